@@ -1,0 +1,75 @@
+// Reads a data file, NPY or delimited text, as features, labels and weights. docs/data-files.md lists the forms.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+/// Owns row-major floats. NaN marks a missing cell.
+class Matrix {
+ public:
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+
+  Matrix() = default;
+
+  /// Leaves the cells unset, so that a page is first touched by the thread that fills it.
+  Matrix(std::int64_t row_count, std::int64_t column_count)
+      : rows(row_count),
+        columns(column_count),
+        cells_(std::make_unique_for_overwrite<float[]>(static_cast<std::size_t>(row_count * column_count))) {}
+
+  const float* data() const { return cells_.get(); }
+  float* data() { return cells_.get(); }
+
+ private:
+  std::unique_ptr<float[]> cells_;
+};
+
+/// What a model knows of its columns.
+struct Schema {
+  std::int64_t features = 0;
+  /// Empty for NPY and for text with no header.
+  std::vector<std::string> feature_names;
+  /// For each feature its names in code order, or none if it is numeric. Empty when no feature is categorical.
+  std::vector<std::vector<std::string>> categories;
+  /// Text labels in code order. Empty when the labels are numbers.
+  std::vector<std::string> class_names;
+};
+
+struct Dataset {
+  Schema schema;
+  Matrix features;
+  std::vector<float> labels;   ///< Empty if none were asked for.
+  std::vector<float> weights;  ///< Empty if none were asked for.
+  std::int64_t dropped_rows = 0;
+  std::vector<std::string> warnings;
+};
+
+/// A file and the part that each of its columns plays. Where a file has no names, its columns are f0, f1, ...
+struct DatasetSource {
+  std::filesystem::path path{};
+  std::string label{};   ///< A column or a .npy file. Empty for no labels.
+  std::string weight{};  ///< A column or a .npy file. Empty for no weights.
+  std::vector<std::string> ignore{};
+  std::vector<std::string> categorical{};  ///< Text columns are categorical without being named here.
+  bool drop_unlabelled = false;
+  bool text_labels = false;  ///< For a classifier: labels may be text, and are then coded.
+  int threads = 0;           ///< 0 means one for each core. The result does not depend on it.
+};
+
+/// Reads training data and finds its schema. Category and class names are coded in byte order.
+/// Bad input raises hedgerow::InputError.
+Dataset read_dataset(const DatasetSource& source);
+
+/// Reads validation or prediction data for a model. Columns are matched by name and the others ignored, whatever
+/// they hold; if either side has no names, they are matched by position. A category that the schema lacks counts as
+/// missing, with a warning. A class that it lacks is an error.
+Dataset read_dataset(const DatasetSource& source, const Schema& schema);
+
+}  // namespace cli
