@@ -1,0 +1,226 @@
+// The one source of a device, its stream or threads, and its memory.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/backend.hpp>
+#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/real.hpp>
+
+namespace hedgerow::inline v1 {
+
+template <class T, Backend B>
+class Buffer;
+
+namespace detail {
+
+template <class Functor>
+struct EachItem {
+  Functor functor;
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const Functor local = functor;  // no store can alias a local, so its fields stay in registers
+    for (Index item = share.begin; item < share.end; item += share.step) local(item);
+  }
+};
+
+template <class T>
+struct Fill {
+  T* items;
+  T value;
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const { items[item] = value; }
+};
+
+/// Arithmetic with known answers, on operands that the compiler cannot see. It finds what no macro reveals.
+struct KnownAnswers {
+  float subnormal = 0x1p-140F;
+  double tiny = 0x1p-60;
+  HEDGEROW_HOST_DEVICE int operator()(Index) const {
+    const bool keeps_subnormals = std::bit_cast<std::uint32_t>(subnormal + subnormal) == 1U << 10;
+    const bool rounds_to_nearest = Real(1) + tiny == 1 && Real(1) - tiny == 1;
+    return keeps_subnormals && rounds_to_nearest ? 0 : 1;
+  }
+};
+
+}  // namespace detail
+
+/// Components borrow a context, so it must outlive them. Calls are ordered, and block only where they say so.
+/// A functor is a named struct with a const HEDGEROW_HOST_DEVICE call operator.
+template <Backend B>
+class DeviceContext {
+ public:
+  static constexpr Memory memory = B::memory;
+
+  /// Blocks.
+  explicit DeviceContext(typename B::Options options = {}) : backend_(std::move(options)) {
+    if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) != 0) {
+      throw DeviceError(
+          "this device flushes subnormal numbers or does not round to nearest, so its models would differ from other "
+          "devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true");
+    }
+  }
+  DeviceContext(const DeviceContext&) = delete;
+  DeviceContext& operator=(const DeviceContext&) = delete;
+
+  B& backend() { return backend_; }
+
+  /// Blocks until all earlier calls have taken effect.
+  void synchronize() { backend_.synchronize(); }
+
+  /// Raises an InputError if the backend cannot use `what`, or can tell that it is not where the view says.
+  void check_placement(const void* data, Memory place, std::string_view what) {
+    detail::require(data != nullptr, what, ": the view has cells but a null pointer");
+    if constexpr (requires { backend_.check_placement(data, place, what); }) {
+      backend_.check_placement(data, place, what);
+    } else {
+      detail::require(place == Memory::host || place == memory, what,
+                      ": the view is in device memory, which a CPU context never touches. Copy it to the host, or use "
+                      "device=cuda");
+    }
+  }
+
+  /// Either side may be host memory, which must then stay valid until the next blocking call.
+  template <class T>
+  void copy(const T* from, Index count, T* to) {
+    if (count > 0) backend_.copy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+  }
+
+  /// Blocks.
+  template <class T>
+  std::vector<std::remove_const_t<T>> download(std::span<T> items) {
+    std::vector<std::remove_const_t<T>> result(items.size());
+    copy(items.data(), detail::length(items), result.data());
+    synchronize();
+    return result;
+  }
+
+  template <class T>
+  void fill(std::span<T> items, const std::type_identity_t<T>& value) {
+    for_each(detail::length(items), detail::Fill<T>{items.data(), value}, 8 * default_grain);
+  }
+
+  /// Calls `functor(item)` for each item in [0, count). Lower the grain where one item is much work.
+  template <class Functor>
+  void for_each(Index count, const Functor& functor, Index grain = default_grain) {
+    for_each_share(count, detail::EachItem<Functor>{functor}, grain);
+  }
+
+  /// Calls `functor(Share)`, for work that keeps state from one item to the next.
+  template <class Functor>
+  void for_each_share(Index count, const Functor& functor, Index grain = default_grain) {
+    if (count > 0) backend_.for_each_share(count, grain, functor);
+  }
+
+  /// Combines `map(item)` into `*out` in backend memory. `combine` must be associative and commutative, exactly.
+  template <class T, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+    backend_.reduce(count, map, combine, identity, out);
+  }
+
+  /// The same, returning the result. Blocks.
+  template <class T, class Map, class Combine>
+  T reduce(Index count, const Map& map, Combine combine, const T& identity) {
+    Buffer<T, B> result(*this, 1);
+    reduce(count, map, combine, identity, result.data());
+    return download(result.span())[0];
+  }
+
+  /// Writes the count + 1 running totals of `map(item)`, from 0.
+  template <class T, class Map>
+  void exclusive_scan(Index count, const Map& map, T* out) {
+    backend_.exclusive_scan(count, map, out);
+  }
+
+  /// Sorts both by the keys, keeping the order of equal ones.
+  template <std::unsigned_integral Key, class Value>
+  void sort(std::span<Key> keys, std::span<Value> values) {
+    detail::require(keys.size() == values.size(), "sort: ", keys.size(), " keys but ", values.size(), " values");
+    if (keys.size() > 1) backend_.sort(keys, values);
+  }
+
+ private:
+  /// A few microseconds of simple items: about the cost of handing work to another core.
+  static constexpr Index default_grain = 4096;
+
+  B backend_;
+};
+
+/// Owns an array in a backend's memory. It starts uninitialised, and never copies itself behind the caller's back.
+template <class T, Backend B>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>, "a Buffer moves its items as bytes: use a trivially copyable type");
+
+ public:
+  explicit Buffer(DeviceContext<B>& context, Index size = 0) : context_(&context) { resize(size); }
+
+  /// A copy of host memory. Blocks.
+  Buffer(DeviceContext<B>& context, std::span<const T> items) : Buffer(context, detail::length(items)) {
+    context.copy(items.data(), size_, data_);
+    context.synchronize();
+  }
+
+  Buffer(Buffer&& other) noexcept : context_(other.context_) { swap(other); }
+  Buffer& operator=(Buffer other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() { release(); }
+
+  Index size() const { return size_; }
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+  std::span<T> span() { return {data_, static_cast<std::size_t>(size_)}; }
+  std::span<const T> span() const { return {data_, static_cast<std::size_t>(size_)}; }
+
+  /// Keeps the memory if it is large enough. Otherwise the contents are lost.
+  void resize(Index size) {
+    if (size < 0 || size > most) throw InputError(detail::join("a buffer cannot hold ", size, " items"));
+    if (size > capacity_) {
+      release();
+      data_ = static_cast<T*>(context_->backend().allocate(bytes(size)));
+      capacity_ = size;
+    }
+    size_ = size;
+  }
+
+  /// Like resize, but keeps the contents.
+  void extend(Index size) {
+    if (size > capacity_) {
+      Buffer larger(*context_, detail::greater(size, 2 * capacity_));
+      context_->copy(data_, size_, larger.data_);
+      swap(larger);
+    }
+    size_ = size;
+  }
+
+  void swap(Buffer& other) noexcept {
+    std::swap(context_, other.context_);
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  static constexpr auto most = static_cast<Index>(PTRDIFF_MAX / sizeof(T));
+  static std::size_t bytes(Index count) { return static_cast<std::size_t>(count) * sizeof(T); }
+
+  void release() noexcept {
+    if (data_ != nullptr) context_->backend().deallocate(data_, bytes(capacity_));
+    data_ = nullptr;
+    size_ = capacity_ = 0;
+  }
+
+  DeviceContext<B>* context_;
+  T* data_ = nullptr;
+  Index size_ = 0, capacity_ = 0;
+};
+
+template <Backend B, class T>
+Buffer(DeviceContext<B>&, const std::vector<T>&) -> Buffer<T, B>;
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,148 @@
+// The primitives on CPU threads.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <mutex>
+#include <new>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/backend.hpp>
+#include <hedgerow/backend/cpu/thread_pool.hpp>
+
+namespace hedgerow::inline v1 {
+namespace detail {
+
+struct HostAllocator {
+  static constexpr std::align_val_t cache_line{64};
+  void* allocate(std::size_t bytes) { return ::operator new(bytes, cache_line, std::nothrow); }
+  void deallocate(void* pointer, std::size_t) { ::operator delete(pointer, cache_line); }
+};
+
+}  // namespace detail
+
+/// Every primitive has finished when it returns.
+class Cpu {
+ public:
+  struct Options {
+    int threads = 0;                    ///< The size of the context's own pool; 0 is one thread for each core.
+    detail::AnyExecutor executor = {};  ///< Any Executor, to use instead of that pool.
+    detail::AnyAllocator<> allocator = detail::HostAllocator{};  ///< Any Allocator.
+  };
+
+  static constexpr Memory memory = Memory::host;
+
+  explicit Cpu(Options options) : executor_(std::move(options.executor)), allocator_(std::move(options.allocator)) {
+    detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
+                    " is out of range: use 1 to 4096, or 0 for every core");
+    const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+    if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? cores : options.threads);
+    detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
+  }
+
+  int workers() const { return executor_.workers; }
+  std::string description() const { return detail::join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
+  MemoryUse memory_use() const { return allocator_.use(); }
+
+  void* allocate(std::size_t bytes) { return allocator_.allocate(bytes); }
+  void deallocate(void* pointer, std::size_t bytes) { allocator_.deallocate(pointer, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  void synchronize() {}
+
+  /// Calls `run(task, worker)` for each task, in order of starting. No two running calls have the same worker, so a
+  /// worker can own scratch memory.
+  template <class Run>
+  void for_each_task(Index tasks, const Run& run) {
+    if (tasks == 1) return run(Index{0}, 0);
+    std::atomic<Index> next = 0;
+    executor_.run(static_cast<int>(std::min<Index>(tasks, workers())), [&](int worker) {
+      for (Index task = next++; task < tasks; task = next++) run(task, worker);
+    });
+  }
+
+  template <class Functor>
+  void for_each_share(Index count, Index grain, const Functor& functor) {
+    // Several shares a worker even out cores of unequal speed.
+    const Index size = std::max(grain, detail::divide_up(count, Index{8} * workers()));
+    for_each_task(detail::divide_up(count, size),
+                  [&](Index task, int) { functor(Share{task * size, std::min(count, (task + 1) * size), 1}); });
+  }
+
+  template <class T, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+    std::mutex mutex;
+    T total = identity;
+    for_each_share(count, 4096, [&](Share share) {
+      const Map local = map;
+      T partial = identity;
+      for (Index item = share.begin; item < share.end; ++item) partial = combine(partial, local(item));
+      const std::lock_guard lock(mutex);
+      total = combine(total, partial);
+    });
+    *out = total;
+  }
+
+  template <class T, class Map>
+  void exclusive_scan(Index count, const Map& map, T* out) {
+    out[0] = T{};
+    for (Index item = 0; item < count; ++item) out[item + 1] = out[item] + map(item);
+  }
+
+  template <class Key, class Value>
+  void sort(std::span<Key> keys, std::span<Value> values) {
+    struct Entry {
+      Key key;
+      std::size_t place;  // breaks ties, since std::stable_sort would allocate behind the allocator's back
+      Value value;
+    };
+    const std::size_t count = keys.size(), bytes = count * sizeof(Entry);
+    auto* entries = static_cast<Entry*>(allocate(bytes));
+    for (std::size_t i = 0; i < count; ++i) entries[i] = {keys[i], i, values[i]};
+    std::ranges::sort(entries, entries + count, {}, [](const Entry& entry) { return std::pair(entry.key, entry.place); });
+    for (std::size_t i = 0; i < count; ++i) {
+      keys[i] = entries[i].key;
+      values[i] = entries[i].value;
+    }
+    deallocate(entries, bytes);
+  }
+
+  // nvcc also compiles these for the GPU, where they are never called.
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static T atomic_add([[maybe_unused]] T* at, T value) {
+#ifndef __CUDA_ARCH__
+    value = std::atomic_ref(*at).fetch_add(value, std::memory_order_relaxed);
+#endif
+    return value;
+  }
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static void atomic_min(T* at, T value) {
+    improve<false>(at, value);
+  }
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static void atomic_max(T* at, T value) {
+    improve<true>(at, value);
+  }
+
+ private:
+  template <bool Raise, class T>
+  HEDGEROW_HOST_DEVICE static void improve([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+#ifndef __CUDA_ARCH__
+    const std::atomic_ref cell(*at);
+    T seen = cell.load(std::memory_order_relaxed);
+    while ((Raise ? seen < value : value < seen) && !cell.compare_exchange_weak(seen, value)) {
+    }
+#endif
+  }
+
+  detail::AnyExecutor executor_;
+  detail::AnyAllocator<> allocator_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,242 @@
+// The primitives on one GPU and one stream. Nothing calls CUDA until a Cuda is constructed.
+#pragma once
+
+#include <cstdlib>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+#include <cub/device/device_radix_sort.cuh>
+#include <cuda/atomic>
+
+#include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/cuda/kernels.cuh>
+#include <hedgerow/core/device.hpp>
+
+namespace hedgerow::inline v1 {
+namespace detail {
+
+/// cudaMalloc and cudaFree would synchronise the whole device.
+struct StreamOrderedAllocator {
+  void* allocate(std::size_t bytes, cudaStream_t stream) {
+    void* pointer = nullptr;
+    const cudaError_t status = cudaMallocAsync(&pointer, bytes, stream);
+    if (status != cudaErrorMemoryAllocation) check_cuda(status, "allocating");
+    if (status != cudaSuccess) cudaGetLastError();
+    return status == cudaSuccess ? pointer : nullptr;
+  }
+  void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
+};
+
+inline int choose_gpu(std::optional<int> requested) {
+  int visible = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&visible); status != cudaSuccess) {
+    cudaGetLastError();
+    throw InputError(join("device ", Device{Device::Kind::cuda, requested}.name(), " cannot be used: ",
+                          cudaGetErrorString(status), ". Check that there is a GPU and a driver, or use device=cpu"));
+  }
+  return choose_ordinal(requested, visible, [](const char* name) { return std::getenv(name); });
+}
+
+inline void check_attributes(const cudaPointerAttributes& found, Memory claimed, int ordinal, std::string_view what) {
+  const bool on_gpu = found.type == cudaMemoryTypeDevice;
+  require(!on_gpu || found.device == ordinal, what, ": the data is on cuda:", found.device,
+          " but the context is on cuda:", ordinal, ". Move the data, or use device=cuda:", found.device);
+  require(!on_gpu || claimed == Memory::device, what, ": the view says host memory but points to cuda:", ordinal,
+          ". Give it Memory::device");
+  require(found.type != cudaMemoryTypeUnregistered || claimed == Memory::host, what,
+          ": the view says device memory but points to the host's. Give it Memory::host");
+}
+
+}  // namespace detail
+
+/// Each call binds this GPU for its own duration, so any thread may make it and finds its own CUDA state unchanged.
+class Cuda {
+ public:
+  struct Options {
+    std::optional<int> ordinal = {};          ///< As in Device.
+    std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
+    detail::AnyAllocator<cudaStream_t> allocator = detail::StreamOrderedAllocator{};  ///< Any Allocator.
+  };
+
+  static constexpr Memory memory = Memory::device;
+
+  explicit Cuda(Options options)
+      : ordinal_(detail::choose_gpu(options.ordinal)),
+        owns_stream_(!options.stream),
+        allocator_(std::move(options.allocator)) {
+    const detail::Binding restore(driver_, driver_.current());
+    detail::check_cuda(cudaSetDevice(ordinal_), "opening the GPU");
+    primary_ = driver_.current();
+    detail::check_cuda(cudaGetDeviceProperties(&properties_, ordinal_), "reading the GPU's properties");
+    if (owns_stream_) {
+      detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
+    } else {
+      stream_ = *options.stream;
+      CUcontext owner = nullptr;
+      detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
+                      "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
+    }
+  }
+  Cuda(const Cuda&) = delete;
+  Cuda& operator=(const Cuda&) = delete;
+  ~Cuda() {
+    const auto binding = bind();
+    if (owns_stream_) cudaStreamDestroy(stream_);
+  }
+
+  int ordinal() const { return ordinal_; }
+  cudaStream_t stream() const { return stream_; }
+  const cudaDeviceProp& properties() const { return properties_; }
+  std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
+  MemoryUse memory_use() const { return allocator_.use(); }
+
+  /// Keep the result while making CUDA calls of your own.
+  detail::Binding bind() const { return {driver_, primary_}; }
+
+  void check_placement(const void* data, Memory claimed, std::string_view what) const {
+    const auto binding = bind();
+    cudaPointerAttributes found{};
+    detail::check_cuda(cudaPointerGetAttributes(&found, data), "looking up a pointer");
+    detail::check_attributes(found, claimed, ordinal_, what);
+  }
+
+  void* allocate(std::size_t bytes) {
+    const auto binding = bind();
+    return allocator_.allocate(bytes, stream_);
+  }
+
+  void deallocate(void* pointer, std::size_t bytes) {
+    const auto binding = bind();
+    allocator_.deallocate(pointer, bytes, stream_);
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) {
+    const auto binding = bind();
+    detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
+  }
+
+  void synchronize() {
+    const auto binding = bind();
+    detail::check_cuda(cudaStreamSynchronize(stream_), "running kernels");
+  }
+
+  struct Shape {
+    Index blocks = 1;
+    int threads = detail::block_threads;
+    std::size_t shared_bytes = 0;
+  };
+
+  template <class... Parameters>
+  void launch(Shape shape, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
+    const auto binding = bind();
+    const auto* entry = reinterpret_cast<const void*>(kernel);
+    if (shape.shared_bytes > properties_.sharedMemPerBlock) {
+      detail::check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              static_cast<int>(shape.shared_bytes)),
+                         "reserving shared memory");
+    }
+    void* pointers[] = {static_cast<void*>(&arguments)...};
+    detail::check_cuda(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(shape.blocks)),
+                                        dim3(static_cast<unsigned>(shape.threads)), pointers, shape.shared_bytes, stream_),
+                       "launching a kernel");
+  }
+
+  template <class Functor>
+  void for_each_share(Index count, Index /*grain*/, const Functor& functor) {
+    launch({.blocks = blocks_for(count)}, detail::share_kernel<Functor>, count, functor);
+  }
+
+  template <class T, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+    const Index blocks = blocks_for(count);
+    if (blocks == 1) return launch({}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, out);
+    const Scratch<T> partials(*this, blocks);
+    launch({.blocks = blocks}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, partials.data);
+    launch({}, detail::reduce_kernel<T, detail::Load<T>, Combine>, blocks, {partials.data}, combine, identity, out);
+  }
+
+  template <class T, class Map>
+  void exclusive_scan(Index count, const Map& map, T* out) {
+    constexpr Index span = 16 * detail::block_threads;
+    const Index blocks = detail::divide_up(count, span);
+    if (blocks <= 1) return launch({}, detail::scan_kernel<T, Map>, count, span, map, nullptr, out, nullptr);
+    const Scratch<T> totals(*this, blocks), starts(*this, blocks + 1);
+    launch({.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, nullptr, nullptr, totals.data);
+    exclusive_scan(blocks, detail::Load<T>{totals.data}, starts.data);
+    launch({.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, starts.data, out, nullptr);
+  }
+
+  template <class Key, class Value>
+  void sort(std::span<Key> keys, std::span<Value> values) {
+    const auto binding = bind();
+    const Index count = detail::length(keys);
+    const Scratch<Key> other_keys(*this, count);
+    const Scratch<Value> other_values(*this, count);
+    cub::DoubleBuffer<Key> key_pair(keys.data(), other_keys.data);
+    cub::DoubleBuffer<Value> value_pair(values.data(), other_values.data);
+    std::size_t bytes = 0;
+    const auto run = [&](void* storage) {
+      constexpr int bits = 8 * sizeof(Key);
+      detail::check_cuda(cub::DeviceRadixSort::SortPairs(storage, bytes, key_pair, value_pair, count, 0, bits, stream_),
+                         "sorting");
+    };
+    run(nullptr);  // asks for the size
+    run(Scratch<std::byte>(*this, static_cast<Index>(bytes)).data);
+    if (key_pair.Current() != keys.data()) copy(keys.data(), key_pair.Current(), keys.size_bytes());
+    if (value_pair.Current() != values.data()) copy(values.data(), value_pair.Current(), values.size_bytes());
+  }
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static T atomic_add(T* at, T value) {
+    return Atomic<T>(*at).fetch_add(value, cuda::memory_order_relaxed);
+  }
+
+  // A bound seldom moves, and loads of one address run side by side where atomics queue.
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static void atomic_min(T* at, T value) {
+    const Atomic<T> cell(*at);
+    if (value < cell.load(cuda::memory_order_relaxed)) cell.fetch_min(value, cuda::memory_order_relaxed);
+  }
+
+  template <class T>
+  HEDGEROW_HOST_DEVICE static void atomic_max(T* at, T value) {
+    const Atomic<T> cell(*at);
+    if (value > cell.load(cuda::memory_order_relaxed)) cell.fetch_max(value, cuda::memory_order_relaxed);
+  }
+
+ private:
+  template <class T>
+  using Atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
+
+  /// Freeing is ordered on the stream, so this may end before the kernels that use it.
+  template <class T>
+  struct Scratch {
+    Scratch(Cuda& cuda, Index count)
+        : owner(cuda), bytes(static_cast<std::size_t>(count) * sizeof(T)), data(static_cast<T*>(cuda.allocate(bytes))) {}
+    Scratch(const Scratch&) = delete;
+    ~Scratch() { owner.deallocate(data, bytes); }
+
+    Cuda& owner;
+    std::size_t bytes;
+    T* data;
+  };
+
+  /// No more blocks than can be resident at once: each thread loops.
+  Index blocks_for(Index count) const {
+    const Index resident = Index{properties_.multiProcessorCount} * properties_.maxThreadsPerMultiProcessor;
+    return detail::greater<Index>(1, detail::divide_up(detail::lesser(count, resident), detail::block_threads));
+  }
+
+  int ordinal_;  // first, since choosing it gives the clearest error where there is no driver
+  detail::Driver driver_;
+  CUcontext primary_ = nullptr;
+  cudaDeviceProp properties_{};
+  bool owns_stream_;
+  cudaStream_t stream_ = nullptr;
+  detail::AnyAllocator<cudaStream_t> allocator_;
+};
+
+}  // namespace hedgerow::inline v1

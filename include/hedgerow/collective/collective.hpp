@@ -1,0 +1,94 @@
+// How ranks talk to one another, and the transport for a rank that is alone.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include <hedgerow/core/views.hpp>
+
+namespace hedgerow::inline v1 {
+
+enum class Reduction { sum, min, max };
+
+struct CollectiveTraits {
+  Memory memory = Memory::host;  ///< Where its buffers must be.
+  bool stream_ordered = false;   ///< Whether calls are queued on the context's stream, rather than done on return.
+};
+
+/// Every rank makes the same calls in the same order, with buffers of the same length. Only integers are reduced, so
+/// the transport's algorithm cannot change a result. `all_gather` concatenates in rank order. `abort` is one-sided and
+/// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does.
+template <class C>
+concept Collective = requires(C collective, std::span<std::int64_t> numbers, std::span<const std::byte> mine,
+                              std::span<std::byte> bytes, int root, std::string_view reason) {
+  { collective.traits() } -> std::same_as<CollectiveTraits>;
+  { collective.rank() } -> std::same_as<int>;
+  { collective.size() } -> std::same_as<int>;
+  collective.all_reduce(numbers, Reduction::sum);
+  collective.all_gather(mine, bytes);
+  collective.broadcast(bytes, root);
+  collective.abort(reason);
+};
+
+struct SingleRank {
+  CollectiveTraits traits() const { return {}; }
+  int rank() const { return 0; }
+  int size() const { return 1; }
+  void all_reduce(std::span<std::int64_t>, Reduction) {}
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) { std::ranges::copy(mine, all.begin()); }
+  void broadcast(std::span<std::byte>, int) {}
+  void abort(std::string_view) {}
+};
+
+/// Holds any collective; copies share it. Components take this, so none is compiled again for another transport.
+class AnyCollective {
+ public:
+  AnyCollective() : AnyCollective(SingleRank{}) {}
+
+  template <class C>
+    requires(!std::same_as<C, AnyCollective> && Collective<C>)
+  AnyCollective(C collective) : held_(std::make_shared<Holder<C>>(std::move(collective))) {}
+
+  CollectiveTraits traits() const { return held_->traits(); }
+  int rank() const { return held_->rank(); }
+  int size() const { return held_->size(); }
+  void all_reduce(std::span<std::int64_t> numbers, Reduction how) const { held_->all_reduce(numbers, how); }
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) const { held_->all_gather(mine, all); }
+  void broadcast(std::span<std::byte> bytes, int root) const { held_->broadcast(bytes, root); }
+  void abort(std::string_view reason) const { held_->abort(reason); }
+
+ private:
+  struct Interface {
+    virtual ~Interface() = default;
+    virtual CollectiveTraits traits() = 0;
+    virtual int rank() = 0;
+    virtual int size() = 0;
+    virtual void all_reduce(std::span<std::int64_t>, Reduction) = 0;
+    virtual void all_gather(std::span<const std::byte>, std::span<std::byte>) = 0;
+    virtual void broadcast(std::span<std::byte>, int) = 0;
+    virtual void abort(std::string_view) = 0;
+  };
+
+  template <class C>
+  struct Holder final : Interface {
+    explicit Holder(C collective) : held(std::move(collective)) {}
+    CollectiveTraits traits() override { return held.traits(); }
+    int rank() override { return held.rank(); }
+    int size() override { return held.size(); }
+    void all_reduce(std::span<std::int64_t> numbers, Reduction how) override { held.all_reduce(numbers, how); }
+    void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) override { held.all_gather(mine, all); }
+    void broadcast(std::span<std::byte> bytes, int root) override { held.broadcast(bytes, root); }
+    void abort(std::string_view reason) override { held.abort(reason); }
+    C held;
+  };
+
+  std::shared_ptr<Interface> held_;
+};
+
+}  // namespace hedgerow::inline v1

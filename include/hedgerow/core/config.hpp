@@ -1,0 +1,48 @@
+// The version, and the only macro that depends on the compiler.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
+#error "hedgerow needs IEEE arithmetic to give one model everywhere: compile this file without -ffast-math or -Ofast"
+#endif
+
+/// Marks a function that a backend may call: every method of a policy needs it to run on a GPU.
+#ifdef __CUDACC__
+#define HEDGEROW_HOST_DEVICE __host__ __device__
+#else
+#define HEDGEROW_HOST_DEVICE
+#endif
+
+namespace hedgerow::inline v1 {
+
+inline constexpr std::string_view version = "0.1.0";
+
+/// Every size and offset.
+using Index = std::int64_t;
+
+namespace detail {
+
+__extension__ using Unsigned128 = unsigned __int128;
+
+HEDGEROW_HOST_DEVICE constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+HEDGEROW_HOST_DEVICE constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
+
+/// Takes its arguments by value: device code cannot refer to a host constant, which std::min would do.
+template <class T>
+HEDGEROW_HOST_DEVICE constexpr T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+template <class T>
+HEDGEROW_HOST_DEVICE constexpr T greater(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class Container>
+HEDGEROW_HOST_DEVICE constexpr Index length(const Container& container) {
+  return static_cast<Index>(container.size());
+}
+
+}  // namespace detail
+}  // namespace hedgerow::inline v1

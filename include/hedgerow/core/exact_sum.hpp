@@ -1,0 +1,94 @@
+// A sum of doubles with no rounding until it is read, so the order of the terms leaves no trace.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include <hedgerow/core/real.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// One long fixed-point number that spans every double, in 32-bit digits. Each digit has a 64-bit cell, so carries
+/// can wait, and two sums merge by adding their cells: atomically on a device, or by all-reduce between ranks.
+class ExactSum {
+ public:
+  static constexpr int cell_count = 68;
+
+  HEDGEROW_HOST_DEVICE void add(Real term) {
+    const std::uint64_t bits = detail::bits_of(term);
+    const bool negative = bits >> 63 != 0;
+    if (!is_finite(term)) {
+      if (is_nan(term) || !negative) cells_[plus_infinity] = 1;
+      if (is_nan(term) || negative) cells_[minus_infinity] = 1;
+      return;
+    }
+    const int biased = detail::exponent_of(term) + 1023, place = biased == 0 ? 0 : biased - 1, shift = place % 32;
+    const std::uint64_t mantissa = bits << 12 >> 12 | (biased == 0 ? 0 : std::uint64_t{1} << 52);
+    const std::uint64_t upper = mantissa >> (32 - shift);
+    const std::int64_t sign = negative ? -1 : 1;
+    cells_[place / 32] += sign * static_cast<std::uint32_t>(mantissa << shift);
+    cells_[place / 32 + 1] += sign * static_cast<std::uint32_t>(upper);
+    cells_[place / 32 + 2] += sign * static_cast<std::uint32_t>(upper >> 32);
+    if (++waiting_ == 1 << 30) carry();
+  }
+
+  ExactSum& operator+=(ExactSum other) {
+    const auto theirs = other.cells(), ours = cells();
+    for (int i = 0; i < cell_count; ++i) ours[i] += theirs[i];
+    return *this;
+  }
+
+  /// The cells after carrying, when those of 2^30 sums can be added without overflow.
+  HEDGEROW_HOST_DEVICE std::span<std::int64_t, cell_count> cells() {
+    carry();
+    return cells_;
+  }
+
+  /// The sum, correctly rounded. It is NaN after a NaN or after infinities of both signs.
+  Real value() const {
+    if (cells_[plus_infinity] != 0) return cells_[minus_infinity] != 0 ? detail::not_a_number : detail::infinity;
+    if (cells_[minus_infinity] != 0) return -detail::infinity;
+    const bool negative = digits_times(1).back() < 0;
+    const Digits digits = digits_times(negative ? -1 : 1);
+    int top = digit_count - 1;
+    while (top > 2 && digits[top] == 0) --top;
+    detail::Unsigned128 leading = 0;
+    for (int i = top; i >= top - 2; --i) leading = leading << 32 | static_cast<std::uint64_t>(digits[i]);
+    if (std::any_of(digits.begin(), digits.begin() + top - 2, [](auto digit) { return digit != 0; })) leading |= 1;
+    const double magnitude = std::ldexp(static_cast<double>(leading), 32 * (top - 2) - 1074);
+    return negative ? -magnitude : magnitude;
+  }
+
+ private:
+  static constexpr int digit_count = 66, plus_infinity = 66, minus_infinity = 67;
+  using Digits = std::array<std::int64_t, digit_count>;
+
+  /// Carries toward zero, so that a negative sum leaves the higher cells empty too.
+  HEDGEROW_HOST_DEVICE void carry() {
+    constexpr std::int64_t base = std::int64_t{1} << 32;
+    for (int i = 0; i + 1 < digit_count; ++i) {
+      cells_[i + 1] += cells_[i] / base;
+      cells_[i] %= base;
+    }
+    waiting_ = 0;
+  }
+
+  /// The two's complement digits of the sum or of its negative: only the last has a sign.
+  Digits digits_times(int sign) const {
+    Digits digits{};
+    for (int i = 0; i < digit_count; ++i) digits[i] = sign * cells_[i];
+    for (int i = 0; i + 1 < digit_count; ++i) {
+      digits[i + 1] += digits[i] >> 32;
+      digits[i] &= 0xffffffff;
+    }
+    return digits;
+  }
+
+  std::array<std::int64_t, cell_count> cells_{};
+  int waiting_ = 0;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,106 @@
+// Views of memory that someone else owns. All are trivially copyable, so a kernel takes them by value.
+#pragma once
+
+#include <concepts>
+#include <span>
+#include <type_traits>
+
+#include <hedgerow/core/config.hpp>
+
+namespace hedgerow::inline v1 {
+
+enum class Memory { host, device };
+
+/// A matrix with any strides, which count elements and may be negative.
+template <class T>
+struct MatrixView {
+  T* data = nullptr;
+  Index rows = 0;
+  Index columns = 0;
+  Index row_stride = 0;
+  Index column_stride = 0;
+  Memory memory = Memory::host;
+
+  HEDGEROW_HOST_DEVICE T& operator()(Index row, Index column) const {
+    return data[row * row_stride + column * column_stride];
+  }
+
+  /// The rows [first, first + count).
+  HEDGEROW_HOST_DEVICE MatrixView slice(Index first, Index count) const {
+    return {data + first * row_stride, count, columns, row_stride, column_stride, memory};
+  }
+
+  HEDGEROW_HOST_DEVICE operator MatrixView<const T>() const
+    requires(!std::is_const_v<T>)
+  {
+    return {data, rows, columns, row_stride, column_stride, memory};
+  }
+};
+
+template <class T>
+MatrixView<T> row_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
+  return {data, rows, columns, columns, 1, memory};
+}
+
+template <class T>
+MatrixView<T> column_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
+  return {data, rows, columns, 1, rows, memory};
+}
+
+namespace detail {
+template <class T>
+concept InputElement = std::same_as<std::remove_const_t<T>, float> || std::same_as<std::remove_const_t<T>, double>;
+}  // namespace detail
+
+/// Input of floats or doubles, read as floats, with NaN for a missing value. The element type is known at run time:
+/// every thread takes the same branch, and no kernel is compiled twice.
+class InputView {
+ public:
+  InputView() = default;
+
+  template <detail::InputElement T>
+  InputView(MatrixView<T> view)
+      : data_(view.data),
+        rows_(view.rows),
+        columns_(view.columns),
+        row_stride_(view.row_stride),
+        column_stride_(view.column_stride),
+        memory_(view.memory),
+        doubles_(sizeof(T) == sizeof(double)) {}
+
+  /// One column in host memory, such as a std::vector of labels.
+  template <class Column>
+    requires detail::InputElement<typename Column::value_type> && std::ranges::contiguous_range<const Column>
+  InputView(const Column& column) : InputView(row_major(column.data(), static_cast<Index>(column.size()), 1)) {}
+
+  HEDGEROW_HOST_DEVICE Index rows() const { return rows_; }
+  HEDGEROW_HOST_DEVICE Index columns() const { return columns_; }
+  HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }
+  Memory memory() const { return memory_; }
+  const void* data() const { return data_; }
+
+  /// Whether the cells are floats with no gaps, row after row.
+  bool packed() const { return !doubles_ && row_stride_ == columns_ && (column_stride_ == 1 || columns_ == 1); }
+
+  HEDGEROW_HOST_DEVICE float operator()(Index row, Index column = 0) const {
+    const Index at = row * row_stride_ + column * column_stride_;
+    return doubles_ ? static_cast<float>(static_cast<const double*>(data_)[at]) : static_cast<const float*>(data_)[at];
+  }
+
+  /// The rows [first, first + count).
+  InputView slice(Index first, Index count) const {
+    InputView part = *this;
+    const auto element_bytes = static_cast<Index>(doubles_ ? sizeof(double) : sizeof(float));
+    part.data_ = static_cast<const char*>(data_) + first * row_stride_ * element_bytes;
+    part.rows_ = count;
+    return part;
+  }
+
+ private:
+  const void* data_ = nullptr;
+  Index rows_ = 0, columns_ = 0, row_stride_ = 0, column_stride_ = 0;
+  Memory memory_ = Memory::host;
+  bool doubles_ = false;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,50 @@
+// Writing a file so that a failure leaves the earlier one as it was.
+#pragma once
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <random>
+#include <system_error>
+
+#include <hedgerow/core/errors.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline std::string last_system_error() { return std::generic_category().message(errno); }
+
+template <class Write>
+void write_stream(const std::filesystem::path& path, const std::filesystem::path& shown, Write& write) {
+  std::ofstream stream(path, std::ios::binary);
+  if (!stream) {
+    throw InputError(join("cannot write ", shown.string(), ": ", last_system_error(),
+                          ". Check that its folder exists and is writable"));
+  }
+  write(stream);
+  stream.close();
+  if (!stream) throw Error(join("cannot finish writing ", shown.string(), ": ", last_system_error()));
+}
+
+/// Calls `write(std::ostream&)` on a draft beside the file, then renames the draft. A link keeps pointing at the
+/// result, and a device or pipe, which cannot be replaced, is written directly.
+template <class Write>
+void replace_file(const std::filesystem::path& path, Write write) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const fs::file_status earlier = fs::status(path, error);
+  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return write_stream(path, path, write);
+
+  const fs::path target = fs::exists(earlier) ? fs::canonical(path) : path;
+  const fs::path draft = target.parent_path() / join(".draft-", std::random_device{}());
+  try {
+    write_stream(draft, path, write);
+    if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions(), error);
+    fs::rename(draft, target, error);
+    require(!error, "cannot replace ", path.string(), ": ", error.message());
+  } catch (...) {
+    fs::remove(draft, error);
+    throw;
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail
