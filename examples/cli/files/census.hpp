@@ -1,0 +1,57 @@
+// Judges the type of each column, and the file's decimal mark, from the spellings of all its cells. A judgement from a
+// sample would be quicker to make, but would let the order of the rows change the result.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "files/cell.hpp"
+#include "files/codes.hpp"
+#include "files/text_file.hpp"
+
+namespace cli {
+
+/// Some cells of one column: how many, and the text of the first, which also tells its place.
+struct Sighting {
+  std::int64_t count = 0;
+  std::string_view first;
+
+  Sighting& operator+=(const Sighting& other);
+};
+
+/// The spellings seen in one column.
+class Census {
+ public:
+  void add(Spelling spelling, std::string_view text) {
+    Sighting& sighting = sightings_[static_cast<std::size_t>(spelling)];
+    if (sighting.count++ == 0) sighting.first = text;
+  }
+
+  Census& operator+=(const Census& other);
+
+  Sighting of(std::initializer_list<Spelling> spellings) const;
+  Sighting words() const { return of({Spelling::word}); }
+  Sighting numbers() const;
+  Sighting values() const;  ///< Numbers, booleans and dates.
+
+  bool mostly_words() const { return words().count > values().count; }
+
+ private:
+  std::array<Sighting, spelling_count> sightings_;
+};
+
+/// Refuses a numeric column that has a stray word, a mix of numbers, dates and booleans, or an infinity.
+void check_numbers(const TextFile& file, const Request& request, const Column& column, const Census& census);
+
+/// Refuses a column that was not declared categorical if its names are mostly numbers or dates in disguise.
+void check_names(const FoundNames& found, const Column& column);
+
+/// Refuses a file in which a comma or a point might be grouping thousands. `numeric` has a census for each column,
+/// which is empty unless the column is numeric.
+void check_decimal_mark(const TextFile& file, char delimiter, std::span<const Column> columns,
+                        std::span<const Census> numeric);
+
+}  // namespace cli

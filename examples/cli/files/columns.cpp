@@ -1,0 +1,206 @@
+#include "files/columns.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "files/encoding.hpp"
+#include "files/file_bytes.hpp"
+#include "files/messages.hpp"
+
+namespace cli {
+namespace {
+
+/// Gives out the roles. Every column starts as a feature, unless it has no name.
+class Planner {
+ public:
+  Planner(const DatasetSource& source, const std::vector<std::string>& header, std::size_t width)
+      : source_(source), file_(source.path.string()), has_header_(!header.empty()), columns_(width) {
+    for (std::size_t index = 0; index < width; ++index) {
+      Column& column = columns_[index];
+      column.name = has_header_ ? header[index] : join("f", index);
+      if (column.name.empty()) continue;
+      column.role = Role::feature;
+      by_lower_case_name_.emplace(to_lower(column.name), &column);
+    }
+  }
+
+  std::vector<Column> plan_for_training() && {
+    for (const std::string& name : source_.ignore) {
+      if (!ignore(name)) refuse_unknown(name, "--ignore");
+    }
+    if (Column* label = take_target(source_.label, Role::label); label != nullptr && source_.text_labels) {
+      label->content = Content::either;
+    }
+    take_target(source_.weight, Role::weight);
+
+    const std::vector<Column*> features = remaining();
+    if (features.empty()) refuse(file_, "no column is left to be a feature; add one, or ignore fewer");
+    std::set<std::string_view> names;
+    for (std::int64_t feature = 0; Column * column : features) {
+      if (!names.insert(column->name).second) refuse_duplicate(column->name);
+      column->feature = feature++;
+      column->content = Content::either;
+    }
+    for (const std::string& name : source_.categorical) {
+      Column& column = find_one(name, "--categorical");
+      if (column.role != Role::ignored && column.content != Content::either) {
+        refuse(file_, "the ", column.title(), " must hold numbers; take it out of --categorical");
+      }
+      column.content = Content::names;
+    }
+    return std::move(columns_);
+  }
+
+  std::vector<Column> plan_for_model(const Schema& schema) && {
+    if (Column* label = take_target(source_.label, Role::label)) expect_names(*label, schema.class_names);
+    take_target(source_.weight, Role::weight);
+
+    const bool by_name = has_header_ && !schema.feature_names.empty();
+    const std::vector<Column*> features = by_name ? match_by_name(schema) : match_by_position(schema);
+    for (Column* column : remaining()) column->role = Role::ignored;
+    for (std::int64_t feature = 0; Column * column : features) {
+      if (column->role != Role::ignored) {
+        refuse(file_, "the model needs ", column->title(), " as a feature, but it has another use; add a column");
+      }
+      column->role = Role::feature;
+      column->feature = feature;
+      if (feature < std::ssize(schema.categories)) expect_names(*column, schema.categories[feature]);
+      ++feature;
+    }
+    return std::move(columns_);
+  }
+
+ private:
+  static void expect_names(Column& column, const std::vector<std::string>& names) {
+    if (names.empty()) return;
+    column.content = Content::names;
+    column.known_names = &names;
+  }
+
+  /// The columns of exactly this name or, failing that, of this name in another letter case.
+  std::vector<Column*> find_all(const std::string& wanted) const {
+    const std::string name(trim(wanted));
+    std::vector<Column*> exact;
+    std::vector<Column*> similar;
+    for (auto [entry, end] = by_lower_case_name_.equal_range(to_lower(name)); entry != end; ++entry) {
+      (entry->second->name == name ? exact : similar).push_back(entry->second);
+    }
+    return exact.empty() ? similar : exact;
+  }
+
+  Column& find_one(const std::string& name, std::string_view asker) const {
+    const std::vector<Column*> found = find_all(name);
+    if (found.empty()) refuse_unknown(name, asker);
+    if (found.size() > 1) refuse_duplicate(name);
+    return *found.front();
+  }
+
+  std::vector<Column*> remaining() {
+    std::vector<Column*> features;
+    for (Column& column : columns_) {
+      if (column.role == Role::feature) features.push_back(&column);
+    }
+    return features;
+  }
+
+  bool ignore(const std::string& name) {
+    const std::vector<Column*> found = find_all(name);
+    for (Column* column : found) {
+      if (column->role == Role::feature) column->role = Role::ignored;
+    }
+    return !found.empty();
+  }
+
+  Column* take_target(const std::string& name, Role role) {
+    if (!names_a_column(name)) return nullptr;
+    Column& column = find_one(name, role == Role::label ? "--label" : "--weight");
+    if (column.role != Role::feature) {
+      refuse(file_, "column ", in_quotes(name), " is given to two of --label, --weight and --ignore; keep one");
+    }
+    column.role = role;
+    return &column;
+  }
+
+  std::vector<Column*> match_by_name(const Schema& schema) const {
+    std::vector<Column*> features;
+    features.reserve(schema.feature_names.size());
+    for (const std::string& name : schema.feature_names) features.push_back(&find_one(name, "the model"));
+    return features;
+  }
+
+  /// A column to ignore may be absent, as an id often is from validation data: the count catches a real mistake.
+  std::vector<Column*> match_by_position(const Schema& schema) {
+    for (const std::string& name : source_.ignore) ignore(name);
+    std::vector<Column*> features = remaining();
+    if (std::ssize(features) != schema.features) {
+      refuse(file_, "the file has ", count_of(std::ssize(features), "feature column"), " but the model has ",
+             schema.features, "; without names they are matched by position, so ",
+             std::ssize(features) > schema.features ? "leave out the others with --ignore" : "add the absent ones");
+    }
+    return features;
+  }
+
+  [[noreturn]] void refuse_unknown(const std::string& name, std::string_view asker) const {
+    // In a wide table the list is cut short, so the names that begin most like the wanted one go first.
+    const auto shared_start = [wanted = to_lower(name)](const Column& column) {
+      return std::ranges::mismatch(wanted, to_lower(column.name)).in1 - wanted.begin();
+    };
+    std::multimap<std::ptrdiff_t, std::string> ranked;
+    for (const Column& column : columns_) {
+      if (!column.name.empty()) ranked.emplace(-shared_start(column), column.name);
+    }
+    std::vector<std::string> names;
+    names.reserve(ranked.size());
+    for (const auto& entry : ranked) names.push_back(entry.second);
+    refuse(file_, asker, " asks for a column ", in_quotes(name), ", but ",
+           has_header_ ? "the columns are " : "the file has no header, so its columns are ", list_of(names));
+  }
+
+  [[noreturn]] void refuse_duplicate(const std::string& name) const {
+    refuse(file_, "more than one column is named ", in_quotes(name), "; give each a name of its own");
+  }
+
+  const DatasetSource& source_;
+  std::string file_;
+  bool has_header_;
+  std::vector<Column> columns_;
+  std::multimap<std::string, Column*> by_lower_case_name_;
+};
+
+}  // namespace
+
+std::string Column::title() const {
+  const char* kind = role == Role::label ? "label " : role == Role::weight ? "weight " : "";
+  return join(kind, "column ", in_quotes(name));
+}
+
+bool names_a_column(const std::string& option) { return !option.empty() && !is_npy(option); }
+
+std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width) {
+  Planner planner(request.source, header, width);
+  return request.schema != nullptr ? std::move(planner).plan_for_model(*request.schema)
+                                   : std::move(planner).plan_for_training();
+}
+
+Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, std::int64_t rows, bool has_header) {
+  if (rows == 0) refuse(request.source.path.string(), "the file has no rows of data; check the program that wrote it");
+  Dataset dataset;
+  dataset.features = Matrix(rows, std::ranges::count(columns, Role::feature, &Column::role));
+  dataset.schema.features = dataset.features.columns;
+  for (Column& column : columns) {
+    if (column.role == Role::feature) {
+      column.cells = dataset.features.data() + column.feature;
+      column.stride = dataset.features.columns;
+      if (has_header) dataset.schema.feature_names.push_back(column.name);
+    } else if (column.role != Role::ignored) {
+      std::vector<float>& target = column.role == Role::label ? dataset.labels : dataset.weights;
+      target.resize(rows);
+      column.cells = target.data();
+    }
+  }
+  if (request.schema != nullptr) dataset.schema = *request.schema;
+  return dataset;
+}
+
+}  // namespace cli

@@ -1,0 +1,20 @@
+#include "files/dataset.hpp"
+
+#include "files/file_bytes.hpp"
+#include "files/readers.hpp"
+
+namespace cli {
+namespace {
+
+Dataset read(const Request& request) {
+  const FileBytes bytes(request.source.path);
+  return is_npy(request.source.path) ? read_npy(request, bytes.view()) : read_delimited(request, bytes.view());
+}
+
+}  // namespace
+
+Dataset read_dataset(const DatasetSource& source) { return read({source}); }
+
+Dataset read_dataset(const DatasetSource& source, const Schema& schema) { return read({source, &schema}); }
+
+}  // namespace cli

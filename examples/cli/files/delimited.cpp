@@ -1,0 +1,171 @@
+// Reads delimited text: finds the layout, parses shares of the rows in parallel, and then judges each column.
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "files/messages.hpp"
+#include "files/parallel.hpp"
+#include "files/readers.hpp"
+#include "files/row_parser.hpp"
+#include "files/targets.hpp"
+
+namespace cli {
+namespace {
+
+HeaderHints header_hints(const Request& request) {
+  const DatasetSource& source = request.source;
+  HeaderHints hints;
+  if (request.schema != nullptr) {
+    hints.names = request.schema->feature_names;
+    hints.header_likely = !hints.names.empty();
+  } else {
+    hints.names = source.ignore;
+    hints.names.insert(hints.names.end(), source.categorical.begin(), source.categorical.end());
+    const std::string& label = source.label;
+    hints.header_likely = label.size() < 2 || label[0] != 'f' || !std::all_of(label.begin() + 1, label.end(), is_digit);
+  }
+  if (names_a_column(source.label)) hints.names.push_back(source.label);
+  if (names_a_column(source.weight)) hints.names.push_back(source.weight);
+  return hints;
+}
+
+/// An empty row is padding where each row needs a label. Elsewhere it is a row of missing cells, and skipping it would
+/// put every later prediction out of step. In a table of one column, such a row is an empty line.
+Skip lines_to_skip(const Request& request, const Layout& layout) {
+  if (names_a_column(request.source.label)) return Skip::rows_of_empty_cells;
+  return layout.width == 1 ? Skip::nothing : Skip::blank_lines;
+}
+
+class DelimitedReader {
+ public:
+  DelimitedReader(const Request& request, std::string_view bytes)
+      : request_(request),
+        file_(request.source.path.string(), bytes),
+        layout_(find_layout(file_, header_hints(request))),
+        skip_(lines_to_skip(request, layout_)) {}
+
+  Dataset read() {
+    // Each thread keeps findings for every column, so a short, wide file gets few threads.
+    const std::size_t parts = count_parts(request_.source.threads, layout_.body.size() / (32 * layout_.width));
+    shares_ = divide_rows(layout_.body, layout_.delimiter, skip_, parts);
+    const std::int64_t rows = shares_.back().first_row + shares_.back().rows;
+    // Ragged rows near the top explain a header that was not recognised. And if the text is too short for its cells,
+    // the ragged row must be found before they are given memory.
+    constexpr std::int64_t top_rows = 30;
+    check_rows(file_, layout_, rows * layout_.width > layout_.body.size() + 1 ? rows : top_rows, skip_);
+
+    columns_ = plan_columns(request_, layout_.header, layout_.width);
+    dataset_ = allocate_dataset(request_, columns_, rows, !layout_.header.empty());
+    dataset_.warnings = layout_.warnings;
+    parse();
+    judge_columns();
+    warn_of_empty_lines(rows);
+    finish_targets(request_, columns_, [this](std::int64_t row) { return file_.place(find_row(row)); }, dataset_);
+    return std::move(dataset_);
+  }
+
+ private:
+  void parse() {
+    findings_.assign(shares_.size(), {});
+    run_parts(shares_.size(), [this](std::size_t part) {
+      findings_[part] = parse_rows(file_, layout_, columns_, shares_[part], skip_);
+    });
+  }
+
+  void judge_columns() {
+    std::vector<Census> censuses(layout_.width);
+    std::vector<bool> guessed_names(layout_.width);
+    bool parse_again = false;
+    for (std::size_t index = 0; index < layout_.width; ++index) {
+      Column& column = columns_[index];
+      Census census;
+      for (const std::vector<Findings>& findings : findings_) census += findings[index].census;
+      if (column.content != Content::either || !census.mostly_words()) {
+        check_numbers(file_, request_, column, census);
+        censuses[index] = census;
+        continue;
+      }
+      column.content = Content::names;
+      guessed_names[index] = true;
+      if (const Sighting values = census.values(); values.count > 0) {
+        parse_again = true;  // these cells were stored as numbers, and their text is needed after all
+        dataset_.warnings.push_back(join(file_.place(values.first.data()), ", ", column.title(), ": ",
+                                         in_quotes(values.first), " is read as a name, since most cells are words"));
+      }
+    }
+    check_decimal_mark(file_, layout_.delimiter, columns_, censuses);
+    if (parse_again) parse();
+    code_columns(guessed_names);
+  }
+
+  /// Replaces each thread's ranks by the codes of the whole column.
+  void code_columns(const std::vector<bool>& guessed_names) {
+    struct Recoding {
+      const Column* column;
+      std::vector<float> codes;
+      std::vector<std::size_t> first_of_part;
+    };
+    std::vector<Recoding> recodings;
+    for (std::size_t index = 0; index < layout_.width; ++index) {
+      const Column& column = columns_[index];
+      if (column.role == Role::ignored || column.content != Content::names) continue;
+      std::vector<std::string_view> cells;
+      std::vector<std::size_t> first_of_part;
+      for (const std::vector<Findings>& findings : findings_) {
+        first_of_part.push_back(cells.size());
+        cells.resize(cells.size() + findings[index].ranks.size());
+        for (const auto& [cell, rank] : findings[index].ranks) cells[first_of_part.back() + rank] = cell;
+      }
+      FoundNames found{{}, [&](std::size_t name) { return file_.place(cells[name].data()); }};
+      for (const std::string_view cell : cells) found.names.push_back(cell_name(cell));
+      if (guessed_names[index]) check_names(found, column);
+      recodings.push_back({&column, code_names(found, column, dataset_), std::move(first_of_part)});
+    }
+    if (recodings.empty()) return;
+
+    run_parts(shares_.size(), [&](std::size_t part) {
+      const Share& share = shares_[part];
+      for (std::int64_t row = share.first_row; row < share.first_row + share.rows; ++row) {
+        for (const auto& [column, codes, first_of_part] : recodings) {
+          float& cell = column->at(row);
+          if (!std::isnan(cell)) cell = codes[first_of_part[part] + std::bit_cast<std::uint32_t>(cell)];
+        }
+      }
+    });
+  }
+
+  void warn_of_empty_lines(std::int64_t rows) {
+    if (skip_ != Skip::nothing) return;
+    std::int64_t filled = 0;
+    for (const Share& share : divide_rows(layout_.body, layout_.delimiter, Skip::blank_lines, shares_.size())) {
+      filled += share.rows;
+    }
+    if (filled == rows) return;
+    dataset_.warnings.push_back(join(file_.name(), ": the table has one column, so an empty line is a missing cell (",
+                                     count_of(rows - filled, "row"), "); delete any that is not"));
+  }
+
+  const char* find_row(std::int64_t row) const {
+    Scanner scanner(layout_.body, layout_.delimiter);
+    for (; scanner.find_row(skip_) && row > 0; --row) scanner.skip_row();
+    return scanner.position();
+  }
+
+  const Request& request_;
+  const TextFile file_;
+  const Layout layout_;
+  const Skip skip_;
+  std::vector<Share> shares_;
+  std::vector<Column> columns_;
+  std::vector<std::vector<Findings>> findings_;  ///< By share, then by column.
+  Dataset dataset_;
+};
+
+}  // namespace
+
+Dataset read_delimited(const Request& request, std::string_view bytes) {
+  return DelimitedReader(request, bytes).read();
+}
+
+}  // namespace cli

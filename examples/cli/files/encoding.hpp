@@ -1,0 +1,44 @@
+// Turns bytes into UTF-8, and compares text without the locale.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cli {
+
+constexpr bool has_utf16_mark(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+/// Recodes bytes that begin with that mark. Gives nothing if they are damaged.
+std::optional<std::string> from_utf16(std::string_view bytes);
+
+/// Keeps valid UTF-8 and reads anything else as Windows-1252. The two agree on digits, quotes and delimiters, so the
+/// reader recodes only the distinct names that it finds, and never the whole file.
+std::string to_utf8(std::string_view bytes);
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+constexpr char to_lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+inline std::string to_lower(std::string text) {
+  for (char& letter : text) letter = to_lower(letter);
+  return text;
+}
+
+constexpr bool equal_ignoring_case(std::string_view text, std::string_view lower_case) {
+  return std::ranges::equal(text, lower_case, [](char left, char right) { return to_lower(left) == right; });
+}
+
+constexpr std::string_view trim(std::string_view text) {
+  const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+}  // namespace cli

@@ -1,0 +1,30 @@
+// The wording that all refusals and warnings share.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <hedgerow/core/errors.hpp>
+
+namespace cli {
+
+using hedgerow::detail::join;
+
+/// Raises an InputError that reads "place: fault; remedy".
+template <class... Pieces>
+[[noreturn]] void refuse(std::string_view place, const Pieces&... pieces) {
+  throw hedgerow::InputError(join(place, ": ", pieces...));
+}
+
+/// Text from a file, made safe to print: in quotes, short, valid UTF-8 and free of control characters.
+std::string in_quotes(std::string_view text);
+
+/// The first few names in quotes, and the number of the others.
+std::string list_of(std::span<const std::string> names);
+
+/// "1 row" or "2 rows".
+std::string count_of(std::int64_t count, std::string_view noun);
+
+}  // namespace cli

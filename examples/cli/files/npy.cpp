@@ -1,0 +1,86 @@
+// Reads an NPY matrix as a dataset.
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "files/cell.hpp"
+#include "files/codes.hpp"
+#include "files/limits.hpp"
+#include "files/messages.hpp"
+#include "files/npy_array.hpp"
+#include "files/parallel.hpp"
+#include "files/readers.hpp"
+#include "files/targets.hpp"
+
+namespace cli {
+namespace {
+
+void copy_columns(const NpyArray& array, const std::vector<Column>& columns, int threads) {
+  // Going down one column at a time suits both orders, as long as the band of rows stays in the cache.
+  constexpr std::int64_t band_rows = 64;
+  const std::int64_t bands = (array.rows() + band_rows - 1) / band_rows;
+  const auto parts = static_cast<std::int64_t>(count_parts(threads, bands));
+  run_parts(parts, [&](std::size_t part_index) {
+    const auto part = static_cast<std::int64_t>(part_index);
+    for (std::int64_t band = bands * part / parts; band < bands * (part + 1) / parts; ++band) {
+      const std::int64_t first = band * band_rows;
+      const std::int64_t last = std::min(first + band_rows, array.rows());
+      for (std::int64_t index = 0; index < array.columns(); ++index) {
+        if (columns[index].role != Role::ignored) array.copy_column(index, first, last, columns[index]);
+      }
+    }
+  });
+}
+
+/// An array cannot spell a word, so where the model's names include one, the cells are codes already.
+bool needs_coding(const Column& column) {
+  if (column.role == Role::ignored || column.content != Content::names) return false;
+  const auto is_number = [](const std::string& name) {
+    const Spelling spelling = parse_cell(name).spelling;
+    return spelling == Spelling::whole || spelling == Spelling::point;
+  };
+  return column.known_names == nullptr || std::ranges::all_of(*column.known_names, is_number);
+}
+
+/// The text that the number would have in a CSV file, so that both formats give one model.
+std::string name_of(double value) {
+  const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p63;
+  return whole ? join(static_cast<std::int64_t>(value)) : join(static_cast<float>(value));
+}
+
+void code_column(const NpyArray& array, std::int64_t index, const Column& column, const RowPlace& place,
+                 Dataset& dataset) {
+  std::unordered_map<double, std::size_t> ranks;
+  std::vector<std::int64_t> first_rows;
+  FoundNames found{{}, [&](std::size_t name) { return place(first_rows[name]); }};
+  for (std::int64_t row = 0; row < array.rows(); ++row) {
+    const double value = array.at(row, index);
+    if (std::isnan(value) || !ranks.try_emplace(value, ranks.size()).second) continue;
+    if (ranks.size() > max_levels && column.known_names == nullptr) refuse_too_many_names(place(row), column);
+    found.names.push_back(name_of(value));
+    first_rows.push_back(row);
+  }
+  const std::vector<float> codes = code_names(found, column, dataset);
+  for (std::int64_t row = 0; row < array.rows(); ++row) {
+    if (!std::isnan(column.at(row))) column.at(row) = codes[ranks.at(array.at(row, index))];
+  }
+}
+
+}  // namespace
+
+Dataset read_npy(const Request& request, std::string_view bytes) {
+  const std::string file_name = request.source.path.string();
+  const RowPlace place = [&](std::int64_t row) { return npy_place(file_name, row); };
+  const NpyArray array(file_name, bytes);
+
+  std::vector<Column> columns = plan_columns(request, {}, array.columns());
+  Dataset dataset = allocate_dataset(request, columns, array.rows(), false);
+  copy_columns(array, columns, request.source.threads);
+  for (std::int64_t index = 0; index < array.columns(); ++index) {
+    if (needs_coding(columns[index])) code_column(array, index, columns[index], place, dataset);
+  }
+  finish_targets(request, columns, place, dataset);
+  return dataset;
+}
+
+}  // namespace cli

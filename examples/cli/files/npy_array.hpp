@@ -1,0 +1,52 @@
+// NumPy's .npy format: a magic string, a version, a Python dictionary as text, and then the elements.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "files/columns.hpp"
+
+namespace cli {
+
+/// A checked view of an array of numbers. An array of one dimension is one column.
+class NpyArray {
+ public:
+  NpyArray(std::string file_name, std::string_view bytes);
+
+  std::int64_t rows() const { return rows_; }
+  std::int64_t columns() const { return columns_; }
+
+  /// A double keeps apart the whole numbers beyond 2^24 that serve as category names.
+  double at(std::int64_t row, std::int64_t column) const;
+
+  /// Copies rows `first` up to `last` of one column, and refuses a value that is infinite as a float.
+  void copy_column(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const;
+
+ private:
+  void read_element_type(std::string_view description);
+  void read_shape(std::string_view shape);
+  const char* address(std::int64_t row, std::int64_t column) const;
+
+  /// Calls `visit` with a function that loads an element from an address. Says whether the element type is known.
+  template <class Visit>
+  bool with_loader(Visit visit) const;
+
+  std::string file_name_;
+  std::string_view elements_;
+  std::int64_t rows_ = 0;
+  std::int64_t columns_ = 1;
+  std::int64_t element_bytes_ = 0;
+  char element_kind_ = 0;
+  bool reversed_bytes_ = false;
+  bool column_major_ = false;
+};
+
+/// "x.npy, row index 7", which counts from 0 as NumPy does.
+std::string npy_place(std::string_view file_name, std::int64_t row);
+
+/// The bytes that go before a row-major array of floats. One column is written with one dimension.
+std::string npy_float_header(std::int64_t rows, std::int64_t columns);
+
+}  // namespace cli

@@ -1,0 +1,60 @@
+#include "files/output.hpp"
+
+#include <charconv>
+#include <cmath>
+#include <iostream>
+#include <string>
+
+#include <hedgerow/io/replace_file.hpp>
+
+#include "files/file_bytes.hpp"
+#include "files/messages.hpp"
+#include "files/npy_array.hpp"
+
+namespace cli {
+namespace {
+
+void append_float(std::string& text, float value) {
+  // The shortest form of 100000 is 1e+05, which a reader of integers refuses.
+  const bool whole = value == std::trunc(value) && std::abs(value) < 1e16F;
+  char digits[32];
+  char* end = digits + sizeof digits;
+  const auto result =
+      whole ? std::to_chars(digits, end, value, std::chars_format::fixed) : std::to_chars(digits, end, value);
+  text.append(digits, result.ptr);
+}
+
+void write_csv(std::ostream& stream, std::span<const float> cells, std::int64_t columns) {
+  constexpr std::size_t block_bytes = 1 << 16;
+  std::string block;
+  for (std::int64_t index = 0; index < std::ssize(cells) && stream; ++index) {
+    append_float(block, cells[index]);
+    block += (index + 1) % columns == 0 ? '\n' : ',';
+    if (block.size() < block_bytes) continue;
+    stream << block;
+    block.clear();
+  }
+  stream << block;
+}
+
+void write_npy(std::ostream& stream, std::span<const float> cells, std::int64_t columns) {
+  stream << npy_float_header(cells.empty() ? 0 : std::ssize(cells) / columns, columns);
+  stream.write(reinterpret_cast<const char*>(cells.data()), static_cast<std::streamsize>(cells.size_bytes()));
+}
+
+}  // namespace
+
+void write_matrix(const std::filesystem::path& path, std::span<const float> cells, std::int64_t columns) {
+  if (columns < 0 || (!cells.empty() && (columns == 0 || std::ssize(cells) % columns != 0))) {
+    throw hedgerow::Error(join("cannot write ", cells.size(), " cells as rows of ", columns));
+  }
+  if (path.empty()) {
+    write_csv(std::cout, cells, columns);
+    if (!std::cout.flush()) throw hedgerow::Error("cannot write to standard output; check the pipe or the free space");
+    return;
+  }
+  const auto write = is_npy(path) ? write_npy : write_csv;
+  hedgerow::detail::replace_file(path, [&](std::ostream& stream) { write(stream, cells, columns); });
+}
+
+}  // namespace cli

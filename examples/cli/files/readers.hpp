@@ -1,0 +1,13 @@
+// The reader of each format. They take bytes, so that tests and fuzzers need no file.
+#pragma once
+
+#include <string_view>
+
+#include "files/columns.hpp"
+
+namespace cli {
+
+Dataset read_delimited(const Request& request, std::string_view bytes);
+Dataset read_npy(const Request& request, std::string_view bytes);
+
+}  // namespace cli

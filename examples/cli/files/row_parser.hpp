@@ -1,0 +1,31 @@
+// Turns rows of delimited text into cells of the dataset. This is where a read spends its time.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "files/census.hpp"
+#include "files/layout.hpp"
+#include "files/shares.hpp"
+
+namespace cli {
+
+/// What one share holds in one column.
+struct Findings {
+  Census census;
+  /// Each distinct cell that was read as a name, with its rank by first sight. True codes need every share's names,
+  /// so until then the dataset holds the bits of the rank.
+  std::unordered_map<std::string_view, std::uint32_t> ranks;
+};
+
+/// Fills the share's rows of each column that is not ignored. Refuses a row that is ragged or badly quoted.
+std::vector<Findings> parse_rows(const TextFile& file, const Layout& layout, std::span<const Column> columns,
+                                 const Share& share, Skip skip);
+
+/// Makes the same refusals for the first `rows` rows, and stores nothing.
+void check_rows(const TextFile& file, const Layout& layout, std::int64_t rows, Skip skip);
+
+}  // namespace cli

@@ -1,0 +1,24 @@
+// Divides the rows of delimited text among threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "files/scanner.hpp"
+
+namespace cli {
+
+/// A run of whole rows.
+struct Share {
+  std::string_view text;
+  std::int64_t first_row = 0;
+  std::int64_t rows = 0;
+};
+
+/// Cuts `text` into `parts` shares of about equal length and counts their rows, so that each thread can then parse
+/// straight into its own part of one matrix.
+std::vector<Share> divide_rows(std::string_view text, char delimiter, Skip skip, std::size_t parts);
+
+}  // namespace cli

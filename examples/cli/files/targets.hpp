@@ -1,0 +1,19 @@
+// Completes and checks the labels and weights, whatever the file's format.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "files/columns.hpp"
+
+namespace cli {
+
+/// The file and the line or index of a row, for messages.
+using RowPlace = std::function<std::string(std::int64_t row)>;
+
+/// Loads labels and weights that have files of their own, refuses bad ones, and drops unlabelled rows if asked to.
+void finish_targets(const Request& request, std::span<const Column> columns, const RowPlace& place, Dataset& dataset);
+
+}  // namespace cli

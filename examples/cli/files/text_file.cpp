@@ -1,0 +1,50 @@
+#include "files/text_file.hpp"
+
+#include <utility>
+
+#include "files/limits.hpp"
+#include "files/messages.hpp"
+
+namespace cli {
+
+TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(name)), text_(bytes) {
+  if (has_utf16_mark(bytes)) {
+    recoded_ = from_utf16(bytes);
+    if (!recoded_) refuse(name_, "the UTF-16 text is damaged or cut short; save the file again, best as UTF-8");
+    text_ = *recoded_;
+  }
+  constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+  if (text_.starts_with(utf8_mark)) text_.remove_prefix(utf8_mark.size());
+
+  if (text_.starts_with("\x93NUMPY")) refuse(name_, "this is an NPY file; give it the extension .npy");
+  // Archives, workbooks and Parquet files all have a zero byte near their start.
+  if (const std::size_t zero = text_.substr(0, 1024).find('\0'); zero != std::string_view::npos) {
+    refuse(place(&text_[zero]),
+           "a NUL byte shows that this is not plain text; unpack the file or save it as UTF-8 CSV");
+  }
+}
+
+std::int64_t TextFile::line(const char* position) const {
+  std::int64_t line = 1;
+  char previous = 0;
+  for (const char letter : std::string_view(text_.data(), position)) {
+    if (letter == '\r' || (letter == '\n' && previous != '\r')) ++line;
+    previous = letter;
+  }
+  return line;
+}
+
+std::string TextFile::place(const char* position) const { return join(name_, ", line ", line(position)); }
+
+void TextFile::check_row(const char* start, const Scanner& scanner) const {
+  if (const char* quote = scanner.broken_quote()) {
+    refuse(place(quote), "the quote that opens ", in_quotes({quote + 1, scanner.position()}),
+           " does not close at the end of a cell; close it, and double any quote inside the cell");
+  }
+  if (std::cmp_greater(scanner.position() - start, max_row_bytes)) {
+    refuse(place(start), "the row is longer than the limit of ", max_row_bytes >> 20,
+           " MiB; check the file's line ends, or save the table as .npy");
+  }
+}
+
+}  // namespace cli

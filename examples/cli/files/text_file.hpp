@@ -1,0 +1,38 @@
+// The text of a delimited file, and the places in it that messages name.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "files/scanner.hpp"
+
+namespace cli {
+
+/// Views `bytes` past any byte-order mark, or owns their recoding if they are UTF-16.
+class TextFile {
+ public:
+  TextFile(std::string name, std::string_view bytes);
+  TextFile(const TextFile&) = delete;
+  TextFile& operator=(const TextFile&) = delete;
+
+  const std::string& name() const { return name_; }
+  std::string_view text() const { return text_; }
+
+  /// Counts from the top each time. Only messages need lines, so the parser is spared keeping track of them.
+  std::int64_t line(const char* position) const;
+
+  /// "sales.csv, line 7"
+  std::string place(const char* position) const;
+
+  /// Refuses the row from `start` to the scanner's position if it has a broken quote or is too long.
+  void check_row(const char* start, const Scanner& scanner) const;
+
+ private:
+  std::string name_;
+  std::optional<std::string> recoded_;
+  std::string_view text_;
+};
+
+}  // namespace cli
