@@ -1,0 +1,90 @@
+// What the tests of data files share.
+#pragma once
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gmock/gmock.h>
+
+#include <hedgerow/core/errors.hpp>
+
+#include "files/cell.hpp"
+#include "files/readers.hpp"
+
+namespace cli::test {
+
+using hedgerow::detail::join;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Names = std::vector<std::string>;
+using Floats = std::vector<float>;
+
+inline Dataset read_text(std::string_view text, DatasetSource source = {}, const Schema* schema = nullptr) {
+  source.path = "data.csv";
+  return read_delimited({source, schema}, text);
+}
+
+/// The features as "1 2 | 3 nan". Floats print so that they parse back, so equal text means equal values.
+inline std::string cells_of(const Dataset& dataset) {
+  const Matrix& features = dataset.features;
+  std::string text;
+  for (std::int64_t index = 0; index < features.rows * features.columns; ++index) {
+    if (index > 0) text += index % features.columns == 0 ? " | " : " ";
+    hedgerow::detail::append(text, features.data()[index]);
+  }
+  return text;
+}
+
+/// The message of the InputError that `call` raises.
+template <class Call>
+std::string refusal_of(Call call) {
+  try {
+    call();
+  } catch (const hedgerow::InputError& error) {
+    return error.what();
+  }
+  return "nothing was refused";
+}
+
+inline std::string refusal(std::string_view text, const DatasetSource& source = {}, const Schema* schema = nullptr) {
+  return refusal_of([&] { read_text(text, source, schema); });
+}
+
+/// A temporary folder that removes itself.
+class Folder {
+ public:
+  Folder() {
+    std::string pattern = std::filesystem::temp_directory_path() / "hedgerow-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) throw hedgerow::Error("cannot make a temporary folder");
+    path_ = pattern;
+  }
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
+  std::string path(std::string_view name) const { return path_ / name; }
+
+  std::string write(std::string_view name, std::string_view bytes) const {
+    std::ofstream(path(name), std::ios::binary) << bytes;
+    return path(name);
+  }
+
+  std::string read(std::string_view name) const {
+    std::ifstream stream(path(name), std::ios::binary);
+    return {std::istreambuf_iterator<char>(stream), {}};
+  }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace cli::test
