@@ -23,6 +23,35 @@ struct Share {
 
 namespace detail {
 
+/// Walks a share of a table's cells, numbered row by row, without a division for each.
+struct GridWalk {
+  HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)
+      : item(share.begin),
+        row(share.begin / columns),
+        column(share.begin % columns),
+        share_(share),
+        columns_(columns),
+        row_step_(share.step / columns),
+        column_step_(share.step % columns) {}
+
+  HEDGEROW_HOST_DEVICE bool done() const { return item >= share_.end; }
+
+  HEDGEROW_HOST_DEVICE void advance() {
+    item += share_.step;
+    row += row_step_;
+    column += column_step_;
+    if (column < columns_) return;
+    column -= columns_;
+    ++row;
+  }
+
+  Index item, row, column;
+
+ private:
+  Share share_;
+  Index columns_, row_step_, column_step_;
+};
+
 struct Plus {
   template <class T>
   HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
@@ -51,7 +80,7 @@ struct AnyFunctor {
 /// - `copy(to, from, bytes)` works between the backend's memory and the host's, in any direction.
 /// - `for_each_share(count, grain, f)` calls f on shares that cover [0, count) once. Fewer than `grain` items are not
 ///   worth handing to another core.
-/// - `reduce(count, map, combine, identity, out)` may combine in any order.
+/// - `reduce(count, map, combine, identity, out)` calls `map` once for each item, and may combine in any order.
 /// - `exclusive_scan(count, map, out)` writes count + 1 sums; the last is the total.
 /// - `sort(keys, values)` is stable and ascending, over unsigned keys.
 /// - The atomics are callable inside functors, and order nothing but themselves.

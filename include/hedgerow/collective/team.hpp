@@ -2,10 +2,10 @@
 #pragma once
 
 #include <exception>
-#include <limits>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <hedgerow/backend/context.hpp>
@@ -100,32 +100,44 @@ class Team {
   template <class Step>
   void agree(Step step) const {
     if (alone()) return step();
-    std::string message;  // its first letter gives the type
+    std::vector<std::string> failure;  // its kind and its message
     try {
       step();
     } catch (const InputError& error) {
-      message = detail::join("I", error.what());
-    } catch (const DeviceError& error) {
-      message = detail::join("D", error.what());
+      failure = {"input", error.what()};
     } catch (const std::exception& error) {
-      message = detail::join("E", error.what());
+      failure = {"other", error.what()};
     }
     const int ranks = collective_.size();
-    const auto culprit = static_cast<int>(all_reduce(message.empty() ? ranks : collective_.rank(), Reduction::min));
+    const auto culprit = static_cast<int>(all_reduce(failure.empty() ? ranks : collective_.rank(), Reduction::min));
     if (culprit == ranks) return;
-    message = broadcast(std::move(message), culprit);
-    const std::string text = detail::join("rank ", culprit, ": ", message.substr(1));
-    if (message[0] == 'I') throw InputError(text);
-    if (message[0] == 'D') throw DeviceError(text);
-    throw Error(text);
+    failure = broadcast(failure, culprit);
+    const std::string message = detail::join("rank ", culprit, ": ", failure[1]);
+    if (failure[0] == "input") throw InputError(message);
+    throw Error(message);
+  }
+
+  /// The root's texts, on every rank.
+  std::vector<std::string> broadcast(const std::vector<std::string>& texts, int root) const {
+    std::vector<Index> lengths;
+    std::string letters;
+    for (const std::string& text : texts) {
+      lengths.push_back(detail::length(text));
+      letters += text;
+    }
+    broadcast_resizing(lengths, root);
+    broadcast_resizing(letters, root);
+    std::vector<std::string> result;
+    for (Index at = 0; const Index count : lengths) result.push_back(letters.substr(std::exchange(at, at + count), count));
+    return result;
   }
 
  private:
-  std::string broadcast(std::string text, int root) const {
-    text.resize(all_reduce(collective_.rank() == root ? detail::length(text) : 0, Reduction::max));
-    exchange(std::as_writable_bytes(std::span(text)), Memory::host,
+  template <class Container>
+  void broadcast_resizing(Container& items, int root) const {
+    items.resize(all_reduce(collective_.rank() == root ? detail::length(items) : 0, Reduction::max));
+    exchange(std::as_writable_bytes(std::span(items)), Memory::host,
              [&](std::span<std::byte> there) { collective_.broadcast(there, root); });
-    return text;
   }
 
   template <class T, class Call>

@@ -30,9 +30,8 @@ struct MatrixView {
     return {data + first * row_stride, count, columns, row_stride, column_stride, memory};
   }
 
-  HEDGEROW_HOST_DEVICE operator MatrixView<const T>() const
-    requires(!std::is_const_v<T>)
-  {
+  template <std::same_as<const T> Constant>
+  HEDGEROW_HOST_DEVICE operator MatrixView<Constant>() const {
     return {data, rows, columns, row_stride, column_stride, memory};
   }
 };

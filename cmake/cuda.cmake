@@ -1,0 +1,63 @@
+# Enables CUDA where it is present, sets HEDGEROW_HAS_CUDA, and defines hedgerow::cuda.
+
+set(HEDGEROW_HAS_CUDA OFF)
+if(NOT HEDGEROW_CUDA)
+  return()
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+    find_program(CMAKE_CUDA_COMPILER nvcc PATHS /usr/local/cuda/bin)
+  endif()
+  set(hedgerow_nvcc "${CMAKE_CUDA_COMPILER}")
+  if(NOT hedgerow_nvcc)
+    set(hedgerow_nvcc "$ENV{CUDACXX}")
+  endif()
+  set(hedgerow_nvcc_version 0)
+  if(hedgerow_nvcc)
+    execute_process(COMMAND "${hedgerow_nvcc}" --version OUTPUT_VARIABLE hedgerow_nvcc_output ERROR_QUIET)
+    if(hedgerow_nvcc_output MATCHES "release ([0-9.]+)")
+      set(hedgerow_nvcc_version ${CMAKE_MATCH_1})
+    endif()
+  endif()
+  if(hedgerow_nvcc_version VERSION_LESS 12.2)
+    if(NOT HEDGEROW_CUDA STREQUAL "AUTO")
+      message(FATAL_ERROR "HEDGEROW_CUDA is on, but there is no nvcc 12.2 or later. Set CUDACXX, or use AUTO.")
+    endif()
+    message(STATUS "hedgerow: no nvcc 12.2 or later, so building for the CPU only")
+    return()
+  endif()
+
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Each architecture adds to the build time, so take only this machine's, or without a GPU only one.
+    execute_process(COMMAND nvidia-smi --list-gpus RESULT_VARIABLE hedgerow_no_gpu OUTPUT_QUIET ERROR_QUIET)
+    if(hedgerow_no_gpu)
+      set(CMAKE_CUDA_ARCHITECTURES 90)
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES native)
+    endif()
+  endif()
+  enable_language(CUDA)
+  set(HEDGEROW_HAS_CUDA ON)
+elseif(CMAKE_CUDA_COMPILER_LOADED)
+  set(HEDGEROW_HAS_CUDA ON)
+endif()
+
+add_library(hedgerow_cuda INTERFACE)
+add_library(hedgerow::cuda ALIAS hedgerow_cuda)
+target_link_libraries(hedgerow_cuda INTERFACE hedgerow)
+# Device code uses std::span and std::bit_cast. A policy that lacks HEDGEROW_HOST_DEVICE would otherwise compile to an
+# empty kernel with only a warning.
+target_compile_options(hedgerow_cuda INTERFACE
+  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr;-Werror=cross-execution-space-call>")
+target_compile_features(hedgerow_cuda INTERFACE cuda_std_20)
+
+# CMake 3.25.1 does not know CUDA C++20.
+if(HEDGEROW_HAS_CUDA AND NOT cuda_std_20 IN_LIST CMAKE_CUDA_COMPILE_FEATURES)
+  set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+  set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20 CACHE INTERNAL "")
+  list(APPEND CMAKE_CUDA_COMPILE_FEATURES cuda_std_20)
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CUDA_COMPILE_FEATURES ${CMAKE_CUDA_COMPILE_FEATURES} PARENT_SCOPE)
+  endif()
+endif()

@@ -1,0 +1,84 @@
+#include "bridge.hpp"
+
+#include <iostream>
+
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+namespace cli {
+
+namespace hr = hedgerow;
+namespace fs = std::filesystem;
+
+hr::Settings parse_settings(std::span<const std::string> words) {
+  hr::Settings settings;
+  for (const std::string& word : words) {
+    const std::size_t equals = word.find('=');
+    if (equals == std::string::npos) {
+      throw hr::InputError("'" + word + "' is neither an option nor a parameter: write name=value, with no spaces");
+    }
+    settings.set(word.substr(0, equals), word.substr(equals + 1));
+  }
+  return settings;
+}
+
+std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings) {
+  if (settings.device.kind == hr::Device::Kind::cpu) return hr::make_booster<hr::Cpu>(settings);
+#ifdef HEDGEROW_CUDA_BOOSTER
+  return hr::make_booster<hr::Cuda>(settings);
+#else
+  throw hr::InputError("device " + settings.device.name() +
+                       " cannot be used: this build has no CUDA. Use device=cpu, or build where nvcc is installed");
+#endif
+}
+
+void check_output(const fs::path& path, std::initializer_list<fs::path> others) {
+  if (path.empty()) return;
+  const auto refuse = [&](const std::string& reason) { throw hr::InputError("cannot write " + path.string() + ": " + reason); };
+  if (fs::is_directory(path)) refuse("it is a folder. Name a file");
+  if (fs::exists(path) && !fs::is_regular_file(path)) return;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  if (!fs::is_directory(target.parent_path())) refuse("its folder does not exist. Create it first");
+  if (access(target.parent_path().c_str(), W_OK) != 0) refuse("its folder is not writable");
+  for (const fs::path& other : others) {
+    if (!other.empty() && fs::is_regular_file(other) == fs::is_regular_file(path) &&
+        fs::weakly_canonical(fs::absolute(other)) == target) {
+      refuse("this run uses that file for something else. Choose another name");
+    }
+  }
+}
+
+void review(const Dataset& data, const fs::path& path) {
+  for (const std::string& warning : data.warnings) std::cerr << "hedgerow: warning: " << warning << '\n';
+  if (data.dropped_rows > 0) std::cerr << "Skipped " << data.dropped_rows << " unlabelled rows of " << path.string() << '\n';
+  std::string text_columns;
+  for (std::size_t feature = 0; feature < data.schema.categories.size(); ++feature) {
+    if (data.schema.categories[feature].empty()) continue;
+    if (!text_columns.empty()) text_columns += ',';
+    text_columns += data.schema.feature_names.empty() ? hr::detail::join("f", feature) : data.schema.feature_names[feature];
+  }
+  if (!text_columns.empty()) {
+    throw hr::InputError(path.string() + " has columns of text, and categorical features are not supported: code them " +
+                         "as numbers, or leave them out with --ignore " + text_columns);
+  }
+}
+
+hr::Dataset view_of(const Dataset& data) {
+  return {.features = hr::row_major(data.features.data(), data.features.rows, data.features.columns),
+          .labels = data.labels,
+          .weights = data.weights,
+          .feature_names = data.schema.feature_names};
+}
+
+Schema schema_of(const hr::Forest& forest) {
+  Schema schema;
+  schema.features = forest.features;
+  schema.feature_names = forest.feature_names;
+  return schema;
+}
+
+void store_class_names(const Schema& schema, hr::Forest& forest) {
+  if (!schema.class_names.empty()) forest.attributes["class_names"] = nlohmann::json(schema.class_names).dump();
+}
+
+}  // namespace cli

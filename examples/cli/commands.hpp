@@ -1,0 +1,32 @@
+// The subcommands, with their arguments as typed. docs/command.md describes them.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "files/dataset.hpp"
+
+namespace cli {
+
+struct TrainArguments {
+  DatasetSource data;
+  std::filesystem::path model, valid, report;
+  std::string valid_label, valid_weight;
+  std::vector<std::string> parameters;
+};
+
+struct PredictArguments {
+  DatasetSource data;
+  std::filesystem::path model, out;
+  std::string output = "value";
+  std::optional<std::int64_t> rounds;
+  std::vector<std::string> parameters;
+};
+
+void train(const TrainArguments& arguments);
+void predict(const PredictArguments& arguments);
+
+}  // namespace cli

@@ -1,0 +1,83 @@
+// The `hedgerow` command: its arguments and its exit status.
+#include <cstdlib>
+#include <iostream>
+#include <new>
+
+#include <CLI/CLI.hpp>
+
+#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/errors.hpp>
+
+#include "commands.hpp"
+
+namespace {
+
+constexpr int failure = 1, bad_input = 2;
+
+void add_train(CLI::App& app, cli::TrainArguments& to) {
+  CLI::App& command = *app.add_subcommand("train", "Train a model");
+  command.add_option("--data", to.data.path, "Training data: delimited text, or a .npy matrix")->required();
+  command.add_option("--model", to.model, "Where to save the model, as XGBoost's JSON")->required();
+  command.add_option("--label", to.data.label, "The label's column, or a .npy file")->required();
+  command.add_option("--weight", to.data.weight, "The column of row weights, or a .npy file");
+  command.add_option("--ignore", to.data.ignore, "Columns to leave out, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--drop-unlabelled", to.data.drop_unlabelled, "Skip rows that have no label");
+  CLI::Option* valid = command.add_option("--valid", to.valid, "Validation data, scored after each round");
+  command.add_option("--valid-label", to.valid_label, "Its label, if not the same column")->needs(valid);
+  command.add_option("--valid-weight", to.valid_weight, "Its weights, if not the same column")->needs(valid);
+  command.add_option("--report", to.report, "Where to write times and metrics, as JSON");
+  command.add_option("parameters", to.parameters, "name=value, as in XGBoost: num_round=100 max_depth=8 device=cuda");
+  command.callback([&] { cli::train(to); });
+}
+
+void add_predict(CLI::App& app, cli::PredictArguments& to) {
+  CLI::App& command = *app.add_subcommand("predict", "Predict with a saved model");
+  command.add_option("--data", to.data.path, "Rows to predict: delimited text, or a .npy matrix")->required();
+  command.add_option("--model", to.model, "The model, as XGBoost's JSON")->required();
+  command.add_option("--output", to.output, "What to give for each row")
+      ->check(CLI::IsMember({"value", "margin", "leaf"}))
+      ->capture_default_str();
+  command.add_option("--out", to.out, "A CSV or .npy file to write, instead of standard output");
+  command.add_option("--rounds", to.rounds, "Use only the first rounds");
+  command.add_option("parameters", to.parameters, "device=... and nthread=N");
+  command.callback([&] { cli::predict(to); });
+}
+
+int run(int count, char** words) {
+  CLI::App app("Gradient-boosted trees on a CPU or a GPU, with the same model on both.", "hedgerow");
+  app.set_version_flag("--version", std::string(hedgerow::version));
+  app.require_subcommand(1);
+  cli::TrainArguments train;
+  cli::PredictArguments predict;
+  add_train(app, train);
+  add_predict(app, predict);
+  try {
+    app.parse(count, words);
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : bad_input;
+  }
+}
+
+int complain(const char* message, int status) {
+  std::cerr << "hedgerow: " << message << '\n';
+  return status;
+}
+
+}  // namespace
+
+int main(int count, char** words) {
+  // Kernels then load with the context, and not in the middle of the first round.
+  setenv("CUDA_MODULE_LOADING", "EAGER", /*overwrite=*/0);
+  try {
+    return run(count, words);
+  } catch (const hedgerow::InputError& error) {
+    return complain(error.what(), bad_input);
+  } catch (const std::bad_alloc&) {
+    return complain("out of memory", failure);
+  } catch (const std::exception& error) {
+    return complain(error.what(), failure);
+  }
+}

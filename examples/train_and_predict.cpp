@@ -1,0 +1,23 @@
+// Fits y = x^2 and predicts at x = 0.5. For a GPU, include hedgerow.cuh in a .cu file and write hr::Cuda.
+#include <iostream>
+#include <vector>
+
+#include <hedgerow/hedgerow.hpp>
+
+namespace hr = hedgerow;
+
+int main() try {
+  std::vector<double> x, y;
+  for (int i = 0; i < 1000; ++i) {
+    x.push_back(i / 1000.0);
+    y.push_back(x.back() * x.back());
+  }
+
+  hr::DeviceContext<hr::Cpu> context;
+  hr::HistTrainer trainer{context, hr::SquaredError{}, {.max_depth = 8}};
+  const hr::Forest forest = trainer.fit({.features = hr::row_major(x.data(), 1000, 1), .labels = y}, 100);
+  std::cout << hr::Predictor(context, forest).predict(std::vector{0.5})[0] << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}

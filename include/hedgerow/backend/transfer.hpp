@@ -1,0 +1,79 @@
+// Moving a caller's views to and from a backend, explicitly and in batches.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/core/views.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Bounds the staging memory at 64 MiB of floats, which is still long enough to hide a copy's latency.
+inline constexpr Index batch_cells = Index{1} << 24;
+
+inline Index batch_rows(Index columns) { return greater<Index>(1, batch_cells / greater<Index>(1, columns)); }
+
+template <Backend B>
+void check_view(DeviceContext<B>& context, const InputView& view, std::string_view what) {
+  require(view.rows() >= 0 && view.columns() >= 0, what, ": a view cannot be ", view.rows(), " by ", view.columns());
+  if (!view.empty()) context.check_placement(view.data(), view.memory(), what);
+}
+
+struct PackRow {
+  InputView from;
+  float* to;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    for (Index column = 0; column < from.columns(); ++column) to[row * from.columns() + column] = from(row, column);
+  }
+};
+
+/// Writes any view as packed floats in backend memory. Blocks.
+template <Backend B>
+void pack(DeviceContext<B>& context, const InputView& from, float* to) {
+  if (from.packed()) {
+    context.copy(static_cast<const float*>(from.data()), from.rows() * from.columns(), to);
+  } else if (from.memory() == B::memory) {
+    context.for_each(from.rows(), PackRow{from, to});
+  } else {
+    std::vector<float> packed;
+    const Index step = batch_rows(from.columns());
+    for (Index first = 0; first < from.rows(); first += step) {
+      const InputView batch = from.slice(first, lesser(step, from.rows() - first));
+      packed.resize(batch.rows() * batch.columns());
+      for (Index row = 0; row < batch.rows(); ++row) PackRow{batch, packed.data()}(row);
+      context.copy(packed.data(), length(packed), to + first * from.columns());
+      context.synchronize();
+    }
+  }
+  context.synchronize();
+}
+
+template <Backend B>
+Buffer<float, B> packed_copy(DeviceContext<B>& context, const InputView& view) {
+  Buffer<float, B> copy(context, view.rows() * view.columns());
+  pack(context, view, copy.data());
+  return copy;
+}
+
+/// The view itself if the backend can read it, else a view of its copy in `storage`.
+template <Backend B>
+InputView resident(DeviceContext<B>& context, const InputView& view, Buffer<float, B>& storage) {
+  if (view.memory() == B::memory) return view;
+  storage.resize(view.rows() * view.columns());
+  pack(context, view, storage.data());
+  return row_major(storage.data(), view.rows(), view.columns(), B::memory);
+}
+
+/// Calls `visit(first_row, batch)` on views that the backend can read: one if the rows are there already.
+template <Backend B, class Visit>
+void for_each_batch(DeviceContext<B>& context, const InputView& view, Visit visit) {
+  Buffer<float, B> staging(context);
+  const Index step = view.memory() == B::memory ? view.rows() : batch_rows(view.columns());
+  for (Index first = 0; first < view.rows(); first += step) {
+    visit(first, resident(context, view.slice(first, lesser(step, view.rows() - first)), staging));
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,99 @@
+// Cuts in backend memory, with each feature's place in a page's row and in a histogram.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/data/cuts.hpp>
+
+namespace hedgerow::inline v1 {
+
+struct alignas(16) FeatureBins {
+  Index first_cell = 0;     ///< A histogram's cell for code c is first_cell + c.
+  std::int32_t codes = 0;   ///< The number of bins, plus one for missing values.
+  std::int32_t offset = 0;  ///< In bytes from the start of a row.
+
+  /// Whether a code takes two bytes.
+  HEDGEROW_HOST_DEVICE bool wide() const { return codes > 256; }
+};
+
+/// Each feature has the width that its own bins need. A row holds the one-byte features first.
+struct LayoutView {
+  std::span<const FeatureBins> features;
+  const FeatureBins* stored = nullptr;  ///< The same, in the order of a row.
+  const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
+  Index narrow_features = 0;
+  Index row_bytes = 0;
+  Index cells = 0;  ///< In one node's histogram.
+
+  HEDGEROW_HOST_DEVICE int code_of(float value, const FeatureBins& feature) const {
+    const detail::Key key = detail::key_of(value);
+    const detail::Key* keys = cuts + feature.first_cell;
+    int code = 1;
+    // The number of steps does not depend on the value, so a CPU predicts the loop and a warp stays together.
+    for (int range = feature.codes - 1; range > 1; range -= range / 2) {
+      code += keys[code + range / 2] <= key ? range / 2 : 0;
+    }
+    return detail::is_missing(value) ? 0 : code;
+  }
+
+  /// The threshold that sends the present values with codes up to `code` to the left.
+  HEDGEROW_HOST_DEVICE float threshold_after(int code, const FeatureBins& feature) const {
+    return detail::value_of(cuts[feature.first_cell + code + 1]);
+  }
+};
+
+/// Copies share the memory, which never changes.
+template <Backend B>
+class BinLayout {
+ public:
+  static constexpr Index most_features = Index{1} << 29;
+
+  /// Blocks.
+  BinLayout(DeviceContext<B>& context, const Cuts& cuts) {
+    detail::require(cuts.features() > 0 && cuts.features() <= most_features, "the cuts have ", cuts.features(),
+                    " features: a page needs 1 to ", most_features);
+    std::vector<FeatureBins> features, stored;
+    std::vector<detail::Key> keys;
+    for (Index feature = 0; feature < cuts.features(); ++feature) {
+      features.push_back({detail::length(keys), static_cast<std::int32_t>(cuts[feature].size() + 1)});
+      keys.push_back(0);
+      for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
+    }
+    Index bytes = 0;
+    for (const Index width : {1, 2}) {
+      for (FeatureBins& feature : features) {
+        if (feature.wide() != (width == 2)) continue;
+        bytes = detail::round_up(bytes, width) + width;
+        feature.offset = static_cast<std::int32_t>(bytes - width);
+        stored.push_back(feature);
+      }
+      if (width == 1) view_.narrow_features = bytes;
+    }
+    // A GPU thread loads 16 bytes at once, and its memory delivers 32.
+    view_.row_bytes = bytes <= 16 ? 16 : detail::round_up(bytes, 32);
+    view_.cells = detail::length(keys);
+    storage_ = std::make_shared<const Storage>(
+        Storage{Buffer(context, features), Buffer(context, stored), Buffer(context, keys)});
+    view_.features = storage_->features.span();
+    view_.stored = storage_->stored.data();
+    view_.cuts = storage_->keys.data();
+  }
+
+  const LayoutView& view() const { return view_; }
+
+ private:
+  struct Storage {
+    Buffer<FeatureBins, B> features, stored;
+    Buffer<detail::Key, B> keys;
+  };
+
+  std::shared_ptr<const Storage> storage_;
+  LayoutView view_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,8 @@
+// The usual set for the CPU and CUDA.
+#pragma once
+
+#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/hedgerow.hpp>
+#include <hedgerow/tree/detail/histogram_cuda.cuh>
+#include <hedgerow/tree/detail/partition_cuda.cuh>
+#include <hedgerow/tree/detail/split_search_cuda.cuh>

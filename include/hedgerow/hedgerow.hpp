@@ -1,0 +1,10 @@
+// The usual set for the CPU. Model files are in <hedgerow/io/xgboost_json.hpp>, which needs nlohmann-json.
+#pragma once
+
+#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/collective/threads.hpp>
+#include <hedgerow/model/predictor.hpp>
+#include <hedgerow/objective/classification.hpp>
+#include <hedgerow/objective/regression.hpp>
+#include <hedgerow/train/detail/booster_on.hpp>
+#include <hedgerow/train/trainer.hpp>

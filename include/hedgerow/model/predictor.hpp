@@ -1,0 +1,113 @@
+// Predictions from a forest, with the same bits on every backend. It includes nothing of training.
+#pragma once
+
+#include <concepts>
+#include <optional>
+#include <vector>
+
+#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/model/detail/packed_trees.hpp>
+
+namespace hedgerow::inline v1 {
+
+enum class Output {
+  value,   ///< A column for each output, after the objective's transform.
+  margin,  ///< The same, before it.
+  leaf,    ///< A column for each tree, with the number of the node that the row reached.
+};
+
+struct PredictOptions {
+  Output output = Output::value;
+  std::optional<Index> rounds = {};  ///< Use only the first rounds.
+};
+
+/// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
+template <class P>
+concept Predicts = requires(const P predictor, InputView features, MatrixView<float> out, PredictOptions options) {
+  { predictor.columns(options) } -> std::same_as<Index>;
+  predictor.predict(features, out, options);
+};
+
+template <Backend B>
+class Predictor {
+ public:
+  /// Checks the forest and copies it to the backend. Blocks.
+  Predictor(DeviceContext<B>& context, const Forest& forest)
+      : context_(&context),
+        transform_(checked(forest).transform),
+        features_(forest.features),
+        round_ends_(forest.round_ends),
+        base_margins_(detail::base_margins(context, forest)),
+        trees_(context, forest.trees) {}
+
+  Index columns(const PredictOptions& options = {}) const {
+    const Index trees = tree_count(options);
+    return options.output == Output::leaf ? trees : base_margins_.size();
+  }
+
+  /// Either view may be in either memory. Blocks unless both are in the backend's.
+  void predict(const InputView& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
+    detail::check_view(*context_, features, "features");
+    detail::check_view(*context_, out, "predictions");
+    detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
+                    " features but the model has ", features_);
+    detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
+                    features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
+    detail::for_each_batch(*context_, features, [&](Index first, const InputView& batch) {
+      const MatrixView<float> part = out.slice(first, batch.rows());
+      out.memory == B::memory ? predict_in_place(batch, part, options) : predict_to_host(batch, part, options);
+    });
+  }
+
+  /// Row-major predictions in host memory. Blocks.
+  std::vector<float> predict(const InputView& features, const PredictOptions& options = {}) const {
+    std::vector<float> out(detail::greater<Index>(features.rows(), 0) * columns(options));
+    predict(features, row_major(out.data(), features.rows(), columns(options)), options);
+    return out;
+  }
+
+ private:
+  static const detail::Task& checked(const Forest& forest) {
+    detail::check_forest(forest);
+    return detail::task_of(forest.objective);
+  }
+
+  Index tree_count(const PredictOptions& options) const {
+    const Index all = detail::length(round_ends_), rounds = options.rounds.value_or(all);
+    detail::require(rounds >= 0 && rounds <= all, "cannot predict with ", rounds, " rounds: the model has ", all);
+    return rounds == 0 ? 0 : round_ends_[rounds - 1];
+  }
+
+  void predict_in_place(const InputView& features, const MatrixView<float>& out, const PredictOptions& options) const {
+    const auto trees = trees_.view().first(tree_count(options));
+    if (options.output == Output::leaf) {
+      return context_->for_each(out.rows, detail::WriteLeaves{trees, features, out}, trees_.grain);
+    }
+    context_->for_each(out.rows, detail::SetMargins{base_margins_.data(), out});
+    context_->for_each(out.rows, detail::AddLeaves{trees, features, out}, trees_.grain);
+    if (options.output == Output::value) context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
+  }
+
+  void predict_to_host(const InputView& features, const MatrixView<float>& out, const PredictOptions& options) const {
+    Buffer<float, B> staging(*context_);
+    const Index step = detail::batch_rows(out.columns);
+    for (Index first = 0; first < out.rows; first += step) {
+      const Index rows = detail::lesser(step, out.rows - first);
+      staging.resize(rows * out.columns);
+      predict_in_place(features.slice(first, rows), row_major(staging.data(), rows, out.columns, B::memory), options);
+      const std::vector<float> cells = context_->download(staging.span());
+      for (Index row = 0; row < rows; ++row) {
+        for (Index k = 0; k < out.columns; ++k) out(first + row, k) = cells[row * out.columns + k];
+      }
+    }
+  }
+
+  DeviceContext<B>* context_;
+  detail::Transform transform_;
+  Index features_;
+  std::vector<Index> round_ends_;
+  Buffer<float, B> base_margins_;
+  detail::PackedTrees<B> trees_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,172 @@
+// What training minimises.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/data/dataset.hpp>
+#include <hedgerow/model/links.hpp>
+#include <hedgerow/tree/statistic.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// A loss with one output that looks at one row at a time. It needs only
+///
+///     HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const;
+///
+/// and may add any of these:
+///
+///     std::string_view name() const;  // the objective whose link and transform the model takes; else the identity
+///     HEDGEROW_HOST_DEVICE bool accepts(float label) const;  // with `label_rule()`, the remedy for a refused label
+///     Real base_score(Real mean_label) const;                // else one Newton step from a margin of zero
+template <class L>
+concept PointwiseLoss = std::is_trivially_copyable_v<L> && requires(const L loss, Real margin, Real label) {
+  { loss.gradient(margin, label) } -> std::same_as<GradientPair>;
+};
+
+/// An objective that sees all of a rank's rows. `name` gives the model's link and transform. `check` raises an
+/// InputError for this rank's labels, and must not call the collective. `base_score` and `gradients` are called on
+/// every rank, and the first must give all the same result. Margins and gradients have a column for each output.
+template <class O, class B>
+concept Objective = requires(const O objective, DeviceContext<B>& context, const Team<B>& team, Targets targets,
+                             MatrixView<const float> margins, MatrixView<GradientPair> gradients) {
+  { objective.name() } -> std::convertible_to<std::string_view>;
+  { objective.outputs() } -> std::same_as<int>;
+  objective.check(context, targets);
+  { objective.base_score(team, targets) } -> std::same_as<std::vector<float>>;
+  objective.gradients(team, targets, margins, gradients);
+};
+
+namespace detail {
+
+template <class L>
+struct PointwiseGradient {
+  L loss;
+  const float* labels;
+  MatrixView<const float> margins;
+  MatrixView<GradientPair> gradients;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const { gradients(row, 0) = loss.gradient(margins(row, 0), labels[row]); }
+};
+
+template <class L>
+struct DerivativeAtZero {
+  L loss;
+  const float* labels;
+  bool second;
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const {
+    const GradientPair pair = loss.gradient(0, labels[row]);
+    return second ? pair.hessian : pair.gradient;
+  }
+};
+
+template <class L>
+struct Accepts {
+  L loss;
+  HEDGEROW_HOST_DEVICE bool operator()(float label) const { return loss.accepts(label); }
+};
+
+struct LabelOf {
+  const float* labels;
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels[row]; }
+};
+
+/// Makes an Objective of a PointwiseLoss.
+template <PointwiseLoss L>
+struct Pointwise {
+  L loss;
+
+  std::string_view name() const {
+    if constexpr (requires { loss.name(); }) {
+      return loss.name();
+    } else {
+      return "reg:squarederror";
+    }
+  }
+
+  int outputs() const { return 1; }
+
+  template <Backend B>
+  void check([[maybe_unused]] DeviceContext<B>& context, [[maybe_unused]] const Targets& targets) const {
+    if constexpr (requires { loss.accepts(0.0F); }) check_labels(context, targets, Accepts<L>{loss}, loss.label_rule());
+  }
+
+  template <Backend B>
+  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+    const float* labels = targets.labels.data();
+    if constexpr (requires { loss.base_score(Real{}); }) {
+      const Real sum = weighted_sum(team, targets, LabelOf{labels});
+      return {loss.base_score(sum / total_weight(team, targets)).to_float()};
+    } else {
+      const Real gradient = weighted_sum(team, targets, DerivativeAtZero<L>{loss, labels, false});
+      const Real hessian = weighted_sum(team, targets, DerivativeAtZero<L>{loss, labels, true});
+      return {base_score_of(hessian > 0 ? 0 - gradient / hessian : 0, task_of(name()).link)};
+    }
+  }
+
+  template <Backend B>
+  void gradients(const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins,
+                 const MatrixView<GradientPair>& out) const {
+    team.context().for_each(targets.rows(), PointwiseGradient<L>{loss, targets.labels.data(), margins, out});
+  }
+};
+
+}  // namespace detail
+
+/// Holds any PointwiseLoss or Objective. Its loop is compiled for the type and called once a round, so a trainer is not
+/// compiled again for each objective.
+template <Backend B>
+class AnyObjective {
+ public:
+  template <PointwiseLoss L>
+  AnyObjective(L loss) : AnyObjective(detail::Pointwise<L>{loss}) {}
+
+  template <class O>
+    requires(!std::same_as<O, AnyObjective> && Objective<O, B>)
+  AnyObjective(O objective) : held_(std::make_shared<const Holder<O>>(std::move(objective))) {}
+
+  std::string name() const { return held_->name(); }
+  int outputs() const { return held_->outputs(); }
+  void check(DeviceContext<B>& context, const Targets& targets) const { held_->check(context, targets); }
+  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+    return held_->base_score(team, targets);
+  }
+  void gradients(const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins,
+                 const MatrixView<GradientPair>& out) const {
+    held_->gradients(team, targets, margins, out);
+  }
+
+ private:
+  struct Interface {
+    virtual ~Interface() = default;
+    virtual std::string name() const = 0;
+    virtual int outputs() const = 0;
+    virtual void check(DeviceContext<B>&, const Targets&) const = 0;
+    virtual std::vector<float> base_score(const Team<B>&, const Targets&) const = 0;
+    virtual void gradients(const Team<B>&, const Targets&, MatrixView<const float>, MatrixView<GradientPair>) const = 0;
+  };
+
+  template <class O>
+  struct Holder final : Interface {
+    explicit Holder(O objective) : held(std::move(objective)) {}
+    std::string name() const override { return std::string(held.name()); }
+    int outputs() const override { return held.outputs(); }
+    void check(DeviceContext<B>& context, const Targets& targets) const override { held.check(context, targets); }
+    std::vector<float> base_score(const Team<B>& team, const Targets& targets) const override {
+      return held.base_score(team, targets);
+    }
+    void gradients(const Team<B>& team, const Targets& targets, MatrixView<const float> margins,
+                   MatrixView<GradientPair> out) const override {
+      held.gradients(team, targets, margins, out);
+    }
+    O held;
+  };
+
+  std::shared_ptr<const Interface> held_;
+};
+
+}  // namespace hedgerow::inline v1

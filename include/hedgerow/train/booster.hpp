@@ -1,0 +1,48 @@
+// Training and prediction configured at run time, for programs that choose their device from a string.
+//
+// This header has no templates to instantiate, so g++ can compile code that trains on a GPU. Compile the booster once
+// for each backend, in a .cpp or .cu file of these two lines:
+//
+//     #include <hedgerow/hedgerow.cuh>
+//     template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(const hedgerow::Settings&);
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/model/predictor.hpp>
+#include <hedgerow/train/settings.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Features in a booster's own memory, or the caller's if that is the same. It must not outlive the booster.
+struct Uploaded {
+  InputView view = {};
+  std::shared_ptr<const void> owner = {};
+};
+
+/// Owns a context. Every call blocks.
+class Booster {
+ public:
+  virtual ~Booster() = default;
+
+  /// The device in words, such as "cpu (8 threads)".
+  virtual std::string description() = 0;
+  virtual MemoryUse memory_use() = 0;
+
+  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch.
+  virtual Uploaded upload(const InputView& features) = 0;
+
+  virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
+
+  /// Row-major.
+  virtual std::vector<float> predict(const Forest& forest, const InputView& features, const PredictOptions& options = {}) = 0;
+};
+
+/// Opens the settings' device, which must be of this backend.
+template <class B>
+std::unique_ptr<Booster> make_booster(const Settings& settings);
+
+}  // namespace hedgerow::inline v1

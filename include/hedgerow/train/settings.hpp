@@ -1,0 +1,125 @@
+// Parameters given as text, in XGBoost's names.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hedgerow/core/device.hpp>
+#include <hedgerow/model/links.hpp>
+#include <hedgerow/train/parameters.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// All that a Booster needs to know. Ranges are checked by the component that uses each value.
+struct Settings {
+  Parameters parameters = {};
+  std::string objective = "reg:squarederror";
+  int num_class = 0;
+  Index num_round = 10;
+  std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
+  Device device = {};
+  int nthread = 0;
+
+  /// Sets a parameter by its name or alias. `eval_metric` adds to the list; any other replaces an earlier value.
+  /// An unknown name is an InputError that suggests the nearest one.
+  void set(std::string_view name, std::string_view value);
+};
+
+namespace detail {
+
+/// A parameter's text, which converts to the type of the field that it is assigned to.
+struct SettingText {
+  std::string_view name, text;
+
+  template <class Number>
+  void read(Number& field) const {
+    const auto number = parse_number<Number>(text);
+    require(number.has_value(), name, "='", text, "' is not ", std::integral<Number> ? "a whole number" : "a number",
+            " in range");
+    field = *number;
+  }
+};
+
+struct Setter {
+  std::string_view name, alias;
+  void (*set)(Settings&, const SettingText&);
+};
+
+inline void set_tree_method(Settings&, const SettingText& value) {
+  require(value.text != "gpu_hist", "tree_method=gpu_hist is no longer a method: use tree_method=hist device=cuda");
+  require(value.text == "hist" || value.text == "auto", "tree_method=", value.text, " is not supported: use hist");
+}
+
+inline void set_booster(Settings&, const SettingText& value) {
+  require(value.text == "gbtree", "booster=", value.text, " is not supported: use gbtree");
+}
+
+inline void set_threads(Settings& settings, const SettingText& value) {
+  value.read(settings.nthread);
+  if (settings.nthread == -1) settings.nthread = 0;  // scikit-learn's way to ask for every core
+}
+
+/// Training draws no random numbers, so every seed gives the same model.
+inline void check_seed(Settings&, const SettingText& value) {
+  Index seed = 0;
+  value.read(seed);
+}
+
+inline constexpr std::array setters = std::to_array<Setter>({
+    {"objective", "", [](auto& to, auto& value) { to.objective = task_of(value.text).objective; }},
+    {"num_class", "", [](auto& to, auto& value) { value.read(to.num_class); }},
+    {"num_round", "n_estimators", [](auto& to, auto& value) { value.read(to.num_round); }},
+    {"eval_metric", "", [](auto& to, auto& value) { to.eval_metric.emplace_back(value.text); }},
+    {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
+    {"nthread", "n_jobs", set_threads},
+    {"tree_method", "", set_tree_method},
+    {"booster", "", set_booster},
+    {"seed", "random_state", check_seed},
+    {"max_depth", "", [](auto& to, auto& value) { value.read(to.parameters.max_depth); }},
+    {"max_bin", "", [](auto& to, auto& value) { value.read(to.parameters.max_bin); }},
+    {"eta", "learning_rate", [](auto& to, auto& value) { value.read(to.parameters.eta); }},
+    {"gamma", "min_split_loss", [](auto& to, auto& value) { value.read(to.parameters.gamma); }},
+    {"lambda", "reg_lambda", [](auto& to, auto& value) { value.read(to.parameters.lambda); }},
+    {"alpha", "reg_alpha", [](auto& to, auto& value) { value.read(to.parameters.alpha); }},
+    {"min_child_weight", "", [](auto& to, auto& value) { value.read(to.parameters.min_child_weight); }},
+    {"max_delta_step", "", [](auto& to, auto& value) { value.read(to.parameters.max_delta_step); }},
+    {"base_score", "", [](auto& to, auto& value) { value.read(to.parameters.base_score.emplace()); }},
+    {"histogram_budget", "", [](auto& to, auto& value) { value.read(to.parameters.histogram_budget); }},
+});
+
+/// XGBoost's parameters that would be a misspelling of nothing here.
+inline constexpr std::array unsupported_parameters = std::to_array<std::string_view>(
+    {"subsample", "sampling_method", "colsample_bytree", "colsample_bylevel", "colsample_bynode", "grow_policy",
+     "max_leaves", "monotone_constraints", "interaction_constraints", "num_parallel_tree", "scale_pos_weight",
+     "early_stopping_rounds", "max_cat_to_onehot", "max_cat_threshold", "multi_strategy", "updater", "process_type",
+     "verbosity"});
+
+[[noreturn]] inline void refuse_parameter(std::string_view name) {
+  require(name != "gpu_id", "gpu_id is no longer a parameter: use device=cuda:N");
+  require(name != "predictor", "predictor is no longer a parameter: device=cpu or device=cuda chooses where to predict");
+  require(name != "n_gpus", "n_gpus is no longer a parameter: run one process for each GPU, as mpirun does, each with ",
+          "device=cuda");
+  require(std::ranges::count(unsupported_parameters, name) == 0, "XGBoost's parameter ", name,
+          " is not supported: leave it out");
+  std::vector<std::string_view> names;
+  for (const Setter& setter : setters) {
+    names.push_back(setter.name);
+    if (!setter.alias.empty()) names.push_back(setter.alias);
+  }
+  throw InputError(join("unknown parameter '", name, "': did you mean ", nearest_name(name, names), "?"));
+}
+
+}  // namespace detail
+
+inline void Settings::set(std::string_view name, std::string_view value) {
+  for (const detail::Setter& setter : detail::setters) {
+    if (name == setter.name || (name == setter.alias && !name.empty())) return setter.set(*this, {name, value});
+  }
+  detail::refuse_parameter(name);
+}
+
+}  // namespace hedgerow::inline v1

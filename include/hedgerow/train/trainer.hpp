@@ -1,0 +1,243 @@
+// Rounds of boosting: gradients, bins, trees, margins, metrics and callbacks.
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/train/detail/rows.hpp>
+#include <hedgerow/train/hist.hpp>
+#include <hedgerow/tree/grower.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// The policies of a trainer. Name those that you replace: `Parts{.criterion = MyGain{}}`.
+template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
+          class Transport = SingleRank>
+struct Parts {
+  BinningPolicy binning = {};
+  StatisticPolicy statistic = {};
+  CriterionPolicy criterion = {};
+  Transport collective = {};
+};
+
+/// `fit` is `start` and then `step` for each round. All three are collective, block, and give every rank the same
+/// forest. An error in the input or in a callback is raised on all ranks.
+template <class T>
+concept Trains = requires(T trainer, const Dataset& data, Index rounds, FitOptions options) {
+  { trainer.fit(data, rounds, options) } -> std::same_as<Forest>;
+  trainer.start(data, options);
+  trainer.step();
+  { trainer.forest() } -> std::same_as<const Forest&>;
+};
+
+template <Backend B, Binning<B> P = Hist, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
+class Trainer {
+ public:
+  template <Collective Transport = SingleRank>
+  Trainer(DeviceContext<B>& context, AnyObjective<B> objective, const Parameters& parameters = {},
+          Parts<P, S, C, Transport> parts = {})
+      : team_(context, std::move(parts.collective)),
+        objective_(std::move(objective)),
+        parameters_(parameters),
+        task_(&detail::task_of(objective_.name())),
+        metrics_{detail::metric_named<B>(task_->default_metric)},
+        binning_(std::move(parts.binning)),
+        statistic_(parts.statistic),
+        criterion_(parts.criterion) {
+    team_.agree([&] {
+      detail::checked(grower_options());
+      detail::value_bins(parameters.max_bin);
+      if (parameters.base_score) detail::check_base_score(*parameters.base_score, *task_);
+    });
+  }
+
+  /// Replaces the objective's default metric.
+  void set_metrics(std::vector<AnyMetric<B>> metrics) { metrics_ = std::move(metrics); }
+
+  /// Leaves no memory in use, whether or not it succeeds.
+  Forest fit(const Dataset& data, Index rounds, FitOptions options = {}) {
+    team_.agree([&] { detail::require(rounds >= 0, "num_round=", rounds, " is out of range: use 0 or more"); });
+    start(data, std::move(options));
+    for (Index round = 0; round < rounds; ++round) step();
+    run_.reset();
+    return forest_;
+  }
+
+  /// Checks and bins the data, and begins a forest with no trees.
+  void start(const Dataset& data, FitOptions options = {}) {
+    guarded([&] {
+      run_.reset();
+      const Dataset agreed = with_agreed_shape(data);
+      run_ = std::make_unique<Run>(*this, agreed, std::move(options));
+      if (run_->options.on_binned) context().synchronize();
+      team_.agree([&] { run_->options.on_binned ? run_->options.on_binned() : void(); });
+      begin_forest(agreed);
+    });
+  }
+
+  /// Adds one round: a tree for each output. After an error the forest keeps its whole rounds, and the run is over.
+  void step() {
+    detail::require(run_ != nullptr, "there is no run to continue: call start");
+    guarded([&] {
+      grow_round();
+      const std::vector<Score> scores = score();
+      team_.agree([&] { run_->options.on_round ? run_->options.on_round({forest_.rounds(), scores}) : void(); });
+    });
+  }
+
+  const Forest& forest() const { return forest_; }
+
+ private:
+  using Bins = decltype(std::declval<const P&>().prepare(std::declval<Team<B>>(), Dataset{}, Targets{}, Parameters{}));
+
+  /// Everything that takes backend memory.
+  struct Run {
+    Run(const Trainer& trainer, const Dataset& data, FitOptions fit_options)
+        : options(std::move(fit_options)),
+          training(trainer.team_, "train", data, data.features.columns(), trainer.objective_),
+          bins(trainer.binning_.prepare(trainer.team_, data, training.targets(), trainer.parameters_)),
+          grower(trainer.context(), trainer.grower_options(), trainer.statistic_, trainer.criterion_,
+                 trainer.team_.collective()),
+          gradients(trainer.context()),
+          predictions(trainer.context()) {}
+
+    FitOptions options;
+    detail::ScoredRows<B> training;
+    Bins bins;
+    Grower<B, S, C> grower;
+    std::vector<detail::ValidationRows<B>> validation;
+    Buffer<GradientPair, B> gradients;
+    Buffer<float, B> predictions;
+  };
+
+  DeviceContext<B>& context() const { return team_.context(); }
+
+  GrowerOptions grower_options() const {
+    const Parameters& p = parameters_;
+    return {p.eta, p.max_depth, {p.gamma, p.lambda, p.alpha, p.min_child_weight, p.max_delta_step}, p.histogram_budget};
+  }
+
+  /// Ends the run on any error. Faults of the input arise on every rank together; a device's arise on one, whose peers
+  /// would otherwise wait for it until they time out.
+  template <class Work>
+  void guarded(Work work) {
+    try {
+      work();
+    } catch (const DeviceError& error) {
+      run_.reset();
+      team_.collective().abort(error.what());
+      throw;
+    } catch (...) {
+      run_.reset();
+      throw;
+    }
+  }
+
+  /// A rank with no rows need not know how many features there are.
+  Dataset with_agreed_shape(Dataset data) const {
+    const bool has_rows = data.features.rows() != 0;
+    const Index features = team_.all_reduce(has_rows ? data.features.columns() : -1, Reduction::max);
+    team_.agree([&] {
+      detail::require(features >= 0, "the training data has no rows");
+      detail::require(features > 0, "the training data has no features");
+      detail::require(!has_rows || data.features.columns() == features, "the training data has ", data.features.columns(),
+                      " features, but another rank's has ", features);
+      detail::require(data.feature_names.empty() || detail::length(data.feature_names) == features, "there are ",
+                      features, " features but ", data.feature_names.size(), " feature names");
+    });
+    if (!has_rows) data.features = row_major<const float>(nullptr, 0, features);
+    data.feature_names = agreed_names(data.feature_names);
+    return data;
+  }
+
+  /// The names of the lowest rank that has any, so that every rank's forest is the same.
+  std::vector<std::string> agreed_names(const std::vector<std::string>& mine) const {
+    const int ranks = team_.collective().size();
+    const auto root = static_cast<int>(team_.all_reduce(mine.empty() ? ranks : team_.collective().rank(), Reduction::min));
+    if (root == ranks) return {};
+    std::vector<std::string> names = team_.broadcast(mine, root);
+    team_.agree([&] { detail::require(mine.empty() || mine == names, "the feature names differ from rank ", root, "'s"); });
+    return names;
+  }
+
+  void begin_forest(const Dataset& data) {
+    const Index features = data.features.columns();
+    for (const Validation& set : run_->options.validation) run_->validation.emplace_back(team_, set, features, objective_);
+    forest_ = {.objective = std::string(task_->objective), .features = features, .feature_names = data.feature_names};
+    forest_.base_score = parameters_.base_score ? std::vector(objective_.outputs(), *parameters_.base_score)
+                                                : objective_.base_score(team_, run_->training.targets());
+    detail::require(forest_.outputs() == objective_.outputs(), "the objective has ", objective_.outputs(),
+                    " outputs but gave ", forest_.outputs(), " base scores");
+    detail::check_forest(forest_);
+    const Buffer<float, B> base_margins = detail::base_margins(context(), forest_);
+    run_->training.start(context(), base_margins);
+    for (auto& rows : run_->validation) rows.start(context(), base_margins);
+  }
+
+  void grow_round() {
+    const Targets targets = run_->training.targets();
+    const MatrixView<float> margins = run_->training.margins();
+    run_->gradients.resize(margins.rows * margins.columns);
+    const auto gradients = column_major(run_->gradients.data(), margins.rows, margins.columns, B::memory);
+    objective_.gradients(team_, targets, margins, gradients);
+    const BinnedMatrix<B>& bins = run_->bins.for_round(gradients);
+
+    std::vector<Tree> trees;
+    for (int output = 0; output < margins.columns; ++output) {
+      const auto column = [&](const auto& matrix) { return std::span(matrix.data + output * matrix.rows, matrix.rows); };
+      trees.push_back(run_->grower.grow(bins, column(gradients), targets.weights));
+      trees.back().output = output;
+      run_->grower.add_leaf_values(column(margins));
+    }
+    forest_.trees.insert(forest_.trees.end(), trees.begin(), trees.end());
+    forest_.round_ends.push_back(detail::length(forest_.trees));
+    if (run_->validation.empty()) return;
+    const detail::PackedTrees<B> packed(context(), trees);
+    for (auto& rows : run_->validation) rows.add(context(), packed);
+  }
+
+  std::vector<Score> score() {
+    std::vector<Score> scores;
+    const auto add_scores = [&](detail::ScoredRows<B>& rows) {
+      for (const AnyMetric<B>& metric : metrics_) {
+        const double value = rows.score(team_, metric, task_->transform, run_->predictions);
+        scores.push_back({rows.name(), std::string(metric.name()), value});
+      }
+    };
+    if (run_->options.score_training) add_scores(run_->training);
+    for (auto& rows : run_->validation) add_scores(rows);
+    return scores;
+  }
+
+  Team<B> team_;
+  AnyObjective<B> objective_;
+  Parameters parameters_;
+  const detail::Task* task_;
+  std::vector<AnyMetric<B>> metrics_;
+  P binning_;
+  S statistic_;
+  C criterion_;
+  Forest forest_;
+  std::unique_ptr<Run> run_;
+};
+
+template <Backend B, class O, class P, class S, class C, class Transport>
+Trainer(DeviceContext<B>&, O, const Parameters&, Parts<P, S, C, Transport>) -> Trainer<B, P, S, C>;
+template <Backend B, class O>
+Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
+
+/// The usual composition. It is a class because clang 17 cannot deduce an alias's arguments.
+template <Backend B>
+class HistTrainer : public Trainer<B> {
+ public:
+  HistTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective, const Parameters& parameters = {},
+              AnyCollective collective = {})
+      : Trainer<B>(context, std::move(objective), parameters,
+                   Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
+};
+
+}  // namespace hedgerow::inline v1

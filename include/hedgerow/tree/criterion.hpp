@@ -1,0 +1,96 @@
+// What makes a split good, and what a leaf predicts.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+#include <hedgerow/tree/statistic.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// XGBoost's parameters of the same names. A criterion is given them, and decides what they mean.
+struct Regularisation {
+  double gamma = 0;
+  double lambda = 1;
+  double alpha = 0;
+  double min_child_weight = 1;
+  double max_delta_step = 0;
+};
+
+/// The node that a criterion is asked about.
+struct NodeInfo {
+  Regularisation regularisation;
+  int depth = 0;
+  std::uint64_t path = 1;  ///< 1 at the root; a left child has 2 * path and a right one 2 * path + 1, modulo 2^64.
+};
+
+template <int N>
+struct Candidate {
+  Sums<N> left, right;  ///< Both have positive weight.
+  Real parent_score;
+  int feature = 0;
+};
+
+/// - `score` is how much better the rows fit with the best leaf value than with zero.
+/// - `gain` ranks candidates, in the units of `score`. The best is taken if it exceeds 2^-40 of the parent's score:
+///   less could be rounding.
+/// - `admits` may veto a candidate, and is asked only about one that would be the best so far.
+/// - `leaf_value` is before the learning rate.
+///
+/// A criterion may hold state, in backend memory if by pointer, but it does not change during a tree.
+template <class C, int N>
+concept Criterion = std::is_trivially_copyable_v<C> &&
+                    requires(const C criterion, Sums<N> sums, Candidate<N> candidate, Real gain, NodeInfo node) {
+                      { criterion.score(sums, node) } -> std::same_as<Real>;
+                      { criterion.gain(candidate, node) } -> std::same_as<Real>;
+                      { criterion.admits(candidate, gain, node) } -> std::same_as<bool>;
+                      { criterion.leaf_value(sums, node) } -> std::same_as<Real>;
+                    };
+
+/// The second-order criterion of XGBoost, on the first two channels. A leaf with sums G and H takes the value w that
+/// minimises G w + (H + lambda) w^2 / 2 + alpha |w|, within max_delta_step, and scores twice the decrease.
+struct NewtonGain {
+  template <int N>
+  HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<N>& sums, const NodeInfo& node) const {
+    const Regularisation& rules = node.regularisation;
+    if (sums[1] <= 0) return 0;
+    const Real size = pull(sums, rules) / (sums[1] + rules.lambda);
+    const Real allowed = rules.max_delta_step > 0 ? min(size, rules.max_delta_step) : size;
+    return sums[0] > 0 ? 0 - allowed : allowed;
+  }
+
+  template <int N>
+  HEDGEROW_HOST_DEVICE Real score(const Sums<N>& sums, const NodeInfo& node) const {
+    const Real size = abs(leaf_value(sums, node));
+    return size * (2 * pull(sums, node.regularisation) - (sums[1] + node.regularisation.lambda) * size);
+  }
+
+  template <int N>
+  HEDGEROW_HOST_DEVICE Real gain(const Candidate<N>& candidate, const NodeInfo& node) const {
+    const Regularisation& rules = node.regularisation;
+    if (rules.max_delta_step > 0) {
+      return score(candidate.left, node) + score(candidate.right, node) - candidate.parent_score;
+    }
+    // The same sum over one denominator, since division is the slowest step of the search.
+    const Real left = pull(candidate.left, rules), left_hessian = candidate.left[1] + rules.lambda;
+    const Real right = pull(candidate.right, rules), right_hessian = candidate.right[1] + rules.lambda;
+    return (left * left * right_hessian + right * right * left_hessian) / (left_hessian * right_hessian) -
+           candidate.parent_score;
+  }
+
+  template <int N>
+  HEDGEROW_HOST_DEVICE bool admits(const Candidate<N>& candidate, Real gain, const NodeInfo& node) const {
+    const Regularisation& rules = node.regularisation;
+    return gain >= rules.gamma && min(candidate.left[1], candidate.right[1]) >= rules.min_child_weight;
+  }
+
+ private:
+  /// The gradient's magnitude that is left after the L1 penalty.
+  template <int N>
+  HEDGEROW_HOST_DEVICE static Real pull(const Sums<N>& sums, const Regularisation& rules) {
+    return max(abs(sums[0]) - rules.alpha, 0);
+  }
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,103 @@
+// Recording a level's decisions and making the next level, in backend memory.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/data/bin_layout.hpp>
+#include <hedgerow/model/forest.hpp>
+#include <hedgerow/tree/criterion.hpp>
+#include <hedgerow/tree/nodes.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <int N>
+struct MakeRoot {
+  const Totals<N>* total;
+  Node<N>* root;
+  HEDGEROW_HOST_DEVICE void operator()(Index) const { *root = {*total}; }
+};
+
+template <int N>
+struct CountSplit {
+  const Split<N>* splits;
+  HEDGEROW_HOST_DEVICE std::int32_t operator()(Index node) const { return splits[node].rule.splits() ? 1 : 0; }
+};
+
+/// A model file holds only finite numbers.
+HEDGEROW_HOST_DEVICE inline float saturate(Real value) { return clamp(value, -largest_float, largest_float).to_float(); }
+
+/// Writes each node of a level as a leaf.
+template <class S, class C>
+struct RecordLeaf {
+  C criterion;
+  Regularisation regularisation;
+  double eta;
+  const Scales<S::channels>* scales;
+  const Node<S::channels>* nodes;
+  TreeNode* records;
+
+  HEDGEROW_HOST_DEVICE Real unscaled_value(Index at) const {
+    return criterion.leaf_value(scales->to_real(nodes[at].totals), {regularisation, nodes[at].depth, nodes[at].path});
+  }
+
+  HEDGEROW_HOST_DEVICE void operator()(Index at) const {
+    const Real cover = scales->to_real(nodes[at].totals)[S::weight];
+    const float value = cover > 0 ? (eta * unscaled_value(at)).to_float() : 0;
+    records[at] = {.value = value, .base_weight = value, .cover = saturate(cover)};
+  }
+};
+
+/// The k-th split of a level puts its lighter child at place k of the next level and the other at `pairs` + k. The
+/// histograms that are built are then contiguous, as are those that are derived.
+template <class S, class C>
+struct ExpandNode {
+  static constexpr int n = S::channels;
+
+  RecordLeaf<S, C> leaf;
+  LayoutView layout;
+  const Split<n>* splits;
+  const std::int32_t* ranks;  // the number of splits before each node, and then in all
+  std::int32_t size, pairs, first_child_id;
+  Route* routes;
+  Node<n>* children;
+  std::int32_t* parents;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index at) const {
+    if (at >= ranks[size] && at < pairs) {
+      children[at] = children[pairs + at] = {};
+      parents[at] = -1;
+    }
+    leaf(at);
+    routes[at] = splits[at].rule.splits() ? branch(at) : Route{};
+  }
+
+  HEDGEROW_HOST_DEVICE Route branch(Index at) const {
+    const Node<n> node = leaf.nodes[at];
+    const Split<n> split = splits[at];
+    const Totals<n> right = node.totals - split.left;
+    const std::int32_t pair = ranks[at];
+    const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
+                                                                  : Route{split.rule, pairs + pair, pair};
+    children[route.left] = {split.left, 2 * node.path, node.depth + 1};
+    children[route.right] = {right, 2 * node.path + 1, node.depth + 1};
+    parents[pair] = static_cast<std::int32_t>(at);
+    leaf.records[at] = {.left = first_child_id + route.left,
+                        .right = first_child_id + route.right,
+                        .feature = split.rule.feature,
+                        .missing_left = split.rule.missing_left,
+                        .threshold = layout.threshold_after(split.rule.last_left, layout.features[split.rule.feature]),
+                        .base_weight = saturate(leaf.unscaled_value(at)),
+                        .gain = saturate(split.gain),
+                        .cover = leaf.records[at].cover};
+    return route;
+  }
+};
+
+struct AddLeafValue {
+  const TreeNode* records;
+  const std::uint32_t* positions;
+  float* margins;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const { margins[row] += records[positions[row]].value; }
+};
+
+}  // namespace hedgerow::inline v1::detail

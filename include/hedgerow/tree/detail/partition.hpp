@@ -1,0 +1,103 @@
+// The plain partition loop: every row looks up its node's route.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/tree/nodes.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// One level's move. Children divide their parent's range of the list: the left one fills it from the front and the
+/// right one from the back, so neither needs to know its size beforehand.
+struct PartitionWork {
+  PageView page;
+  std::span<const Route> routes;
+  const Segment* segments;
+  Segment* children;  // all zero at first; a loop counts the rows that it lists
+  std::uint32_t first_id, listed;
+  std::uint32_t* positions;
+
+  HEDGEROW_HOST_DEVICE std::uint32_t id_of_child(std::int32_t child) const {
+    return first_id + static_cast<std::uint32_t>(routes.size()) + child;
+  }
+  HEDGEROW_HOST_DEVICE bool lists(std::int32_t child) const { return static_cast<std::uint32_t>(child) < listed; }
+  HEDGEROW_HOST_DEVICE CodeColumn codes_for(const SplitRule& rule) const {
+    return page.column(page.layout.features[rule.feature]);
+  }
+
+  /// Where `count` rows begin that join a child which has `earlier` rows.
+  HEDGEROW_HOST_DEVICE std::uint32_t place_in(Index node, bool left, std::uint32_t earlier, std::uint32_t count) const {
+    const Segment parent = segments[node];
+    return left ? parent.begin + earlier : parent.begin + parent.count - earlier - count;
+  }
+};
+
+template <class B>
+struct RouteRow {
+  PartitionWork work;
+  std::uint32_t* list;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    const std::uint32_t node = work.positions[row] - work.first_id;  // wraps around for a leaf of an earlier level
+    if (node >= work.routes.size() || !work.routes[node].rule.splits()) return;
+    const Route route = work.routes[node];
+    const bool left = route.rule.sends_left(work.codes_for(route.rule)[row]);
+    const std::int32_t child = left ? route.left : route.right;
+    work.positions[row] = work.id_of_child(child);
+    if (!work.lists(child)) return;
+    list[work.place_in(node, left, B::atomic_add(&work.children[child].count, 1U), 1)] = static_cast<std::uint32_t>(row);
+  }
+};
+
+/// Completes both children's segments from the count of one that was listed.
+struct CloseSegments {
+  PartitionWork work;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index node) const {
+    const Route route = work.routes[node];
+    if (!route.rule.splits()) return;
+    const Segment parent = work.segments[node];
+    Segment &left = work.children[route.left], &right = work.children[route.right];
+    left = {parent.begin, work.lists(route.left) ? left.count : parent.count - right.count};
+    right = {parent.begin + left.count, parent.count - left.count};
+  }
+};
+
+template <class B>
+class PlainPartitionLoop {
+ public:
+  explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
+
+  void reset(std::span<std::uint32_t> positions) {
+    list_.resize(length(positions));
+    context_->fill(positions, 0);
+  }
+
+  void run(const PartitionWork& work, const NodeRows&) { context_->for_each(work.page.rows, RouteRow<B>{work, list()}); }
+
+  /// Brings the positions of the current level's rows up to date, which here they always are.
+  void settle(const NodeRows&, std::uint32_t /*first_id*/, std::uint32_t* /*positions*/) {}
+
+  std::uint32_t* list() { return list_.data(); }
+
+ protected:
+  DeviceContext<B>& context() const { return *context_; }
+
+ private:
+  DeviceContext<B>* context_;
+  Buffer<std::uint32_t, B> list_;
+};
+
+template <class B>
+class PartitionLoop : public PlainPartitionLoop<B> {
+ public:
+  using PlainPartitionLoop<B>::PlainPartitionLoop;
+};
+
+template <>
+class PartitionLoop<Cuda>;
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,99 @@
+// Partitioning on the CPU: node by node from one row list to another, so that a task reads one feature's codes and has
+// no branch to mispredict. A row's position is written only once, when its node is known to be a leaf.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <hedgerow/tree/detail/partition.hpp>
+#include <hedgerow/tree/detail/pieces.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <>
+class PartitionLoop<Cpu> {
+ public:
+  explicit PartitionLoop(DeviceContext<Cpu>& context)
+      : cpu_(&context.backend()), pieces_(context), list_(context), spare_(context) {}
+
+  void reset(std::span<std::uint32_t> positions) {
+    list_.resize(length(positions));
+    spare_.resize(length(positions));
+    settled_ = false;
+  }
+
+  void run(const PartitionWork& work, const NodeRows& rows) {
+    for_each_piece(rows, [&](const Piece& piece) {
+      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.positions);
+      work.listed == 0 ? place_in_children(work, rows, piece) : list_in_children(work, rows, piece);
+    });
+    list_.swap(spare_);
+    settled_ = work.listed == 0;
+  }
+
+  void settle(const NodeRows& rows, std::uint32_t first_id, std::uint32_t* positions) {
+    if (!settled_) for_each_piece(rows, [&](const Piece& piece) { place(rows, piece, first_id, positions); });
+    settled_ = true;
+  }
+
+  std::uint32_t* list() { return list_.data(); }
+
+ private:
+  static constexpr std::uint32_t piece_rows = 4096;  // both sides of a piece stay in the first-level cache
+
+  template <class Run>
+  void for_each_piece(const NodeRows& rows, Run run) {
+    cut_into_pieces(rows.segments, piece_rows, pieces_);
+    cpu_->for_each_share(pieces_.size(), 1, [&](Share share) {
+      for (Index i = share.begin; i < share.end; ++i) run(pieces_.data()[i]);
+    });
+  }
+
+  static void place(const NodeRows& rows, const Piece& piece, std::uint32_t first_id, std::uint32_t* positions) {
+    const auto id = static_cast<std::uint32_t>(first_id + piece.node);
+    for (std::uint32_t at = piece.begin; at < piece.end; ++at) positions[rows[at]] = id;
+  }
+
+  /// Calls `visit(row, left)`, with the rule as one comparison: subtracting 1 can make the missing code the highest.
+  template <class Visit>
+  static void for_each_side(const PartitionWork& work, NodeRows rows, Piece piece, Visit visit) {
+    const SplitRule rule = work.routes[piece.node].rule;
+    const CodeColumn codes = work.codes_for(rule);
+    const unsigned lowest = rule.missing_left ? 0 : 1, left_codes = rule.last_left + 1 - lowest;
+    for (std::uint32_t at = piece.begin; at < piece.end; ++at) {
+      const std::uint32_t row = rows[at];
+      visit(row, codes[row] - lowest < left_codes);
+    }
+  }
+
+  static void place_in_children(const PartitionWork& work, const NodeRows& rows, const Piece& piece) {
+    const Route route = work.routes[piece.node];
+    const std::uint32_t ids[2] = {work.id_of_child(route.right), work.id_of_child(route.left)};
+    std::uint32_t* positions = work.positions;
+    for_each_side(work, rows, piece, [&](std::uint32_t row, bool left) { positions[row] = ids[left]; });
+  }
+
+  void list_in_children(const PartitionWork& work, const NodeRows& rows, const Piece& piece) {
+    std::uint32_t lefts[piece_rows], rights[piece_rows];
+    std::size_t left_count = 0, right_count = 0;
+    for_each_side(work, rows, piece, [&](std::uint32_t row, bool left) {
+      lefts[left_count] = rights[right_count] = row;
+      left_count += static_cast<std::size_t>(left);
+      right_count += static_cast<std::size_t>(!left);
+    });
+    const Route route = work.routes[piece.node];
+    const auto append = [&](bool left, const std::uint32_t* moved, std::uint32_t count) {
+      const std::uint32_t earlier = Cpu::atomic_add(&work.children[left ? route.left : route.right].count, count);
+      std::copy_n(moved, count, spare_.data() + work.place_in(piece.node, left, earlier, count));
+    };
+    append(true, lefts, static_cast<std::uint32_t>(left_count));
+    append(false, rights, static_cast<std::uint32_t>(right_count));
+  }
+
+  Cpu* cpu_;
+  Buffer<Piece, Cpu> pieces_;
+  Buffer<std::uint32_t, Cpu> list_, spare_;
+  bool settled_ = false;
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,33 @@
+// Cutting the nodes' rows into tasks for CPU workers.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/tree/nodes.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A range of the row list that lies within one node.
+struct Piece {
+  Index node;
+  std::uint32_t begin, end;
+};
+
+/// Divides each node that has rows into equal pieces of at most `most_rows`.
+inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, Buffer<Piece, Cpu>& pieces) {
+  Index total = 0;
+  for (const Segment& segment : segments) total += divide_up(segment.count, most_rows);
+  pieces.resize(total);
+  Piece* next = pieces.data();
+  for (Index node = 0; node < length(segments); ++node) {
+    const Segment segment = segments[node];
+    const Index count = divide_up(segment.count, most_rows);
+    const auto edge = [&](Index i) { return static_cast<std::uint32_t>(segment.begin + segment.count * i / count); };
+    for (Index i = 0; i < count; ++i) *next++ = {node, edge(i), edge(i + 1)};
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail

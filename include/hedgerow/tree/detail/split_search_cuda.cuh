@@ -1,0 +1,79 @@
+// The split search on a GPU: a warp shares each feature's codes, and then each node's features.
+#pragma once
+
+#include <cub/warp/warp_reduce.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/tree/detail/split_search.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline constexpr int block_warps = block_threads / warp_size;
+
+struct Better {
+  template <int N>
+  __device__ Split<N> operator()(const Split<N>& a, const Split<N>& b) const {
+    return better(b, a) ? b : a;
+  }
+};
+
+/// Lane 0 stores the best of the lanes' splits.
+template <int N>
+__device__ void store_best_of_warp(const Split<N>& mine, Split<N>* out) {
+  using Reduce = cub::WarpReduce<Split<N>>;
+  __shared__ typename Reduce::TempStorage storage[block_warps];
+  const Split<N> best = Reduce(storage[threadIdx.x / warp_size]).Reduce(mine, Better{});
+  if (threadIdx.x % warp_size == 0) *out = best;
+}
+
+template <class S, class C>
+HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+    search_features_kernel(SplitSearch<S, C> search, Split<S::channels>* out) {
+  using Cell = Totals<S::channels>;
+  using Scan = cub::WarpScan<Cell>;
+  __shared__ typename Scan::TempStorage storage[block_warps];
+  const Index item = thread_in_grid() / warp_size, node = item / search.features(), feature = item % search.features();
+  if (node >= length(search.nodes)) return;
+
+  Split<S::channels> best;
+  if (!search.is_padding(node)) {
+    const int codes = search.scan_end(feature), run = (codes + warp_size - 1) / warp_size;
+    const int begin = lesser(codes, static_cast<int>(threadIdx.x % warp_size) * run), end = lesser(codes, begin + run);
+    const Cell* cells = search.cells_of(node, feature);
+    Cell mine, through;
+#pragma unroll 8
+    for (int code = greater(begin, 1); code < end; ++code) mine = mine + cells[code];
+    Scan(storage[threadIdx.x / warp_size]).InclusiveScan(mine, through, Plus{});
+    best = search.scan(node, feature, begin, end, through - mine);
+  }
+  store_best_of_warp(best, out + item);
+}
+
+template <int N>
+HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+    choose_features_kernel(const Split<N>* candidates, Index nodes, Index features, Split<N>* out) {
+  const Index node = thread_in_grid() / warp_size;
+  if (node >= nodes) return;
+  Split<N> best;
+#pragma unroll 4
+  for (Index feature = threadIdx.x % warp_size; feature < features; feature += warp_size) {
+    best = Better{}(best, candidates[node * features + feature]);
+  }
+  store_best_of_warp(best, out + node);
+}
+
+template <>
+struct SplitLoop<Cuda> {
+  template <class S, class C>
+  static void run(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates,
+                  Split<S::channels>* out) {
+    const Index nodes = length(search.nodes), features = search.features();
+    Cuda& gpu = context.backend();
+    gpu.launch({.blocks = divide_up(nodes * features, block_warps)}, search_features_kernel<S, C>, search, candidates);
+    gpu.launch({.blocks = divide_up(nodes, block_warps)}, choose_features_kernel<S::channels>, candidates, nodes,
+               features, out);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

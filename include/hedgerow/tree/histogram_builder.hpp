@@ -1,0 +1,86 @@
+// Sums of a statistic for each node, feature and code.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <hedgerow/collective/team.hpp>
+#include <hedgerow/tree/detail/histogram_cpu.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// The histograms of a batch of nodes lie one after another, `layout.cells` cells each. Building them is `clear`, an
+/// `add` for each page, and one `merge_ranks` on every rank. All memory is the backend's, and no call blocks for it.
+template <class H, int N>
+concept BuildsHistograms =
+    requires(H builder, std::span<Totals<N>> histograms, PageView page, std::span<const Quantised<N>> values,
+             NodeRows rows, std::span<const std::int32_t> parents) {
+      builder.clear(histograms);
+      builder.add(page, values, rows, histograms);
+      builder.merge_ranks(histograms);
+      builder.subtract(histograms, parents, histograms, histograms);
+    };
+
+namespace detail {
+
+template <int N>
+struct SubtractSibling {
+  const Totals<N>* parent_histograms;
+  const std::int32_t* parents;
+  const Totals<N>* built;
+  Totals<N>* derived;
+  Index cells;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const SubtractSibling local = *this;
+    for (GridWalk at(share, cells); !at.done(); at.advance()) {
+      const std::int32_t parent = local.parents[at.row];
+      local.derived[at.item] =
+          parent < 0 ? Totals<N>{} : local.parent_histograms[parent * local.cells + at.column] - local.built[at.item];
+    }
+  }
+};
+
+}  // namespace detail
+
+template <Backend B, int N = GradientAndHessian::channels>
+class HistogramBuilder {
+ public:
+  explicit HistogramBuilder(DeviceContext<B>& context, AnyCollective collective = {})
+      : team_(context, std::move(collective)), loop_(context) {}
+
+  void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }
+
+  /// Adds each node's rows of one page. `values` has an entry for every row of the page.
+  void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
+           std::span<Totals<N>> histograms) {
+    detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
+                    values.size(), " values");
+    detail::require(detail::length(histograms) == detail::length(rows.segments) * page.layout.cells,
+                    rows.segments.size(), " histograms of ", page.layout.cells, " cells do not make ", histograms.size());
+    if (page.rows == 0 || histograms.empty()) return;
+    loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data()});
+  }
+
+  void merge_ranks(std::span<Totals<N>> histograms) { team_.all_reduce(detail::flatten(histograms), Reduction::sum); }
+
+  /// Derives the sibling of each built node from the histogram numbered `parents[node]`, which is exact because the
+  /// sums are integers. A negative number gives an empty histogram.
+  void subtract(std::span<const Totals<N>> parent_histograms, std::span<const std::int32_t> parents,
+                std::span<const Totals<N>> built, std::span<Totals<N>> derived) {
+    if (parents.empty()) return;
+    detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
+                    " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
+    const Index cells = detail::length(built) / detail::length(parents);
+    team_.context().for_each_share(detail::length(built), detail::SubtractSibling<N>{parent_histograms.data(),
+                                                                                     parents.data(), built.data(),
+                                                                                     derived.data(), cells});
+  }
+
+ private:
+  Team<B> team_;
+  detail::HistogramLoop<B> loop_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,65 @@
+// What the stages of tree growth pass to one another. Batches of these stay in backend memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <hedgerow/tree/statistic.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
+template <int N>
+struct Node {
+  Totals<N> totals = {};
+  std::uint64_t path = 1;  ///< As in NodeInfo.
+  int depth = 0;
+};
+
+struct SplitRule {
+  static constexpr std::int32_t none = -1;
+
+  std::int32_t feature = none;
+  std::uint16_t last_left = 0;  ///< The highest code of a present value that goes left; 0 if none does.
+  bool missing_left = false;
+
+  HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }
+  HEDGEROW_HOST_DEVICE bool sends_left(int code) const { return code == 0 ? missing_left : code <= last_left; }
+  bool operator==(const SplitRule&) const = default;
+};
+
+template <int N>
+struct Split {
+  Totals<N> left = {};
+  Real gain = 0;
+  SplitRule rule = {};
+
+  bool operator==(const Split&) const = default;
+};
+
+/// Where a node's rows go. The children are places in the next level.
+struct alignas(16) Route {
+  SplitRule rule = {};
+  std::int32_t left = 0;
+  std::int32_t right = 0;
+};
+
+/// A range of a row list.
+struct alignas(8) Segment {
+  std::uint32_t begin = 0;
+  std::uint32_t count = 0;
+};
+
+/// The rows of a batch of nodes, within one page and in no particular order.
+struct NodeRows {
+  const std::uint32_t* list = nullptr;  ///< Null stands for 0, 1, 2 and so on.
+  std::span<const Segment> segments = {};
+
+  HEDGEROW_HOST_DEVICE std::uint32_t operator[](std::uint32_t place) const {
+    return list == nullptr ? place : list[place];
+  }
+
+  NodeRows slice(Index first, Index count) const { return {list, segments.subspan(first, count)}; }
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,3 @@
+#include <hedgerow/hedgerow.hpp>
+
+template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cpu>(const hedgerow::Settings&);

@@ -1,0 +1,3 @@
+#include <hedgerow/hedgerow.cuh>
+
+template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(const hedgerow::Settings&);
