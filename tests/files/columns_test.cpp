@@ -55,6 +55,14 @@ TEST(Labels, MustBePresentUnlessDropped) {
   EXPECT_THAT(refusal("x,y\n1,\n", {.label = "y", .drop_unlabelled = true}), HasSubstr("no row has a label"));
 }
 
+TEST(Labels, DroppedFromEveryRowWithACategoryLeaveTheColumnCategorical) {
+  const char* text = "c,y\nred,\n,1\n";
+  const DatasetSource source{.label = "y", .drop_unlabelled = true};
+  const Schema schema = read_text(text, source).schema;
+  EXPECT_THAT(schema.categories, ElementsAre(Names{"red"}));
+  EXPECT_EQ(cells_of(read_text(text, source, &schema)), "nan");
+}
+
 TEST(Weights, MustBePresentAndNotNegative) {
   EXPECT_THAT(refusal("x,w\n1,1\n2,-0.5\n", {.weight = "w"}),
               HasSubstr("line 3, weight column \"w\": the weight -0.5 is negative"));

@@ -118,6 +118,14 @@ TEST(Rows, OfOneColumnMayBeEmptyLines) {
   EXPECT_THAT(bare.warnings, ElementsAre(HasSubstr("an empty line is a missing cell (2 rows)")));
 }
 
+TEST(Rows, OfEveryLengthAreCountedOnce) {
+  std::string text = "note,x\n";
+  for (std::size_t length = 1; length <= 1100; ++length) {
+    text += join(std::string(length, 'n'), length % 3 == 0 ? ",\"1\"" : ",1", length % 2 == 0 ? "\r" : "\n");
+  }
+  EXPECT_EQ(read_text(text, {.ignore = {"note"}, .threads = 3}).features.rows, 1100);
+}
+
 TEST(Rows, ThatLookLikeTotalsAreAnnounced) {
   EXPECT_THAT(read_text("c,x\na,1\nb,2\nTotal,3\n").warnings,
               ElementsAre(HasSubstr("line 4: the last row looks like")));

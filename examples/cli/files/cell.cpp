@@ -27,14 +27,15 @@ bool remove_prefix(std::string_view& text, std::string_view prefix) {
 
 /// Digits with an optional point and exponent, and no sign.
 Cell parse_decimal(std::string_view text) {
-  const char* end = text.data() + text.size();
+  const char* start = text.data();
+  const char* end = start + text.size();
   float value = 0;
-  const auto [stop, fault] = std::from_chars(text.data(), end, value);
+  const auto [stop, fault] = std::from_chars(start, end, value);
   if (stop != end) return word_cell;
   if (fault == std::errc::result_out_of_range) {
     // from_chars reports underflow and overflow alike, and a wider type tells them apart.
     long double wide = 0;
-    if (std::from_chars(text.data(), end, wide).ec != std::errc{} || wide > 1) return infinite_cell;
+    if (std::from_chars(start, end, wide).ec != std::errc{} || wide > 1) return infinite_cell;
     value = static_cast<float>(wide);
   }
   return {std::ranges::find(text, '.') == text.end() ? Spelling::whole : Spelling::point, value};

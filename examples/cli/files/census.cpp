@@ -12,7 +12,7 @@ constexpr std::string_view plain_forms =
     "write numbers with no unit or thousands separator and dates as 2024-01-31, and leave a missing cell empty";
 
 std::string place_of(const TextFile& file, const Column& column, const Sighting& sighting) {
-  return join(file.place(sighting.first.data()), ", ", column.title());
+  return join(file.place(sighting.first), ", ", column.title());
 }
 
 std::string_view other_remedy(const Request& request, const Column& column) {
@@ -105,7 +105,7 @@ void check_decimal_mark(const TextFile& file, char delimiter, std::span<const Co
   const std::string place = place_of(file, columns[std::ranges::find_if(numeric, has_first) - numeric.begin()], commas);
   if (points.count > 0) {
     refuse(place, in_quotes(commas.first), " has a comma, but ", in_quotes(points.first), " on line ",
-           file.line(points.first.data()), " has a point; use one decimal mark and no thousands separator");
+           file.line(points.first), " has a point; use one decimal mark and no thousands separator");
   }
   refuse(place, "the comma in ", in_quotes(commas.first),
          " could be a decimal mark or a thousands separator; use a decimal point and no thousands separator");

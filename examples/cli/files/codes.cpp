@@ -128,9 +128,9 @@ void forget_unused_categories(Dataset& dataset) {
       used.push_back(std::move(names[code]));
     }
     for_each_code([&](float& code) { code = new_codes[static_cast<std::size_t>(code)]; });
-    names = std::move(used);
+    // With no name left the column would pass for numeric, and the same file could not be read for the model.
+    if (!used.empty()) names = std::move(used);
   }
-  if (std::ranges::all_of(categories, [](const auto& names) { return names.empty(); })) categories.clear();
 }
 
 }  // namespace cli

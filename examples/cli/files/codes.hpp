@@ -22,7 +22,7 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Dat
 
 [[noreturn]] void refuse_too_many_names(const std::string& place, const Column& column);
 
-/// Removes the categories that no row has, and closes up the codes.
+/// Removes the categories that no row has, and closes up the codes. A column that no row fills keeps them all.
 void forget_unused_categories(Dataset& dataset);
 
 }  // namespace cli

@@ -90,8 +90,8 @@ class DelimitedReader {
       guessed_names[index] = true;
       if (const Sighting values = census.values(); values.count > 0) {
         parse_again = true;  // these cells were stored as numbers, and their text is needed after all
-        dataset_.warnings.push_back(join(file_.place(values.first.data()), ", ", column.title(), ": ",
-                                         in_quotes(values.first), " is read as a name, since most cells are words"));
+        dataset_.warnings.push_back(join(file_.place(values.first), ", ", column.title(), ": ", in_quotes(values.first),
+                                         " is read as a name, since most cells are words"));
       }
     }
     check_decimal_mark(file_, layout_.delimiter, columns_, censuses);
@@ -117,7 +117,7 @@ class DelimitedReader {
         cells.resize(cells.size() + findings[index].ranks.size());
         for (const auto& [cell, rank] : findings[index].ranks) cells[first_of_part.back() + rank] = cell;
       }
-      FoundNames found{{}, [&](std::size_t name) { return file_.place(cells[name].data()); }};
+      FoundNames found{{}, [&](std::size_t name) { return file_.place(cells[name]); }};
       for (const std::string_view cell : cells) found.names.push_back(cell_name(cell));
       if (guessed_names[index]) check_names(found, column);
       recodings.push_back({&column, code_names(found, column, dataset_), std::move(first_of_part)});

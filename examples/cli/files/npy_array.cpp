@@ -58,8 +58,9 @@ std::string_view enclosed(std::string_view text, std::string_view closers) {
 bool parse_count(std::string_view text, std::int64_t& count) {
   text = trim(text);
   if (text.ends_with('L')) text.remove_suffix(1);  // as Python 2 wrote it
-  const char* end = text.data() + text.size();
-  const auto [stop, fault] = std::from_chars(text.data(), end, count);
+  const char* start = text.data();
+  const char* end = start + text.size();
+  const auto [stop, fault] = std::from_chars(start, end, count);
   return fault == std::errc{} && stop == end && count >= 0;
 }
 

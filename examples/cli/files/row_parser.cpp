@@ -13,7 +13,7 @@ namespace {
 float rank_name(const TextFile& file, const Column& column, std::string_view cell, Findings& findings) {
   const auto next = static_cast<std::uint32_t>(findings.ranks.size());
   // This only stops a hopeless column early. The exact count comes later, when spellings of a name are merged.
-  if (next > 4 * max_levels && column.known_names == nullptr) refuse_too_many_names(file.place(cell.data()), column);
+  if (next > 4 * max_levels && column.known_names == nullptr) refuse_too_many_names(file.place(cell), column);
   return std::bit_cast<float>(findings.ranks.try_emplace(cell, next).first->second);
 }
 
@@ -26,7 +26,7 @@ std::optional<float> take_short_number(Scanner& scanner, bool comma_allowed, con
   const auto [cell, length] = parse_short_number(rest, quoted || comma_allowed);
   if (length == 0 || (quoted && !rest.substr(length).starts_with('"'))) return std::nullopt;
   if (!scanner.skip_cell_of(quoted ? length + 2 : length)) return std::nullopt;
-  census.add(cell.spelling, {rest.data(), length});
+  census.add(cell.spelling, rest.substr(0, length));
   return cell.value;
 }
 

@@ -13,12 +13,21 @@
 
 namespace cli {
 
+/// FNV-1a. With std::hash, libstdc++ searches a small map by comparing every key, and most columns have few names.
+struct NameHash {
+  std::size_t operator()(std::string_view name) const {
+    std::uint32_t hash = 2'166'136'261;
+    for (const unsigned char byte : name) hash = (hash ^ byte) * 16'777'619;
+    return hash;
+  }
+};
+
 /// What one share holds in one column.
 struct Findings {
   Census census;
   /// Each distinct cell that was read as a name, with its rank by first sight. True codes need every share's names,
   /// so until then the dataset holds the bits of the rank.
-  std::unordered_map<std::string_view, std::uint32_t> ranks;
+  std::unordered_map<std::string_view, std::uint32_t, NameHash> ranks;
 };
 
 /// Fills the share's rows of each column that is not ignored. Refuses a row that is ragged or badly quoted.

@@ -30,9 +30,11 @@ class Scanner {
 
   /// Moves to the start of a row, and says whether there is one.
   bool find_row(Skip skip) {
-    while (position_ != end_ && skip != Skip::nothing && skip_if_blank(skip)) {
+    while (position_ != end_) {
+      const bool might_be_blank = *position_ <= '"' || *position_ == delimiter_;  // spaces and line ends sort lower
+      if (skip == Skip::nothing || !might_be_blank || !skip_if_blank(skip)) return true;
     }
-    return position_ != end_;
+    return false;
   }
 
   /// The next cell as written, with its quotes.
@@ -56,7 +58,7 @@ class Scanner {
 
   /// Passes a row, without looking for its cells unless it has a quote.
   void skip_row() {
-    const char* stop = std::find_if(position_, end_, [](char letter) { return ends_line(letter) || letter == '"'; });
+    const char* stop = find_line_end_or_quote();
     if (stop != end_ && *stop == '"') {
       do next_cell();
       while (in_row_);
@@ -108,6 +110,16 @@ class Scanner {
     skip_spaces();
     const bool intact = closed && (position_ == end_ || ends_cell(*position_));
     if (!intact && broken_quote_ == nullptr) broken_quote_ = opening;
+  }
+
+  /// Three vectorised searches beat one that goes byte by byte. The window bounds the search for an absent mark.
+  const char* find_line_end_or_quote() const {
+    constexpr std::size_t window = 512;
+    for (std::string_view ahead = rest();; ahead.remove_prefix(window)) {
+      std::string_view plain = ahead.substr(0, window);
+      for (const char mark : {'\n', '\r', '"'}) plain = plain.substr(0, plain.find(mark));
+      if (plain.size() < window) return ahead.data() + plain.size();
+    }
   }
 
   bool skip_if_blank(Skip skip);

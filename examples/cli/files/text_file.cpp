@@ -27,7 +27,7 @@ TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(n
 std::int64_t TextFile::line(const char* position) const {
   std::int64_t line = 1;
   char previous = 0;
-  for (const char letter : std::string_view(text_.data(), position)) {
+  for (const char letter : text_.substr(0, position - text_.data())) {
     if (letter == '\r' || (letter == '\n' && previous != '\r')) ++line;
     previous = letter;
   }

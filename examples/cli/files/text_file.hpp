@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,9 +23,11 @@ class TextFile {
 
   /// Counts from the top each time. Only messages need lines, so the parser is spared keeping track of them.
   std::int64_t line(const char* position) const;
+  std::int64_t line(std::string_view part) const { return line(std::to_address(part.begin())); }
 
   /// "sales.csv, line 7"
   std::string place(const char* position) const;
+  std::string place(std::string_view part) const { return place(std::to_address(part.begin())); }
 
   /// Refuses the row from `start` to the scanner's position if it has a broken quote or is too long.
   void check_row(const char* start, const Scanner& scanner) const;
