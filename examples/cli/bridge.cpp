@@ -34,7 +34,9 @@ std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings) {
 
 void check_output(const fs::path& path, std::initializer_list<fs::path> others) {
   if (path.empty()) return;
-  const auto refuse = [&](const std::string& reason) { throw hr::InputError("cannot write " + path.string() + ": " + reason); };
+  const auto refuse = [&](const std::string& reason) {
+    throw hr::InputError("cannot write " + path.string() + ": " + reason);
+  };
   if (fs::is_directory(path)) refuse("it is a folder. Name a file");
   if (fs::exists(path) && !fs::is_regular_file(path)) return;
   const fs::path target = fs::weakly_canonical(fs::absolute(path));
@@ -50,15 +52,18 @@ void check_output(const fs::path& path, std::initializer_list<fs::path> others) 
 
 void review(const Dataset& data, const fs::path& path) {
   for (const std::string& warning : data.warnings) std::cerr << "hedgerow: warning: " << warning << '\n';
-  if (data.dropped_rows > 0) std::cerr << "Skipped " << data.dropped_rows << " unlabelled rows of " << path.string() << '\n';
+  if (data.dropped_rows > 0)
+    std::cerr << "Skipped " << data.dropped_rows << " unlabelled rows of " << path.string() << '\n';
   std::string text_columns;
   for (std::size_t feature = 0; feature < data.schema.categories.size(); ++feature) {
     if (data.schema.categories[feature].empty()) continue;
     if (!text_columns.empty()) text_columns += ',';
-    text_columns += data.schema.feature_names.empty() ? hr::detail::join("f", feature) : data.schema.feature_names[feature];
+    text_columns +=
+        data.schema.feature_names.empty() ? hr::detail::join("f", feature) : data.schema.feature_names[feature];
   }
   if (!text_columns.empty()) {
-    throw hr::InputError(path.string() + " has columns of text, and categorical features are not supported: code them " +
+    throw hr::InputError(path.string() +
+                         " has columns of text, and categorical features are not supported: code them " +
                          "as numbers, or leave them out with --ignore " + text_columns);
   }
 }

@@ -44,11 +44,12 @@ void ProgressBar::update(const hedgerow::Progress& progress) {
   drawn_ = now;
   constexpr hedgerow::Index width = 24;
   const hedgerow::Index filled = width * progress.rounds / rounds_;
-  const auto left = std::chrono::ceil<std::chrono::seconds>((now - started_) / progress.rounds * (rounds_ - progress.rounds));
+  const auto left =
+      std::chrono::ceil<std::chrono::seconds>((now - started_) / progress.rounds * (rounds_ - progress.rounds));
   std::ostringstream line;
-  line << '[' << std::string(filled, '#') << std::string(width - filled, '.') << "] " << progress.rounds << '/' << rounds_
-       << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0') << left.count() % 60 << " left  "
-       << describe(progress.scores);
+  line << '[' << std::string(filled, '#') << std::string(width - filled, '.') << "] " << progress.rounds << '/'
+       << rounds_ << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0') << left.count() % 60
+       << " left  " << describe(progress.scores);
   draw(line.str());
 }
 

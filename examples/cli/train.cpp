@@ -132,7 +132,8 @@ void train(const TrainArguments& arguments) {
   store_class_names(inputs.training.schema, forest);
   hr::save_model(forest, arguments.model);
   const bool on_gpu = settings.device.kind == hr::Device::Kind::cuda;
-  if (!arguments.report.empty()) report.save(arguments.report, booster->description(), on_gpu ? booster->memory_use().peak : 0);
+  if (!arguments.report.empty())
+    report.save(arguments.report, booster->description(), on_gpu ? booster->memory_use().peak : 0);
 
   std::cerr << std::setprecision(3) << "Trained " << forest.rounds() << " rounds on " << inputs.training.features.rows
             << " rows of " << forest.features << " features in " << report.seconds("bin") + report.seconds("train")

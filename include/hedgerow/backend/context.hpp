@@ -38,9 +38,9 @@ struct Fill {
 
 /// Arithmetic with known answers, on operands that the compiler cannot see. It finds what no macro reveals.
 struct KnownAnswers {
-  float subnormal = 0x1p-140F;
-  double tiny = 0x1p-60;
   HEDGEROW_HOST_DEVICE int operator()(Index) const {
+    const volatile float subnormal = 0x1p-140F;
+    const volatile double tiny = 0x1p-60;
     const bool keeps_subnormals = std::bit_cast<std::uint32_t>(subnormal + subnormal) == 1U << 10;
     const bool rounds_to_nearest = Real(1) + tiny == 1 && Real(1) - tiny == 1;
     return keeps_subnormals && rounds_to_nearest ? 0 : 1;

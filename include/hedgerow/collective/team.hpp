@@ -128,7 +128,8 @@ class Team {
     broadcast_resizing(lengths, root);
     broadcast_resizing(letters, root);
     std::vector<std::string> result;
-    for (Index at = 0; const Index count : lengths) result.push_back(letters.substr(std::exchange(at, at + count), count));
+    for (Index at = 0; const Index count : lengths)
+      result.push_back(letters.substr(std::exchange(at, at + count), count));
     return result;
   }
 

@@ -53,8 +53,9 @@ int choose_ordinal(std::optional<int> requested, int visible, Environment enviro
     const char* value = environment(variable);
     if (value == nullptr) continue;
     const auto rank = parse_number<int>(value);
-    require(rank && *rank >= 0 && *rank < visible, "the launcher set ", variable, "=", value, ", but this process sees ",
-            visible, " GPUs. Start at most one rank for each GPU, or name one with device=cuda:N");
+    require(rank && *rank >= 0 && *rank < visible, "the launcher set ", variable, "=", value,
+            ", but this process sees ", visible,
+            " GPUs. Start at most one rank for each GPU, or name one with device=cuda:N");
     return *rank;
   }
   return 0;

@@ -146,6 +146,12 @@ HEDGEROW_HOST_DEVICE inline Real log1p(Real x) {
   return log(sum) + (x - (sum - 1)) / sum;  // the second term restores what the sum rounded away
 }
 
-HEDGEROW_HOST_DEVICE inline Real sigmoid(Real x) { return 1 / (1 + exp(-x)); }
+/// 1 / (1 + exp(-x)), in the form that cannot overflow.
+HEDGEROW_HOST_DEVICE inline Real sigmoid(Real x) {
+  const Real small = exp(-abs(x));
+  // Choosing by the bits keeps a CPU from branching on a sign that it cannot predict.
+  const std::uint64_t negative = 0 - (detail::bits_of(x) >> 63);
+  return std::bit_cast<double>((detail::bits_of(small) & negative) | (detail::bits_of(1) & ~negative)) / (1 + small);
+}
 
 }  // namespace hedgerow::inline v1

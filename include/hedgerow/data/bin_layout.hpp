@@ -30,15 +30,22 @@ struct LayoutView {
   Index row_bytes = 0;
   Index cells = 0;  ///< In one node's histogram.
 
-  HEDGEROW_HOST_DEVICE int code_of(float value, const FeatureBins& feature) const {
-    const detail::Key key = detail::key_of(value);
-    const detail::Key* keys = cuts + feature.first_cell;
-    int code = 1;
-    // The number of steps does not depend on the value, so a CPU predicts the loop and a warp stays together.
-    for (int range = feature.codes - 1; range > 1; range -= range / 2) {
-      code += keys[code + range / 2] <= key ? range / 2 : 0;
+  /// Bins several values of a feature at once. Each step of a binary search waits for a load, so the searches go side
+  /// by side; and none branches on a value, so a CPU has nothing to mispredict and a warp stays together.
+  template <int Count>
+  HEDGEROW_HOST_DEVICE void find_codes(const float (&values)[Count], const FeatureBins& feature,
+                                       unsigned (&codes)[Count]) const {
+    const detail::Key* bounds = cuts + feature.first_cell;
+    detail::Key keys[Count];
+    for (int i = 0; i < Count; ++i) {
+      keys[i] = detail::key_of(values[i]);
+      codes[i] = 1;
     }
-    return detail::is_missing(value) ? 0 : code;
+    for (unsigned range = feature.codes - 1; range > 1; range -= range / 2) {
+      const detail::Key* middle = bounds + range / 2;
+      for (int i = 0; i < Count; ++i) codes[i] += range / 2 & (0U - static_cast<unsigned>(middle[codes[i]] <= keys[i]));
+    }
+    for (int i = 0; i < Count; ++i) codes[i] *= static_cast<unsigned>(!detail::is_missing(values[i]));
   }
 
   /// The threshold that sends the present values with codes up to `code` to the left.

@@ -50,24 +50,35 @@ concept Page = requires(const P page) {
 
 namespace detail {
 
-HEDGEROW_HOST_DEVICE inline void store_code(std::uint8_t* at, int code, bool wide) {
+HEDGEROW_HOST_DEVICE inline void store_code(std::uint8_t* at, unsigned code, bool wide) {
   at[0] = static_cast<std::uint8_t>(code);
   if (wide) at[1] = static_cast<std::uint8_t>(code >> 8);
 }
 
+/// An item is one feature of a few rows.
 struct BinValues {
+  static constexpr int rows_at_once = 8;
+
   InputView values;
   LayoutView layout;
   std::uint8_t* rows;
 
+  Index items() const { return divide_up(values.rows(), rows_at_once) * values.columns(); }
+
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
     const BinValues local = *this;  // stores of bytes could alias the members
-    for (GridWalk at(share, values.columns()); !at.done(); at.advance()) local.bin(at.row, at.column);
+    for (GridWalk at(share, values.columns()); !at.done(); at.advance()) local.bin(at.row * rows_at_once, at.column);
   }
 
-  HEDGEROW_HOST_DEVICE void bin(Index row, Index feature) const {
+  HEDGEROW_HOST_DEVICE void bin(Index first_row, Index feature) const {
     const FeatureBins bins = layout.features[feature];
-    store_code(rows + row * layout.row_bytes + bins.offset, layout.code_of(values(row, feature), bins), bins.wide());
+    const auto row = [&](int i) { return lesser(first_row + i, values.rows() - 1); };  // the last one may repeat
+    float some[rows_at_once];
+    unsigned codes[rows_at_once];
+    for (int i = 0; i < rows_at_once; ++i) some[i] = values(row(i), feature);
+    layout.find_codes(some, bins, codes);
+    for (int i = 0; i < rows_at_once; ++i)
+      store_code(rows + row(i) * layout.row_bytes + bins.offset, codes[i], bins.wide());
   }
 };
 
@@ -124,9 +135,10 @@ class EllpackPage {
                     values.columns(), " features but the cuts have ", shape.features.size());
     detail::for_each_batch(*context_, values, [&](Index offset, const InputView& batch) {
       const Index first = first_row + offset;
-      context_->for_each_share(batch.rows() * batch.columns(),
-                               detail::BinValues{batch, shape, bytes(by_row_) + first * shape.row_bytes});
-      if (by_column_.size() > 0) context_->for_each(batch.rows(), detail::CopyToColumns{view(), first, bytes(by_column_)});
+      const detail::BinValues bin_values{batch, shape, bytes(by_row_) + first * shape.row_bytes};
+      context_->for_each_share(bin_values.items(), bin_values, 256);
+      if (by_column_.size() > 0)
+        context_->for_each(batch.rows(), detail::CopyToColumns{view(), first, bytes(by_column_)});
     });
     context_->synchronize();
   }

@@ -34,7 +34,7 @@ struct SketchOptions {
   int max_bin = 256;                            ///< The number of codes, one of which is for missing values.
   std::vector<std::string> feature_names = {};  ///< For messages.
   /// Tuning, which changes the number of passes and never the cuts.
-  Index counters_per_bin = 16;                ///< Two passes suffice for most smooth features at 16.
+  Index counters_per_bin = 16;               ///< Two passes suffice for most smooth features at 16.
   Index counters_per_pass = Index{1} << 22;  ///< 16 bytes each. Features beyond it wait for a later pass.
 };
 
@@ -178,9 +178,9 @@ class QuantileSketch {
   void check_pass() {
     if (failure_) std::rethrow_exception(failure_);
     if (const Index cell = context().download(first_infinite_.span())[0]; cell != none) {
-      throw InputError(detail::join(detail::describe_feature(cell % features_, options_.feature_names), " in row ",
-                                    cell / features_, " is infinite or beyond the range of float: use NaN for a ",
-                                    "missing value, or clip it"));
+      throw InputError(detail::join(
+          detail::describe_feature(cell % features_, options_.feature_names), " in row ", cell / features_,
+          " (counting from 0) is infinite or beyond the range of float: ", "use NaN for a missing value, or clip it"));
     }
     if (weighing_) first_pass_rows_ = rows_;
     detail::require(rows_ == first_pass_rows_, "the first pass had ", first_pass_rows_, " rows and this one ", rows_,

@@ -33,7 +33,8 @@ inline Forest from_json(std::string_view text) {
 
 /// A failure leaves an existing file as it was.
 inline void save_model(const Forest& forest, const std::filesystem::path& path) {
-  detail::require(path.extension() != ".ubj", "cannot write ", path.string(), ": UBJSON is not supported, so use .json");
+  detail::require(path.extension() != ".ubj", "cannot write ", path.string(),
+                  ": UBJSON is not supported, so use .json");
   const std::string text = to_json(forest);
   detail::replace_file(path, [&](std::ostream& stream) { stream << text; });
 }

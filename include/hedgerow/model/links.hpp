@@ -44,8 +44,8 @@ inline constexpr float least_probability = 1e-6F;
 
 inline void check_base_score(float score, const Task& task) {
   require(is_finite(score), "base_score=", score, " is not a finite number");
-  require(task.link != Link::logit || (score >= 0 && score <= 1), "base_score=", score, " is not a probability: ",
-          task.objective, " needs one from 0 to 1");
+  require(task.link != Link::logit || (score >= 0 && score <= 1), "base_score=", score,
+          " is not a probability: ", task.objective, " needs one from 0 to 1");
 }
 
 inline float margin_of(float base_score, Link link) {
@@ -54,7 +54,9 @@ inline float margin_of(float base_score, Link link) {
   return log(probability / (1 - probability)).to_float();
 }
 
-inline float base_score_of(Real margin, Link link) { return (link == Link::logit ? sigmoid(margin) : margin).to_float(); }
+inline float base_score_of(Real margin, Link link) {
+  return (link == Link::logit ? sigmoid(margin) : margin).to_float();
+}
 
 /// The probabilities of one row's classes.
 class Softmax {

@@ -82,7 +82,8 @@ class Softprob {
     std::vector<Real> logs;
     Real sum = 0;
     for (int k = 0; k < classes_; ++k) {
-      const Real weight = detail::weighted_sum(team, targets, detail::HasLabel{targets.labels.data(), static_cast<float>(k)});
+      const Real weight =
+          detail::weighted_sum(team, targets, detail::HasLabel{targets.labels.data(), static_cast<float>(k)});
       logs.push_back(log(weight / total + detail::least_probability));
       sum += logs.back();
     }

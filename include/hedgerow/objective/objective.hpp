@@ -50,7 +50,9 @@ struct PointwiseGradient {
   const float* labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
-  HEDGEROW_HOST_DEVICE void operator()(Index row) const { gradients(row, 0) = loss.gradient(margins(row, 0), labels[row]); }
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    gradients(row, 0) = loss.gradient(margins(row, 0), labels[row]);
+  }
 };
 
 template <class L>

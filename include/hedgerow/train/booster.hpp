@@ -38,7 +38,8 @@ class Booster {
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   /// Row-major.
-  virtual std::vector<float> predict(const Forest& forest, const InputView& features, const PredictOptions& options = {}) = 0;
+  virtual std::vector<float> predict(const Forest& forest, const InputView& features,
+                                     const PredictOptions& options = {}) = 0;
 };
 
 /// Opens the settings' device, which must be of this backend.

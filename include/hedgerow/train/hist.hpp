@@ -28,7 +28,8 @@ struct Hist {
   };
 
   template <Backend B>
-  Bins<B> prepare(const Team<B>& team, const Dataset& data, const Targets& targets, const Parameters& parameters) const {
+  Bins<B> prepare(const Team<B>& team, const Dataset& data, const Targets& targets,
+                  const Parameters& parameters) const {
     const InputView weights = row_major(targets.weights.data(), detail::length(targets.weights), 1, B::memory);
     QuantileSketch sketch(team.context(), data.features.columns(),
                           {.max_bin = parameters.max_bin, .feature_names = data.feature_names}, team.collective());

@@ -100,7 +100,8 @@ inline constexpr std::array unsupported_parameters = std::to_array<std::string_v
 
 [[noreturn]] inline void refuse_parameter(std::string_view name) {
   require(name != "gpu_id", "gpu_id is no longer a parameter: use device=cuda:N");
-  require(name != "predictor", "predictor is no longer a parameter: device=cpu or device=cuda chooses where to predict");
+  require(name != "predictor",
+          "predictor is no longer a parameter: device=cpu or device=cuda chooses where to predict");
   require(name != "n_gpus", "n_gpus is no longer a parameter: run one process for each GPU, as mpirun does, each with ",
           "device=cuda");
   require(std::ranges::count(unsupported_parameters, name) == 0, "XGBoost's parameter ", name,

@@ -144,8 +144,8 @@ class Trainer {
     team_.agree([&] {
       detail::require(features >= 0, "the training data has no rows");
       detail::require(features > 0, "the training data has no features");
-      detail::require(!has_rows || data.features.columns() == features, "the training data has ", data.features.columns(),
-                      " features, but another rank's has ", features);
+      detail::require(!has_rows || data.features.columns() == features, "the training data has ",
+                      data.features.columns(), " features, but another rank's has ", features);
       detail::require(data.feature_names.empty() || detail::length(data.feature_names) == features, "there are ",
                       features, " features but ", data.feature_names.size(), " feature names");
     });
@@ -157,16 +157,19 @@ class Trainer {
   /// The names of the lowest rank that has any, so that every rank's forest is the same.
   std::vector<std::string> agreed_names(const std::vector<std::string>& mine) const {
     const int ranks = team_.collective().size();
-    const auto root = static_cast<int>(team_.all_reduce(mine.empty() ? ranks : team_.collective().rank(), Reduction::min));
+    const auto root =
+        static_cast<int>(team_.all_reduce(mine.empty() ? ranks : team_.collective().rank(), Reduction::min));
     if (root == ranks) return {};
     std::vector<std::string> names = team_.broadcast(mine, root);
-    team_.agree([&] { detail::require(mine.empty() || mine == names, "the feature names differ from rank ", root, "'s"); });
+    team_.agree(
+        [&] { detail::require(mine.empty() || mine == names, "the feature names differ from rank ", root, "'s"); });
     return names;
   }
 
   void begin_forest(const Dataset& data) {
     const Index features = data.features.columns();
-    for (const Validation& set : run_->options.validation) run_->validation.emplace_back(team_, set, features, objective_);
+    for (const Validation& set : run_->options.validation)
+      run_->validation.emplace_back(team_, set, features, objective_);
     forest_ = {.objective = std::string(task_->objective), .features = features, .feature_names = data.feature_names};
     forest_.base_score = parameters_.base_score ? std::vector(objective_.outputs(), *parameters_.base_score)
                                                 : objective_.base_score(team_, run_->training.targets());
@@ -188,7 +191,9 @@ class Trainer {
 
     std::vector<Tree> trees;
     for (int output = 0; output < margins.columns; ++output) {
-      const auto column = [&](const auto& matrix) { return std::span(matrix.data + output * matrix.rows, matrix.rows); };
+      const auto column = [&](const auto& matrix) {
+        return std::span(matrix.data + output * matrix.rows, matrix.rows);
+      };
       trees.push_back(run_->grower.grow(bins, column(gradients), targets.weights));
       trees.back().output = output;
       run_->grower.add_leaf_values(column(margins));
@@ -234,8 +239,8 @@ Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
 template <Backend B>
 class HistTrainer : public Trainer<B> {
  public:
-  HistTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective, const Parameters& parameters = {},
-              AnyCollective collective = {})
+  HistTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
+              const Parameters& parameters = {}, AnyCollective collective = {})
       : Trainer<B>(context, std::move(objective), parameters,
                    Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };

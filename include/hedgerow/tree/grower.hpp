@@ -44,7 +44,8 @@ inline const GrowerOptions& checked(const GrowerOptions& options) {
                                     {"max_delta_step", rules.max_delta_step}}) {
     require(value >= 0 && value <= largest_float, name, "=", value, " is out of range: use a finite number from 0");
   }
-  require(options.max_depth >= 0, "max_depth=", options.max_depth, " is out of range: use 1 or more, or 0 for no limit");
+  require(options.max_depth >= 0, "max_depth=", options.max_depth,
+          " is out of range: use 1 or more, or 0 for no limit");
   require(options.histogram_budget > 0, "histogram_budget=", options.histogram_budget, " is not a number of bytes");
   return options;
 }
@@ -88,7 +89,8 @@ class Grower {
     detail::require(detail::length(margins) == rows, "the tree has ", rows, " rows, not ", margins.size());
     for (RowPartitioner<B>& partitioner : partitioners_) {
       const auto positions = partitioner.positions();
-      context_->for_each(detail::length(positions), detail::AddLeafValue{records_.data(), positions.data(), margins.data()});
+      context_->for_each(detail::length(positions),
+                         detail::AddLeafValue{records_.data(), positions.data(), margins.data()});
       margins = margins.subspan(positions.size());
     }
   }
@@ -157,7 +159,8 @@ class Grower {
                                                       children_.data(), parents_.data()});
     subtracting_ = detail::greater(size, 2 * pairs) <= nodes_in_budget();
     const NextLevel next{.size = 2 * pairs, .listed = last ? 0 : subtracting_ ? pairs : 2 * pairs};
-    for (std::size_t p = 0; p < bins.pages.size(); ++p) partitioners_[p].split(bins.pages[p].view(), routes_.span(), next);
+    for (std::size_t p = 0; p < bins.pages.size(); ++p)
+      partitioners_[p].split(bins.pages[p].view(), routes_.span(), next);
     nodes_.swap(children_);
   }
 
@@ -174,7 +177,8 @@ class Grower {
   detail::RecordLeaf<S, C> record_level() {
     const Index first = records_.size();
     records_.extend(first + nodes_.size());
-    return {criterion_, options_.regularisation, options_.eta, quantiser_.scales(), nodes_.data(), records_.data() + first};
+    return {criterion_,          options_.regularisation, options_.eta,
+            quantiser_.scales(), nodes_.data(),           records_.data() + first};
   }
 
   Tree finished_tree() {

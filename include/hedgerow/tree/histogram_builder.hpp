@@ -58,7 +58,8 @@ class HistogramBuilder {
     detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
                     values.size(), " values");
     detail::require(detail::length(histograms) == detail::length(rows.segments) * page.layout.cells,
-                    rows.segments.size(), " histograms of ", page.layout.cells, " cells do not make ", histograms.size());
+                    rows.segments.size(), " histograms of ", page.layout.cells, " cells do not make ",
+                    histograms.size());
     if (page.rows == 0 || histograms.empty()) return;
     loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data()});
   }
@@ -73,9 +74,9 @@ class HistogramBuilder {
     detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
                     " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
     const Index cells = detail::length(built) / detail::length(parents);
-    team_.context().for_each_share(detail::length(built), detail::SubtractSibling<N>{parent_histograms.data(),
-                                                                                     parents.data(), built.data(),
-                                                                                     derived.data(), cells});
+    team_.context().for_each_share(
+        detail::length(built),
+        detail::SubtractSibling<N>{parent_histograms.data(), parents.data(), built.data(), derived.data(), cells});
   }
 
  private:

@@ -53,8 +53,13 @@ class RowPartitioner {
     detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
                     " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
     children_.resize(next.size);
-    const detail::PartitionWork work{page,      routes, segments_.data(), children_.data(),
-                                     first_id_, static_cast<std::uint32_t>(next.listed), positions_.data()};
+    const detail::PartitionWork work{page,
+                                     routes,
+                                     segments_.data(),
+                                     children_.data(),
+                                     first_id_,
+                                     static_cast<std::uint32_t>(next.listed),
+                                     positions_.data()};
     if (next.listed > 0) context_->fill(children_.span(), {});
     if (page.rows > 0) loop_.run(work, level());
     if (next.listed > 0) context_->for_each(segments_.size(), detail::CloseSegments{work});

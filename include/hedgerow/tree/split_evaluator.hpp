@@ -10,10 +10,10 @@ namespace hedgerow::inline v1 {
 /// Writes a split for each node, from its histogram. A node that should stay a leaf gets a rule that does not split.
 /// Histograms are already merged, so every rank finds the same splits without a word. All memory is the backend's.
 template <class E, int N>
-concept EvaluatesSplits = requires(E evaluator, LayoutView layout, const Scales<N>* scales, std::span<const Node<N>> nodes,
-                                   std::span<const Totals<N>> histograms, std::span<Split<N>> splits) {
-  evaluator.evaluate(layout, scales, nodes, histograms, splits);
-};
+concept EvaluatesSplits =
+    requires(E evaluator, LayoutView layout, const Scales<N>* scales, std::span<const Node<N>> nodes,
+             std::span<const Totals<N>> histograms,
+             std::span<Split<N>> splits) { evaluator.evaluate(layout, scales, nodes, histograms, splits); };
 
 /// Tries missing values on both sides of every cut. A node that saw none sends them left.
 template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>

@@ -102,7 +102,8 @@ class Cpu {
     const std::size_t count = keys.size(), bytes = count * sizeof(Entry);
     auto* entries = static_cast<Entry*>(allocate(bytes));
     for (std::size_t i = 0; i < count; ++i) entries[i] = {keys[i], i, values[i]};
-    std::ranges::sort(entries, entries + count, {}, [](const Entry& entry) { return std::pair(entry.key, entry.place); });
+    std::ranges::sort(entries, entries + count, {},
+                      [](const Entry& entry) { return std::pair(entry.key, entry.place); });
     for (std::size_t i = 0; i < count; ++i) {
       keys[i] = entries[i].key;
       values[i] = entries[i].value;

@@ -55,7 +55,8 @@ class ThreadPool {
   ThreadPool(ThreadPool&&) = default;
   ~ThreadPool() {
     // A forked child can neither join its parent's threads nor trust the locks that they held.
-    if (forked()) [[maybe_unused]] const Shared* abandoned = shared_.release();
+    if (forked()) [[maybe_unused]]
+      const Shared* abandoned = shared_.release();
   }
 
   int size() const { return size_; }

@@ -138,9 +138,10 @@ class Cuda {
                          "reserving shared memory");
     }
     void* pointers[] = {static_cast<void*>(&arguments)...};
-    detail::check_cuda(cudaLaunchKernel(entry, dim3(static_cast<unsigned>(shape.blocks)),
-                                        dim3(static_cast<unsigned>(shape.threads)), pointers, shape.shared_bytes, stream_),
-                       "launching a kernel");
+    detail::check_cuda(
+        cudaLaunchKernel(entry, dim3(static_cast<unsigned>(shape.blocks)), dim3(static_cast<unsigned>(shape.threads)),
+                         pointers, shape.shared_bytes, stream_),
+        "launching a kernel");
   }
 
   template <class Functor>
@@ -215,7 +216,9 @@ class Cuda {
   template <class T>
   struct Scratch {
     Scratch(Cuda& cuda, Index count)
-        : owner(cuda), bytes(static_cast<std::size_t>(count) * sizeof(T)), data(static_cast<T*>(cuda.allocate(bytes))) {}
+        : owner(cuda),
+          bytes(static_cast<std::size_t>(count) * sizeof(T)),
+          data(static_cast<T*>(cuda.allocate(bytes))) {}
     Scratch(const Scratch&) = delete;
     ~Scratch() { owner.deallocate(data, bytes); }
 

@@ -63,7 +63,8 @@ struct CountValue {
     const Index row = item / length(counting.features);
     const std::int32_t weight = counting.weight_of(row);
     if (weight == 0) return;
-    counting.visit(row, counting.features[item % length(counting.features)], AddAtomically<B>{counting.counters, weight});
+    counting.visit(row, counting.features[item % length(counting.features)],
+                   AddAtomically<B>{counting.counters, weight});
   }
 };
 

@@ -36,7 +36,8 @@ struct CountingLoop<Cpu> {
     context.backend().for_each_task(groups * slices, [&](Index task, int worker) {
       const auto rest = counting.features.subspan(task % groups * width);
       const auto group = rest.first(lesser(width, length(rest)));
-      const Index first = group.front().first_counter, count = group.back().first_counter + group.back().counters - first;
+      const Index first = group.front().first_counter,
+                  count = group.back().first_counter + group.back().counters - first;
       const Index slice = task / groups, begin = rows * slice / slices, end = rows * (slice + 1) / slices;
       KeyCell* shared = counting.counters + first;
       if (slices == 1) return count_rows(counting, group, begin, end, shared);

@@ -95,7 +95,8 @@ class CutRule {
     while (last - first > 1 && 4 * (below_[last] - below_[first]) > bin_) {
       const Key bit = std::bit_floor(cells_[first].min ^ cells_[last - 1].max);
       const auto range = cells_.subspan(first, last - first);
-      const auto upper = std::ranges::partition_point(range, [&](const KeyCell& cell) { return (cell.min & bit) == 0; });
+      const auto upper =
+          std::ranges::partition_point(range, [&](const KeyCell& cell) { return (cell.min & bit) == 0; });
       const std::size_t middle = first + (upper - range.begin());
       (target < below_[middle] ? last : first) = middle;
     }

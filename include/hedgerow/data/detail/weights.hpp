@@ -26,8 +26,8 @@ void check_weights(DeviceContext<B>& context, const InputView& weights, Index fi
   if (!row) return;
   Buffer<float, B> weight(context, 1);
   context.reduce(1, WeightOf{weights.slice(*row, 1)}, Plus{}, 0.0F, weight.data());
-  throw InputError(join("row ", first_row + *row, " has the weight ", context.download(weight.span())[0],
-                        ": a weight must be finite and not negative"));
+  throw InputError(join("row ", first_row + *row, " (counting from 0) has the weight ",
+                        context.download(weight.span())[0], ": a weight must be finite and not negative"));
 }
 
 /// The statistics of positive weights, gathered in any order over batches and ranks.

@@ -13,7 +13,8 @@ namespace hedgerow::inline v1::detail {
 inline Tree read_tree(const Json& document, int output) {
   const Json& parameters = member(document, "tree_param");
   require(count_member(parameters, "size_leaf_vector") <= 1, "trees with vector leaves are not supported");
-  require(std::ranges::count(optional_array<int>(document, "split_type"), 1) == 0, "categorical splits are not supported");
+  require(std::ranges::count(optional_array<int>(document, "split_type"), 1) == 0,
+          "categorical splits are not supported");
   const Index size = count_member(parameters, "num_nodes");
   const auto column = [&]<class T>(const char* key, T) {
     std::vector<T> items = array_member<T>(document, key);
@@ -46,8 +47,8 @@ inline std::vector<float> read_base_score(std::string_view text, Index outputs) 
     begin = end + 1;
   }
   constexpr Index most_outputs = 1 << 24;  // labels are floats, which count no further
-  require((length(scores) == outputs || scores.size() == 1) && outputs <= most_outputs, "base_score has ", scores.size(),
-          " numbers for ", outputs, " outputs");
+  require((length(scores) == outputs || scores.size() == 1) && outputs <= most_outputs, "base_score has ",
+          scores.size(), " numbers for ", outputs, " outputs");
   scores.resize(outputs, scores[0]);
   return scores;
 }
@@ -100,7 +101,8 @@ inline Forest read_document(const Json& document) {
           "categorical features are not supported");
   const Json& attributes = member(learner, "attributes");
   require(attributes.is_object(), "'attributes' is not an object");
-  for (const auto& item : attributes.items()) forest.attributes[item.key()] = text_member(attributes, item.key().c_str());
+  for (const auto& item : attributes.items())
+    forest.attributes[item.key()] = text_member(attributes, item.key().c_str());
   read_trees(member(learner, "gradient_booster"), forest);
   check_forest(forest);
   return forest;

@@ -33,7 +33,10 @@ inline Json tree_document(const Tree& tree, Index id, Index features) {
   return {
       {"id", id},
       {"tree_param",
-       {{"num_deleted", "0"}, {"num_feature", join(features)}, {"num_nodes", join(nodes.size())}, {"size_leaf_vector", "1"}}},
+       {{"num_deleted", "0"},
+        {"num_feature", join(features)},
+        {"num_nodes", join(nodes.size())},
+        {"size_leaf_vector", "1"}}},
       {"left_children", each(&TreeNode::left)},
       {"right_children", each(&TreeNode::right)},
       {"parents", parents},
@@ -52,7 +55,8 @@ inline Json tree_document(const Tree& tree, Index id, Index features) {
 }
 
 inline Json objective_document(const Task& task, int outputs) {
-  if (task.multiclass()) return {{"name", task.objective}, {"softmax_multiclass_param", {{"num_class", join(outputs)}}}};
+  if (task.multiclass())
+    return {{"name", task.objective}, {"softmax_multiclass_param", {{"num_class", join(outputs)}}}};
   return {{"name", task.objective}, {"reg_loss_param", {{"scale_pos_weight", "1"}}}};
 }
 
@@ -81,7 +85,8 @@ inline Json write_document(const Forest& forest) {
   }
   for (const Index end : forest.round_ends) round_starts.push_back(end);
   const Json model = {
-      {"gbtree_model_param", {{"num_parallel_tree", join(trees_per_output(forest))}, {"num_trees", join(trees.size())}}},
+      {"gbtree_model_param",
+       {{"num_parallel_tree", join(trees_per_output(forest))}, {"num_trees", join(trees.size())}}},
       {"iteration_indptr", round_starts},
       {"tree_info", outputs},
       {"trees", std::move(trees)},

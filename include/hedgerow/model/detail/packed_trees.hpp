@@ -27,7 +27,7 @@ struct PackedTree {
     for (PackedNode node = nodes[0]; node.left != TreeNode::none; node = nodes[at]) {
       const float value = values(row, node.feature);
       const bool left = is_missing(value) ? node.missing_left != 0 : key_of(value) < node.payload;
-      at = left ? node.left : node.right;
+      at = node.right + static_cast<int>(left) * (node.left - node.right);  // a branch would be mispredicted
     }
     return at;
   }

@@ -61,8 +61,8 @@ class BoosterOn final : public Booster {
  private:
   static typename B::Options options_of(const Settings& settings) {
     constexpr bool cpu = std::same_as<B, Cpu>;
-    require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(), " needs make_booster<",
-            cpu ? "Cuda" : "Cpu", ">");
+    require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(),
+            " needs make_booster<", cpu ? "Cuda" : "Cpu", ">");
     if constexpr (cpu) {
       return {.threads = settings.nthread};
     } else {

@@ -24,7 +24,8 @@ template <Backend B>
 class ScoredRows {
  public:
   /// Collective: a fault in any rank's rows is raised on all.
-  ScoredRows(const Team<B>& team, std::string name, const Dataset& data, Index features, const AnyObjective<B>& objective)
+  ScoredRows(const Team<B>& team, std::string name, const Dataset& data, Index features,
+             const AnyObjective<B>& objective)
       : name_(std::move(name)), targets_(team.context()), margins_(team.context()), outputs_(objective.outputs()) {
     team.agree([&] {
       try {

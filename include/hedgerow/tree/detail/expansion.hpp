@@ -24,7 +24,9 @@ struct CountSplit {
 };
 
 /// A model file holds only finite numbers.
-HEDGEROW_HOST_DEVICE inline float saturate(Real value) { return clamp(value, -largest_float, largest_float).to_float(); }
+HEDGEROW_HOST_DEVICE inline float saturate(Real value) {
+  return clamp(value, -largest_float, largest_float).to_float();
+}
 
 /// Writes each node of a level as a leaf.
 template <class S, class C>

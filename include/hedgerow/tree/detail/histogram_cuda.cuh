@@ -105,7 +105,8 @@ class HistogramTile {
     const unsigned plane = threadIdx.x % 2, feature = threadIdx.x / 4 % width;
     const Index first_cell = first_cell_of(feature);
 #pragma unroll 4
-    for (unsigned code = threadIdx.x / 2 % 2 + threadIdx.x / (4 * width) * 2; code < 256; code += threads / (2 * width)) {
+    for (unsigned code = threadIdx.x / 2 % 2 + threadIdx.x / (4 * width) * 2; code < 256;
+         code += threads / (2 * width)) {
       std::uint32_t& cell = cells_[plane * plane_cells + code * width + feature];
       if (cell == bias) continue;
       add_to_histogram(first_cell, code, plane, sum_in(cell));
@@ -123,7 +124,8 @@ class HistogramTile {
 
   __device__ void add_to_histogram(Index first_cell, unsigned code, unsigned plane, std::int64_t sum) {
     if (first_cell < 0) return;
-    auto* total = reinterpret_cast<unsigned long long*>(&histogram_[first_cell + code][channel_ + static_cast<int>(plane)]);
+    auto* total =
+        reinterpret_cast<unsigned long long*>(&histogram_[first_cell + code][channel_ + static_cast<int>(plane)]);
     atomicAdd(total, static_cast<unsigned long long>(sum));
   }
 
@@ -144,7 +146,8 @@ HEDGEROW_KERNEL void __launch_bounds__(HistogramTile<N>::threads)
   const std::uint32_t begin = blockIdx.x / tiles * share, end = lesser(total, begin + share);
   if (begin >= end) return;
 
-  HistogramTile<N> tile(work, tile_cells, static_cast<int>(blockIdx.x % tiles) * HistogramTile<N>::width, N > 2 ? channel : 0);
+  HistogramTile<N> tile(work, tile_cells, static_cast<int>(blockIdx.x % tiles) * HistogramTile<N>::width,
+                        N > 2 ? channel : 0);
   for (Index node = sequence.node_at(begin); sequence.starts[node] < end; ++node) {
     const std::uint32_t start = sequence.starts[node], shift = work.rows.segments[node].begin - start;
     const std::uint32_t from = greater(begin, start), to = lesser(end, sequence.starts[node + 1]);
@@ -165,10 +168,12 @@ class HistogramLoop<Cuda> : PlainHistogramLoop<Cuda> {
     const bool fits = gpu.properties().sharedMemPerBlockOptin >= Tile::bytes;
     const Index tiled = fits ? work.page.layout.narrow_features : 0, tiles = divide_up(tiled, Tile::width);
     for (int channel = 0; channel < N && tiles > 0; channel += 2) {
-      // One wave of blocks where the tiles divide the multiprocessors well, else enough waves to hide a ragged last one.
+      // One wave of blocks where the tiles divide the multiprocessors well, else enough waves to hide a ragged last
+      // one.
       const Index blocks = Index{gpu.properties().multiProcessorCount} * (tiles > 8 ? 4 : 1);
-      gpu.launch({.blocks = tiles * greater<Index>(1, blocks / tiles), .threads = Tile::threads, .shared_bytes = Tile::bytes},
-                 histogram_kernel<N>, work, sequence, static_cast<unsigned>(tiles), channel);
+      gpu.launch(
+          {.blocks = tiles * greater<Index>(1, blocks / tiles), .threads = Tile::threads, .shared_bytes = Tile::bytes},
+          histogram_kernel<N>, work, sequence, static_cast<unsigned>(tiles), channel);
     }
     if (tiled < length(work.page.layout.features)) add_features(work, sequence, tiled);
   }

@@ -48,7 +48,8 @@ struct RouteRow {
     const std::int32_t child = left ? route.left : route.right;
     work.positions[row] = work.id_of_child(child);
     if (!work.lists(child)) return;
-    list[work.place_in(node, left, B::atomic_add(&work.children[child].count, 1U), 1)] = static_cast<std::uint32_t>(row);
+    list[work.place_in(node, left, B::atomic_add(&work.children[child].count, 1U), 1)] =
+        static_cast<std::uint32_t>(row);
   }
 };
 
@@ -76,7 +77,9 @@ class PlainPartitionLoop {
     context_->fill(positions, 0);
   }
 
-  void run(const PartitionWork& work, const NodeRows&) { context_->for_each(work.page.rows, RouteRow<B>{work, list()}); }
+  void run(const PartitionWork& work, const NodeRows&) {
+    context_->for_each(work.page.rows, RouteRow<B>{work, list()});
+  }
 
   /// Brings the positions of the current level's rows up to date, which here they always are.
   void settle(const NodeRows&, std::uint32_t /*first_id*/, std::uint32_t* /*positions*/) {}

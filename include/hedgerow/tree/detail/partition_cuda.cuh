@@ -1,5 +1,6 @@
-// Partitioning on a GPU: the plain loop's stream over all rows, with the routes and the counts in shared memory. A block
-// then makes one global atomic for each child instead of one for each row, and its rows stay together in the list.
+// Partitioning on a GPU: the plain loop's stream over all rows, with the routes and the counts in shared memory. A
+// block then makes one global atomic for each child instead of one for each row, and its rows stay together in the
+// list.
 #pragma once
 
 #include <cstdint>
@@ -34,8 +35,12 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) partition_kernel(Partition
   for (std::uint32_t i = threadIdx.x; i <= nodes; i += block_threads) {  // one more, for the rows that are in none
     const Route route = i < nodes ? work.routes[i] : Route{};
     const CodeColumn column = route.rule.splits() ? work.codes_for(route.rule) : CodeColumn{};
-    shared_routes[i] = {column.first, route.rule.last_left, route.rule.missing_left, column.wide,
-                        {static_cast<std::uint16_t>(route.left), static_cast<std::uint16_t>(route.right)}, {0, 0}};
+    shared_routes[i] = {column.first,
+                        route.rule.last_left,
+                        route.rule.missing_left,
+                        column.wide,
+                        {static_cast<std::uint16_t>(route.left), static_cast<std::uint16_t>(route.right)},
+                        {0, 0}};
   }
   __syncthreads();
 
@@ -73,7 +78,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) partition_kernel(Partition
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < RowsPerThread; ++k) {
-    if (ticket[k] >= 0) list[shared_routes[node[k]].cursors[ticket[k] % 2] + ticket[k] / 2] = first_row + k * block_threads;
+    if (ticket[k] >= 0)
+      list[shared_routes[node[k]].cursors[ticket[k] % 2] + ticket[k] / 2] = first_row + k * block_threads;
   }
 }
 

@@ -79,7 +79,8 @@ struct SearchFeature {
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.features(), feature = item % search.features();
-    out[item] = search.is_padding(node) ? Split<S::channels>{} : search.scan(node, feature, 0, search.scan_end(feature), {});
+    out[item] =
+        search.is_padding(node) ? Split<S::channels>{} : search.scan(node, feature, 0, search.scan_end(feature), {});
   }
 };
 
@@ -91,7 +92,8 @@ struct ChooseFeature {
 
   HEDGEROW_HOST_DEVICE void operator()(Index node) const {
     Split<N> best;
-    for (Index i = node * features; i < (node + 1) * features; ++i) best = better(candidates[i], best) ? candidates[i] : best;
+    for (Index i = node * features; i < (node + 1) * features; ++i)
+      best = better(candidates[i], best) ? candidates[i] : best;
     out[node] = best;
   }
 };
