@@ -1,0 +1,81 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
+
+add_library(reference_maths STATIC support/reference_maths.cpp)
+target_include_directories(reference_maths PUBLIC .)
+target_link_libraries(reference_maths PRIVATE hedgerow::hedgerow hedgerow_warnings)
+
+function(hedgerow_add_tests target prefix)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE hedgerow::hedgerow hedgerow_warnings reference_maths GTest::gtest_main)
+  if(prefix)
+    gtest_discover_tests(${target} TEST_PREFIX ${prefix}. PROPERTIES TIMEOUT 300)
+  endif()
+endfunction()
+
+# Each of these files is compiled for every backend: support/backend.hpp takes the one that the compiler implies.
+function(hedgerow_add_backend_tests target extension)
+  hedgerow_add_unit(${target} component_tests ${extension}
+    core/real_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
+    data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
+    tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
+  hedgerow_add_unit(${target} training_tests ${extension}
+    tree/grower_test.cpp objective/objective_test.cpp metric/mean_losses_test.cpp train/trainer_test.cpp
+    train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp ${ARGN})
+endfunction()
+
+hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
+hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
+
+hedgerow_add_tests(host_tests host)
+hedgerow_add_unit(host_tests host_tests cpp
+  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp)
+target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
+
+# With this machine's fused and vector instructions, which must change no bit.
+hedgerow_add_tests(native_tests native)
+hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_model_test.cpp)
+target_compile_options(native_tests PRIVATE -march=native -ffp-contract=fast)
+
+add_test(NAME build.FastMathIsRefused COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -x c++
+  -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/hedgerow/core/real.hpp)
+set_tests_properties(build.FastMathIsRefused PROPERTIES PASS_REGULAR_EXPRESSION "error.*without -ffast-math")
+
+add_test(NAME example.TrainAndPredict COMMAND train_and_predict)
+set_tests_properties(example.TrainAndPredict PROPERTIES PASS_REGULAR_EXPRESSION "^0\\.(24[89]|25[012])")
+
+add_subdirectory(files)
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py)
+set_tests_properties(command PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
+
+if(NOT HEDGEROW_HAS_CUDA)
+  return()
+endif()
+
+hedgerow_add_tests(cuda_tests cuda)
+hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu)
+target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
+
+hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)
+target_link_libraries(fast_math_tests PRIVATE hedgerow::cuda)
+target_compile_options(fast_math_tests PRIVATE --use_fast_math)
+
+add_library(driver_stand_in SHARED backend/driver_stand_in.cpp)
+set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
+target_link_options(driver_stand_in PRIVATE LINKER:-z,nodelete)
+hedgerow_add_tests(process_tests "" backend/process_test.cpp)
+target_link_libraries(process_tests PRIVATE hedgerow_boosters hedgerow::json)
+gtest_discover_tests(process_tests TEST_PREFIX cuda. TEST_FILTER AfterCpuWork.*)
+add_test(NAME host.CpuWorkNeverLoadsTheDriver COMMAND process_tests --gtest_filter=WithoutGpu.*)
+set_tests_properties(host.CpuWorkNeverLoadsTheDriver PROPERTIES
+  ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:driver_stand_in>)
+
+add_library(host_only_policy OBJECT EXCLUDE_FROM_ALL build_rules/host_only_policy.cu)
+target_link_libraries(host_only_policy PRIVATE hedgerow::cuda)
+add_test(NAME build.AHostOnlyPolicyIsRefused
+  COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_policy)
+set_tests_properties(build.AHostOnlyPolicyIsRefused PROPERTIES
+  PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function[^\n]*HostOnly::gradient")

@@ -1,0 +1,82 @@
+#include <cfenv>
+#include <latch>
+#include <set>
+
+#include <sys/wait.h>
+
+#include "support/backend.hpp"
+#include "support/tables.hpp"
+
+namespace cpu_test {
+
+hr::Forest fit(Context& context) {
+  return hr::HistTrainer{context, hr::SquaredError{}}.fit(Table::random({.rows = 20000}).dataset(), 2);
+}
+
+TEST(ThreadPool, RunsItsWorkersAtOnce) {
+  hr::detail::ThreadPool pool(4);
+  std::latch all_started(4);
+  std::vector<std::thread::id> threads(4);
+  pool.run(4, [&](int worker) {
+    threads[worker] = std::this_thread::get_id();
+    all_started.arrive_and_wait();
+  });
+  EXPECT_EQ(std::set(threads.begin(), threads.end()).size(), 4U);
+}
+
+TEST(ThreadPool, ServesSeveralCallersAndNestedCalls) {
+  hr::detail::ThreadPool pool(3);
+  std::atomic<int> calls = 0;
+  const auto caller = [&] {
+    for (int i = 0; i < 2000; ++i) pool.run(3, [&](int) { pool.run(2, [&](int) { ++calls; }); });
+  };
+  std::thread other(caller);
+  caller();
+  other.join();
+  EXPECT_EQ(calls, 2 * 2000 * 3 * 2);
+}
+
+TEST(Cpu, AContextWorksAndEndsInAForkedChild) {
+  auto context = std::make_unique<Context>(hr::Cpu::Options{.threads = 3});
+  const hr::Forest expected = fit(*context);
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool same = fit(*context) == expected;
+    context.reset();
+    _exit(same ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+struct BackwardsExecutor {
+  int* runs;
+  int size() const { return 5; }
+  void run(int count, const std::function<void(int)>& job) const {
+    ++*runs;
+    while (count-- > 0) job(count);
+  }
+};
+
+TEST(Cpu, TheModelDoesNotDependOnTheThreadsOrTheExecutor) {
+  Context alone{{.threads = 1}};
+  const auto expected = bits_of(fit(alone));
+  for (const int threads : {2, 3, 16}) {
+    Context context{{.threads = threads}};
+    EXPECT_EQ(bits_of(fit(context)), expected);
+  }
+  int runs = 0;
+  Context lent{{.executor = BackwardsExecutor{&runs}}};
+  EXPECT_EQ(bits_of(fit(lent)), expected);
+  EXPECT_GT(runs, 0);
+}
+
+TEST(Cpu, RefusesWhatWouldChangeResults) {
+  EXPECT_REFUSED(Context({.threads = -2}), "nthread=-2");
+  std::fesetround(FE_UPWARD);
+  EXPECT_TRUE(raises<hr::DeviceError>({"round to nearest"}, [] { const Context context; }));
+  std::fesetround(FE_TONEAREST);
+}
+
+}  // namespace cpu_test

@@ -1,0 +1,97 @@
+#include <future>
+
+#include "support/backend.hpp"
+#include "support/tables.hpp"
+
+namespace cuda_test {
+
+using CudaRules = OnBackend;
+
+hr::Forest fit(Context& context) {
+  return hr::HistTrainer{context, hr::SquaredError{}}.fit(Table::random({}).dataset(), 3);
+}
+
+template <class Work>
+void on_fresh_thread(Work work) {
+  std::async(std::launch::async, work).get();
+}
+
+TEST_F(CudaRules, AFreshThreadHasNoContextAfterFit) {
+  const hr::detail::Driver driver;
+  on_fresh_thread([&] {
+    const hr::Forest forest = fit(context());
+    hr::Predictor(context(), forest).predict(Table::random({}).view());
+    EXPECT_EQ(driver.current(), nullptr) << "with a context that another thread made";
+    {
+      Context own;
+      EXPECT_EQ(fit(own), forest);
+      EXPECT_EQ(driver.current(), nullptr) << "with its own";
+    }
+    EXPECT_REFUSED(Context({.ordinal = 63}), "cuda:63");
+    EXPECT_EQ(driver.current(), nullptr) << "after the end of one context and the refusal of another";
+  });
+}
+
+TEST_F(CudaRules, TheCallersOwnDriverContextIsRestored) {
+  using hr::detail::Driver;
+  const Driver driver;
+  on_fresh_thread([&] {
+    CUcontext own = nullptr;
+    using Create = CUresult (*)(CUcontext*, void*, int, unsigned, CUdevice);  // as CUDA 12.0 has it
+    ASSERT_EQ(Driver::find<Create>("cuCtxCreate")(&own, nullptr, 0, 0, context().backend().ordinal()), CUDA_SUCCESS);
+    cudaStream_t foreign = nullptr;
+    ASSERT_EQ(cudaStreamCreate(&foreign), cudaSuccess);
+    {
+      Context second;
+      EXPECT_EQ(fit(second), fit(context()));
+    }
+    EXPECT_REFUSED(Context({.stream = foreign}), "lent stream");
+    EXPECT_EQ(driver.current(), own);
+    cudaStreamDestroy(foreign);
+    Driver::find<CUresult (*)(CUcontext)>("cuCtxDestroy")(own);
+  });
+}
+
+/// Holds its stream until it is released.
+struct Gate {
+  std::promise<void> release;
+  std::atomic<bool> timed_out = false;
+
+  static void hold(void* gate) {
+    auto& self = *static_cast<Gate*>(gate);
+    self.timed_out = self.release.get_future().wait_for(std::chrono::seconds(20)) == std::future_status::timeout;
+  }
+};
+
+TEST_F(CudaRules, ALentStreamIsTheOnlyOneThatIsWaitedFor) {
+  const hr::Forest expected = fit(context());  // also loads the kernels, which may wait for the whole device
+  const auto binding = context().backend().bind();
+  cudaStream_t lent = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&lent, cudaStreamNonBlocking), cudaSuccess);
+  Gate gate;
+  ASSERT_EQ(cudaLaunchHostFunc(cudaStreamLegacy, Gate::hold, &gate), cudaSuccess);
+  {
+    Context borrowing{{.stream = lent}};
+    EXPECT_EQ(borrowing.backend().stream(), lent);
+    EXPECT_EQ(fit(borrowing), expected);
+  }
+  gate.release.set_value();
+  EXPECT_EQ(cudaStreamSynchronize(cudaStreamLegacy), cudaSuccess);
+  EXPECT_FALSE(gate.timed_out) << "training used the default stream or synchronised the device";
+  EXPECT_EQ(cudaStreamDestroy(lent), cudaSuccess) << "the context must not destroy a stream that it borrowed";
+}
+
+TEST_F(CudaRules, DeviceMemoryCalledHostMemoryIsRefused) {
+  const auto cells = upload<float>({1, 2});
+  EXPECT_REFUSED(hr::detail::check_view(context(), hr::row_major(cells.data(), 2, 1), "labels"), "Memory::device");
+}
+
+TEST(CudaPlacement, DataOnAnotherGpuIsAnErrorThatNamesBoth) {
+  cudaPointerAttributes found{};
+  found.type = cudaMemoryTypeDevice;
+  found.device = 3;
+  EXPECT_REFUSED(hr::detail::check_attributes(found, hr::Memory::device, 1, "features"), "features", "cuda:3",
+                 "cuda:1");
+}
+
+}  // namespace cuda_test

@@ -1,0 +1,110 @@
+#include <hedgerow/backend/transfer.hpp>
+
+#include "support/backend.hpp"
+#include "support/tables.hpp"
+
+namespace primitives_test {
+
+using Primitives = OnBackend;
+constexpr Index sizes[] = {0, 1, 31, 257, 4097, 300001};
+
+struct Residue {
+  HEDGEROW_HOST_DEVICE std::int64_t operator()(Index item) const { return item % 7; }
+};
+
+struct Visit {
+  std::uint32_t* visits;
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const { Tested::atomic_add(visits + item, 1U); }
+};
+
+struct Contend {
+  std::int64_t* wide;
+  std::uint32_t* narrow;
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    Tested::atomic_add(wide, -(item << 20));
+    Tested::atomic_min(wide + 1, 5 - item);
+    Tested::atomic_min(narrow, static_cast<std::uint32_t>(item + 9));
+    Tested::atomic_max(narrow + 1, static_cast<std::uint32_t>(item));
+  }
+};
+
+TEST_F(Primitives, ForEachVisitsEveryItemOnce) {
+  for (const Index size : sizes) {
+    auto visits = upload(std::vector<std::uint32_t>(size));
+    context().for_each(size, Visit{visits.data()});
+    EXPECT_EQ(download(visits.span()), std::vector<std::uint32_t>(size, 1));
+  }
+}
+
+TEST_F(Primitives, ReduceAndScanMatchALoop) {
+  for (const Index size : sizes) {
+    std::vector<std::int64_t> expected = {0};
+    for (Index item = 0; item < size; ++item) expected.push_back(expected.back() + item % 7);
+    hr::Buffer<std::int64_t, Tested> sums(context(), size + 1);
+    context().exclusive_scan(size, Residue{}, sums.data());
+    EXPECT_EQ(download(sums.span()), expected);
+    EXPECT_EQ(context().reduce(size, Residue{}, hr::detail::Plus{}, std::int64_t{0}), expected.back());
+  }
+}
+
+TEST_F(Primitives, AtomicsLoseNothing) {
+  constexpr Index size = 100000;
+  auto wide = upload<std::int64_t>({0, 0});
+  auto narrow = upload<std::uint32_t>({~0U, 0});
+  context().for_each(size, Contend{wide.data(), narrow.data()});
+  EXPECT_EQ(download(wide.span()), (std::vector<std::int64_t>{-(size * (size - 1) / 2 << 20), 6 - size}));
+  EXPECT_EQ(download(narrow.span()), (std::vector<std::uint32_t>{9, size - 1}));
+}
+
+TEST_F(Primitives, SortIsStable) {
+  for (const Index size : {0, 1, 1000, 50000}) {
+    Random random(size);
+    std::vector<std::uint32_t> keys(size), places(size);
+    for (std::uint32_t& key : keys) key = static_cast<std::uint32_t>(random.below(100)) * 40000001;
+    std::iota(places.begin(), places.end(), 0);
+    auto sorted = upload(keys), values = upload(places);
+    context().sort(sorted.span(), values.span());
+    std::ranges::sort(places, {}, [&](std::uint32_t place) { return std::pair(keys[place], place); });
+    std::ranges::sort(keys);
+    EXPECT_EQ(download(sorted.span()), keys);
+    EXPECT_EQ(download(values.span()), places);
+  }
+}
+
+TEST_F(Primitives, ABufferMovesAndExtendsWithItsContents) {
+  auto first = upload<int>({1, 2, 3});
+  auto second = std::move(first);
+  second.extend(1000);
+  EXPECT_EQ(download(second.span().first(3)), (std::vector{1, 2, 3}));
+  const int* memory = second.data();
+  second.resize(10);
+  EXPECT_EQ(second.data(), memory);
+  EXPECT_REFUSED(second.resize(-1), "-1");
+  EXPECT_REFUSED(second.resize(INT64_MAX), "cannot hold");
+}
+
+TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {
+  const std::vector<float> expected = {1, 2, 3, 4, 5, 6};
+  const auto check = [&]<class T>(const std::vector<T>& cells, Index start, Index row_stride, Index column_stride) {
+    const auto copy = upload(cells);
+    for (const auto& [data, memory] : {std::pair{cells.data(), hr::Memory::host}, {copy.data(), Tested::memory}}) {
+      const hr::MatrixView<const T> view{data + start, 2, 3, row_stride, column_stride, memory};
+      EXPECT_EQ(download(hr::detail::packed_copy(context(), view).span()), expected);
+    }
+  };
+  check(expected, 0, 3, 1);
+  check(std::vector<double>{1, 2, 3, 4, 5, 6}, 0, 3, 1);
+  check(std::vector<float>{1, 4, 2, 5, 3, 6}, 0, 1, 2);
+  check(std::vector<double>{1, 0, 2, 0, 3, 0, 0, 4, 0, 5, 0, 6}, 0, 7, 2);
+  check(std::vector<float>{6, 5, 4, 3, 2, 1}, 5, -3, -1);
+}
+
+TEST_F(Primitives, AViewThatMisstatesItsMemoryIsRefused) {
+  const std::vector<float> cells(4);
+  const auto check = [&](const hr::InputView& view) { hr::detail::check_view(context(), view, "labels"); };
+  EXPECT_REFUSED(check(hr::row_major(cells.data(), 4, 1, hr::Memory::device)), "labels", "device memory");
+  EXPECT_REFUSED(check(hr::row_major<float>(nullptr, 4, 1)), "null");
+  EXPECT_REFUSED(check(hr::row_major(cells.data(), -4, 1)), "-4");
+}
+
+}  // namespace primitives_test

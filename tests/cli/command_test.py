@@ -1,0 +1,107 @@
+"""The `hedgerow` command as its users run it. HEDGEROW names the program."""
+
+import json
+import math
+import os
+import pty
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = Path(os.environ["HEDGEROW"]).resolve()
+STUMP = "num_round=1 max_depth=1 eta=1 lambda=0 min_child_weight=0"
+TRAIN = "train --data train.csv --label y --model model.json"
+
+
+class Command(unittest.TestCase):
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory()
+        self.addCleanup(scratch.cleanup)
+        self.folder = Path(scratch.name)
+        self.write("train.csv", "a,y,b\n0,2,1\n0,2,2\n1,6,1\n,6,2\n")
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text)
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    def run_command(self, line, status=0):
+        done = subprocess.run([PROGRAM, *line.split()], cwd=self.folder, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def test_predict_matches_columns_by_name(self):
+        self.assertEqual(self.run_command(f"{TRAIN} {STUMP}").stdout, "")
+        self.write("new.csv", "note,b,a\nfirst,9,0\nsecond,9,\n")
+        predict = "predict --data new.csv --model model.json"
+        self.assertEqual(self.run_command(predict).stdout, "2\n6\n")
+        self.assertEqual(self.run_command(f"{predict} --output leaf").stdout, "1\n2\n")
+        self.assertEqual(self.run_command(f"{predict} --rounds 0 --out out.csv").stdout, "")
+        self.assertEqual(self.read("out.csv"), "4\n4\n")
+
+    def test_the_report_has_times_and_a_score_for_each_round(self):
+        done = self.run_command(f"{TRAIN} --valid train.csv --report report.json {STUMP} eta=0.5 num_round=3")
+        report = json.loads(self.read("report.json"))
+        self.assertEqual(report["metrics"], {"valid": {"rmse": [1, 0.5, 0.25]}})
+        self.assertEqual(set(report["seconds"]), {"read", "upload", "bin", "train"})
+        self.assertEqual((report["ranks"], report["peak_device_bytes"]), (1, 0))
+        self.assertEqual(done.stdout, "valid rmse 0.25\n")
+
+    def test_weights_and_ignored_columns(self):
+        self.write("train.csv", "id,x,w,y\nAB,1,3,0\nCD,1,1,8\n")
+        self.assertIn("--ignore id", self.run_command(f"{TRAIN} --weight w", status=2).stderr)
+        self.run_command(f"{TRAIN} --weight w --ignore id {STUMP}")
+        self.assertEqual(self.run_command("predict --data train.csv --model model.json").stdout, "2\n2\n")
+
+    def test_text_labels_are_kept_as_text(self):
+        self.write("train.csv", "x,y\n0,spam\n1,007a\n1,007a\n")
+        self.run_command(f"{TRAIN} objective=binary:logistic {STUMP}")
+        attributes = json.loads(self.read("model.json"))["learner"]["attributes"]
+        self.assertEqual(json.loads(attributes["class_names"]), ["007a", "spam"])
+        margin = self.run_command("predict --data train.csv --model model.json --output margin").stdout.split()[0]
+        self.assertAlmostEqual(float(margin), 3 - math.log(2), places=4)
+
+    def test_a_refusal_names_its_cause_and_touches_no_file(self):
+        self.write("model.json", "earlier")
+        data = self.read("train.csv")
+        for line, cause in {
+            f"{TRAIN} max_dept=3": "max_depth",
+            f"{TRAIN} eta 0.1": "name=value",
+            f"{TRAIN} max_bin=70000": "max_bin",
+            f"{TRAIN} device=cuda:63": "cuda:63",
+            f"{TRAIN} objective=binary:logistic": "label 2",
+            f"{TRAIN} --report train.csv": "something else",
+            f"{TRAIN} --report model.json": "something else",
+            f"{TRAIN} --report absent/report.json": "folder",
+            f"{TRAIN} --valid absent.csv": "absent.csv",
+            f"{TRAIN} --colour": "--colour",
+            "train --data train.csv --label z --model model.json": '"z"',
+            "train --data train.csv --label y --model model.bin": ".json",
+            "predict --data train.csv --model model.json": "model.json",
+            "predict --data train.csv --model model.json eta=1": "eta=1",
+            "predict --data train.csv --model model.json --out train.csv": "something else",
+            "": "subcommand",
+        }.items():
+            with self.subTest(line):
+                done = self.run_command(line, status=2)
+                self.assertIn(cause, done.stderr)
+                self.assertEqual((done.stdout, self.read("model.json"), self.read("train.csv")), ("", "earlier", data))
+
+    def test_progress_shows_on_a_terminal_alone_and_changes_nothing(self):
+        self.assertNotIn("\033", self.run_command(TRAIN).stderr)
+        quiet = self.read("model.json")
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        subprocess.run([PROGRAM, *TRAIN.split()], cwd=self.folder, stderr=terminal, check=True)
+        shown = ""
+        while "saved" not in shown:
+            shown += os.read(screen, 4096).decode()
+        self.assertRegex(shown, r"\[#+\.+\] 1/10 +\d+:\d\d left +train rmse \d")
+        self.assertEqual(self.read("model.json"), quiet)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,47 @@
+#include <map>
+
+#include <hedgerow/core/device.hpp>
+
+#include "support/expect.hpp"
+
+namespace device_test {
+
+using hedgerow::Device;
+
+TEST(Device, ReadsEverySpelling) {
+  const std::map<std::string, std::string> names = {{"cpu", "cpu"},  {"CPU", "cpu"},       {"cuda", "cuda"},
+                                                    {"gpu", "cuda"}, {"Cuda:0", "cuda:0"}, {"GPU:12", "cuda:12"}};
+  for (const auto& [typed, name] : names) EXPECT_EQ(Device::parse(typed).name(), name);
+}
+
+TEST(Device, RefusesAllElse) {
+  for (const char* typed : {"", "tpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:0,1", "cpu:0", "cuda:4294967296", " cpu"}) {
+    EXPECT_REFUSED(Device::parse(typed), typed, "cuda:N");
+  }
+}
+
+int choose(std::optional<int> requested, int visible, const std::map<std::string, std::string>& environment = {}) {
+  return hedgerow::detail::choose_ordinal(requested, visible, [&](const char* name) {
+    return environment.contains(name) ? environment.at(name).c_str() : nullptr;
+  });
+}
+
+TEST(Device, ABareCudaFollowsTheLauncher) {
+  EXPECT_EQ(choose({}, 4), 0);
+  for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID", "LOCAL_RANK"}) {
+    EXPECT_EQ(choose({}, 4, {{variable, "3"}}), 3);
+    EXPECT_EQ(choose({}, 1, {{variable, "3"}}), 0) << "the launcher already chose, through CUDA_VISIBLE_DEVICES";
+    EXPECT_EQ(choose(1, 4, {{variable, "3"}}), 1);
+  }
+  EXPECT_EQ(choose({}, 4, {{"SLURM_LOCALID", "0"}, {"LOCAL_RANK", "2"}}), 2);
+}
+
+TEST(Device, AnOrdinalNeverWrapsAround) {
+  EXPECT_REFUSED(choose(4, 4), "cuda:4", "4 GPU");
+  EXPECT_REFUSED(choose(-1, 4), "cuda:-1");
+  EXPECT_REFUSED(choose({}, 0), "no GPU");
+  EXPECT_REFUSED(choose({}, 2, {{"LOCAL_RANK", "2"}}), "LOCAL_RANK=2");
+  EXPECT_REFUSED(choose({}, 2, {{"LOCAL_RANK", "first"}}), "LOCAL_RANK=first");
+}
+
+}  // namespace device_test

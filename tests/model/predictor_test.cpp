@@ -1,0 +1,67 @@
+#include <cmath>
+
+#include "support/backend.hpp"
+#include "support/forests.hpp"
+#include "support/tables.hpp"
+
+namespace predictor_test {
+
+using Floats = std::vector<float>;
+
+class Predictions : public OnBackend {
+ protected:
+  const Floats cells = {1.9999999F, 5, 2, -1e-45F, 2, -0.0F, missing, missing};
+  const hr::MatrixView<const float> rows = hr::row_major(cells.data(), 4, 2);
+};
+
+TEST_F(Predictions, FollowThresholdsAndMissingDirections) {
+  const hr::Predictor predictor(context(), small_forest());
+  EXPECT_EQ(predictor.predict(rows), (Floats{11.5, 12.5, 13.5, 12.5}));
+  EXPECT_EQ(predictor.predict(rows, {.rounds = 1}), (Floats{11, 12, 13, 12}));
+  EXPECT_EQ(predictor.predict(rows, {.rounds = 0}), Floats(4, 10));
+  EXPECT_EQ(predictor.predict(rows, {.output = hr::Output::leaf}), (Floats{1, 0, 3, 0, 4, 0, 3, 0}));
+  EXPECT_EQ(predictor.predict(rows.slice(0, 0)), Floats{});
+}
+
+TEST_F(Predictions, ApplyTheLinkAndTheTransform) {
+  hr::Forest forest = small_forest();
+  forest.objective = "binary:logistic";
+  forest.base_score = {0.2F};
+  EXPECT_FLOAT_EQ(hr::Predictor(context(), forest).predict(rows, {.output = hr::Output::margin})[0],
+                  1.5F - std::log(4.0F));
+  EXPECT_FLOAT_EQ(hr::Predictor(context(), forest).predict(rows)[0], 1 / (1 + 4 * std::exp(-1.5F)));
+
+  forest.objective = "multi:softprob";
+  forest.base_score = {0, 2};
+  forest.trees[1].output = 1;
+  const Floats shares = hr::Predictor(context(), forest).predict(rows);
+  EXPECT_FLOAT_EQ(shares[0], 1 / (1 + std::exp(1.5F)));
+  EXPECT_FLOAT_EQ(shares[1], 1 / (1 + std::exp(-1.5F)));
+}
+
+TEST_F(Predictions, FillAStridedViewInEitherMemory) {
+  const hr::Predictor predictor(context(), small_forest());
+  const Floats expected = {1, 3, 4, 3, -1, 0, 0, 0, 0, -1};
+  Floats on_host(10, -1);
+  auto on_backend = upload(on_host);
+  const auto input = upload(cells);
+  predictor.predict(hr::row_major(input.data(), 4, 2, Tested::memory), {on_host.data(), 4, 2, 1, 5},
+                    {.output = hr::Output::leaf});
+  predictor.predict(rows, {on_backend.data(), 4, 2, 1, 5, Tested::memory}, {.output = hr::Output::leaf});
+  EXPECT_EQ(on_host, expected);
+  EXPECT_EQ(download(on_backend.span()), expected);
+}
+
+TEST_F(Predictions, RefuseShapesThatDoNotFit) {
+  const hr::Predictor predictor(context(), small_forest());
+  Floats out(4);
+  EXPECT_REFUSED(predictor.predict(cells), "1 features", "model has 2");
+  EXPECT_REFUSED(predictor.predict(rows, {.rounds = 3}), "3 rounds");
+  EXPECT_REFUSED(predictor.predict(rows, hr::row_major(out.data(), 3, 1)), "4 by 1");
+
+  hr::Forest looping = small_forest();
+  looping.trees[0].nodes[2].left = 2;
+  EXPECT_REFUSED(hr::Predictor(context(), looping), "node 2", "child 2");
+}
+
+}  // namespace predictor_test

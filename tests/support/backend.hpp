@@ -1,0 +1,64 @@
+// The backend under test: CUDA where nvcc compiles the test, else the CPU.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#ifdef __CUDACC__
+#include <hedgerow/hedgerow.cuh>
+#else
+#include <hedgerow/hedgerow.hpp>
+#endif
+
+#include "support/expect.hpp"
+
+namespace hr = hedgerow;
+
+#ifdef __CUDACC__
+using Tested = hr::Cuda;
+inline Tested::Options test_options() { return {}; }
+#else
+using Tested = hr::Cpu;
+inline Tested::Options test_options() { return {.threads = 3}; }
+#endif
+
+/// The same device under another name, for which no loop is tuned.
+struct Plain : Tested {
+  explicit Plain(const Options& options) : Tested(options) {}
+};
+
+using Context = hr::DeviceContext<Tested>;
+using hr::Index;
+
+class OnBackend : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      context_ = std::make_unique<Context>(test_options());
+    } catch (const hr::InputError& error) {
+      skip_without_gpu(error.what());
+    }
+  }
+
+  void TearDown() override {
+    if (context_) {
+      EXPECT_EQ(context_->backend().memory_use().current, 0U) << "the test's components leaked";
+    }
+  }
+
+  Context& context() { return *context_; }
+
+  template <class T>
+  hr::Buffer<T, Tested> upload(const std::vector<T>& items) {
+    return hr::Buffer(context(), items);
+  }
+
+  template <class T>
+  auto download(std::span<T> items) {
+    return context().download(items);
+  }
+
+ private:
+  std::unique_ptr<Context> context_;
+};

@@ -1,0 +1,115 @@
+#include <hedgerow/train/booster.hpp>
+
+#include "support/expect.hpp"
+#include "support/tables.hpp"
+
+namespace booster_test {
+
+using namespace hedgerow;
+using Pairs = std::initializer_list<std::pair<const char*, const char*>>;
+
+Settings settings_of(Pairs pairs) {
+  Settings settings;
+  for (const auto& [name, value] : pairs) settings.set(name, value);
+  return settings;
+}
+
+TEST(Settings, EachNameAndAliasReachesItsField) {
+  const Settings named = settings_of({{"max_depth", "1"},
+                                      {"max_bin", "2"},
+                                      {"eta", "3"},
+                                      {"gamma", "4"},
+                                      {"lambda", "5"},
+                                      {"alpha", "6"},
+                                      {"min_child_weight", "7"},
+                                      {"max_delta_step", "8"},
+                                      {"num_round", "9"},
+                                      {"nthread", "10"},
+                                      {"num_class", "11"},
+                                      {"base_score", "1.2e1"}});
+  const Settings aliased = settings_of({{"max_depth", "+1"},
+                                        {"max_bin", "2"},
+                                        {"learning_rate", "3"},
+                                        {"min_split_loss", "4"},
+                                        {"reg_lambda", "5"},
+                                        {"reg_alpha", "6"},
+                                        {"min_child_weight", "7"},
+                                        {"max_delta_step", "8"},
+                                        {"n_estimators", "9"},
+                                        {"n_jobs", "10"},
+                                        {"num_class", "11"},
+                                        {"base_score", "12"}});
+  for (const Settings& s : {named, aliased}) {
+    const Parameters& p = s.parameters;
+    EXPECT_EQ(std::tuple(p.max_depth, p.max_bin, p.eta, p.gamma, p.lambda, p.alpha, p.min_child_weight,
+                         p.max_delta_step, s.num_round, s.nthread, s.num_class, p.base_score),
+              std::tuple(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12));
+  }
+  EXPECT_EQ(settings_of({{"objective", "reg:linear"}}).objective, "reg:squarederror");
+}
+
+TEST(Settings, AnUnknownNameSuggestsTheNearest) {
+  for (const auto& [typed, meant] : Pairs{{"max_dept", "max_depth"},
+                                          {"learningRate", "learning_rate"},
+                                          {"lamda", "lambda"},
+                                          {"num_rounds", "num_round"},
+                                          {"DEVICE", "device"},
+                                          {"", "eta"}}) {
+    EXPECT_REFUSED(settings_of({{typed, "1"}}), typed, std::string("did you mean ") + meant + "?");
+  }
+}
+
+TEST(Settings, RetiredNamesGiveTheirReplacement) {
+  EXPECT_REFUSED(settings_of({{"tree_method", "gpu_hist"}}), "device=cuda");
+  EXPECT_REFUSED(settings_of({{"gpu_id", "0"}}), "device=cuda:N");
+  EXPECT_REFUSED(settings_of({{"predictor", "gpu_predictor"}}), "device=cuda");
+  EXPECT_REFUSED(settings_of({{"n_gpus", "2"}}), "one process for each GPU");
+}
+
+TEST(Settings, NothingIsHalfReadOrIgnored) {
+  for (const auto& [name, value] : Pairs{{"max_depth", "6.5"},
+                                         {"max_depth", "99999999999"},
+                                         {"eta", "0,1"},
+                                         {"eta", ""},
+                                         {"seed", "x"},
+                                         {"booster", "dart"},
+                                         {"tree_method", "exact"},
+                                         {"subsample", "0.5"},
+                                         {"objective", "reg:nothing"}}) {
+    EXPECT_REFUSED(settings_of({{name, value}}), name);
+  }
+}
+
+TEST(Booster, TrainsWhatItsSettingsSay) {
+  const Table table = Table::random({.classes = 3});
+  const auto booster = make_booster<Cpu>(
+      settings_of({{"objective", "multi:softprob"}, {"num_class", "3"}, {"num_round", "2"}, {"nthread", "2"}}));
+  const Forest forest = booster->fit(table.dataset());
+  EXPECT_EQ(forest.objective, "multi:softprob");
+  EXPECT_EQ(forest.round_ends, (std::vector<Index>{3, 6}));
+  EXPECT_EQ(booster->predict(forest, booster->upload(table.view()).view).size(), 3U * table.rows());
+  EXPECT_EQ(booster->description(), "cpu (2 threads)");
+  EXPECT_EQ(booster->memory_use().current, 0U);
+}
+
+TEST(Booster, ScoresEachMetricAskedFor) {
+  std::string names;
+  make_booster<Cpu>(
+      settings_of(
+          {{"objective", "binary:logistic"}, {"eval_metric", "rmse"}, {"eval_metric", "logloss"}, {"num_round", "1"}}))
+      ->fit(Table::random({.classes = 2}).dataset(),
+            {.score_training = true, .on_round = [&](const Progress& progress) {
+               for (const Score& score : progress.scores) names += score.metric + ' ';
+             }});
+  EXPECT_EQ(names, "rmse logloss ");
+}
+
+TEST(Booster, RefusesSettingsThatContradictOneAnother) {
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"objective", "multi:softprob"}})), "num_class");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"num_class", "3"}})), "multi:softprob");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"eval_metric", "mlogloss"}})), "does not fit");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"eval_metric", "rsme"}})), "rsme", "rmse");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"device", "cuda"}})), "make_booster<Cuda>");
+}
+
+}  // namespace booster_test

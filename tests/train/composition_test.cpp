@@ -1,0 +1,140 @@
+// Policies and a backend written outside the library. None of them names `detail`.
+#include <set>
+
+#include "support/backend.hpp"
+#include "support/minimal_backend.hpp"
+#include "support/ranks.hpp"
+#include "support/tables.hpp"
+
+namespace composition_test {
+
+/// A smooth absolute error.
+struct PseudoHuber {
+  explicit PseudoHuber(double width) : slope(width) {}
+  hr::Real slope;
+
+  HEDGEROW_HOST_DEVICE hr::GradientPair gradient(hr::Real margin, hr::Real label) const {
+    const hr::Real error = margin - label, root = hr::sqrt(1 + error * error / (slope * slope));
+    return {(error / root).to_float(), (1 / root).to_float()};
+  }
+};
+
+/// Each feature has a price, and the root's right child may not split.
+struct PricedGain : hr::NewtonGain {
+  const float* prices = nullptr;
+
+  HEDGEROW_HOST_DEVICE hr::Real gain(const hr::Candidate<2>& candidate, const hr::NodeInfo& node) const {
+    return node.depth == 1 && node.path == 3 ? 0 : NewtonGain::gain(candidate, node) - prices[candidate.feature];
+  }
+};
+
+/// The gradient and Hessian of the treated rows, and of all.
+struct ByTreatment {
+  static constexpr int channels = 4;
+  static constexpr int weight = 3;
+  const std::uint8_t* treated = nullptr;
+
+  HEDGEROW_HOST_DEVICE hr::Sums<4> operator()(Index row, hr::GradientPair pair) const {
+    const hr::Real share = treated[row];
+    return {{share * pair.gradient, share * pair.hessian, pair.gradient, pair.hessian}};
+  }
+};
+
+/// A leaf predicts the difference that treatment makes, and splits look for where that difference changes.
+struct UpliftGain {
+  HEDGEROW_HOST_DEVICE hr::Real leaf_value(const hr::Sums<4>& sums, const hr::NodeInfo&) const {
+    return (sums[2] - sums[0]) / (sums[3] - sums[1] + 1) - sums[0] / (sums[1] + 1);
+  }
+  HEDGEROW_HOST_DEVICE hr::Real score(const hr::Sums<4>& sums, const hr::NodeInfo& node) const {
+    return sums[3] * leaf_value(sums, node) * leaf_value(sums, node);
+  }
+  HEDGEROW_HOST_DEVICE hr::Real gain(const hr::Candidate<4>& candidate, const hr::NodeInfo& node) const {
+    return score(candidate.left, node) + score(candidate.right, node) - candidate.parent_score;
+  }
+  HEDGEROW_HOST_DEVICE bool admits(const hr::Candidate<4>& candidate, hr::Real, const hr::NodeInfo&) const {
+    return hr::min(candidate.left[3], candidate.right[3]) >= 300;
+  }
+};
+
+class Composition : public OnBackend {
+ protected:
+  /// Runs `fit(context, rows, collective)` on one CPU thread, on the backend under test, on three of its ranks and on
+  /// the minimal backend, and expects one model.
+  template <class Fit>
+  hr::Forest fit_everywhere(const Table& table, Fit fit) {
+    hr::DeviceContext<hr::Cpu> cpu{{.threads = 1}};
+    hr::Forest forest = fit(cpu, table, hr::AnyCollective{});
+    EXPECT_EQ(bits_of(fit(context(), table, hr::AnyCollective{})), bits_of(forest));
+    const auto shards = table.shards(3);
+    const auto on_each = on_ranks(3, [&](const hr::ThreadRank& rank) {
+      Context own(test_options());
+      return bits_of(fit(own, shards[rank.rank()], hr::AnyCollective(rank)));
+    });
+    EXPECT_EQ(on_each, std::vector(3, bits_of(forest)));
+    hr::DeviceContext<MinimalBackend> minimal;
+    EXPECT_EQ(bits_of(fit(minimal, table, hr::AnyCollective{})), bits_of(forest));
+    return forest;
+  }
+};
+
+TEST_F(Composition, AnOwnObjective) {
+  Table table = Table::random({});
+  const std::vector<float> clean = table.y;
+  for (Index row = 0; row < table.rows(); row += 20) table.y[row] = 1000;
+  const hr::Forest forest =
+      fit_everywhere(table, [](auto& where, const Table& rows, const hr::AnyCollective& collective) {
+        const hr::Parameters parameters{.max_depth = 4, .min_child_weight = 10};
+        return hr::Trainer{where, PseudoHuber(0.5), parameters, hr::Parts{.collective = collective}}.fit(rows.dataset(),
+                                                                                                         20);
+      });
+  double error = 0;
+  for (std::size_t row = 0; const float prediction : hr::Predictor(context(), forest).predict(table.view())) {
+    error += std::abs(prediction - clean[row++]) / 2000;
+  }
+  EXPECT_LT(error, 0.6) << "squared error would follow the outliers, to about 50";
+}
+
+TEST_F(Composition, AnOwnCriterionWithState) {
+  const hr::Forest forest =
+      fit_everywhere(Table::random({}), [](auto& where, const Table& rows, const hr::AnyCollective& collective) {
+        const hr::Buffer prices(where, std::vector<float>{1e9, 0, 2, 1e9, 0.5, 1e9});
+        const hr::Parts parts{.criterion = PricedGain{{}, prices.data()}, .collective = collective};
+        return hr::Trainer{where, hr::SquaredError{}, {}, parts}.fit(rows.dataset(), 5);
+      });
+  std::set<int> used;
+  for (const hr::Tree& tree : forest.trees) {
+    EXPECT_TRUE(tree.nodes.at(2).is_leaf());
+    for (const hr::TreeNode& node : tree.nodes) {
+      if (!node.is_leaf()) used.insert(node.feature);
+    }
+  }
+  EXPECT_EQ(used, (std::set{1, 2, 4}));
+}
+
+TEST_F(Composition, AnOwnStatisticOfFourChannels) {
+  // A row is treated if the lowest bit of its first feature is set. That adds 4 to its label where feature 4 is high.
+  const auto is_treated = [](const Table& rows, Index row) {
+    return (std::bit_cast<int>(rows.view()(row, 0)) & 1) != 0;
+  };
+  Table table = Table::random({.rows = 6000});
+  for (Index row = 0; row < table.rows(); ++row)
+    table.y[row] += is_treated(table, row) && table.view()(row, 4) > 0 ? 4.0F : 0.0F;
+
+  const hr::Forest forest =
+      fit_everywhere(table, [&](auto& where, const Table& rows, const hr::AnyCollective& collective) {
+        std::vector<std::uint8_t> flags(rows.rows());
+        for (Index row = 0; row < rows.rows(); ++row) flags[row] = is_treated(rows, row) ? 1 : 0;
+        const hr::Buffer treated(where, flags);
+        const hr::Parts parts{
+            .statistic = ByTreatment{treated.data()}, .criterion = UpliftGain{}, .collective = collective};
+        return hr::Trainer{where, hr::SquaredError{}, {.max_depth = 4, .eta = 1}, parts}.fit(rows.dataset(), 2);
+      });
+  const auto& nodes = forest.trees[0].nodes;
+  EXPECT_EQ(nodes[0].feature, 4);
+  EXPECT_NEAR(nodes[0].threshold, 0, 0.05);
+  EXPECT_NEAR(nodes[0].cover, 6000, 1e-3);
+  EXPECT_NEAR(nodes[1].base_weight, 0, 0.2);
+  EXPECT_NEAR(nodes[2].base_weight, 4, 0.2);
+}
+
+}  // namespace composition_test

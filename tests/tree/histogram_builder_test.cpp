@@ -1,0 +1,117 @@
+#include "support/backend.hpp"
+#include "support/binned.hpp"
+
+namespace histogram_builder_test {
+
+template <int N>
+struct Problem {
+  CodedTable coded;
+  std::vector<hr::Quantised<N>> values = {};
+  std::vector<std::uint32_t> list = {};  // empty for the rows in order
+  std::vector<hr::Segment> segments = {};
+
+  /// Nodes of very unequal sizes, some empty, with rows between them that belong to none.
+  static Problem random(Index rows, const std::vector<int>& bins, int nodes, std::int32_t low, std::int32_t high) {
+    Random random(rows + nodes);
+    Problem problem{CodedTable(rows, bins)};
+    problem.values.resize(rows);
+    for (auto& value : problem.values) {
+      for (int c = 0; c < N; ++c)
+        value[c] = static_cast<std::int32_t>(low + std::int64_t{random.below(1 + (std::int64_t{high} - low) / 2)} * 2);
+    }
+    if (nodes == 1) {
+      problem.segments = {{0, static_cast<std::uint32_t>(rows)}};
+      return problem;
+    }
+    for (const Index row : random.permutation(rows)) problem.list.push_back(static_cast<std::uint32_t>(row));
+    for (auto end = static_cast<std::uint32_t>(rows); hr::detail::length(problem.segments) < nodes;) {
+      const auto count =
+          static_cast<std::uint32_t>(random.below(5) == 0 ? 0 : random.below(1 + 2 * end / std::min(nodes, 40)));
+      problem.segments.push_back({end - count, count});
+      end -= std::min(end, count + 1);
+    }
+    return problem;
+  }
+
+  std::vector<hr::Totals<N>> by_definition() const {
+    const Index cells = coded.first_cell(coded.table.features);
+    std::vector<hr::Totals<N>> histograms(segments.size() * cells);
+    for (Index feature = 0; feature < coded.table.features; ++feature) {
+      for (Index first = coded.first_cell(feature); const hr::Segment& segment : segments) {
+        for (Index place = segment.begin; place < segment.begin + segment.count; ++place) {
+          const Index row = list.empty() ? place : list[place];
+          for (int c = 0; c < N; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
+        }
+        first += cells;
+      }
+    }
+    return histograms;
+  }
+
+  template <class B>
+  std::vector<hr::Totals<N>> built_on(hr::DeviceContext<B>& context) const {
+    const hr::EllpackPage page(context, hr::BinLayout(context, coded.cuts), coded.table.view());
+    const hr::Buffer rows(context, list);
+    const hr::Buffer nodes(context, segments);
+    const hr::Buffer quantised(context, values);
+    hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * page.view().layout.cells);
+    hr::HistogramBuilder<B, N> builder(context);
+    for (int use = 0; use < 2; ++use) {  // the first must leave no trace in the builder's scratch
+      builder.clear(histograms.span());
+      builder.add(page.view(), quantised.span(), {rows.data(), nodes.span()}, histograms.span());
+    }
+    return context.download(histograms.span());
+  }
+};
+
+class Histograms : public OnBackend {
+ protected:
+  template <int N>
+  void expect_all_agree(const Problem<N>& problem) {
+    hr::DeviceContext<Plain> plain(test_options());
+    const auto expected = problem.by_definition();
+    EXPECT_TRUE(problem.built_on(plain) == expected)
+        << "the plain loop, on " << problem.coded.table.features << " features";
+    EXPECT_TRUE(problem.built_on(context()) == expected)
+        << "the tuned loop, on " << problem.coded.table.features << " features";
+  }
+
+  static constexpr std::int32_t limit = hr::FixedPoint::limit;
+};
+
+TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
+  for (const auto& bins : row_shapes()) {
+    for (const int nodes : {1, 7}) expect_all_agree(Problem<2>::random(9001, bins, nodes, -65536, 65536));
+  }
+  expect_all_agree(Problem<2>::random(3000, {20, 20, 20}, 300, -65536, 65536));
+  expect_all_agree(Problem<2>::random(1, {20}, 1, -65536, 65536));
+}
+
+TEST_F(Histograms, NarrowCellsNeverOverflow) {
+  for (const auto& [low, high] : {std::pair{limit, limit}, {-limit, -limit}, {-limit, limit}, {0, 1 << 23}}) {
+    for (const int features : {3, 20})
+      expect_all_agree(Problem<2>::random(5000, std::vector(features, 3), 1, low, high));
+  }
+}
+
+TEST_F(Histograms, AnyNumberOfChannels) {
+  expect_all_agree(Problem<1>::random(5000, {255, 9, 300}, 3, -limit / 64, limit / 8));
+  expect_all_agree(Problem<3>::random(5000, std::vector(40, 17), 3, -limit / 64, limit / 8));
+  expect_all_agree(Problem<4>::random(5000, {255, 9, 300}, 3, -limit / 64, limit / 8));
+}
+
+TEST_F(Histograms, SubtractionGivesTheSiblingsOwn) {
+  auto problem = Problem<2>::random(1000, {30, 300, 5}, 2, -limit, limit);
+  const auto histograms_of = [&](const std::vector<hr::Segment>& segments) {
+    problem.segments = segments;
+    return problem.by_definition();
+  };
+  const auto parents = upload(histograms_of({{0, 400}, {400, 600}}));
+  const auto built = upload(histograms_of({{400, 100}, {0, 0}, {390, 10}}));
+  hr::Buffer<hr::Totals<2>, Tested> derived(context(), built.size());
+  hr::HistogramBuilder(context()).subtract(parents.span(), upload<std::int32_t>({1, -1, 0}).span(), built.span(),
+                                           derived.span());
+  EXPECT_TRUE(download(derived.span()) == histograms_of({{500, 500}, {0, 0}, {0, 390}}));
+}
+
+}  // namespace histogram_builder_test

@@ -1,0 +1,113 @@
+#include "support/backend.hpp"
+#include "support/binned.hpp"
+
+namespace row_partitioner_test {
+
+/// Grows a random tree with the partitioner and with a loop on the host, and compares them at every level.
+template <class B>
+class Comparison {
+ public:
+  Comparison(hr::DeviceContext<B>& context, const CodedTable& coded)
+      : context_(context),
+        coded_(coded),
+        page_(context, hr::BinLayout(context, coded.cuts), coded.table.view()),
+        partitioner_(context) {}
+
+  void grow(int levels, bool list_last) {
+    partitioner_.reset(page_.rows());
+    positions_.assign(page_.rows(), 0);
+    first_id_ = 0;
+    for (Index size = 1; levels-- > 0;) {
+      hr::NextLevel next;
+      const std::vector<hr::Route> routes = random_routes(size, next);
+      if (levels == 0 && !list_last) next.listed = 0;
+      partitioner_.split(page_.view(), hr::Buffer(context_, routes).span(), next);
+      move_on_host(routes);
+      compare_lists(next.listed);
+      if (levels % 3 == 0) {
+        ASSERT_EQ(context_.download(partitioner_.positions()), positions_);
+      }
+      size = next.size;
+    }
+  }
+
+ private:
+  std::vector<hr::Route> random_routes(Index size, hr::NextLevel& next) {
+    std::vector<hr::Route> routes(size);
+    const auto pairs = static_cast<std::int32_t>(size);  // so the nodes that do not split leave padding
+    for (std::int32_t pair = 0; hr::Route & route : routes) {
+      if (size > 2 && random_.below(8) == 0) continue;
+      const int feature = random_.below(coded_.table.features);
+      const auto code = static_cast<std::uint16_t>(random_.below(hr::detail::length(coded_.cuts[feature])));
+      route = {{feature, code, random_.below(2) == 0}, pair, pairs + pair};
+      if (random_.below(2) == 0) std::swap(route.left, route.right);
+      ++pair;
+    }
+    next = {.size = 2 * size, .listed = random_.below(2) == 0 ? size : 2 * size};
+    return routes;
+  }
+
+  void move_on_host(const std::vector<hr::Route>& routes) {
+    const auto next_id = static_cast<std::uint32_t>(first_id_ + routes.size());
+    for (Index row = 0; row < page_.rows(); ++row) {
+      if (positions_[row] < first_id_) continue;
+      const auto& [rule, left, right] = routes[positions_[row] - first_id_];
+      if (!rule.splits()) continue;
+      const int code = coded_.code(row, rule.feature);
+      positions_[row] = next_id + ((code == 0 ? rule.missing_left : code <= rule.last_left) ? left : right);
+    }
+    first_id_ = next_id;
+  }
+
+  void compare_lists(Index listed) {
+    std::vector<std::vector<std::uint32_t>> expected(listed), found;
+    for (std::uint32_t row = 0; row < positions_.size(); ++row) {
+      if (positions_[row] >= first_id_ && positions_[row] < first_id_ + listed)
+        expected[positions_[row] - first_id_].push_back(row);
+    }
+    const hr::NodeRows rows = partitioner_.rows();
+    const auto list = context_.download(std::span(rows.list, page_.rows()));
+    for (const hr::Segment& segment : context_.download(rows.segments)) {
+      found.emplace_back(list.begin() + segment.begin, list.begin() + segment.begin + segment.count);
+      std::ranges::sort(found.back());
+    }
+    ASSERT_EQ(found, expected);
+  }
+
+  hr::DeviceContext<B>& context_;
+  const CodedTable& coded_;
+  hr::EllpackPage<B> page_;
+  hr::RowPartitioner<B> partitioner_;
+  Random random_{9};
+  std::vector<std::uint32_t> positions_;
+  std::uint32_t first_id_ = 0;
+};
+
+using Partitions = OnBackend;
+
+TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
+  hr::DeviceContext<Plain> plain(test_options());
+  for (const auto& bins : row_shapes()) {
+    const CodedTable coded(9001, bins);
+    Comparison tuned(context(), coded);
+    Comparison reference(plain, coded);
+    for (const auto& [levels, list_last] : {std::pair{13, false}, {1, false}, {4, true}}) {
+      tuned.grow(levels, list_last);
+      reference.grow(levels, list_last);
+    }
+  }
+}
+
+TEST_F(Partitions, StartInTheRootAndRefuseALevelOfAnotherShape) {
+  const CodedTable coded(5, {3});
+  const hr::EllpackPage page(context(), hr::BinLayout(context(), coded.cuts), coded.table.view());
+  const auto routes = upload(std::vector<hr::Route>(2));
+  hr::RowPartitioner partitioner(context());
+  EXPECT_REFUSED(partitioner.split(page.view(), routes.span(), {}), "reset");
+  partitioner.reset(5);
+  EXPECT_EQ(download(partitioner.positions()), std::vector<std::uint32_t>(5, 0));
+  EXPECT_REFUSED(partitioner.split(page.view(), routes.span(), {}), "2 routes");
+  EXPECT_REFUSED(partitioner.split(page.view(), routes.span().first(1), {.size = 3}), "3 nodes");
+}
+
+}  // namespace row_partitioner_test

@@ -1,0 +1,118 @@
+#include "support/backend.hpp"
+#include "support/binned.hpp"
+
+namespace split_evaluator_test {
+
+using Cell = hr::Totals<2>;
+using Cells = std::vector<Cell>;
+
+/// With a scale of one, so that the cells are the sums themselves.
+template <class B>
+std::vector<hr::Split<2>> evaluate(hr::DeviceContext<B>& context, const std::vector<int>& bins, const Cells& cells,
+                                   const hr::Regularisation& rules) {
+  const hr::BinLayout layout(context, CodedTable(0, bins).cuts);
+  std::vector<hr::Node<2>> nodes(cells.size() / layout.view().cells);
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    const auto first = cells.begin() + static_cast<Index>(node) * layout.view().cells;
+    nodes[node].totals = std::accumulate(first, first + bins[0] + 1, Cell{});
+  }
+  const hr::Buffer scales(context, std::vector<hr::Scales<2>>(1));
+  hr::Buffer<hr::Split<2>, B> splits(context, hr::detail::length(nodes));
+  hr::SplitEvaluator(context, rules)
+      .evaluate(layout.view(), scales.data(), hr::Buffer(context, nodes).span(), hr::Buffer(context, cells).span(),
+                splits.span());
+  return context.download(splits.span());
+}
+
+class Splits : public OnBackend {
+ protected:
+  /// Of one feature, whose first cell is for missing values.
+  hr::Split<2> best(const Cells& cells, const hr::Regularisation& rules = {.lambda = 0}) {
+    return evaluate(context(), {static_cast<int>(cells.size() - 1)}, cells, rules)[0];
+  }
+};
+
+TEST_F(Splits, GainsFollowTheFormula) {
+  const Cells cells = {{}, {{-6, 2}}, {{2, 1}}, {{10, 3}}};
+  EXPECT_EQ(best(cells), (hr::Split<2>{{{-6, 2}}, 36. / 2 + 144. / 4 - 36. / 6, {0, 1, true}}));
+  EXPECT_NEAR(best(cells, {.lambda = 2}).gain.to_double(), 36. / 4 + 144. / 6 - 36. / 8, 1e-12);
+  EXPECT_NEAR(best(cells, {.lambda = 0, .alpha = 2}).gain.to_double(), 16. / 2 + 100. / 4 - 16. / 6, 1e-12);
+  // The children's values are clipped from 3 to 2, and each scores w (2 |G| - H w).
+  EXPECT_NEAR(best(cells, {.lambda = 0, .max_delta_step = 2}).gain.to_double(), 2 * (12 - 4) + 2 * (24 - 8) - 6, 1e-12);
+}
+
+TEST_F(Splits, GammaAndMinChildWeightVeto) {
+  const Cells cells = {{}, {{-6, 2}}, {{2, 1}}, {{10, 3}}};
+  EXPECT_TRUE(best(cells, {.gamma = 48, .lambda = 0}).rule.splits());
+  EXPECT_FALSE(best(cells, {.gamma = 48.001, .lambda = 0}).rule.splits());
+  EXPECT_EQ(best(cells, {.min_child_weight = 3}).rule.last_left, 2);
+  EXPECT_FALSE(best(cells, {.min_child_weight = 3.5}).rule.splits());
+}
+
+TEST_F(Splits, MissingValuesGoWhereTheyFit) {
+  EXPECT_EQ(best({{{-5, 1}}, {{-5, 1}}, {{5, 1}}}).rule, (hr::SplitRule{0, 1, true}));
+  EXPECT_EQ(best({{{5, 1}}, {{-5, 1}}, {{5, 1}}}).rule, (hr::SplitRule{0, 1, false}));
+  EXPECT_EQ(best({{{9, 1}}, {}, {{1, 1}}, {{1, 1}}, {}}).rule, (hr::SplitRule{0, 0, true}))
+      << "all present values together";
+}
+
+TEST_F(Splits, TiesGoToTheLowestFeatureThenCodeThenMissingLeft) {
+  EXPECT_EQ(best({{{0, 1}}, {{-5, 1}}, {{5, 1}}}).rule, (hr::SplitRule{0, 1, true}));
+  Cells cells(256);
+  cells[3] = cells[250] = {{4, 1}};
+  cells[100] = {{-4, 1}};
+  EXPECT_EQ(best(cells).rule, (hr::SplitRule{0, 3, true}));
+
+  Cells many = {{}, {{4, 3}}, {}};  // the first feature is constant, and the other 99 are alike
+  for (int feature = 1; feature < 100; ++feature) many.insert(many.end(), {{}, {{8, 2}}, {{-4, 1}}});
+  EXPECT_EQ(evaluate(context(), std::vector(100, 2), many, {})[0].rule, (hr::SplitRule{1, 1, true}));
+}
+
+TEST_F(Splits, RoundingDoesNotSplitAPureNode) {
+  Random random(4);
+  Cells cells(256);
+  for (Cell& cell : cells) {
+    const std::int64_t rows = random.below(100000);
+    cell = {{rows * 1234567, rows * 65521}};
+  }
+  EXPECT_FALSE(best(cells).rule.splits());
+}
+
+TEST_F(Splits, TunedAndPlainLoopsFindWhatTryingEverySplitDoes) {
+  hr::DeviceContext<Plain> plain(test_options());
+  for (const auto& bins : row_shapes()) {
+    const CodedTable coded(900, bins);
+    const Index cells = coded.first_cell(coded.table.features), nodes = 4;  // the last is padding
+    Random random(cells);
+    Cells histograms(nodes * cells);
+    for (Index row = 0; row < 900; ++row) {
+      const Cell value = {{random.below(2001) - 1000, 1 + random.below(9)}};
+      for (Index feature = 0, first = row % 3 * cells; feature < coded.table.features; first += bins[feature++] + 1) {
+        histograms[first + coded.code(row, feature)] = histograms[first + coded.code(row, feature)] + value;
+      }
+    }
+    const auto found = evaluate(context(), bins, histograms, {});
+    EXPECT_TRUE(found == evaluate(plain, bins, histograms, {}));
+    EXPECT_FALSE(found[3].rule.splits());
+
+    const auto score = [](const Cell& cell) {
+      return static_cast<double>(cell[0] * cell[0]) / static_cast<double>(cell[1] + 1);
+    };
+    for (Index node = 0; node < 3; ++node) {
+      double most = 0;
+      for (Index feature = 0; feature < coded.table.features; ++feature) {
+        const Cell* first = &histograms[node * cells + coded.first_cell(feature)];
+        const Cell whole = std::accumulate(first, first + bins[feature] + 1, Cell{});
+        Cell present;
+        for (int code = 1; code <= bins[feature]; ++code) {
+          present = present + first[code];
+          for (const Cell& left : {present, present + first[0]})
+            most = std::max(most, score(left) + score(whole - left) - score(whole));
+        }
+      }
+      EXPECT_NEAR(found[node].gain.to_double(), most, 1e-9 * most);
+    }
+  }
+}
+
+}  // namespace split_evaluator_test
