@@ -19,6 +19,7 @@ from statistics import median
 from typing import Any
 
 import numpy as np
+
 from contenders import PEERS, Contender, Job, Result, Unsupported, hedgerow, installed
 from workloads import COMMON, TEST_ROWS, WORKLOADS, table
 
@@ -117,7 +118,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
-    contenders = {"hedgerow": partial(hedgerow, args.program), **installed(args.peers)}
+    contenders: dict[str, Contender] = {"hedgerow": partial(hedgerow, args.program), **installed(args.peers)}
     rows = [row for workload in args.workloads or WORKLOADS for row in measure(workload, contenders, args)]
     widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
     for row in [HEADER, ["-" * width for width in widths], *rows]:

@@ -1,0 +1,25 @@
+find_package(benchmark REQUIRED)
+add_custom_target(benchmarks)
+
+function(hedgerow_add_benchmarks target)
+  add_executable(${target} ${ARGN})
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE hedgerow::hedgerow hedgerow_warnings benchmark::benchmark_main)
+  add_dependencies(benchmarks ${target})
+endfunction()
+
+# Each file is compiled for every backend: support/bench.hpp takes the one that the compiler implies.
+set(components backend/primitives_benchmark.cpp collective/threads_benchmark.cpp data/binning_benchmark.cpp
+  tree/tree_benchmark.cpp train/training_benchmark.cpp)
+
+hedgerow_add_benchmarks(cpu_benchmarks)
+hedgerow_add_unit(cpu_benchmarks components cpp ${components})
+
+if(HEDGEROW_HAS_CUDA)
+  hedgerow_add_benchmarks(cuda_benchmarks)
+  hedgerow_add_unit(cuda_benchmarks components cu ${components})
+  target_link_libraries(cuda_benchmarks PRIVATE hedgerow::cuda)
+endif()
+
+hedgerow_add_benchmarks(files_benchmarks files/read_benchmark.cpp)
+target_link_libraries(files_benchmarks PRIVATE hedgerow_files)
