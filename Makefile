@@ -1,0 +1,26 @@
+# Each target first installs, or names, whatever it lacks. CMAKE_FLAGS goes to CMake: -DHEDGEROW_CUDA=OFF, for one.
+CMAKE_FLAGS ?=
+BENCH_FLAGS ?=
+
+.PHONY: build demo test bench lint configure
+
+build: configure
+	cmake --build --preset release --target hedgerow_command
+
+demo: build
+	python3 examples/demo/flights.py --program build/bin/hedgerow --folder build/demo
+
+test: configure
+	cmake --build --preset release
+	ctest --preset release --parallel 2
+
+bench: configure
+	cmake --build --preset release --target benchmarks
+	for program in build/bin/*_benchmarks; do "$$program" $(BENCH_FLAGS) || exit; done
+
+lint: configure
+	scripts/lint
+
+configure:
+	@scripts/setup
+	cmake --preset release --log-level=NOTICE $(CMAKE_FLAGS)

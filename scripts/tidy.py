@@ -1,0 +1,54 @@
+"""Runs clang-tidy on every translation unit of a build folder, CUDA ones included."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def cuda_flags(nvcc: Path, build: Path) -> list[str]:
+    """clang cannot read nvcc's options, and includes a header that CUDA 13 no longer has."""
+    shims = build / "tidy"
+    shims.mkdir(exist_ok=True)
+    (shims / "texture_fetch_functions.h").touch()
+    toolkit = nvcc.resolve().parents[1]
+    flags = ["-x", "cuda", "--cuda-host-only", "-nocudalib", "-Wno-unknown-cuda-version", f"--cuda-path={toolkit}"]
+    return [*flags, "-isystem", str(shims), "-isystem", str(toolkit / "include" / "cccl")]
+
+
+def tidy(unit: dict[str, str], build: Path) -> bool:
+    words = shlex.split(unit["command"])
+    flags = ["-std=c++20", *(word for word in words if word.startswith("-D"))]
+    flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "benchmarks", "examples/cli")]
+    if unit["file"].endswith(".cu"):
+        flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
+    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> None:
+    build = Path(sys.argv[1]).resolve()
+    listed = json.loads((build / "compile_commands.json").read_text())
+    # One source exists to be refused by the compiler. The fuzzer's is in the list only when fuzzers are built.
+    units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
+    fuzzer = str(ROOT / "tests/files/fuzz_reader.cpp")
+    units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
+    chosen = [unit for name, unit in units.items() if all(part in name for part in sys.argv[2:])]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        clean = list(pool.map(lambda unit: tidy(unit, build), chosen))
+    print(f"clang-tidy: {sum(clean)} of {len(clean)} translation units are clean")
+    sys.exit(0 if clean and all(clean) else 1)
+
+
+if __name__ == "__main__":
+    main()
