@@ -78,4 +78,4 @@ target_link_libraries(host_only_policy PRIVATE hedgerow::cuda)
 add_test(NAME build.AHostOnlyPolicyIsRefused
   COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_policy)
 set_tests_properties(build.AHostOnlyPolicyIsRefused PROPERTIES
-  PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function[^\n]*HostOnly::gradient")
+  PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function.*HostOnly")

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include "files/messages.hpp"
+
 namespace cli {
 
 namespace hr = hedgerow;
@@ -58,8 +60,7 @@ void review(const Dataset& data, const fs::path& path) {
   for (std::size_t feature = 0; feature < data.schema.categories.size(); ++feature) {
     if (data.schema.categories[feature].empty()) continue;
     if (!text_columns.empty()) text_columns += ',';
-    text_columns +=
-        data.schema.feature_names.empty() ? hr::detail::join("f", feature) : data.schema.feature_names[feature];
+    text_columns += data.schema.feature_names.empty() ? join("f", feature) : data.schema.feature_names[feature];
   }
   if (!text_columns.empty()) {
     throw hr::InputError(path.string() +

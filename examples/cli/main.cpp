@@ -72,9 +72,12 @@ int main(int count, char** words) {
   // Kernels then load with the context, and not in the middle of the first round.
   setenv("CUDA_MODULE_LOADING", "EAGER", /*overwrite=*/0);
   try {
-    return run(count, words);
+    const int status = run(count, words);
+    return std::cout.flush() ? status : complain("cannot write to standard output", failure);
   } catch (const hedgerow::InputError& error) {
     return complain(error.what(), bad_input);
+  } catch (const std::filesystem::filesystem_error& error) {
+    return complain(("cannot use " + error.path1().string() + ": " + error.code().message()).c_str(), bad_input);
   } catch (const std::bad_alloc&) {
     return complain("out of memory", failure);
   } catch (const std::exception& error) {

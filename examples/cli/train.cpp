@@ -33,7 +33,7 @@ class Report {
   void save(const std::filesystem::path& path, const std::string& device, std::size_t peak_device_bytes) {
     json_["device"] = device;
     json_["peak_device_bytes"] = peak_device_bytes;
-    hr::detail::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
+    hr::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
   }
 
  private:

@@ -72,6 +72,25 @@ TEST(Cpu, TheModelDoesNotDependOnTheThreadsOrTheExecutor) {
   EXPECT_GT(runs, 0);
 }
 
+TEST(Cpu, AnExceptionOnAnyThreadReachesTheCaller) {
+  Context context{{.threads = 4}};
+  for (const Index bad : {0, 50000, 99999}) {
+    EXPECT_REFUSED(context.for_each(100000, [&](Index item) { hr::detail::require(item != bad, "item ", bad); }),
+                   std::to_string(bad));
+  }
+  EXPECT_EQ(fit(context).rounds(), 2);
+}
+
+TEST(Cpu, TakesOnlyTheCoresThatItMayUse) {
+  std::thread([] {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    EXPECT_EQ(Context().backend().workers(), 1);
+  }).join();
+}
+
 TEST(Cpu, RefusesWhatWouldChangeResults) {
   EXPECT_REFUSED(Context({.threads = -2}), "nthread=-2");
   std::fesetround(FE_UPWARD);

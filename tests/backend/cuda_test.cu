@@ -17,7 +17,7 @@ void on_fresh_thread(Work work) {
 }
 
 TEST_F(CudaRules, AFreshThreadHasNoContextAfterFit) {
-  const hr::detail::Driver driver;
+  const hr::detail::Driver driver{};
   on_fresh_thread([&] {
     const hr::Forest forest = fit(context());
     hr::Predictor(context(), forest).predict(Table::random({}).view());
@@ -34,7 +34,7 @@ TEST_F(CudaRules, AFreshThreadHasNoContextAfterFit) {
 
 TEST_F(CudaRules, TheCallersOwnDriverContextIsRestored) {
   using hr::detail::Driver;
-  const Driver driver;
+  const Driver driver{};
   on_fresh_thread([&] {
     CUcontext own = nullptr;
     using Create = CUresult (*)(CUcontext*, void*, int, unsigned, CUdevice);  // as CUDA 12.0 has it
@@ -65,7 +65,7 @@ struct Gate {
 
 TEST_F(CudaRules, ALentStreamIsTheOnlyOneThatIsWaitedFor) {
   const hr::Forest expected = fit(context());  // also loads the kernels, which may wait for the whole device
-  const auto binding = context().backend().bind();
+  const auto binding = context().bind();
   cudaStream_t lent = nullptr;
   ASSERT_EQ(cudaStreamCreateWithFlags(&lent, cudaStreamNonBlocking), cudaSuccess);
   Gate gate;

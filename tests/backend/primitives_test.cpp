@@ -87,7 +87,8 @@ TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {
   const std::vector<float> expected = {1, 2, 3, 4, 5, 6};
   const auto check = [&]<class T>(const std::vector<T>& cells, Index start, Index row_stride, Index column_stride) {
     const auto copy = upload(cells);
-    for (const auto& [data, memory] : {std::pair{cells.data(), hr::Memory::host}, {copy.data(), Tested::memory}}) {
+    for (const auto& [data, memory] :
+         {std::pair{cells.data(), hr::Memory::host}, std::pair{copy.data(), Tested::memory}}) {
       const hr::MatrixView<const T> view{data + start, 2, 3, row_stride, column_stride, memory};
       EXPECT_EQ(download(hr::detail::packed_copy(context(), view).span()), expected);
     }

@@ -82,6 +82,7 @@ class Command(unittest.TestCase):
             "predict --data train.csv --model model.json": "model.json",
             "predict --data train.csv --model model.json eta=1": "eta=1",
             "predict --data train.csv --model model.json --out train.csv": "something else",
+            f"{TRAIN} --report {'x' * 300}": "too long",
             "": "subcommand",
         }.items():
             with self.subTest(line):

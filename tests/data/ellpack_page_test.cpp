@@ -72,7 +72,7 @@ TEST_F(Pages, RefuseWhatDoesNotFit) {
   EXPECT_REFUSED(page.assign(0, coded.table.y), "1 features", "have 2");
 
   hr::Cuts cuts;
-  for (const auto& bad : {std::vector<float>{2, 1}, {1, 1}, {missing}, {infinite}}) {
+  for (const auto& bad : std::vector<std::vector<float>>{{2, 1}, {1, 1}, {missing}, {infinite}}) {
     EXPECT_REFUSED(cuts.add_feature(bad), "finite and ascending");
   }
   EXPECT_EQ(cuts, hr::Cuts{});

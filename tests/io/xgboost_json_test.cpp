@@ -82,6 +82,8 @@ TEST(XgboostJson, DamageIsAnErrorThatNamesThePlace) {
   EXPECT_REFUSED(load_edited(model + "/iteration_indptr/2", 9), "rounds");
   EXPECT_REFUSED(load_edited("/learner/learner_model_param/base_score", "[1,2]"), "base_score");
   EXPECT_REFUSED(load_edited("/learner/learner_model_param/num_class", "2000000000"), "outputs");
+  EXPECT_REFUSED(load_edited(model + "/gbtree_model_param/num_trees", "7"), "num_trees");
+  EXPECT_REFUSED(load_edited("/learner/objective/name", "multi:softprob"), "one output");
   EXPECT_REFUSED(load_edited("/learner/objective", 3), "'name'");
   const std::string text = to_json(small_forest());
   for (std::size_t size = 0; size < text.size(); size += 7) EXPECT_REFUSED(from_json(text.substr(0, size)), "JSON");
@@ -104,8 +106,7 @@ TEST(XgboostJson, AFailedSaveLeavesTheEarlierFile) {
   Forest unwritable = small_forest();
   unwritable.feature_names = {"\xff", "b"};
   EXPECT_REFUSED(save_model(unwritable, file), "UTF-8");
-  EXPECT_REFUSED(detail::replace_file(file, [](std::ostream& out) { detail::require(!(out << "half"), "midway"); }),
-                 "midway");
+  EXPECT_REFUSED(replace_file(file, [](std::ostream& out) { detail::require(!(out << "half"), "midway"); }), "midway");
   EXPECT_REFUSED(save_model(small_forest(), folder / "absent" / "model.json"), "absent", "folder");
   EXPECT_REFUSED(load_model(folder / "none.json"), "none.json");
   EXPECT_EQ(load_model(file), small_forest());

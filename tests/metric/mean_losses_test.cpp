@@ -26,6 +26,12 @@ TEST_F(Metrics, MatchValuesWorkedByHand) {
   EXPECT_DOUBLE_EQ(evaluate(hr::MulticlassLogLoss{}, {0.5, 0.25, 0.25, 0.125, 0.125, 0.75}, {0, 1}, {3, 1}), 1.5 * ln2);
 }
 
+TEST_F(Metrics, RefuseWhatTheyCannotScore) {
+  EXPECT_REFUSED(evaluate(hr::LogLoss{}, {0.5}, {10}), "logloss", "from 0 to 1");
+  EXPECT_REFUSED(evaluate(hr::Rmse{}, {0.5, 0.5}, {1}), "rmse", "2 output");
+  EXPECT_REFUSED(evaluate(hr::MulticlassLogLoss{}, {0.5, 0.5}, {2}), "mlogloss", "classes");
+}
+
 TEST_F(Metrics, ACertainMistakeCostsAFiniteAmount) {
   EXPECT_DOUBLE_EQ(evaluate(hr::LogLoss{}, {0, 1}, {1, 1}), 8 * std::log(10));
   EXPECT_DOUBLE_EQ(evaluate(hr::MulticlassLogLoss{}, {0, 1}, {0}), 16 * std::log(10));

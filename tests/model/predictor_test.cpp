@@ -23,6 +23,13 @@ TEST_F(Predictions, FollowThresholdsAndMissingDirections) {
   EXPECT_EQ(predictor.predict(rows.slice(0, 0)), Floats{});
 }
 
+TEST_F(Predictions, APresentOrMissingSplitSendsInfinitiesWithThePresent) {
+  hr::Forest forest = small_forest();
+  forest.trees[0].nodes[2].threshold = std::numeric_limits<float>::lowest();
+  const Floats extremes = {2, -infinite, 2, infinite, 2, missing};
+  EXPECT_EQ(hr::Predictor(context(), forest).predict(hr::row_major(extremes.data(), 3, 2)), (Floats{13.5, 13.5, 12.5}));
+}
+
 TEST_F(Predictions, ApplyTheLinkAndTheTransform) {
   hr::Forest forest = small_forest();
   forest.objective = "binary:logistic";

@@ -94,9 +94,11 @@ TEST(Booster, TrainsWhatItsSettingsSay) {
 
 TEST(Booster, ScoresEachMetricAskedFor) {
   std::string names;
-  make_booster<Cpu>(
-      settings_of(
-          {{"objective", "binary:logistic"}, {"eval_metric", "rmse"}, {"eval_metric", "logloss"}, {"num_round", "1"}}))
+  make_booster<Cpu>(settings_of({{"objective", "binary:logistic"},
+                                 {"eval_metric", "rmse"},
+                                 {"eval_metric", "logloss"},
+                                 {"eval_metric", "rmse"},
+                                 {"num_round", "1"}}))
       ->fit(Table::random({.classes = 2}).dataset(),
             {.score_training = true, .on_round = [&](const Progress& progress) {
                for (const Score& score : progress.scores) names += score.metric + ' ';

@@ -47,7 +47,7 @@ struct CountingAllocator {
 #ifdef __CUDACC__
 template <class Work>
 std::size_t bytes_taken_elsewhere(Context& context, Work work) {
-  const auto binding = context.backend().bind();
+  const auto binding = context.bind();
   cudaMemPool_t pool = nullptr;
   std::uint64_t most = 0;
   cudaDeviceGetDefaultMemPool(&pool, context.backend().ordinal());

@@ -36,7 +36,8 @@ class Training : public OnBackend {
 };
 
 TEST_F(Training, EachObjectiveLearnsAndReportsItsOwnMetric) {
-  for (const auto& [classes, name] : {std::pair{0, "rmse"}, {2, "logloss"}, {4, "mlogloss"}}) {
+  for (const auto& [classes, name] :
+       std::vector<std::pair<int, const char*>>{{0, "rmse"}, {2, "logloss"}, {4, "mlogloss"}}) {
     const Table table = Table::random({.classes = classes}), unseen = Table::random({.classes = classes, .seed = 2});
     std::vector<hr::Score> scores;
     hr::HistTrainer{context(), objective_for(classes), {.max_depth = 4}}.fit(
@@ -166,7 +167,12 @@ TEST_F(Training, BadInputNamesTheValueAndThePlace) {
   EXPECT_REFUSED(fit({good, good}, 0, {.max_depth = -1}), "max_depth=-1");
   EXPECT_REFUSED(fit({two, two}, 2, {.base_score = 2}), "base_score=2");
   EXPECT_REFUSED(fit({good, good}, 0, {}, -1), "num_round=-1");
+  EXPECT_REFUSED(fit({hr::row_major(two.data(), 1, 2), Floats{1}, {}, {"a", "a"}}), "same name");
   hr::HistTrainer trainer{context(), hr::Logistic{}};
+  trainer.fit({two, two}, 1);
+  EXPECT_REFUSED(trainer.fit({two, two, {}, {"a"}}, 1, {.validation = {{"renamed", {two, two, {}, {"b"}}}}}),
+                 "'renamed'", "names");
+  EXPECT_EQ(trainer.forest().rounds(), 0) << "an earlier run's forest must not pass for this one's";
   EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"later", {good, good}}}}), "'later'", "label 2");
   EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"wide", Table::random({}).dataset()}}}), "'wide'",
                  "6 features");
@@ -182,9 +188,33 @@ TEST_F(Training, OneRanksFaultIsRaisedOnAll) {
     EXPECT_REFUSED(trainer.fit({bad, good}, 2), "rank 1", "infinite");
     EXPECT_REFUSED(trainer.fit(Table::random({.features = odd ? 2 : 3}).dataset(), 2), "rank 1", "2 features");
     EXPECT_REFUSED(trainer.fit({good, good, {}, {odd ? "b" : "a"}}, 2), "rank 1", "names differ");
+    EXPECT_REFUSED(trainer.fit({good, good}, odd ? 3 : 2), "rank 1", "num_round=3", "num_round=2");
+    EXPECT_REFUSED(hr::HistTrainer(own, hr::SquaredError{}, {.eta = odd ? 0.1 : 0.3}, rank).fit({good, good}, 2),
+                   "eta=0.1", "eta=0.3");
+    EXPECT_REFUSED(hr::HistTrainer(own, objective_for(odd ? 2 : 0), {}, rank).fit({good, good}, 2),
+                   "objective=binary:logistic");
     const auto stop = [&](const hr::Progress& progress) { hr::detail::require(!odd || progress.rounds < 2, "enough"); };
     EXPECT_REFUSED(trainer.fit({good, good}, 5, {.on_round = stop}), "rank 1: enough");
     EXPECT_EQ(trainer.forest().rounds(), 2);
+    return 0;
+  });
+}
+
+struct FailsOnRankOne : hr::Softprob {
+  using Softprob::Softprob;
+  void gradients(const hr::Team<Tested>& team, const hr::Targets& targets, hr::MatrixView<const float> margins,
+                 hr::MatrixView<hr::GradientPair> out) const {
+    if (team.collective().rank() == 1) throw std::runtime_error("no gradients today");
+    Softprob::gradients(team, targets, margins, out);
+  }
+};
+
+TEST_F(Training, AFaultThatWasNotAgreedReleasesThePeers) {
+  on_ranks(3, [](const hr::ThreadRank& rank) {
+    Context own(test_options());
+    hr::HistTrainer trainer{own, FailsOnRankOne(2), {}, rank};
+    EXPECT_TRUE(raises<std::runtime_error>({"no gradients today"},
+                                           [&] { trainer.fit(Table::random({.classes = 2}).dataset(), 1); }));
     return 0;
   });
 }

@@ -64,10 +64,10 @@ class Growers : public OnBackend {
 };
 
 TEST_F(Growers, EveryNodeEqualsARecountOfItsRows) {
-  for (const hr::GrowerOptions& options :
-       {hr::GrowerOptions{.max_depth = 1},
-        {.eta = 1, .max_depth = 9, .regularisation = {.lambda = 5, .min_child_weight = 30}},
-        {.max_depth = 0, .regularisation = {.lambda = 0, .min_child_weight = 0}}}) {
+  for (const hr::GrowerOptions& options : std::vector<hr::GrowerOptions>{
+           {.max_depth = 1},
+           {.eta = 1, .max_depth = 9, .regularisation = {.lambda = 5, .min_child_weight = 30}},
+           {.max_depth = 0, .regularisation = {.lambda = 0, .min_child_weight = 0}}}) {
     const Grown grown = grow(options);
     EXPECT_GT(grown.tree.nodes.size(), options.max_depth == 0 ? 10000U : 2U * options.max_depth);
     expect_consistent(grown, options);
@@ -88,6 +88,13 @@ TEST_F(Growers, DeepTreesKeepToTheBudget) {
   grow({.max_depth = 20, .histogram_budget = budget});
   EXPECT_LT(context().backend().memory_use().peak, all_but_histograms + 2 * budget)
       << "the nodes take less than one more";
+}
+
+TEST_F(Growers, EveryNaNGradientIsAnError) {
+  for (std::uint32_t payload = 0; payload < 8; ++payload) {
+    gradients[100].gradient = std::bit_cast<float>(0x7fc00000U + payload);
+    EXPECT_REFUSED(grow({}), "nan");
+  }
 }
 
 TEST_F(Growers, AGammaAboveEveryGainLeavesTheRoot) {

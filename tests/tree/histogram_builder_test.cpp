@@ -88,7 +88,8 @@ TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
 }
 
 TEST_F(Histograms, NarrowCellsNeverOverflow) {
-  for (const auto& [low, high] : {std::pair{limit, limit}, {-limit, -limit}, {-limit, limit}, {0, 1 << 23}}) {
+  for (const auto& [low, high] :
+       std::vector<std::pair<int, int>>{{limit, limit}, {-limit, -limit}, {-limit, limit}, {0, 1 << 23}}) {
     for (const int features : {3, 20})
       expect_all_agree(Problem<2>::random(5000, std::vector(features, 3), 1, low, high));
   }

@@ -91,7 +91,7 @@ TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
     const CodedTable coded(9001, bins);
     Comparison tuned(context(), coded);
     Comparison reference(plain, coded);
-    for (const auto& [levels, list_last] : {std::pair{13, false}, {1, false}, {4, true}}) {
+    for (const auto& [levels, list_last] : std::vector<std::pair<int, bool>>{{13, false}, {1, false}, {4, true}}) {
       tuned.grow(levels, list_last);
       reference.grow(levels, list_last);
     }

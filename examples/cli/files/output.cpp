@@ -54,7 +54,7 @@ void write_matrix(const std::filesystem::path& path, std::span<const float> cell
     return;
   }
   const auto write = is_npy(path) ? write_npy : write_csv;
-  hedgerow::detail::replace_file(path, [&](std::ostream& stream) { write(stream, cells, columns); });
+  hedgerow::replace_file(path, [&](std::ostream& stream) { write(stream, cells, columns); });
 }
 
 }  // namespace cli

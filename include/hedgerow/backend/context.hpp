@@ -20,6 +20,8 @@ class Buffer;
 
 namespace detail {
 
+struct [[maybe_unused]] NoBinding {};
+
 template <class Functor>
 struct EachItem {
   Functor functor;
@@ -58,9 +60,11 @@ class DeviceContext {
 
   /// Blocks.
   explicit DeviceContext(typename B::Options options = {}) : backend_(std::move(options)) {
-    if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) != 0) {
+    // The host has its share of the arithmetic whatever the backend is.
+    if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) + detail::KnownAnswers{}(0) != 0) {
       throw DeviceError(
-          "this device flushes subnormal numbers or does not round to nearest, so its models would differ from other "
+          "this device or its host flushes subnormal numbers or does not round to nearest, so its models would differ "
+          "from other "
           "devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true");
     }
   }
@@ -68,6 +72,15 @@ class DeviceContext {
   DeviceContext& operator=(const DeviceContext&) = delete;
 
   B& backend() { return backend_; }
+
+  /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
+  [[nodiscard]] auto bind() {
+    if constexpr (requires { backend_.bind(); }) {
+      return backend_.bind();
+    } else {
+      return detail::NoBinding{};
+    }
+  }
 
   /// Blocks until all earlier calls have taken effect.
   void synchronize() { backend_.synchronize(); }

@@ -1,64 +1,36 @@
 // A context and a collective together: the operations that span every rank's rows.
 #pragma once
 
+#include <algorithm>
 #include <exception>
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/algorithms.hpp>
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/core/exact_sum.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
 
-/// Threads spread their totals over several copies, since atomics on one address queue.
-inline constexpr Index exact_sum_copies = 61;
+/// Marks an error that every rank raises at the same point.
+struct RaisedOnAll {};
 
-template <class B, class Term>
-struct SumShare {
-  Term term;
-  std::int64_t* copies;
+template <class E>
+struct Agreed : E, RaisedOnAll {
+  using E::E;
+};
 
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    ExactSum sum;
-    for (Index item = share.begin; item < share.end; item += share.step) sum.add(term(item));
-    std::int64_t* copy = copies + share.begin % exact_sum_copies * ExactSum::cell_count;
-    for (const std::int64_t cell : sum.cells()) {
-      if (cell != 0) B::atomic_add(copy, cell);
-      ++copy;
-    }
+/// Call it while an exception is being handled.
+inline std::string current_message() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "an exception that is not a std::exception";
   }
-};
-
-/// This rank's sum of `term(item)`. Blocks.
-template <Backend B, class Term>
-ExactSum exact_sum(DeviceContext<B>& context, Index count, const Term& term) {
-  Buffer<std::int64_t, B> copies(context, exact_sum_copies * ExactSum::cell_count);
-  context.fill(copies.span(), 0);
-  context.for_each_share(count, SumShare<B, Term>{term, copies.data()});
-  const std::vector<std::int64_t> found = context.download(copies.span());
-  ExactSum total;
-  const auto cells = total.cells();
-  for (std::size_t i = 0; i < found.size(); ++i) cells[i % cells.size()] += found[i];
-  return total;
-}
-
-template <class Predicate>
-struct ItemIf {
-  Predicate holds;
-  Index otherwise;
-  HEDGEROW_HOST_DEVICE Index operator()(Index item) const { return holds(item) ? item : otherwise; }
-};
-
-/// This rank's first item for which the predicate holds. Blocks.
-template <Backend B, class Predicate>
-std::optional<Index> find_first(DeviceContext<B>& context, Index count, const Predicate& holds) {
-  const Index found = context.reduce(count, ItemIf<Predicate>{holds, count}, Lesser{}, count);
-  return found < count ? std::optional(found) : std::nullopt;
 }
 
 }  // namespace detail
@@ -105,16 +77,53 @@ class Team {
       step();
     } catch (const InputError& error) {
       failure = {"input", error.what()};
-    } catch (const std::exception& error) {
-      failure = {"other", error.what()};
+    } catch (const DeviceError& error) {
+      failure = {"device", error.what()};
+    } catch (...) {
+      failure = {"other", detail::current_message()};
     }
-    const int ranks = collective_.size();
-    const auto culprit = static_cast<int>(all_reduce(failure.empty() ? ranks : collective_.rank(), Reduction::min));
-    if (culprit == ranks) return;
+    const int culprit = lowest_rank_with(!failure.empty());
+    if (culprit == collective_.size()) return;
     failure = broadcast(failure, culprit);
     const std::string message = detail::join("rank ", culprit, ": ", failure[1]);
-    if (failure[0] == "input") throw InputError(message);
-    throw Error(message);
+    if (failure[0] == "input") throw detail::Agreed<InputError>(message);
+    if (failure[0] == "device") throw detail::Agreed<DeviceError>(message);
+    throw detail::Agreed<Error>(message);
+  }
+
+  /// Runs `work`, which may call the collective. An error that the ranks have not agreed on aborts the collective,
+  /// since the peers would otherwise wait for this rank until they time out.
+  template <class Work>
+  void abort_on_error(Work work) const {
+    try {
+      work();
+    } catch (const detail::RaisedOnAll&) {
+      throw;
+    } catch (...) {
+      collective_.abort(detail::current_message());
+      throw;
+    }
+  }
+
+  /// The texts of the lowest rank that has any. A rank that has others is an InputError on all.
+  std::vector<std::string> agree_on(const std::vector<std::string>& mine, std::string_view what) const {
+    const int root = lowest_rank_with(!mine.empty());
+    if (root == collective_.size()) return {};
+    std::vector<std::string> texts = broadcast(mine, root);
+    agree([&] {
+      if (mine.empty() || mine == texts) return;
+      const auto [ours, theirs] = std::ranges::mismatch(mine, texts);
+      throw InputError(detail::join("the ", what, " differ: it has '", ours == mine.end() ? "" : *ours, "' where rank ",
+                                    root, " has '", theirs == texts.end() ? "" : *theirs,
+                                    "'. Give every rank the same"));
+    });
+    return texts;
+  }
+
+ private:
+  /// The number of ranks, if there is none.
+  int lowest_rank_with(bool holds) const {
+    return static_cast<int>(all_reduce(holds ? collective_.rank() : collective_.size(), Reduction::min));
   }
 
   /// The root's texts, on every rank.
@@ -128,12 +137,13 @@ class Team {
     broadcast_resizing(lengths, root);
     broadcast_resizing(letters, root);
     std::vector<std::string> result;
-    for (Index at = 0; const Index count : lengths)
+    result.reserve(lengths.size());
+    for (Index at = 0; const Index count : lengths) {
       result.push_back(letters.substr(std::exchange(at, at + count), count));
+    }
     return result;
   }
 
- private:
   template <class Container>
   void broadcast_resizing(Container& items, int root) const {
     items.resize(all_reduce(collective_.rank() == root ? detail::length(items) : 0, Reduction::max));
@@ -144,6 +154,7 @@ class Team {
   template <class T, class Call>
   void exchange(std::span<T> items, Memory place, Call call) const {
     if (alone() || items.empty()) return;
+    const auto binding = context_->bind();
     const CollectiveTraits traits = collective_.traits();
     const auto call_in_order = [&](std::span<T> there) {
       if (!traits.stream_ordered) context_->synchronize();

@@ -53,7 +53,7 @@ class ThreadRank {
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
     detail::require(all.size() == mine.size() * size(), "all_gather needs ", mine.size() * size(), " bytes, not ",
                     all.size());
-    meet({.name = "all_gather", .in = mine, .out = all}, [&](const std::vector<Call>& calls) {
+    meet(Call{.name = "all_gather", .in = mine, .out = all}, [&](const std::vector<Call>& calls) {
       auto next = all.begin();
       for (const Call& call : calls) next = std::copy(call.in.begin(), call.in.end(), next);
       spread(all, calls);
@@ -62,7 +62,7 @@ class ThreadRank {
 
   void broadcast(std::span<std::byte> bytes, int root) {
     detail::require(root >= 0 && root < size(), "broadcast from rank ", root, " in a group of ", size());
-    meet({.name = "broadcast", .argument = root, .out = bytes},
+    meet(Call{.name = "broadcast", .argument = root, .out = bytes},
          [&](const std::vector<Call>& calls) { spread(calls[root].out, calls); });
   }
 

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <string_view>
 
-#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || defined(__ASSOCIATIVE_MATH__)
-#error "hedgerow needs IEEE arithmetic to give one model everywhere: compile this file without -ffast-math or -Ofast"
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
+    defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
+#error "hedgerow needs IEEE arithmetic to give one model everywhere: compile this file without -ffast-math or its parts"
 #endif
 
 /// Marks a function that a backend may call: every method of a policy needs it to run on a GPU.

@@ -23,9 +23,9 @@ struct Device {
     const std::size_t colon = lower.find(':');
     const std::string kind = lower.substr(0, colon);
     if (kind == "cuda" || kind == "gpu") {
-      if (colon == std::string::npos) return {.kind = Kind::cuda};
+      if (colon == std::string::npos) return Device{.kind = Kind::cuda};
       const auto number = detail::parse_number<int>(lower.substr(colon + 1));
-      if (number && *number >= 0) return {.kind = Kind::cuda, .ordinal = number};
+      if (number && *number >= 0) return Device{.kind = Kind::cuda, .ordinal = number};
     }
     throw InputError(detail::join("device='", text, "' is not a device: write cpu, cuda or cuda:N with N from 0"));
   }

@@ -37,7 +37,7 @@ template <class Number>
   requires std::integral<Number> || std::floating_point<Number>
 void append(std::string& text, Number number) {
   char digits[32];
-  text.append(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
+  text += std::string_view(digits, std::to_chars(digits, digits + sizeof digits, number).ptr);
 }
 
 /// Joins text and numbers. Numbers ignore the locale and parse back exactly.

@@ -40,9 +40,13 @@ struct SketchOptions {
 
 namespace detail {
 
+inline void check_max_bin(int max_bin) {
+  require(max_bin >= 2 && max_bin <= Cuts::most_bins + 1, "max_bin=", max_bin, " is out of range: use 2 to 65536");
+}
+
 /// Two codes would leave one bin, and no way to split on values.
 inline int value_bins(int max_bin) {
-  require(max_bin >= 2 && max_bin <= Cuts::most_bins + 1, "max_bin=", max_bin, " is out of range: use 2 to 65536");
+  check_max_bin(max_bin);
   return greater(2, max_bin - 1);
 }
 

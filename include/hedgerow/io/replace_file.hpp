@@ -9,7 +9,8 @@
 
 #include <hedgerow/core/errors.hpp>
 
-namespace hedgerow::inline v1::detail {
+namespace hedgerow::inline v1 {
+namespace detail {
 
 inline std::string last_system_error() { return std::generic_category().message(errno); }
 
@@ -25,6 +26,8 @@ void write_stream(const std::filesystem::path& path, const std::filesystem::path
   if (!stream) throw Error(join("cannot finish writing ", shown.string(), ": ", last_system_error()));
 }
 
+}  // namespace detail
+
 /// Calls `write(std::ostream&)` on a draft beside the file, then renames the draft. A link keeps pointing at the
 /// result, and a device or pipe, which cannot be replaced, is written directly.
 template <class Write>
@@ -32,19 +35,19 @@ void replace_file(const std::filesystem::path& path, Write write) {
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::file_status earlier = fs::status(path, error);
-  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return write_stream(path, path, write);
+  if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return detail::write_stream(path, path, write);
 
   const fs::path target = fs::exists(earlier) ? fs::canonical(path) : path;
-  const fs::path draft = target.parent_path() / join(".draft-", std::random_device{}());
+  const fs::path draft = target.parent_path() / detail::join(".draft-", std::random_device{}());
   try {
-    write_stream(draft, path, write);
+    detail::write_stream(draft, path, write);
     if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions(), error);
     fs::rename(draft, target, error);
-    require(!error, "cannot replace ", path.string(), ": ", error.message());
+    detail::require(!error, "cannot replace ", path.string(), ": ", error.message());
   } catch (...) {
     fs::remove(draft, error);
     throw;
   }
 }
 
-}  // namespace hedgerow::inline v1::detail
+}  // namespace hedgerow::inline v1

@@ -36,7 +36,7 @@ inline void save_model(const Forest& forest, const std::filesystem::path& path) 
   detail::require(path.extension() != ".ubj", "cannot write ", path.string(),
                   ": UBJSON is not supported, so use .json");
   const std::string text = to_json(forest);
-  detail::replace_file(path, [&](std::ostream& stream) { stream << text; });
+  replace_file(path, [&](std::ostream& stream) { stream << text; });
 }
 
 inline Forest load_model(const std::filesystem::path& path) {

@@ -17,7 +17,10 @@ struct LossOfRow {
 
 template <class M, Backend B>
 Real mean_loss(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) {
+  require((predictions.columns > 1) == M::multiclass, "eval_metric=", M{}.name(), " does not fit a model with ",
+          predictions.columns, " output(s): it needs ", M::needs);
   const Real sum = weighted_sum(team, targets, LossOfRow<M>{targets.labels.data(), predictions});
+  require(!is_nan(sum), "eval_metric=", M{}.name(), " does not fit these labels or predictions: it needs ", M::needs);
   return sum / total_weight(team, targets);
 }
 
@@ -27,6 +30,8 @@ HEDGEROW_HOST_DEVICE inline Real surprise(Real probability) { return -log(max(pr
 }  // namespace detail
 
 struct Rmse {
+  static constexpr bool multiclass = false;
+  static constexpr std::string_view needs = "one finite prediction for each row";
   std::string_view name() const { return "rmse"; }
 
   HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
@@ -41,11 +46,14 @@ struct Rmse {
 };
 
 struct LogLoss {
+  static constexpr bool multiclass = false;
+  static constexpr std::string_view needs = "one prediction for each row, and labels from 0 to 1";
   std::string_view name() const { return "logloss"; }
 
   HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
     const Real p = row(0, 0), y = label;
     if (y == 0 || y == 1) return detail::surprise(y == 1 ? p : 1 - p);  // one logarithm instead of two
+    if (y < 0 || y > 1) return detail::not_a_number;
     return y * detail::surprise(p) + (1 - y) * detail::surprise(1 - p);
   }
 
@@ -56,11 +64,13 @@ struct LogLoss {
 };
 
 struct MulticlassLogLoss {
+  static constexpr bool multiclass = true;
+  static constexpr std::string_view needs = "a probability for each class, and labels that are classes";
   std::string_view name() const { return "mlogloss"; }
 
   HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
     const bool known = label >= 0 && label < static_cast<float>(row.columns);
-    return detail::surprise(known ? row(0, static_cast<Index>(label)) : 0);
+    return known ? detail::surprise(row(0, static_cast<Index>(label))) : detail::not_a_number;
   }
 
   template <Backend B>

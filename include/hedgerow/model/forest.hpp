@@ -100,6 +100,8 @@ inline void check_forest(const Forest& forest) {
           forest.outputs(), " outputs: it needs at least one of each");
   require(forest.feature_names.empty() || length(forest.feature_names) == forest.features, "the model has ",
           forest.features, " features but ", forest.feature_names.size(), " feature names");
+  require(!task.multiclass() || forest.outputs() > 1, "the model has one output, but ", task.objective,
+          " needs one for each class");
   for (const float score : forest.base_score) check_base_score(score, task);
   Index trees = 0;
   for (const Index end : forest.round_ends) {

@@ -55,8 +55,10 @@ class Predictor {
                     features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
     detail::for_each_batch(*context_, features, [&](Index first, const InputView& batch) {
       const MatrixView<float> part = out.slice(first, batch.rows());
-      out.memory == B::memory ? predict_in_place(batch, part, options) : predict_to_host(batch, part, options);
+      if (out.memory == B::memory) return predict_in_place(batch, part, options);
+      predict_to_host(batch, part, options);
     });
+    if (features.memory() != B::memory) context_->synchronize();
   }
 
   /// Row-major predictions in host memory. Blocks.

@@ -32,7 +32,8 @@ struct Hist {
                   const Parameters& parameters) const {
     const InputView weights = row_major(targets.weights.data(), detail::length(targets.weights), 1, B::memory);
     QuantileSketch sketch(team.context(), data.features.columns(),
-                          {.max_bin = parameters.max_bin, .feature_names = data.feature_names}, team.collective());
+                          SketchOptions{.max_bin = parameters.max_bin, .feature_names = data.feature_names},
+                          team.collective());
     while (sketch.needs_pass()) sketch.push(data.features, weights);
     return {BinnedMatrix<B>::of(team.context(), sketch.cuts(), data.features)};
   }

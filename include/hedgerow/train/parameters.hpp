@@ -25,6 +25,24 @@ struct Parameters {
   Index histogram_budget = Index{2} << 30;  ///< In bytes. It changes speed and never the model.
 };
 
+namespace detail {
+
+/// As name=value.
+inline std::vector<std::string> describe(const Parameters& p) {
+  return {join("max_depth=", p.max_depth),
+          join("max_bin=", p.max_bin),
+          join("eta=", p.eta),
+          join("gamma=", p.gamma),
+          join("lambda=", p.lambda),
+          join("alpha=", p.alpha),
+          join("min_child_weight=", p.min_child_weight),
+          join("max_delta_step=", p.max_delta_step),
+          join("base_score=", p.base_score ? join(*p.base_score) : "fitted"),
+          join("histogram_budget=", p.histogram_budget)};
+}
+
+}  // namespace detail
+
 struct Validation {
   std::string name = "valid";
   Dataset data = {};

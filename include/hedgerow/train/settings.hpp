@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -58,6 +57,10 @@ inline void set_booster(Settings&, const SettingText& value) {
   require(value.text == "gbtree", "booster=", value.text, " is not supported: use gbtree");
 }
 
+inline void add_metric(Settings& settings, const SettingText& value) {
+  if (std::ranges::count(settings.eval_metric, value.text) == 0) settings.eval_metric.emplace_back(value.text);
+}
+
 inline void set_threads(Settings& settings, const SettingText& value) {
   value.read(settings.nthread);
   if (settings.nthread == -1) settings.nthread = 0;  // scikit-learn's way to ask for every core
@@ -69,11 +72,11 @@ inline void check_seed(Settings&, const SettingText& value) {
   value.read(seed);
 }
 
-inline constexpr std::array setters = std::to_array<Setter>({
+inline constexpr Setter setters[] = {
     {"objective", "", [](auto& to, auto& value) { to.objective = task_of(value.text).objective; }},
     {"num_class", "", [](auto& to, auto& value) { value.read(to.num_class); }},
     {"num_round", "n_estimators", [](auto& to, auto& value) { value.read(to.num_round); }},
-    {"eval_metric", "", [](auto& to, auto& value) { to.eval_metric.emplace_back(value.text); }},
+    {"eval_metric", "", add_metric},
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
@@ -89,14 +92,16 @@ inline constexpr std::array setters = std::to_array<Setter>({
     {"max_delta_step", "", [](auto& to, auto& value) { value.read(to.parameters.max_delta_step); }},
     {"base_score", "", [](auto& to, auto& value) { value.read(to.parameters.base_score.emplace()); }},
     {"histogram_budget", "", [](auto& to, auto& value) { value.read(to.parameters.histogram_budget); }},
-});
+};
 
 /// XGBoost's parameters that would be a misspelling of nothing here.
-inline constexpr std::array unsupported_parameters = std::to_array<std::string_view>(
-    {"subsample", "sampling_method", "colsample_bytree", "colsample_bylevel", "colsample_bynode", "grow_policy",
-     "max_leaves", "monotone_constraints", "interaction_constraints", "num_parallel_tree", "scale_pos_weight",
-     "early_stopping_rounds", "max_cat_to_onehot", "max_cat_threshold", "multi_strategy", "updater", "process_type",
-     "verbosity"});
+inline constexpr std::string_view unsupported_parameters[] = {
+    "subsample",         "sampling_method",      "colsample_bytree",
+    "colsample_bylevel", "colsample_bynode",     "grow_policy",
+    "max_leaves",        "monotone_constraints", "interaction_constraints",
+    "num_parallel_tree", "scale_pos_weight",     "early_stopping_rounds",
+    "max_cat_to_onehot", "max_cat_threshold",    "multi_strategy",
+    "updater",           "process_type",         "verbosity"};
 
 [[noreturn]] inline void refuse_parameter(std::string_view name) {
   require(name != "gpu_id", "gpu_id is no longer a parameter: use device=cuda:N");

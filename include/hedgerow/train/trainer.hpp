@@ -4,6 +4,7 @@
 #include <concepts>
 #include <memory>
 #include <optional>
+#include <set>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -49,8 +50,8 @@ class Trainer {
         statistic_(parts.statistic),
         criterion_(parts.criterion) {
     team_.agree([&] {
-      detail::checked(grower_options());
-      detail::value_bins(parameters.max_bin);
+      detail::check_options(grower_options());
+      detail::check_max_bin(parameters.max_bin);
       if (parameters.base_score) detail::check_base_score(*parameters.base_score, *task_);
     });
   }
@@ -61,6 +62,7 @@ class Trainer {
   /// Leaves no memory in use, whether or not it succeeds.
   Forest fit(const Dataset& data, Index rounds, FitOptions options = {}) {
     team_.agree([&] { detail::require(rounds >= 0, "num_round=", rounds, " is out of range: use 0 or more"); });
+    team_.agree_on({detail::join("num_round=", rounds)}, "parameters");
     start(data, std::move(options));
     for (Index round = 0; round < rounds; ++round) step();
     run_.reset();
@@ -71,10 +73,14 @@ class Trainer {
   void start(const Dataset& data, FitOptions options = {}) {
     guarded([&] {
       run_.reset();
-      const Dataset agreed = with_agreed_shape(data);
+      forest_ = {};
+      team_.agree_on(describe(options), "parameters");
+      const Dataset agreed = with_agreed_shape(data, options);
       run_ = std::make_unique<Run>(*this, agreed, std::move(options));
       if (run_->options.on_binned) context().synchronize();
-      team_.agree([&] { run_->options.on_binned ? run_->options.on_binned() : void(); });
+      team_.agree([&] {
+        if (run_->options.on_binned) run_->options.on_binned();
+      });
       begin_forest(agreed);
     });
   }
@@ -85,7 +91,9 @@ class Trainer {
     guarded([&] {
       grow_round();
       const std::vector<Score> scores = score();
-      team_.agree([&] { run_->options.on_round ? run_->options.on_round({forest_.rounds(), scores}) : void(); });
+      team_.agree([&] {
+        if (run_->options.on_round) run_->options.on_round({forest_.rounds(), scores});
+      });
     });
   }
 
@@ -118,19 +126,31 @@ class Trainer {
 
   GrowerOptions grower_options() const {
     const Parameters& p = parameters_;
-    return {p.eta, p.max_depth, {p.gamma, p.lambda, p.alpha, p.min_child_weight, p.max_delta_step}, p.histogram_budget};
+    const Regularisation rules{.gamma = p.gamma,
+                               .lambda = p.lambda,
+                               .alpha = p.alpha,
+                               .min_child_weight = p.min_child_weight,
+                               .max_delta_step = p.max_delta_step};
+    return {p.eta, p.max_depth, rules, p.histogram_budget};
   }
 
-  /// Ends the run on any error. Faults of the input arise on every rank together; a device's arise on one, whose peers
-  /// would otherwise wait for it until they time out.
+  /// All that must be the same on every rank.
+  std::vector<std::string> describe(const FitOptions& options) const {
+    std::vector<std::string> texts = detail::describe(parameters_);
+    texts.insert(texts.end(), {detail::join("version=", version), detail::join("objective=", task_->objective),
+                               detail::join("outputs=", objective_.outputs()), detail::join("channels=", S::channels),
+                               detail::join("validation sets=", options.validation.size()),
+                               detail::join("score_training=", options.score_training ? 1 : 0)});
+    for (const AnyMetric<B>& metric : metrics_) texts.push_back(detail::join("eval_metric=", metric.name()));
+    return texts;
+  }
+
+  /// Binds the device for policies and callbacks, and ends the run on any error.
   template <class Work>
   void guarded(Work work) {
+    const auto binding = context().bind();
     try {
-      work();
-    } catch (const DeviceError& error) {
-      run_.reset();
-      team_.collective().abort(error.what());
-      throw;
+      team_.abort_on_error(work);
     } catch (...) {
       run_.reset();
       throw;
@@ -138,7 +158,7 @@ class Trainer {
   }
 
   /// A rank with no rows need not know how many features there are.
-  Dataset with_agreed_shape(Dataset data) const {
+  Dataset with_agreed_shape(Dataset data, const FitOptions& options) const {
     const bool has_rows = data.features.rows() != 0;
     const Index features = team_.all_reduce(has_rows ? data.features.columns() : -1, Reduction::max);
     team_.agree([&] {
@@ -150,27 +170,27 @@ class Trainer {
                       features, " features but ", data.feature_names.size(), " feature names");
     });
     if (!has_rows) data.features = row_major<const float>(nullptr, 0, features);
-    data.feature_names = agreed_names(data.feature_names);
+    data.feature_names = team_.agree_on(data.feature_names, "feature names");
+    team_.agree([&] {
+      const std::set<std::string_view> distinct(data.feature_names.begin(), data.feature_names.end());
+      detail::require(distinct.size() == data.feature_names.size(), "two features have the same name: rename one");
+      for (const auto& [name, rows] : options.validation) {
+        detail::require(
+            rows.feature_names.empty() || data.feature_names.empty() || rows.feature_names == data.feature_names,
+            "the '", name,
+            "' data has other feature names than the training data: give the same features in the same order");
+      }
+    });
     return data;
-  }
-
-  /// The names of the lowest rank that has any, so that every rank's forest is the same.
-  std::vector<std::string> agreed_names(const std::vector<std::string>& mine) const {
-    const int ranks = team_.collective().size();
-    const auto root =
-        static_cast<int>(team_.all_reduce(mine.empty() ? ranks : team_.collective().rank(), Reduction::min));
-    if (root == ranks) return {};
-    std::vector<std::string> names = team_.broadcast(mine, root);
-    team_.agree(
-        [&] { detail::require(mine.empty() || mine == names, "the feature names differ from rank ", root, "'s"); });
-    return names;
   }
 
   void begin_forest(const Dataset& data) {
     const Index features = data.features.columns();
-    for (const Validation& set : run_->options.validation)
+    for (const Validation& set : run_->options.validation) {
       run_->validation.emplace_back(team_, set, features, objective_);
-    forest_ = {.objective = std::string(task_->objective), .features = features, .feature_names = data.feature_names};
+    }
+    forest_ =
+        Forest{.objective = std::string(task_->objective), .features = features, .feature_names = data.feature_names};
     forest_.base_score = parameters_.base_score ? std::vector(objective_.outputs(), *parameters_.base_score)
                                                 : objective_.base_score(team_, run_->training.targets());
     detail::require(forest_.outputs() == objective_.outputs(), "the objective has ", objective_.outputs(),

@@ -34,20 +34,20 @@ struct GrowerOptions {
 
 namespace detail {
 
-inline const GrowerOptions& checked(const GrowerOptions& options) {
+inline void check_options(const GrowerOptions& options) {
   const Regularisation& rules = options.regularisation;
-  for (const auto& [name, value] : {std::pair{"eta", options.eta},
-                                    {"gamma", rules.gamma},
-                                    {"lambda", rules.lambda},
-                                    {"alpha", rules.alpha},
-                                    {"min_child_weight", rules.min_child_weight},
-                                    {"max_delta_step", rules.max_delta_step}}) {
+  const std::pair<const char*, double> amounts[] = {{"eta", options.eta},
+                                                    {"gamma", rules.gamma},
+                                                    {"lambda", rules.lambda},
+                                                    {"alpha", rules.alpha},
+                                                    {"min_child_weight", rules.min_child_weight},
+                                                    {"max_delta_step", rules.max_delta_step}};
+  for (const auto& [name, value] : amounts) {
     require(value >= 0 && value <= largest_float, name, "=", value, " is out of range: use a finite number from 0");
   }
   require(options.max_depth >= 0, "max_depth=", options.max_depth,
           " is out of range: use 1 or more, or 0 for no limit");
   require(options.histogram_budget > 0, "histogram_budget=", options.histogram_budget, " is not a number of bytes");
-  return options;
 }
 
 }  // namespace detail
@@ -60,12 +60,14 @@ class Grower {
   explicit Grower(DeviceContext<B>& context, const GrowerOptions& options = {}, S statistic = {}, C criterion = {},
                   const AnyCollective& collective = {})
       : context_(&context),
-        options_(detail::checked(options)),
+        options_(options),
         criterion_(criterion),
         asking_is_free_(B::memory == Memory::host || (collective.size() > 1 && !collective.traits().stream_ordered)),
         quantiser_(context, statistic, collective),
         builder_(context, collective),
-        evaluator_(context, options.regularisation, criterion) {}
+        evaluator_(context, options.regularisation, criterion) {
+    detail::check_options(options);
+  }
 
   /// `weights` is empty for ones.
   Tree grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, std::span<const float> weights = {}) {
@@ -153,10 +155,16 @@ class Grower {
     routes_.resize(size);
     children_.resize(2 * pairs);
     parents_.resize(pairs);
-    context_->for_each(size, detail::ExpandNode<S, C>{leaf, bins.layout.view(), splits_.data(), ranks_.data(),
-                                                      static_cast<std::int32_t>(size), static_cast<std::int32_t>(pairs),
-                                                      static_cast<std::int32_t>(records_.size()), routes_.data(),
-                                                      children_.data(), parents_.data()});
+    context_->for_each(size, detail::ExpandNode<S, C>{.leaf = leaf,
+                                                      .layout = bins.layout.view(),
+                                                      .splits = splits_.data(),
+                                                      .earlier_splits = earlier_splits_.data(),
+                                                      .size = static_cast<std::int32_t>(size),
+                                                      .pairs = static_cast<std::int32_t>(pairs),
+                                                      .first_child_id = static_cast<std::int32_t>(records_.size()),
+                                                      .routes = routes_.data(),
+                                                      .children = children_.data(),
+                                                      .parents = parents_.data()});
     subtracting_ = detail::greater(size, 2 * pairs) <= nodes_in_budget();
     const NextLevel next{.size = 2 * pairs, .listed = last ? 0 : subtracting_ ? pairs : 2 * pairs};
     for (std::size_t p = 0; p < bins.pages.size(); ++p)
@@ -167,10 +175,10 @@ class Grower {
   /// An upper bound, and the same on every rank.
   Index count_splits() {
     const Index size = nodes_.size();
-    ranks_.resize(size + 1);
-    context_->exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, ranks_.data());
+    earlier_splits_.resize(size + 1);
+    context_->exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, earlier_splits_.data());
     if (!asking_is_free_ && size <= most_unasked_nodes) return size;
-    return context_->download(ranks_.span().last(1))[0];
+    return context_->download(earlier_splits_.span().last(1))[0];
   }
 
   /// Makes room for the current level's records.
@@ -205,7 +213,7 @@ class Grower {
   Buffer<Totals<n>, B> histograms_{*context_}, parent_histograms_{*context_};
   Buffer<Split<n>, B> splits_{*context_};
   Buffer<Route, B> routes_{*context_};
-  Buffer<std::int32_t, B> ranks_{*context_}, parents_{*context_};
+  Buffer<std::int32_t, B> earlier_splits_{*context_}, parents_{*context_};
   Index cells_ = 0;
   bool subtracting_ = false;  // whether the second half of the level is derived from the first
 };

@@ -52,7 +52,7 @@ struct GreaterOfEach {
 template <int N>
 struct Survey {
   Totals<N> largest_bits;
-  Scales<N> coarse;            // fits the largest magnitude into 30 bits
+  Scales<N> coarse;            // fits the largest magnitude into 24 bits, which leaves 39 for the rows
   Totals<N + 1> coarse_total;  // the magnitudes at that scale, and then the number of rows
   Scales<N> scales;
   Totals<N> total;
@@ -67,7 +67,7 @@ struct ChooseScales {
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const auto c = static_cast<int>(item);
     if (coarse) {
-      survey->coarse.channels[c] = FixedPoint::fitting(0, survey->largest(c));
+      survey->coarse.channels[c] = FixedPoint::fitting(0, 64 * survey->largest(c));
     } else {
       const auto rows = static_cast<double>(greater<std::int64_t>(survey->coarse_total[N], 1));
       const Real mean = survey->coarse.channels[c].to_real(survey->coarse_total[c]) / rows;
@@ -100,7 +100,9 @@ struct QuantiseRow {
     Totals<S::channels> wide;
     for (int c = 0; c < S::channels; ++c) {
       const FixedPoint& scale = scales->channels[c];
-      wide[c] = rounded[c] = c == S::weight ? scale.round_weight(values[c]) : scale.round(values[c]);
+      const std::int32_t nearest = c == S::weight ? scale.round_weight(values[c]) : scale.round(values[c]);
+      // Only a value that is not finite can be beyond the limit, and the loops run before that is reported.
+      wide[c] = rounded[c] = greater(-FixedPoint::limit, lesser(nearest, FixedPoint::limit));
     }
     out[row] = rounded;
     return wide;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <exception>
 #include <mutex>
 #include <new>
 #include <span>
@@ -29,7 +30,7 @@ struct HostAllocator {
 class Cpu {
  public:
   struct Options {
-    int threads = 0;                    ///< The size of the context's own pool; 0 is one thread for each core.
+    int threads = 0;                    ///< The size of the context's own pool; 0 is one for each usable core.
     detail::AnyExecutor executor = {};  ///< Any Executor, to use instead of that pool.
     detail::AnyAllocator<> allocator = detail::HostAllocator{};  ///< Any Allocator.
   };
@@ -39,8 +40,7 @@ class Cpu {
   explicit Cpu(Options options) : executor_(std::move(options.executor)), allocator_(std::move(options.allocator)) {
     detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
                     " is out of range: use 1 to 4096, or 0 for every core");
-    const int cores = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-    if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? cores : options.threads);
+    if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
@@ -54,14 +54,21 @@ class Cpu {
   void synchronize() {}
 
   /// Calls `run(task, worker)` for each task, in order of starting. No two running calls have the same worker, so a
-  /// worker can own scratch memory.
+  /// worker can own scratch memory. The first exception ends the loop, and is raised here once all calls have returned.
   template <class Run>
   void for_each_task(Index tasks, const Run& run) {
     if (tasks == 1) return run(Index{0}, 0);
     std::atomic<Index> next = 0;
+    std::atomic<bool> failed = false;
+    std::exception_ptr failure;
     executor_.run(static_cast<int>(std::min<Index>(tasks, workers())), [&](int worker) {
-      for (Index task = next++; task < tasks; task = next++) run(task, worker);
+      try {
+        for (Index task = next++; task < tasks && !failed; task = next++) run(task, worker);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
     });
+    if (failure) std::rethrow_exception(failure);
   }
 
   template <class Functor>

@@ -1,6 +1,7 @@
 // The default CPU executor.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <concepts>
@@ -9,9 +10,11 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <hedgerow/core/errors.hpp>
@@ -27,6 +30,14 @@ concept Executor = requires(E executor, int count, const std::function<void(int)
 };
 
 namespace detail {
+
+/// Launchers and containers often confine a process to fewer cores than the machine has.
+inline int usable_cores() {
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
 
 /// Holds any executor, or none.
 struct AnyExecutor {
@@ -55,8 +66,7 @@ class ThreadPool {
   ThreadPool(ThreadPool&&) = default;
   ~ThreadPool() {
     // A forked child can neither join its parent's threads nor trust the locks that they held.
-    if (forked()) [[maybe_unused]]
-      const Shared* abandoned = shared_.release();
+    if (forked()) std::ignore = shared_.release();
   }
 
   int size() const { return size_; }

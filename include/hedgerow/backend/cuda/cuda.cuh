@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 
 #include <cub/device/device_radix_sort.cuh>
@@ -83,6 +84,7 @@ class Cuda {
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda() {
     const auto binding = bind();
+    std::ignore = detail::AnyAllocator<cudaStream_t>(std::move(allocator_));  // a lent one may call CUDA as it ends
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
@@ -146,7 +148,7 @@ class Cuda {
 
   template <class Functor>
   void for_each_share(Index count, Index /*grain*/, const Functor& functor) {
-    launch({.blocks = blocks_for(count)}, detail::share_kernel<Functor>, count, functor);
+    launch(Shape{.blocks = blocks_for(count)}, detail::share_kernel<Functor>, count, functor);
   }
 
   template <class T, class Map, class Combine>
@@ -154,7 +156,8 @@ class Cuda {
     const Index blocks = blocks_for(count);
     if (blocks == 1) return launch({}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, out);
     const Scratch<T> partials(*this, blocks);
-    launch({.blocks = blocks}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, partials.data);
+    launch(Shape{.blocks = blocks}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity,
+           partials.data);
     launch({}, detail::reduce_kernel<T, detail::Load<T>, Combine>, blocks, {partials.data}, combine, identity, out);
   }
 
@@ -164,9 +167,9 @@ class Cuda {
     const Index blocks = detail::divide_up(count, span);
     if (blocks <= 1) return launch({}, detail::scan_kernel<T, Map>, count, span, map, nullptr, out, nullptr);
     const Scratch<T> totals(*this, blocks), starts(*this, blocks + 1);
-    launch({.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, nullptr, nullptr, totals.data);
+    launch(Shape{.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, nullptr, nullptr, totals.data);
     exclusive_scan(blocks, detail::Load<T>{totals.data}, starts.data);
-    launch({.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, starts.data, out, nullptr);
+    launch(Shape{.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, starts.data, out, nullptr);
   }
 
   template <class Key, class Value>

@@ -29,8 +29,15 @@ inline Tree read_tree(const Json& document, int output) {
   Tree tree{.output = output};
   for (Index at = 0; at < size; ++at) {
     const bool leaf = lefts[at] == TreeNode::none;
-    tree.nodes.push_back({lefts[at], rights[at], features[at], missing_left[at] != 0, leaf ? 0 : conditions[at],
-                          leaf ? conditions[at] : 0, base_weights[at], gains[at], covers[at]});
+    tree.nodes.push_back(TreeNode{.left = lefts[at],
+                                  .right = rights[at],
+                                  .feature = features[at],
+                                  .missing_left = missing_left[at] != 0,
+                                  .threshold = leaf ? 0 : conditions[at],
+                                  .value = leaf ? conditions[at] : 0,
+                                  .base_weight = base_weights[at],
+                                  .gain = gains[at],
+                                  .cover = covers[at]});
   }
   return tree;
 }
@@ -75,7 +82,9 @@ inline void read_trees(const Json& booster, Forest& forest) {
   require(optional_array<float>(model, "weight_drop").empty(), "the booster 'dart' is not supported");
   const auto outputs = array_member<int>(model, "tree_info");
   const Json& trees = member(model, "trees");
-  require(trees.is_array() && trees.size() == outputs.size(), "'trees' and 'tree_info' differ in length");
+  require(trees.is_array() && trees.size() == outputs.size() &&
+              length(trees) == count_member(member(model, "gbtree_model_param"), "num_trees"),
+          "'trees', 'tree_info' and 'num_trees' disagree on the number of trees");
   for (std::size_t number = 0; number < trees.size(); ++number) {
     try {
       forest.trees.push_back(read_tree(trees[number], outputs[number]));

@@ -26,7 +26,9 @@ struct PackedTree {
     std::int32_t at = 0;
     for (PackedNode node = nodes[0]; node.left != TreeNode::none; node = nodes[at]) {
       const float value = values(row, node.feature);
-      const bool left = is_missing(value) ? node.missing_left != 0 : key_of(value) < node.payload;
+      // Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
+      const Key key = greater(key_of(value), key_of(-largest_float));
+      const bool left = is_missing(value) ? node.missing_left != 0 : key < node.payload;
       at = node.right + static_cast<int>(left) * (node.left - node.right);  // a branch would be mispredicted
     }
     return at;

@@ -64,9 +64,9 @@ class BoosterOn final : public Booster {
     require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(),
             " needs make_booster<", cpu ? "Cuda" : "Cpu", ">");
     if constexpr (cpu) {
-      return {.threads = settings.nthread};
+      return typename B::Options{.threads = settings.nthread};
     } else {
-      return {.ordinal = settings.device.ordinal};
+      return typename B::Options{.ordinal = settings.device.ordinal};
     }
   }
 

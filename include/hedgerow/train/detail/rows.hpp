@@ -37,7 +37,8 @@ class ScoredRows {
         throw InputError(join("in the '", name_, "' data, ", error.what()));
       }
     });
-    require(total_weight(team, targets()) > 0, "the '", name_, "' data has no row of positive weight");
+    const Real weight = total_weight(team, targets());
+    team.agree([&] { require(weight > 0, "the '", name_, "' data has no row of positive weight"); });
   }
 
   const std::string& name() const { return name_; }

@@ -45,7 +45,7 @@ struct RecordLeaf {
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
     const Real cover = scales->to_real(nodes[at].totals)[S::weight];
     const float value = cover > 0 ? (eta * unscaled_value(at)).to_float() : 0;
-    records[at] = {.value = value, .base_weight = value, .cover = saturate(cover)};
+    records[at] = TreeNode{.value = value, .base_weight = value, .cover = saturate(cover)};
   }
 };
 
@@ -58,14 +58,14 @@ struct ExpandNode {
   RecordLeaf<S, C> leaf;
   LayoutView layout;
   const Split<n>* splits;
-  const std::int32_t* ranks;  // the number of splits before each node, and then in all
+  const std::int32_t* earlier_splits;  // before each node, and then in all
   std::int32_t size, pairs, first_child_id;
   Route* routes;
   Node<n>* children;
   std::int32_t* parents;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
-    if (at >= ranks[size] && at < pairs) {
+    if (at >= earlier_splits[size] && at < pairs) {
       children[at] = children[pairs + at] = {};
       parents[at] = -1;
     }
@@ -77,20 +77,21 @@ struct ExpandNode {
     const Node<n> node = leaf.nodes[at];
     const Split<n> split = splits[at];
     const Totals<n> right = node.totals - split.left;
-    const std::int32_t pair = ranks[at];
+    const std::int32_t pair = earlier_splits[at];
     const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
                                                                   : Route{split.rule, pairs + pair, pair};
     children[route.left] = {split.left, 2 * node.path, node.depth + 1};
     children[route.right] = {right, 2 * node.path + 1, node.depth + 1};
     parents[pair] = static_cast<std::int32_t>(at);
-    leaf.records[at] = {.left = first_child_id + route.left,
-                        .right = first_child_id + route.right,
-                        .feature = split.rule.feature,
-                        .missing_left = split.rule.missing_left,
-                        .threshold = layout.threshold_after(split.rule.last_left, layout.features[split.rule.feature]),
-                        .base_weight = saturate(leaf.unscaled_value(at)),
-                        .gain = saturate(split.gain),
-                        .cover = leaf.records[at].cover};
+    leaf.records[at] =
+        TreeNode{.left = first_child_id + route.left,
+                 .right = first_child_id + route.right,
+                 .feature = split.rule.feature,
+                 .missing_left = split.rule.missing_left,
+                 .threshold = layout.threshold_after(split.rule.last_left, layout.features[split.rule.feature]),
+                 .base_weight = saturate(leaf.unscaled_value(at)),
+                 .gain = saturate(split.gain),
+                 .cover = leaf.records[at].cover};
     return route;
   }
 };

@@ -171,9 +171,10 @@ class HistogramLoop<Cuda> : PlainHistogramLoop<Cuda> {
       // One wave of blocks where the tiles divide the multiprocessors well, else enough waves to hide a ragged last
       // one.
       const Index blocks = Index{gpu.properties().multiProcessorCount} * (tiles > 8 ? 4 : 1);
-      gpu.launch(
-          {.blocks = tiles * greater<Index>(1, blocks / tiles), .threads = Tile::threads, .shared_bytes = Tile::bytes},
-          histogram_kernel<N>, work, sequence, static_cast<unsigned>(tiles), channel);
+      gpu.launch(Cuda::Shape{.blocks = tiles * greater<Index>(1, blocks / tiles),
+                             .threads = Tile::threads,
+                             .shared_bytes = Tile::bytes},
+                 histogram_kernel<N>, work, sequence, static_cast<unsigned>(tiles), channel);
     }
     if (tiled < length(work.page.layout.features)) add_features(work, sequence, tiled);
   }

@@ -93,8 +93,8 @@ class PartitionLoop<Cuda> : public PlainPartitionLoop<Cuda> {
     constexpr Index most_nodes = 1024;
     constexpr int rows_per_thread = 16;
     if (length(work.routes) > most_nodes) return PlainPartitionLoop::run(work, rows);
-    context().backend().launch({.blocks = divide_up(work.page.rows, Index{block_threads} * rows_per_thread),
-                                .shared_bytes = (work.routes.size() + 1) * sizeof(SharedRoute)},
+    context().backend().launch(Cuda::Shape{.blocks = divide_up(work.page.rows, Index{block_threads} * rows_per_thread),
+                                           .shared_bytes = (work.routes.size() + 1) * sizeof(SharedRoute)},
                                partition_kernel<rows_per_thread>, work, list());
   }
 };

@@ -70,9 +70,10 @@ struct SplitLoop<Cuda> {
                   Split<S::channels>* out) {
     const Index nodes = length(search.nodes), features = search.features();
     Cuda& gpu = context.backend();
-    gpu.launch({.blocks = divide_up(nodes * features, block_warps)}, search_features_kernel<S, C>, search, candidates);
-    gpu.launch({.blocks = divide_up(nodes, block_warps)}, choose_features_kernel<S::channels>, candidates, nodes,
-               features, out);
+    gpu.launch(Cuda::Shape{.blocks = divide_up(nodes * features, block_warps)}, search_features_kernel<S, C>, search,
+               candidates);
+    gpu.launch(Cuda::Shape{.blocks = divide_up(nodes, block_warps)}, choose_features_kernel<S::channels>, candidates,
+               nodes, features, out);
   }
 };
 
