@@ -20,6 +20,11 @@ class Buffer;
 
 namespace detail {
 
+template <class B>
+concept Binds = requires(B backend) { backend.bind(); };
+template <class B>
+concept ChecksPlacement = requires(B backend) { backend.check_placement(nullptr, Memory::host, ""); };
+
 struct [[maybe_unused]] NoBinding {};
 
 template <class Functor>
@@ -75,7 +80,7 @@ class DeviceContext {
 
   /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
   [[nodiscard]] auto bind() {
-    if constexpr (requires { backend_.bind(); }) {
+    if constexpr (detail::Binds<B>) {
       return backend_.bind();
     } else {
       return detail::NoBinding{};
@@ -88,7 +93,7 @@ class DeviceContext {
   /// Raises an InputError if the backend cannot use `what`, or can tell that it is not where the view says.
   void check_placement(const void* data, Memory place, std::string_view what) {
     detail::require(data != nullptr, what, ": the view has cells but a null pointer");
-    if constexpr (requires { backend_.check_placement(data, place, what); }) {
+    if constexpr (detail::ChecksPlacement<B>) {
       backend_.check_placement(data, place, what);
     } else {
       detail::require(place == Memory::host || place == memory, what,

@@ -77,13 +77,20 @@ struct LabelOf {
   HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels[row]; }
 };
 
+template <class L>
+concept HasName = requires(const L loss) { loss.name(); };
+template <class L>
+concept ChecksLabels = requires(const L loss) { loss.accepts(0.0F); };
+template <class L>
+concept FitsFromMean = requires(const L loss) { loss.base_score(Real{}); };
+
 /// Makes an Objective of a PointwiseLoss.
 template <PointwiseLoss L>
 struct Pointwise {
   L loss;
 
   std::string_view name() const {
-    if constexpr (requires { loss.name(); }) {
+    if constexpr (HasName<L>) {
       return loss.name();
     } else {
       return "reg:squarederror";
@@ -94,13 +101,13 @@ struct Pointwise {
 
   template <Backend B>
   void check([[maybe_unused]] DeviceContext<B>& context, [[maybe_unused]] const Targets& targets) const {
-    if constexpr (requires { loss.accepts(0.0F); }) check_labels(context, targets, Accepts<L>{loss}, loss.label_rule());
+    if constexpr (ChecksLabels<L>) check_labels(context, targets, Accepts<L>{loss}, loss.label_rule());
   }
 
   template <Backend B>
   std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
     const float* labels = targets.labels.data();
-    if constexpr (requires { loss.base_score(Real{}); }) {
+    if constexpr (FitsFromMean<L>) {
       const Real sum = weighted_sum(team, targets, LabelOf{labels});
       return {loss.base_score(sum / total_weight(team, targets)).to_float()};
     } else {

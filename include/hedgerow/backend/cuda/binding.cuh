@@ -9,7 +9,7 @@
 #include <hedgerow/core/errors.hpp>
 
 /// Before CUDA 13, shared libraries that instantiate the same kernel would otherwise share one stub.
-#define HEDGEROW_KERNEL __attribute__((visibility("hidden"))) __global__
+#define HEDGEROW_KERNEL static __global__
 
 namespace hedgerow::inline v1::detail {
 
