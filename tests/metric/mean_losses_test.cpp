@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 
 #include "support/backend.hpp"
 
@@ -18,7 +19,7 @@ class Metrics : public OnBackend {
 };
 
 TEST_F(Metrics, MatchValuesWorkedByHand) {
-  const double ln2 = std::log(2);
+  const double ln2 = std::numbers::ln2;
   EXPECT_DOUBLE_EQ(evaluate(hr::Rmse{}, {1, 9}, {2, 2}), 5);
   EXPECT_DOUBLE_EQ(evaluate(hr::Rmse{}, {1, 5, NAN}, {2, 2, 2}, {5, 3, 0}), 2);
   EXPECT_DOUBLE_EQ(evaluate(hr::LogLoss{}, {0.5, 0.75}, {1, 0}), 1.5 * ln2);

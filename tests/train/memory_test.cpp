@@ -90,7 +90,7 @@ TEST_F(Allocators, ALentOneSeesEveryByteAndEndsAtZero) {
   const std::size_t bookkeeping = taken_elsewhere(2);
   EXPECT_LE(bookkeeping, Tested::memory == hr::Memory::device ? 0U : 1U << 20);
   EXPECT_LE(taken_elsewhere(4), bookkeeping + bookkeeping / 200);
-  EXPECT_GT(ledger.peak, 40U * 4 * once.rows());
+  EXPECT_GT(ledger.peak, once.rows() * 4 * 40);
   EXPECT_EQ(ledger.peak, counted.backend().memory_use().peak);
   EXPECT_EQ(ledger.current, 0U);
   EXPECT_TRUE(ledger.live.empty());

@@ -54,7 +54,7 @@ class Comparison {
       const auto& [rule, left, right] = routes[positions_[row] - first_id_];
       if (!rule.splits()) continue;
       const int code = coded_.code(row, rule.feature);
-      positions_[row] = next_id + ((code == 0 ? rule.missing_left : code <= rule.last_left) ? left : right);
+      positions_[row] = next_id + ((code == 0 ? rule.missing_left : code <= rule.code) ? left : right);
     }
     first_id_ = next_id;
   }

@@ -45,7 +45,7 @@ TEST_F(Splits, GammaAndMinChildWeightVeto) {
   const Cells cells = {{}, {{-6, 2}}, {{2, 1}}, {{10, 3}}};
   EXPECT_TRUE(best(cells, {.gamma = 48, .lambda = 0}).rule.splits());
   EXPECT_FALSE(best(cells, {.gamma = 48.001, .lambda = 0}).rule.splits());
-  EXPECT_EQ(best(cells, {.min_child_weight = 3}).rule.last_left, 2);
+  EXPECT_EQ(best(cells, {.min_child_weight = 3}).rule.code, 2);
   EXPECT_FALSE(best(cells, {.min_child_weight = 3.5}).rule.splits());
 }
 

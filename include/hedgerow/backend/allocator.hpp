@@ -4,6 +4,7 @@
 #include <atomic>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <new>
@@ -72,6 +73,21 @@ class AnyAllocator {
   std::function<void*(std::size_t, Stream...)> allocate_;
   std::function<void(void*, std::size_t, Stream...)> deallocate_;
   mutable MemoryUse use_;
+};
+
+/// A primitive's own memory. Freeing is ordered like all else, so this may end before the work that uses it.
+template <class T, class B>
+struct Scratch {
+  Scratch(B& backend, std::int64_t count)
+      : owner(backend),
+        bytes(static_cast<std::size_t>(count) * sizeof(T)),
+        data(static_cast<T*>(backend.allocate(bytes))) {}
+  Scratch(const Scratch&) = delete;
+  ~Scratch() { owner.deallocate(data, bytes); }
+
+  B& owner;
+  std::size_t bytes;
+  T* data;
 };
 
 }  // namespace detail

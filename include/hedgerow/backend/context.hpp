@@ -64,7 +64,7 @@ class DeviceContext {
   static constexpr Memory memory = B::memory;
 
   /// Blocks.
-  explicit DeviceContext(typename B::Options options = {}) : backend_(std::move(options)) {
+  explicit DeviceContext(const typename B::Options& options = {}) : backend_(options) {
     // The host has its share of the arithmetic whatever the backend is.
     if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) + detail::KnownAnswers{}(0) != 0) {
       throw DeviceError(

@@ -50,13 +50,6 @@ void pack(DeviceContext<B>& context, const InputView& from, float* to) {
   context.synchronize();
 }
 
-template <Backend B>
-Buffer<float, B> packed_copy(DeviceContext<B>& context, const InputView& view) {
-  Buffer<float, B> copy(context, view.rows() * view.columns());
-  pack(context, view, copy.data());
-  return copy;
-}
-
 /// The view itself if the backend can read it, else a view of its copy in `storage`.
 template <Backend B>
 InputView resident(DeviceContext<B>& context, const InputView& view, Buffer<float, B>& storage) {
@@ -64,16 +57,6 @@ InputView resident(DeviceContext<B>& context, const InputView& view, Buffer<floa
   storage.resize(view.rows() * view.columns());
   pack(context, view, storage.data());
   return row_major(storage.data(), view.rows(), view.columns(), B::memory);
-}
-
-/// Calls `visit(first_row, batch)` on views that the backend can read: one if the rows are there already.
-template <Backend B, class Visit>
-void for_each_batch(DeviceContext<B>& context, const InputView& view, Visit visit) {
-  Buffer<float, B> staging(context);
-  const Index step = view.memory() == B::memory ? view.rows() : batch_rows(view.columns());
-  for (Index first = 0; first < view.rows(); first += step) {
-    visit(first, resident(context, view.slice(first, lesser(step, view.rows() - first)), staging));
-  }
 }
 
 }  // namespace hedgerow::inline v1::detail

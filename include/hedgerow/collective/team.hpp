@@ -59,6 +59,19 @@ class Team {
     return number;
   }
 
+  /// Every rank's numbers, in rank order. All give as many.
+  std::vector<std::int64_t> all_gather(const std::vector<std::int64_t>& mine) const {
+    const std::size_t bytes = std::span(mine).size_bytes();
+    std::vector<std::int64_t> all(mine.size() * (collective_.size() + 1));  // the last part is what is sent
+    std::ranges::copy(mine, all.begin());
+    std::ranges::copy(mine, all.end() - detail::length(mine));
+    exchange(std::as_writable_bytes(std::span(all)), Memory::host, [&](std::span<std::byte> there) {
+      collective_.all_gather(there.last(bytes), there.first(there.size() - bytes));
+    });
+    all.resize(all.size() - mine.size());
+    return all;
+  }
+
   /// The sum of `term(item)` over the items of all ranks, correctly rounded. Blocks.
   template <class Term>
   Real sum(Index count, const Term& term) const {

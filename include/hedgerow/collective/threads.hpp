@@ -55,7 +55,7 @@ class ThreadRank {
                     all.size());
     meet(Call{.name = "all_gather", .in = mine, .out = all}, [&](const std::vector<Call>& calls) {
       auto next = all.begin();
-      for (const Call& call : calls) next = std::copy(call.in.begin(), call.in.end(), next);
+      for (const Call& call : calls) next = std::ranges::copy(call.in, next).out;
       spread(all, calls);
     });
   }

@@ -40,6 +40,20 @@ HEDGEROW_HOST_DEVICE constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
+/// The first of [begin, end) for which the predicate holds, or `end`. Once it holds it must go on holding.
+template <class Predicate>
+HEDGEROW_HOST_DEVICE Index first_where(Index begin, Index end, Predicate holds) {
+  while (begin < end) {
+    const Index middle = begin + (end - begin) / 2;
+    if (holds(middle)) {
+      end = middle;
+    } else {
+      begin = middle + 1;
+    }
+  }
+  return begin;
+}
+
 template <class Container>
 HEDGEROW_HOST_DEVICE constexpr Index length(const Container& container) {
   return static_cast<Index>(container.size());

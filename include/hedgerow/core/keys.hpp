@@ -3,12 +3,15 @@
 
 #include <bit>
 #include <cstdint>
+#include <limits>
 
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 using Key = std::uint32_t;
+
+inline constexpr float missing_value = std::numeric_limits<float>::quiet_NaN();
 
 HEDGEROW_HOST_DEVICE inline bool is_missing(float value) { return std::bit_cast<Key>(value) << 1 > 0xff000000U; }
 HEDGEROW_HOST_DEVICE inline bool is_infinite(float value) { return std::bit_cast<Key>(value) << 1 == 0xff000000U; }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstdint>
 #include <limits>
+#include <numbers>
 
 #include <hedgerow/core/config.hpp>
 
@@ -63,7 +64,7 @@ inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 inline constexpr float largest_float = std::numeric_limits<float>::max();
 
 // ln 2 in two parts. The first has 32 significant bits, so its product with any exponent is exact.
-inline constexpr double ln2_high = 0x1.62e42feep-1;
+inline constexpr double ln2_high = 0x1.62e42feep-1;  // NOLINT(modernize-use-std-numbers)
 inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 
 HEDGEROW_HOST_DEVICE inline std::uint64_t bits_of(Real x) { return std::bit_cast<std::uint64_t>(x.to_double()); }
@@ -114,7 +115,7 @@ HEDGEROW_HOST_DEVICE inline Real exp(Real x) {
   if (is_nan(x)) return x;
   x = clamp(x, -746, 710);  // beyond these the result is 0 or infinite
   // x = k ln 2 + r with |r| <= ln 2 / 2, where Taylor's series to r^13 is exact to 2^-57.
-  const int k = detail::round_to_integer(x * 0x1.71547652b82fep0);
+  const int k = detail::round_to_integer(x * std::numbers::log2e);
   const Real r = (x - Real(k) * detail::ln2_high) - Real(k) * detail::ln2_low, square = r * r;
   const Real tail = detail::polynomial(r, square, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
                                        1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
@@ -129,7 +130,7 @@ HEDGEROW_HOST_DEVICE inline Real log(Real x) {
   const int shift = x < 0x1p-1022 ? 54 : 0;
   x *= detail::power_of_two(shift);
   const Real mantissa = std::bit_cast<double>(detail::bits_of(x) << 12 >> 12 | detail::bits_of(1));
-  const bool halve = mantissa > 0x1.6a09e667f3bcdp0;
+  const bool halve = mantissa > std::numbers::sqrt2;
   const Real k = detail::exponent_of(x) - shift + (halve ? 1 : 0), f = (halve ? mantissa * 0.5 : mantissa) - 1;
   // log(1 + f) = 2 atanh(s), rearranged so that the rounding of s touches only the small terms.
   const Real s = f / (2 + f), z = s * s, half_square = 0.5 * f * f;

@@ -62,4 +62,9 @@ inline std::string describe_feature(Index feature, std::span<const std::string> 
   return feature < length(names) ? join("feature '", names[feature], "'") : join("feature ", feature);
 }
 
+inline std::string infinite_value(std::string_view feature, Index row) {
+  return join(feature, " in row ", row,
+              " (counting from 0) is infinite or beyond the range of float: use NaN for a missing value, or clip it");
+}
+
 }  // namespace hedgerow::inline v1::detail

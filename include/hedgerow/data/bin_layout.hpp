@@ -8,17 +8,25 @@
 #include <vector>
 
 #include <hedgerow/backend/context.hpp>
+#include <hedgerow/core/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 
 namespace hedgerow::inline v1 {
 
 struct alignas(16) FeatureBins {
-  Index first_cell = 0;     ///< A histogram's cell for code c is first_cell + c.
-  std::int32_t codes = 0;   ///< The number of bins, plus one for missing values.
-  std::int32_t offset = 0;  ///< In bytes from the start of a row.
+  Index first_cell = 0;          ///< A histogram's cell for code c is first_cell + c.
+  std::int32_t codes : 31 = 0;   ///< The number of bins, plus one for missing values.
+  bool categorical : 1 = false;  ///< Then a category's code here is one more than its code in the data.
+  std::int32_t offset = 0;       ///< In bytes from the start of a dense row.
 
   /// Whether a code takes two bytes.
   HEDGEROW_HOST_DEVICE bool wide() const { return codes > 256; }
+};
+
+/// A categorical feature, and its place among the categories of all of them.
+struct CategoricalFeature {
+  Index feature = 0;
+  Index first_category = 0;
 };
 
 /// Each feature has the width that its own bins need. A row holds the one-byte features first.
@@ -29,6 +37,17 @@ struct LayoutView {
   Index narrow_features = 0;
   Index row_bytes = 0;
   Index cells = 0;  ///< In one node's histogram.
+
+  std::span<const CategoricalFeature> categorical;
+  Index categories = 0;
+  Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
+
+  HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
+    const float values[1] = {value};
+    unsigned codes[1];
+    find_codes(values, feature, codes);
+    return codes[0];
+  }
 
   /// Bins several values of a feature at once. Each step of a binary search waits for a load, so the searches go side
   /// by side; and none branches on a value, so a CPU has nothing to mispredict and a warp stays together.
@@ -58,16 +77,21 @@ struct LayoutView {
 template <Backend B>
 class BinLayout {
  public:
-  static constexpr Index most_features = Index{1} << 29;
-
-  /// Blocks.
-  BinLayout(DeviceContext<B>& context, const Cuts& cuts) {
-    detail::require(cuts.features() > 0 && cuts.features() <= most_features, "the cuts have ", cuts.features(),
-                    " features: a page needs 1 to ", most_features);
+  /// The names are for messages. Blocks.
+  BinLayout(DeviceContext<B>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
+    detail::require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
+                    " features: a page needs 1 to ", Cuts::most_features);
+    std::vector<CategoricalFeature> categorical;
     std::vector<FeatureBins> features, stored;
     std::vector<detail::Key> keys;
     for (Index feature = 0; feature < cuts.features(); ++feature) {
-      features.push_back({detail::length(keys), static_cast<std::int32_t>(cuts[feature].size() + 1)});
+      const Index bins = detail::length(cuts[feature]);
+      features.push_back(
+          {detail::length(keys), static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
+      if (cuts.categorical(feature)) {
+        categorical.push_back({feature, std::exchange(view_.categories, view_.categories + bins)});
+        view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
+      }
       keys.push_back(0);
       for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
     }
@@ -84,19 +108,24 @@ class BinLayout {
     // A GPU thread loads 16 bytes at once, and its memory delivers 32.
     view_.row_bytes = bytes <= 16 ? 16 : detail::round_up(bytes, 32);
     view_.cells = detail::length(keys);
-    storage_ = std::make_shared<const Storage>(
-        Storage{Buffer(context, features), Buffer(context, stored), Buffer(context, keys)});
+    storage_ = std::make_shared<const Storage>(Storage{Buffer(context, features), Buffer(context, stored),
+                                                       Buffer(context, keys), Buffer(context, categorical),
+                                                       std::move(feature_names)});
     view_.features = storage_->features.span();
     view_.stored = storage_->stored.data();
     view_.cuts = storage_->keys.data();
+    view_.categorical = storage_->categorical.span();
   }
 
   const LayoutView& view() const { return view_; }
+  std::string describe(Index feature) const { return detail::describe_feature(feature, storage_->names); }
 
  private:
   struct Storage {
     Buffer<FeatureBins, B> features, stored;
     Buffer<detail::Key, B> keys;
+    Buffer<CategoricalFeature, B> categorical;
+    std::vector<std::string> names;
   };
 
   std::shared_ptr<const Storage> storage_;

@@ -12,11 +12,12 @@
 namespace hedgerow::inline v1 {
 
 /// A value's code is the number of its feature's cuts that are not above it; code 0 is for missing values. The first
-/// cut of every feature is the lowest float, so every present value has a bin, and a split at that cut separates the
-/// missing values from all others with a finite threshold.
+/// cut of a numeric feature is the lowest float, so every present value has a bin, and a split at that cut separates
+/// the missing values from all others with a finite threshold.
 class Cuts {
  public:
   static constexpr int most_bins = 65535;
+  static constexpr Index most_features = Index{1} << 29;
 
   /// Appends a feature, given the cuts after its first.
   void add_feature(std::span<const float> cuts) {
@@ -30,8 +31,18 @@ class Cuts {
     }
     values_.push_back(-detail::largest_float);
     values_.insert(values_.end(), cuts.begin(), cuts.end());
-    offsets_.push_back(detail::length(values_));
+    end_feature(false);
   }
+
+  /// Appends a categorical feature, whose cuts are its codes: 0, 1, 2 and so on.
+  void add_categories(int levels) {
+    detail::require(levels > 0 && levels <= most_bins, "feature ", features(), " has ", levels,
+                    " categories: it needs 1 to ", most_bins);
+    for (int code = 0; code < levels; ++code) values_.push_back(static_cast<float>(code));
+    end_feature(true);
+  }
+
+  bool categorical(Index feature) const { return categorical_[feature]; }
 
   Index features() const { return detail::length(offsets_) - 1; }
 
@@ -43,6 +54,12 @@ class Cuts {
   bool operator==(const Cuts&) const = default;
 
  private:
+  void end_feature(bool categorical) {
+    offsets_.push_back(detail::length(values_));
+    categorical_.push_back(categorical);
+  }
+
+  std::vector<bool> categorical_;
   std::vector<Index> offsets_ = {0};
   std::vector<float> values_;
 };

@@ -1,21 +1,37 @@
 // A table to learn from, as the caller holds it and as objectives and metrics see it.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <hedgerow/backend/transfer.hpp>
 #include <hedgerow/data/detail/weights.hpp>
+#include <hedgerow/data/features.hpp>
+#include <hedgerow/data/schema.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// One rank's rows. Each view may be in either memory.
-struct Dataset {
-  InputView features = {};
+/// Some consecutive rows. Each view may be in either memory.
+struct Batch {
+  Features features = {};
   InputView labels = {};   ///< One column.
   InputView weights = {};  ///< One column, or empty for ones. A row of weight zero affects nothing.
+};
+
+/// Calls its argument on each batch in turn; a batch need last only for that call. It is itself called several times,
+/// and must give the same rows in the same order each time, though it may batch them differently.
+using BatchSource = std::function<void(const std::function<void(const Batch&)>&)>;
+
+/// One rank's rows: either the three views, as in a Batch, or `batches`.
+struct Dataset {
+  Features features = {};
+  InputView labels = {};
+  InputView weights = {};
   std::vector<std::string> feature_names = {};
+  Categories categories = {};  ///< The values of a categorical feature are codes into its list.
+  BatchSource batches = {};
 };
 
 /// One rank's labels and weights, in backend memory.
@@ -75,36 +91,6 @@ void check_labels(DeviceContext<B>& context, const Targets& targets, const Rule&
 
 struct IsFinite {
   HEDGEROW_HOST_DEVICE bool operator()(float label) const { return is_finite(label); }
-};
-
-/// Checked copies of a dataset's labels and weights.
-template <Backend B>
-class OwnedTargets {
- public:
-  explicit OwnedTargets(DeviceContext<B>& context) : labels_(context), weights_(context) {}
-
-  OwnedTargets(DeviceContext<B>& context, const Dataset& data) : OwnedTargets(context) {
-    check_view(context, data.features, "features");
-    labels_ = one_a_row(context, data.labels, data.features.rows(), "labels");
-    if (!data.weights.empty()) {
-      weights_ = one_a_row(context, data.weights, data.features.rows(), "weights");
-      check_weights(context, row_major(weights_.data(), weights_.size(), 1, B::memory));
-    }
-    check_labels(context, view(), IsFinite{}, "every row needs a finite label. Correct it or drop the row");
-  }
-
-  Targets view() const { return {labels_.span(), weights_.span()}; }
-
- private:
-  static Buffer<float, B> one_a_row(DeviceContext<B>& context, const InputView& view, Index rows,
-                                    std::string_view what) {
-    check_view(context, view, what);
-    require(view.rows() == rows && (rows == 0 || view.columns() == 1), "there are ", rows, " rows but ", view.rows(),
-            " by ", view.columns(), " ", what, ": give one for each row");
-    return packed_copy(context, view);
-  }
-
-  Buffer<float, B> labels_, weights_;
 };
 
 }  // namespace detail

@@ -1,41 +1,47 @@
 // Weighted quantile cuts that depend only on the multiset of (value, weight).
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <exception>
 #include <limits>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/transfer.hpp>
-#include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/text.hpp>
 #include <hedgerow/data/cuts.hpp>
-#include <hedgerow/data/detail/counting_cpu.hpp>
-#include <hedgerow/data/detail/weights.hpp>
+#include <hedgerow/data/detail/census.hpp>
+#include <hedgerow/data/detail/counted_cuts.hpp>
 
 namespace hedgerow::inline v1 {
 
 /// Finds cuts in a few passes, each of which must push the same rows, in any order and any batches:
 ///
 ///     while (sketch.needs_pass())
-///       for (batch : batches) sketch.push(batch.values, batch.weights);
+///       for (batch : batches) sketch.push(batch.features, batch.weights);
 ///
 /// Every rank calls `needs_pass`, which is collective and raises any error that `push` met on any rank.
 template <class S>
-concept Sketch = requires(S sketch, InputView values, InputView weights) {
+concept Sketch = requires(S sketch, Features features, InputView weights) {
   { sketch.needs_pass() } -> std::same_as<bool>;
-  sketch.push(values, weights);
+  sketch.push(features, weights);
   { sketch.cuts() } -> std::convertible_to<Cuts>;
 };
 
 struct SketchOptions {
-  int max_bin = 256;                            ///< The number of codes, one of which is for missing values.
+  int max_bin = 256;  ///< The number of codes, one of which is for missing values.
+  /// For each feature its number of categories, or 0 if it is numeric. Empty if all are.
+  std::vector<int> levels = {};
   std::vector<std::string> feature_names = {};  ///< For messages.
-  /// Tuning, which changes the number of passes and never the cuts.
-  Index counters_per_bin = 16;               ///< Two passes suffice for most smooth features at 16.
-  Index counters_per_pass = Index{1} << 22;  ///< 16 bytes each. Features beyond it wait for a later pass.
+  /// Whether to fingerprint each pass, so that any change of the rows is an error. Turn it off only if they cannot
+  /// change.
+  bool verify = true;
+
+  // Tuning, which changes the number of passes and never the cuts.
+  Index counters_per_bin = 16;               ///< Two passes of counting suffice for most smooth features at 16.
+  Index counters_per_pass = Index{1} << 22;  ///< Features beyond it wait for a later pass.
 };
 
 namespace detail {
@@ -52,8 +58,8 @@ inline int value_bins(int max_bin) {
 
 }  // namespace detail
 
-/// Each pass counts weight in ranges of keys on the backend, and the host divides the ranges that are still too heavy.
-/// A one-pass summary that merges and prunes would depend on the order of the rows. Memory does not grow with them.
+/// A one-pass summary that merges and prunes would depend on the order of the rows. This takes a census, and then the
+/// features in groups, counting those with many values and sorting the others. Its memory does not grow with the rows.
 template <Backend B>
 class QuantileSketch {
  public:
@@ -62,30 +68,39 @@ class QuantileSketch {
         options_(std::move(options)),
         features_(features),
         bins_(detail::value_bins(options_.max_bin)),
-        counted_(context),
-        tries_(context),
-        counters_(context),
         first_infinite_(context, 1) {
-    detail::require(features > 0, "a sketch needs at least one feature, not ", features);
+    detail::require(features > 0 && features <= Cuts::most_features, "a sketch cannot have ", features,
+                    " features: the most is ", Cuts::most_features);
+    detail::require(options_.levels.empty() || detail::length(options_.levels) == features, "there are ", features,
+                    " features but ", options_.levels.size(), " counts of categories");
+    options_.levels.resize(features);
+    census_.emplace(team_, features);
+    context.fill(first_infinite_.span(), none);
   }
 
   /// Ends the pass under way, if any, and says whether another is needed. Blocks.
   bool needs_pass() {
-    if (in_pass_) end_pass();
-    if (cuts_.features() == features_) return false;
-    begin_pass();
-    return true;
+    if (failure_ && !in_pass_) std::rethrow_exception(failure_);
+    if (std::exchange(in_pass_, false)) noting_failure([&] { end_pass(); }, /*raise=*/true);
+    while (!census_ && !counted_ && cuts_.features() < features_) begin_group();
+    pass_ = {};
+    return in_pass_ = cuts_.features() < features_;
   }
 
-  /// Counts a batch from either memory. Weights are one column, or empty for ones. Blocks.
-  void push(const InputView& values, const InputView& weights = {}) {
-    detail::require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
-    if (failure_) return;
-    try {
-      count(values, weights);
-    } catch (const Error&) {
-      failure_ = std::current_exception();
-    }
+  /// Takes a batch from either memory. Weights are one column, or empty for ones. Blocks.
+  void push(const Features& features, const InputView& weights = {}) {
+    guarded_push(features.rows(), features.columns(), weights, [&](const InputView& near_weights) {
+      if (census_ && !options_.verify && !features.sparse()) return census_->add_dense(features.rows());
+      detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
+        add(pass_.rows + first, batch, near_weights.empty() ? near_weights : near_weights.slice(first, batch.rows));
+      });
+    });
+  }
+
+  /// For the library's own sources, whose batches are checked already.
+  void push(const detail::RowBatch& batch, const InputView& weights) {
+    guarded_push(batch.rows, batch.columns, weights,
+                 [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
   }
 
   const Cuts& cuts() const {
@@ -93,138 +108,156 @@ class QuantileSketch {
     return cuts_;
   }
 
+  /// The lowest value in the bin that holds this share of a numeric feature's weight; NaN if it has no values. It is a
+  /// value of the data, and exact where that value has a bin of its own. Otherwise it is up to one bin too low.
+  float quantile(Index feature, double share) const {
+    detail::require(feature >= 0 && feature < cuts().features() && !cuts_.categorical(feature), "feature ", feature,
+                    " is not one of the sketch's numeric features");
+    detail::require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
+    const std::span<const float> below = shares_below_[feature];
+    if (below.empty()) return detail::missing_value;
+    const auto bin = std::ranges::lower_bound(below, static_cast<float>(share)) - below.begin() - 1;
+    return bin <= 0 ? least_values_[feature] : cuts_[feature][bin];
+  }
+
  private:
   static constexpr Index none = std::numeric_limits<Index>::max();
 
+  struct Pass {
+    Index rows = 0;
+    std::uint64_t fingerprint = 0;
+  };
+
   DeviceContext<B>& context() const { return team_.context(); }
 
-  void begin_pass() {
+  template <class Work>
+  void noting_failure(Work work, bool raise) {
+    try {
+      work();
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+      if (raise) throw;
+    }
+  }
+
+  /// An error waits for the end of the pass, where the other ranks can learn of it.
+  template <class Add>
+  void guarded_push(Index rows, Index columns, const InputView& weights, Add add_rows) {
+    detail::require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
+    if (failure_ || rows == 0) return;
+    noting_failure(
+        [&] {
+          detail::require(rows > 0 && columns == features_, "a batch has ", rows, " rows of ", columns,
+                          " features but the sketch has ", features_);
+          detail::require(weights.empty() || (weights.rows() == rows && weights.columns() == 1), "a batch of ", rows,
+                          " rows has ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
+          detail::check_view(context(), weights, "weights");
+          Buffer<float, B> storage(context());
+          const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
+          if (census_) census_->add_weights(pass_.rows, rows, near_weights);
+          add_rows(near_weights);
+          context().synchronize();
+          pass_.rows += rows;
+        },
+        /*raise=*/false);
+  }
+
+  void add(Index first_row, const detail::RowBatch& batch, const InputView& weights) {
+    if (options_.verify) pass_.fingerprint += detail::fingerprint(context(), {batch, weights, -1});
+    if (census_) return census_->add(batch);
+    const detail::SketchedRows<B> rows{weights, scale_, first_row, features_, first_infinite_.data()};
+    counted_->add(batch, rows);
+    if (sorted_) sorted_->add(batch, rows);
+  }
+
+  /// Takes as many of the next features as fit. A group with no numeric values needs no pass.
+  void begin_group() {
     const Index budget = detail::greater(options_.counters_per_bin, Index{1}) * detail::greater(bins_ + 1, 256);
-    if (group_.empty()) {
-      const Index size = std::clamp(options_.counters_per_pass / budget, Index{1}, features_ - cuts_.features());
-      group_.assign(size, detail::CutFinder(bins_, budget));
+    const Index first = cuts_.features();
+    std::vector<bool> many;
+    std::vector<detail::ValueCount> few;
+    Index cost = 0;
+    for (Index feature = first; feature < features_; ++feature) {
+      const detail::ValueCount count = options_.levels[feature] == 0 ? counts_[feature] : detail::ValueCount{};
+      if (cost > 0 && cost + detail::lesser(count.in_all, budget) > options_.counters_per_pass) break;
+      cost += detail::lesser(count.in_all, budget);
+      many.push_back(count.in_all > budget);
+      few.push_back(many.back() ? detail::ValueCount{} : count);
     }
-    std::vector<detail::CountedFeature> counted;
-    std::vector<detail::TrieNode> tries;
-    Index feature = cuts_.features(), counters = 0;
-    for (const detail::CutFinder& finder : group_) {
-      if (!finder.done()) {
-        const auto nodes = static_cast<std::uint32_t>(finder.trie().size());
-        counted.push_back({feature, detail::length(tries), counters, nodes, finder.counters()});
-        tries.insert(tries.end(), finder.trie().begin(), finder.trie().end());
-        counters += finder.counters();
-      }
-      ++feature;
-    }
-    counted_ = Buffer(context(), counted);
-    tries_ = Buffer(context(), tries);
-    counters_.resize(counters);
-    context().fill(counters_.span(), {});
-    context().fill(first_infinite_.span(), none);
-    rows_ = 0;
-    in_pass_ = true;
-  }
-
-  void count(const InputView& values, const InputView& weights) {
-    detail::check_view(context(), values, "features");
-    detail::check_view(context(), weights, "weights");
-    if (values.rows() == 0) return;
-    detail::require(values.columns() == features_, "a batch has ", values.columns(), " features but the sketch has ",
-                    features_);
-    detail::require(weights.empty() || (weights.rows() == values.rows() && weights.columns() == 1), "a batch of ",
-                    values.rows(), " rows has ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
-    Buffer<float, B> storage(context());
-    const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
-    if (weighing_) weigh(values.rows(), near_weights);
-    if (!weighing_ || !weighted_) {
-      detail::for_each_batch(context(), values, [&](Index first, const InputView& batch) {
-        const InputView batch_weights = weights.empty() ? weights : near_weights.slice(first, batch.rows());
-        detail::CountingLoop<B>::run(context(), {batch, batch_weights, scale_, rows_ + first, counted_.span(),
-                                                 tries_.data(), counters_.data(), first_infinite_.data()});
-      });
-      context().synchronize();
-    }
-    rows_ += values.rows();
-  }
-
-  /// The scale of the weights is known only after a whole pass. That pass also counts, in the hope that there are none.
-  void weigh(Index rows, const InputView& weights) {
-    if (weights.empty()) return summary_.add_ones(rows);
-    weighted_ = true;
-    detail::check_weights(context(), weights, rows_);
-    summary_.add(context(), weights);
+    counted_.emplace(team_, first, many, bins_, budget);
+    sorted_bins_.assign(few.size(), {});
+    if (cost == 0) return end_group();
+    sorted_.emplace(team_, first, few);
   }
 
   void end_pass() {
-    in_pass_ = false;
     team_.agree([&] { check_pass(); });
-    if (std::exchange(weighing_, false) && team_.all_reduce(weighted_ ? 1 : 0, Reduction::max) != 0) {
-      scale_ = summary_.scale(team_);
-      return;
+    if (census_) {
+      scale_ = census_->scale();
+      counts_ = census_->counts();
+      return census_.reset();
     }
-    const std::vector<detail::KeyCell> counters = merged_counters();
-    std::span rest(counters);
-    Index feature = cuts_.features();
-    for (detail::CutFinder& finder : group_) {
-      const auto mine = rest.first(finder.counters());
-      rest = rest.subspan(mine.size());
-      if (!finder.done() && !finder.absorb(mine)) {
-        throw InputError(detail::join(detail::describe_feature(feature, options_.feature_names),
-                                      " changed between passes: push the same rows on every pass"));
+    if (sorted_) sorted_bins_ = sorted_->finish(bins_);
+    sorted_.reset();
+    if (const auto changed = counted_->end_pass()) {
+      throw InputError(detail::join(name_of(*changed), " changed between passes: push the same rows on every pass"));
+    }
+    if (counted_->done()) end_group();
+  }
+
+  void end_group() {
+    for (const std::vector<detail::Quantile>& sorted : sorted_bins_) {
+      const Index feature = cuts_.features();
+      const std::span<const detail::Quantile> bins = sorted.empty() ? counted_->bins_of(feature) : sorted;
+      least_values_.push_back(bins.empty() ? 0 : bins[0].value);
+      shares_below_.emplace_back(bins.size());
+      std::ranges::transform(bins, shares_below_.back().begin(), &detail::Quantile::below);
+      if (options_.levels[feature] == 0) {
+        cuts_.add_feature(detail::inner_cuts(bins));
+      } else {
+        cuts_.add_categories(options_.levels[feature]);
       }
-      ++feature;
     }
-    if (!std::ranges::all_of(group_, &detail::CutFinder::done)) return;
-    for (const detail::CutFinder& finder : group_) cuts_.add_feature(finder.cuts());
-    group_.clear();
+    counted_.reset();
+    sorted_bins_.clear();
   }
 
   void check_pass() {
     if (failure_) std::rethrow_exception(failure_);
     if (const Index cell = context().download(first_infinite_.span())[0]; cell != none) {
-      throw InputError(detail::join(
-          detail::describe_feature(cell % features_, options_.feature_names), " in row ", cell / features_,
-          " (counting from 0) is infinite or beyond the range of float: ", "use NaN for a missing value, or clip it"));
+      throw InputError(detail::infinite_value(name_of(cell % features_), cell / features_));
     }
-    if (weighing_) first_pass_rows_ = rows_;
-    detail::require(rows_ == first_pass_rows_, "the first pass had ", first_pass_rows_, " rows and this one ", rows_,
-                    ": push the same rows on every pass");
+    if (census_) first_pass_ = pass_;
+    detail::require(pass_.rows == first_pass_.rows, "the first pass had ", first_pass_.rows, " rows and this one ",
+                    pass_.rows, ": push the same rows on every pass");
+    detail::require(pass_.fingerprint == first_pass_.fingerprint,
+                    "a value or weight changed between passes: push the same rows on every pass");
   }
 
-  std::vector<detail::KeyCell> merged_counters() {
-    std::vector<detail::KeyCell> counters = context().download(counters_.span());
-    if (team_.alone()) return counters;
-    std::vector<std::int64_t> weights, bounds;  // the complement of a least key is a greatest one
-    for (const detail::KeyCell& cell : counters) {
-      weights.push_back(cell.weight);
-      bounds.insert(bounds.end(), {~cell.min, cell.max});
-    }
-    team_.all_reduce(weights, Reduction::sum, Memory::host);
-    team_.all_reduce(bounds, Reduction::max, Memory::host);
-    for (std::size_t i = 0; i < counters.size(); ++i) {
-      counters[i] = {weights[i], ~static_cast<detail::Key>(bounds[2 * i]), static_cast<detail::Key>(bounds[2 * i + 1])};
-    }
-    return counters;
-  }
+  std::string name_of(Index feature) const { return detail::describe_feature(feature, options_.feature_names); }
 
   Team<B> team_;
   SketchOptions options_;
   Index features_;
   int bins_;
-  Cuts cuts_;
-  std::vector<detail::CutFinder> group_;  // the features that follow those in cuts_
 
-  bool weighing_ = true, weighted_ = false;
-  detail::WeightSummary summary_;
-  FixedPoint scale_ = detail::WeightSummary::for_ones();
+  std::optional<detail::Census<B>> census_;  // until the first pass ends
+  FixedPoint scale_;
+  std::vector<detail::ValueCount> counts_;
+
+  // The group under way: the features that follow those in cuts_.
+  std::optional<detail::CountedCuts<B>> counted_;
+  std::optional<detail::SortedCuts<B>> sorted_;
+  std::vector<std::vector<detail::Quantile>> sorted_bins_;
 
   bool in_pass_ = false;
-  Index rows_ = 0, first_pass_rows_ = 0;
+  Pass pass_, first_pass_;
   std::exception_ptr failure_;
-  Buffer<detail::CountedFeature, B> counted_;
-  Buffer<detail::TrieNode, B> tries_;
-  Buffer<detail::KeyCell, B> counters_;
   Buffer<std::int64_t, B> first_infinite_;
+
+  Cuts cuts_;
+  std::vector<float> least_values_;
+  std::vector<std::vector<float>> shares_below_;
 };
 
 }  // namespace hedgerow::inline v1

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -23,13 +21,7 @@ inline std::string to_json(const Forest& forest) {
 }
 
 /// Raises an InputError unless the text is a whole model that is safe to predict with.
-inline Forest from_json(std::string_view text) {
-  try {
-    return detail::read_document(detail::Json::parse(text));
-  } catch (const detail::Json::exception& error) {
-    throw InputError(detail::join("it is not valid JSON, and may have been cut short: ", error.what()));
-  }
-}
+inline Forest from_json(std::string_view text) { return detail::read_document(detail::parse_json(text)); }
 
 /// A failure leaves an existing file as it was.
 inline void save_model(const Forest& forest, const std::filesystem::path& path) {
@@ -42,11 +34,7 @@ inline void save_model(const Forest& forest, const std::filesystem::path& path) 
 inline Forest load_model(const std::filesystem::path& path) {
   try {
     detail::require(path.extension() != ".ubj", "UBJSON is not supported, so save it as .json");
-    std::ifstream file(path, std::ios::binary);
-    if (!file) throw InputError(detail::last_system_error());
-    std::ostringstream text;
-    text << file.rdbuf();
-    return from_json(text.view());
+    return from_json(detail::read_file(path));
   } catch (const InputError& error) {
     throw InputError(detail::join("cannot load the model ", path.string(), ": ", error.what()));
   }

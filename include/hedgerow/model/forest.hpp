@@ -9,6 +9,7 @@
 
 #include <hedgerow/core/errors.hpp>
 #include <hedgerow/core/real.hpp>
+#include <hedgerow/data/schema.hpp>
 #include <hedgerow/model/links.hpp>
 
 namespace hedgerow::inline v1 {
@@ -25,14 +26,17 @@ struct TreeNode {
   float base_weight = 0;  ///< A leaf's value again; at a split, what the node would add before the learning rate.
   float gain = 0;
   float cover = 0;  ///< The sum of the rows' Hessians, or of whichever channel is the statistic's weight.
+  std::int32_t categories = none;  ///< For a categorical split, which of the tree's sets goes right.
 
   HEDGEROW_HOST_DEVICE bool is_leaf() const { return left == none; }
+  bool is_categorical() const { return !is_leaf() && categories != none; }
   bool operator==(const TreeNode&) const = default;
 };
 
 struct Tree {
-  std::vector<TreeNode> nodes = {};  ///< The root comes first.
-  int output = 0;                    ///< The margin that the tree adds to.
+  std::vector<TreeNode> nodes = {};                           ///< The root comes first.
+  int output = 0;                                             ///< The margin that the tree adds to.
+  std::vector<std::vector<std::int32_t>> category_sets = {};  ///< Codes, in ascending order.
 
   bool operator==(const Tree&) const = default;
 };
@@ -45,6 +49,7 @@ struct Forest {
   std::vector<Tree> trees = {};
   std::vector<Index> round_ends = {};  ///< The number of trees after each round.
   std::vector<std::string> feature_names = {};
+  Categories categories = {};
   std::map<std::string, std::string> attributes = {};
 
   int outputs() const { return static_cast<int>(base_score.size()); }
@@ -56,14 +61,19 @@ namespace detail {
 
 /// Renumbers the nodes that the root reaches: breadth first, left before right. So the order in which they were grown
 /// leaves no trace, and siblings are adjacent.
-inline std::vector<TreeNode> in_canonical_order(std::span<const TreeNode> nodes) {
-  std::vector<TreeNode> ordered = {nodes[0]};
-  for (std::size_t i = 0; i < ordered.size(); ++i) {
-    const TreeNode node = ordered[i];
+inline Tree in_canonical_order(const Tree& tree) {
+  Tree ordered{{tree.nodes[0]}, tree.output};
+  for (std::size_t i = 0; i < ordered.nodes.size(); ++i) {
+    TreeNode& node = ordered.nodes[i];
     if (node.is_leaf()) continue;
-    ordered[i].left = static_cast<std::int32_t>(ordered.size());
-    ordered[i].right = ordered[i].left + 1;
-    ordered.insert(ordered.end(), {nodes[node.left], nodes[node.right]});
+    if (node.is_categorical()) {
+      ordered.category_sets.push_back(tree.category_sets[node.categories]);
+      node.categories = static_cast<std::int32_t>(ordered.category_sets.size() - 1);
+    }
+    const TreeNode left = tree.nodes[node.left], right = tree.nodes[node.right];
+    node.left = static_cast<std::int32_t>(ordered.nodes.size());
+    node.right = node.left + 1;
+    ordered.nodes.insert(ordered.nodes.end(), {left, right});
   }
   return ordered;
 }
@@ -74,6 +84,10 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
   require(size > 0, "tree ", number, " has no nodes");
   require(tree.output >= 0 && tree.output < forest.outputs(), "tree ", number, " adds to output ", tree.output,
           " of a model with ", forest.outputs());
+  for (const std::vector<std::int32_t>& set : tree.category_sets) {
+    require(!set.empty() && set.front() >= 0 && set.back() < 1 << 24 && std::ranges::is_sorted(set), "tree ", number,
+            " has a set of categories that is empty, out of order or out of range");
+  }
   std::vector<bool> claimed(size);
   for (std::vector<std::int32_t> pending = {0}; !pending.empty();) {
     const std::int32_t at = pending.back();
@@ -84,6 +98,8 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
     if (node.is_leaf()) continue;
     require(node.feature >= 0 && node.feature < forest.features, "node ", at, " of tree ", number,
             " splits on feature ", node.feature, " of a model with ", forest.features);
+    require(node.categories >= TreeNode::none && node.categories < length(tree.category_sets), "node ", at, " of tree ",
+            number, " has a set of categories that the tree lacks");
     for (const std::int32_t child : {node.left, node.right}) {
       require(child > 0 && child < size && !claimed[child], "node ", at, " of tree ", number, " has the child ", child,
               ", which is out of range or has another parent");
@@ -96,10 +112,8 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
 /// Raises an InputError unless the forest is safe to walk.
 inline void check_forest(const Forest& forest) {
   const Task& task = task_of(forest.objective);
-  require(forest.features > 0 && forest.outputs() > 0, "the model has ", forest.features, " features and ",
-          forest.outputs(), " outputs: it needs at least one of each");
-  require(forest.feature_names.empty() || length(forest.feature_names) == forest.features, "the model has ",
-          forest.features, " features but ", forest.feature_names.size(), " feature names");
+  check_schema(forest.features, forest.feature_names, forest.categories);
+  require(forest.outputs() > 0, "the model has no outputs");
   require(!task.multiclass() || forest.outputs() > 1, "the model has one output, but ", task.objective,
           " needs one for each class");
   for (const float score : forest.base_score) check_base_score(score, task);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/data/detail/row_batch.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 
 namespace hedgerow::inline v1 {
@@ -23,7 +23,7 @@ struct PredictOptions {
 
 /// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
 template <class P>
-concept Predicts = requires(const P predictor, InputView features, MatrixView<float> out, PredictOptions options) {
+concept Predicts = requires(const P predictor, Features features, MatrixView<float> out, PredictOptions options) {
   { predictor.columns(options) } -> std::same_as<Index>;
   predictor.predict(features, out, options);
 };
@@ -45,24 +45,23 @@ class Predictor {
     return options.output == Output::leaf ? trees : base_margins_.size();
   }
 
-  /// Either view may be in either memory. Blocks unless both are in the backend's.
-  void predict(const InputView& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
-    detail::check_view(*context_, features, "features");
+  /// Either view may be in either memory. Blocks unless the features are dense and both are in the backend's.
+  void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
     detail::check_view(*context_, out, "predictions");
     detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
                     " features but the model has ", features_);
     detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
                     features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
-    detail::for_each_batch(*context_, features, [&](Index first, const InputView& batch) {
-      const MatrixView<float> part = out.slice(first, batch.rows());
+    detail::for_each_batch(*context_, features, [&](Index first, const detail::RowBatch& batch) {
+      const MatrixView<float> part = out.slice(first, batch.rows);
       if (out.memory == B::memory) return predict_in_place(batch, part, options);
       predict_to_host(batch, part, options);
     });
-    if (features.memory() != B::memory) context_->synchronize();
+    if (features.memory() != B::memory || !features.dense()) context_->synchronize();
   }
 
   /// Row-major predictions in host memory. Blocks.
-  std::vector<float> predict(const InputView& features, const PredictOptions& options = {}) const {
+  std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const {
     std::vector<float> out(detail::greater<Index>(features.rows(), 0) * columns(options));
     predict(features, row_major(out.data(), features.rows(), columns(options)), options);
     return out;
@@ -80,17 +79,19 @@ class Predictor {
     return rounds == 0 ? 0 : round_ends_[rounds - 1];
   }
 
-  void predict_in_place(const InputView& features, const MatrixView<float>& out, const PredictOptions& options) const {
+  void predict_in_place(const detail::RowBatch& features, const MatrixView<float>& out,
+                        const PredictOptions& options) const {
     const auto trees = trees_.view().first(tree_count(options));
     if (options.output == Output::leaf) {
-      return context_->for_each(out.rows, detail::WriteLeaves{trees, features, out}, trees_.grain);
+      return context_->for_each(out.rows, detail::WriteLeaves<detail::RowBatch>{trees, features, out}, trees_.grain);
     }
     context_->for_each(out.rows, detail::SetMargins{base_margins_.data(), out});
-    context_->for_each(out.rows, detail::AddLeaves{trees, features, out}, trees_.grain);
+    context_->for_each(out.rows, detail::AddLeaves<detail::RowBatch>{trees, features, out}, trees_.grain);
     if (options.output == Output::value) context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
   }
 
-  void predict_to_host(const InputView& features, const MatrixView<float>& out, const PredictOptions& options) const {
+  void predict_to_host(const detail::RowBatch& features, const MatrixView<float>& out,
+                       const PredictOptions& options) const {
     Buffer<float, B> staging(*context_);
     const Index step = detail::batch_rows(out.columns);
     for (Index first = 0; first < out.rows; first += step) {

@@ -19,7 +19,7 @@ namespace hedgerow::inline v1 {
 
 /// Features in a booster's own memory, or the caller's if that is the same. It must not outlive the booster.
 struct Uploaded {
-  InputView view = {};
+  Features view = {};
   std::shared_ptr<const void> owner = {};
 };
 
@@ -32,13 +32,14 @@ class Booster {
   virtual std::string description() = 0;
   virtual MemoryUse memory_use() = 0;
 
-  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch.
-  virtual Uploaded upload(const InputView& features) = 0;
+  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch. Columns stay
+  /// where they are.
+  virtual Uploaded upload(const Features& features) = 0;
 
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   /// Row-major.
-  virtual std::vector<float> predict(const Forest& forest, const InputView& features,
+  virtual std::vector<float> predict(const Forest& forest, const Features& features,
                                      const PredictOptions& options = {}) = 0;
 };
 

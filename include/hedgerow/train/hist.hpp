@@ -2,40 +2,88 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <utility>
 
-#include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/data/checked_data.hpp>
 #include <hedgerow/data/quantile_sketch.hpp>
 #include <hedgerow/train/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// `prepare` reads the checked features once and for all. What it returns gives the bins for each round, and may look
-/// at that round's gradients. Both are collective.
+/// `prepare` reads the features for the last time. What it returns gives the bins for each round, and may look at that
+/// round's gradients, which have a contiguous column for each output. Both are collective. `layout` has every cut that
+/// any round may use, and validation rows are binned by it.
 template <class P, class B>
-concept Binning = requires(const P policy, const Team<B>& team, const Dataset& data, Targets targets,
+concept Binning = requires(const P policy, const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
                            const Parameters& parameters, MatrixView<const GradientPair> gradients) {
-  { policy.prepare(team, data, targets, parameters).for_round(gradients) } -> std::same_as<const BinnedMatrix<B>&>;
+  { policy.prepare(team, data, schema, parameters).for_round(gradients) } -> std::same_as<const BinnedMatrix<B>&>;
+  { policy.prepare(team, data, schema, parameters).layout() } -> std::same_as<const BinLayout<B>&>;
 };
+
+namespace detail {
+
+template <Backend B>
+Cuts sketch_cuts(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, int max_bin) {
+  // The data checks its own source, and more strictly.
+  const SketchOptions options{
+      .max_bin = max_bin, .levels = schema.levels(), .feature_names = schema.feature_names, .verify = false};
+  QuantileSketch sketch(team.context(), schema.features, options, team.collective());
+  while (sketch.needs_pass()) {
+    team.agree([&] {
+      data.for_each_batch([&](const RowBatch& batch, const InputView& weights) { sketch.push(batch, weights); });
+    });
+  }
+  return sketch.cuts();
+}
+
+/// Collective: the cuts must fit the schema, and be the same on every rank.
+template <Backend B>
+const Cuts& checked_cuts(const Team<B>& team, const Cuts& cuts, const Schema& schema) {
+  std::uint64_t print = 0;
+  team.agree([&] {
+    require(cuts.features() == schema.features, "the given cuts have ", cuts.features(), " features but the data has ",
+            schema.features);
+    const std::vector<int> levels = schema.levels();
+    for (Index feature = 0; feature < schema.features; ++feature) {
+      const Index given = cuts.categorical(feature) ? length(cuts[feature]) : 0;
+      if (given != levels[feature]) {
+        throw InputError(join(describe_feature(feature, schema.feature_names), " has ", levels[feature],
+                              " categories in the data but ", given, " in the given cuts"));
+      }
+      for (const float cut : cuts[feature]) print = scramble(print + key_of(cut));
+    }
+  });
+  team.agree_on({join(print)}, "fingerprints of the given cuts");
+  return cuts;
+}
+
+template <Backend B>
+BinnedMatrix<B> bin_on_all(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, const Cuts& cuts) {
+  std::optional<BinnedMatrix<B>> matrix;
+  team.agree([&] { matrix.emplace(data.bin(BinLayout<B>(team.context(), cuts, schema.feature_names))); });
+  return std::move(*matrix);
+}
+
+}  // namespace detail
 
 /// Cuts once, by the rows' weights.
 struct Hist {
+  std::optional<Cuts> cuts = {};  ///< To use instead of sketching. `max_bin` then has no effect.
+
   template <Backend B>
   struct Bins {
     BinnedMatrix<B> matrix;
     const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>&) { return matrix; }
+    const BinLayout<B>& layout() const { return matrix.layout(); }
   };
 
   template <Backend B>
-  Bins<B> prepare(const Team<B>& team, const Dataset& data, const Targets& targets,
+  Bins<B> prepare(const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
                   const Parameters& parameters) const {
-    const InputView weights = row_major(targets.weights.data(), detail::length(targets.weights), 1, B::memory);
-    QuantileSketch sketch(team.context(), data.features.columns(),
-                          SketchOptions{.max_bin = parameters.max_bin, .feature_names = data.feature_names},
-                          team.collective());
-    while (sketch.needs_pass()) sketch.push(data.features, weights);
-    return {BinnedMatrix<B>::of(team.context(), sketch.cuts(), data.features)};
+    if (cuts) return {detail::bin_on_all(team, data, schema, detail::checked_cuts(team, *cuts, schema))};
+    return {detail::bin_on_all(team, data, schema, detail::sketch_cuts(team, data, schema, parameters.max_bin))};
   }
 };
 

@@ -21,6 +21,8 @@ struct Parameters {
   double alpha = 0;
   double min_child_weight = 1;
   double max_delta_step = 0;
+  int max_cat_to_onehot = 4;
+  int max_cat_threshold = 64;
   std::optional<float> base_score = {};     ///< For every output. Without it, the objective fits one.
   Index histogram_budget = Index{2} << 30;  ///< In bytes. It changes speed and never the model.
 };
@@ -37,6 +39,8 @@ inline std::vector<std::string> describe(const Parameters& p) {
           join("alpha=", p.alpha),
           join("min_child_weight=", p.min_child_weight),
           join("max_delta_step=", p.max_delta_step),
+          join("max_cat_to_onehot=", p.max_cat_to_onehot),
+          join("max_cat_threshold=", p.max_cat_threshold),
           join("base_score=", p.base_score ? join(*p.base_score) : "fitted"),
           join("histogram_budget=", p.histogram_budget)};
 }
@@ -61,7 +65,7 @@ struct Progress {
 
 /// Every rank gives the same validation sets, each with its own rows, and the same `score_training`.
 struct FitOptions {
-  std::vector<Validation> validation = {};  ///< Scored after each round. Their features must last until the last.
+  std::vector<Validation> validation = {};  ///< Binned with the training cuts, and scored after each round.
   bool score_training = false;              ///< Also score the training rows, under the name "train".
   std::function<void()> on_binned = {};     ///< From here on the training features are not read, and may be freed.
   std::function<void(const Progress&)> on_round = {};

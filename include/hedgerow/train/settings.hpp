@@ -17,6 +17,7 @@ namespace hedgerow::inline v1 {
 struct Settings {
   Parameters parameters = {};
   std::string objective = "reg:squarederror";
+  std::string tree_method = "hist";  ///< Or "approx".
   int num_class = 0;
   Index num_round = 10;
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
@@ -48,9 +49,15 @@ struct Setter {
   void (*set)(Settings&, const SettingText&);
 };
 
-inline void set_tree_method(Settings&, const SettingText& value) {
-  require(value.text != "gpu_hist", "tree_method=gpu_hist is no longer a method: use tree_method=hist device=cuda");
-  require(value.text == "hist" || value.text == "auto", "tree_method=", value.text, " is not supported: use hist");
+inline void check_tree_method(std::string_view method) {
+  require(method != "gpu_hist", "tree_method=gpu_hist is no longer a method: use tree_method=hist device=cuda");
+  require(method == "hist" || method == "approx", "tree_method=", method, " is not supported: use hist or approx");
+}
+
+inline void set_tree_method(Settings& settings, const SettingText& value) {
+  const std::string_view method = value.text == "auto" ? "hist" : value.text;
+  check_tree_method(method);
+  settings.tree_method = method;
 }
 
 inline void set_booster(Settings&, const SettingText& value) {
@@ -90,18 +97,29 @@ inline constexpr Setter setters[] = {
     {"alpha", "reg_alpha", [](auto& to, auto& value) { value.read(to.parameters.alpha); }},
     {"min_child_weight", "", [](auto& to, auto& value) { value.read(to.parameters.min_child_weight); }},
     {"max_delta_step", "", [](auto& to, auto& value) { value.read(to.parameters.max_delta_step); }},
+    {"max_cat_to_onehot", "", [](auto& to, auto& value) { value.read(to.parameters.max_cat_to_onehot); }},
+    {"max_cat_threshold", "", [](auto& to, auto& value) { value.read(to.parameters.max_cat_threshold); }},
     {"base_score", "", [](auto& to, auto& value) { value.read(to.parameters.base_score.emplace()); }},
     {"histogram_budget", "", [](auto& to, auto& value) { value.read(to.parameters.histogram_budget); }},
 };
 
 /// XGBoost's parameters that would be a misspelling of nothing here.
-inline constexpr std::string_view unsupported_parameters[] = {
-    "subsample",         "sampling_method",      "colsample_bytree",
-    "colsample_bylevel", "colsample_bynode",     "grow_policy",
-    "max_leaves",        "monotone_constraints", "interaction_constraints",
-    "num_parallel_tree", "scale_pos_weight",     "early_stopping_rounds",
-    "max_cat_to_onehot", "max_cat_threshold",    "multi_strategy",
-    "updater",           "process_type",         "verbosity"};
+inline constexpr std::string_view unsupported_parameters[] = {"subsample",
+                                                              "sampling_method",
+                                                              "colsample_bytree",
+                                                              "colsample_bylevel",
+                                                              "colsample_bynode",
+                                                              "grow_policy",
+                                                              "max_leaves",
+                                                              "monotone_constraints",
+                                                              "interaction_constraints",
+                                                              "num_parallel_tree",
+                                                              "scale_pos_weight",
+                                                              "early_stopping_rounds",
+                                                              "multi_strategy",
+                                                              "updater",
+                                                              "process_type",
+                                                              "verbosity"};
 
 [[noreturn]] inline void refuse_parameter(std::string_view name) {
   require(name != "gpu_id", "gpu_id is no longer a parameter: use device=cuda:N");

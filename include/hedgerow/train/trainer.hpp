@@ -2,15 +2,15 @@
 #pragma once
 
 #include <concepts>
+#include <deque>
 #include <memory>
 #include <optional>
-#include <set>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/rows.hpp>
-#include <hedgerow/train/hist.hpp>
 #include <hedgerow/tree/grower.hpp>
 
 namespace hedgerow::inline v1 {
@@ -75,13 +75,12 @@ class Trainer {
       run_.reset();
       forest_ = {};
       team_.agree_on(describe(options), "parameters");
-      const Dataset agreed = with_agreed_shape(data, options);
-      run_ = std::make_unique<Run>(*this, agreed, std::move(options));
+      run_ = std::make_unique<Run>(*this, data, std::move(options));
       if (run_->options.on_binned) context().synchronize();
       team_.agree([&] {
         if (run_->options.on_binned) run_->options.on_binned();
       });
-      begin_forest(agreed);
+      begin_forest();
     });
   }
 
@@ -100,24 +99,29 @@ class Trainer {
   const Forest& forest() const { return forest_; }
 
  private:
-  using Bins = decltype(std::declval<const P&>().prepare(std::declval<Team<B>>(), Dataset{}, Targets{}, Parameters{}));
+  using Bins = decltype(std::declval<const P&>().prepare(std::declval<Team<B>>(), std::declval<CheckedData<B>>(),
+                                                         Schema{}, Parameters{}));
 
   /// Everything that takes backend memory.
   struct Run {
     Run(const Trainer& trainer, const Dataset& data, FitOptions fit_options)
         : options(std::move(fit_options)),
-          training(trainer.team_, "train", data, data.features.columns(), trainer.objective_),
-          bins(trainer.binning_.prepare(trainer.team_, data, training.targets(), trainer.parameters_)),
+          training(trainer.team_, "train", data, trainer.objective_),
+          schema(detail::agree_on_schema(trainer.team_, training.data().columns(), data)),
+          bins(trainer.binning_.prepare(trainer.team_, training.data(), schema, trainer.parameters_)),
           grower(trainer.context(), trainer.grower_options(), trainer.statistic_, trainer.criterion_,
                  trainer.team_.collective()),
           gradients(trainer.context()),
-          predictions(trainer.context()) {}
+          predictions(trainer.context()) {
+      training.data().release();
+    }
 
     FitOptions options;
     detail::ScoredRows<B> training;
+    Schema schema;
     Bins bins;
     Grower<B, S, C> grower;
-    std::vector<detail::ValidationRows<B>> validation;
+    std::deque<detail::ValidationRows<B>> validation;
     Buffer<GradientPair, B> gradients;
     Buffer<float, B> predictions;
   };
@@ -130,7 +134,9 @@ class Trainer {
                                .lambda = p.lambda,
                                .alpha = p.alpha,
                                .min_child_weight = p.min_child_weight,
-                               .max_delta_step = p.max_delta_step};
+                               .max_delta_step = p.max_delta_step,
+                               .max_cat_to_onehot = p.max_cat_to_onehot,
+                               .max_cat_threshold = p.max_cat_threshold};
     return {p.eta, p.max_depth, rules, p.histogram_budget};
   }
 
@@ -157,40 +163,15 @@ class Trainer {
     }
   }
 
-  /// A rank with no rows need not know how many features there are.
-  Dataset with_agreed_shape(Dataset data, const FitOptions& options) const {
-    const bool has_rows = data.features.rows() != 0;
-    const Index features = team_.all_reduce(has_rows ? data.features.columns() : -1, Reduction::max);
-    team_.agree([&] {
-      detail::require(features >= 0, "the training data has no rows");
-      detail::require(features > 0, "the training data has no features");
-      detail::require(!has_rows || data.features.columns() == features, "the training data has ",
-                      data.features.columns(), " features, but another rank's has ", features);
-      detail::require(data.feature_names.empty() || detail::length(data.feature_names) == features, "there are ",
-                      features, " features but ", data.feature_names.size(), " feature names");
-    });
-    if (!has_rows) data.features = row_major<const float>(nullptr, 0, features);
-    data.feature_names = team_.agree_on(data.feature_names, "feature names");
-    team_.agree([&] {
-      const std::set<std::string_view> distinct(data.feature_names.begin(), data.feature_names.end());
-      detail::require(distinct.size() == data.feature_names.size(), "two features have the same name: rename one");
-      for (const auto& [name, rows] : options.validation) {
-        detail::require(
-            rows.feature_names.empty() || data.feature_names.empty() || rows.feature_names == data.feature_names,
-            "the '", name,
-            "' data has other feature names than the training data: give the same features in the same order");
-      }
-    });
-    return data;
-  }
-
-  void begin_forest(const Dataset& data) {
-    const Index features = data.features.columns();
+  void begin_forest() {
+    const Schema& schema = run_->schema;
     for (const Validation& set : run_->options.validation) {
-      run_->validation.emplace_back(team_, set, features, objective_);
+      run_->validation.emplace_back(team_, set, schema, run_->bins.layout(), objective_);
     }
-    forest_ =
-        Forest{.objective = std::string(task_->objective), .features = features, .feature_names = data.feature_names};
+    forest_ = Forest{.objective = std::string(task_->objective),
+                     .features = schema.features,
+                     .feature_names = schema.feature_names,
+                     .categories = schema.categories};
     forest_.base_score = parameters_.base_score ? std::vector(objective_.outputs(), *parameters_.base_score)
                                                 : objective_.base_score(team_, run_->training.targets());
     detail::require(forest_.outputs() == objective_.outputs(), "the objective has ", objective_.outputs(),
@@ -255,7 +236,7 @@ Trainer(DeviceContext<B>&, O, const Parameters&, Parts<P, S, C, Transport>) -> T
 template <Backend B, class O>
 Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
 
-/// The usual composition. It is a class because clang 17 cannot deduce an alias's arguments.
+/// The usual compositions. They are classes because clang 17 cannot deduce an alias's arguments.
 template <Backend B>
 class HistTrainer : public Trainer<B> {
  public:
@@ -263,6 +244,16 @@ class HistTrainer : public Trainer<B> {
               const Parameters& parameters = {}, AnyCollective collective = {})
       : Trainer<B>(context, std::move(objective), parameters,
                    Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
+};
+
+template <Backend B>
+class ApproxTrainer : public Trainer<B, Approx> {
+ public:
+  ApproxTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
+                const Parameters& parameters = {}, AnyCollective collective = {})
+      : Trainer<B, Approx>(
+            context, std::move(objective), parameters,
+            Parts<Approx, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
 
 }  // namespace hedgerow::inline v1

@@ -9,13 +9,15 @@
 
 namespace hedgerow::inline v1 {
 
-/// XGBoost's parameters of the same names. A criterion is given them, and decides what they mean.
+/// XGBoost's parameters of the same names. A criterion is given them, and decides what all but the last two mean.
 struct Regularisation {
   double gamma = 0;
   double lambda = 1;
   double alpha = 0;
   double min_child_weight = 1;
   double max_delta_step = 0;
+  int max_cat_to_onehot = 4;
+  int max_cat_threshold = 64;
 };
 
 /// The node that a criterion is asked about.
@@ -36,7 +38,7 @@ struct Candidate {
 /// - `gain` ranks candidates, in the units of `score`. The best is taken if it exceeds 2^-40 of the parent's score:
 ///   less could be rounding.
 /// - `admits` may veto a candidate, and is asked only about one that would be the best so far.
-/// - `leaf_value` is before the learning rate.
+/// - `leaf_value` is before the learning rate. It also orders categories, unless there is a `sort_key(sums, node)`.
 ///
 /// A criterion may hold state, in backend memory if by pointer, but it does not change during a tree.
 template <class C, int N>

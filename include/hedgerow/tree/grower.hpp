@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/data/binned_matrix.hpp>
+#include <hedgerow/tree/detail/category_sets.hpp>
 #include <hedgerow/tree/detail/expansion.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
 #include <hedgerow/tree/quantiser.hpp>
@@ -47,6 +49,10 @@ inline void check_options(const GrowerOptions& options) {
   }
   require(options.max_depth >= 0, "max_depth=", options.max_depth,
           " is out of range: use 1 or more, or 0 for no limit");
+  require(rules.max_cat_to_onehot >= 1, "max_cat_to_onehot=", rules.max_cat_to_onehot,
+          " is out of range: use 1 or more");
+  require(rules.max_cat_threshold >= 1, "max_cat_threshold=", rules.max_cat_threshold,
+          " is out of range: use 1 or more");
   require(options.histogram_budget > 0, "histogram_budget=", options.histogram_budget, " is not a number of bytes");
 }
 
@@ -102,13 +108,14 @@ class Grower {
   static constexpr Index most_unasked_nodes = 128;
 
   void plant_root(const BinnedMatrix<B>& bins) {
-    while (partitioners_.size() < bins.pages.size()) partitioners_.emplace_back(*context_);
-    while (partitioners_.size() > bins.pages.size()) partitioners_.pop_back();
-    for (std::size_t p = 0; p < bins.pages.size(); ++p) partitioners_[p].reset(bins.pages[p].rows());
+    while (partitioners_.size() < bins.pages().size()) partitioners_.emplace_back(*context_);
+    while (partitioners_.size() > bins.pages().size()) partitioners_.pop_back();
+    for (std::size_t p = 0; p < bins.pages().size(); ++p) partitioners_[p].reset(bins.pages()[p].rows());
     nodes_.resize(1);
     context_->for_each(1, detail::MakeRoot<n>{quantiser_.total(), nodes_.data()});
     records_.resize(0);
-    cells_ = bins.layout.view().cells;
+    category_sets_ = {};
+    cells_ = bins.layout().view().cells;
     subtracting_ = false;
   }
 
@@ -120,7 +127,9 @@ class Grower {
   /// A level that does not fit in the budget is taken in batches, with every histogram built from rows.
   void find_splits(const BinnedMatrix<B>& bins) {
     const Index size = nodes_.size();
+    const Index words = bins.layout().view().set_words;
     splits_.resize(size);
+    sets_.resize(size * words);
     histograms_.swap(parent_histograms_);
     for (Index first = 0; first < size; first += nodes_in_budget()) {
       const Index count = detail::lesser(nodes_in_budget(), size - first);
@@ -130,16 +139,18 @@ class Grower {
       if (subtracting_) {
         builder_.subtract(parent_histograms_.span(), parents_.span(), built, histograms_.span().last(built.size()));
       }
-      evaluator_.evaluate(bins.layout.view(), quantiser_.scales(), nodes_.span().subspan(first, count),
-                          histograms_.span(), splits_.span().subspan(first, count));
+      evaluator_.evaluate(bins.layout().view(), quantiser_.scales(), nodes_.span().subspan(first, count),
+                          histograms_.span(), splits_.span().subspan(first, count),
+                          sets_.span().subspan(first * words, count * words));
     }
+    if (words > 0) category_sets_.add_level(records_.size(), context_->download(sets_.span()), words);
   }
 
   void build(const BinnedMatrix<B>& bins, Index first_node, std::span<Totals<n>> histograms) {
     builder_.clear(histograms);
     auto values = quantiser_.rows();
-    for (std::size_t p = 0; p < bins.pages.size(); ++p) {
-      const PageView page = bins.pages[p].view();
+    for (std::size_t p = 0; p < bins.pages().size(); ++p) {
+      const PageView page = bins.pages()[p].view();
       const NodeRows rows = partitioners_[p].rows().slice(first_node, detail::length(histograms) / cells_);
       builder_.add(page, values.first(page.rows), rows, histograms);
       values = values.subspan(page.rows);
@@ -156,7 +167,7 @@ class Grower {
     children_.resize(2 * pairs);
     parents_.resize(pairs);
     context_->for_each(size, detail::ExpandNode<S, C>{.leaf = leaf,
-                                                      .layout = bins.layout.view(),
+                                                      .layout = bins.layout().view(),
                                                       .splits = splits_.data(),
                                                       .earlier_splits = earlier_splits_.data(),
                                                       .size = static_cast<std::int32_t>(size),
@@ -167,8 +178,8 @@ class Grower {
                                                       .parents = parents_.data()});
     subtracting_ = detail::greater(size, 2 * pairs) <= nodes_in_budget();
     const NextLevel next{.size = 2 * pairs, .listed = last ? 0 : subtracting_ ? pairs : 2 * pairs};
-    for (std::size_t p = 0; p < bins.pages.size(); ++p)
-      partitioners_[p].split(bins.pages[p].view(), routes_.span(), next);
+    for (std::size_t p = 0; p < bins.pages().size(); ++p)
+      partitioners_[p].split(bins.pages()[p].view(), routes_.span(), next, sets_.span());
     nodes_.swap(children_);
   }
 
@@ -191,7 +202,7 @@ class Grower {
 
   Tree finished_tree() {
     quantiser_.check();
-    Tree tree{.nodes = detail::in_canonical_order(context_->download(records_.span()))};
+    Tree tree = detail::in_canonical_order(std::move(category_sets_).attach_to(context_->download(records_.span())));
     for (const TreeNode& node : tree.nodes) {
       detail::require(is_finite(node.value) && is_finite(node.base_weight), "a leaf's value is ", node.value,
                       ": scale the labels down, lower eta, or raise lambda or set max_delta_step");
@@ -212,6 +223,8 @@ class Grower {
   Buffer<Node<n>, B> nodes_{*context_}, children_{*context_};
   Buffer<Totals<n>, B> histograms_{*context_}, parent_histograms_{*context_};
   Buffer<Split<n>, B> splits_{*context_};
+  Buffer<std::uint32_t, B> sets_{*context_};
+  detail::CategorySets category_sets_;
   Buffer<Route, B> routes_{*context_};
   Buffer<std::int32_t, B> earlier_splits_{*context_}, parents_{*context_};
   Index cells_ = 0;

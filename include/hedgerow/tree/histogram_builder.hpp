@@ -11,7 +11,9 @@
 namespace hedgerow::inline v1 {
 
 /// The histograms of a batch of nodes lie one after another, `layout.cells` cells each. Building them is `clear`, an
-/// `add` for each page, and one `merge_ranks` on every rank. All memory is the backend's, and no call blocks for it.
+/// `add` for each page, and one `merge_ranks` on every rank. All memory is the backend's, and no call blocks for it. A
+/// sparse page adds nothing for the values that it does not store, so a feature's missing values are best taken as the
+/// node's total less its other cells.
 template <class H, int N>
 concept BuildsHistograms =
     requires(H builder, std::span<Totals<N>> histograms, PageView page, std::span<const Quantised<N>> values,

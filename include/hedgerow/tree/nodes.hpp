@@ -16,15 +16,32 @@ struct Node {
   int depth = 0;
 };
 
+/// Which present values go right.
+enum class SplitKind : std::uint8_t {
+  threshold,  ///< Those with a code above the rule's, which is 0 if all do.
+  one,        ///< The category with the rule's code.
+  lowest,     ///< The categories with the lowest sort keys, as far as that one.
+  highest,    ///< The same from the other end.
+  all,        ///< Every category.
+};
+
+/// The categories of a rule come with it as a set: bit c, counting from the lowest of the first word, is for code c
+/// + 1.
 struct SplitRule {
   static constexpr std::int32_t none = -1;
 
   std::int32_t feature = none;
-  std::uint16_t last_left = 0;  ///< The highest code of a present value that goes left; 0 if none does.
+  std::uint16_t code = 0;
   bool missing_left = false;
+  SplitKind kind = SplitKind::threshold;
 
   HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }
-  HEDGEROW_HOST_DEVICE bool sends_left(int code) const { return code == 0 ? missing_left : code <= last_left; }
+
+  HEDGEROW_HOST_DEVICE bool sends_left(int value, const std::uint32_t* set = nullptr) const {
+    if (value == 0) return missing_left;
+    return kind == SplitKind::threshold ? value <= code : (set[(value - 1) / 32] >> (value - 1) % 32 & 1) == 0;
+  }
+
   bool operator==(const SplitRule&) const = default;
 };
 

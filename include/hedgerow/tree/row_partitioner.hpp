@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include <hedgerow/data/ellpack_page.hpp>
 #include <hedgerow/tree/detail/partition_cpu.hpp>
 
 namespace hedgerow::inline v1 {
@@ -20,9 +21,10 @@ struct NextLevel {
 /// Moves a whole level at once. Nodes have ids in the order of their levels and places, from 0 at the root. Rows never
 /// leave their rank, so there is nothing to exchange. Views are of backend memory and last until the next change.
 template <class P>
-concept PartitionsRows = requires(P partitioner, PageView page, std::span<const Route> routes, NextLevel next) {
+concept PartitionsRows = requires(P partitioner, PageView page, std::span<const Route> routes, NextLevel next,
+                                  std::span<const std::uint32_t> sets) {
   partitioner.reset(page.rows);
-  partitioner.split(page, routes, next);
+  partitioner.split(page, routes, next, sets);
   { partitioner.rows() } -> std::same_as<NodeRows>;
   { partitioner.positions() } -> std::same_as<std::span<const std::uint32_t>>;
 };
@@ -45,7 +47,11 @@ class RowPartitioner {
   }
 
   /// Takes a route for each node of the current level. The rows of a node that does not split stay in it for good.
-  void split(const PageView& page, std::span<const Route> routes, NextLevel next) {
+  /// `sets` is as the split evaluator writes it.
+  void split(const PageView& page, std::span<const Route> routes, NextLevel next,
+             std::span<const std::uint32_t> sets = {}) {
+    detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
+                    page.layout.set_words, " words do not make ", sets.size());
     detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
     detail::require(page.rows == positions_.size() && detail::length(routes) == segments_.size(), "a level of ",
                     segments_.size(), " nodes over ", positions_.size(), " rows was given ", routes.size(),
@@ -53,13 +59,14 @@ class RowPartitioner {
     detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
                     " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
     children_.resize(next.size);
-    const detail::PartitionWork work{page,
-                                     routes,
-                                     segments_.data(),
-                                     children_.data(),
-                                     first_id_,
-                                     static_cast<std::uint32_t>(next.listed),
-                                     positions_.data()};
+    const detail::PartitionWork work{.page = page,
+                                     .routes = routes,
+                                     .segments = segments_.data(),
+                                     .children = children_.data(),
+                                     .first_id = first_id_,
+                                     .listed = static_cast<std::uint32_t>(next.listed),
+                                     .positions = positions_.data(),
+                                     .sets = sets.data()};
     if (next.listed > 0) context_->fill(children_.span(), {});
     if (page.rows > 0) loop_.run(work, level());
     if (next.listed > 0) context_->for_each(segments_.size(), detail::CloseSegments{work});

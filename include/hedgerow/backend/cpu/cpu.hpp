@@ -13,6 +13,7 @@
 
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/backend.hpp>
+#include <hedgerow/backend/cpu/radix_sort.hpp>
 #include <hedgerow/backend/cpu/thread_pool.hpp>
 
 namespace hedgerow::inline v1 {
@@ -101,21 +102,7 @@ class Cpu {
 
   template <class Key, class Value>
   void sort(std::span<Key> keys, std::span<Value> values) {
-    struct Entry {
-      Key key;
-      std::size_t place;  // breaks ties, since std::stable_sort would allocate behind the allocator's back
-      Value value;
-    };
-    const std::size_t count = keys.size(), bytes = count * sizeof(Entry);
-    auto* entries = static_cast<Entry*>(allocate(bytes));
-    for (std::size_t i = 0; i < count; ++i) entries[i] = {keys[i], i, values[i]};
-    std::ranges::sort(entries, entries + count, {},
-                      [](const Entry& entry) { return std::pair(entry.key, entry.place); });
-    for (std::size_t i = 0; i < count; ++i) {
-      keys[i] = entries[i].key;
-      values[i] = entries[i].value;
-    }
-    deallocate(entries, bytes);
+    detail::radix_sort(*this, keys, values);
   }
 
   // nvcc also compiles these for the GPU, where they are never called.

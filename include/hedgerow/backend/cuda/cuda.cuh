@@ -163,7 +163,7 @@ class Cuda {
 
   template <class T, class Map>
   void exclusive_scan(Index count, const Map& map, T* out) {
-    constexpr Index span = 16 * detail::block_threads;
+    constexpr Index span = Index{16} * detail::block_threads;
     const Index blocks = detail::divide_up(count, span);
     if (blocks <= 1) return launch({}, detail::scan_kernel<T, Map>, count, span, map, nullptr, out, nullptr);
     const Scratch<T> totals(*this, blocks), starts(*this, blocks + 1);
@@ -215,20 +215,8 @@ class Cuda {
   template <class T>
   using Atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
 
-  /// Freeing is ordered on the stream, so this may end before the kernels that use it.
   template <class T>
-  struct Scratch {
-    Scratch(Cuda& cuda, Index count)
-        : owner(cuda),
-          bytes(static_cast<std::size_t>(count) * sizeof(T)),
-          data(static_cast<T*>(cuda.allocate(bytes))) {}
-    Scratch(const Scratch&) = delete;
-    ~Scratch() { owner.deallocate(data, bytes); }
-
-    Cuda& owner;
-    std::size_t bytes;
-    T* data;
-  };
+  using Scratch = detail::Scratch<T, Cuda>;
 
   /// No more blocks than can be resident at once: each thread loops.
   Index blocks_for(Index count) const {

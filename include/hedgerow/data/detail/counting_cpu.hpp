@@ -11,52 +11,61 @@ namespace hedgerow::inline v1::detail {
 
 template <>
 struct CountingLoop<Cpu> {
-  struct AddPlainly {
-    KeyCell* counters;
-    Index first;
-    std::int64_t weight;
-    HEDGEROW_HOST_DEVICE void operator()(Index counter, Key key) const {
-      KeyCell& cell = counters[counter - first];
-      cell = {cell.weight + weight, lesser(cell.min, key), greater(cell.max, key)};
-    }
-  };
-
-  /// A task takes a few features, whose counters then stay in cache. Where that leaves workers idle, tasks also divide
-  /// the rows, and count privately.
-  static void run(DeviceContext<Cpu>& context, const Counting<Cpu>& counting) {
+  /// A task takes a few features of a dense batch, whose counters then stay in cache. Each task on a sparse batch must
+  /// search every row, so there are only a few for each worker. Where that leaves workers idle, tasks also divide the
+  /// rows, and count privately.
+  static void run(DeviceContext<Cpu>& context, const RowBatch& batch, const Counting<Cpu>& counting) {
     constexpr Index cached_counters = 32768, least_rows = 65536;
-    const Index workers = context.backend().workers(), rows = counting.values.rows();
+    const Index workers = context.backend().workers(), rows = batch.rows, features = length(counting.features);
     const Index widest = std::ranges::max(counting.features, {}, &CountedFeature::counters).counters;
-    const Index width = std::clamp<Index>(cached_counters / widest, 1, 16);
-    const Index groups = divide_up(length(counting.features), width);
-    const Index slices = std::clamp<Index>(4 * (workers - 1) / groups, 1, divide_up(rows, greater(least_rows, widest)));
+    const Index width =
+        batch.is_sparse ? divide_up(features, workers) : std::clamp<Index>(cached_counters / widest, 1, 16);
+    const Index groups = divide_up(features, width), wanted = batch.is_sparse ? 1 : 4 * (workers - 1) / groups;
+    const Index slices = std::clamp<Index>(wanted, 1, divide_up(rows, greater(least_rows, widest)));
     Buffer<KeyCell, Cpu> scratch(context, slices > 1 ? workers * width * widest : 0);
     std::mutex mutex;
 
     context.backend().for_each_task(groups * slices, [&](Index task, int worker) {
-      const auto rest = counting.features.subspan(task % groups * width);
-      const auto group = rest.first(lesser(width, length(rest)));
-      const Index first = group.front().first_counter,
-                  count = group.back().first_counter + group.back().counters - first;
-      const Index slice = task / groups, begin = rows * slice / slices, end = rows * (slice + 1) / slices;
-      KeyCell* shared = counting.counters + first;
-      if (slices == 1) return count_rows(counting, group, begin, end, shared);
+      const Index first = task % groups * width, last = lesser(first + width, features), slice = task / groups;
+      const Index first_counter = counting.features[first].first_counter;
+      const Index count =
+          counting.features[last - 1].first_counter + counting.features[last - 1].counters - first_counter;
+      const Block block{rows * slice / slices, rows * (slice + 1) / slices, counting.first_feature + first,
+                        counting.first_feature + last, first_counter};
+      KeyCell* shared = counting.counters + first_counter;
+      if (count == 0) return;
+      if (slices == 1) return count_block(batch, counting, block, shared);
 
       KeyCell* mine = scratch.data() + worker * width * widest;
       std::fill_n(mine, count, KeyCell{});
-      count_rows(counting, group, begin, end, mine);
+      count_block(batch, counting, block, mine);
       const std::lock_guard lock(mutex);
       for (Index i = 0; i < count; ++i) shared[i].merge(mine[i]);
     });
   }
 
-  static void count_rows(const Counting<Cpu>& shared, std::span<const CountedFeature> group, Index begin, Index end,
-                         KeyCell* counters) {
-    const Counting<Cpu> counting = shared;  // a local cannot alias the counters
-    for (Index row = begin; row < end; ++row) {
-      const AddPlainly add{counters, group.front().first_counter, counting.weight_of(row)};
-      if (add.weight == 0) continue;
-      for (const CountedFeature& feature : group) counting.visit(row, feature, add);
+  struct Block {
+    Index first_row, last_row, first_feature, last_feature, first_counter;
+  };
+
+  struct AddPlainly {
+    const Counting<Cpu>& counting;
+    KeyCell* counters;
+    Index first_counter, row;
+    std::int64_t weight;
+
+    HEDGEROW_HOST_DEVICE void operator()(Index feature, float value) const {
+      const Index counter = counting.counter_of(row, feature, value);
+      if (counter >= 0) counters[counter - first_counter].merge({weight, key_of(value), key_of(value)});
+    }
+  };
+
+  static void count_block(const RowBatch& shared_batch, const Counting<Cpu>& shared, Block block, KeyCell* counters) {
+    const RowBatch batch = shared_batch;  // locals cannot alias the counters
+    const Counting<Cpu> counting = shared;
+    for (Index row = block.first_row; row < block.last_row; ++row) {
+      const AddPlainly add{counting, counters, block.first_counter, row, counting.rows.weight_of(row)};
+      if (add.weight != 0) batch.for_each_in(row, block.first_feature, block.last_feature, add);
     }
   }
 };

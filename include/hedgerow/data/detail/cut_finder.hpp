@@ -35,10 +35,13 @@ class CutFinder {
   /// The budget of counters for a pass changes the number of passes, never the cuts.
   CutFinder(int bins, Index budget) : bins_(bins), budget_(budget) { divide({KeyCell{1, 0, ~Key{0}}}); }
 
-  bool done() const { return counters_ == 0; }
+  /// One that is done, with no bins.
+  CutFinder() : counters_(0) {}
+
   std::span<const TrieNode> trie() const { return trie_; }
+  /// Zero once the bins are found.
   std::uint32_t counters() const { return counters_; }
-  std::span<const float> cuts() const { return cuts_; }
+  std::span<const Quantile> bins() const { return found_; }
 
   /// Takes one pass's counters, summed over all ranks. Returns false if they contradict the pass before.
   [[nodiscard]] bool absorb(std::span<const KeyCell> counters) {
@@ -47,13 +50,16 @@ class CutFinder {
     std::ranges::copy_if(counters, std::back_inserter(cells_), [](const KeyCell& cell) { return cell.weight != 0; });
     std::ranges::inplace_merge(cells_, cells_.begin() + kept, {}, &KeyCell::min);
 
-    const CutRule rule(cells_, bins_);
+    std::vector<CutRule::Scratch> scratch(cells_.size() + 1);
+    const CutRule rule(cells_, bins_, scratch.data());
     const auto too_coarse = [&](const KeyCell& cell) { return rule.too_coarse(cell); };
     std::vector<KeyCell> coarse;
     std::ranges::copy_if(cells_, std::back_inserter(coarse), too_coarse);
     if (coarse.empty()) {
-      cuts_ = rule.cuts();
-      counters_ = 0;
+      std::vector<Quantile> found(lesser<Index>(bins_, length(cells_)));
+      found.resize(rule.write_bins(found.data()));
+      *this = CutFinder();
+      found_ = std::move(found);
     } else {
       std::erase_if(cells_, too_coarse);
       divide(coarse);
@@ -76,7 +82,7 @@ class CutFinder {
     for (const KeyCell& cell : coarse) total += cell.weight;
     for (const KeyCell& cell : coarse) {
       const auto by_weight = static_cast<Index>(Unsigned128(budget_) * cell.weight / total);
-      const Index share = greater<Index>(2, (by_weight + budget_ / length(coarse)) / 2);
+      const auto share = greater<Index>(2, (by_weight + budget_ / length(coarse)) / 2);
       std::uint32_t shift = 0;
       while ((cell.max >> shift) - (cell.min >> shift) >= share) ++shift;
       trie_[descend(trie_.data(), nodes, cell.min)] = {shift, nodes + counters_ - (cell.min >> shift)};
@@ -95,13 +101,13 @@ class CutFinder {
     return true;
   }
 
-  int bins_;
-  Index budget_;
+  int bins_ = 0;
+  Index budget_ = 0;
   std::vector<KeyCell> cells_;  // those that are fine enough so far
   std::vector<Parent> parents_;
   std::vector<TrieNode> trie_;
   std::uint32_t counters_ = 1;
-  std::vector<float> cuts_;
+  std::vector<Quantile> found_;
 };
 
 }  // namespace hedgerow::inline v1::detail

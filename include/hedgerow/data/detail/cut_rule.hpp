@@ -5,13 +5,11 @@
 // cells that hold one value or at most a quarter of a bin, so any cells that fine give the same cuts as a full sort.
 #pragma once
 
-#include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -21,93 +19,123 @@ struct alignas(16) KeyCell {
   Key min = ~Key{0};
   Key max = 0;
 
-  void merge(const KeyCell& other) { *this = {weight + other.weight, lesser(min, other.min), greater(max, other.max)}; }
+  HEDGEROW_HOST_DEVICE void merge(const KeyCell& other) {
+    *this = {weight + other.weight, lesser(min, other.min), greater(max, other.max)};
+  }
+};
+
+/// The lowest value in a bin, and the share of the weight that is below it.
+struct Quantile {
+  float value = 0;
+  float below = 0;
 };
 
 class CutRule {
  public:
-  /// The cells are in order, and none is empty.
-  CutRule(std::span<const KeyCell> cells, int bins) : cells_(cells), bins_(bins) {
-    below_.reserve(cells.size() + 1);
-    for (const KeyCell& cell : cells) below_.push_back(below_.back() + Weight(cell.weight) * bins_);
-    for (std::size_t i = 0; i < cells.size(); ++i) heavy_.push_back(i);
+  struct Scratch {
+    std::int64_t below;  // the weight before the cell of the same number
+    Index heavy;         // an entry in the list of cells that may be heavier than a bin
+  };
+
+  /// The cells are in order, and none is empty. `scratch` has room for one more.
+  HEDGEROW_HOST_DEVICE CutRule(std::span<const KeyCell> cells, int bins, Scratch* scratch)
+      : cells_(cells), bins_(bins), scratch_(scratch), heavy_count_(length(cells)) {
+    scratch[0] = {0, 0};
+    for (Index i = 0; i < length(cells); ++i) scratch[i + 1] = {scratch[i].below + cells[i].weight, i + 1};
     if (length(cells) > bins) find_bin();
   }
 
-  bool too_coarse(const KeyCell& cell) const { return cell.min != cell.max && 4 * Weight(cell.weight) * bins_ > bin_; }
+  HEDGEROW_HOST_DEVICE bool too_coarse(const KeyCell& cell) const {
+    return cell.min != cell.max && 4 * scaled(cell.weight) > bin_;
+  }
 
-  /// The lowest value of each bin after the first. No cell may be too coarse.
-  std::vector<float> cuts() const {
-    std::vector<float> cuts;
-    std::size_t previous = 0;
-    for_each_run(bin_, [&](Weight start, Weight weight, Weight bins) {
-      for (Weight k = 0; k < bins; ++k) {
-        const std::size_t edge = edge_near(start + weight * k / bins);
-        if (edge == previous || edge == cells_.size()) continue;
-        cuts.push_back(value_of(cells_[edge].min));
+  /// Writes where each bin begins, and returns their number. No cell may be too coarse.
+  HEDGEROW_HOST_DEVICE int write_bins(Quantile* out) const {
+    const Real total = static_cast<double>(scratch_[length(cells_)].below);
+    int count = 0;
+    Index previous = -1, cell = 0;
+    for_each_run(bin_, [&](Weight start, Weight weight, std::uint32_t bins) {
+      const Weight step = weight / bins;
+      const auto excess = static_cast<std::uint32_t>(weight - step * bins);
+      for (std::uint32_t k = 0; k < bins; ++k) {
+        const Weight target = start + step * k + excess * k / bins;
+        while (below(cell + 1) <= target) ++cell;
+        const Index edge = edge_near(target, cell);
+        if (edge == previous || edge == length(cells_)) continue;
+        out[count++] = {value_of(cells_[edge].min), (static_cast<double>(scratch_[edge].below) / total).to_float()};
         previous = edge;
       }
     });
-    return cuts;
+    return count;
   }
 
  private:
   /// A weight times the number of bins, so that a bin may hold a fraction of a row.
   using Weight = Unsigned128;
 
-  Weight weight_of(std::size_t cell) const { return below_[cell + 1] - below_[cell]; }
+  HEDGEROW_HOST_DEVICE Weight scaled(std::int64_t weight) const {
+    return Weight(static_cast<std::uint64_t>(weight)) * bins_;
+  }
+  HEDGEROW_HOST_DEVICE Weight below(Index cell) const { return scaled(scratch_[cell].below); }
 
   /// Calls `visit(start, weight, bins)` for each heavy cell and each run of light ones.
   template <class Visit>
-  void for_each_run(Weight bin, Visit visit) const {
+  HEDGEROW_HOST_DEVICE void for_each_run(Weight bin, Visit visit) const {
     Weight start = 0;
     const auto end_run = [&](Weight end) {
-      if (end > start) visit(start, end - start, (end - start + bin - 1) / bin);
+      if (end > start) visit(start, end - start, static_cast<std::uint32_t>((end - start + bin - 1) / bin));
     };
-    for (const std::size_t cell : heavy_) {
-      if (weight_of(cell) <= bin) continue;
-      end_run(below_[cell]);
-      visit(below_[cell], weight_of(cell), Weight{1});
-      start = below_[cell + 1];
+    for (Index i = 0; i < heavy_count_; ++i) {
+      const Index cell = scratch_[i].heavy;
+      if (scaled(cells_[cell].weight) <= bin) continue;
+      end_run(below(cell));
+      visit(below(cell), scaled(cells_[cell].weight), 1U);
+      start = below(cell + 1);
     }
-    end_run(below_.back());
+    end_run(below(length(cells_)));
   }
 
-  /// Bisects, since a heavier bin never needs more bins. The first trial is usually just too light, which rules out
-  /// nearly every cell as heavy and makes the other trials short.
-  void find_bin() {
-    Weight enough = below_.back();
-    for (Weight trial = enough / bins_ / 2; bin_ < enough; trial = (bin_ + enough) / 2) {
-      Weight needed = 0;
-      for_each_run(trial, [&](Weight, Weight, Weight bins) { needed += bins; });
+  /// Bisects, since a heavier bin never needs more bins. Without heavy values the answer is an equal share, so the
+  /// trials start just below that and climb; each that fails rules out more cells as heavy, and shortens the next.
+  HEDGEROW_HOST_DEVICE void find_bin() {
+    Weight enough = below(length(cells_)), climb = 0;
+    for (Weight trial = scratch_[length(cells_)].below - 1; bin_ < enough;
+         trial = lesser(bin_ + climb / 16, (bin_ + enough) / 2)) {
+      Index needed = 0;
+      for_each_run(trial, [&](Weight, Weight, std::uint32_t bins) { needed += bins; });
       if (needed <= bins_) {
-        enough = trial;
-      } else {
-        bin_ = trial + 1;
-        std::erase_if(heavy_, [&](std::size_t cell) { return weight_of(cell) <= bin_; });
+        climb = 16 * (enough = trial);
+        continue;
       }
+      bin_ = trial + 1;
+      climb = lesser(16 * climb + 1, 16 * enough);
+      Index kept = 0;
+      for (Index i = 0; i < heavy_count_; ++i) {
+        if (scaled(cells_[scratch_[i].heavy].weight) > bin_) scratch_[kept++].heavy = scratch_[i].heavy;
+      }
+      heavy_count_ = kept;
     }
   }
 
   /// The nearer end of the widest key prefix around the target that holds one value or at most a quarter of a bin.
-  std::size_t edge_near(Weight target) const {
-    std::size_t first = 0, last = cells_.size();
-    while (last - first > 1 && 4 * (below_[last] - below_[first]) > bin_) {
-      const Key bit = std::bit_floor(cells_[first].min ^ cells_[last - 1].max);
-      const auto range = cells_.subspan(first, last - first);
-      const auto upper =
-          std::ranges::partition_point(range, [&](const KeyCell& cell) { return (cell.min & bit) == 0; });
-      const std::size_t middle = first + (upper - range.begin());
-      (target < below_[middle] ? last : first) = middle;
+  HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Index cell) const {
+    const bool alone = 4 * scaled(cells_[cell].weight) > bin_;
+    Index first = alone ? cell : 0, last = alone ? cell + 1 : length(cells_);
+    while (last - first > 1 && 4 * (below(last) - below(first)) > bin_) {
+      const Key bit = highest_bit(cells_[first].min ^ cells_[last - 1].max);
+      const Index middle = first_where(first, last, [&](Index i) { return (cells_[i].min & bit) != 0; });
+      (cell < middle ? last : first) = middle;
     }
-    return target - below_[first] <= below_[last] - target ? first : last;
+    return target - below(first) <= below(last) - target ? first : last;
   }
 
+  HEDGEROW_HOST_DEVICE static Key highest_bit(Key bits) { return Key{1} << exponent_of(static_cast<double>(bits)); }
+
   std::span<const KeyCell> cells_;
-  Weight bins_;
+  std::uint32_t bins_;
+  Scratch* scratch_;
+  Index heavy_count_;
   Weight bin_ = 0;
-  std::vector<Weight> below_ = {0};  // the weight before each cell
-  std::vector<std::size_t> heavy_;   // every cell that may be heavier than a bin
 };
 
 }  // namespace hedgerow::inline v1::detail

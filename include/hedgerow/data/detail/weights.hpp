@@ -24,10 +24,9 @@ template <Backend B>
 void check_weights(DeviceContext<B>& context, const InputView& weights, Index first_row = 0) {
   const auto row = find_first(context, weights.rows(), IsBadWeight{weights});
   if (!row) return;
-  Buffer<float, B> weight(context, 1);
-  context.reduce(1, WeightOf{weights.slice(*row, 1)}, Plus{}, 0.0F, weight.data());
-  throw InputError(join("row ", first_row + *row, " (counting from 0) has the weight ",
-                        context.download(weight.span())[0], ": a weight must be finite and not negative"));
+  const float weight = context.reduce(1, WeightOf{weights.slice(*row, 1)}, Plus{}, 0.0F);
+  throw InputError(join("row ", first_row + *row, " (counting from 0) has the weight ", weight,
+                        ": a weight must be finite and not negative"));
 }
 
 /// The statistics of positive weights, gathered in any order over batches and ranks.
@@ -46,18 +45,16 @@ class WeightSummary {
     extent_ = Extent::Merge{}(extent_, context.reduce(weights.rows(), ExtentOf{weights}, Extent::Merge{}, Extent{}));
   }
 
-  /// Collective. Weights that are all 1 get the scale of `for_ones`.
+  /// Collective.
   template <Backend B>
   FixedPoint scale(const Team<B>& team) {
     team.all_reduce(total_.cells(), Reduction::sum, Memory::host);
     const Index rows = team.all_reduce(extent_.rows, Reduction::sum);
     const auto largest = team.all_reduce(std::bit_cast<std::int32_t>(extent_.largest), Reduction::max);
-    if (rows == 0) return for_ones();
+    if (rows == 0) return {};
     return FixedPoint::fitting(total_.value() / static_cast<double>(rows),
                                std::bit_cast<float>(static_cast<std::int32_t>(largest)));
   }
-
-  static FixedPoint for_ones() { return FixedPoint::fitting(1, 1); }
 
   // Public only because nvcc requires it of a kernel's template arguments.
   struct Extent {

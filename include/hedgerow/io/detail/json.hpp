@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +12,28 @@
 #include <nlohmann/json.hpp>
 
 #include <hedgerow/core/text.hpp>
+#include <hedgerow/io/replace_file.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 /// Keys are sorted and fractions are floats, as XGBoost writes them, so each is printed short and read back exactly.
 using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
+
+inline std::string read_file(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw InputError(last_system_error());
+  std::ostringstream text;
+  text << file.rdbuf();
+  return std::move(text).str();
+}
+
+inline Json parse_json(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw InputError(join("it is not valid JSON, and may have been cut short: ", error.what()));
+  }
+}
 
 inline const Json& member(const Json& object, const char* key) {
   require(object.is_object() && object.contains(key), "the key '", key, "' is missing");

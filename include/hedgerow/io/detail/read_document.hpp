@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/io/detail/json.hpp>
+#include <hedgerow/io/detail/category_document.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -13,8 +13,6 @@ namespace hedgerow::inline v1::detail {
 inline Tree read_tree(const Json& document, int output) {
   const Json& parameters = member(document, "tree_param");
   require(count_member(parameters, "size_leaf_vector") <= 1, "trees with vector leaves are not supported");
-  require(std::ranges::count(optional_array<int>(document, "split_type"), 1) == 0,
-          "categorical splits are not supported");
   const Index size = count_member(parameters, "num_nodes");
   const auto column = [&]<class T>(const char* key, T) {
     std::vector<T> items = array_member<T>(document, key);
@@ -39,6 +37,7 @@ inline Tree read_tree(const Json& document, int output) {
                                   .gain = gains[at],
                                   .cover = covers[at]});
   }
+  read_category_sets(document, tree);
   return tree;
 }
 
@@ -93,6 +92,7 @@ inline void read_trees(const Json& booster, Forest& forest) {
     }
   }
   forest.round_ends = read_round_ends(model, forest);
+  forest.categories = read_category_names(model);
 }
 
 inline Forest read_document(const Json& document) {
@@ -106,8 +106,6 @@ inline Forest read_document(const Json& document) {
       .base_score = read_base_score(text_member(shape, "base_score"), outputs),
       .feature_names = optional_array<std::string>(learner, "feature_names"),
   };
-  require(std::ranges::count(optional_array<std::string>(learner, "feature_types"), "c") == 0,
-          "categorical features are not supported");
   const Json& attributes = member(learner, "attributes");
   require(attributes.is_object(), "'attributes' is not an object");
   for (const auto& item : attributes.items())

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/io/detail/json.hpp>
+#include <hedgerow/io/detail/category_document.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 inline Json tree_document(const Tree& tree, Index id, Index features) {
-  const std::vector<TreeNode> nodes = in_canonical_order(tree.nodes);  // XGBoost assumes that siblings are adjacent
+  const Tree ordered = in_canonical_order(tree);  // XGBoost assumes that siblings are adjacent
+  const std::vector<TreeNode>& nodes = ordered.nodes;
   std::vector<std::int32_t> parents(nodes.size(), INT32_MAX);
   for (std::int32_t at = 0; at < length(nodes); ++at) {
     if (!nodes[at].is_leaf()) parents[nodes[at].left] = parents[nodes[at].right] = at;
@@ -30,7 +31,7 @@ inline Json tree_document(const Tree& tree, Index id, Index features) {
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     if (nodes[at].is_leaf()) conditions[at] = nodes[at].value;
   }
-  return {
+  Json document = {
       {"id", id},
       {"tree_param",
        {{"num_deleted", "0"},
@@ -46,12 +47,9 @@ inline Json tree_document(const Tree& tree, Index id, Index features) {
       {"base_weights", finite(&TreeNode::base_weight)},
       {"loss_changes", finite(&TreeNode::gain)},
       {"sum_hessian", finite(&TreeNode::cover)},
-      {"split_type", std::vector<int>(nodes.size())},
-      {"categories", Json::array()},
-      {"categories_nodes", Json::array()},
-      {"categories_segments", Json::array()},
-      {"categories_sizes", Json::array()},
   };
+  write_category_sets(ordered, document);
+  return document;
 }
 
 inline Json objective_document(const Task& task, int outputs) {
@@ -90,12 +88,12 @@ inline Json write_document(const Forest& forest) {
       {"iteration_indptr", round_starts},
       {"tree_info", outputs},
       {"trees", std::move(trees)},
-      {"cats", {{"enc", Json::array()}, {"feature_segments", Json::array()}, {"sorted_idx", Json::array()}}},
+      {"cats", category_names_document(forest.categories)},
   };
   const Json learner = {
       {"attributes", forest.attributes},
       {"feature_names", forest.feature_names},
-      {"feature_types", std::vector<std::string>(forest.feature_names.size(), "float")},
+      {"feature_types", feature_types(forest)},
       {"gradient_booster", {{"name", "gbtree"}, {"model", model}}},
       {"learner_model_param",
        {{"base_score", base_score_text(forest.base_score)},

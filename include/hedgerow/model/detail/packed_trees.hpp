@@ -14,30 +14,43 @@ namespace hedgerow::inline v1::detail {
 
 struct alignas(16) PackedNode {
   std::int32_t left, right;
-  std::uint32_t feature : 31, missing_left : 1;
-  std::uint32_t payload;  // a split's threshold as a key, or the bits of a leaf's value
+  std::uint32_t feature : 30, missing_left : 1, categorical : 1;
+  std::uint32_t payload;  // a threshold as a key, where a set begins, or the bits of a leaf's value
 };
 
 struct PackedTree {
   const PackedNode* nodes;
+  const std::int32_t* sets;  // each is its size and then its codes
   int output;
 
-  HEDGEROW_HOST_DEVICE std::int32_t leaf_of(const InputView& values, Index row) const {
+  /// `values(row, feature)` gives a float.
+  template <class Values>
+  HEDGEROW_HOST_DEVICE std::int32_t leaf_of(const Values& values, Index row) const {
     std::int32_t at = 0;
     for (PackedNode node = nodes[0]; node.left != TreeNode::none; node = nodes[at]) {
       const float value = values(row, node.feature);
       // Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
       const Key key = greater(key_of(value), key_of(-largest_float));
-      const bool left = is_missing(value) ? node.missing_left != 0 : key < node.payload;
+      const bool left = is_missing(value)       ? node.missing_left != 0
+                        : node.categorical != 0 ? !holds(sets + node.payload, value)
+                                                : key < node.payload;
       at = node.right + static_cast<int>(left) * (node.left - node.right);  // a branch would be mispredicted
     }
     return at;
   }
+
+  /// As in XGBoost, a fraction is dropped, and a code that is negative or beyond what floats can count is in no set.
+  HEDGEROW_HOST_DEVICE static bool holds(const std::int32_t* set, float value) {
+    if (value < 0 || value >= 0x1p24F) return false;
+    const auto code = static_cast<std::int32_t>(value);
+    return set[first_where(1, set[0], [&](Index i) { return set[i] >= code; })] == code;
+  }
 };
 
+template <class Values>
 struct AddLeaves {
   std::span<const PackedTree> trees;
-  InputView values;
+  Values values;
   MatrixView<float> margins;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
@@ -47,9 +60,10 @@ struct AddLeaves {
   }
 };
 
+template <class Values>
 struct WriteLeaves {
   std::span<const PackedTree> trees;
-  InputView values;
+  Values values;
   MatrixView<float> leaves;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
@@ -80,28 +94,44 @@ class PackedTrees {
   static constexpr Index grain = 64;
 
   /// Blocks.
-  PackedTrees(DeviceContext<B>& context, std::span<const Tree> trees) : nodes_(context), trees_(context) {
+  PackedTrees(DeviceContext<B>& context, std::span<const Tree> trees)
+      : nodes_(context), sets_(context), trees_(context) {
     std::vector<PackedNode> nodes;
+    std::vector<std::int32_t> sets;
+    std::vector<std::pair<Index, Index>> starts;
     for (const Tree& tree : trees) {
-      for (const TreeNode& node : tree.nodes) {
-        const auto payload = node.is_leaf() ? std::bit_cast<std::uint32_t>(node.value) : key_of(node.threshold);
-        nodes.push_back({node.left, node.right, node.feature & 0x7fffffffU, node.missing_left, payload});
+      starts.emplace_back(length(nodes), length(sets));
+      std::vector<std::uint32_t> places;
+      for (const std::vector<std::int32_t>& set : tree.category_sets) {
+        places.push_back(static_cast<std::uint32_t>(length(sets) - starts.back().second));
+        sets.push_back(static_cast<std::int32_t>(set.size()));
+        sets.insert(sets.end(), set.begin(), set.end());
       }
+      for (const TreeNode& node : tree.nodes) nodes.push_back(pack(node, places));
     }
     nodes_ = Buffer(context, nodes);
+    sets_ = Buffer(context, sets);
     std::vector<PackedTree> packed;
-    const PackedNode* next = nodes_.data();
-    for (const Tree& tree : trees) {
-      packed.push_back({next, tree.output});
-      next += tree.nodes.size();
-    }
+    packed.reserve(trees.size());
+    for (std::size_t t = 0; t < trees.size(); ++t)
+      packed.push_back({nodes_.data() + starts[t].first, sets_.data() + starts[t].second, trees[t].output});
     trees_ = Buffer(context, packed);
   }
 
   std::span<const PackedTree> view() const { return trees_.span(); }
 
  private:
+  /// A node that the root does not reach may hold anything.
+  static PackedNode pack(const TreeNode& node, std::span<const std::uint32_t> set_places) {
+    const bool categorical = node.is_categorical() && static_cast<std::size_t>(node.categories) < set_places.size();
+    const std::uint32_t payload = node.is_leaf() ? std::bit_cast<std::uint32_t>(node.value)
+                                  : categorical  ? set_places[node.categories]
+                                                 : key_of(node.threshold);
+    return {node.left, node.right, node.feature & 0x3fffffffU, node.missing_left, categorical, payload};
+  }
+
   Buffer<PackedNode, B> nodes_;
+  Buffer<std::int32_t, B> sets_;
   Buffer<PackedTree, B> trees_;
 };
 

@@ -24,6 +24,13 @@ AnyObjective<B> objective_of(const Settings& settings) {
 }
 
 template <Backend B>
+struct UploadedFeatures {
+  explicit UploadedFeatures(DeviceContext<B>& context) : values(context), offsets(context), indices(context) {}
+  Buffer<float, B> values;
+  Buffer<std::int32_t, B> offsets, indices;
+};
+
+template <Backend B, class P>
 class BoosterOn final : public Booster {
  public:
   explicit BoosterOn(const Settings& settings)
@@ -42,10 +49,20 @@ class BoosterOn final : public Booster {
   std::string description() override { return context_.backend().description(); }
   MemoryUse memory_use() override { return context_.backend().memory_use(); }
 
-  Uploaded upload(const InputView& features) override {
-    check_view(context_, features, "features");
-    auto storage = std::make_shared<Buffer<float, B>>(context_);
-    return {resident(context_, features, *storage), storage};
+  Uploaded upload(const Features& features) override {
+    if (features.memory() == B::memory || features.columnar() || features.rows() == 0) return {features};
+    const auto storage = std::make_shared<UploadedFeatures<B>>(context_);
+    if (features.dense()) {
+      check_view(context_, *features.dense(), "features");
+      return {resident(context_, *features.dense(), storage->values), storage};
+    }
+    SparseView view = *features.sparse();
+    check_sparse_view(context_, view);
+    view.offsets =
+        upload_indices(context_, view.offsets, (view.by_column ? view.columns : view.rows) + 1, storage->offsets);
+    view.indices = upload_indices(context_, view.indices, view.values.rows(), storage->indices);
+    view.values = resident(context_, view.values, storage->values);
+    return {view, storage};
   }
 
   Forest fit(const Dataset& data, FitOptions options) override {
@@ -54,7 +71,7 @@ class BoosterOn final : public Booster {
     return forest;
   }
 
-  std::vector<float> predict(const Forest& forest, const InputView& features, const PredictOptions& options) override {
+  std::vector<float> predict(const Forest& forest, const Features& features, const PredictOptions& options) override {
     return Predictor(context_, forest).predict(features, options);
   }
 
@@ -72,14 +89,16 @@ class BoosterOn final : public Booster {
 
   Index rounds_;
   DeviceContext<B> context_;
-  Trainer<B> trainer_;
+  Trainer<B, P> trainer_;
 };
 
 }  // namespace detail
 
 template <class B>
 std::unique_ptr<Booster> make_booster(const Settings& settings) {
-  return std::make_unique<detail::BoosterOn<B>>(settings);
+  detail::check_tree_method(settings.tree_method);
+  if (settings.tree_method == "approx") return std::make_unique<detail::BoosterOn<B, Approx>>(settings);
+  return std::make_unique<detail::BoosterOn<B, Hist>>(settings);
 }
 
 }  // namespace hedgerow::inline v1

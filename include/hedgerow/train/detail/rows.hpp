@@ -1,10 +1,12 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
+#include <hedgerow/data/checked_data.hpp>
 #include <hedgerow/metric/mean_losses.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/objective.hpp>
@@ -24,25 +26,17 @@ template <Backend B>
 class ScoredRows {
  public:
   /// Collective: a fault in any rank's rows is raised on all.
-  ScoredRows(const Team<B>& team, std::string name, const Dataset& data, Index features,
-             const AnyObjective<B>& objective)
-      : name_(std::move(name)), targets_(team.context()), margins_(team.context()), outputs_(objective.outputs()) {
-    team.agree([&] {
-      try {
-        require(data.features.rows() == 0 || data.features.columns() == features, "there are ", data.features.columns(),
-                " features where ", features, " are expected");
-        targets_ = OwnedTargets<B>(team.context(), data);
-        objective.check(team.context(), targets());
-      } catch (const InputError& error) {
-        throw InputError(join("in the '", name_, "' data, ", error.what()));
-      }
-    });
+  ScoredRows(const Team<B>& team, std::string name, const Dataset& data, const AnyObjective<B>& objective)
+      : name_(std::move(name)), margins_(team.context()), outputs_(objective.outputs()) {
+    agree(team, [&] { objective.check(team.context(), data_.emplace(team.context(), data).targets()); });
+    const Index rows = team.all_reduce(targets().rows(), Reduction::max);
     const Real weight = total_weight(team, targets());
-    team.agree([&] { require(weight > 0, "the '", name_, "' data has no row of positive weight"); });
+    agree(team, [&] { require(weight > 0, rows == 0 ? "there are no rows" : "there is no row of positive weight"); });
   }
 
   const std::string& name() const { return name_; }
-  Targets targets() const { return targets_.view(); }
+  CheckedData<B>& data() { return *data_; }
+  Targets targets() const { return data_->targets(); }
 
   /// An output's margins are contiguous, since each tree updates one.
   MatrixView<float> margins() { return column_major(margins_.data(), targets().rows(), outputs_, B::memory); }
@@ -60,29 +54,85 @@ class ScoredRows {
     return metric.evaluate(team, targets(), predictions).to_double();
   }
 
+  /// As Team::agree, saying which rows are meant.
+  template <class Step>
+  void agree(const Team<B>& team, Step step) const {
+    team.agree([&] {
+      try {
+        step();
+      } catch (const InputError& error) {
+        throw InputError(join("in the '", name_, "' data, ", error.what()));
+      }
+    });
+  }
+
  private:
   std::string name_;
-  OwnedTargets<B> targets_;
+  std::optional<CheckedData<B>> data_;
   Buffer<float, B> margins_;
   Index outputs_;
 };
 
-/// Rows that no tree is grown on, and that therefore walk each new tree as a prediction would.
+/// Rows that no tree is grown on. They are binned with the training cuts, and walk each new tree as a prediction would.
 template <Backend B>
 class ValidationRows : public ScoredRows<B> {
  public:
-  ValidationRows(const Team<B>& team, const Validation& set, Index features, const AnyObjective<B>& objective)
-      : ScoredRows<B>(team, set.name, set.data, features, objective),
-        storage_(team.context()),
-        features_(resident(team.context(), set.data.features, storage_)) {}
+  ValidationRows(const Team<B>& team, const Validation& set, const Schema& schema, const BinLayout<B>& layout,
+                 const AnyObjective<B>& objective)
+      : ScoredRows<B>(team, set.name, set.data, objective) {
+    this->agree(team, [&] {
+      const Index columns = this->data().columns();
+      require(columns < 0 || columns == schema.features, "there are ", columns, " features where ", schema.features,
+              " are expected");
+      require(set.data.feature_names.empty() || schema.feature_names.empty() ||
+                  set.data.feature_names == schema.feature_names,
+              "the feature names are not the training data's: give the same features in the same order");
+      require(set.data.categories.empty() || set.data.categories == schema.categories,
+              "the categories are not the training data's: code both with the same lists");
+      bins_.emplace(this->data().bin(layout));
+    });
+    this->data().release();
+  }
 
   void add(DeviceContext<B>& context, const PackedTrees<B>& trees) {
-    context.for_each(features_.rows(), AddLeaves{trees.view(), features_, this->margins()});
+    Index first = 0;
+    for (const EllpackPage<B>& page : bins_->pages()) {
+      context.for_each(page.rows(),
+                       AddLeaves<PageView>{trees.view(), page.view(), this->margins().slice(first, page.rows())});
+      first += page.rows();
+    }
   }
 
  private:
-  Buffer<float, B> storage_;
-  InputView features_;
+  std::optional<BinnedMatrix<B>> bins_;
 };
+
+/// Collective. A rank with no rows need not know the features, and takes the others' word.
+template <Backend B>
+Schema agree_on_schema(const Team<B>& team, Index columns, const Dataset& data) {
+  Schema schema{team.all_reduce(columns, Reduction::max)};
+  team.agree([&] {
+    require(columns < 0 || columns == schema.features, "the training data has ", columns,
+            " features, but another rank's has ", schema.features);
+    check_schema(schema.features, data.feature_names, data.categories);
+  });
+  schema.feature_names = team.agree_on(data.feature_names, "feature names");
+
+  // Each feature's count of categories, followed by their names. A rank that has rows always has its say.
+  std::vector<std::string> texts;
+  const bool any = std::ranges::any_of(data.categories, [](const auto& names) { return !names.empty(); });
+  if (!any && columns >= 0) texts = {"no categories"};
+  for (Index feature = 0; any && feature < schema.features; ++feature) {
+    texts.push_back(join(data.categories[feature].size()));
+    texts.insert(texts.end(), data.categories[feature].begin(), data.categories[feature].end());
+  }
+  texts = team.agree_on(texts, "categories");
+  for (auto next = texts.begin(); texts.size() > 1 && next != texts.end();) {
+    const Index count = parse_number<Index>(*next++).value_or(0);
+    schema.categories.emplace_back(next, next + count);
+    next += count;
+  }
+  return schema;
+}
 
 }  // namespace hedgerow::inline v1::detail

@@ -76,6 +76,7 @@ struct ExpandNode {
   HEDGEROW_HOST_DEVICE Route branch(Index at) const {
     const Node<n> node = leaf.nodes[at];
     const Split<n> split = splits[at];
+    const FeatureBins bins = layout.features[split.rule.feature];
     const Totals<n> right = node.totals - split.left;
     const std::int32_t pair = earlier_splits[at];
     const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
@@ -83,15 +84,14 @@ struct ExpandNode {
     children[route.left] = {split.left, 2 * node.path, node.depth + 1};
     children[route.right] = {right, 2 * node.path + 1, node.depth + 1};
     parents[pair] = static_cast<std::int32_t>(at);
-    leaf.records[at] =
-        TreeNode{.left = first_child_id + route.left,
-                 .right = first_child_id + route.right,
-                 .feature = split.rule.feature,
-                 .missing_left = split.rule.missing_left,
-                 .threshold = layout.threshold_after(split.rule.last_left, layout.features[split.rule.feature]),
-                 .base_weight = saturate(leaf.unscaled_value(at)),
-                 .gain = saturate(split.gain),
-                 .cover = leaf.records[at].cover};
+    leaf.records[at] = TreeNode{.left = first_child_id + route.left,
+                                .right = first_child_id + route.right,
+                                .feature = split.rule.feature,
+                                .missing_left = split.rule.missing_left,
+                                .threshold = bins.categorical ? 0 : layout.threshold_after(split.rule.code, bins),
+                                .base_weight = saturate(leaf.unscaled_value(at)),
+                                .gain = saturate(split.gain),
+                                .cover = leaf.records[at].cover};
     return route;
   }
 };

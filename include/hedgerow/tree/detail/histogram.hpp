@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/data/page_view.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -50,10 +50,17 @@ struct AddRow {
     const Index node = sequence.node_at(place);
     const std::uint32_t row = work.rows[work.rows.segments[node].begin + place - sequence.starts[node]];
     const Quantised<N> value = work.values[row];
-    for (Index i = first_stored; i < length(work.page.layout.features); ++i) {
-      const FeatureBins bins = work.page.layout.stored[i];
-      Totals<N>& cell = work.histogram_of(node)[bins.first_cell + work.page.in_rows(bins)[row]];
-      for (int c = 0; c < N; ++c) B::atomic_add(&cell[c], std::int64_t{value[c]});
+    const auto add_to = [&](Index cell) {
+      for (int c = 0; c < N; ++c) B::atomic_add(&work.histogram_of(node)[cell][c], std::int64_t{value[c]});
+    };
+    const PageView& page = work.page;
+    if (page.sparse()) {
+      for (Index entry = page.row_starts[row], end = page.row_starts[row + 1]; entry < end; ++entry)
+        add_to(page.cells[entry]);
+      return;
+    }
+    for (Index i = first_stored; i < length(page.layout.features); ++i) {
+      add_to(page.layout.stored[i].first_cell + page.in_rows(page.layout.stored[i])[row]);
     }
   }
 };

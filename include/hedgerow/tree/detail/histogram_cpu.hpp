@@ -12,8 +12,7 @@
 #include <memory>
 #include <mutex>
 
-#include <hedgerow/tree/detail/histogram.hpp>
-#include <hedgerow/tree/detail/pieces.hpp>
+#include <hedgerow/tree/detail/histogram_sparse_cpu.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -21,26 +20,28 @@ template <>
 class HistogramLoop<Cpu> {
  public:
   explicit HistogramLoop(DeviceContext<Cpu>& context)
-      : cpu_(&context.backend()), pieces_(context), tiles_(context, cpu_->workers() * tile_cells) {
+      : cpu_(&context.backend()), sparse_(context), pieces_(context), tiles_(context, cpu_->workers() * tile_cells) {
     context.fill(tiles_.span(), 0);
   }
 
   template <int N>
   void run(const HistogramWork<N>& work) {
+    if (work.page.sparse()) return sparse_.run(work);
+    // A part of a row is a tile of one-byte features, or a few two-byte ones.
     const LayoutView& layout = work.page.layout;
-    const Index tiles = divide_up(layout.narrow_features, tile_width);
-    const Index parts = tiles + length(layout.features) - layout.narrow_features;  // a wide feature is a part alone
-    Index rows = 0;
-    for (const Segment& segment : work.rows.segments) rows += segment.count;
-    const Index pieces_wanted = divide_up(1 + Index{6} * (cpu_->workers() - 1), greater<Index>(tiles, 1));
-    cut_into_pieces(work.rows.segments, greater(least_piece_rows, divide_up(rows, pieces_wanted)), pieces_);
+    const std::span narrow(layout.stored, layout.narrow_features),
+        wide(layout.stored + narrow.size(), layout.features.size() - narrow.size());
+    const Index wide_width = std::clamp<Index>(divide_up(length(wide), cpu_->workers()), 1, 16);
+    const Index tiles = divide_up(length(narrow), tile_width), parts = tiles + divide_up(length(wide), wide_width);
+    const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
+    cut_into_pieces(work.rows.segments,
+                    greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_);
 
     cpu_->for_each_task(pieces_.size() * parts, [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task / parts];
       const Index part = task % parts;
-      const Index first = part < tiles ? part * tile_width : layout.narrow_features + part - tiles;
-      const std::span features(layout.stored + first,
-                               part < tiles ? lesser(tile_width, layout.narrow_features - first) : 1);
+      const auto rest = part < tiles ? narrow.subspan(part * tile_width) : wide.subspan((part - tiles) * wide_width);
+      const auto features = rest.first(lesser(length(rest), part < tiles ? tile_width : wide_width));
       std::mutex& mutex = (*mutexes_)[(piece.node * parts + part) % mutexes_->size()];
       if (part >= tiles || piece.end - piece.begin < least_tiled_rows)
         return add_directly(work, piece, features, mutex);
@@ -63,13 +64,14 @@ class HistogramLoop<Cpu> {
   static void add_directly(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features,
                            std::mutex& mutex) {
     const std::lock_guard lock(mutex);
-    for (const FeatureBins bins : features) {
-      const CodeColumn codes = work.page.in_rows(bins);
-      Totals<N>* cells = work.histogram_of(piece.node) + bins.first_cell;
-      for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
-        const std::uint32_t row = work.rows[place];
-        Totals<N>& cell = cells[codes[row]];
-        for (int c = 0; c < N; ++c) cell[c] += work.values[row][c];
+    const PageView page = work.page;
+    Totals<N>* histogram = work.histogram_of(piece.node);
+    for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
+      const std::uint32_t row = work.rows[place];
+      const Quantised<N> value = work.values[row];
+      for (const FeatureBins bins : features) {
+        Totals<N>& cell = histogram[bins.first_cell + page.in_rows(bins)[row]];
+        for (int c = 0; c < N; ++c) cell[c] += value[c];
       }
     }
   }
@@ -140,6 +142,7 @@ class HistogramLoop<Cpu> {
   }
 
   Cpu* cpu_;
+  SparseHistogramLoop sparse_;
   Buffer<Piece, Cpu> pieces_;
   Buffer<std::uint64_t, Cpu> tiles_;  // one for each worker, and all zero between tasks
   std::unique_ptr<std::array<std::mutex, 257>> mutexes_ = std::make_unique<std::array<std::mutex, 257>>();

@@ -96,7 +96,7 @@ class HistogramTile {
   /// Moves a cell's sum to the histogram, with whatever this thread's addition lost by wrapping around.
   __device__ void drain(unsigned cell, unsigned plane, std::uint32_t before, std::int32_t value) {
     const std::int64_t lost = sum_in(before) + value - sum_in(before + value);
-    const std::int64_t sum = sum_in(atomicExch(cells_ + plane * plane_cells + cell, bias));
+    const std::int64_t sum = sum_in(atomicExch(&cells_[plane * plane_cells + cell], bias));
     add_to_histogram(first_cell_of(cell % width), cell / width, plane, lost + sum);
   }
 
@@ -165,7 +165,7 @@ class HistogramLoop<Cuda> : PlainHistogramLoop<Cuda> {
     using Tile = HistogramTile<N>;
     Cuda& gpu = context().backend();
     const RowSequence sequence = line_up(work.rows);
-    const bool fits = gpu.properties().sharedMemPerBlockOptin >= Tile::bytes;
+    const bool fits = !work.page.sparse() && gpu.properties().sharedMemPerBlockOptin >= Tile::bytes;
     const Index tiled = fits ? work.page.layout.narrow_features : 0, tiles = divide_up(tiled, Tile::width);
     for (int channel = 0; channel < N && tiles > 0; channel += 2) {
       // One wave of blocks where the tiles divide the multiprocessors well, else enough waves to hide a ragged last

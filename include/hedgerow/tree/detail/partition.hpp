@@ -5,7 +5,7 @@
 #include <span>
 
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/data/page_view.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -19,11 +19,19 @@ struct PartitionWork {
   Segment* children;  // all zero at first; a loop counts the rows that it lists
   std::uint32_t first_id, listed;
   std::uint32_t* positions;
+  const std::uint32_t* sets;
 
   HEDGEROW_HOST_DEVICE std::uint32_t id_of_child(std::int32_t child) const {
     return first_id + static_cast<std::uint32_t>(routes.size()) + child;
   }
   HEDGEROW_HOST_DEVICE bool lists(std::int32_t child) const { return static_cast<std::uint32_t>(child) < listed; }
+
+  HEDGEROW_HOST_DEVICE bool sends_left(Index node, Index row) const {
+    const SplitRule rule = routes[node].rule;
+    return rule.sends_left(page.code(row, page.layout.features[rule.feature]), sets + node * page.layout.set_words);
+  }
+
+  /// For the tuned loops, on a dense page.
   HEDGEROW_HOST_DEVICE CodeColumn codes_for(const SplitRule& rule) const {
     return page.column(page.layout.features[rule.feature]);
   }
@@ -44,7 +52,7 @@ struct RouteRow {
     const std::uint32_t node = work.positions[row] - work.first_id;  // wraps around for a leaf of an earlier level
     if (node >= work.routes.size() || !work.routes[node].rule.splits()) return;
     const Route route = work.routes[node];
-    const bool left = route.rule.sends_left(work.codes_for(route.rule)[row]);
+    const bool left = work.sends_left(node, row);
     const std::int32_t child = left ? route.left : route.right;
     work.positions[row] = work.id_of_child(child);
     if (!work.lists(child)) return;

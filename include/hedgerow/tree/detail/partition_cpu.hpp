@@ -54,12 +54,17 @@ class PartitionLoop<Cpu> {
     for (std::uint32_t at = piece.begin; at < piece.end; ++at) positions[rows[at]] = id;
   }
 
-  /// Calls `visit(row, left)`, with the rule as one comparison: subtracting 1 can make the missing code the highest.
+  /// Calls `visit(row, left)`.
   template <class Visit>
   static void for_each_side(const PartitionWork& work, NodeRows rows, Piece piece, Visit visit) {
     const SplitRule rule = work.routes[piece.node].rule;
+    if (work.page.sparse() || rule.kind != SplitKind::threshold) {
+      for (std::uint32_t at = piece.begin; at < piece.end; ++at) visit(rows[at], work.sends_left(piece.node, rows[at]));
+      return;
+    }
+    // One comparison serves, since subtracting 1 can make the missing code the highest.
     const CodeColumn codes = work.codes_for(rule);
-    const unsigned lowest = rule.missing_left ? 0 : 1, left_codes = rule.last_left + 1 - lowest;
+    const unsigned lowest = rule.missing_left ? 0 : 1, left_codes = rule.code + 1 - lowest;
     for (std::uint32_t at = piece.begin; at < piece.end; ++at) {
       const std::uint32_t row = rows[at];
       visit(row, codes[row] - lowest < left_codes);

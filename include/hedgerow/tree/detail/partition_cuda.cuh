@@ -12,14 +12,15 @@ namespace hedgerow::inline v1::detail {
 
 /// A node as a block sees it.
 struct SharedRoute {
-  const std::uint8_t* codes;  // null if the node does not split
+  const std::uint8_t* codes;
   std::uint16_t last_left;
-  bool missing_left, wide;
+  bool missing_left, wide, splits;
   std::uint16_t children[2];
   std::uint32_t cursors[2];
 };
 
-template <int RowsPerThread>
+/// `Simple` is for a dense page with no categories, whose rules are whole in shared memory.
+template <int RowsPerThread, bool Simple>
 HEDGEROW_KERNEL void __launch_bounds__(block_threads) partition_kernel(PartitionWork work, std::uint32_t* list) {
   extern __shared__ SharedRoute shared_routes[];
   const auto nodes = static_cast<std::uint32_t>(work.routes.size()), rows = static_cast<std::uint32_t>(work.page.rows);
@@ -34,33 +35,39 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) partition_kernel(Partition
   }
   for (std::uint32_t i = threadIdx.x; i <= nodes; i += block_threads) {  // one more, for the rows that are in none
     const Route route = i < nodes ? work.routes[i] : Route{};
-    const CodeColumn column = route.rule.splits() ? work.codes_for(route.rule) : CodeColumn{};
+    const CodeColumn column = Simple && route.rule.splits() ? work.codes_for(route.rule) : CodeColumn{};
     shared_routes[i] = {column.first,
-                        route.rule.last_left,
+                        route.rule.code,
                         route.rule.missing_left,
                         column.wide,
+                        route.rule.splits(),
                         {static_cast<std::uint16_t>(route.left), static_cast<std::uint16_t>(route.right)},
                         {0, 0}};
   }
   __syncthreads();
 
   const Index row_stride = work.page.by_column == nullptr ? work.page.layout.row_bytes : 0;
-  int code[RowsPerThread];
+  int found[RowsPerThread];  // the row's code if Simple, else whether it goes left; negative if it stays
 #pragma unroll
   for (int k = 0; k < RowsPerThread; ++k) {
     node[k] = lesser(node[k], nodes);
     const SharedRoute& route = shared_routes[node[k]];
-    const Index stride = row_stride != 0 ? row_stride : route.wide ? 2 : 1;
-    code[k] = route.codes == nullptr ? -1 : CodeColumn{route.codes, stride, route.wide}[first_row + k * block_threads];
+    const Index row = first_row + k * block_threads, stride = row_stride != 0 ? row_stride : route.wide ? 2 : 1;
+    if constexpr (Simple) {
+      found[k] = route.splits ? CodeColumn{route.codes, stride, route.wide}[row] : -1;
+    } else {
+      found[k] = route.splits ? static_cast<int>(work.sends_left(node[k], row)) : -1;
+    }
   }
 
   int ticket[RowsPerThread];  // twice the row's rank among the block's rows of its child, plus its side
 #pragma unroll
   for (int k = 0; k < RowsPerThread; ++k) {
     ticket[k] = -1;
-    if (code[k] < 0) continue;
+    if (found[k] < 0) continue;
     SharedRoute& route = shared_routes[node[k]];
-    const int side = SplitRule{0, route.last_left, route.missing_left}.sends_left(code[k]) ? 0 : 1;
+    const bool left = Simple ? SplitRule{0, route.last_left, route.missing_left}.sends_left(found[k]) : found[k] != 0;
+    const int side = left ? 0 : 1;
     const std::int32_t child = route.children[side];
     work.positions[first_row + k * block_threads] = work.id_of_child(child);
     if (work.lists(child)) ticket[k] = 2 * static_cast<int>(atomicAdd(&route.cursors[side], 1U)) + side;
@@ -93,9 +100,11 @@ class PartitionLoop<Cuda> : public PlainPartitionLoop<Cuda> {
     constexpr Index most_nodes = 1024;
     constexpr int rows_per_thread = 16;
     if (length(work.routes) > most_nodes) return PlainPartitionLoop::run(work, rows);
-    context().backend().launch(Cuda::Shape{.blocks = divide_up(work.page.rows, Index{block_threads} * rows_per_thread),
-                                           .shared_bytes = (work.routes.size() + 1) * sizeof(SharedRoute)},
-                               partition_kernel<rows_per_thread>, work, list());
+    const bool simple = !work.page.sparse() && work.page.layout.set_words == 0;
+    context().backend().launch(
+        Cuda::Shape{.blocks = divide_up(work.page.rows, Index{block_threads} * rows_per_thread),
+                    .shared_bytes = (work.routes.size() + 1) * sizeof(SharedRoute)},
+        simple ? partition_kernel<rows_per_thread, true> : partition_kernel<rows_per_thread, false>, work, list());
   }
 };
 

@@ -16,6 +16,12 @@ struct Piece {
   std::uint32_t begin, end;
 };
 
+inline Index count_rows(std::span<const Segment> segments) {
+  Index rows = 0;
+  for (const Segment& segment : segments) rows += segment.count;
+  return rows;
+}
+
 /// Divides each node that has rows into equal pieces of at most `most_rows`.
 inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, Buffer<Piece, Cpu>& pieces) {
   Index total = 0;

@@ -37,15 +37,13 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   if (node >= length(search.nodes)) return;
 
   Split<S::channels> best;
-  if (!search.is_padding(node)) {
-    const int codes = search.scan_end(feature), run = (codes + warp_size - 1) / warp_size;
+  if (search.scans(node, feature)) {
+    const int codes = search.layout.features[feature].codes, run = (codes + warp_size - 1) / warp_size;
     const int begin = lesser(codes, static_cast<int>(threadIdx.x % warp_size) * run), end = lesser(codes, begin + run);
-    const Cell* cells = search.cells_of(node, feature);
-    Cell mine, through;
-#pragma unroll 8
-    for (int code = greater(begin, 1); code < end; ++code) mine = mine + cells[code];
-    Scan(storage[threadIdx.x / warp_size]).InclusiveScan(mine, through, Plus{});
-    best = search.scan(node, feature, begin, end, through - mine);
+    const Cell mine = search.sum(node, feature, begin, end);
+    Cell through, present;
+    Scan(storage[threadIdx.x / warp_size]).InclusiveScan(mine, through, Plus{}, present);
+    best = search.scan(node, feature, begin, end, through - mine, present);
   }
   store_best_of_warp(best, out + item);
 }
@@ -66,14 +64,16 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
 template <>
 struct SplitLoop<Cuda> {
   template <class S, class C>
-  static void run(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates,
-                  Split<S::channels>* out) {
-    const Index nodes = length(search.nodes), features = search.features();
-    Cuda& gpu = context.backend();
-    gpu.launch(Cuda::Shape{.blocks = divide_up(nodes * features, block_warps)}, search_features_kernel<S, C>, search,
-               candidates);
-    gpu.launch(Cuda::Shape{.blocks = divide_up(nodes, block_warps)}, choose_features_kernel<S::channels>, candidates,
-               nodes, features, out);
+  static void search(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates) {
+    const Cuda::Shape shape{divide_up(length(search.nodes) * search.features(), block_warps)};
+    context.backend().launch(shape, search_features_kernel<S, C>, search, candidates);
+  }
+
+  template <int N>
+  static void choose(DeviceContext<Cuda>& context, const Split<N>* candidates, Index features,
+                     std::span<Split<N>> out) {
+    const Cuda::Shape shape{divide_up(length(out), block_warps)};
+    context.backend().launch(shape, choose_features_kernel<N>, candidates, length(out), features, out.data());
   }
 };
 

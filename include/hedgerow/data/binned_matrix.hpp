@@ -1,0 +1,77 @@
+// One rank's rows as a list of pages.
+#pragma once
+
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/data/ellpack_page.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// The pages have one layout and follow one another. A rank without rows has none.
+template <Backend B>
+class BinnedMatrix {
+ public:
+  /// A matrix for `append` to fill. Batches of any size go into pages of `page_rows`, so small ones cost no speed
+  /// later.
+  BinnedMatrix(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape,
+               Index page_rows = EllpackPage<B>::most_rows)
+      : context_(&context), layout_(std::move(layout)), rows_(shape.rows) {
+    detail::require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
+    for (Index first = 0; first < rows_; first += page_rows) {
+      PageShape part{detail::lesser(page_rows, rows_ - first)};
+      if (shape.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape.entries) * part.rows / rows_);
+      pages_.emplace_back(context, layout_, part, first);
+    }
+  }
+
+  /// Bins all the features. Blocks.
+  BinnedMatrix(DeviceContext<B>& context, const Cuts& cuts, const Features& features,
+               Index page_rows = EllpackPage<B>::most_rows)
+      : BinnedMatrix(context, BinLayout<B>(context, cuts), PageShape::of(features), page_rows) {
+    append(features);
+  }
+
+  /// Bins the next rows, from any form and either memory. Blocks.
+  void append(const Features& features) {
+    detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append(batch); });
+  }
+
+  /// For the library's own sources, whose batches are checked already.
+  void append(const detail::RowBatch& batch) {
+    Index first = 0;
+    for (EllpackPage<B>& page : pages_) {
+      const Index count = detail::lesser(page.room(), batch.rows - first);
+      if (count > 0) page.append(batch.slice(first, count));
+      first += count;
+    }
+    detail::require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
+  }
+
+  /// Takes the rows of `fine` with fewer bins. Every cut of `cuts` must be one of that matrix's.
+  void coarsen(const BinnedMatrix& fine, const Cuts& cuts) {
+    const LayoutView& from = fine.layout().view();
+    detail::require(cuts.features() == detail::length(from.features), "the cuts have ", cuts.features(),
+                    " features but the matrix has ", from.features.size());
+    layout_ = BinLayout<B>(*context_, cuts);
+    rows_ = fine.rows_;
+    Buffer<Index, B> table(*context_, from.cells);
+    context_->for_each(table.size(), detail::FindCoarseCell{from, layout_.view(), table.data()});
+    while (pages_.size() < fine.pages_.size()) pages_.emplace_back(*context_, layout_, PageShape{});
+    while (pages_.size() > fine.pages_.size()) pages_.pop_back();
+    for (std::size_t p = 0; p < pages_.size(); ++p) pages_[p].coarsen(fine.pages_[p], layout_, table.data());
+  }
+
+  Index rows() const { return rows_; }
+  const BinLayout<B>& layout() const { return layout_; }
+  std::span<const EllpackPage<B>> pages() const { return pages_; }
+
+ private:
+  DeviceContext<B>* context_;
+  BinLayout<B> layout_;
+  Index rows_;
+  std::vector<EllpackPage<B>> pages_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,140 @@
+// A dataset that has been read once: its labels and weights are in backend memory, and its shape is known.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include <hedgerow/data/binned_matrix.hpp>
+#include <hedgerow/data/dataset.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// What a binning policy is given. Nothing here calls the collective. It borrows the dataset, until `release`.
+template <Backend B>
+class CheckedData {
+ public:
+  using Visit = std::function<void(const detail::RowBatch&, const InputView& weights)>;
+
+  /// Blocks.
+  CheckedData(DeviceContext<B>& context, const Dataset& data) : context_(&context), data_(&data) {
+    detail::require(!data.batches || (data.features.rows() == 0 && data.labels.empty() && data.weights.empty()),
+                    "there are both batches and views: give one or the other");
+    shape_.entries = 0;
+    for_each_source_batch([&](const Batch& batch) { take(batch); });
+    if (weights_.size() > 0) detail::check_weights(context, row_major(weights_.data(), weights_.size(), 1, B::memory));
+    detail::check_labels(context, targets(), detail::IsFinite{},
+                         "every row needs a finite label. Correct it or drop the row");
+    // Each pass needs the rows in order, so a matrix that is stored by column is turned once.
+    if (const SparseView* sparse = data.features.sparse();
+        sparse && sparse->by_column && shape_.rows > 0 && columns_ > 0) {
+      turned_rows_ = turned_.emplace(context, *sparse).rows_from(0);
+    }
+  }
+
+  /// Negative if there are no rows, since such a rank need not know.
+  Index columns() const { return columns_; }
+  Targets targets() const { return {labels_.span(), weights_.span()}; }
+
+  /// Reads the rows again, in order. If they are not the same, that is an InputError. Blocks.
+  void for_each_batch(const Visit& visit) const {
+    detail::require(data_ != nullptr, "the features have been released");
+    Index rows = 0;
+    std::uint64_t print = 0;
+    const auto visit_part = [&](Index first, const detail::RowBatch& part) {
+      if (data_->batches) print += detail::fingerprint(*context_, {part, InputView(), rows + first});
+      visit(part,
+            weights_.size() == 0 ? InputView() : row_major(weights_.data() + rows + first, part.rows, 1, B::memory));
+    };
+    if (turned_) return visit_part(0, {shape_.rows, columns_, true, InputView(), turned_rows_});
+    for_each_source_batch([&](const Batch& batch) {
+      const Index count = batch.features.rows();
+      if (count == 0) return;
+      detail::require(rows + count <= shape_.rows && batch.features.columns() == columns_, changed,
+                      "has more rows or other columns");
+      detail::for_each_batch(*context_, batch.features, visit_part);
+      if (data_->batches) print += targets_fingerprint(batch, rows);
+      rows += count;
+    });
+    detail::require(rows == shape_.rows, changed, "has ", rows, " rows where it had ", shape_.rows);
+    detail::require(print == fingerprint_, changed, "has other values, or has them in another order");
+  }
+
+  /// Blocks.
+  BinnedMatrix<B> bin(const BinLayout<B>& layout) const {
+    BinnedMatrix<B> matrix(*context_, layout, shape_);
+    for_each_batch([&](const detail::RowBatch& batch, const InputView&) { matrix.append(batch); });
+    return matrix;
+  }
+
+  /// Lets go of the dataset, and keeps the targets.
+  void release() {
+    data_ = nullptr;
+    turned_.reset();
+  }
+
+ private:
+  static constexpr std::string_view changed = "the source must give the same rows on every pass, but it now ";
+
+  template <class Take>
+  void for_each_source_batch(Take take_batch) const {
+    if (!data_->batches) return take_batch(Batch{data_->features, data_->labels, data_->weights});
+    data_->batches([&](const Batch& batch) {
+      take_batch(batch);
+      context_->synchronize();  // the source may now reuse its memory
+    });
+  }
+
+  void take(const Batch& batch) {
+    const Index rows = batch.features.rows(), first = shape_.rows;
+    detail::require(rows >= 0 && batch.features.columns() >= 0, "features cannot be ", rows, " by ",
+                    batch.features.columns());
+    detail::require(rows == 0 || columns_ < 0 || batch.features.columns() == columns_, "the batch from row ", first,
+                    " has ", batch.features.columns(), " features, but those before it have ", columns_);
+    detail::require(rows == 0 || first == 0 || batch.weights.empty() == (weights_.size() == 0), "the batch from row ",
+                    first, " differs from those before it in having weights: give them for all rows or for none");
+    append_column(batch.labels, rows, "labels", labels_);
+    if (!batch.weights.empty()) append_column(batch.weights, rows, "weights", weights_);
+    if (rows == 0) return;
+    columns_ = batch.features.columns();
+    const auto entries = PageShape::of(batch.features).entries;
+    shape_ = {first + rows, entries && shape_.entries ? std::optional(*shape_.entries + *entries) : std::nullopt};
+    if (!data_->batches) return;
+    detail::for_each_batch(*context_, batch.features, [&](Index offset, const detail::RowBatch& part) {
+      fingerprint_ += detail::fingerprint(*context_, {part, InputView(), first + offset});
+    });
+    fingerprint_ += targets_fingerprint(batch, first);
+  }
+
+  void append_column(const InputView& view, Index rows, std::string_view what, Buffer<float, B>& column) const {
+    detail::check_view(*context_, view, what);
+    detail::require(view.rows() == rows && (rows == 0 || view.columns() == 1), "there are ", rows, " rows but ",
+                    view.rows(), " by ", view.columns(), " ", what, ": give one for each row");
+    column.extend(column.size() + rows);
+    if (rows > 0) detail::pack(*context_, view, column.data() + column.size() - rows);
+  }
+
+  std::uint64_t targets_fingerprint(const Batch& batch, Index first_row) const {
+    const Index rows = batch.features.rows();
+    Buffer<float, B> labels(*context_), weights(*context_);
+    append_column(batch.labels, rows, "labels", labels);
+    if (!batch.weights.empty()) append_column(batch.weights, rows, "weights", weights);
+    const detail::RowBatch column{rows, 1, false, row_major(labels.data(), rows, 1, B::memory)};
+    return 3 *
+           detail::fingerprint(*context_, {column, row_major(weights.data(), weights.size(), 1, B::memory), first_row});
+  }
+
+  DeviceContext<B>* context_;
+  const Dataset* data_;
+  PageShape shape_;
+  Index columns_ = -1;
+  std::uint64_t fingerprint_ = 0;
+  Buffer<float, B> labels_{*context_}, weights_{*context_};
+  std::optional<detail::SparseRows<B>> turned_;
+  detail::SparseLines turned_rows_;
+};
+
+}  // namespace hedgerow::inline v1

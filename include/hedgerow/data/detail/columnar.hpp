@@ -1,0 +1,92 @@
+// Columns of mixed types as rows of floats.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/core/keys.hpp>
+#include <hedgerow/data/features.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+HEDGEROW_HOST_DEVICE inline bool bit_at(const void* bits, Index at) {
+  return (static_cast<const std::uint8_t*>(bits)[at / 8] >> at % 8 & 1) != 0;
+}
+
+template <class T>
+HEDGEROW_HOST_DEVICE float float_at(const void* data, Index at) {
+  return static_cast<float>(static_cast<const T*>(data)[at]);
+}
+
+HEDGEROW_HOST_DEVICE inline float read_cell(const ColumnView& column, Index row) {
+  const Index at = column.offset + row;
+  if (column.validity != nullptr && !bit_at(column.validity, at)) return missing_value;
+  // clang-format off
+  switch (column.element) {
+    case Element::bit:     return bit_at(column.data, at) ? 1 : 0;
+    case Element::int8:    return float_at<std::int8_t>(column.data, at);
+    case Element::uint8:   return float_at<std::uint8_t>(column.data, at);
+    case Element::int16:   return float_at<std::int16_t>(column.data, at);
+    case Element::uint16:  return float_at<std::uint16_t>(column.data, at);
+    case Element::int32:   return float_at<std::int32_t>(column.data, at);
+    case Element::uint32:  return float_at<std::uint32_t>(column.data, at);
+    case Element::int64:   return float_at<std::int64_t>(column.data, at);
+    case Element::uint64:  return float_at<std::uint64_t>(column.data, at);
+    case Element::float32: return float_at<float>(column.data, at);
+    case Element::float64: return float_at<double>(column.data, at);
+  }
+  // clang-format on
+  return missing_value;
+}
+
+struct GatherRow {
+  std::span<const ColumnView> columns;
+  Index first_row;
+  float* rows;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    for (Index c = 0; c < length(columns); ++c)
+      rows[row * length(columns) + c] = read_cell(columns[c], first_row + row);
+  }
+};
+
+/// Holds one batch at a time.
+template <Backend B>
+class ColumnarRows {
+ public:
+  ColumnarRows(DeviceContext<B>& context, const ColumnarView& view)
+      : context_(context), view_(view), columns_(context, view.columns), rows_(context) {
+    require(view.rows >= 0, "a columnar view cannot have ", view.rows, " rows");
+    for (Index c = 0; c < length(view.columns) && view.rows > 0; ++c) {
+      const ColumnView& column = view.columns[c];
+      require(column.offset >= 0 && column.element >= Element::bit && column.element <= Element::float64, "column ", c,
+              " has a negative offset or an unknown element type");
+      context.check_placement(column.data, view.memory, join("column ", c));
+      if (column.validity != nullptr) context.check_placement(column.validity, view.memory, join("column ", c));
+    }
+  }
+
+  /// The next rows from `first`, which last until the next call.
+  InputView rows_from(Index first) {
+    const Index width = length(view_.columns), count = lesser(batch_rows(width), view_.rows - first);
+    if (view_.memory == B::memory) {
+      rows_.resize(count * width);
+      context_.for_each(count, GatherRow{columns_.span(), first, rows_.data()},
+                        divide_up(4096, greater<Index>(1, width)));
+      return row_major(rows_.data(), count, width, B::memory);
+    }
+    std::vector<float> on_host(count * width);
+    for (Index row = 0; row < count; ++row) GatherRow{view_.columns, first, on_host.data()}(row);
+    return resident(context_, row_major(on_host.data(), count, width), rows_);
+  }
+
+ private:
+  DeviceContext<B>& context_;
+  const ColumnarView& view_;
+  Buffer<ColumnView, B> columns_;
+  Buffer<float, B> rows_;
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,113 @@
+// The forms in which a caller may hold features: dense, compressed sparse, or column by column. All are views.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <hedgerow/core/views.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Indices of 32 or 64 bits, with the width known at run time.
+class IndexView {
+ public:
+  IndexView() = default;
+  IndexView(const void* data, bool wide) : data_(data), wide_(wide) {}
+
+  template <std::signed_integral I>
+    requires(sizeof(I) == 4 || sizeof(I) == 8)
+  IndexView(const I* data) : IndexView(data, sizeof(I) == 8) {}
+
+  IndexView from(Index first) const { return {static_cast<const char*>(data_) + first * (wide_ ? 8 : 4), wide_}; }
+  const void* data() const { return data_; }
+  bool wide() const { return wide_; }
+
+  HEDGEROW_HOST_DEVICE Index operator[](Index at) const {
+    return wide_ ? static_cast<const std::int64_t*>(data_)[at] : static_cast<const std::int32_t*>(data_)[at];
+  }
+
+ private:
+  const void* data_ = nullptr;
+  bool wide_ = false;
+};
+
+/// CSR or CSC, as SciPy and cuSPARSE lay them out. An absent entry is missing, and so is a stored NaN; a stored zero is
+/// a value. Indices may be in any order, but none may come twice in its row or column.
+struct SparseView {
+  Index rows = 0;
+  Index columns = 0;
+  IndexView offsets = {};  ///< One for each row, or for each column of a CSC matrix, and one more.
+  IndexView indices = {};
+  InputView values = {};  ///< One contiguous column, with a row for each index. The indices are in the same memory.
+  bool by_column = false;
+};
+
+template <detail::InputElement T>
+SparseView csr(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
+               Memory memory = Memory::host) {
+  return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), false};
+}
+
+template <detail::InputElement T>
+SparseView csc(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
+               Memory memory = Memory::host) {
+  return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), true};
+}
+
+/// `bit` is Arrow's packed boolean. cuDF's is `uint8`.
+enum class Element { bit, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
+
+/// One column, as Arrow and cuDF lay it out. Values are read as the nearest float.
+struct ColumnView {
+  const void* data = nullptr;
+  Element element = Element::float32;
+  const void* validity = nullptr;  ///< A bit for each row, lowest first, and 0 where it is missing. Null if none is.
+  Index offset = 0;                ///< The place of row 0 in both arrays.
+};
+
+template <class T>
+  requires std::integral<T> || detail::InputElement<T>
+ColumnView column_of(const T* data, const void* validity = nullptr, Index offset = 0) {
+  constexpr int size = sizeof(T), doublings = size == 1 ? 0 : size == 2 ? 1 : size == 4 ? 2 : 3;
+  constexpr auto integer =
+      static_cast<Element>(static_cast<int>(Element::int8) + 2 * doublings + std::is_unsigned_v<T>);
+  return {data, std::integral<T> ? integer : size == 4 ? Element::float32 : Element::float64, validity, offset};
+}
+
+struct ColumnarView {
+  Index rows = 0;
+  std::vector<ColumnView> columns = {};
+  Memory memory = Memory::host;
+};
+
+/// Any of the three. The same table gives the same model in each.
+class Features {
+ public:
+  Features() = default;
+  Features(SparseView view) : view_(view), rows_(view.rows), columns_(view.columns) {}
+  Features(ColumnarView view) : view_(view), rows_(view.rows), columns_(detail::length(view.columns)) {}
+
+  template <std::convertible_to<InputView> Dense>
+  Features(const Dense& view) : view_(InputView(view)), rows_(dense()->rows()), columns_(dense()->columns()) {}
+
+  Index rows() const { return rows_; }
+  Index columns() const { return columns_; }
+  Memory memory() const {
+    return dense() ? dense()->memory() : sparse() ? sparse()->values.memory() : columnar()->memory;
+  }
+
+  // Each is null unless the features have that form.
+  const InputView* dense() const { return std::get_if<InputView>(&view_); }
+  const SparseView* sparse() const { return std::get_if<SparseView>(&view_); }
+  const ColumnarView* columnar() const { return std::get_if<ColumnarView>(&view_); }
+
+ private:
+  std::variant<InputView, SparseView, ColumnarView> view_;
+  Index rows_ = 0, columns_ = 0;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,63 @@
+// Reading the codes of a page.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/data/bin_layout.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// One feature's codes in a dense page. Two-byte codes are stored low byte first.
+struct CodeColumn {
+  const std::uint8_t* first = nullptr;
+  Index stride = 0;
+  bool wide = false;
+
+  HEDGEROW_HOST_DEVICE int operator[](Index row) const {
+    const std::uint8_t* at = first + row * stride;
+    return wide ? at[0] | at[1] << 8 : at[0];
+  }
+};
+
+struct PageView {
+  LayoutView layout;
+  Index rows = 0;
+
+  // A dense page has a code for every feature of every row.
+  const std::uint8_t* by_row = nullptr;
+  const std::uint8_t* by_column = nullptr;  ///< A second copy, which only narrow pages have.
+
+  // A sparse page has a histogram cell for each stored value, ascending within its row.
+  const Index* row_starts = nullptr;
+  const std::uint32_t* cells = nullptr;
+
+  HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
+
+  HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
+    if (!sparse()) return column(feature)[row];
+    const Index end = row_starts[row + 1];
+    const Index at = detail::first_where(row_starts[row], end, [&](Index i) { return cells[i] >= feature.first_cell; });
+    return at < end && cells[at] < feature.first_cell + feature.codes ? static_cast<int>(cells[at] - feature.first_cell)
+                                                                      : 0;
+  }
+
+  /// The lowest value of the row's bin, which falls on the same side of every cut as the row's own value did.
+  HEDGEROW_HOST_DEVICE float operator()(Index row, Index feature) const {
+    const FeatureBins bins = layout.features[feature];
+    const int found = code(row, bins);
+    return found == 0 ? detail::missing_value : detail::value_of(layout.cuts[bins.first_cell + found]);
+  }
+
+  /// The codes in a dense page's rows, for reading many features of a row.
+  HEDGEROW_HOST_DEVICE CodeColumn in_rows(const FeatureBins& feature) const {
+    return {by_row + feature.offset, layout.row_bytes, feature.wide()};
+  }
+
+  /// The codes in whichever copy of a dense page is faster for reading one feature of many rows.
+  HEDGEROW_HOST_DEVICE CodeColumn column(const FeatureBins& feature) const {
+    if (by_column == nullptr) return in_rows(feature);
+    return {by_column + feature.offset * rows, feature.wide() ? 2 : 1, feature.wide()};
+  }
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,138 @@
+// The binning policy that cuts again each round, by the Hessian.
+#pragma once
+
+#include <bit>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/train/hist.hpp>
+#include <hedgerow/tree/histogram_builder.hpp>
+#include <hedgerow/tree/quantiser.hpp>
+
+namespace hedgerow::inline v1 {
+namespace detail {
+
+struct HessianAlone {
+  static constexpr int channels = 1;
+  static constexpr int weight = 0;
+  HEDGEROW_HOST_DEVICE Sums<1> operator()(Index, GradientPair pair) const { return {{pair.hessian}}; }
+};
+
+/// Stores each row's Hessian, summed over the outputs, and counts the rows where that is a change.
+struct UpdateHessian {
+  MatrixView<const GradientPair> gradients;
+  GradientPair* summed;
+
+  HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
+    Real sum = 0;
+    for (Index k = 0; k < gradients.columns; ++k) sum += gradients(row, k).hessian;
+    const float earlier = summed[row].hessian;
+    summed[row].hessian = max(sum, 0).to_float();
+    return std::bit_cast<Key>(earlier) == std::bit_cast<Key>(summed[row].hessian) ? 0 : 1;
+  }
+};
+
+/// Each fine bin that has weight counts as one value.
+struct FineBins {
+  LayoutView layout;
+  const Totals<1>* weights;
+
+  HEDGEROW_HOST_DEVICE Index operator()(Index feature, KeyCell* out) const {
+    const FeatureBins bins = layout.features[feature];
+    Index count = 0;
+    for (Index cell = bins.first_cell + 1; cell < bins.first_cell + bins.codes && !bins.categorical; ++cell) {
+      if (weights[cell][0] > 0) out[count++] = {weights[cell][0], layout.cuts[cell], layout.cuts[cell]};
+    }
+    return count;
+  }
+};
+
+}  // namespace detail
+
+/// The values never change, so they are binned once into min(16 max_bin, 65535) fine bins. A round is then one weighted
+/// count of those, the sketch's rule over them, and a look-up for each code. Categories are not cut.
+struct Approx {
+  std::optional<Cuts> cuts = {};  ///< The fine cuts, to use instead of sketching.
+
+  template <Backend B>
+  class Bins {
+   public:
+    Bins(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, const Cuts& fine_cuts, int max_bin)
+        : team_(team),
+          bins_(detail::value_bins(max_bin)),
+          levels_(schema.levels()),
+          weights_(data.targets().weights),
+          fine_(detail::bin_on_all(team, data, schema, fine_cuts)),
+          coarse_(team.context(), fine_.layout(), PageShape{}),
+          hessians_(team.context(), fine_.rows()),
+          quantiser_(team.context(), {}, team.collective()),
+          builder_(team.context(), team.collective()),
+          fine_weights_(team.context(), fine_.layout().view().cells),
+          all_rows_(team.context(), 1) {
+      for (Index f = 0; f < fine_cuts.features(); ++f)
+        fine_bins_.push_back(levels_[f] > 0 ? 0 : detail::length(fine_cuts[f]));
+      team.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
+    }
+
+    /// Does nothing more than look at the Hessians if they are the last round's.
+    const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+      const detail::UpdateHessian update{gradients, hessians_.data()};
+      const Index changed = team_.context().reduce(gradients.rows, update, detail::Plus{}, Index{0});
+      if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
+      return coarse_;
+    }
+
+    const BinLayout<B>& layout() const { return fine_.layout(); }
+
+   private:
+    Cuts cut_again() {
+      weigh_fine_bins();
+      const detail::FineBins values{fine_.layout().view(), fine_weights_.data()};
+      Cuts chosen;
+      for (const auto& bins : detail::choose_cuts(team_.context(), fine_bins_, bins_, values)) {
+        if (const int levels = levels_[chosen.features()]; levels > 0) {
+          chosen.add_categories(levels);
+        } else {
+          chosen.add_feature(detail::inner_cuts(bins));
+        }
+      }
+      return chosen;
+    }
+
+    void weigh_fine_bins() {
+      quantiser_.quantise(hessians_.span(), weights_);
+      quantiser_.check();
+      builder_.clear(fine_weights_.span());
+      auto values = quantiser_.rows();
+      for (const EllpackPage<B>& page : fine_.pages()) {
+        team_.context().fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.rows())});
+        builder_.add(page.view(), values.first(page.rows()), NodeRows{nullptr, all_rows_.span()}, fine_weights_.span());
+        values = values.subspan(page.rows());
+      }
+      builder_.merge_ranks(fine_weights_.span());
+    }
+
+    Team<B> team_;
+    int bins_;
+    std::vector<int> levels_;
+    std::vector<Index> fine_bins_;
+    std::span<const float> weights_;
+    BinnedMatrix<B> fine_, coarse_;
+    Buffer<GradientPair, B> hessians_;
+    Quantiser<B, detail::HessianAlone> quantiser_;
+    HistogramBuilder<B, 1> builder_;
+    Buffer<Totals<1>, B> fine_weights_;
+    Buffer<Segment, B> all_rows_;
+  };
+
+  template <Backend B>
+  Bins<B> prepare(const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
+                  const Parameters& parameters) const {
+    if (cuts) return {team, data, schema, detail::checked_cuts(team, *cuts, schema), parameters.max_bin};
+    const int fine_codes = 1 + detail::lesser(16 * parameters.max_bin, Cuts::most_bins);
+    return {team, data, schema, detail::sketch_cuts(team, data, schema, fine_codes), parameters.max_bin};
+  }
+};
+
+}  // namespace hedgerow::inline v1

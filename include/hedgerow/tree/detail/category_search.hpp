@@ -1,0 +1,117 @@
+// The search for a node's best split on a categorical feature. The chosen categories go right, and all others left.
+//
+// With few categories, each is tried alone. With more, they are ordered by the criterion's key, where the best subset
+// is a run from one end. A rule names only the category at which its run stops; the set is spelled out for the winners.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include <hedgerow/tree/detail/split_search.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Ties go by code. The key is compared on its bits, so that the order is total whatever a criterion returns.
+struct RankedCategory {
+  std::uint64_t key;
+  int code;
+
+  HEDGEROW_HOST_DEVICE bool operator<(const RankedCategory& other) const {
+    return key != other.key ? key < other.key : code < other.code;
+  }
+};
+
+template <class C, int N>
+concept HasSortKey = requires(const C criterion, Sums<N> sums, NodeInfo node) { criterion.sort_key(sums, node); };
+
+template <class S, class C>
+HEDGEROW_HOST_DEVICE RankedCategory rank_category(const SplitSearch<S, C>& search, Index node,
+                                                  const Totals<S::channels>& cell, int code, SplitKind end) {
+  const NodeInfo info{search.regularisation, search.nodes[node].depth, search.nodes[node].path};
+  Real key;
+  if constexpr (HasSortKey<C, S::channels>) {
+    key = search.criterion.sort_key(search.scales->to_real(cell), info);
+  } else {
+    key = search.criterion.leaf_value(search.scales->to_real(cell), info);
+  }
+  const std::uint64_t bits = is_nan(key) ? 0 : bits_of((end == SplitKind::highest ? -key : key) + 0);  // -0 becomes +0
+  return {bits >> 63 != 0 ? ~bits : bits | std::uint64_t{1} << 63, code};
+}
+
+template <class S, class C>
+struct SearchCategories {
+  static constexpr int n = S::channels;
+
+  SplitSearch<S, C> search;
+  RankedCategory* scratch;  // for each node, room for the categories of all features
+  Split<n>* candidates;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index node = item / length(search.layout.categorical);
+    if (search.is_padding(node)) return;
+    const CategoricalFeature which = search.layout.categorical[item % length(search.layout.categorical)];
+    const Totals<n>* cells = search.cells_of(node, which.feature);
+    const int codes = search.layout.features[which.feature].codes;
+    const Totals<n> whole = search.nodes[node].totals, missing = whole - search.sum(node, which.feature, 0, codes);
+
+    Judge<S, C> judge = search.judge(node, which.feature);
+    judge.consider(missing, SplitKind::all, 0, true);
+    if (codes - 1 < search.regularisation.max_cat_to_onehot) {
+      for (int code = 1; code < codes; ++code) {
+        if (cells[code][S::weight] <= 0) continue;
+        judge.consider(whole - cells[code], SplitKind::one, code, true);
+        judge.consider(whole - cells[code] - missing, SplitKind::one, code, false);
+      }
+    } else {
+      RankedCategory* ranked = scratch + node * search.layout.categories + which.first_category;
+      consider_runs(judge, node, cells, codes, ranked, SplitKind::lowest);
+      consider_runs(judge, node, cells, codes, ranked, SplitKind::highest);
+    }
+    candidates[node * search.features() + which.feature] = judge.best();
+  }
+
+  /// Missing values stay with the others. Taking runs from both ends tries them on both sides of every boundary.
+  HEDGEROW_HOST_DEVICE void consider_runs(Judge<S, C>& judge, Index node, const Totals<n>* cells, int codes,
+                                          RankedCategory* ranked, SplitKind end) const {
+    int count = 0;
+    for (int code = 1; code < codes; ++code) {
+      if (cells[code][S::weight] > 0) ranked[count++] = rank_category(search, node, cells[code], code, end);
+    }
+    const int longest = lesser(count, search.regularisation.max_cat_threshold);
+    std::partial_sort(ranked, ranked + longest, ranked + count);
+    Totals<n> others = search.nodes[node].totals;
+    for (int i = 0; i < longest; ++i) {
+      others = others - cells[ranked[i].code];
+      judge.consider(others, end, ranked[i].code, true);
+    }
+  }
+};
+
+/// An item is one word of one node's set.
+template <class S, class C>
+struct WriteCategorySet {
+  SplitSearch<S, C> search;
+  const Split<S::channels>* splits;
+  std::uint32_t* sets;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index node = item / search.layout.set_words;
+    const SplitRule rule = splits[node].rule;
+    sets[item] = 0;
+    if (!rule.splits() || rule.kind == SplitKind::threshold) return;
+    const int first = 1 + 32 * static_cast<int>(item % search.layout.set_words);
+    for (int bit = 0; bit < 32 && first + bit < search.layout.features[rule.feature].codes; ++bit) {
+      if (chosen(node, rule, first + bit)) sets[item] |= 1U << bit;
+    }
+  }
+
+  HEDGEROW_HOST_DEVICE bool chosen(Index node, const SplitRule& rule, int code) const {
+    if (rule.kind == SplitKind::all || code == rule.code) return true;
+    const Totals<S::channels>* cells = search.cells_of(node, rule.feature);
+    if (rule.kind == SplitKind::one || cells[code][S::weight] <= 0) return false;
+    return rank_category(search, node, cells[code], code, rule.kind) <
+           rank_category(search, node, cells[rule.code], rule.code, rule.kind);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,66 @@
+// Histograms of a sparse page on the CPU.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <mutex>
+
+#include <hedgerow/tree/detail/histogram.hpp>
+#include <hedgerow/tree/detail/pieces.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A node that is one piece is added in place. The pieces of a larger one go through private histograms, so a node is
+/// divided only where a piece has many more values than a histogram has cells.
+class SparseHistogramLoop {
+ public:
+  explicit SparseHistogramLoop(DeviceContext<Cpu>& context)
+      : cpu_(&context.backend()), pieces_(context), scratch_(context) {}
+
+  template <int N>
+  void run(const HistogramWork<N>& work) {
+    const Index cells = work.page.layout.cells, workers = cpu_->workers();
+    const Index row_length = greater<Index>(1, work.page.row_starts[work.page.rows] / work.page.rows);
+    const Index most_rows =
+        greater(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
+    cut_into_pieces(work.rows.segments, most_rows, pieces_);
+    const bool any_divided =
+        std::ranges::any_of(work.rows.segments, [&](Segment rows) { return rows.count > most_rows; });
+    scratch_.resize(any_divided ? workers * cells * N : 0);
+    std::mutex mutex;
+
+    cpu_->for_each_task(pieces_.size(), [&](Index task, int worker) {
+      const Piece piece = pieces_.data()[task];
+      Totals<N>* histogram = work.histogram_of(piece.node);
+      if (work.rows.segments[piece.node].count <= most_rows) return add_piece(work, piece, histogram);
+      Totals<N>* mine = reinterpret_cast<Totals<N>*>(scratch_.data()) + worker * cells;
+      std::uninitialized_fill_n(mine, cells, Totals<N>{});
+      add_piece(work, piece, mine);
+      const std::lock_guard lock(mutex);
+      for (Index cell = 0; cell < cells; ++cell) histogram[cell] = histogram[cell] + mine[cell];
+    });
+  }
+
+ private:
+  template <int N>
+  static void add_piece(const HistogramWork<N>& work, Piece piece, Totals<N>* histogram) {
+    const PageView page = work.page;
+    const NodeRows rows = work.rows;
+    for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
+      const std::uint32_t row = rows[place];
+      __builtin_prefetch(page.row_starts + rows[lesser(place + 16, piece.end - 1)]);
+      __builtin_prefetch(page.cells + page.row_starts[rows[lesser(place + 8, piece.end - 1)]]);
+      Totals<N> value;
+      for (int c = 0; c < N; ++c) value[c] = work.values[row][c];
+      for (Index entry = page.row_starts[row], end = page.row_starts[row + 1]; entry < end; ++entry) {
+        histogram[page.cells[entry]] = histogram[page.cells[entry]] + value;
+      }
+    }
+  }
+
+  Cpu* cpu_;
+  Buffer<Piece, Cpu> pieces_;
+  Buffer<std::int64_t, Cpu> scratch_;
+};
+
+}  // namespace hedgerow::inline v1::detail
