@@ -1,5 +1,6 @@
 #include "files/dataset.hpp"
 
+#include "files/encoding.hpp"
 #include "files/file_bytes.hpp"
 #include "files/readers.hpp"
 
@@ -12,6 +13,11 @@ Dataset read(const Request& request) {
 }
 
 }  // namespace
+
+bool is_libsvm(const std::filesystem::path& path) {
+  const std::string extension = to_lower(path.extension().string());
+  return extension == ".svm" || extension == ".libsvm";
+}
 
 Dataset read_dataset(const DatasetSource& source) { return read({source}); }
 

@@ -1,10 +1,11 @@
-// Reads a data file, NPY or delimited text, as features, labels and weights. docs/data-files.md lists the forms.
+// Reads NPY, LibSVM or delimited text as features, labels and weights. docs/data-files.md lists the forms.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,10 +32,19 @@ class Matrix {
   std::unique_ptr<float[]> cells_;
 };
 
+/// Compressed rows: row `r` has the entries from `offsets[r]` up to `offsets[r + 1]`, in rising order of index.
+/// Every value is finite, and a cell with no entry is missing.
+struct SparseMatrix {
+  std::int64_t columns = 0;
+  std::vector<std::int64_t> offsets;
+  std::vector<std::int32_t> indices;
+  std::vector<float> values;
+};
+
 /// What a model knows of its columns.
 struct Schema {
   std::int64_t features = 0;
-  /// Empty for NPY and for text with no header.
+  /// Empty for NPY, for LibSVM and for text with no header.
   std::vector<std::string> feature_names;
   /// For each feature its names in code order, or none if it is numeric. Empty when no feature is categorical.
   std::vector<std::vector<std::string>> categories;
@@ -44,11 +54,15 @@ struct Schema {
 
 struct Dataset {
   Schema schema;
-  Matrix features;
-  std::vector<float> labels;   ///< Empty if none were asked for.
-  std::vector<float> weights;  ///< Empty if none were asked for.
+  Matrix features;                     ///< Empty if `sparse` is set.
+  std::optional<SparseMatrix> sparse;  ///< Set for LibSVM.
+  std::vector<float> labels;           ///< Empty if none were asked for, or for LibSVM if the file has none.
+  std::vector<float> weights;          ///< Empty if none were asked for.
+  std::vector<std::int64_t> groups;    ///< Each row's qid. Empty if the file has none.
   std::int64_t dropped_rows = 0;
   std::vector<std::string> warnings;
+
+  std::int64_t rows() const { return sparse ? std::ssize(sparse->offsets) - 1 : features.rows; }
 };
 
 /// A file and the part that each of its columns plays. Where a file has no names, its columns are f0, f1, ...
@@ -62,6 +76,9 @@ struct DatasetSource {
   bool text_labels = false;  ///< For a classifier: labels may be text, and are then coded.
   int threads = 0;           ///< 0 means one for each core. The result does not depend on it.
 };
+
+/// Whether the name ends in .svm or .libsvm, in either letter case. Such a file carries its own labels.
+bool is_libsvm(const std::filesystem::path& path);
 
 /// Reads training data and finds its schema. Category and class names are coded in byte order.
 /// Bad input raises hedgerow::InputError.
