@@ -53,14 +53,29 @@ std::string make_text(MakeCell make_cell, char delimiter) {
   return text;
 }
 
-void measure(benchmark::State& state, decltype(cli::read_npy)& read, const std::string& bytes) {
-  const cli::DatasetSource source{.path = "benchmark", .label = "f0", .threads = static_cast<int>(state.range(0))};
+void measure(benchmark::State& state, decltype(cli::read_npy)& read, const std::string& bytes,
+             const char* label = "f0") {
+  const cli::DatasetSource source{.path = "benchmark", .label = label, .threads = static_cast<int>(state.range(0))};
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(read({source}, bytes));
   state.SetBytesProcessed(state.iterations() * std::ssize(bytes));
 }
 
 void read_csv(benchmark::State& state, MakeCell make_cell, char delimiter) {
   measure(state, cli::read_delimited, make_text(make_cell, delimiter));
+}
+
+/// Rows of 32 entries among 4,000 features.
+void read_libsvm(benchmark::State& state, MakeCell make_value) {
+  Random random(1);
+  std::string text;
+  while (text.size() < file_bytes) {
+    text += single_digit(random, 0);
+    for (int entry = 0; entry < 32; ++entry) {
+      text += cli::join(" ", std::to_string(125 * entry + random() % 125), ":", make_value(random, entry));
+    }
+    text += '\n';
+  }
+  measure(state, cli::read_libsvm, text, "");
 }
 
 void read_npy(benchmark::State& state) {
@@ -82,6 +97,8 @@ BENCHMARK_CAPTURE(read_csv, single_digits, single_digit, ',')->Apply(on_one_and_
 BENCHMARK_CAPTURE(read_csv, quoted_decimals, quoted_decimal, ',')->Apply(on_one_and_two_threads);
 BENCHMARK_CAPTURE(read_csv, decimal_commas, decimal_comma, ';')->Apply(on_one_and_two_threads);
 BENCHMARK_CAPTURE(read_csv, half_words, half_words, ',')->Apply(on_one_and_two_threads);
+BENCHMARK_CAPTURE(read_libsvm, short_decimals, short_decimal)->Apply(on_one_and_two_threads);
+BENCHMARK_CAPTURE(read_libsvm, single_digits, single_digit)->Apply(on_one_and_two_threads);
 BENCHMARK(read_npy)->Apply(on_one_and_two_threads);
 
 }  // namespace

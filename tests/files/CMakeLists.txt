@@ -1,5 +1,5 @@
-add_executable(files_tests cell_test.cpp columns_test.cpp npy_test.cpp output_test.cpp text_forms_test.cpp
-                           text_refusals_test.cpp)
+add_executable(files_tests cell_test.cpp columns_test.cpp libsvm_test.cpp npy_test.cpp output_test.cpp
+                           text_forms_test.cpp text_refusals_test.cpp)
 target_link_libraries(files_tests PRIVATE hedgerow_files hedgerow_warnings GTest::gmock GTest::gtest_main)
 gtest_discover_tests(files_tests)
 
@@ -17,7 +17,7 @@ if(HEDGEROW_FUZZ)
   target_link_options(hedgerow_files_fuzzed PUBLIC ${fuzz_flags})
   target_link_libraries(hedgerow_files_fuzzed PUBLIC hedgerow::hedgerow hedgerow_warnings)
 
-  foreach(format delimited npy)
+  foreach(format delimited libsvm npy)
     add_executable(fuzz_${format} fuzz_reader.cpp)
     target_compile_definitions(fuzz_${format} PRIVATE HEDGEROW_FUZZ_READER=read_${format})
     target_link_libraries(fuzz_${format} PRIVATE hedgerow_files_fuzzed)

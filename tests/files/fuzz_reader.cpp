@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <optional>
 #include <span>
 
@@ -15,6 +16,9 @@
 namespace {
 
 using namespace cli;
+
+/// LibSVM refuses every option that names a column, and every model with named categories.
+constexpr bool sparse_format = std::ranges::equal_to()(&HEDGEROW_FUZZ_READER, &read_libsvm);
 
 void check(bool holds, const char* law) {
   if (holds) return;
@@ -35,16 +39,40 @@ std::span<const float> cells_of(const Dataset& dataset) {
   return {dataset.features.data(), static_cast<std::size_t>(dataset.features.rows * dataset.features.columns)};
 }
 
+bool same_entries(const Dataset& left, const Dataset& right) {
+  if (!left.sparse || !right.sparse) return !left.sparse && !right.sparse;
+  return left.sparse->columns == right.sparse->columns && left.sparse->offsets == right.sparse->offsets &&
+         left.sparse->indices == right.sparse->indices && left.sparse->values == right.sparse->values;
+}
+
 bool same(const Dataset& left, const Dataset& right) {
   const auto same_cell = [](float one, float other) { return one == other || (std::isnan(one) && std::isnan(other)); };
-  return std::ranges::equal(cells_of(left), cells_of(right), same_cell) && left.labels == right.labels &&
-         left.weights == right.weights && left.schema.categories == right.schema.categories;
+  return std::ranges::equal(cells_of(left), cells_of(right), same_cell) && same_entries(left, right) &&
+         left.labels == right.labels && left.groups == right.groups && left.weights == right.weights &&
+         left.schema.categories == right.schema.categories;
+}
+
+void check_sound(const SparseMatrix& matrix) {
+  check(matrix.offsets.front() == 0 && std::ranges::is_sorted(matrix.offsets), "offsets rise from 0");
+  check(matrix.offsets.back() == std::ssize(matrix.indices), "offsets cover the entries");
+  check(matrix.values.size() == matrix.indices.size(), "each index has a value");
+  for (const float value : matrix.values) check(std::isfinite(value), "values are finite");
+  for (const std::int32_t index : matrix.indices) check(index >= 0 && index < matrix.columns, "an index has a column");
+  for (std::size_t row = 0; row + 1 < matrix.offsets.size(); ++row) {
+    const std::span indices(matrix.indices.begin() + matrix.offsets[row],
+                            matrix.indices.begin() + matrix.offsets[row + 1]);
+    check(std::ranges::adjacent_find(indices, std::greater_equal()) == indices.end(), "indices rise within a row");
+  }
 }
 
 void check_sound(const Dataset& dataset) {
   const Schema& schema = dataset.schema;
-  check(dataset.features.rows > 0 && dataset.features.columns == schema.features, "the shape fits the schema");
-  check(dataset.labels.empty() || std::ssize(dataset.labels) == dataset.features.rows, "each row has a label");
+  const std::int64_t columns = dataset.sparse ? dataset.sparse->columns : dataset.features.columns;
+  check(dataset.rows() > 0 && columns == schema.features, "the shape fits the schema");
+  check(dataset.labels.empty() || std::ssize(dataset.labels) == dataset.rows(), "each row has a label");
+  check(dataset.groups.empty() || std::ssize(dataset.groups) == dataset.rows(), "each row has a group");
+  for (const std::int64_t group : dataset.groups) check(group >= 0, "groups are not negative");
+  if (dataset.sparse) check_sound(*dataset.sparse);
   for (const float label : dataset.labels) check(std::isfinite(label), "labels are finite");
   for (const float weight : dataset.weights) check(std::isfinite(weight) && weight >= 0, "weights are usable");
   for (std::int64_t index = 0; const float cell : cells_of(dataset)) {
@@ -58,6 +86,7 @@ void check_sound(const Dataset& dataset) {
 
 /// The input's length picks the options, so that every byte belongs to the file and any data file can be a seed.
 DatasetSource source_for(std::size_t length) {
+  if (sparse_format) return {.path = "input", .drop_unlabelled = length % 3 != 0, .threads = 1};
   const char* labels[] = {"", "y", "f0", "f1"};
   DatasetSource source{.path = "input", .label = labels[length % 4], .threads = 1};
   if (length % 5 == 0) source.weight = source.label == "y" ? "w" : "f2";
@@ -73,7 +102,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   DatasetSource source = source_for(size);
 
-  const Schema model{2, {"x", "c"}, {{}, {"1", "2.0", "0"}}, {}};
+  const Schema model = sparse_format ? Schema{5, {}, {}, {}} : Schema{2, {"x", "c"}, {{}, {"1", "2.0", "0"}}, {}};
   if (const auto dataset = attempt({source, &model}, bytes)) check_sound(*dataset);
 
   const std::optional<Dataset> serial = attempt({source}, bytes);

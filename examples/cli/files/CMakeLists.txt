@@ -13,6 +13,8 @@ add_library(
   file_bytes.cpp
   iso_date.cpp
   layout.cpp
+  libsvm.cpp
+  libsvm_parser.cpp
   messages.cpp
   npy.cpp
   npy_array.cpp

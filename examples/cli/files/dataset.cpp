@@ -9,6 +9,7 @@ namespace {
 
 Dataset read(const Request& request) {
   const FileBytes bytes(request.source.path);
+  if (is_libsvm(request.source.path)) return read_libsvm(request, bytes.view());
   return is_npy(request.source.path) ? read_npy(request, bytes.view()) : read_delimited(request, bytes.view());
 }
 

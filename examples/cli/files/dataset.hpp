@@ -68,7 +68,7 @@ struct Dataset {
 /// A file and the part that each of its columns plays. Where a file has no names, its columns are f0, f1, ...
 struct DatasetSource {
   std::filesystem::path path{};
-  std::string label{};   ///< A column or a .npy file. Empty for no labels.
+  std::string label{};   ///< A column or a .npy file. Empty for no labels, or for LibSVM's own.
   std::string weight{};  ///< A column or a .npy file. Empty for no weights.
   std::vector<std::string> ignore{};
   std::vector<std::string> categorical{};  ///< Text columns are categorical without being named here.
@@ -86,7 +86,8 @@ Dataset read_dataset(const DatasetSource& source);
 
 /// Reads validation or prediction data for a model. Columns are matched by name and the others ignored, whatever
 /// they hold; if either side has no names, they are matched by position. A category that the schema lacks counts as
-/// missing, with a warning. A class that it lacks is an error.
+/// missing, with a warning. A class that it lacks is an error. LibSVM is matched by index, and has its labels
+/// read unless no row has one.
 Dataset read_dataset(const DatasetSource& source, const Schema& schema);
 
 }  // namespace cli

@@ -20,6 +20,7 @@ std::optional<std::string> from_utf16(std::string_view bytes);
 std::string to_utf8(std::string_view bytes);
 
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+constexpr bool is_space(char letter) { return letter == ' ' || letter == '\t'; }
 
 constexpr char to_lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
@@ -35,7 +36,6 @@ constexpr bool equal_ignoring_case(std::string_view text, std::string_view lower
 }
 
 constexpr std::string_view trim(std::string_view text) {
-  const auto is_space = [](char letter) { return letter == ' ' || letter == '\t'; };
   while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
   return text;

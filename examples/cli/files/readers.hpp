@@ -8,6 +8,7 @@
 namespace cli {
 
 Dataset read_delimited(const Request& request, std::string_view bytes);
+Dataset read_libsvm(const Request& request, std::string_view bytes);
 Dataset read_npy(const Request& request, std::string_view bytes);
 
 }  // namespace cli

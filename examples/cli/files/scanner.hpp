@@ -2,12 +2,24 @@
 #pragma once
 
 #include <algorithm>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
 #include "files/encoding.hpp"
 
 namespace cli {
+
+/// The number of bytes before the first of `marks`, or before the end. A vectorised search for each mark beats one that
+/// goes byte by byte. The window bounds the search for an absent mark.
+inline std::size_t length_before(std::string_view text, std::initializer_list<char> marks) {
+  constexpr std::size_t window = 512;
+  for (std::size_t passed = 0;; passed += window) {
+    std::string_view plain = text.substr(passed, window);
+    for (const char mark : marks) plain = plain.substr(0, plain.find(mark));
+    if (plain.size() < window) return passed + plain.size();
+  }
+}
 
 /// The lines that are passed over instead of being counted as rows.
 enum class Skip { nothing, blank_lines, rows_of_empty_cells };
@@ -58,7 +70,7 @@ class Scanner {
 
   /// Passes a row, without looking for its cells unless it has a quote.
   void skip_row() {
-    const char* stop = find_line_end_or_quote();
+    const char* stop = position_ + length_before(rest(), {'\n', '\r', '"'});
     if (stop != end_ && *stop == '"') {
       do next_cell();
       while (in_row_);
@@ -110,16 +122,6 @@ class Scanner {
     skip_spaces();
     const bool intact = closed && (position_ == end_ || ends_cell(*position_));
     if (!intact && broken_quote_ == nullptr) broken_quote_ = opening;
-  }
-
-  /// Three vectorised searches beat one that goes byte by byte. The window bounds the search for an absent mark.
-  const char* find_line_end_or_quote() const {
-    constexpr std::size_t window = 512;
-    for (std::string_view ahead = rest();; ahead.remove_prefix(window)) {
-      std::string_view plain = ahead.substr(0, window);
-      for (const char mark : {'\n', '\r', '"'}) plain = plain.substr(0, plain.find(mark));
-      if (plain.size() < window) return ahead.data() + plain.size();
-    }
   }
 
   bool skip_if_blank(Skip skip);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <utility>
 
 #include "files/codes.hpp"
 #include "files/file_bytes.hpp"
@@ -25,37 +27,68 @@ std::vector<float> load_vector(const std::string& path, std::string_view noun, c
   return values;
 }
 
-void drop_unlabelled_rows(Dataset& dataset) {
-  Matrix& features = dataset.features;
-  std::int64_t kept = 0;
-  for (std::int64_t row = 0; row < features.rows; ++row) {
-    if (std::isnan(dataset.labels[row])) continue;
-    if (kept != row) {
-      std::copy_n(features.data() + row * features.columns, features.columns,
-                  features.data() + kept * features.columns);
-      dataset.labels[kept] = dataset.labels[row];
-      if (!dataset.weights.empty()) dataset.weights[kept] = dataset.weights[row];
-    }
-    ++kept;
+/// The rising indices of the rows that stay.
+using KeptRows = std::span<const std::int64_t>;
+
+template <class Value>
+void keep_rows(std::vector<Value>& values, KeptRows kept) {
+  if (values.empty()) return;
+  for (std::size_t next = 0; const std::int64_t row : kept) values[next++] = values[row];
+  values.resize(kept.size());
+}
+
+void keep_rows(Matrix& matrix, KeptRows kept) {
+  matrix.rows = 0;
+  for (const std::int64_t row : kept) {
+    float* const cells = matrix.data();
+    std::memmove(cells + matrix.rows++ * matrix.columns, cells + row * matrix.columns, matrix.columns * sizeof(float));
   }
-  dataset.dropped_rows = features.rows - kept;
-  features.rows = kept;
-  dataset.labels.resize(kept);
-  if (!dataset.weights.empty()) dataset.weights.resize(kept);
+}
+
+void keep_rows(SparseMatrix& matrix, KeptRows kept) {
+  std::vector<std::int64_t> offsets = {0};
+  std::int64_t next = 0;
+  for (const std::int64_t row : kept) {
+    for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry, ++next) {
+      matrix.indices[next] = matrix.indices[entry];
+      matrix.values[next] = matrix.values[entry];
+    }
+    offsets.push_back(next);
+  }
+  matrix.offsets = std::move(offsets);
+  matrix.indices.resize(next);
+  matrix.values.resize(next);
+}
+
+void drop_unlabelled_rows(Dataset& dataset) {
+  std::vector<std::int64_t> kept;
+  for (std::int64_t row = 0; row < dataset.rows(); ++row) {
+    if (!std::isnan(dataset.labels[row])) kept.push_back(row);
+  }
+  dataset.dropped_rows = dataset.rows() - std::ssize(kept);
+  if (dataset.sparse) {
+    keep_rows(*dataset.sparse, kept);
+  } else {
+    keep_rows(dataset.features, kept);
+  }
+  keep_rows(dataset.labels, kept);
+  keep_rows(dataset.weights, kept);
+  keep_rows(dataset.groups, kept);
 }
 
 }  // namespace
 
 void finish_targets(const Request& request, std::span<const Column> columns, const RowPlace& place, Dataset& dataset) {
   const DatasetSource& source = request.source;
-  const std::int64_t rows = dataset.features.rows;
+  const std::int64_t rows = dataset.rows();
   if (is_npy(source.label)) dataset.labels = load_vector(source.label, "label", request, rows);
   if (is_npy(source.weight)) dataset.weights = load_vector(source.weight, "weight", request, rows);
 
   const auto place_of = [&](Role role, std::int64_t row) {
     const auto column = std::ranges::find(columns, role, &Column::role);
     if (column != columns.end()) return join(place(row), ", ", column->title());
-    return npy_place(role == Role::label ? source.label : source.weight, row);
+    const std::string& option = role == Role::label ? source.label : source.weight;
+    return is_npy(option) ? npy_place(option, row) : place(row);
   };
   std::int64_t unlabelled = 0;
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -73,7 +106,10 @@ void finish_targets(const Request& request, std::span<const Column> columns, con
     }
   }
   if (unlabelled == 0) return;
-  if (unlabelled == rows) refuse(source.path.string(), "no row has a label; check --label ", source.label);
+  if (unlabelled == rows) {
+    refuse(source.path.string(), "no row has a label; ",
+           source.label.empty() ? "begin each line with one" : join("check --label ", source.label));
+  }
   drop_unlabelled_rows(dataset);
   // A category seen only in a dropped row would shift the codes of the others, and with them the model.
   if (request.schema == nullptr) forget_unused_categories(dataset);

@@ -20,7 +20,7 @@ TextFile::TextFile(std::string name, std::string_view bytes) : name_(std::move(n
   // Archives, workbooks and Parquet files all have a zero byte near their start.
   if (const std::size_t zero = text_.substr(0, 1024).find('\0'); zero != std::string_view::npos) {
     refuse(place(&text_[zero]),
-           "a NUL byte shows that this is not plain text; unpack the file or save it as UTF-8 CSV");
+           "a NUL byte shows that this is not plain text; unpack the file or save it as UTF-8 text");
   }
 }
 
@@ -41,8 +41,12 @@ void TextFile::check_row(const char* start, const Scanner& scanner) const {
     refuse(place(quote), "the quote that opens ", in_quotes({quote + 1, scanner.position()}),
            " does not close at the end of a cell; close it, and double any quote inside the cell");
   }
-  if (std::cmp_greater(scanner.position() - start, max_row_bytes)) {
-    refuse(place(start), "the row is longer than the limit of ", max_row_bytes >> 20,
+  check_length({start, scanner.position()});
+}
+
+void TextFile::check_length(std::string_view row) const {
+  if (row.size() > max_row_bytes) {
+    refuse(place(row), "the row is longer than the limit of ", max_row_bytes >> 20,
            " MiB; check the file's line ends, or save the table as .npy");
   }
 }

@@ -1,4 +1,4 @@
-// The text of a delimited file, and the places in it that messages name.
+// The text of a data file, and the places in it that messages name.
 #pragma once
 
 #include <cstdint>
@@ -31,6 +31,8 @@ class TextFile {
 
   /// Refuses the row from `start` to the scanner's position if it has a broken quote or is too long.
   void check_row(const char* start, const Scanner& scanner) const;
+
+  void check_length(std::string_view row) const;
 
  private:
   std::string name_;

@@ -1,0 +1,124 @@
+// Reads LibSVM as a sparse dataset: parses shares of the lines in parallel, joins them, and then judges the whole.
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "files/libsvm_parser.hpp"
+#include "files/limits.hpp"
+#include "files/messages.hpp"
+#include "files/parallel.hpp"
+#include "files/readers.hpp"
+#include "files/targets.hpp"
+
+namespace cli {
+namespace {
+
+/// Refuses whatever needs columns with names, or cells with names.
+void check_request(const Request& request) {
+  const DatasetSource& source = request.source;
+  const std::string file = source.path.string();
+  if (names_a_column(source.label)) {
+    refuse(file, "LibSVM has no column ", in_quotes(source.label),
+           ", since each line begins with its label; leave out --label, or give it a .npy file");
+  }
+  if (names_a_column(source.weight)) {
+    refuse(file, "LibSVM has no column ", in_quotes(source.weight), "; give --weight a .npy file");
+  }
+  if (!source.ignore.empty()) refuse(file, "--ignore does not apply to LibSVM; take the entries out of the file");
+  if (!source.categorical.empty()) {
+    refuse(file, "--categorical does not apply to LibSVM; give each category an index, or use delimited text");
+  }
+  const auto has_names = [](const std::vector<std::string>& names) { return !names.empty(); };
+  if (request.schema != nullptr && std::ranges::any_of(request.schema->categories, has_names)) {
+    refuse(file, "the model knows categories by name, which LibSVM cannot hold; give the rows as delimited text");
+  }
+}
+
+/// Cuts `text` at line ends into `parts` of about equal length.
+std::vector<std::string_view> divide_lines(std::string_view text, std::size_t parts) {
+  std::vector<std::string_view> shares;
+  for (; parts > 0; --parts) {
+    const std::size_t guess = text.size() / parts;
+    shares.push_back(text.substr(0, guess + length_before(text.substr(guess), {'\n', '\r'})));
+    text.remove_prefix(shares.back().size());
+  }
+  return shares;
+}
+
+/// Frees each share once it is copied, so that only one is ever held twice.
+LibsvmRows join_shares(std::vector<LibsvmRows> shares) {
+  std::size_t entries = 0;
+  for (const LibsvmRows& share : shares) entries += share.matrix.indices.size();
+  LibsvmRows whole = std::move(shares.front());
+  SparseMatrix& matrix = whole.matrix;
+  matrix.indices.reserve(entries);
+  matrix.values.reserve(entries);
+
+  const auto append = [](auto& to, const auto& from) { to.insert(to.end(), from.begin(), from.end()); };
+  for (std::size_t part = 1; part < shares.size(); ++part) {
+    const LibsvmRows share = std::move(shares[part]);
+    for (const std::int64_t offset : std::span(share.matrix.offsets).subspan(1)) {
+      matrix.offsets.push_back(std::ssize(matrix.indices) + offset);
+    }
+    append(matrix.indices, share.matrix.indices);
+    append(matrix.values, share.matrix.values);
+    append(whole.labels, share.labels);
+    append(whole.groups, share.groups);
+    matrix.columns = std::max(matrix.columns, share.matrix.columns);
+    whole.surplus += share.surplus;
+  }
+  return whole;
+}
+
+LibsvmRows parse(const Request& request, const TextFile& file) {
+  const std::int64_t kept_columns = request.schema != nullptr ? request.schema->features : max_feature_index + 1;
+  const auto texts = divide_lines(file.text(), count_parts(request.source.threads, file.text().size() / 32));
+  std::vector<LibsvmRows> shares(texts.size());
+  run_parts(texts.size(), [&](std::size_t part) { shares[part] = parse_libsvm_rows(file, texts[part], kept_columns); });
+  return join_shares(std::move(shares));
+}
+
+std::string place_of_row(const TextFile& file, std::int64_t row) {
+  std::string_view text = file.text();
+  for (; row > 0; --row) take_libsvm_row(file, text);
+  return file.place(take_libsvm_row(file, text));
+}
+
+/// Whether the rows have groups. Refuses a file in which only some do.
+bool check_groups(const std::vector<std::int64_t>& groups, const RowPlace& place) {
+  const bool grouped = groups.front() != no_group;
+  const auto odd = std::ranges::find_if(groups, [&](std::int64_t group) { return (group != no_group) != grouped; });
+  if (odd == groups.end()) return grouped;
+  refuse(place(odd - groups.begin()), "the row has ", grouped ? "no" : "a",
+         " qid, unlike those above it; give one to every row or to none");
+}
+
+}  // namespace
+
+Dataset read_libsvm(const Request& request, std::string_view bytes) {
+  check_request(request);
+  const TextFile file(request.source.path.string(), bytes);
+  const RowPlace place = [&](std::int64_t row) { return place_of_row(file, row); };
+  LibsvmRows rows = parse(request, file);
+  if (rows.labels.empty()) refuse(file.name(), "the file has no rows of data; check the program that wrote it");
+
+  Dataset dataset;
+  dataset.schema = request.schema != nullptr ? *request.schema : Schema{rows.matrix.columns, {}, {}, {}};
+  if (dataset.schema.features == 0) refuse(file.name(), "no row has a feature; write entries such as 3:0.5");
+  dataset.sparse = std::move(rows.matrix);
+  dataset.sparse->columns = dataset.schema.features;
+  if (rows.surplus.count > 0) {
+    dataset.warnings.push_back(join(file.place(rows.surplus.first), ": the model has no feature above index ",
+                                    dataset.schema.features - 1, ", so higher ones are left out (",
+                                    count_of(rows.surplus.count, "value"), ")"));
+  }
+  if (check_groups(rows.groups, place)) dataset.groups = std::move(rows.groups);
+
+  // Rows to predict need no labels. If only some have one, the others have more likely lost theirs.
+  const bool unlabelled = std::ranges::all_of(rows.labels, [](float label) { return std::isnan(label); });
+  if (request.schema == nullptr || !unlabelled) dataset.labels = std::move(rows.labels);
+  finish_targets(request, {}, place, dataset);
+  return dataset;
+}
+
+}  // namespace cli
