@@ -2,6 +2,7 @@
 
     python benchmarks/peers higgs year                  # on the CPU: a tenth of the rows, 20 rounds
     python benchmarks/peers higgs --device cuda         # on a GPU: all rows, 100 rounds
+    python benchmarks/peers wide-sparse --rounds 0      # binning alone
 
 Runs are interleaved, so that a busy machine slows all alike, and times are medians.
 """
@@ -21,9 +22,22 @@ from typing import Any
 import numpy as np
 
 from contenders import PEERS, Contender, Job, Result, Unsupported, hedgerow, installed
+from sparse import SparseTable, write_libsvm
 from workloads import COMMON, TEST_ROWS, WORKLOADS, table
 
-HEADER = ["Workload", "Library", "Bin, s", "Train, s", "Train, range", "Train / ours", "Test loss", "Loss / ours"]
+HEADER = [
+    "Workload",
+    "Library",
+    "Bin, s",
+    "Bin / ours",
+    "Train, s",
+    "Train, range",
+    "Train / ours",
+    "Test loss",
+    "Loss / ours",
+    "Peak device bytes",
+]
+Row = dict[str, str]  # by heading
 
 
 def loss_of(objective: str, predictions: np.ndarray, labels: np.ndarray) -> float:
@@ -36,52 +50,76 @@ def loss_of(objective: str, predictions: np.ndarray, labels: np.ndarray) -> floa
 
 
 def race(job: Job, contenders: dict[str, Contender], repeats: int) -> dict[str, list[Result]]:
-    """Warms each library up with one round, which also finds those that cannot run the job."""
+    """Warms each library up with at most one round, which also finds those that cannot run the job."""
     results: dict[str, list[Result]] = {}
     for name, run in contenders.items():
         try:
-            run(replace(job, rounds=1))
+            run(replace(job, rounds=min(job.rounds, 1)))
             results[name] = []
         except Unsupported as reason:
             print(f"  left out {name}: {reason}", file=sys.stderr)
     for repeat in range(repeats):
         for name, runs in results.items():
             runs.append(contenders[name](job))
-            print(f"  run {repeat + 1} of {name}: {runs[-1].train:.3f} s", file=sys.stderr, flush=True)
+            print(f"  run {repeat + 1} of {name}: {runs[-1].bin + runs[-1].train:.3f} s", file=sys.stderr, flush=True)
     return results
 
 
-def rows_of(workload: str, results: dict[str, list[Result]], objective: str, labels: np.ndarray) -> list[list[str]]:
-    times = {name: sorted(run.train for run in runs) for name, runs in results.items()}
-    losses = {name: median(loss_of(objective, r.predictions, labels) for r in runs) for name, runs in results.items()}
-    compared = "hedgerow" in results
-    return [
-        [
-            workload,
-            name,
-            f"{median(run.bin for run in runs):.3f}",
-            f"{median(times[name]):.3f}",
-            f"{times[name][0]:.3f} to {times[name][-1]:.3f}",
-            f"{median(times[name]) / median(times['hedgerow']):.2f}" if compared else "",
-            f"{losses[name]:.5f}",
-            f"{losses[name] / losses['hedgerow']:.4f}" if compared else "",
-        ]
-        for name, runs in results.items()
-    ]
+def rows_of(workload: str, results: dict[str, list[Result]], objective: str, labels: np.ndarray) -> list[Row]:
+    def loss(runs: list[Result]) -> float:
+        return median(loss_of(objective, run.predictions, labels) for run in runs if run.predictions is not None)
+
+    rows = []
+    ours = results.get("hedgerow")
+    for name, runs in results.items():
+        binning, times = median(run.bin for run in runs), sorted(run.train for run in runs)
+        row = {"Workload": workload, "Library": name, "Bin, s": f"{binning:.3f}"}
+        if ours:
+            row["Bin / ours"] = f"{binning / median(run.bin for run in ours):.2f}"
+        if runs[0].predictions is not None:
+            row["Train, s"] = f"{median(times):.3f}"
+            row["Train, range"] = f"{times[0]:.3f} to {times[-1]:.3f}"
+            row["Test loss"] = f"{loss(runs):.5f}"
+            if ours:
+                row["Train / ours"] = f"{median(times) / median(run.train for run in ours):.2f}"
+                row["Loss / ours"] = f"{loss(runs) / loss(ours):.4f}"
+        if peaks := [run.peak_device_bytes for run in runs if run.peak_device_bytes is not None]:
+            row["Peak device bytes"] = f"{max(peaks):,}"
+        rows.append(row)
+    return rows
 
 
-def measure(workload: str, contenders: dict[str, Contender], args: argparse.Namespace) -> list[list[str]]:
+def share(folder: Path, name: str, x: np.ndarray | SparseTable, y: np.ndarray) -> Any:
+    """Saves the rows for hedgerow, and returns them as the peers take them."""
+    if isinstance(x, SparseTable):
+        write_libsvm(folder / f"{name}.svm", x, y)
+        return x.to_scipy()
+    np.save(folder / f"{name}.npy", x)
+    return x
+
+
+def measure(workload: str, contenders: dict[str, Contender], args: argparse.Namespace) -> list[Row]:
     spec, on_cpu = WORKLOADS[workload], args.device == "cpu"
     rows = max(1, int(spec.rows * (args.scale or (0.1 if on_cpu else 1))))
-    rounds = args.rounds or (20 if on_cpu else 100)
+    rounds = (20 if on_cpu else 100) if args.rounds is None else args.rounds
     print(f"{workload}: {rows} by {spec.features}, {rounds} rounds on {args.device}", file=sys.stderr, flush=True)
     (x, y), (test_x, test_y) = table(spec, rows, args.seed, 0), table(spec, TEST_ROWS, args.seed, 1)
     params = COMMON | spec.params | dict(args.set)
-    with tempfile.TemporaryDirectory() as folder:
-        for name, array in {"x": x, "y": y, "test_x": test_x}.items():
-            np.save(Path(folder, f"{name}.npy"), array)
-        job = Job(x, y, test_x, params, rounds, args.device, args.threads, Path(folder))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        np.save(folder / "y.npy", y)
+        training, test = share(folder, "x", x, y), share(folder, "test_x", test_x, test_y)
+        job = Job(training, y, test, params, rounds, args.device, args.threads, folder)
         return rows_of(workload, race(job, contenders, args.repeats), str(params["objective"]), test_y)
+
+
+def print_table(rows: list[Row]) -> None:
+    """As Markdown, without the columns that no row fills."""
+    headings = [heading for heading in HEADER if any(heading in row for row in rows)] or HEADER
+    lines = [[row.get(heading, "") for heading in headings] for row in rows]
+    widths = [max(map(len, column)) for column in zip(headings, *lines, strict=True)]
+    for line in [headings, ["-" * width for width in widths], *lines]:
+        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
 
 
 def setting(word: str) -> tuple[str, Any]:
@@ -102,7 +140,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--repeats", type=int, default=3, help="at least 3")
     parser.add_argument("--scale", type=float, help="the fraction of the rows")
-    parser.add_argument("--rounds", type=int)
+    parser.add_argument("--rounds", type=int, help="0 only bins")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", type=setting, action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument("--program", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/hedgerow")
@@ -111,6 +149,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error(f"no workload is called {', '.join(sorted(unknown))}: choose from {', '.join(WORKLOADS)}")
     if args.repeats < 3:
         parser.error("a median needs --repeats of at least 3")
+    if args.rounds is not None and args.rounds < 0:
+        parser.error("--rounds must be 0 or more")
     if not args.program.is_file():
         parser.error(f"{args.program} does not exist: run `make build`, or give --program")
     return args
@@ -120,10 +160,8 @@ def main() -> None:
     args = parse_arguments()
     contenders: dict[str, Contender] = {"hedgerow": partial(hedgerow, args.program), **installed(args.peers)}
     rows = [row for workload in args.workloads or WORKLOADS for row in measure(workload, contenders, args)]
-    widths = [max(map(len, column)) for column in zip(HEADER, *rows, strict=True)]
-    for row in [HEADER, ["-" * width for width in widths], *rows]:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)) + " |")
-    if not any(row[1] == "hedgerow" for row in rows):
+    print_table(rows)
+    if not any(row["Library"] == "hedgerow" for row in rows):
         sys.exit("hedgerow ran none of the workloads")
 
 

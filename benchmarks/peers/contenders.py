@@ -1,6 +1,7 @@
 """Each library behind one call: bin a table, train on it, and predict the test rows.
 
 `bin` runs from raw floats in the device's memory to a trainable matrix, and `train` from there to a model on the host.
+A sparse table reaches the peers in host memory, even on a GPU. A job of no rounds only bins.
 """
 
 from __future__ import annotations
@@ -26,21 +27,26 @@ class Unsupported(Exception):
 
 @dataclass(frozen=True)
 class Job:
-    x: np.ndarray
+    x: Any  # a NumPy array or a SciPy CSR matrix
     y: np.ndarray
-    test_x: np.ndarray
+    test_x: Any
     params: dict[str, Any]  # in XGBoost's names
     rounds: int
     device: str
     threads: int
-    folder: Path  # holds the same arrays as x.npy, y.npy and test_x.npy
+    folder: Path  # holds the same data as x.npy, y.npy and test_x.npy, or as x.svm and test_x.svm
+
+    @property
+    def dense(self) -> bool:
+        return isinstance(self.x, np.ndarray)
 
 
 @dataclass(frozen=True)
 class Result:
     bin: float
-    train: float
-    predictions: np.ndarray
+    train: float = 0.0
+    predictions: np.ndarray | None = None
+    peak_device_bytes: int | None = None
 
 
 Contender = Callable[[Job], Result]
@@ -60,17 +66,23 @@ def hedgerow(program: Path, job: Job) -> Result:
             raise (Unsupported if done.returncode == 2 else RuntimeError)(done.stderr.strip())
 
     params = [f"{name}={value}" for name, value in (job.params | {"num_round": job.rounds}).items()]
-    run("train", "--data", "x.npy", "--label", "y.npy", "--report", "report.json", *params)
-    run("predict", "--data", "test_x.npy", "--out", "predictions.npy")
-    seconds = json.loads((job.folder / "report.json").read_text())["seconds"]
-    return Result(seconds["bin"], seconds["train"], np.load(job.folder / "predictions.npy"))
+    data = ["x.npy", "--label", "y.npy"] if job.dense else ["x.svm"]
+    run("train", "--data", *data, "--report", "report.json", *params)
+    report = json.loads((job.folder / "report.json").read_text())
+    seconds, peak = report["seconds"], report["peak_device_bytes"]
+    if job.rounds == 0:
+        return Result(seconds["bin"], peak_device_bytes=peak)
+    run("predict", "--data", "test_x.npy" if job.dense else "test_x.svm", "--out", "predictions.npy")
+    return Result(seconds["bin"], seconds["train"], np.load(job.folder / "predictions.npy"), peak)
 
 
 def xgboost(library: Any, job: Job) -> Result:
     x, y = job.x, job.y
-    if job.device != "cpu":
-        if not library.build_info()["USE_CUDA"]:
-            raise Unsupported("this build has no CUDA, and would fall back to the CPU")
+    if job.device != "cpu" and not library.build_info()["USE_CUDA"]:
+        raise Unsupported("this build has no CUDA, and would fall back to the CPU")
+    if job.rounds == 0 and job.params["tree_method"] == "approx":
+        raise Unsupported("its approx bins nothing until it trains")
+    if job.device != "cpu" and job.dense:
         try:
             cupy = import_module("cupy")
         except ImportError as error:
@@ -81,6 +93,8 @@ def xgboost(library: Any, job: Job) -> Result:
     quantised = partial(library.QuantileDMatrix, max_bin=job.params["max_bin"])
     make = library.DMatrix if job.params["tree_method"] == "approx" else quantised
     matrix, binning = timed(lambda: make(x, y, nthread=job.threads))
+    if job.rounds == 0:
+        return Result(binning)
     params = job.params | {"device": job.device, "nthread": job.threads}
     model, training = timed(lambda: library.train(params, matrix, job.rounds))
     return Result(binning, training, model.predict(library.DMatrix(job.test_x)))
@@ -105,6 +119,8 @@ def lightgbm(library: Any, job: Job, quantised: bool = False) -> Result:
         "verbosity": -1,
     }
     matrix, binning = timed(lambda: library.Dataset(job.x, job.y, params=params).construct())
+    if job.rounds == 0:
+        return Result(binning)
     model, training = timed(lambda: library.train(params, matrix, job.rounds))
     return Result(binning, training, model.predict(job.test_x))
 
@@ -132,6 +148,8 @@ def catboost(library: Any, job: Job) -> Result:
         params |= {"grow_policy": "Lossguide", "max_leaves": job.params["max_leaves"]}
     pool = library.Pool(job.x, job.y, thread_count=job.threads)
     _, binning = timed(lambda: pool.quantize(border_count=job.params["max_bin"] - 2))
+    if job.rounds == 0:
+        return Result(binning)
     model, training = timed(lambda: library.CatBoost(params).fit(pool))
     if job.params["objective"] == "reg:squarederror":
         return Result(binning, training, model.predict(job.test_x))
