@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "files/messages.hpp"
@@ -114,8 +115,7 @@ class DelimitedReader {
       std::vector<std::size_t> first_of_part;
       for (const std::vector<Findings>& findings : findings_) {
         first_of_part.push_back(cells.size());
-        cells.resize(cells.size() + findings[index].ranks.size());
-        for (const auto& [cell, rank] : findings[index].ranks) cells[first_of_part.back() + rank] = cell;
+        std::ranges::copy(findings[index].ranks.names(), std::back_inserter(cells));
       }
       FoundNames found{{}, [&](std::size_t name) { return file_.place(cells[name]); }};
       for (const std::string_view cell : cells) found.names.push_back(cell_name(cell));

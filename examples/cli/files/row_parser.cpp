@@ -10,11 +10,12 @@
 namespace cli {
 namespace {
 
-float rank_name(const TextFile& file, const Column& column, std::string_view cell, Findings& findings) {
-  const auto next = static_cast<std::uint32_t>(findings.ranks.size());
+[[gnu::noinline]] float add_name(const TextFile& file, const Column& column, std::string_view cell,
+                                 Findings& findings) {
   // This only stops a hopeless column early. The exact count comes later, when spellings of a name are merged.
-  if (next > 4 * max_levels && column.known_names == nullptr) refuse_too_many_names(file.place(cell), column);
-  return std::bit_cast<float>(findings.ranks.try_emplace(cell, next).first->second);
+  const bool hopeless = findings.ranks.names().size() > 4 * max_levels && column.known_names == nullptr;
+  if (hopeless) refuse_too_many_names(file.place(cell), column);
+  return std::bit_cast<float>(findings.ranks.add(cell));
 }
 
 /// Takes the next cell only if it is a short number, bare or in quotes.
@@ -34,16 +35,16 @@ std::optional<float> take_short_number(Scanner& scanner, bool comma_allowed, con
                                   Findings& findings) {
   const std::string_view text = cell_text(cell);
   if (text.empty()) return missing;
-  if (column.content == Content::names) return rank_name(file, column, cell, findings);
   // Most words are repeats, and finding one is quicker than ruling out all else that it might be.
-  if (const auto entry = findings.ranks.find(cell); entry != findings.ranks.end()) {
-    findings.census.add(Spelling::word, text);
-    return std::bit_cast<float>(entry->second);
+  if (const std::optional<std::uint32_t> rank = findings.ranks.find(cell)) {
+    if (column.content != Content::names) findings.census.add(Spelling::word, text);
+    return std::bit_cast<float>(*rank);
   }
+  if (column.content == Content::names) return add_name(file, column, cell, findings);
   const auto [spelling, value] = parse_cell(text);
   findings.census.add(spelling, text);
   const bool is_name = spelling == Spelling::word && column.content == Content::either;
-  return is_name ? rank_name(file, column, cell, findings) : value;
+  return is_name ? add_name(file, column, cell, findings) : value;
 }
 
 /// Passes what is left of the row at `start`, of which `cells` have been read, and refuses it if it is unsound.
@@ -72,7 +73,8 @@ std::optional<float> take_short_number(Scanner& scanner, bool comma_allowed, con
     const std::optional<float> number = take_short_number(scanner, comma_allowed, column, findings[index].census);
     column.at(row) = number ? *number : read_cell(file, column, scanner.next_cell(), findings[index]);
   } while (++index < columns.size() && scanner.in_row());
-  return finish_row(file, layout, start, scanner, index);
+  const bool complete = index == columns.size() && !scanner.in_row();
+  return complete && is_sound_row(start, scanner) ? scanner : finish_row(file, layout, start, scanner, index);
 }
 
 }  // namespace

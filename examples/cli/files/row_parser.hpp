@@ -3,31 +3,21 @@
 
 #include <cstdint>
 #include <span>
-#include <string_view>
-#include <unordered_map>
 #include <vector>
 
 #include "files/census.hpp"
 #include "files/layout.hpp"
+#include "files/name_ranks.hpp"
 #include "files/shares.hpp"
 
 namespace cli {
-
-/// FNV-1a. With std::hash, libstdc++ searches a small map by comparing every key, and most columns have few names.
-struct NameHash {
-  std::size_t operator()(std::string_view name) const {
-    std::uint32_t hash = 2'166'136'261;
-    for (const unsigned char byte : name) hash = (hash ^ byte) * 16'777'619;
-    return hash;
-  }
-};
 
 /// What one share holds in one column.
 struct Findings {
   Census census;
   /// Each distinct cell that was read as a name, with its rank by first sight. True codes need every share's names,
   /// so until then the dataset holds the bits of the rank.
-  std::unordered_map<std::string_view, std::uint32_t, NameHash> ranks;
+  NameRanks ranks;
 };
 
 /// Fills the share's rows of each column that is not ignored. Refuses a row that is ragged or badly quoted.

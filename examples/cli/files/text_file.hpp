@@ -6,7 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "files/limits.hpp"
 #include "files/scanner.hpp"
 
 namespace cli {
@@ -39,5 +41,10 @@ class TextFile {
   std::optional<std::string> recoded_;
   std::string_view text_;
 };
+
+/// Whether check_row would pass the row. On short rows the call costs as much as several cells, and this spares it.
+inline bool is_sound_row(const char* start, const Scanner& scanner) {
+  return scanner.broken_quote() == nullptr && std::cmp_less_equal(scanner.position() - start, max_row_bytes);
+}
 
 }  // namespace cli
