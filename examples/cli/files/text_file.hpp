@@ -1,4 +1,4 @@
-// The text of a delimited file, and the places in it that messages name.
+// The text of a data file, and the places in it that messages name.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
+#include "files/limits.hpp"
 #include "files/scanner.hpp"
 
 namespace cli {
@@ -32,10 +34,17 @@ class TextFile {
   /// Refuses the row from `start` to the scanner's position if it has a broken quote or is too long.
   void check_row(const char* start, const Scanner& scanner) const;
 
+  void check_length(std::string_view row) const;
+
  private:
   std::string name_;
   std::optional<std::string> recoded_;
   std::string_view text_;
 };
+
+/// Whether check_row would pass the row. On short rows the call costs as much as several cells, and this spares it.
+inline bool is_sound_row(const char* start, const Scanner& scanner) {
+  return scanner.broken_quote() == nullptr && std::cmp_less_equal(scanner.position() - start, max_row_bytes);
+}
 
 }  // namespace cli
