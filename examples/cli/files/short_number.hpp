@@ -44,9 +44,6 @@ inline ShortNumber parse_short_number(std::string_view text, bool comma_allowed)
     const bool point = text[length++] == '.';
     after_mark = take_digits();
     spelling = point ? Spelling::point : comma_spelling(text.substr(sign, length - sign), before_mark);
-  } else if (before_mark >= 1 && before_mark <= 7) {  // a float holds such a whole number exactly
-    const auto whole = std::bit_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(digits)));
-    return {{spelling, std::bit_cast<float>(whole | static_cast<std::uint32_t>(sign) << 31)}, length};
   }
   if (before_mark == 0 || before_mark + after_mark >= powers_of_ten.size()) return {};
 
