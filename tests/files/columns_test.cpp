@@ -120,5 +120,12 @@ TEST(ForAModel, ANumericFeatureStaysNumeric) {
   EXPECT_THAT(refusal_for_model("x,city\nlow,Oslo\nhigh,Oslo\n"), HasSubstr("\"low\" is not a number"));
 }
 
+TEST(Header, IsJudgedAsInTrainingWhenTheModelHasNoNames) {
+  const DatasetSource source{.label = "f1", .categorical = {"f0"}, .text_labels = true};
+  const Dataset training = read_text("a,b,f1", source);
+  EXPECT_EQ(cells_of(training), "0 0");
+  EXPECT_EQ(cells_of(read_text("a,b,f1", source, &training.schema)), "0 0");
+}
+
 }  // namespace
 }  // namespace cli::test

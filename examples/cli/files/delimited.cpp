@@ -17,14 +17,16 @@ namespace {
 HeaderHints header_hints(const Request& request) {
   const DatasetSource& source = request.source;
   HeaderHints hints;
-  if (request.schema != nullptr) {
+  if (request.schema != nullptr && !request.schema->feature_names.empty()) {
     hints.names = request.schema->feature_names;
-    hints.header_likely = !hints.names.empty();
+    hints.header_likely = true;
   } else {
+    // A model with no names leaves the options to decide, as they did for its training data.
     hints.names = source.ignore;
     hints.names.insert(hints.names.end(), source.categorical.begin(), source.categorical.end());
     const std::string& label = source.label;
-    hints.header_likely = label.size() < 2 || label[0] != 'f' || !std::all_of(label.begin() + 1, label.end(), is_digit);
+    const bool own_name = label.size() < 2 || label[0] != 'f' || !std::all_of(label.begin() + 1, label.end(), is_digit);
+    hints.header_likely = request.schema == nullptr && own_name;
   }
   if (names_a_column(source.label)) hints.names.push_back(source.label);
   if (names_a_column(source.weight)) hints.names.push_back(source.weight);
