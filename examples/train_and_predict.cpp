@@ -6,7 +6,7 @@
 
 namespace hr = hedgerow;
 
-int main() try {
+int main() {  // NOLINT(bugprone-exception-escape): bad input would end the program with its message
   std::vector<double> x, y;
   for (int i = 0; i < 1000; ++i) {
     x.push_back(i / 1000.0);
@@ -17,7 +17,4 @@ int main() try {
   hr::HistTrainer trainer{context, hr::SquaredError{}, {.max_depth = 8}};
   const hr::Forest forest = trainer.fit({.features = hr::row_major(x.data(), 1000, 1), .labels = y}, 100);
   std::cout << hr::Predictor(context, forest).predict(std::vector{0.5})[0] << '\n';
-} catch (const std::exception& error) {
-  std::cerr << error.what() << '\n';
-  return 1;
 }

@@ -18,11 +18,12 @@ endfunction()
 function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} component_tests ${extension}
     core/real_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
-    data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
+    data/features_test.cpp data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
   hedgerow_add_unit(${target} training_tests ${extension}
     tree/grower_test.cpp objective/objective_test.cpp metric/mean_losses_test.cpp train/trainer_test.cpp
-    train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp ${ARGN})
+    train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
+    tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp ${ARGN})
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
@@ -30,7 +31,8 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 
 hedgerow_add_tests(host_tests host)
 hedgerow_add_unit(host_tests host_tests cpp
-  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp)
+  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp
+  io/cuts_json_test.cpp)
 target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
 
 # With this machine's fused and vector instructions, which must change no bit.
@@ -56,7 +58,7 @@ if(NOT HEDGEROW_HAS_CUDA)
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
-hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu)
+hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu train/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 
 hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)

@@ -50,7 +50,7 @@ struct Bench {
 
   hr::InputView table() const { return hr::row_major(x.data(), rows, features, Measured::memory); }
   hr::Dataset dataset() const { return {table(), hr::row_major(y.data(), rows, 1, Measured::memory)}; }
-  hr::BinnedMatrix<Measured> bin() { return hr::BinnedMatrix<Measured>::of(context, cuts, table()); }
+  hr::BinnedMatrix<Measured> bin() { return {context, cuts, table()}; }
 
   hr::Cuts sketch(int max_bin) {
     hr::QuantileSketch sketch(context, features, {.max_bin = max_bin});

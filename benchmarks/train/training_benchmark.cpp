@@ -29,6 +29,13 @@ void trainer_step(benchmark::State& state, Bench& bench) {
 }
 COMPONENT_BENCHMARK(trainer_step);
 
+void approx_step(benchmark::State& state, Bench& bench) {
+  hr::ApproxTrainer trainer{bench.context, hr::Logistic{}, {.max_depth = 8, .eta = 0.1}};
+  trainer.start(bench.dataset());
+  bench.measure(state, Bench::rows, [&] { trainer.step(); });
+}
+COMPONENT_BENCHMARK(approx_step);
+
 void predictor(benchmark::State& state, Bench& bench) {
   hr::HistTrainer trainer{bench.context, hr::Logistic{}, {.max_depth = 8, .eta = 0.1}};
   const hr::Predictor measured(bench.context, trainer.fit(bench.dataset(), state.range(0)));

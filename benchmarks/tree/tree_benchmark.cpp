@@ -16,7 +16,7 @@ class EvenTree {
     partition();
   }
 
-  hr::PageView page() const { return bins.pages[0].view(); }
+  hr::PageView page() const { return bins.pages()[0].view(); }
 
   /// Lists one child of each split, as a grower that subtracts does.
   void partition() {

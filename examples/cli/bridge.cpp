@@ -5,8 +5,6 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
-#include "files/messages.hpp"
-
 namespace cli {
 
 namespace hr = hedgerow;
@@ -56,30 +54,26 @@ void review(const Dataset& data, const fs::path& path) {
   for (const std::string& warning : data.warnings) std::cerr << "hedgerow: warning: " << warning << '\n';
   if (data.dropped_rows > 0)
     std::cerr << "Skipped " << data.dropped_rows << " unlabelled rows of " << path.string() << '\n';
-  std::string text_columns;
-  for (std::size_t feature = 0; feature < data.schema.categories.size(); ++feature) {
-    if (data.schema.categories[feature].empty()) continue;
-    if (!text_columns.empty()) text_columns += ',';
-    text_columns += data.schema.feature_names.empty() ? join("f", feature) : data.schema.feature_names[feature];
-  }
-  if (!text_columns.empty()) {
-    throw hr::InputError(path.string() +
-                         " has columns of text, and categorical features are not supported: code them " +
-                         "as numbers, or leave them out with --ignore " + text_columns);
-  }
 }
 
 hr::Dataset view_of(const Dataset& data) {
-  return {.features = hr::row_major(data.features.data(), data.features.rows, data.features.columns),
+  hr::Features features = hr::row_major(data.features.data(), data.features.rows, data.features.columns);
+  if (const auto& sparse = data.sparse) {
+    features = hr::csr(data.rows(), sparse->columns, sparse->offsets.data(), sparse->indices.data(),
+                       sparse->values.data(), std::ssize(sparse->values));
+  }
+  return {.features = features,
           .labels = data.labels,
           .weights = data.weights,
-          .feature_names = data.schema.feature_names};
+          .feature_names = data.schema.feature_names,
+          .categories = data.schema.categories};
 }
 
 Schema schema_of(const hr::Forest& forest) {
   Schema schema;
   schema.features = forest.features;
   schema.feature_names = forest.feature_names;
+  schema.categories = forest.categories;
   return schema;
 }
 

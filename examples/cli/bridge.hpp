@@ -21,7 +21,7 @@ std::unique_ptr<hedgerow::Booster> open_booster(const hedgerow::Settings& settin
 /// Refuses, before any long work, an output that could not be written or that would replace one of the other files.
 void check_output(const std::filesystem::path& path, std::initializer_list<std::filesystem::path> others);
 
-/// Prints what the reader had to say, and refuses columns that the library cannot take.
+/// Prints what the reader had to say.
 void review(const Dataset& data, const std::filesystem::path& path);
 
 hedgerow::Dataset view_of(const Dataset& data);

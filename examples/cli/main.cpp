@@ -16,11 +16,14 @@ constexpr int failure = 1, bad_input = 2;
 
 void add_train(CLI::App& app, cli::TrainArguments& to) {
   CLI::App& command = *app.add_subcommand("train", "Train a model");
-  command.add_option("--data", to.data.path, "Training data: delimited text, or a .npy matrix")->required();
+  command.add_option("--data", to.data.path, "Training data: delimited text, .npy or .svm")->required();
   command.add_option("--model", to.model, "Where to save the model, as XGBoost's JSON")->required();
-  command.add_option("--label", to.data.label, "The label's column, or a .npy file")->required();
+  command.add_option("--label", to.data.label, "The label's column, or a .npy file. LibSVM has its own");
   command.add_option("--weight", to.data.weight, "The column of row weights, or a .npy file");
   command.add_option("--ignore", to.data.ignore, "Columns to leave out, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--categorical", to.data.categorical, "Columns of numbers to read as names, joined by commas")
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_flag("--drop-unlabelled", to.data.drop_unlabelled, "Skip rows that have no label");
@@ -34,7 +37,7 @@ void add_train(CLI::App& app, cli::TrainArguments& to) {
 
 void add_predict(CLI::App& app, cli::PredictArguments& to) {
   CLI::App& command = *app.add_subcommand("predict", "Predict with a saved model");
-  command.add_option("--data", to.data.path, "Rows to predict: delimited text, or a .npy matrix")->required();
+  command.add_option("--data", to.data.path, "Rows to predict: delimited text, .npy or .svm")->required();
   command.add_option("--model", to.model, "The model, as XGBoost's JSON")->required();
   command.add_option("--output", to.output, "What to give for each row")
       ->check(CLI::IsMember({"value", "margin", "leaf"}))

@@ -30,7 +30,7 @@ void predict(const PredictArguments& arguments) {
                                                            : hr::Output::leaf;
   const std::vector<float> cells = booster->predict(forest, view_of(data).features, {output, arguments.rounds});
   if (cells.empty()) throw hr::InputError("there is nothing to write: no rows, or no trees to give leaves for");
-  write_matrix(arguments.out, cells, static_cast<hr::Index>(cells.size()) / data.features.rows);
+  write_matrix(arguments.out, cells, static_cast<hr::Index>(cells.size()) / data.rows());
 }
 
 }  // namespace cli

@@ -68,6 +68,11 @@ Inputs read_inputs(const TrainArguments& arguments, const hr::Settings& settings
   Inputs inputs{read_dataset(source), {}};
   review(inputs.training, source.path);
   if (!arguments.valid.empty()) {
+    if (is_libsvm(valid.path))
+      valid = {.path = valid.path,
+               .label = arguments.valid_label,
+               .weight = arguments.valid_weight,
+               .threads = source.threads};
     inputs.validation = read_dataset(valid, inputs.training.schema);
     review(*inputs.validation, valid.path);
   }
@@ -112,6 +117,8 @@ void train(const TrainArguments& arguments) {
   if (arguments.model.extension() != ".json") {
     throw hr::InputError("cannot write " + arguments.model.string() + ": models are JSON, so end the name with .json");
   }
+  if (data.label.empty() && !is_libsvm(data.path))
+    throw hr::InputError("--label is needed: name the label's column in " + data.path.string());
   check_output(arguments.model, {data.path, arguments.valid});
   check_output(arguments.report, {data.path, data.label, data.weight, arguments.valid, arguments.valid_label,
                                   arguments.valid_weight, arguments.model});
@@ -135,7 +142,7 @@ void train(const TrainArguments& arguments) {
   if (!arguments.report.empty())
     report.save(arguments.report, booster->description(), on_gpu ? booster->memory_use().peak : 0);
 
-  std::cerr << std::setprecision(3) << "Trained " << forest.rounds() << " rounds on " << inputs.training.features.rows
+  std::cerr << std::setprecision(3) << "Trained " << forest.rounds() << " rounds on " << inputs.training.rows()
             << " rows of " << forest.features << " features in " << report.seconds("bin") + report.seconds("train")
             << " s on " << booster->description() << "; saved " << arguments.model.string() << '\n';
   if (inputs.validation && !scores.empty()) std::cout << scores << '\n';

@@ -90,7 +90,9 @@ TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {
     for (const auto& [data, memory] :
          {std::pair{cells.data(), hr::Memory::host}, std::pair{copy.data(), Tested::memory}}) {
       const hr::MatrixView<const T> view{data + start, 2, 3, row_stride, column_stride, memory};
-      EXPECT_EQ(download(hr::detail::packed_copy(context(), view).span()), expected);
+      hr::Buffer<float, Tested> packed(context(), 6);
+      hr::detail::pack(context(), view, packed.data());
+      EXPECT_EQ(download(packed.span()), expected);
     }
   };
   check(expected, 0, 3, 1);

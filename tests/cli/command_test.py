@@ -51,9 +51,27 @@ class Command(unittest.TestCase):
 
     def test_weights_and_ignored_columns(self):
         self.write("train.csv", "id,x,w,y\nAB,1,3,0\nCD,1,1,8\n")
-        self.assertIn("--ignore id", self.run_command(f"{TRAIN} --weight w", status=2).stderr)
         self.run_command(f"{TRAIN} --weight w --ignore id {STUMP}")
         self.assertEqual(self.run_command("predict --data train.csv --model model.json").stdout, "2\n2\n")
+
+    def test_categories_are_matched_by_name(self):
+        self.write("train.csv", "city,zone,y\nOslo,7,1\nLima,7,5\nÅrhus,10,1\nPune,10,5\n,7,5\n")
+        self.write("new.csv", "zone,city\n10,Lima\n7,Århus\n7,Kyiv\n")
+        for method in ("hist", "approx"):
+            self.run_command(f"{TRAIN} --categorical zone {STUMP} base_score=0 tree_method={method}")
+            self.assertEqual(json.loads(self.read("model.json"))["learner"]["feature_types"], ["c", "c"])
+            done = self.run_command("predict --data new.csv --model model.json")
+            self.assertEqual(done.stdout, "5\n1\n5\n")
+            self.assertIn("Kyiv", done.stderr)
+
+    def test_libsvm_gives_the_model_of_the_same_table_with_gaps(self):
+        self.write("train.svm", "2 0:1 2:7\n6 1:3\n6\n3 2:8 0:1\n")
+        self.write("train.csv", "1,,7,2\n,3,,6\n,,,6\n1,,8,3\n")
+        self.run_command("train --data train.csv --label f3 --model dense.json lambda=0")
+        done = self.run_command("train --data train.svm --valid train.svm --model model.json lambda=0")
+        self.assertEqual(self.read("model.json"), self.read("dense.json"))
+        self.assertLess(float(done.stdout.split()[-1]), 0.1)
+        self.assertEqual(len(self.run_command("predict --data train.svm --model model.json").stdout.split()), 4)
 
     def test_text_labels_are_kept_as_text(self):
         self.write("train.csv", "x,y\n0,spam\n1,007a\n1,007a\n")
@@ -83,6 +101,7 @@ class Command(unittest.TestCase):
             "predict --data train.csv --model model.json eta=1": "eta=1",
             "predict --data train.csv --model model.json --out train.csv": "something else",
             f"{TRAIN} --report {'x' * 300}": "too long",
+            "train --data train.csv --model model.json": "--label",
             "": "subcommand",
         }.items():
             with self.subTest(line):

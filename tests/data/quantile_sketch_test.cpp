@@ -2,6 +2,7 @@
 #include <map>
 
 #include "support/backend.hpp"
+#include "support/forms.hpp"
 #include "support/ranks.hpp"
 #include "support/tables.hpp"
 
@@ -47,7 +48,10 @@ std::vector<float> cuts_by_sorting(const Table& table, Index feature, int bins) 
   std::vector<hr::detail::KeyCell> cells;
   cells.reserve(weights.size());
   for (const auto& [key, weight] : weights) cells.push_back({weight, key, key});
-  return hr::detail::CutRule(cells, bins).cuts();
+  std::vector<hr::detail::CutRule::Scratch> scratch(cells.size() + 1);
+  std::vector<hr::detail::Quantile> found(bins);
+  found.resize(hr::detail::CutRule(cells, bins, scratch.data()).write_bins(found.data()));
+  return hr::detail::inner_cuts(found);
 }
 
 /// Smooth, long-tailed, narrow, extreme, tied, sorted and spiked.
@@ -97,6 +101,79 @@ TEST_F(Sketches, EachCutIsWithinAnEighthOfABinOfItsQuantile) {
     below[std::ranges::upper_bound(cuts, table.x[row]) - cuts.begin()] += table.w[row];
   std::partial_sum(below.begin(), below.end(), below.begin());
   for (int k = 0; k < 62; ++k) EXPECT_NEAR(63 * below[k] / below.back(), k + 1, 0.125);
+}
+
+/// Judged from a full sort alone, with none of the library's rule.
+TEST_F(Sketches, NoBinOfSeveralValuesIsMuchHeavierThanItsShare) {
+  for (const bool weighted : {false, true}) {
+    const Table table = awkward_columns(20000, weighted);
+    const hr::Cuts cuts = cuts_of(context(), table, {.max_bin = 33});
+    for (Index feature = 0; feature < table.features; ++feature) {
+      std::map<float, double> sorted;
+      double total = 0;
+      for (Index row = 0; row < table.rows(); ++row) {
+        const float weight = weighted ? table.w[row] : 1;
+        if (weight > 0) sorted[table.view()(row, feature)] += weight;
+        total += weight;
+      }
+      // Heavy values and the gaps between them can take at most half of the bins from an equal share.
+      const std::span<const float> bounds = cuts[feature];
+      for (std::size_t bin = 0; bin < bounds.size(); ++bin) {
+        ASSERT_TRUE(bin == 0 || sorted.contains(bounds[bin])) << "a cut is a value of the data";
+        double weight = 0, heaviest = 0;
+        for (auto at = sorted.lower_bound(bounds[bin]);
+             at != sorted.end() && (bin + 1 == bounds.size() || at->first < bounds[bin + 1]); ++at) {
+          weight += at->second;
+          heaviest = std::max(heaviest, at->second);
+        }
+        EXPECT_LE(weight - heaviest, 2 * total / 32) << "feature " << feature << ", bin " << bin;
+      }
+    }
+  }
+}
+
+TEST_F(Sketches, QuantilesAreExactForFewValuesAndWithinABinForMany) {
+  const Table few = column({30, 10, missing, 20, 40}, {1, 2, 9, 5, 0});
+  const Table many = Table::random({.rows = 20000, .features = 1});
+  hr::QuantileSketch sketch(context(), 1), smooth(context(), 1), blank(context(), 1);
+  while (sketch.needs_pass()) sketch.push(few.view(), few.w);
+  while (smooth.needs_pass()) smooth.push(many.view());
+  while (blank.needs_pass()) blank.push(std::vector{missing});
+
+  std::vector<float> found;
+  for (const double share : {0.0, 0.25, 0.26, 0.875, 0.88, 1.0}) found.push_back(sketch.quantile(0, share));
+  EXPECT_EQ(found, (std::vector<float>{10, 10, 20, 20, 30, 30}));
+  for (const double share : {0.0, 0.01, 0.5, 0.9, 1.0}) {
+    const float quantile = smooth.quantile(0, share);
+    const double below =
+        static_cast<double>(std::ranges::count_if(many.x, [&](float value) { return value < quantile; })) / 20000;
+    EXPECT_LE(below, share);
+    EXPECT_GE(below, share - 1.25 / 255);
+  }
+  EXPECT_TRUE(hr::is_nan(blank.quantile(0, 0.5)));
+  EXPECT_REFUSED(sketch.quantile(0, 1.5), "1.5");
+  EXPECT_REFUSED(sketch.quantile(1, 0.5), "feature 1");
+}
+
+TEST_F(Sketches, SparseRowsGiveTheCutsOfTheirDenseTable) {
+  Table table = thinned(Table::random({.rows = 6000, .features = 30, .weighted = true}), 5);
+  for (Index row = 0; row < table.rows(); ++row) table.x[row * 30 + 7] = table.y[row];  // counted, among sorted ones
+  hr::QuantileSketch sketch(context(), 30, {.counters_per_pass = 10000});
+  while (sketch.needs_pass()) sketch.push(Compressed<>(table).view(), table.w);
+  EXPECT_EQ(sketch.cuts(), cuts_of(context(), table));
+}
+
+TEST_F(Sketches, MemoryDoesNotGrowWithTheRows) {
+  const Table batch = Table::random({.rows = 5000});
+  const auto peak_after = [&](int batches) {
+    hr::QuantileSketch sketch(context(), batch.features);
+    while (sketch.needs_pass()) {
+      for (int i = 0; i < batches; ++i) sketch.push(batch.view());
+    }
+    return context().backend().memory_use().peak;
+  };
+  const std::size_t peak = peak_after(2);
+  EXPECT_EQ(peak_after(40), peak);
 }
 
 TEST_F(Sketches, FewValuesGetABinEach) {
@@ -163,7 +240,9 @@ TEST_F(Sketches, BadInputNamesItsPlace) {
 
 TEST_F(Sketches, ASourceThatChangesIsAnError) {
   const Table first = Table::random({.features = 1}), shorter = Table::random({.rows = 1999, .features = 1});
-  for (const Table& second : {Table::random({.features = 1, .seed = 2}), shorter}) {
+  Table nudged = first;
+  nudged.x[5] = std::nextafter(nudged.x[5], 0.0F);
+  for (const Table& second : {Table::random({.features = 1, .seed = 2}), shorter, nudged}) {
     hr::QuantileSketch sketch(context(), 1);
     const Table* next = &first;
     EXPECT_REFUSED(while (sketch.needs_pass()) sketch.push(std::exchange(next, &second)->view()), "the same rows");

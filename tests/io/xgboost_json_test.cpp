@@ -41,6 +41,33 @@ TEST(XgboostJson, ATrainedModelComesBackWhole) {
   EXPECT_EQ(from_json(to_json(forest)), forest);
 }
 
+TEST(XgboostJson, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
+  Forest forest = small_forest();
+  forest.categories = {{}, {"Lima", "Å", "007", ""}};
+  forest.trees[0].nodes[2].categories = 0;
+  forest.trees[0].category_sets = {{0, 2}};
+  const Json document = Json::parse(to_json(forest));
+  const auto at = [&](const std::string& place) { return document.at(Json::json_pointer(place)).dump(); };
+  EXPECT_EQ(at("/learner/feature_types"), R"(["float","c"])");
+  EXPECT_EQ(at(first_tree + "/split_type") + at(first_tree + "/categories_nodes") + at(first_tree + "/categories"),
+            "[0,0,1,0,0][2][0,2]");
+  EXPECT_EQ(at(model + "/cats/enc/1"), R"({"offsets":[0,4,6,9,9],"values":[76,105,109,97,-61,-123,48,48,55]})");
+  EXPECT_EQ(at(model + "/cats/sorted_idx") + at(model + "/cats/feature_segments"), "[3,1,2,0][0,0,4]");
+  EXPECT_EQ(from_json(document.dump()), forest);
+
+  const auto load_with = [&](const std::string& place, const Json& value) {
+    Json edited = document;
+    edited[Json::json_pointer(place)] = value;
+    return from_json(edited.dump());
+  };
+  EXPECT_REFUSED(load_with(first_tree + "/split_type/0", 1), "node 0", "no categories");
+  EXPECT_REFUSED(load_with(first_tree + "/categories_sizes/0", 3), "out of range");
+  EXPECT_REFUSED(load_with(first_tree + "/categories_sizes/0", 0), "empty");
+  EXPECT_REFUSED(load_with(first_tree + "/categories_nodes/0", 99), "node 99");
+  EXPECT_REFUSED(load_with(first_tree + "/categories/0", -1), "out of range");
+  EXPECT_REFUSED(load_with(model + "/cats/enc/1/offsets/4", 99), "name");
+}
+
 TEST(XgboostJson, EveryFloatComesBackExactly) {
   Random random(8);
   Forest forest{.features = 1, .trees = {}, .round_ends = {2000}};
@@ -92,7 +119,6 @@ TEST(XgboostJson, DamageIsAnErrorThatNamesThePlace) {
 
 TEST(XgboostJson, WhatCannotBePredictedIsRefused) {
   EXPECT_REFUSED(load_edited("/learner/objective/name", "count:poisson"), "count:poisson");
-  EXPECT_REFUSED(load_edited(first_tree + "/split_type/0", 1), "categorical");
   EXPECT_REFUSED(load_edited(first_tree + "/tree_param/size_leaf_vector", "3"), "vector leaves");
   EXPECT_REFUSED(load_edited(model + "/weight_drop", {1.0, 0.5}), "dart");
 }

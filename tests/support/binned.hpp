@@ -7,32 +7,38 @@
 
 #include "support/tables.hpp"
 
-/// A feature with b bins has the values 1 to b, which are then their own codes.
+/// A feature with b bins has the values 1 to b, which are then their own codes. A categorical one's start at 0.
 struct CodedTable {
   hedgerow::Cuts cuts;
   Table table;
 
   /// Features take turns at being even, mostly one code, and often missing.
-  CodedTable(std::int64_t rows, const std::vector<int>& bins, std::uint64_t seed = 1) {
+  CodedTable(std::int64_t rows, const std::vector<int>& bins, const std::vector<int>& categorical = {}) {
     for (const int count : bins) {
+      if (std::ranges::count(categorical, cuts.features()) > 0) {
+        cuts.add_categories(count);
+        continue;
+      }
       std::vector<float> inner(count - 1);
       std::iota(inner.begin(), inner.end(), 2.0F);
       cuts.add_feature(inner);
     }
-    Random random(seed);
+    Random random(1);
     table.features = cuts.features();
     table.y.resize(rows);
     for (std::int64_t cell = 0; cell < rows * table.features; ++cell) {
       const std::int64_t feature = cell % table.features;
       const int code = feature % 3 == 1 && random.below(20) > 0 ? 1 : 1 + random.below(bins[feature]);
-      table.x.push_back(feature % 3 == 2 && random.below(3) == 0 ? missing : static_cast<float>(code));
+      table.x.push_back(feature % 3 == 2 && random.below(3) == 0 ? missing : static_cast<float>(code - shift(feature)));
     }
   }
 
   int code(std::int64_t row, std::int64_t feature) const {
     const float value = table.view()(row, feature);
-    return hedgerow::is_nan(value) ? 0 : static_cast<int>(value);
+    return hedgerow::is_nan(value) ? 0 : static_cast<int>(value) + shift(feature);
   }
+
+  int shift(std::int64_t feature) const { return cuts.categorical(feature) ? 1 : 0; }
 
   /// Where a feature begins in a histogram; for one past the last, the number of cells.
   std::int64_t first_cell(std::int64_t feature) const {

@@ -120,6 +120,8 @@ inline std::vector<std::uint32_t> bits_of(const hedgerow::Forest& forest) {
         all.push_back(static_cast<float>(whole));
       }
       all.insert(all.end(), {node.threshold, node.value, node.base_weight, node.gain, node.cover});
+      if (!node.is_categorical()) continue;
+      for (const int code : tree.category_sets[node.categories]) all.push_back(static_cast<float>(code));
     }
   }
   return bits_of(all);

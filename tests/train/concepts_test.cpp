@@ -45,7 +45,7 @@ struct HasNoHessian {
 static_assert(PointwiseLoss<SquaredError> && PointwiseLoss<Logistic> && !PointwiseLoss<HasNoHessian>);
 static_assert(Objective<Softprob, Tested> && Objective<AnyObjective<Tested>, Tested> && !Objective<Rmse, Tested>);
 static_assert(Metric<Rmse, Tested> && Metric<AnyMetric<Tested>, Tested> && !Metric<Softprob, Tested>);
-static_assert(Binning<Hist, Tested> && !Binning<NewtonGain, Tested>);
+static_assert(Binning<Hist, Tested> && Binning<Approx, Tested> && !Binning<NewtonGain, Tested>);
 
 static_assert(Sketch<QuantileSketch<Tested>> && !Sketch<Cuts>);
 static_assert(Page<EllpackPage<Tested>> && !Page<BinnedMatrix<Tested>>);

@@ -20,7 +20,7 @@ class Growers : public OnBackend {
   }
 
   Grown grow(const hr::GrowerOptions& options, Index page_rows = 1 << 30) {
-    const auto bins = hr::BinnedMatrix<Tested>::of(context(), coded.cuts, coded.table.view(), page_rows);
+    const hr::BinnedMatrix bins(context(), coded.cuts, coded.table.view(), page_rows);
     hr::Grower grower(context(), options);
     const hr::Tree tree = grower.grow(bins, upload(gradients).span());
     auto margins = upload(std::vector<float>(gradients.size()));

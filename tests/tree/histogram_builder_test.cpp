@@ -1,5 +1,6 @@
 #include "support/backend.hpp"
 #include "support/binned.hpp"
+#include "support/forms.hpp"
 
 namespace histogram_builder_test {
 
@@ -9,6 +10,7 @@ struct Problem {
   std::vector<hr::Quantised<N>> values = {};
   std::vector<std::uint32_t> list = {};  // empty for the rows in order
   std::vector<hr::Segment> segments = {};
+  bool sparse = false;
 
   /// Nodes of very unequal sizes, some empty, with rows between them that belong to none.
   static Problem random(Index rows, const std::vector<int>& bins, int nodes, std::int32_t low, std::int32_t high) {
@@ -40,6 +42,7 @@ struct Problem {
       for (Index first = coded.first_cell(feature); const hr::Segment& segment : segments) {
         for (Index place = segment.begin; place < segment.begin + segment.count; ++place) {
           const Index row = list.empty() ? place : list[place];
+          if (sparse && coded.code(row, feature) == 0) continue;
           for (int c = 0; c < N; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
         }
         first += cells;
@@ -50,7 +53,10 @@ struct Problem {
 
   template <class B>
   std::vector<hr::Totals<N>> built_on(hr::DeviceContext<B>& context) const {
-    const hr::EllpackPage page(context, hr::BinLayout(context, coded.cuts), coded.table.view());
+    const hr::EllpackPage page(
+        context, hr::BinLayout(context, coded.cuts),
+        sparse ? hr::Features(Compressed<>(coded.table).view()) : hr::Features(coded.table.view()));
+    EXPECT_EQ(page.view().sparse(), sparse);
     const hr::Buffer rows(context, list);
     const hr::Buffer nodes(context, segments);
     const hr::Buffer quantised(context, values);
@@ -85,6 +91,15 @@ TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
   }
   expect_all_agree(Problem<2>::random(3000, {20, 20, 20}, 300, -65536, 65536));
   expect_all_agree(Problem<2>::random(1, {20}, 1, -65536, 65536));
+}
+
+TEST_F(Histograms, OfASparsePageHoldItsStoredValues) {
+  for (const int nodes : {1, 7}) {
+    auto problem = Problem<3>::random(9001, std::vector(70, 9), nodes, -limit, limit);
+    problem.coded.table = thinned(problem.coded.table, 9);
+    problem.sparse = true;
+    expect_all_agree(problem);
+  }
 }
 
 TEST_F(Histograms, NarrowCellsNeverOverflow) {

@@ -1,5 +1,6 @@
 #include "support/backend.hpp"
 #include "support/binned.hpp"
+#include "support/forms.hpp"
 
 namespace row_partitioner_test {
 
@@ -10,7 +11,7 @@ class Comparison {
   Comparison(hr::DeviceContext<B>& context, const CodedTable& coded)
       : context_(context),
         coded_(coded),
-        page_(context, hr::BinLayout(context, coded.cuts), coded.table.view()),
+        page_(context, hr::BinLayout(context, coded.cuts), Compressed<>(coded.table).view()),
         partitioner_(context) {}
 
   void grow(int levels, bool list_last) {
@@ -21,7 +22,9 @@ class Comparison {
       hr::NextLevel next;
       const std::vector<hr::Route> routes = random_routes(size, next);
       if (levels == 0 && !list_last) next.listed = 0;
-      partitioner_.split(page_.view(), hr::Buffer(context_, routes).span(), next);
+      sets_.resize(size * page_.view().layout.set_words);
+      for (std::uint32_t& word : sets_) word = static_cast<std::uint32_t>(random_.bits());
+      partitioner_.split(page_.view(), hr::Buffer(context_, routes).span(), next, hr::Buffer(context_, sets_).span());
       move_on_host(routes);
       compare_lists(next.listed);
       if (levels % 3 == 0) {
@@ -40,6 +43,7 @@ class Comparison {
       const int feature = random_.below(coded_.table.features);
       const auto code = static_cast<std::uint16_t>(random_.below(hr::detail::length(coded_.cuts[feature])));
       route = {{feature, code, random_.below(2) == 0}, pair, pairs + pair};
+      if (coded_.cuts.categorical(feature)) route.rule.kind = hr::SplitKind::lowest;
       if (random_.below(2) == 0) std::swap(route.left, route.right);
       ++pair;
     }
@@ -54,7 +58,11 @@ class Comparison {
       const auto& [rule, left, right] = routes[positions_[row] - first_id_];
       if (!rule.splits()) continue;
       const int code = coded_.code(row, rule.feature);
-      positions_[row] = next_id + ((code == 0 ? rule.missing_left : code <= rule.code) ? left : right);
+      const Index bit = (positions_[row] - first_id_) * page_.view().layout.set_words * 32 + code - 1;
+      const auto present_left = [&] {
+        return coded_.cuts.categorical(rule.feature) ? (sets_[bit / 32] >> bit % 32 & 1) == 0 : code <= rule.code;
+      };
+      positions_[row] = next_id + ((code == 0 ? rule.missing_left : present_left()) ? left : right);
     }
     first_id_ = next_id;
   }
@@ -79,7 +87,7 @@ class Comparison {
   hr::EllpackPage<B> page_;
   hr::RowPartitioner<B> partitioner_;
   Random random_{9};
-  std::vector<std::uint32_t> positions_;
+  std::vector<std::uint32_t> positions_, sets_;
   std::uint32_t first_id_ = 0;
 };
 
@@ -87,8 +95,12 @@ using Partitions = OnBackend;
 
 TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
   hr::DeviceContext<Plain> plain(test_options());
-  for (const auto& bins : row_shapes()) {
-    const CodedTable coded(9001, bins);
+  std::vector<CodedTable> tables;
+  for (const auto& bins : row_shapes()) tables.emplace_back(9001, bins);
+  tables.emplace_back(9001, std::vector{5, 100, 300, 9}, std::vector{1, 2});
+  tables.emplace_back(9001, std::vector(70, 40), std::vector{0, 10, 20, 30, 40, 50, 60});
+  tables.back().table = thinned(tables.back().table, 9);
+  for (const CodedTable& coded : tables) {
     Comparison tuned(context(), coded);
     Comparison reference(plain, coded);
     for (const auto& [levels, list_last] : std::vector<std::pair<int, bool>>{{13, false}, {1, false}, {4, true}}) {
