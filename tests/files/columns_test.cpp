@@ -120,6 +120,13 @@ TEST(ForAModel, ANumericFeatureStaysNumeric) {
   EXPECT_THAT(refusal_for_model("x,city\nlow,Oslo\nhigh,Oslo\n"), HasSubstr("\"low\" is not a number"));
 }
 
+TEST(Header, IsNotATitleThatRepeatsTheModelsNames) {
+  const std::string text = "speed,,\nall cars\n,speed,\n,3,\n,4,\n";
+  const Dataset training = read_text(text, {});
+  EXPECT_EQ(cells_of(training), cells_of(read_text("speed\n3\n4\n", {})));
+  EXPECT_EQ(cells_of(read_text(text, {}, &training.schema)), cells_of(training));
+}
+
 TEST(Header, IsJudgedAsInTrainingWhenTheModelHasNoNames) {
   const DatasetSource source{.label = "f1", .categorical = {"f0"}, .text_labels = true};
   const Dataset training = read_text("a,b,f1", source);

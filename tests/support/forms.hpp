@@ -37,7 +37,7 @@ struct Compressed {
       for (std::int64_t step = 0; step < length; ++step) {
         const std::int64_t at = options.untidy ? length - 1 - step : step;
         const float value = by_column ? table.view()(at, line) : table.view()(line, at);
-        if (hedgerow::is_nan(value) && !(options.untidy && (line + at) % 97 == 0)) continue;
+        if (hedgerow::is_nan(value) && (!options.untidy || (line + at) % 97 != 0)) continue;
         indices.push_back(static_cast<I>(at));
         values.push_back(value);
       }

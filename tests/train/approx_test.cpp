@@ -43,7 +43,7 @@ TEST_F(ApproxCuts, MoveTowardTheRowsOfLargeHessian) {
   with_bins({}, [&](auto& bins) {
     const std::vector<float> even = cuts_of(round(bins, 0));
     ASSERT_EQ(even.size(), 15U);
-    for (int k = 0; k < 15; ++k) EXPECT_NEAR(even[k], (k + 1) / 16.0, 1.0 / 16 / 4);
+    for (int k = 0; k < 15; ++k) EXPECT_NEAR(even[k], (k + 1) / 16.0, 1.0 / 16 / 24) << "the nearest fine cut";
 
     // The top tenth now has 2.7 of 3.6 parts of the weight, and so twelve of the bins.
     const std::vector<float> moved = cuts_of(round(bins, 26));

@@ -11,8 +11,8 @@ struct FillRow {
   HEDGEROW_HOST_DEVICE void operator()(Index cell) const {
     const Index row = cell / features;
     const bool signal = row >= rows - signal_rows;
-    x[cell] =
-        static_cast<float>(hr::detail::scramble(cell) % 200) + (signal && cell % features == features - 1 ? 1000 : 0);
+    x[cell] = static_cast<float>(hr::detail::scramble(cell) % 200) +
+              (signal && cell % features == features - 1 ? 1000.0F : 0.0F);
     if (cell % features == 0) y[row] = signal ? 5 : 0;
   }
 };

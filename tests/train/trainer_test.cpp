@@ -174,8 +174,8 @@ TEST_F(Training, BadInputNamesTheValueAndThePlace) {
                  "'renamed'", "names");
   EXPECT_EQ(trainer.forest().rounds(), 0) << "an earlier run's forest must not pass for this one's";
   EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"later", {good, good}}}}), "'later'", "label 2");
-  EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"wide", Table::random({.classes = 2}).dataset()}}}), "'wide'",
-                 "6 features");
+  EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"wide", Table::random({.classes = 2}).dataset()}}}),
+                 "'wide'", "6 features");
 }
 
 TEST_F(Training, OneRanksFaultIsRaisedOnAll) {

@@ -25,7 +25,7 @@ class CategorySplits : public OnBackend {
  protected:
   template <class Parts = hr::Parts<>>
   hr::Forest stump(int levels, const std::vector<float>& x, const std::vector<float>& y, hr::Parameters parameters = {},
-                   Parts parts = {}) {
+                   const Parts& parts = {}) {
     parameters.max_depth = 1;
     parameters.eta = 1;
     parameters.lambda = 0;

@@ -118,7 +118,7 @@ bool looks_like_header(const Row& row, std::span<const Row> below, const HeaderH
 const Row* find_header(const Sample& sample, const HeaderHints& hints) {
   const std::span rows = sample.rows;
   const Row* header = nullptr;
-  bool past_full_row = false;
+  bool past_full_row = false, named = false;
   for (std::size_t index = 0; index < rows.size() && index <= most_title_rows; ++index) {
     const Row& row = rows[index];
     if (row.cells.size() != sample.usual_width) continue;
@@ -127,9 +127,12 @@ const Row* find_header(const Sample& sample, const HeaderHints& hints) {
       if (std::ranges::none_of(row.cells, is_value) && holds_all(row, hints.names) && plausible()) return &row;
       continue;
     }
-    if (holds_all(row, hints.names)) return &row;
-    if (plausible()) header = &row;
+    // A title may repeat the names, so even a row that has them yields to a later one that has them and looks the part.
+    const bool has_names = holds_all(row, hints.names);
+    if (named ? has_names && plausible() : has_names || plausible()) header = &row;
+    named |= has_names;
     past_full_row = 2 * std::ranges::count_if(row.cells, is_filled) > std::ssize(row.cells);
+    if (named && past_full_row) break;
   }
   return header;
 }

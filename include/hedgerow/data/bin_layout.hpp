@@ -42,6 +42,14 @@ struct LayoutView {
   Index categories = 0;
   Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
 
+  /// Halves the `range` codes from `code` that a key may have. It does not branch on the key, so a CPU has nothing to
+  /// mispredict and a warp stays together.
+  HEDGEROW_HOST_DEVICE unsigned search_step(const FeatureBins& feature, detail::Key key, unsigned code,
+                                            unsigned range) const {
+    const detail::Key* middle = cuts + feature.first_cell + range / 2;
+    return code + (range / 2 & (0U - static_cast<unsigned>(middle[code] <= key)));
+  }
+
   HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
     const float values[1] = {value};
     unsigned codes[1];
@@ -49,20 +57,17 @@ struct LayoutView {
     return codes[0];
   }
 
-  /// Bins several values of a feature at once. Each step of a binary search waits for a load, so the searches go side
-  /// by side; and none branches on a value, so a CPU has nothing to mispredict and a warp stays together.
+  /// Bins several values of a feature at once. Each step of a search waits for a load, so they go side by side.
   template <int Count>
   HEDGEROW_HOST_DEVICE void find_codes(const float (&values)[Count], const FeatureBins& feature,
                                        unsigned (&codes)[Count]) const {
-    const detail::Key* bounds = cuts + feature.first_cell;
     detail::Key keys[Count];
     for (int i = 0; i < Count; ++i) {
       keys[i] = detail::key_of(values[i]);
       codes[i] = 1;
     }
     for (unsigned range = feature.codes - 1; range > 1; range -= range / 2) {
-      const detail::Key* middle = bounds + range / 2;
-      for (int i = 0; i < Count; ++i) codes[i] += range / 2 & (0U - static_cast<unsigned>(middle[codes[i]] <= keys[i]));
+      for (int i = 0; i < Count; ++i) codes[i] = search_step(feature, keys[i], codes[i], range);
     }
     for (int i = 0; i < Count; ++i) codes[i] *= static_cast<unsigned>(!detail::is_missing(values[i]));
   }
@@ -84,6 +89,7 @@ class BinLayout {
     std::vector<CategoricalFeature> categorical;
     std::vector<FeatureBins> features, stored;
     std::vector<detail::Key> keys;
+    keys.reserve(cuts.total_bins() + cuts.features());
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
       features.push_back(

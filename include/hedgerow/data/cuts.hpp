@@ -46,6 +46,8 @@ class Cuts {
 
   Index features() const { return detail::length(offsets_) - 1; }
 
+  Index total_bins() const { return offsets_.back(); }
+
   /// The lowest value of each of the feature's bins.
   std::span<const float> operator[](Index feature) const {
     return std::span(values_).subspan(offsets_[feature], offsets_[feature + 1] - offsets_[feature]);

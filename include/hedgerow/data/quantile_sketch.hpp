@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -103,9 +104,14 @@ class QuantileSketch {
                  [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
   }
 
-  const Cuts& cuts() const {
+  const Cuts& cuts() const& {
     detail::require(cuts_.features() == features_, "the cuts are not ready: push until needs_pass returns false");
     return cuts_;
+  }
+
+  Cuts cuts() && {
+    std::ignore = cuts();
+    return std::move(cuts_);
   }
 
   /// The lowest value in the bin that holds this share of a numeric feature's weight; NaN if it has no values. It is a
@@ -177,7 +183,8 @@ class QuantileSketch {
     std::vector<bool> many;
     std::vector<detail::ValueCount> few;
     Index cost = 0;
-    for (Index feature = first; feature < features_; ++feature) {
+    constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
+    for (Index feature = first; feature < detail::lesser(features_, first + most_in_group); ++feature) {
       const detail::ValueCount count = options_.levels[feature] == 0 ? counts_[feature] : detail::ValueCount{};
       if (cost > 0 && cost + detail::lesser(count.in_all, budget) > options_.counters_per_pass) break;
       cost += detail::lesser(count.in_all, budget);

@@ -35,6 +35,8 @@ struct UpdateHessian {
 
 /// Each fine bin that has weight counts as one value.
 struct FineBins {
+  static constexpr Edges edges = Edges::of_cells;
+
   LayoutView layout;
   const Totals<1>* weights;
 
@@ -129,9 +131,8 @@ struct Approx {
   template <Backend B>
   Bins<B> prepare(const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
                   const Parameters& parameters) const {
-    if (cuts) return {team, data, schema, detail::checked_cuts(team, *cuts, schema), parameters.max_bin};
     const int fine_codes = 1 + detail::lesser(16 * parameters.max_bin, Cuts::most_bins);
-    return {team, data, schema, detail::sketch_cuts(team, data, schema, fine_codes), parameters.max_bin};
+    return {team, data, schema, detail::find_cuts(team, data, schema, cuts, fine_codes), parameters.max_bin};
   }
 };
 

@@ -35,12 +35,12 @@ Cuts sketch_cuts(const Team<B>& team, const CheckedData<B>& data, const Schema& 
       data.for_each_batch([&](const RowBatch& batch, const InputView& weights) { sketch.push(batch, weights); });
     });
   }
-  return sketch.cuts();
+  return std::move(sketch).cuts();
 }
 
 /// Collective: the cuts must fit the schema, and be the same on every rank.
 template <Backend B>
-const Cuts& checked_cuts(const Team<B>& team, const Cuts& cuts, const Schema& schema) {
+void check_cuts(const Team<B>& team, const Cuts& cuts, const Schema& schema) {
   std::uint64_t print = 0;
   team.agree([&] {
     require(cuts.features() == schema.features, "the given cuts have ", cuts.features(), " features but the data has ",
@@ -56,7 +56,14 @@ const Cuts& checked_cuts(const Team<B>& team, const Cuts& cuts, const Schema& sc
     }
   });
   team.agree_on({join(print)}, "fingerprints of the given cuts");
-  return cuts;
+}
+
+template <Backend B>
+Cuts find_cuts(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, const std::optional<Cuts>& given,
+               int max_bin) {
+  if (!given) return sketch_cuts(team, data, schema, max_bin);
+  check_cuts(team, *given, schema);
+  return *given;
 }
 
 template <Backend B>
@@ -82,8 +89,7 @@ struct Hist {
   template <Backend B>
   Bins<B> prepare(const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
                   const Parameters& parameters) const {
-    if (cuts) return {detail::bin_on_all(team, data, schema, detail::checked_cuts(team, *cuts, schema))};
-    return {detail::bin_on_all(team, data, schema, detail::sketch_cuts(team, data, schema, parameters.max_bin))};
+    return {detail::bin_on_all(team, data, schema, detail::find_cuts(team, data, schema, cuts, parameters.max_bin))};
   }
 };
 

@@ -5,11 +5,14 @@
 #include <atomic>
 #include <cstring>
 #include <exception>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <span>
 #include <string>
 #include <utility>
+
+#include <sys/mman.h>
 
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/backend.hpp>
@@ -21,7 +24,19 @@ namespace detail {
 
 struct HostAllocator {
   static constexpr std::align_val_t cache_line{64};
-  void* allocate(std::size_t bytes) { return ::operator new(bytes, cache_line, std::nothrow); }
+
+  void* allocate(std::size_t bytes) {
+    void* pointer = ::operator new(bytes, cache_line, std::nothrow);
+#ifdef MADV_HUGEPAGE
+    // Rows and cuts are read at random, where small pages miss the TLB. Linux may give large ones only on request.
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    if (void* whole = pointer; whole != nullptr && std::align(huge_page, huge_page, whole, bytes) != nullptr) {
+      madvise(whole, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+    }
+#endif
+    return pointer;
+  }
+
   void deallocate(void* pointer, std::size_t) { ::operator delete(pointer, cache_line); }
 };
 

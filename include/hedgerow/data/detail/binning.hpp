@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <hedgerow/data/detail/row_batch.hpp>
 #include <hedgerow/data/page_view.hpp>
@@ -85,19 +86,49 @@ struct StoredValues {
 
 template <class B>
 struct BinSparseRow {
+  static constexpr int values_at_once = 32;
+
+  struct Search {
+    FeatureBins bins;
+    Index feature;
+    float value;
+    unsigned code, range;
+  };
+
   Binner<B> binner;
   const Index* starts_in_batch;
   Index first_entry;
   Index* row_ends;
   std::uint32_t* cells;
 
+  /// A wide table's cuts do not fit in a cache, so the searches go side by side and wait for memory together.
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    Search pending[values_at_once];
+    int count = 0;
     Index entry = first_entry + starts_in_batch[row];
     binner.batch.for_each_in(row, 0, binner.batch.columns, [&](Index feature, float value) {
       const FeatureBins bins = binner.layout.features[feature];
-      cells[entry++] = static_cast<std::uint32_t>(bins.first_cell + binner.code_of(row, feature, bins, value));
+      pending[count++] = {bins, feature, value, 1, static_cast<unsigned>(bins.codes - 1)};
+      if (count == values_at_once) entry += finish(row, pending, std::exchange(count, 0), cells + entry);
     });
-    row_ends[row] = entry;
+    row_ends[row] = entry + finish(row, pending, count, cells + entry);
+  }
+
+  HEDGEROW_HOST_DEVICE int finish(Index row, Search* searches, int count, std::uint32_t* out) const {
+    for (unsigned widest = 2; widest > 1;) {
+      widest = 0;
+      for (Search* at = searches; at < searches + count; ++at) {
+        at->code = binner.layout.search_step(at->bins, key_of(at->value), at->code, at->range);
+        at->range -= at->range / 2;
+        widest = greater(widest, at->range);
+      }
+    }
+    for (const Search* at = searches; at < searches + count; ++at) {
+      const unsigned code = is_missing(at->value) ? 0 : at->code;
+      binner.check(row, at->feature, at->bins, at->value, code);
+      *out++ = static_cast<std::uint32_t>(at->bins.first_cell + code);
+    }
+    return count;
   }
 };
 

@@ -28,12 +28,12 @@ struct ChooseCuts {
     const CutRoom room = rooms[feature];
     const Index count = write_cells(feature, cells + room.first_cell);
     const CutRule rule(std::span<const KeyCell>(cells + room.first_cell, count), bins, scratch + room.first_cell);
-    counts[feature] = rule.write_bins(out + room.first_bin);
+    counts[feature] = rule.write_bins(out + room.first_bin, Source::edges);
   }
 };
 
 /// `write_cells(feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of them, and
-/// returns their number. Blocks.
+/// returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend B, class Source>
 std::vector<std::vector<Quantile>> choose_cuts(DeviceContext<B>& context, std::span<const Index> most_cells, int bins,
                                                const Source& write_cells) {

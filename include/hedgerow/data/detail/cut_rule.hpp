@@ -30,6 +30,12 @@ struct Quantile {
   float below = 0;
 };
 
+/// Where a bin may begin.
+enum class Edges {
+  of_prefixes,  ///< Only where any cells that are fine enough have an edge, which is within 1/8 of a bin of the target.
+  of_cells,     ///< At the nearest edge, for cells that are the same however the rows were divided.
+};
+
 class CutRule {
  public:
   struct Scratch {
@@ -50,7 +56,7 @@ class CutRule {
   }
 
   /// Writes where each bin begins, and returns their number. No cell may be too coarse.
-  HEDGEROW_HOST_DEVICE int write_bins(Quantile* out) const {
+  HEDGEROW_HOST_DEVICE int write_bins(Quantile* out, Edges edges = Edges::of_prefixes) const {
     const Real total = static_cast<double>(scratch_[length(cells_)].below);
     int count = 0;
     Index previous = -1, cell = 0;
@@ -60,7 +66,7 @@ class CutRule {
       for (std::uint32_t k = 0; k < bins; ++k) {
         const Weight target = start + step * k + excess * k / bins;
         while (below(cell + 1) <= target) ++cell;
-        const Index edge = edge_near(target, cell);
+        const Index edge = edge_near(target, cell, edges);
         if (edge == previous || edge == length(cells_)) continue;
         out[count++] = {value_of(cells_[edge].min), (static_cast<double>(scratch_[edge].below) / total).to_float()};
         previous = edge;
@@ -118,8 +124,8 @@ class CutRule {
   }
 
   /// The nearer end of the widest key prefix around the target that holds one value or at most a quarter of a bin.
-  HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Index cell) const {
-    const bool alone = 4 * scaled(cells_[cell].weight) > bin_;
+  HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Index cell, Edges edges) const {
+    const bool alone = edges == Edges::of_cells || 4 * scaled(cells_[cell].weight) > bin_;
     Index first = alone ? cell : 0, last = alone ? cell + 1 : length(cells_);
     while (last - first > 1 && 4 * (below(last) - below(first)) > bin_) {
       const Key bit = highest_bit(cells_[first].min ^ cells_[last - 1].max);

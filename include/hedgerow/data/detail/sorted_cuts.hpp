@@ -37,6 +37,8 @@ struct Collect {
 };
 
 struct DistinctValues {
+  static constexpr Edges edges = Edges::of_prefixes;  // so that counting would give the same cuts
+
   std::span<const std::uint64_t> keys;
   const std::int64_t* weights;
 

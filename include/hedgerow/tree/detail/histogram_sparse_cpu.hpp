@@ -20,7 +20,7 @@ class SparseHistogramLoop {
   template <int N>
   void run(const HistogramWork<N>& work) {
     const Index cells = work.page.layout.cells, workers = cpu_->workers();
-    const Index row_length = greater<Index>(1, work.page.row_starts[work.page.rows] / work.page.rows);
+    const auto row_length = greater<Index>(1, work.page.row_starts[work.page.rows] / work.page.rows);
     const Index most_rows =
         greater(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
     cut_into_pieces(work.rows.segments, most_rows, pieces_);
