@@ -61,7 +61,7 @@ class Team {
 
   /// Every rank's numbers, in rank order. All give as many.
   std::vector<std::int64_t> all_gather(const std::vector<std::int64_t>& mine) const {
-    const std::size_t bytes = std::span(mine).size_bytes();
+    const std::size_t bytes = mine.size() * sizeof(std::int64_t);
     std::vector<std::int64_t> all(mine.size() * (collective_.size() + 1));  // the last part is what is sent
     std::ranges::copy(mine, all.begin());
     std::ranges::copy(mine, all.end() - detail::length(mine));

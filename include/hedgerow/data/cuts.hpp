@@ -50,7 +50,7 @@ class Cuts {
 
   /// The lowest value of each of the feature's bins.
   std::span<const float> operator[](Index feature) const {
-    return std::span(values_).subspan(offsets_[feature], offsets_[feature + 1] - offsets_[feature]);
+    return std::span<const float>(values_).subspan(offsets_[feature], offsets_[feature + 1] - offsets_[feature]);
   }
 
   bool operator==(const Cuts&) const = default;

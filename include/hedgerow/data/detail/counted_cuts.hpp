@@ -38,7 +38,7 @@ class CountedCuts {
   std::optional<Index> end_pass() {
     if (done()) return std::nullopt;
     const std::vector<KeyCell> counters = merged_counters();
-    std::span rest(counters);
+    std::span<const KeyCell> rest = counters;
     for (Index i = 0; i < length(finders_); ++i) {
       const auto mine = rest.first(finders_[i].counters());
       rest = rest.subspan(mine.size());

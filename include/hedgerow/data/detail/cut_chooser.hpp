@@ -35,8 +35,8 @@ struct ChooseCuts {
 /// `write_cells(feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of them, and
 /// returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend B, class Source>
-std::vector<std::vector<Quantile>> choose_cuts(DeviceContext<B>& context, std::span<const Index> most_cells, int bins,
-                                               const Source& write_cells) {
+std::vector<std::vector<Quantile>> choose_cuts(DeviceContext<B>& context, const std::vector<Index>& most_cells,
+                                               int bins, const Source& write_cells) {
   std::vector<CutRoom> rooms = {{0, 0}};
   for (const Index most : most_cells) {
     rooms.push_back({rooms.back().first_cell + most + 1, rooms.back().first_bin + lesser<Index>(most, bins)});
