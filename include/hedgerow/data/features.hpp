@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <hedgerow/core/views.hpp>
@@ -88,26 +87,31 @@ struct ColumnarView {
 class Features {
  public:
   Features() = default;
-  Features(SparseView view) : view_(view), rows_(view.rows), columns_(view.columns) {}
-  Features(ColumnarView view) : view_(view), rows_(view.rows), columns_(detail::length(view.columns)) {}
+  Features(const SparseView& view) : form_(Form::sparse), sparse_(view) {}
+  Features(ColumnarView view) : form_(Form::columnar), columnar_(std::move(view)) {}
 
   template <std::convertible_to<InputView> Dense>
-  Features(const Dense& view) : view_(InputView(view)), rows_(dense()->rows()), columns_(dense()->columns()) {}
+  Features(const Dense& view) : dense_(view) {}
 
-  Index rows() const { return rows_; }
-  Index columns() const { return columns_; }
-  Memory memory() const {
-    return dense() ? dense()->memory() : sparse() ? sparse()->values.memory() : columnar()->memory;
+  Index rows() const { return dense() ? dense_.rows() : sparse() ? sparse_.rows : columnar_.rows; }
+  Index columns() const {
+    return dense() ? dense_.columns() : sparse() ? sparse_.columns : detail::length(columnar_.columns);
   }
+  Memory memory() const { return dense() ? dense_.memory() : sparse() ? sparse_.values.memory() : columnar_.memory; }
 
   // Each is null unless the features have that form.
-  const InputView* dense() const { return std::get_if<InputView>(&view_); }
-  const SparseView* sparse() const { return std::get_if<SparseView>(&view_); }
-  const ColumnarView* columnar() const { return std::get_if<ColumnarView>(&view_); }
+  const InputView* dense() const { return form_ == Form::dense ? &dense_ : nullptr; }
+  const SparseView* sparse() const { return form_ == Form::sparse ? &sparse_ : nullptr; }
+  const ColumnarView* columnar() const { return form_ == Form::columnar ? &columnar_ : nullptr; }
 
  private:
-  std::variant<InputView, SparseView, ColumnarView> view_;
-  Index rows_ = 0, columns_ = 0;
+  // nvcc 12.2 cannot compile a std::variant that holds a vector.
+  enum class Form { dense, sparse, columnar };
+
+  Form form_ = Form::dense;
+  InputView dense_;
+  SparseView sparse_;
+  ColumnarView columnar_;
 };
 
 }  // namespace hedgerow::inline v1

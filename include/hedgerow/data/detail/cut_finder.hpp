@@ -46,9 +46,10 @@ class CutFinder {
   /// Takes one pass's counters, summed over all ranks. Returns false if they contradict the pass before.
   [[nodiscard]] bool absorb(std::span<const KeyCell> counters) {
     if (trie_.size() > 1 && !agrees_with_parents(counters)) return false;
-    const auto kept = length(cells_);
-    std::ranges::copy_if(counters, std::back_inserter(cells_), [](const KeyCell& cell) { return cell.weight != 0; });
-    std::ranges::inplace_merge(cells_, cells_.begin() + kept, {}, &KeyCell::min);
+    std::vector<KeyCell> found_now;
+    std::ranges::copy_if(counters, std::back_inserter(found_now), [](const KeyCell& cell) { return cell.weight != 0; });
+    const std::vector<KeyCell> kept = std::exchange(cells_, std::vector<KeyCell>(cells_.size() + found_now.size()));
+    std::ranges::merge(kept, found_now, cells_.begin(), {}, &KeyCell::min, &KeyCell::min);
 
     std::vector<CutRule::Scratch> scratch(cells_.size() + 1);
     const CutRule rule(cells_, bins_, scratch.data());
