@@ -127,7 +127,8 @@ TEST_F(Composition, AnOwnStatisticOfFourChannels) {
         const hr::Buffer treated(where, flags);
         const hr::Parts parts{
             .statistic = ByTreatment{treated.data()}, .criterion = UpliftGain{}, .collective = collective};
-        return hr::Trainer{where, hr::SquaredError{}, {.max_depth = 4, .eta = 1}, parts}.fit(rows.dataset(), 2);
+        return hr::Trainer{where, hr::SquaredError{}, hr::Parameters{.max_depth = 4, .eta = 1}, parts}.fit(
+            rows.dataset(), 2);
       });
   const auto& nodes = forest.trees[0].nodes;
   EXPECT_EQ(nodes[0].feature, 4);
