@@ -71,7 +71,8 @@ void read_libsvm(benchmark::State& state, MakeCell make_value) {
   while (text.size() < file_bytes) {
     text += single_digit(random, 0);
     for (int entry = 0; entry < 32; ++entry) {
-      text += cli::join(" ", std::to_string(125 * entry + random() % 125), ":", make_value(random, entry));
+      text += cli::join(" ", std::to_string(125 * entry + static_cast<int>(random() % 125)), ":",
+                        make_value(random, entry));
     }
     text += '\n';
   }

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "files/limits.hpp"
+#include "files/messages.hpp"
 #include "files/output.hpp"
 #include "support.hpp"
 
@@ -98,7 +99,7 @@ TEST(Libsvm, RandomRowsComeBackExactlyOnAnyNumberOfThreads) {
     EXPECT_EQ(data.sparse->values, wanted.values);
     EXPECT_EQ(data.labels, labels);
     EXPECT_EQ(data.groups, groups);
-    EXPECT_THAT(refusal_of_lines(text + "1 qid:1 x\n" + text + "y\n", {.threads = threads}), HasSubstr("line 501:"));
+    EXPECT_THAT(refusal_of_lines(join(text, "1 qid:1 x\n", text, "y\n"), {.threads = threads}), HasSubstr("line 501:"));
   }
 }
 
