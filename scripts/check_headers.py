@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1] / "include" / "hedgerow"
-LAYERS = ["core", "backend", "collective", "data", "model", "tree", "objective", "metric", "train", "io"]
+LAYERS = ["core", "backend", "collective", "data", "model", "tree", "metric", "objective", "train", "io"]
 
 
 def layer_of(path: Path) -> int:

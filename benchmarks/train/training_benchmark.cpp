@@ -3,12 +3,16 @@
 
 namespace training_benchmark {
 
+hr::MatrixView<const float> column(const hr::Buffer<float, Measured>& cells) {
+  return hr::row_major(cells.data(), Bench::rows, 1, Measured::memory);
+}
+
 void objective(benchmark::State& state, Bench& bench) {
   const hr::AnyObjective<Measured> logistic = hr::Logistic{};
   const hr::Team team(bench.context);
   hr::Buffer<hr::GradientPair, Measured> out(bench.context, Bench::rows);
   bench.measure(state, Bench::rows, [&] {
-    logistic.gradients(team, {bench.y.span()}, hr::row_major(bench.x.data(), Bench::rows, 1, Measured::memory),
+    logistic.gradients(team, {{column(bench.y)}, column(bench.x)},
                        hr::row_major(out.data(), Bench::rows, 1, Measured::memory));
   });
 }
@@ -16,9 +20,8 @@ COMPONENT_BENCHMARK(objective);
 
 void metric(benchmark::State& state, Bench& bench) {
   const hr::Team team(bench.context);
-  const auto predictions = hr::row_major(bench.x.data(), Bench::rows, 1, Measured::memory);
   bench.measure(state, Bench::rows,
-                [&] { benchmark::DoNotOptimize(hr::Rmse{}.evaluate(team, {bench.y.span()}, predictions)); });
+                [&] { benchmark::DoNotOptimize(hr::Rmse{}.evaluate(team, {{column(bench.y)}, column(bench.x)})); });
 }
 COMPONENT_BENCHMARK(metric);
 

@@ -12,8 +12,8 @@ class Metrics : public OnBackend {
     const auto cells = upload(predictions);
     const Index rows = hr::detail::length(labels);
     return metric
-        .evaluate(hr::Team(context()), {upload(labels).span(), upload(weights).span()},
-                  hr::row_major(cells.data(), rows, cells.size() / rows, Tested::memory))
+        .evaluate(hr::Team(context()), {targets_of(upload(labels), upload(weights).span()),
+                                        hr::row_major(cells.data(), rows, cells.size() / rows, Tested::memory)})
         .to_double();
   }
 };

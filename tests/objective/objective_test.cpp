@@ -15,8 +15,8 @@ class Objectives : public OnBackend {
                           const std::function<double(const Margins&)>& loss, double hessian_factor = 1) {
     const auto margins = upload(std::vector<float>(at.begin(), at.end())), labels = upload<float>({label});
     hr::Buffer<hr::GradientPair, Tested> out(context(), margins.size());
-    objective.gradients(hr::Team(context()), {labels.span()},
-                        hr::row_major(margins.data(), 1, margins.size(), Tested::memory),
+    objective.gradients(hr::Team(context()),
+                        {targets_of(labels), hr::row_major(margins.data(), 1, margins.size(), Tested::memory)},
                         hr::row_major(out.data(), 1, out.size(), Tested::memory));
     for (std::size_t k = 0; const hr::GradientPair& pair : download(out.span())) {
       constexpr double step = 1e-3;
@@ -30,7 +30,7 @@ class Objectives : public OnBackend {
 
   std::vector<float> base_score(const hr::AnyObjective<Tested>& objective, const std::vector<float>& labels,
                                 const std::vector<float>& weights = {}) {
-    return objective.base_score(hr::Team(context()), {upload(labels).span(), upload(weights).span()});
+    return objective.base_score(hr::Team(context()), targets_of(upload(labels), upload(weights).span()));
   }
 };
 
@@ -66,7 +66,7 @@ TEST_F(Objectives, TheBaseScoreIsTheBestConstant) {
 
 TEST_F(Objectives, ABadLabelIsNamedUnlessItsWeightIsZero) {
   const auto check = [&](const hr::AnyObjective<Tested>& objective, float label) {
-    objective.check(context(), {upload<float>({7, 1, label}).span(), upload<float>({0, 1, 1}).span()});
+    objective.check(context(), targets_of(upload<float>({7, 1, label}), upload<float>({0, 1, 1}).span()));
   };
   EXPECT_NO_THROW(check(hr::Logistic{}, 0.5));
   EXPECT_REFUSED(check(hr::Logistic{}, -1), "row 2", "label -1", "0 to 1");

@@ -54,6 +54,11 @@ class OnBackend : public testing::Test {
     return hr::Buffer(context(), items);
   }
 
+  /// One column of labels, which must outlive the result.
+  static hr::Targets targets_of(const hr::Buffer<float, Tested>& labels, std::span<const float> weights = {}) {
+    return {hr::row_major(labels.data(), labels.size(), 1, Tested::memory), weights};
+  }
+
   template <class T>
   auto download(std::span<T> items) {
     return context().download(items);

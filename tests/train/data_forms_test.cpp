@@ -228,7 +228,8 @@ TEST_F(Sources, GivenCutsAreTheOnlyThresholds) {
   Table bad = table;
   bad.x[10] = infinite;
   EXPECT_REFUSED(fit_with(own, bad.dataset()), "row 5", "infinite");
-  EXPECT_REFUSED(fit_with(own, {table.view(), table.y, {}, {}, {{"a"}, {}}}), "feature 0", "1 categories");
+  EXPECT_REFUSED(fit_with(own, {.features = table.view(), .labels = table.y, .categories = {{"a"}, {}}}), "feature 0",
+                 "1 categories");
 }
 
 }  // namespace data_forms_test

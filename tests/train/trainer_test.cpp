@@ -57,8 +57,9 @@ TEST_F(Training, MarginsAreThePredictorsToTheBit) {
   const hr::Forest forest = hr::HistTrainer{context(), hr::SquaredError{}}.fit(
       table.dataset(), 6, recording(scores, {.validation = {{.data = table.dataset()}}, .score_training = true}));
   const auto predictions = upload(hr::Predictor(context(), forest).predict(table.view()));
-  const hr::Real expected = hr::Rmse{}.evaluate(hr::Team(context()), {upload(table.y).span(), upload(table.w).span()},
-                                                hr::row_major(predictions.data(), table.rows(), 1, Tested::memory));
+  const hr::Real expected =
+      hr::Rmse{}.evaluate(hr::Team(context()), {targets_of(upload(table.y), upload(table.w).span()),
+                                                hr::row_major(predictions.data(), table.rows(), 1, Tested::memory)});
   EXPECT_EQ(scores[10], expected.to_double());
   EXPECT_EQ(scores[11], expected.to_double());
 }
@@ -158,8 +159,9 @@ TEST_F(Training, BadInputNamesTheValueAndThePlace) {
   EXPECT_REFUSED(fit({good, Floats{0, missing, 1}}), "row 1", "label nan");
   EXPECT_REFUSED(fit({good, good, Floats{1, 1, -2}}), "row 2", "weight -2");
   EXPECT_REFUSED(fit({good, good, Floats{0, 0, 0}}), "positive weight");
-  EXPECT_REFUSED(fit({std::vector{0.0, 1e300, 1.0}, good, {}, {"speed"}}), "'speed'", "row 1");
-  EXPECT_REFUSED(fit({good, good, {}, {"a", "b"}}), "2 feature names");
+  EXPECT_REFUSED(fit({.features = std::vector{0.0, 1e300, 1.0}, .labels = good, .feature_names = {"speed"}}), "'speed'",
+                 "row 1");
+  EXPECT_REFUSED(fit({.features = good, .labels = good, .feature_names = {"a", "b"}}), "2 feature names");
   EXPECT_REFUSED(fit({good, Floats{3e38F, 3e38F, -3e38F}}), "gradient is inf");
   EXPECT_REFUSED(fit({good, Floats{0, 1e30F, 0}}, 0, {.eta = 1e30}, 1), "leaf's value");
   EXPECT_REFUSED(fit({good, good}, 0, {.eta = -1}), "eta=-1");
@@ -167,10 +169,12 @@ TEST_F(Training, BadInputNamesTheValueAndThePlace) {
   EXPECT_REFUSED(fit({good, good}, 0, {.max_depth = -1}), "max_depth=-1");
   EXPECT_REFUSED(fit({two, two}, 2, {.base_score = 2}), "base_score=2");
   EXPECT_REFUSED(fit({good, good}, 0, {}, -1), "num_round=-1");
-  EXPECT_REFUSED(fit({hr::row_major(two.data(), 1, 2), Floats{1}, {}, {"a", "a"}}), "same name");
+  EXPECT_REFUSED(fit({.features = hr::row_major(two.data(), 1, 2), .labels = Floats{1}, .feature_names = {"a", "a"}}),
+                 "same name");
   hr::HistTrainer trainer{context(), hr::Logistic{}};
   trainer.fit({two, two}, 1);
-  EXPECT_REFUSED(trainer.fit({two, two, {}, {"a"}}, 1, {.validation = {{"renamed", {two, two, {}, {"b"}}}}}),
+  EXPECT_REFUSED(trainer.fit({.features = two, .labels = two, .feature_names = {"a"}}, 1,
+                             {.validation = {{"renamed", {.features = two, .labels = two, .feature_names = {"b"}}}}}),
                  "'renamed'", "names");
   EXPECT_EQ(trainer.forest().rounds(), 0) << "an earlier run's forest must not pass for this one's";
   EXPECT_REFUSED(trainer.fit({two, two}, 1, {.validation = {{"later", {good, good}}}}), "'later'", "label 2");
@@ -187,7 +191,8 @@ TEST_F(Training, OneRanksFaultIsRaisedOnAll) {
     EXPECT_REFUSED(trainer.fit({good, bad}, 2), "rank 1", "label inf");
     EXPECT_REFUSED(trainer.fit({bad, good}, 2), "rank 1", "infinite");
     EXPECT_REFUSED(trainer.fit(Table::random({.features = odd ? 2 : 3}).dataset(), 2), "rank 1", "2 features");
-    EXPECT_REFUSED(trainer.fit({good, good, {}, {odd ? "b" : "a"}}, 2), "rank 1", "names differ");
+    EXPECT_REFUSED(trainer.fit({.features = good, .labels = good, .feature_names = {odd ? "b" : "a"}}, 2), "rank 1",
+                   "names differ");
     EXPECT_REFUSED(trainer.fit({good, good}, odd ? 3 : 2), "rank 1", "num_round=3", "num_round=2");
     EXPECT_REFUSED(hr::HistTrainer(own, hr::SquaredError{}, {.eta = odd ? 0.1 : 0.3}, rank).fit({good, good}, 2),
                    "eta=0.1", "eta=0.3");
@@ -202,10 +207,9 @@ TEST_F(Training, OneRanksFaultIsRaisedOnAll) {
 
 struct FailsOnRankOne : hr::Softprob {
   using Softprob::Softprob;
-  void gradients(const hr::Team<Tested>& team, const hr::Targets& targets, hr::MatrixView<const float> margins,
-                 hr::MatrixView<hr::GradientPair> out) const {
+  void gradients(const hr::Team<Tested>& team, const hr::Round& round, hr::MatrixView<hr::GradientPair> out) const {
     if (team.collective().rank() == 1) throw std::runtime_error("no gradients today");
-    Softprob::gradients(team, targets, margins, out);
+    Softprob::gradients(team, round, out);
   }
 };
 

@@ -123,11 +123,13 @@ TEST_F(CategorySplits, BadCodesAndListsAreRefused) {
   EXPECT_REFUSED(stump(3, {0, 1}, {0, 1}, {.max_cat_threshold = 0}), "max_cat_threshold");
   const std::vector<float> two = {0, 1};
   hr::HistTrainer trainer{context(), hr::SquaredError{}};
-  EXPECT_REFUSED(trainer.fit({two, two, {}, {"city"}, {{"Oslo", "Oslo"}}}, 1), "'city'", "'Oslo'");
-  EXPECT_REFUSED(trainer.fit({two, two, {}, {}, named({2, 2})}, 1), "2 lists");
   EXPECT_REFUSED(
-      trainer.fit({two, two, {}, {}, named({2})}, 1, {.validation = {{"v", {two, two, {}, {}, {{"c1", "c0"}}}}}}),
-      "'v'", "categories");
+      trainer.fit({.features = two, .labels = two, .feature_names = {"city"}, .categories = {{"Oslo", "Oslo"}}}, 1),
+      "'city'", "'Oslo'");
+  EXPECT_REFUSED(trainer.fit({.features = two, .labels = two, .categories = named({2, 2})}, 1), "2 lists");
+  EXPECT_REFUSED(trainer.fit({.features = two, .labels = two, .categories = named({2})}, 1,
+                             {.validation = {{"v", {.features = two, .labels = two, .categories = {{"c1", "c0"}}}}}}),
+                 "'v'", "categories");
 }
 
 }  // namespace categories_test

@@ -1,7 +1,7 @@
-// A dataset that has been read once: its labels and weights are in backend memory, and its shape is known.
+// A dataset that has been read once: all but its features are in backend memory, and its shape is known.
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -9,7 +9,7 @@
 #include <utility>
 
 #include <hedgerow/data/binned_matrix.hpp>
-#include <hedgerow/data/dataset.hpp>
+#include <hedgerow/data/detail/target_columns.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -21,13 +21,13 @@ class CheckedData {
 
   /// Blocks.
   CheckedData(DeviceContext<B>& context, const Dataset& data) : context_(&context), data_(&data) {
-    detail::require(!data.batches || (data.features.rows() == 0 && data.labels.empty() && data.weights.empty()),
+    const detail::TargetShape given = detail::TargetShape::of(detail::views_of(data));
+    const bool any_view = std::ranges::any_of(given.parts(), [](const auto& part) { return part.second != 0; });
+    detail::require(!data.batches || (data.features.rows() == 0 && !any_view),
                     "there are both batches and views: give one or the other");
     shape_.entries = 0;
     for_each_source_batch([&](const Batch& batch) { take(batch); });
-    if (weights_.size() > 0) detail::check_weights(context, row_major(weights_.data(), weights_.size(), 1, B::memory));
-    detail::check_labels(context, targets(), detail::IsFinite{},
-                         "every row needs a finite label. Correct it or drop the row");
+    targets_.finish();
     // Each pass needs the rows in order, so a matrix that is stored by column is turned once.
     if (const SparseView* sparse = data.features.sparse();
         sparse && sparse->by_column && shape_.rows > 0 && columns_ > 0) {
@@ -37,7 +37,8 @@ class CheckedData {
 
   /// Negative if there are no rows, since such a rank need not know.
   Index columns() const { return columns_; }
-  Targets targets() const { return {labels_.span(), weights_.span()}; }
+  Targets targets() const { return targets_.targets(); }
+  detail::TargetColumns<B>& target_columns() { return targets_; }
 
   /// Reads the rows again, in order. If they are not the same, that is an InputError. Blocks.
   void for_each_batch(const Visit& visit) const {
@@ -46,8 +47,8 @@ class CheckedData {
     std::uint64_t print = 0;
     const auto visit_part = [&](Index first, const detail::RowBatch& part) {
       if (data_->batches) print += detail::fingerprint(*context_, {part, InputView(), rows + first});
-      visit(part,
-            weights_.size() == 0 ? InputView() : row_major(weights_.data() + rows + first, part.rows, 1, B::memory));
+      const std::span<const float> weights = targets().weights;
+      visit(part, weights.empty() ? InputView() : row_major(weights.data() + rows + first, part.rows, 1, B::memory));
     };
     if (turned_) return visit_part(0, {shape_.rows, columns_, true, InputView(), turned_rows_});
     for_each_source_batch([&](const Batch& batch) {
@@ -81,7 +82,7 @@ class CheckedData {
 
   template <class Take>
   void for_each_source_batch(Take take_batch) const {
-    if (!data_->batches) return take_batch(Batch{data_->features, data_->labels, data_->weights});
+    if (!data_->batches) return take_batch(detail::views_of(*data_));
     data_->batches([&](const Batch& batch) {
       take_batch(batch);
       context_->synchronize();  // the source may now reuse its memory
@@ -94,10 +95,7 @@ class CheckedData {
                     batch.features.columns());
     detail::require(rows == 0 || columns_ < 0 || batch.features.columns() == columns_, "the batch from row ", first,
                     " has ", batch.features.columns(), " features, but those before it have ", columns_);
-    detail::require(rows == 0 || first == 0 || batch.weights.empty() == (weights_.size() == 0), "the batch from row ",
-                    first, " differs from those before it in having weights: give them for all rows or for none");
-    append_column(batch.labels, rows, "labels", labels_);
-    if (!batch.weights.empty()) append_column(batch.weights, rows, "weights", weights_);
+    targets_.append(batch);
     if (rows == 0) return;
     columns_ = batch.features.columns();
     const auto entries = PageShape::of(batch.features).entries;
@@ -109,22 +107,13 @@ class CheckedData {
     fingerprint_ += targets_fingerprint(batch, first);
   }
 
-  void append_column(const InputView& view, Index rows, std::string_view what, Buffer<float, B>& column) const {
-    detail::check_view(*context_, view, what);
-    detail::require(view.rows() == rows && (rows == 0 || view.columns() == 1), "there are ", rows, " rows but ",
-                    view.rows(), " by ", view.columns(), " ", what, ": give one for each row");
-    column.extend(column.size() + rows);
-    if (rows > 0) detail::pack(*context_, view, column.data() + column.size() - rows);
-  }
-
   std::uint64_t targets_fingerprint(const Batch& batch, Index first_row) const {
-    const Index rows = batch.features.rows();
-    Buffer<float, B> labels(*context_), weights(*context_);
-    append_column(batch.labels, rows, "labels", labels);
-    if (!batch.weights.empty()) append_column(batch.weights, rows, "weights", weights);
-    const detail::RowBatch column{rows, 1, false, row_major(labels.data(), rows, 1, B::memory)};
-    return 3 *
-           detail::fingerprint(*context_, {column, row_major(weights.data(), weights.size(), 1, B::memory), first_row});
+    detail::TargetColumns<B> copy(*context_);
+    copy.append(Batch{batch.features, batch.labels, batch.weights});
+    const Targets read = copy.targets();
+    const detail::RowBatch labels{read.rows(), read.labels.columns, false, read.labels};
+    const InputView weights = row_major(read.weights.data(), detail::length(read.weights), 1, B::memory);
+    return 3 * detail::fingerprint(*context_, {labels, weights, first_row});
   }
 
   DeviceContext<B>* context_;
@@ -132,7 +121,7 @@ class CheckedData {
   PageShape shape_;
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
-  Buffer<float, B> labels_{*context_}, weights_{*context_};
+  detail::TargetColumns<B> targets_{*context_};
   std::optional<detail::SparseRows<B>> turned_;
   detail::SparseLines turned_rows_;
 };

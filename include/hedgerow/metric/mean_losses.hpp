@@ -10,16 +10,16 @@ namespace detail {
 
 template <class M>
 struct LossOfRow {
-  const float* labels;
+  MatrixView<const float> labels;
   MatrixView<const float> predictions;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return M::loss(predictions.slice(row, 1), labels[row]); }
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return M::loss(predictions.slice(row, 1), labels(row, 0)); }
 };
 
 template <class M, Backend B>
 Real mean_loss(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) {
   require((predictions.columns > 1) == M::multiclass, "eval_metric=", M{}.name(), " does not fit a model with ",
           predictions.columns, " output(s): it needs ", M::needs);
-  const Real sum = weighted_sum(team, targets, LossOfRow<M>{targets.labels.data(), predictions});
+  const Real sum = weighted_sum(team, targets, LossOfRow<M>{targets.labels, predictions});
   require(!is_nan(sum), "eval_metric=", M{}.name(), " does not fit these labels or predictions: it needs ", M::needs);
   return sum / total_weight(team, targets);
 }
@@ -40,8 +40,8 @@ struct Rmse {
   }
 
   template <Backend B>
-  Real evaluate(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) const {
-    return sqrt(detail::mean_loss<Rmse>(team, targets, predictions));
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return sqrt(detail::mean_loss<Rmse>(team, rows.targets, rows.predictions));
   }
 };
 
@@ -58,8 +58,8 @@ struct LogLoss {
   }
 
   template <Backend B>
-  Real evaluate(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) const {
-    return detail::mean_loss<LogLoss>(team, targets, predictions);
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::mean_loss<LogLoss>(team, rows.targets, rows.predictions);
   }
 };
 
@@ -74,8 +74,8 @@ struct MulticlassLogLoss {
   }
 
   template <Backend B>
-  Real evaluate(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) const {
-    return detail::mean_loss<MulticlassLogLoss>(team, targets, predictions);
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::mean_loss<MulticlassLogLoss>(team, rows.targets, rows.predictions);
   }
 };
 

@@ -6,17 +6,31 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/data/dataset.hpp>
+#include <hedgerow/data/targets.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// `evaluate` is collective and gives every rank the same value, whatever the order and division of the rows. It sees
-/// predictions, after the objective's transform, with a column for each output.
-template <class M, class B>
-concept Metric = requires(const M metric, const Team<B>& team, Targets targets, MatrixView<const float> predictions) {
-  { metric.name() } -> std::convertible_to<std::string_view>;
-  { metric.evaluate(team, targets, predictions) } -> std::same_as<Real>;
+/// One rank's rows and what the model says of them, in backend memory. Both matrices have a column for each output.
+struct Evaluation {
+  Targets targets = {};
+  MatrixView<const float> predictions = {};  ///< After the objective's transform; for classes, their probabilities.
+  MatrixView<const float> margins = {};      ///< Before it.
 };
+
+/// `evaluate` is collective and gives every rank the same value, or the same error, whatever the order and division of
+/// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise.
+template <class M, class B>
+concept Metric = requires(const M metric, const Team<B>& team, Evaluation rows) {
+  { metric.name() } -> std::convertible_to<std::string_view>;
+  { metric.evaluate(team, rows) } -> std::same_as<Real>;
+};
+
+namespace detail {
+
+template <class M>
+concept HasDirection = requires(const M metric) { metric.higher_is_better(); };
+
+}  // namespace detail
 
 /// Holds any Metric.
 template <Backend B>
@@ -25,16 +39,18 @@ class AnyMetric {
   template <class M>
     requires(!std::same_as<M, AnyMetric> && Metric<M, B>)
   AnyMetric(M metric)
-      : name_(metric.name()), evaluate_([metric](const auto&... arguments) { return metric.evaluate(arguments...); }) {}
+      : name_(metric.name()), evaluate_([metric](const auto&... arguments) { return metric.evaluate(arguments...); }) {
+    if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
+  }
 
   std::string_view name() const { return name_; }
-  Real evaluate(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) const {
-    return evaluate_(team, targets, predictions);
-  }
+  bool higher_is_better() const { return higher_is_better_; }
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const { return evaluate_(team, rows); }
 
  private:
   std::string name_;
-  std::function<Real(const Team<B>&, const Targets&, const MatrixView<const float>&)> evaluate_;
+  bool higher_is_better_ = false;
+  std::function<Real(const Team<B>&, const Evaluation&)> evaluate_;
 };
 
 }  // namespace hedgerow::inline v1

@@ -9,6 +9,7 @@
 
 #include <hedgerow/core/errors.hpp>
 #include <hedgerow/core/real.hpp>
+#include <hedgerow/core/typed_values.hpp>
 #include <hedgerow/data/schema.hpp>
 #include <hedgerow/model/links.hpp>
 
@@ -51,6 +52,7 @@ struct Forest {
   std::vector<std::string> feature_names = {};
   Categories categories = {};
   std::map<std::string, std::string> attributes = {};
+  NamedValues objective_parameters = {};  ///< Such as quantile_alpha. They change no prediction.
 
   int outputs() const { return static_cast<int>(base_score.size()); }
   Index rounds() const { return detail::length(round_ends); }

@@ -18,15 +18,17 @@ struct Task {
   std::string_view objective;
   Link link;
   Transform transform;
-  std::string_view default_metric;
 
   bool multiclass() const { return transform == Transform::softmax; }
 };
 
 inline constexpr std::array tasks = {
-    Task{"reg:squarederror", Link::identity, Transform::identity, "rmse"},
-    Task{"binary:logistic", Link::logit, Transform::sigmoid, "logloss"},
-    Task{"multi:softprob", Link::identity, Transform::softmax, "mlogloss"},
+    Task{"reg:squarederror", Link::identity, Transform::identity},
+    Task{"binary:logistic", Link::logit, Transform::sigmoid},
+    Task{"multi:softprob", Link::identity, Transform::softmax},
+    Task{"rank:ndcg", Link::identity, Transform::identity},
+    Task{"rank:map", Link::identity, Transform::identity},
+    Task{"rank:pairwise", Link::identity, Transform::identity},
 };
 
 inline const Task& task_of(std::string_view objective) {
@@ -57,6 +59,15 @@ inline float margin_of(float base_score, Link link) {
 inline float base_score_of(Real margin, Link link) {
   return (link == Link::logit ? sigmoid(margin) : margin).to_float();
 }
+
+/// A margin for each output.
+inline std::vector<float> margins_of(std::vector<float> base_score, const Task& task) {
+  for (float& score : base_score) score = margin_of(score, task.link);
+  return base_score;
+}
+
+/// The transform of the predictions that metrics see.
+inline Transform scored_transform(const Task& task) { return task.transform; }
 
 /// The probabilities of one row's classes.
 class Softmax {

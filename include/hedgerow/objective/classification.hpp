@@ -20,20 +20,20 @@ struct IsClass {
 };
 
 struct HasLabel {
-  const float* labels;
+  MatrixView<const float> labels;
   float label;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels[row] == label ? 1 : 0; }
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels(row, 0) == label ? 1 : 0; }
 };
 
 struct SoftmaxGradient {
-  const float* labels;
+  MatrixView<const float> labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     const Softmax probability(margins, row);
     for (Index k = 0; k < margins.columns; ++k) {
-      const Real p = probability(margins(row, k)), truth = labels[row] == static_cast<float>(k) ? 1 : 0;
+      const Real p = probability(margins(row, k)), truth = labels(row, 0) == static_cast<float>(k) ? 1 : 0;
       // Twice the diagonal bounds the full Hessian, so the classes' trees cannot overshoot together.
       gradients(row, k) = {(p - truth).to_float(), max(2 * p * (1 - p), least_hessian).to_float()};
     }
@@ -48,6 +48,7 @@ struct Logistic {
     return "binary:logistic needs labels from 0 to 1. Recode them, or use multi:softprob for more classes";
   }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
+  LogLoss metric() const { return {}; }
   Real base_score(Real mean_label) const {
     return clamp(mean_label, detail::least_probability, 1 - detail::least_probability);
   }
@@ -67,7 +68,9 @@ class Softprob {
   }
 
   std::string_view name() const { return "multi:softprob"; }
-  int outputs() const { return classes_; }
+  int outputs(Index /*targets*/) const { return classes_; }
+
+  MulticlassLogLoss metric() const { return {}; }
 
   template <Backend B>
   void check(DeviceContext<B>& context, const Targets& targets) const {
@@ -82,8 +85,7 @@ class Softprob {
     std::vector<Real> logs;
     Real sum = 0;
     for (int k = 0; k < classes_; ++k) {
-      const Real weight =
-          detail::weighted_sum(team, targets, detail::HasLabel{targets.labels.data(), static_cast<float>(k)});
+      const Real weight = detail::weighted_sum(team, targets, detail::HasLabel{targets.labels, static_cast<float>(k)});
       logs.push_back(log(weight / total + detail::least_probability));
       sum += logs.back();
     }
@@ -94,9 +96,8 @@ class Softprob {
   }
 
   template <Backend B>
-  void gradients(const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins,
-                 const MatrixView<GradientPair>& out) const {
-    team.context().for_each(targets.rows(), detail::SoftmaxGradient{targets.labels.data(), margins, out}, 256);
+  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    team.context().for_each(out.rows, detail::SoftmaxGradient{round.targets.labels, round.margins, out}, 256);
   }
 
  private:

@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/data/dataset.hpp>
+#include <hedgerow/core/random.hpp>
+#include <hedgerow/core/typed_values.hpp>
+#include <hedgerow/metric/mean_losses.hpp>
 #include <hedgerow/model/links.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
@@ -29,17 +31,28 @@ concept PointwiseLoss = std::is_trivially_copyable_v<L> && requires(const L loss
   { loss.gradient(margin, label) } -> std::same_as<GradientPair>;
 };
 
-/// An objective that sees all of a rank's rows. `name` gives the model's link and transform. `check` raises an
-/// InputError for this rank's labels, and must not call the collective. `base_score` and `gradients` are called on
-/// every rank, and the first must give all the same result. Margins and gradients have a column for each output.
+/// What a round's gradients are computed from.
+struct Round {
+  Targets targets = {};
+  MatrixView<const float> margins = {};  ///< A column for each output.
+  RandomKey random = RandomKey();        ///< A function of the seed and the round's number.
+};
+
+/// An objective that sees all of a rank's rows. `name` gives the model's link and transform, and `outputs` its width,
+/// given the labels'. `check` raises an InputError for this rank's labels, and must not call the collective.
+/// `base_score` and `gradients` are called on every rank, and the first must give all the same result. Gradients have a
+/// column for each output, and the trainer applies the rows' weights to them. It may add:
+///
+///     M metric() const;                // any Metric, for when none is named; else rmse
+///     NamedValues parameters() const;  // stored in the model, and compared between ranks
 template <class O, class B>
 concept Objective = requires(const O objective, DeviceContext<B>& context, const Team<B>& team, Targets targets,
-                             MatrixView<const float> margins, MatrixView<GradientPair> gradients) {
+                             Round round, MatrixView<GradientPair> gradients) {
   { objective.name() } -> std::convertible_to<std::string_view>;
-  { objective.outputs() } -> std::same_as<int>;
+  { objective.outputs(targets.labels.columns) } -> std::same_as<int>;
   objective.check(context, targets);
   { objective.base_score(team, targets) } -> std::same_as<std::vector<float>>;
-  objective.gradients(team, targets, margins, gradients);
+  objective.gradients(team, round, gradients);
 };
 
 namespace detail {
@@ -47,21 +60,21 @@ namespace detail {
 template <class L>
 struct PointwiseGradient {
   L loss;
-  const float* labels;
+  MatrixView<const float> labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    gradients(row, 0) = loss.gradient(margins(row, 0), labels[row]);
+    gradients(row, 0) = loss.gradient(margins(row, 0), labels(row, 0));
   }
 };
 
 template <class L>
 struct DerivativeAtZero {
   L loss;
-  const float* labels;
+  MatrixView<const float> labels;
   bool second;
   HEDGEROW_HOST_DEVICE Real operator()(Index row) const {
-    const GradientPair pair = loss.gradient(0, labels[row]);
+    const GradientPair pair = loss.gradient(0, labels(row, 0));
     return second ? pair.hessian : pair.gradient;
   }
 };
@@ -73,8 +86,8 @@ struct Accepts {
 };
 
 struct LabelOf {
-  const float* labels;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels[row]; }
+  MatrixView<const float> labels;
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels(row, 0); }
 };
 
 template <class L>
@@ -83,6 +96,29 @@ template <class L>
 concept ChecksLabels = requires(const L loss) { loss.accepts(0.0F); };
 template <class L>
 concept FitsFromMean = requires(const L loss) { loss.base_score(Real{}); };
+
+template <class O>
+concept HasMetric = requires(const O objective) { objective.metric(); };
+template <class O>
+concept HasParameters = requires(const O objective) { objective.parameters(); };
+
+template <class O>
+auto metric_of([[maybe_unused]] const O& objective) {
+  if constexpr (HasMetric<O>) {
+    return objective.metric();
+  } else {
+    return Rmse{};
+  }
+}
+
+template <class O>
+NamedValues parameters_of([[maybe_unused]] const O& objective) {
+  if constexpr (HasParameters<O>) {
+    return objective.parameters();
+  } else {
+    return {};
+  }
+}
 
 /// Makes an Objective of a PointwiseLoss.
 template <PointwiseLoss L>
@@ -97,7 +133,9 @@ struct Pointwise {
     }
   }
 
-  int outputs() const { return 1; }
+  int outputs(Index /*targets*/) const { return 1; }
+  auto metric() const { return metric_of(loss); }
+  NamedValues parameters() const { return parameters_of(loss); }
 
   template <Backend B>
   void check([[maybe_unused]] DeviceContext<B>& context, [[maybe_unused]] const Targets& targets) const {
@@ -106,7 +144,7 @@ struct Pointwise {
 
   template <Backend B>
   std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
-    const float* labels = targets.labels.data();
+    const MatrixView<const float> labels = targets.labels;
     if constexpr (FitsFromMean<L>) {
       const Real sum = weighted_sum(team, targets, LabelOf{labels});
       return {loss.base_score(sum / total_weight(team, targets)).to_float()};
@@ -118,9 +156,8 @@ struct Pointwise {
   }
 
   template <Backend B>
-  void gradients(const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins,
-                 const MatrixView<GradientPair>& out) const {
-    team.context().for_each(targets.rows(), PointwiseGradient<L>{loss, targets.labels.data(), margins, out});
+  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    team.context().for_each(out.rows, PointwiseGradient<L>{loss, round.targets.labels, round.margins, out});
   }
 };
 
@@ -139,38 +176,42 @@ class AnyObjective {
   AnyObjective(O objective) : held_(std::make_shared<const Holder<O>>(std::move(objective))) {}
 
   std::string name() const { return held_->name(); }
-  int outputs() const { return held_->outputs(); }
+  int outputs(Index targets) const { return held_->outputs(targets); }
+  AnyMetric<B> metric() const { return held_->metric(); }
+  NamedValues parameters() const { return held_->parameters(); }
   void check(DeviceContext<B>& context, const Targets& targets) const { held_->check(context, targets); }
   std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
     return held_->base_score(team, targets);
   }
-  void gradients(const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins,
-                 const MatrixView<GradientPair>& out) const {
-    held_->gradients(team, targets, margins, out);
+  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    held_->gradients(team, round, out);
   }
 
  private:
   struct Interface {
     virtual ~Interface() = default;
     virtual std::string name() const = 0;
-    virtual int outputs() const = 0;
+    virtual int outputs(Index) const = 0;
+    virtual AnyMetric<B> metric() const = 0;
+    virtual NamedValues parameters() const = 0;
     virtual void check(DeviceContext<B>&, const Targets&) const = 0;
     virtual std::vector<float> base_score(const Team<B>&, const Targets&) const = 0;
-    virtual void gradients(const Team<B>&, const Targets&, MatrixView<const float>, MatrixView<GradientPair>) const = 0;
+    virtual void gradients(const Team<B>&, const Round&, MatrixView<GradientPair>) const = 0;
   };
 
   template <class O>
   struct Holder final : Interface {
     explicit Holder(O objective) : held(std::move(objective)) {}
     std::string name() const override { return std::string(held.name()); }
-    int outputs() const override { return held.outputs(); }
+    int outputs(Index targets) const override { return held.outputs(targets); }
+    AnyMetric<B> metric() const override { return detail::metric_of(held); }
+    NamedValues parameters() const override { return detail::parameters_of(held); }
     void check(DeviceContext<B>& context, const Targets& targets) const override { held.check(context, targets); }
     std::vector<float> base_score(const Team<B>& team, const Targets& targets) const override {
       return held.base_score(team, targets);
     }
-    void gradients(const Team<B>& team, const Targets& targets, MatrixView<const float> margins,
-                   MatrixView<GradientPair> out) const override {
-      held.gradients(team, targets, margins, out);
+    void gradients(const Team<B>& team, const Round& round, MatrixView<GradientPair> out) const override {
+      held.gradients(team, round, out);
     }
     O held;
   };

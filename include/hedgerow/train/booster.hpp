@@ -38,6 +38,8 @@ class Booster {
 
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
+  virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
+
   /// Row-major.
   virtual std::vector<float> predict(const Forest& forest, const Features& features,
                                      const PredictOptions& options = {}) = 0;

@@ -19,10 +19,15 @@ struct Settings {
   std::string objective = "reg:squarederror";
   std::string tree_method = "hist";  ///< Or "approx".
   int num_class = 0;
+  NamedValues objective_parameters = {};  ///< Those of the objective and the metrics, such as quantile_alpha.
   Index num_round = 10;
+  Index early_stopping_rounds = 0;            ///< For when the options of a call have none.
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
   Device device = {};
   int nthread = 0;
+
+  /// The defaults, with the objective of a model that is to be continued.
+  static Settings of(const Forest& forest);
 
   /// Sets a parameter by its name or alias. `eval_metric` adds to the list; any other replaces an earlier value.
   /// An unknown name is an InputError that suggests the nearest one.
@@ -31,22 +36,9 @@ struct Settings {
 
 namespace detail {
 
-/// A parameter's text, which converts to the type of the field that it is assigned to.
-struct SettingText {
-  std::string_view name, text;
-
-  template <class Number>
-  void read(Number& field) const {
-    const auto number = parse_number<Number>(text);
-    require(number.has_value(), name, "='", text, "' is not ", std::integral<Number> ? "a whole number" : "a number",
-            " in range");
-    field = *number;
-  }
-};
-
 struct Setter {
   std::string_view name, alias;
-  void (*set)(Settings&, const SettingText&);
+  void (*set)(Settings&, const TypedValue&);
 };
 
 inline void check_tree_method(std::string_view method) {
@@ -54,41 +46,53 @@ inline void check_tree_method(std::string_view method) {
   require(method == "hist" || method == "approx", "tree_method=", method, " is not supported: use hist or approx");
 }
 
-inline void set_tree_method(Settings& settings, const SettingText& value) {
+inline void set_tree_method(Settings& settings, const TypedValue& value) {
   const std::string_view method = value.text == "auto" ? "hist" : value.text;
   check_tree_method(method);
   settings.tree_method = method;
 }
 
-inline void set_booster(Settings&, const SettingText& value) {
+inline void set_booster(Settings&, const TypedValue& value) {
   require(value.text == "gbtree", "booster=", value.text, " is not supported: use gbtree");
 }
 
-inline void add_metric(Settings& settings, const SettingText& value) {
+inline void add_metric(Settings& settings, const TypedValue& value) {
   if (std::ranges::count(settings.eval_metric, value.text) == 0) settings.eval_metric.emplace_back(value.text);
 }
 
-inline void set_threads(Settings& settings, const SettingText& value) {
+inline void set_threads(Settings& settings, const TypedValue& value) {
   value.read(settings.nthread);
   if (settings.nthread == -1) settings.nthread = 0;  // scikit-learn's way to ask for every core
 }
 
-/// Training draws no random numbers, so every seed gives the same model.
-inline void check_seed(Settings&, const SettingText& value) {
-  Index seed = 0;
-  value.read(seed);
+/// Which of these the objective and the metrics take is known only when all are set.
+inline void keep_for_objective(Settings& settings, const TypedValue& value) {
+  settings.objective_parameters.insert_or_assign(std::string(value.name), value.text);
 }
 
 inline constexpr Setter setters[] = {
     {"objective", "", [](auto& to, auto& value) { to.objective = task_of(value.text).objective; }},
     {"num_class", "", [](auto& to, auto& value) { value.read(to.num_class); }},
+    {"scale_pos_weight", "", keep_for_objective},
+    {"huber_slope", "", keep_for_objective},
+    {"quantile_alpha", "", keep_for_objective},
+    {"expectile_alpha", "", keep_for_objective},
+    {"tweedie_variance_power", "", keep_for_objective},
+    {"aft_loss_distribution", "", keep_for_objective},
+    {"aft_loss_distribution_scale", "", keep_for_objective},
+    {"lambdarank_pair_method", "", keep_for_objective},
+    {"lambdarank_num_pair_per_sample", "", keep_for_objective},
+    {"lambdarank_normalization", "", keep_for_objective},
+    {"lambdarank_score_normalization", "", keep_for_objective},
+    {"ndcg_exp_gain", "", keep_for_objective},
+    {"early_stopping_rounds", "", [](auto& to, auto& value) { value.read(to.early_stopping_rounds); }},
     {"num_round", "n_estimators", [](auto& to, auto& value) { value.read(to.num_round); }},
     {"eval_metric", "", add_metric},
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
     {"booster", "", set_booster},
-    {"seed", "random_state", check_seed},
+    {"seed", "random_state", [](auto& to, auto& value) { value.read(to.parameters.seed); }},
     {"max_depth", "", [](auto& to, auto& value) { value.read(to.parameters.max_depth); }},
     {"max_bin", "", [](auto& to, auto& value) { value.read(to.parameters.max_bin); }},
     {"eta", "learning_rate", [](auto& to, auto& value) { value.read(to.parameters.eta); }},
@@ -114,8 +118,7 @@ inline constexpr std::string_view unsupported_parameters[] = {"subsample",
                                                               "monotone_constraints",
                                                               "interaction_constraints",
                                                               "num_parallel_tree",
-                                                              "scale_pos_weight",
-                                                              "early_stopping_rounds",
+
                                                               "multi_strategy",
                                                               "updater",
                                                               "process_type",
@@ -138,6 +141,16 @@ inline constexpr std::string_view unsupported_parameters[] = {"subsample",
 }
 
 }  // namespace detail
+
+inline Settings Settings::of(const Forest& forest) {
+  Settings settings;
+  settings.set("objective", forest.objective);
+  if (detail::task_of(forest.objective).multiclass()) settings.num_class = forest.outputs();
+  for (const auto& [name, text] : forest.objective_parameters) {
+    if (std::ranges::count(detail::setters, name, &detail::Setter::name) > 0) settings.set(name, text);
+  }
+  return settings;
+}
 
 inline void Settings::set(std::string_view name, std::string_view value) {
   for (const detail::Setter& setter : detail::setters) {

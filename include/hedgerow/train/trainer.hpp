@@ -45,7 +45,7 @@ class Trainer {
         objective_(std::move(objective)),
         parameters_(parameters),
         task_(&detail::task_of(objective_.name())),
-        metrics_{detail::metric_named<B>(task_->default_metric)},
+        metrics_{objective_.metric()},
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
         criterion_(parts.criterion) {
@@ -128,13 +128,21 @@ class Trainer {
 
   DeviceContext<B>& context() const { return team_.context(); }
 
+  /// An objective may bring its own default, as Poisson's does.
+  double max_delta_step() const {
+    double step = 0;
+    const NamedValues values = objective_.parameters();
+    detail::ValueReader(values).read("max_delta_step", step);
+    return parameters_.max_delta_step.value_or(step);
+  }
+
   GrowerOptions grower_options() const {
     const Parameters& p = parameters_;
     const Regularisation rules{.gamma = p.gamma,
                                .lambda = p.lambda,
                                .alpha = p.alpha,
                                .min_child_weight = p.min_child_weight,
-                               .max_delta_step = p.max_delta_step,
+                               .max_delta_step = max_delta_step(),
                                .max_cat_to_onehot = p.max_cat_to_onehot,
                                .max_cat_threshold = p.max_cat_threshold};
     return {p.eta, p.max_depth, rules, p.histogram_budget};
@@ -144,7 +152,7 @@ class Trainer {
   std::vector<std::string> describe(const FitOptions& options) const {
     std::vector<std::string> texts = detail::describe(parameters_);
     texts.insert(texts.end(), {detail::join("version=", version), detail::join("objective=", task_->objective),
-                               detail::join("outputs=", objective_.outputs()), detail::join("channels=", S::channels),
+                               detail::join("outputs=", objective_.outputs(1)), detail::join("channels=", S::channels),
                                detail::join("validation sets=", options.validation.size()),
                                detail::join("score_training=", options.score_training ? 1 : 0)});
     for (const AnyMetric<B>& metric : metrics_) texts.push_back(detail::join("eval_metric=", metric.name()));
@@ -171,10 +179,11 @@ class Trainer {
     forest_ = Forest{.objective = std::string(task_->objective),
                      .features = schema.features,
                      .feature_names = schema.feature_names,
-                     .categories = schema.categories};
-    forest_.base_score = parameters_.base_score ? std::vector(objective_.outputs(), *parameters_.base_score)
+                     .categories = schema.categories,
+                     .objective_parameters = objective_.parameters()};
+    forest_.base_score = parameters_.base_score ? std::vector(run_->training.outputs(), *parameters_.base_score)
                                                 : objective_.base_score(team_, run_->training.targets());
-    detail::require(forest_.outputs() == objective_.outputs(), "the objective has ", objective_.outputs(),
+    detail::require(forest_.outputs() == run_->training.outputs(), "the objective has ", run_->training.outputs(),
                     " outputs but gave ", forest_.outputs(), " base scores");
     detail::check_forest(forest_);
     const Buffer<float, B> base_margins = detail::base_margins(context(), forest_);
@@ -187,7 +196,7 @@ class Trainer {
     const MatrixView<float> margins = run_->training.margins();
     run_->gradients.resize(margins.rows * margins.columns);
     const auto gradients = column_major(run_->gradients.data(), margins.rows, margins.columns, B::memory);
-    objective_.gradients(team_, targets, margins, gradients);
+    objective_.gradients(team_, {targets, margins, RandomKey(parameters_.seed)[0][forest_.rounds()]}, gradients);
     const BinnedMatrix<B>& bins = run_->bins.for_round(gradients);
 
     std::vector<Tree> trees;
@@ -210,7 +219,7 @@ class Trainer {
     std::vector<Score> scores;
     const auto add_scores = [&](detail::ScoredRows<B>& rows) {
       for (const AnyMetric<B>& metric : metrics_) {
-        const double value = rows.score(team_, metric, task_->transform, run_->predictions);
+        const double value = rows.score(team_, metric, detail::scored_transform(*task_), run_->predictions);
         scores.push_back({rows.name(), std::string(metric.name()), value});
       }
     };

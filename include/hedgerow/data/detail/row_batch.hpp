@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 
+#include <hedgerow/core/random.hpp>
 #include <hedgerow/data/detail/columnar.hpp>
 #include <hedgerow/data/detail/sparse_rows.hpp>
 
@@ -113,13 +114,6 @@ void for_each_value(DeviceContext<B>& context, const RowBatch& batch, Index firs
   if (batch.is_sparse)
     return context.for_each(batch.rows, VisitSparseValues<Visit>{batch, first_feature, features, visit}, 256);
   context.for_each_share(batch.rows * features, VisitDenseValues<Visit>{batch.dense, first_feature, features, visit});
-}
-
-/// Scrambles a word so that each bit of it changes about half of the result's.
-HEDGEROW_HOST_DEVICE inline std::uint64_t scramble(std::uint64_t word) {
-  word = (word ^ word >> 32) * 0x9e3779b97f4a7c15U;
-  word = (word ^ word >> 29) * 0xbf58476d1ce4e5b9U;
-  return word ^ word >> 32;
 }
 
 struct RowFingerprint {

@@ -82,9 +82,7 @@ struct SetMargins {
 
 template <Backend B>
 Buffer<float, B> base_margins(DeviceContext<B>& context, const Forest& forest) {
-  std::vector<float> margins = forest.base_score;
-  for (float& margin : margins) margin = margin_of(margin, task_of(forest.objective).link);
-  return Buffer(context, margins);
+  return Buffer(context, margins_of(forest.base_score, task_of(forest.objective)));
 }
 
 template <Backend B>

@@ -5,23 +5,33 @@
 #include <memory>
 #include <utility>
 
-#include <hedgerow/objective/classification.hpp>
-#include <hedgerow/objective/regression.hpp>
 #include <hedgerow/train/booster.hpp>
+#include <hedgerow/train/detail/named.hpp>
 #include <hedgerow/train/trainer.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
 
+/// The objective and the metrics that the settings name.
 template <Backend B>
-AnyObjective<B> objective_of(const Settings& settings) {
-  const Task& task = task_of(settings.objective);
-  if (task.multiclass()) return Softprob(settings.num_class);
-  require(settings.num_class == 0 || settings.num_class == 1, "num_class=", settings.num_class, " does not fit ",
-          task.objective, ": leave it out, or use objective=multi:softprob");
-  if (task.objective == Logistic{}.name()) return Logistic{};
-  return SquaredError{};
-}
+struct Goal {
+  explicit Goal(const Settings& settings) : Goal(settings, ValueReader(settings.objective_parameters)) {}
+
+  Goal(const Settings& settings, ValueReader values) : objective(objective_named<B>(settings, values)) {
+    for (const std::string& name : settings.eval_metric) metrics.push_back(metric_named<B>(name, settings, values));
+    if (metrics.empty()) metrics.push_back(objective.metric());
+    double positive_weight = 1;
+    if (values.first_unread()) ValueReader(settings.objective_parameters).read("scale_pos_weight", positive_weight);
+    if (positive_weight == 1) values.read("scale_pos_weight", positive_weight);  // XGBoost stores this in most models
+    if (const auto name = values.first_unread()) {
+      throw InputError(
+          join(*name, " has no effect with objective=", settings.objective, " and its metrics: leave it out"));
+    }
+  }
+
+  AnyObjective<B> objective;
+  std::vector<AnyMetric<B>> metrics;
+};
 
 template <Backend B>
 struct UploadedFeatures {
@@ -35,15 +45,10 @@ class BoosterOn final : public Booster {
  public:
   explicit BoosterOn(const Settings& settings)
       : rounds_(settings.num_round),
+        goal_(settings),
         context_(options_of(settings)),
-        trainer_(context_, objective_of<B>(settings), settings.parameters) {
-    std::vector<AnyMetric<B>> metrics;
-    for (const std::string& name : settings.eval_metric) {
-      metrics.push_back(metric_named<B>(name));
-      require((name == "mlogloss") == task_of(settings.objective).multiclass(), "eval_metric=", name, " does not fit ",
-              settings.objective, ": mlogloss is the metric for several classes, and only for them");
-    }
-    if (!metrics.empty()) trainer_.set_metrics(std::move(metrics));
+        trainer_(context_, goal_.objective, settings.parameters) {
+    trainer_.set_metrics(goal_.metrics);
   }
 
   std::string description() override { return context_.backend().description(); }
@@ -71,6 +76,8 @@ class BoosterOn final : public Booster {
     return forest;
   }
 
+  CrossValidation cross_validate(const Dataset&, FoldOptions) override { throw Error("cross-validation is not built"); }
+
   std::vector<float> predict(const Forest& forest, const Features& features, const PredictOptions& options) override {
     return Predictor(context_, forest).predict(features, options);
   }
@@ -88,6 +95,7 @@ class BoosterOn final : public Booster {
   }
 
   Index rounds_;
+  Goal<B> goal_;
   DeviceContext<B> context_;
   Trainer<B, P> trainer_;
 };

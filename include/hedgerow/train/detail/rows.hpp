@@ -1,13 +1,13 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
+#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
 #include <hedgerow/data/checked_data.hpp>
-#include <hedgerow/metric/mean_losses.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/objective.hpp>
 #include <hedgerow/train/parameters.hpp>
@@ -15,20 +15,21 @@
 namespace hedgerow::inline v1::detail {
 
 template <Backend B>
-AnyMetric<B> metric_named(std::string_view name) {
-  for (const AnyMetric<B>& metric : std::initializer_list<AnyMetric<B>>{Rmse{}, LogLoss{}, MulticlassLogLoss{}}) {
-    if (metric.name() == name) return metric;
-  }
-  throw InputError(join("the metric '", name, "' is not supported: use one of rmse, logloss, mlogloss"));
-}
-
-template <Backend B>
 class ScoredRows {
  public:
   /// Collective: a fault in any rank's rows is raised on all.
   ScoredRows(const Team<B>& team, std::string name, const Dataset& data, const AnyObjective<B>& objective)
-      : name_(std::move(name)), margins_(team.context()), outputs_(objective.outputs()) {
-    agree(team, [&] { objective.check(team.context(), data_.emplace(team.context(), data).targets()); });
+      : name_(std::move(name)), margins_(team.context()) {
+    agree(team, [&] { data_.emplace(team.context(), data); });
+    place_among_ranks(team);
+    agree(team, [&] {
+      if (targets().labels.columns == 0) return;  // no rank has rows
+      outputs_ = objective.outputs(targets().labels.columns);
+      objective.check(team.context(), targets());
+      const Index given = base_margin().columns;
+      require(given == 0 || given == outputs_, "base_margin has ", given, " columns, but the model has ", outputs_,
+              " outputs: give one for each");
+    });
     const Index rows = team.all_reduce(targets().rows(), Reduction::max);
     const Real weight = total_weight(team, targets());
     agree(team, [&] { require(weight > 0, rows == 0 ? "there are no rows" : "there is no row of positive weight"); });
@@ -37,13 +38,16 @@ class ScoredRows {
   const std::string& name() const { return name_; }
   CheckedData<B>& data() { return *data_; }
   Targets targets() const { return data_->targets(); }
+  int outputs() const { return outputs_; }
 
   /// An output's margins are contiguous, since each tree updates one.
   MatrixView<float> margins() { return column_major(margins_.data(), targets().rows(), outputs_, B::memory); }
 
   void start(DeviceContext<B>& context, const Buffer<float, B>& base_margins) {
     margins_.resize(targets().rows() * outputs_);
-    context.for_each(targets().rows(), SetMargins{base_margins.data(), margins()});
+    const MatrixView<const float> same_for_all{base_margins.data(), targets().rows(), outputs_, 0, 1, B::memory};
+    const MatrixView<const float> first = base_margin().columns > 0 ? base_margin() : same_for_all;
+    context.for_each(targets().rows(), TransformRow{Transform::identity, first, margins()});
   }
 
   /// Collective. Blocks.
@@ -51,7 +55,7 @@ class ScoredRows {
     scratch.resize(margins_.size());
     const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, B::memory);
     team.context().for_each(predictions.rows, TransformRow{transform, margins(), predictions});
-    return metric.evaluate(team, targets(), predictions).to_double();
+    return metric.evaluate(team, {targets(), predictions, margins()}).to_double();
   }
 
   /// As Team::agree, saying which rows are meant.
@@ -67,10 +71,23 @@ class ScoredRows {
   }
 
  private:
+  MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
+
+  void place_among_ranks(const Team<B>& team) {
+    TargetColumns<B>& columns = data_->target_columns();
+    std::vector<std::string> widths;
+    for (const auto& [what, width] : columns.shape().parts()) widths.push_back(join(width, " of ", what));
+    team.agree_on(targets().rows() > 0 ? widths : std::vector<std::string>(),
+                  join("columns of the '", name_, "' data"));
+    const std::vector<Index> rows = team.all_gather({targets().rows()});
+    columns.place(std::accumulate(rows.begin(), rows.begin() + team.collective().rank(), Index{0}),
+                  team.all_reduce(columns.shape().labels, Reduction::max));
+  }
+
   std::string name_;
   std::optional<CheckedData<B>> data_;
   Buffer<float, B> margins_;
-  Index outputs_;
+  int outputs_ = 0;
 };
 
 /// Rows that no tree is grown on. They are binned with the training cuts, and walk each new tree as a prediction would.

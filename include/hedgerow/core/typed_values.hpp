@@ -1,0 +1,134 @@
+// The values of parameters, read from the text that people type and that model files hold.
+#pragma once
+
+#include <concepts>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hedgerow/core/text.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Parameters by their names in XGBoost, with their values as text.
+using NamedValues = std::map<std::string, std::string, std::less<>>;
+
+namespace detail {
+
+inline std::string_view trimmed(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
+  while (text.ends_with(' ')) text.remove_suffix(1);
+  return text;
+}
+
+/// The items of "[a, b]", "(a, b,)" or "a,b". An item may itself be a list.
+inline std::vector<std::string_view> list_items(std::string_view text) {
+  std::vector<std::string_view> items;
+  int depth = 0;
+  std::size_t begin = 0;
+  text = trimmed(text);
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    depth += text[at] == '[' || text[at] == '(' ? 1 : text[at] == ']' || text[at] == ')' ? -1 : 0;
+    if (text[at] != ',' || depth != 0) continue;
+    items.push_back(trimmed(text.substr(begin, at - begin)));
+    begin = at + 1;
+  }
+  if (begin < text.size()) items.push_back(trimmed(text.substr(begin)));
+  return items;
+}
+
+inline std::optional<std::string_view> inside_brackets(std::string_view text) {
+  const bool bracketed =
+      (text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'));
+  return bracketed ? std::optional(text.substr(1, text.size() - 2)) : std::nullopt;
+}
+
+/// A parameter's text, which converts to the type of the field that it is read into.
+struct TypedValue {
+  std::string_view name, text;
+
+  template <class Number>
+    requires std::integral<Number> || std::floating_point<Number>
+  void read(Number& field) const {
+    const auto number = parse_number<Number>(text);
+    require(number.has_value(), name, "='", text, "' is not ", std::integral<Number> ? "a whole number" : "a number",
+            " in range");
+    field = *number;
+  }
+
+  void read(bool& field) const {
+    const std::string word = lower_case(text);
+    field = word == "1" || word == "true";
+    require(field || word == "0" || word == "false", name, "='", text, "' is neither true nor false");
+  }
+
+  void read(std::string& field) const { field = text; }
+
+  template <class T>
+  void read(std::optional<T>& field) const {
+    T value{};
+    read(value);
+    field = value;
+  }
+
+  /// The brackets around a list of numbers may be left out. Those of a list of lists may not.
+  template <class T>
+  void read(std::vector<T>& field) const {
+    constexpr bool nested = !std::integral<T> && !std::floating_point<T>;
+    const auto inside = list_items(text).size() == 1 ? inside_brackets(trimmed(text)) : std::nullopt;
+    std::vector<T> items;
+    for (const std::string_view item : list_items(inside.value_or(text))) {
+      require(!nested || (inside && inside_brackets(item)), name, "='", text,
+              "' is not a list of lists: write it as in [[0,1],[2,3]]");
+      TypedValue{name, item}.read(items.emplace_back());
+    }
+    field = std::move(items);
+  }
+};
+
+/// The text that TypedValue reads back exactly.
+template <class T>
+std::string list_text(const std::vector<T>& items) {
+  std::string text = "[";
+  for (const T& item : items) {
+    if (text.size() > 1) text += ',';
+    if constexpr (std::integral<T> || std::floating_point<T>) {
+      append(text, item);
+    } else {
+      text += list_text(item);
+    }
+  }
+  return text + ']';
+}
+
+/// Remembers which values were asked for, so that none is ignored.
+class ValueReader {
+ public:
+  explicit ValueReader(const NamedValues& values) : values_(&values) {}
+
+  /// Leaves the field as it is if there is no such value.
+  template <class T>
+  void read(std::string_view name, T& field) {
+    const auto found = values_->find(name);
+    if (found == values_->end()) return;
+    TypedValue{name, found->second}.read(field);
+    read_.insert(found->first);
+  }
+
+  std::optional<std::string_view> first_unread() const {
+    for (const auto& [name, text] : *values_) {
+      if (!read_.contains(name)) return name;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  const NamedValues* values_;
+  std::set<std::string_view> read_;
+};
+
+}  // namespace detail
+}  // namespace hedgerow::inline v1

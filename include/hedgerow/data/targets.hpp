@@ -1,0 +1,83 @@
+// All that is known of a rank's rows besides their features, as objectives and metrics see it.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include <hedgerow/collective/team.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Views of backend memory.
+struct Targets {
+  MatrixView<const float> labels = {};       ///< A column for each target, also on a rank that has no rows.
+  std::span<const float> weights = {};       ///< Empty for ones.
+  std::span<const float> upper_labels = {};  ///< Empty, or where the interval ends that begins at each label.
+  std::span<const Index> group_starts = {};  ///< Empty, or each group's first row and then the number of rows.
+  std::span<const Index> row_ids = {};       ///< Empty to count from `first_row`.
+  Index first_row = 0;                       ///< The number of rows that lower ranks have.
+
+  HEDGEROW_HOST_DEVICE Index rows() const { return labels.rows; }
+  HEDGEROW_HOST_DEVICE Index groups() const { return group_starts.empty() ? 0 : detail::length(group_starts) - 1; }
+  HEDGEROW_HOST_DEVICE float weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
+
+  /// What keys the row's random numbers.
+  HEDGEROW_HOST_DEVICE Index id(Index row) const { return row_ids.empty() ? first_row + row : row_ids[row]; }
+};
+
+namespace detail {
+
+/// Rows of weight zero are skipped, since their terms may not be finite.
+template <class Term>
+struct Weighted {
+  Targets targets;
+  Term term;
+  HEDGEROW_HOST_DEVICE Real operator()(Index row) const {
+    const Real weight = targets.weight(row);
+    return weight == 0 ? 0 : weight * term(row);
+  }
+};
+
+struct One {
+  HEDGEROW_HOST_DEVICE Real operator()(Index) const { return 1; }
+};
+
+/// Collective, as is the next. Blocks.
+template <Backend B, class Term>
+Real weighted_sum(const Team<B>& team, const Targets& targets, const Term& term) {
+  return team.sum(targets.rows(), Weighted<Term>{targets, term});
+}
+
+template <Backend B>
+Real total_weight(const Team<B>& team, const Targets& targets) {
+  return weighted_sum(team, targets, One{});
+}
+
+template <class Rule>
+struct BreaksRule {
+  Targets targets;
+  Rule accepts;
+  HEDGEROW_HOST_DEVICE bool operator()(Index cell) const {
+    const Index row = cell / targets.labels.columns;
+    return targets.weight(row) > 0 && !accepts(targets.labels(row, cell % targets.labels.columns));
+  }
+};
+
+/// Raises an InputError for this rank's first label that `accepts` refuses. Blocks.
+template <Backend B, class Rule>
+void check_labels(DeviceContext<B>& context, const Targets& targets, const Rule& accepts, std::string_view remedy) {
+  const MatrixView<const float>& labels = targets.labels;
+  const auto cell = find_first(context, labels.rows * labels.columns, BreaksRule<Rule>{targets, accepts});
+  if (!cell) return;
+  const Index row = *cell / labels.columns, target = *cell % labels.columns;
+  const float label = context.download(std::span<const float>(&labels(row, target), 1))[0];
+  throw InputError(join("row ", row, " (counting from 0) has the label ", label,
+                        labels.columns > 1 ? join(" for target ", target) : "", ": ", remedy));
+}
+
+struct IsFinite {
+  HEDGEROW_HOST_DEVICE bool operator()(float label) const { return is_finite(label); }
+};
+
+}  // namespace detail
+}  // namespace hedgerow::inline v1
