@@ -32,7 +32,7 @@ std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings) {
 #endif
 }
 
-void check_output(const fs::path& path, std::initializer_list<fs::path> others) {
+void check_output(const fs::path& path, const std::vector<fs::path>& others) {
   if (path.empty()) return;
   const auto refuse = [&](const std::string& reason) {
     throw hr::InputError("cannot write " + path.string() + ": " + reason);
@@ -62,9 +62,16 @@ hr::Dataset view_of(const Dataset& data) {
     features = hr::csr(data.rows(), sparse->columns, sparse->offsets.data(), sparse->indices.data(),
                        sparse->values.data(), std::ssize(sparse->values));
   }
+  const auto table = [&](const std::vector<float>& cells) {
+    return cells.empty() ? hr::InputView() : hr::row_major(cells.data(), data.rows(), std::ssize(cells) / data.rows());
+  };
   return {.features = features,
-          .labels = data.labels,
+          .labels = table(data.labels),
           .weights = data.weights,
+          .upper_labels = data.upper_labels,
+          .base_margin = table(data.base_margins),
+          .groups = data.groups,
+          .row_ids = data.row_ids,
           .feature_names = data.schema.feature_names,
           .categories = data.schema.categories};
 }

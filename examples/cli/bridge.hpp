@@ -1,10 +1,11 @@
-// What both subcommands need between the files and the library.
+// What the subcommands need between the files and the library.
 #pragma once
 
 #include <filesystem>
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <hedgerow/train/booster.hpp>
 
@@ -19,7 +20,7 @@ hedgerow::Settings parse_settings(std::span<const std::string> words);
 std::unique_ptr<hedgerow::Booster> open_booster(const hedgerow::Settings& settings);
 
 /// Refuses, before any long work, an output that could not be written or that would replace one of the other files.
-void check_output(const std::filesystem::path& path, std::initializer_list<std::filesystem::path> others);
+void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
 
 /// Prints what the reader had to say.
 void review(const Dataset& data, const std::filesystem::path& path);

@@ -7,14 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "files/dataset.hpp"
+#include "inputs.hpp"
 
 namespace cli {
 
 struct TrainArguments {
   DatasetSource data;
-  std::filesystem::path model, valid, report;
-  std::string valid_label, valid_weight;
+  ValidationFiles valid;
+  std::filesystem::path model, report;
   std::vector<std::string> parameters;
 };
 

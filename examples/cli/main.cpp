@@ -12,24 +12,47 @@
 
 namespace {
 
+using hedgerow::detail::join;
+
 constexpr int failure = 1, bad_input = 2;
+
+void add_data_options(CLI::App& command, cli::DatasetSource& to) {
+  command.add_option("--data", to.path, "Training data: delimited text, .npy or .svm")->required();
+  command.add_option("--label", to.label,
+                     "The label's column, several joined by commas, or a .npy file. LibSVM has its own");
+  command.add_option("--weight", to.weight, "The column of row weights, or a .npy file");
+  command.add_option("--label-upper", to.upper_label,
+                     "Likewise, for survival:aft, where each label's interval ends, or inf");
+  command.add_option("--base-margin", to.base_margin, "Likewise, the margins to start from, one for each output");
+  command.add_option("--group", to.group, "Likewise, the groups of consecutive rows. LibSVM has its qid");
+  command.add_option("--row-id", to.row_id, "Likewise, the integers that key row sampling");
+  command.add_option("--ignore", to.ignore, "Columns to leave out, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--categorical", to.categorical, "Columns of numbers to read as names, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--drop-unlabelled", to.drop_unlabelled, "Skip rows that have no label");
+}
+
+void add_validation_options(CLI::App& command, cli::ValidationFiles& to) {
+  CLI::Option* valid =
+      command.add_option("--valid", to.paths, "Validation data, scored after each round. May be repeated")
+          ->allow_extra_args(false);
+  for (const cli::TargetOption& option : cli::target_options) {
+    command
+        .add_option(join("--valid-", option.name), to.targets[option.role],
+                    join("Its ", option.noun, "s, if not in the same column"))
+        ->allow_extra_args(false)
+        ->needs(valid);
+  }
+}
 
 void add_train(CLI::App& app, cli::TrainArguments& to) {
   CLI::App& command = *app.add_subcommand("train", "Train a model");
-  command.add_option("--data", to.data.path, "Training data: delimited text, .npy or .svm")->required();
+  add_data_options(command, to.data);
+  add_validation_options(command, to.valid);
   command.add_option("--model", to.model, "Where to save the model, as XGBoost's JSON")->required();
-  command.add_option("--label", to.data.label, "The label's column, or a .npy file. LibSVM has its own");
-  command.add_option("--weight", to.data.weight, "The column of row weights, or a .npy file");
-  command.add_option("--ignore", to.data.ignore, "Columns to leave out, joined by commas")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command.add_option("--categorical", to.data.categorical, "Columns of numbers to read as names, joined by commas")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  command.add_flag("--drop-unlabelled", to.data.drop_unlabelled, "Skip rows that have no label");
-  CLI::Option* valid = command.add_option("--valid", to.valid, "Validation data, scored after each round");
-  command.add_option("--valid-label", to.valid_label, "Its label, if not the same column")->needs(valid);
-  command.add_option("--valid-weight", to.valid_weight, "Its weights, if not the same column")->needs(valid);
   command.add_option("--report", to.report, "Where to write times and metrics, as JSON");
   command.add_option("parameters", to.parameters, "name=value, as in XGBoost: num_round=100 max_depth=8 device=cuda");
   command.callback([&] { cli::train(to); });

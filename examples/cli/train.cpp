@@ -41,57 +41,21 @@ class Report {
   nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}, {"ranks", 1}};
 };
 
-/// A column's name serves both files. A .npy file belongs to the training rows.
-std::string for_validation(const std::string& given, const std::string& of_training, const std::string& option) {
-  if (!given.empty()) return given;
-  if (!of_training.ends_with(".npy")) return of_training;
-  if (option.empty()) return {};
-  throw hr::InputError(of_training + " is for the training rows: give the validation rows' with " + option);
-}
-
-struct Inputs {
-  Dataset training;
-  std::optional<Dataset> validation;
-};
-
-Inputs read_inputs(const TrainArguments& arguments, const hr::Settings& settings) {
-  DatasetSource source = arguments.data;
-  source.threads = settings.nthread;
-  source.text_labels = settings.objective.starts_with("binary:") || settings.objective.starts_with("multi:");
-  DatasetSource valid = source;
-  if (!arguments.valid.empty()) {
-    valid.path = arguments.valid;
-    valid.label = for_validation(arguments.valid_label, source.label, "--valid-label");
-    valid.weight = for_validation(arguments.valid_weight, source.weight, "");
-  }
-
-  Inputs inputs{read_dataset(source), {}};
-  review(inputs.training, source.path);
-  if (!arguments.valid.empty()) {
-    if (is_libsvm(valid.path))
-      valid = {.path = valid.path,
-               .label = arguments.valid_label,
-               .weight = arguments.valid_weight,
-               .threads = source.threads};
-    inputs.validation = read_dataset(valid, inputs.training.schema);
-    review(*inputs.validation, valid.path);
-  }
-  return inputs;
-}
-
 hr::Forest fit(hr::Booster& booster, const Inputs& inputs, hr::Index rounds, Report& report, std::string& last_scores) {
   ProgressBar bar(rounds);
   bar.announce("Binning");
   hr::Dataset data = view_of(inputs.training);
-  hr::Uploaded features = booster.upload(data.features), validation_features;
+  hr::Uploaded features = booster.upload(data.features);
   data.features = features.view;
 
   // Scoring the training rows takes time, so it is done only for someone who watches and has nothing better to see.
-  hr::FitOptions options{.score_training = !inputs.validation && ProgressBar::visible()};
-  if (inputs.validation) {
-    options.validation = {{.data = view_of(*inputs.validation)}};
-    validation_features = booster.upload(options.validation[0].data.features);
-    options.validation[0].data.features = validation_features.view;
+  hr::FitOptions options{.score_training = inputs.validation.empty() && ProgressBar::visible()};
+  std::vector<hr::Uploaded> validation_features;
+  for (const Dataset& rows : inputs.validation) {
+    const std::size_t number = options.validation.size() + 1;
+    hr::Dataset view = view_of(rows);
+    view.features = validation_features.emplace_back(booster.upload(view.features)).view;
+    options.validation.push_back({number == 1 ? "valid" : hr::detail::join("valid", number), view});
   }
   options.on_binned = [&] {
     features = {};
@@ -99,7 +63,7 @@ hr::Forest fit(hr::Booster& booster, const Inputs& inputs, hr::Index rounds, Rep
     bar.announce("Training");
   };
   options.on_round = [&](const hr::Progress& progress) {
-    if (inputs.validation) report.record(progress.scores);
+    if (!inputs.validation.empty()) report.record(progress.scores);
     if (progress.rounds == rounds) last_scores = describe(progress.scores);
     bar.update(progress);
   };
@@ -117,16 +81,16 @@ void train(const TrainArguments& arguments) {
   if (arguments.model.extension() != ".json") {
     throw hr::InputError("cannot write " + arguments.model.string() + ": models are JSON, so end the name with .json");
   }
-  if (data.label.empty() && !is_libsvm(data.path))
-    throw hr::InputError("--label is needed: name the label's column in " + data.path.string());
-  check_output(arguments.model, {data.path, arguments.valid});
-  check_output(arguments.report, {data.path, data.label, data.weight, arguments.valid, arguments.valid_label,
-                                  arguments.valid_weight, arguments.model});
+  const InputPlan plan(data, arguments.valid, settings);
+  std::vector<std::filesystem::path> in_use = plan.paths();
+  check_output(arguments.model, in_use);
+  in_use.push_back(arguments.model);
+  check_output(arguments.report, in_use);
 
   Report report;
   const auto booster = open_booster(settings);
   report.lap("upload");
-  const Inputs inputs = read_inputs(arguments, settings);
+  const Inputs inputs = plan.read();
   report.lap("read");
 
   std::string scores;
@@ -145,7 +109,7 @@ void train(const TrainArguments& arguments) {
   std::cerr << std::setprecision(3) << "Trained " << forest.rounds() << " rounds on " << inputs.training.rows()
             << " rows of " << forest.features << " features in " << report.seconds("bin") + report.seconds("train")
             << " s on " << booster->description() << "; saved " << arguments.model.string() << '\n';
-  if (inputs.validation && !scores.empty()) std::cout << scores << '\n';
+  if (!inputs.validation.empty() && !scores.empty()) std::cout << scores << '\n';
 }
 
 }  // namespace cli

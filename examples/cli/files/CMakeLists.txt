@@ -9,8 +9,10 @@ add_library(
   columns.cpp
   dataset.cpp
   delimited.cpp
+  drop_rows.cpp
   encoding.cpp
   file_bytes.cpp
+  ids.cpp
   iso_date.cpp
   layout.cpp
   libsvm.cpp

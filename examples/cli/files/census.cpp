@@ -17,8 +17,8 @@ std::string place_of(const TextFile& file, const Column& column, const Sighting&
 
 std::string_view other_remedy(const Request& request, const Column& column) {
   if (column.content == Content::either) return "; or name the column in --categorical";
-  if (column.role == Role::label && request.schema == nullptr) return "; text labels need a classification objective";
-  return "";
+  if (column.role != Role::label || request.schema != nullptr) return "";
+  return column.stride > 1 ? "; only a single label may be text" : "; text labels need a classification objective";
 }
 
 }  // namespace
@@ -63,7 +63,7 @@ void check_numbers(const TextFile& file, const Request& request, const Column& c
     refuse(place_of(file, column, strays), in_quotes(strays.first), " is not ", usual.name, "; ", plain_forms,
            other_remedy(request, column));
   }
-  if (const Sighting infinite = census.of({Spelling::infinite}); infinite.count > 0) {
+  if (const Sighting infinite = census.of({Spelling::infinite}); infinite.count > 0 && !column.may_be_infinite()) {
     refuse(place_of(file, column, infinite), in_quotes(infinite.first),
            " is infinite or beyond the range of a float; clip it to 3.4e38 or less, or leave the cell empty");
   }

@@ -66,7 +66,8 @@ const std::vector<std::string>& learn_names(const FoundNames& found, const Colum
 
   Schema& schema = dataset.schema;
   if (column.role == Role::feature) schema.categories.resize(schema.features);
-  std::vector<std::string>& names = column.role == Role::label ? schema.class_names : schema.categories[column.feature];
+  std::vector<std::string>& names =
+      column.role == Role::label ? schema.class_names : schema.categories[column.position];
   names.assign(sorted.begin(), sorted.end());
   return names;
 }

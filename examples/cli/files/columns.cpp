@@ -29,21 +29,19 @@ class Planner {
     for (const std::string& name : source_.ignore) {
       if (!ignore(name)) refuse_unknown(name, "--ignore");
     }
-    if (Column* label = take_target(source_.label, Role::label); label != nullptr && source_.text_labels) {
-      label->content = Content::either;
-    }
-    take_target(source_.weight, Role::weight);
+    if (Column* label = take_targets(); label != nullptr && source_.text_labels) label->content = Content::either;
 
     const std::vector<Column*> features = remaining();
     if (features.empty()) refuse(file_, "no column is left to be a feature; add one, or ignore fewer");
     std::set<std::string_view> names;
     for (std::int64_t feature = 0; Column * column : features) {
       if (!names.insert(column->name).second) refuse_duplicate(column->name);
-      column->feature = feature++;
+      column->position = feature++;
       column->content = Content::either;
     }
     for (const std::string& name : source_.categorical) {
       Column& column = find_one(name, "--categorical");
+      if (column.role == Role::group) continue;  // which may hold names as it is
       if (column.role != Role::ignored && column.content != Content::either) {
         refuse(file_, "the ", column.title(), " must hold numbers; take it out of --categorical");
       }
@@ -53,8 +51,7 @@ class Planner {
   }
 
   std::vector<Column> plan_for_model(const Schema& schema) && {
-    if (Column* label = take_target(source_.label, Role::label)) expect_names(*label, schema.class_names);
-    take_target(source_.weight, Role::weight);
+    if (Column* label = take_targets()) expect_names(*label, schema.class_names);
 
     const bool by_name = has_header_ && !schema.feature_names.empty();
     const std::vector<Column*> features = by_name ? match_by_name(schema) : match_by_position(schema);
@@ -64,7 +61,7 @@ class Planner {
         refuse(file_, "the model needs ", column->title(), " as a feature, but it has another use; add a column");
       }
       column->role = Role::feature;
-      column->feature = feature;
+      column->position = feature;
       if (feature < std::ssize(schema.categories)) expect_names(*column, schema.categories[feature]);
       ++feature;
     }
@@ -112,14 +109,31 @@ class Planner {
     return !found.empty();
   }
 
-  Column* take_target(const std::string& name, Role role) {
-    if (!names_a_column(name)) return nullptr;
-    Column& column = find_one(name, role == Role::label ? "--label" : "--weight");
-    if (column.role != Role::feature) {
-      refuse(file_, "column ", in_quotes(name), " is given to two of --label, --weight and --ignore; keep one");
+  /// Gives the label's column if there is just one, since only then can it name classes.
+  Column* take_targets() {
+    for (const TargetOption& option : target_options) {
+      if (names_a_column(source_.*option.given)) take_target(option);
     }
-    column.role = role;
-    return &column;
+    if (std::ranges::count(columns_, Role::label, &Column::role) != 1) return nullptr;
+    return &*std::ranges::find(columns_, Role::label, &Column::role);
+  }
+
+  void take_target(const TargetOption& option) {
+    const std::string asker = join("--", option.name);
+    const std::vector<std::string> names =
+        split_names(source_.*option.given, [this](const std::string& name) { return !find_all(name).empty(); });
+    for (std::int64_t position = 0; const std::string& name : names) {
+      Column& column = find_one(name, asker);
+      if (column.role != Role::feature) {
+        refuse(file_, "column ", in_quotes(name), " is given to two uses, --",
+               is_target(column.role) ? option_of(column.role).name : "ignore", " and ", asker, "; keep one");
+      }
+      column.role = option.role;
+      column.position = position++;
+    }
+    if (names.size() > 1 && !option.takes_several()) {
+      refuse(file_, asker, " takes one column, but is given ", list_of(names), "; keep one");
+    }
   }
 
   std::vector<Column*> match_by_name(const Schema& schema) const {
@@ -171,11 +185,26 @@ class Planner {
 }  // namespace
 
 std::string Column::title() const {
-  const char* kind = role == Role::label ? "label " : role == Role::weight ? "weight " : "";
-  return join(kind, "column ", in_quotes(name));
+  return join(is_target(role) ? join(option_of(role).noun, " ") : "", "column ", in_quotes(name));
 }
 
 bool names_a_column(const std::string& option) { return !option.empty() && !is_npy(option); }
+
+std::vector<std::string> split_names(std::string_view list, const std::function<bool(const std::string&)>& exists) {
+  std::vector<std::string> names;
+  for (;;) {
+    // Try all that is left, and then ever longer runs of pieces. If none is a name, the first piece is at fault.
+    std::size_t end = exists(std::string(list)) ? std::string_view::npos : list.find(',');
+    for (std::size_t comma = end; comma != std::string_view::npos; comma = list.find(',', comma + 1)) {
+      if (!exists(std::string(list.substr(0, comma)))) continue;
+      end = comma;
+      break;
+    }
+    names.emplace_back(list.substr(0, end));
+    if (end == std::string_view::npos) return names;
+    list.remove_prefix(end + 1);
+  }
+}
 
 std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width) {
   Planner planner(request.source, header, width);
@@ -189,18 +218,28 @@ Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, s
   dataset.features = Matrix(rows, std::ranges::count(columns, Role::feature, &Column::role));
   dataset.schema.features = dataset.features.columns;
   for (Column& column : columns) {
-    if (column.role == Role::feature) {
-      column.cells = dataset.features.data() + column.feature;
-      column.stride = dataset.features.columns;
-      if (has_header) dataset.schema.feature_names.push_back(column.name);
-    } else if (column.role != Role::ignored) {
-      std::vector<float>& target = column.role == Role::label ? dataset.labels : dataset.weights;
-      target.resize(rows);
-      column.cells = target.data();
-    }
+    if (column.role != Role::feature) continue;
+    column.cells = dataset.features.data() + column.position;
+    column.stride = dataset.features.columns;
+    if (has_header) dataset.schema.feature_names.push_back(column.name);
   }
+  for (const TargetOption& option : target_options) allocate_target(option, columns, dataset);
   if (request.schema != nullptr) dataset.schema = *request.schema;
   return dataset;
+}
+
+void allocate_target(const TargetOption& option, std::span<Column> columns, Dataset& dataset) {
+  const std::int64_t width = std::ranges::count(columns, option.role, &Column::role);
+  if (option.floats != nullptr) (dataset.*option.floats).resize(dataset.rows() * width);
+  for (Column& column : columns) {
+    if (column.role != option.role) continue;
+    if (option.floats != nullptr) {
+      column.cells = (dataset.*option.floats).data() + column.position;
+      column.stride = width;
+    } else {
+      column.ids = std::make_unique<std::optional<std::int64_t>[]>(dataset.rows());
+    }
+  }
 }
 
 }  // namespace cli

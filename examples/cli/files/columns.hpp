@@ -3,10 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "files/dataset.hpp"
+#include "files/roles.hpp"
 
 namespace cli {
 
@@ -16,33 +21,41 @@ struct Request {
   const Schema* schema = nullptr;  ///< Null for training data.
 };
 
-enum class Role { ignored, feature, label, weight };
-
 /// What a column may hold. The cells themselves settle `either`.
 enum class Content { numbers, names, either };
 
 struct Column {
-  std::string name;
+  std::string name{};
   Role role = Role::ignored;
   Content content = Content::numbers;
-  std::int64_t feature = 0;                               ///< Its place among the features.
+  std::int64_t position = 0;                              ///< Among the columns of its role.
   const std::vector<std::string>* known_names = nullptr;  ///< The model's categories or classes, if it has any.
   float* cells = nullptr;                                 ///< Where its first row goes in the dataset.
   std::int64_t stride = 1;
+  std::unique_ptr<std::optional<std::int64_t>[]> ids{};  ///< Instead of `cells`, for groups and row ids.
 
   float& at(std::int64_t row) const { return cells[row * stride]; }
+
+  /// An interval of survival has no end if the event was not seen.
+  bool may_be_infinite() const { return role == Role::upper_label; }
 
   /// "column "speed"" or "label column "y"", for messages.
   std::string title() const;
 };
 
-/// Whether the label or weight option names a column, as opposed to a file or nothing.
+/// Whether a target's option names columns, as opposed to a file or nothing.
 bool names_a_column(const std::string& option);
+
+/// Cuts a list of names at its commas, except those within a name that `exists`.
+std::vector<std::string> split_names(std::string_view list, const std::function<bool(const std::string&)>& exists);
 
 /// One entry for each of the file's `width` columns. `header` is empty if they have no names.
 std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width);
 
 /// Makes a dataset of `rows` unset rows, and points each column that is not ignored at its place there.
 Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, std::int64_t rows, bool has_header);
+
+/// Does the same for one target of a dataset that has its features, from those of `columns` that have the role.
+void allocate_target(const TargetOption& option, std::span<Column> columns, Dataset& dataset);
 
 }  // namespace cli

@@ -1,4 +1,4 @@
-// Reads NPY, LibSVM or delimited text as features, labels and weights. docs/data-files.md lists the forms.
+// Reads NPY, LibSVM or delimited text as features and targets. docs/data-files.md lists the forms.
 #pragma once
 
 #include <cstddef>
@@ -56,9 +56,11 @@ struct Dataset {
   Schema schema;
   Matrix features;                     ///< Empty if `sparse` is set.
   std::optional<SparseMatrix> sparse;  ///< Set for LibSVM.
-  std::vector<float> labels;           ///< Empty if none were asked for, or for LibSVM if the file has none.
-  std::vector<float> weights;          ///< Empty if none were asked for.
-  std::vector<std::int64_t> groups;    ///< Each row's qid. Empty if the file has none.
+
+  // The targets. Each is row-major, and empty unless it was asked for or is in the lines of a LibSVM file.
+  std::vector<float> labels, weights, upper_labels, base_margins;
+  std::vector<std::int64_t> groups, row_ids;
+
   std::int64_t dropped_rows = 0;
   std::vector<std::string> warnings;
 
@@ -68,8 +70,10 @@ struct Dataset {
 /// A file and the part that each of its columns plays. Where a file has no names, its columns are f0, f1, ...
 struct DatasetSource {
   std::filesystem::path path{};
-  std::string label{};   ///< A column or a .npy file. Empty for no labels, or for LibSVM's own.
-  std::string weight{};  ///< A column or a .npy file. Empty for no weights.
+
+  // Each is a column, a .npy file or empty. Labels and base margins may be several columns, joined by commas.
+  std::string label{}, weight{}, upper_label{}, base_margin{}, group{}, row_id{};
+
   std::vector<std::string> ignore{};
   std::vector<std::string> categorical{};  ///< Text columns are categorical without being named here.
   bool drop_unlabelled = false;

@@ -24,12 +24,13 @@ HeaderHints header_hints(const Request& request) {
     // A model with no names leaves the options to decide, as they did for its training data.
     hints.names = source.ignore;
     hints.names.insert(hints.names.end(), source.categorical.begin(), source.categorical.end());
-    const std::string& label = source.label;
+    const std::string label = source.label.substr(0, source.label.find(','));
     const bool own_name = label.size() < 2 || label[0] != 'f' || !std::all_of(label.begin() + 1, label.end(), is_digit);
     hints.header_likely = request.schema == nullptr && own_name;
   }
-  if (names_a_column(source.label)) hints.names.push_back(source.label);
-  if (names_a_column(source.weight)) hints.names.push_back(source.weight);
+  for (const TargetOption& option : target_options) {
+    if (names_a_column(source.*option.given)) hints.names.push_back(source.*option.given);
+  }
   return hints;
 }
 
@@ -64,7 +65,8 @@ class DelimitedReader {
     parse();
     judge_columns();
     warn_of_empty_lines(rows);
-    finish_targets(request_, columns_, [this](std::int64_t row) { return file_.place(find_row(row)); }, dataset_);
+    finish_targets(
+        request_, std::move(columns_), [this](std::int64_t row) { return file_.place(find_row(row)); }, dataset_);
     return std::move(dataset_);
   }
 

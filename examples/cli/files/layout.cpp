@@ -7,6 +7,7 @@
 #include <span>
 
 #include "files/cell.hpp"
+#include "files/columns.hpp"
 #include "files/limits.hpp"
 #include "files/messages.hpp"
 
@@ -95,7 +96,9 @@ bool holds_all(const Row& row, const std::vector<std::string>& names) {
   if (names.empty()) return false;
   std::set<std::string> held;
   for (const std::string_view cell : row.cells) held.insert(to_lower(cell_name(cell)));
-  return std::ranges::all_of(names, [&](const std::string& name) { return held.contains(to_lower(name)); });
+  const auto is_held = [&](const std::string& name) { return held.contains(to_lower(std::string(trim(name)))); };
+  return std::ranges::all_of(
+      names, [&](const std::string& list) { return std::ranges::all_of(split_names(list, is_held), is_held); });
 }
 
 /// A header has a word above a column of values. In a table of words alone, its words do not come again.

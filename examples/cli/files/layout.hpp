@@ -12,7 +12,7 @@ namespace cli {
 
 /// What the caller knows of the header.
 struct HeaderHints {
-  std::vector<std::string> names;  ///< Names that it should hold.
+  std::vector<std::string> names;  ///< Names that it should hold, or lists of them joined by commas.
   bool header_likely = true;       ///< Settles a table of words alone, where nothing else sets a header apart.
 };
 

@@ -21,8 +21,10 @@ void check_request(const Request& request) {
     refuse(file, "LibSVM has no column ", in_quotes(source.label),
            ", since each line begins with its label; leave out --label, or give it a .npy file");
   }
-  if (names_a_column(source.weight)) {
-    refuse(file, "LibSVM has no column ", in_quotes(source.weight), "; give --weight a .npy file");
+  for (const TargetOption& option : target_options) {
+    if (!names_a_column(source.*option.given)) continue;
+    refuse(file, "LibSVM has no column ", in_quotes(source.*option.given), "; give --", option.name, " a .npy file",
+           option.role == Role::group ? ", or write qid: in the lines" : "");
   }
   if (!source.ignore.empty()) refuse(file, "--ignore does not apply to LibSVM; take the entries out of the file");
   if (!source.categorical.empty()) {

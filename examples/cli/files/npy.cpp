@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "files/cell.hpp"
 #include "files/codes.hpp"
@@ -79,7 +80,7 @@ Dataset read_npy(const Request& request, std::string_view bytes) {
   for (std::int64_t index = 0; index < array.columns(); ++index) {
     if (needs_coding(columns[index])) code_column(array, index, columns[index], place, dataset);
   }
-  finish_targets(request, columns, place, dataset);
+  finish_targets(request, std::move(columns), place, dataset);
   return dataset;
 }
 

@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <concepts>
 #include <limits>
 #include <utility>
 
@@ -36,11 +37,13 @@ template <class Element>
 struct Loader {
   bool reversed;
 
-  double operator()(const char* address) const {
+  double operator()(const char* address) const { return static_cast<double>(exact(address)); }
+
+  Element exact(const char* address) const {
     std::array<char, sizeof(Element)> bytes;
     std::copy_n(address, bytes.size(), bytes.begin());
     if (reversed) std::ranges::reverse(bytes);
-    return static_cast<double>(std::bit_cast<Element>(bytes));
+    return std::bit_cast<Element>(bytes);
   }
 };
 
@@ -148,17 +151,37 @@ double NpyArray::at(std::int64_t row, std::int64_t column) const {
 }
 
 void NpyArray::copy_column(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const {
+  if (target.ids) return copy_ids(column, first, last, target);
   std::int64_t row = first;
   with_loader([&](auto load) {
     for (; row < last; ++row) {
       const auto value = static_cast<float>(load(address(row, column)));
-      if (std::isinf(value)) break;
+      if (std::isinf(value) && !target.may_be_infinite()) break;
       target.at(row) = value;
     }
   });
   if (row == last) return;
   refuse(join(npy_place(file_name_, row), ", ", target.title()), at(row, column),
          " is infinite or beyond the range of a float; clip it to 3.4e38 or less, or make it NaN");
+}
+
+void NpyArray::copy_ids(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const {
+  with_loader([&]<class Element>(Loader<Element> load) {
+    for (std::int64_t row = first; row < last; ++row) {
+      if constexpr (std::integral<Element>) {
+        target.ids[row] = static_cast<std::int64_t>(+load.exact(address(row, column)));
+      } else if (const double value = load(address(row, column)); !std::isnan(value)) {
+        // Beyond this a float skips whole numbers, so ids may have been merged before the array was saved.
+        constexpr double exact_below = sizeof(Element) == 8 ? 0x1p53 : sizeof(Element) == 4 ? 0x1p24 : 0x1p11;
+        if (value != std::trunc(value) || std::abs(value) >= exact_below) {
+          refuse(join(npy_place(file_name_, row), ", ", target.title()), value,
+                 " is not a whole number that the array's floats hold exactly; give --", option_of(target.role).name,
+                 " a .npy file of integers");
+        }
+        target.ids[row] = static_cast<std::int64_t>(value);
+      }
+    }
+  });
 }
 
 std::string npy_place(std::string_view file_name, std::int64_t row) { return join(file_name, ", row index ", row); }

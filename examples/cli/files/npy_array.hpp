@@ -21,12 +21,13 @@ class NpyArray {
   /// A double keeps apart the whole numbers beyond 2^24 that serve as category names.
   double at(std::int64_t row, std::int64_t column) const;
 
-  /// Copies rows `first` up to `last` of one column, and refuses a value that is infinite as a float.
+  /// Copies rows `first` up to `last` of one column, and refuses a value that the target cannot hold.
   void copy_column(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const;
 
  private:
   void read_element_type(std::string_view description);
   void read_shape(std::string_view shape);
+  void copy_ids(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const;
   const char* address(std::int64_t row, std::int64_t column) const;
 
   /// Calls `visit` with a function that loads an element from an address. Says whether the element type is known.

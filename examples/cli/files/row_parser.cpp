@@ -3,6 +3,7 @@
 #include <bit>
 #include <optional>
 
+#include "files/ids.hpp"
 #include "files/limits.hpp"
 #include "files/messages.hpp"
 #include "files/short_number.hpp"
@@ -66,8 +67,9 @@ std::optional<float> take_short_number(Scanner& scanner, bool comma_allowed, con
   std::size_t index = 0;
   do {
     const Column& column = columns[index];
-    if (column.role == Role::ignored) {
-      scanner.next_cell();
+    if (column.cells == nullptr) {
+      const std::string_view cell = scanner.next_cell();
+      if (column.ids) column.ids[row] = read_id(file, column, cell);
       continue;
     }
     const std::optional<float> number = take_short_number(scanner, comma_allowed, column, findings[index].census);

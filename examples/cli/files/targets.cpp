@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <iterator>
+#include <unordered_set>
 #include <utility>
 
 #include "files/codes.hpp"
+#include "files/drop_rows.hpp"
 #include "files/file_bytes.hpp"
 #include "files/messages.hpp"
 #include "files/npy_array.hpp"
@@ -13,104 +15,135 @@
 namespace cli {
 namespace {
 
-std::vector<float> load_vector(const std::string& path, std::string_view noun, const Request& request,
-                               std::int64_t rows) {
+/// Fills one target of the dataset from its .npy file, and gives that file's columns.
+std::vector<Column> load_target(const DatasetSource& source, const TargetOption& option, Dataset& dataset) {
+  const std::string& path = source.*option.given;
   const FileBytes bytes(path);
   const NpyArray array(path, bytes.view());
-  if (array.rows() != rows || array.columns() != 1) {
+  if (array.rows() != dataset.rows() || (array.columns() != 1 && !option.takes_several())) {
     refuse(path, "the array has ", count_of(array.rows(), "row"), " and ", count_of(array.columns(), "column"),
-           ", but ", request.source.path.string(), " has ", count_of(rows, "row"), "; give one ", noun,
+           ", but ", source.path.string(), " has ", count_of(dataset.rows(), "row"), "; give one ", option.noun,
            " for each row");
   }
-  std::vector<float> values(rows);
-  array.copy_column(0, 0, rows, {.name = std::string(noun), .cells = values.data()});
-  return values;
-}
-
-/// The rising indices of the rows that stay.
-using KeptRows = std::span<const std::int64_t>;
-
-template <class Value>
-void keep_rows(std::vector<Value>& values, KeptRows kept) {
-  if (values.empty()) return;
-  for (std::size_t next = 0; const std::int64_t row : kept) values[next++] = values[row];
-  values.resize(kept.size());
-}
-
-void keep_rows(Matrix& matrix, KeptRows kept) {
-  matrix.rows = 0;
-  for (const std::int64_t row : kept) {
-    float* const cells = matrix.data();
-    std::memmove(cells + matrix.rows++ * matrix.columns, cells + row * matrix.columns, matrix.columns * sizeof(float));
+  std::vector<Column> columns(array.columns());
+  for (std::int64_t index = 0; index < array.columns(); ++index) {
+    columns[index] = {.name = join("f", index), .role = option.role, .position = index};
   }
+  allocate_target(option, columns, dataset);
+  for (const Column& column : columns) array.copy_column(column.position, 0, array.rows(), column);
+  return columns;
 }
 
-void keep_rows(SparseMatrix& matrix, KeptRows kept) {
-  std::vector<std::int64_t> offsets = {0};
-  std::int64_t next = 0;
-  for (const std::int64_t row : kept) {
-    for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry, ++next) {
-      matrix.indices[next] = matrix.indices[entry];
-      matrix.values[next] = matrix.values[entry];
+/// Judges the targets row by row, so that a refusal names the first bad one.
+class TargetJudge {
+ public:
+  TargetJudge(const DatasetSource& source, const RowPlace& place, const Dataset& dataset)
+      : source_(source), place_(place), dataset_(dataset), label_count_(std::ssize(dataset.labels) / dataset.rows()) {}
+
+  /// The first of the row's labels that is missing.
+  std::optional<std::int64_t> missing_label(std::int64_t row) const {
+    for (std::int64_t label = 0; label < label_count_; ++label) {
+      if (std::isnan(dataset_.labels[row * label_count_ + label])) return label;
     }
-    offsets.push_back(next);
+    return std::nullopt;
   }
-  matrix.offsets = std::move(offsets);
-  matrix.indices.resize(next);
-  matrix.values.resize(next);
-}
 
-void drop_unlabelled_rows(Dataset& dataset) {
-  std::vector<std::int64_t> kept;
-  for (std::int64_t row = 0; row < dataset.rows(); ++row) {
-    if (!std::isnan(dataset.labels[row])) kept.push_back(row);
+  /// Gives the number of rows to drop. What else these hold does not matter.
+  std::int64_t judge(std::span<const Column> targets) {
+    std::int64_t unlabelled = 0;
+    for (std::int64_t row = 0; row < dataset_.rows(); ++row) {
+      if (const std::optional<std::int64_t> label = missing_label(row)) {
+        if (!source_.drop_unlabelled) refuse_unlabelled(targets, *label, row);
+        ++unlabelled;
+        continue;
+      }
+      for (const Column& column : targets) judge_cell(column, row);
+    }
+    return unlabelled;
   }
-  dataset.dropped_rows = dataset.rows() - std::ssize(kept);
-  if (dataset.sparse) {
-    keep_rows(*dataset.sparse, kept);
-  } else {
-    keep_rows(dataset.features, kept);
+
+ private:
+  std::string place_of(const Column& column, std::int64_t row) const {
+    const std::string& given = source_.*option_of(column.role).given;
+    return join(is_npy(given) ? npy_place(given, row) : place_(row), ", ", column.title());
   }
-  keep_rows(dataset.labels, kept);
-  keep_rows(dataset.weights, kept);
-  keep_rows(dataset.groups, kept);
+
+  [[noreturn]] void refuse_unlabelled(std::span<const Column> targets, std::int64_t label, std::int64_t row) const {
+    const auto column = std::ranges::find_if(
+        targets, [&](const Column& target) { return target.role == Role::label && target.position == label; });
+    refuse(column == targets.end() ? place_(row) : place_of(*column, row),
+           "the label is missing; fill it in, or skip such rows with --drop-unlabelled");
+  }
+
+  void judge_cell(const Column& column, std::int64_t row) {
+    if (column.ids) {
+      const std::optional<std::int64_t> id = column.ids[row];
+      if (!id) refuse(place_of(column, row), "the ", option_of(column.role).noun, " is missing; give one to every row");
+      if (column.role == Role::group) judge_group(column, row, *id);
+      return;
+    }
+    const float value = column.at(row);
+    if (column.role == Role::weight && !(value >= 0)) {
+      refuse(place_of(column, row), "the weight ", std::isnan(value) ? "is missing" : join(value, " is negative"),
+             "; give 0 or more, where 0 leaves the row out");
+    }
+    if (column.role == Role::base_margin && std::isnan(value)) {
+      refuse(place_of(column, row), "the base margin is missing; give one to every row");
+    }
+    if (column.role == Role::upper_label) judge_interval(column, row, value);
+  }
+
+  void judge_interval(const Column& column, std::int64_t row, float upper) const {
+    if (std::isnan(upper)) {
+      refuse(place_of(column, row),
+             "the upper label is missing; write inf if the event was not seen, or repeat the label if it was");
+    }
+    if (label_count_ == 1 && upper < dataset_.labels[row]) {
+      refuse(place_of(column, row), "the interval from ", dataset_.labels[row], " to ", upper,
+             " ends before it begins; give the lower end to --label and the upper to --label-upper");
+    }
+  }
+
+  void judge_group(const Column& column, std::int64_t row, std::int64_t group) {
+    if (std::exchange(last_group_, group) == group || groups_.insert(group).second) return;
+    refuse(place_of(column, row), "the row's group began earlier, with other groups between; sort the rows by group");
+  }
+
+  const DatasetSource& source_;
+  const RowPlace& place_;
+  const Dataset& dataset_;
+  std::int64_t label_count_;
+  std::optional<std::int64_t> last_group_;
+  std::unordered_set<std::int64_t> groups_;
+};
+
+/// Only a row that is about to be dropped can still lack its id.
+void store_ids(const Column& column, Dataset& dataset) {
+  std::vector<std::int64_t>& ids = dataset.*option_of(column.role).ids;
+  ids.resize(dataset.rows());
+  for (std::int64_t row = 0; row < dataset.rows(); ++row) ids[row] = column.ids[row].value_or(0);
 }
 
 }  // namespace
 
-void finish_targets(const Request& request, std::span<const Column> columns, const RowPlace& place, Dataset& dataset) {
+void finish_targets(const Request& request, std::vector<Column> columns, const RowPlace& place, Dataset& dataset) {
   const DatasetSource& source = request.source;
-  const std::int64_t rows = dataset.rows();
-  if (is_npy(source.label)) dataset.labels = load_vector(source.label, "label", request, rows);
-  if (is_npy(source.weight)) dataset.weights = load_vector(source.weight, "weight", request, rows);
-
-  const auto place_of = [&](Role role, std::int64_t row) {
-    const auto column = std::ranges::find(columns, role, &Column::role);
-    if (column != columns.end()) return join(place(row), ", ", column->title());
-    const std::string& option = role == Role::label ? source.label : source.weight;
-    return is_npy(option) ? npy_place(option, row) : place(row);
-  };
-  std::int64_t unlabelled = 0;
-  for (std::int64_t row = 0; row < rows; ++row) {
-    if (!dataset.labels.empty() && std::isnan(dataset.labels[row])) {
-      if (!source.drop_unlabelled) {
-        refuse(place_of(Role::label, row),
-               "the label is missing; fill it in, or skip such rows with --drop-unlabelled");
-      }
-      ++unlabelled;
-    } else if (!dataset.weights.empty() && !(dataset.weights[row] >= 0)) {
-      const float weight = dataset.weights[row];
-      refuse(place_of(Role::weight, row), "the weight ",
-             std::isnan(weight) ? "is missing" : join(weight, " is negative"),
-             "; give 0 or more, where 0 leaves the row out");
-    }
+  std::erase_if(columns, [](const Column& column) { return !is_target(column.role); });
+  for (const TargetOption& option : target_options) {
+    if (is_npy(source.*option.given))
+      std::ranges::move(load_target(source, option, dataset), std::back_inserter(columns));
+  }
+  TargetJudge judge(source, place, dataset);
+  const std::int64_t unlabelled = judge.judge(columns);
+  for (const Column& column : columns) {
+    if (column.ids) store_ids(column, dataset);
   }
   if (unlabelled == 0) return;
-  if (unlabelled == rows) {
+  if (unlabelled == dataset.rows()) {
     refuse(source.path.string(), "no row has a label; ",
            source.label.empty() ? "begin each line with one" : join("check --label ", source.label));
   }
-  drop_unlabelled_rows(dataset);
+  drop_rows(dataset, [&](std::int64_t row) { return judge.missing_label(row).has_value(); });
   // A category seen only in a dropped row would shift the codes of the others, and with them the model.
   if (request.schema == nullptr) forget_unused_categories(dataset);
 }

@@ -1,10 +1,10 @@
-// Completes and checks the labels and weights, whatever the file's format.
+// Completes and checks the labels and all else that is not a feature, whatever the file's format.
 #pragma once
 
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
+#include <vector>
 
 #include "files/columns.hpp"
 
@@ -13,7 +13,7 @@ namespace cli {
 /// The file and the line or index of a row, for messages.
 using RowPlace = std::function<std::string(std::int64_t row)>;
 
-/// Loads labels and weights that have files of their own, refuses bad ones, and drops unlabelled rows if asked to.
-void finish_targets(const Request& request, std::span<const Column> columns, const RowPlace& place, Dataset& dataset);
+/// Loads the targets that have files of their own, refuses bad ones, and drops unlabelled rows if asked to.
+void finish_targets(const Request& request, std::vector<Column> columns, const RowPlace& place, Dataset& dataset);
 
 }  // namespace cli

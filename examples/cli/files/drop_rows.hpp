@@ -1,0 +1,14 @@
+// Takes rows out of a dataset, in place.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "files/dataset.hpp"
+
+namespace cli {
+
+/// Closes up the features and every target, and counts the rows in `dropped_rows`.
+void drop_rows(Dataset& dataset, const std::function<bool(std::int64_t row)>& unwanted);
+
+}  // namespace cli

@@ -1,0 +1,96 @@
+#include "inputs.hpp"
+
+#include <utility>
+
+#include "bridge.hpp"
+#include "files/columns.hpp"
+#include "files/messages.hpp"
+
+namespace cli {
+namespace {
+
+namespace hr = hedgerow;
+using hr::detail::require;
+
+/// Whether the file's rows would be scored wrongly if the training rows had this target and they were given none.
+bool needed_to_score(Role role, const std::filesystem::path& path) {
+  if (role == Role::label || role == Role::group) return !is_libsvm(path);
+  return role == Role::upper_label || role == Role::base_margin;
+}
+
+/// A column's name serves every file that has columns. A .npy file belongs to the training rows.
+DatasetSource inherit(const DatasetSource& training, const std::filesystem::path& path) {
+  DatasetSource source = training;
+  source.path = path;
+  for (const TargetOption& option : target_options) {
+    if (is_libsvm(path) || !names_a_column(source.*option.given)) (source.*option.given).clear();
+  }
+  // Rows that are only scored are not sampled, so their file may lack the ids.
+  if (!source.row_id.empty()) source.ignore.push_back(std::exchange(source.row_id, {}));
+  if (is_libsvm(path)) source.ignore = source.categorical = {};
+  return source;
+}
+
+DatasetSource plan_validation(const DatasetSource& training, const ValidationFiles& valid, std::size_t index) {
+  DatasetSource source = inherit(training, valid.paths[index]);
+  for (const auto& [role, values] : valid.targets) {
+    if (values.empty()) continue;
+    const TargetOption& option = option_of(role);
+    require(values.size() == valid.paths.size(), "there are ", valid.paths.size(), " of --valid but ", values.size(),
+            " of --valid-", option.name, ": give one for each file, in the same order");
+    if (!values[index].empty()) source.*option.given = values[index];
+  }
+  for (const TargetOption& option : target_options) {
+    const bool trained_with = option.role == Role::label || !(training.*option.given).empty();
+    require(!trained_with || !needed_to_score(option.role, source.path) || !(source.*option.given).empty(), "the ",
+            option.noun, "s of ", training.path.string(), " do not serve for ", source.path.string(),
+            ": give its own with --valid-", option.name);
+  }
+  return source;
+}
+
+Dataset read_and_review(const DatasetSource& source, const Schema* schema) {
+  Dataset data = schema != nullptr ? read_dataset(source, *schema) : read_dataset(source);
+  review(data, source.path);
+  return data;
+}
+
+}  // namespace
+
+InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const hr::Settings& settings)
+    : training_(std::move(training)) {
+  require(!training_.label.empty() || is_libsvm(training_.path), "--label is needed: name the label's column in ",
+          training_.path.string());
+  training_.threads = settings.nthread;
+  training_.text_labels = settings.objective.starts_with("binary:") || settings.objective.starts_with("multi:");
+  for (std::size_t index = 0; index < valid.paths.size(); ++index) {
+    validation_.push_back(plan_validation(training_, valid, index));
+  }
+  const auto has_intervals = [](const DatasetSource& source) { return !source.upper_label.empty(); };
+  require(settings.objective == "survival:aft" ||
+              !(has_intervals(training_) || std::ranges::any_of(validation_, has_intervals)),
+          "--label-upper has no effect on ", settings.objective, ": leave it out, or use objective=survival:aft");
+}
+
+std::vector<std::filesystem::path> InputPlan::paths() const {
+  std::vector<std::filesystem::path> paths;
+  const auto add = [&](const DatasetSource& source) {
+    paths.push_back(source.path);
+    for (const TargetOption& option : target_options) {
+      if (!names_a_column(source.*option.given)) paths.emplace_back(source.*option.given);
+    }
+  };
+  add(training_);
+  std::ranges::for_each(validation_, add);
+  return paths;
+}
+
+Inputs InputPlan::read(const Schema* schema) const {
+  Inputs inputs{read_and_review(training_, schema), {}};
+  for (const DatasetSource& source : validation_) {
+    inputs.validation.push_back(read_and_review(source, &inputs.training.schema));
+  }
+  return inputs;
+}
+
+}  // namespace cli

@@ -1,0 +1,42 @@
+// The rows that `train` and `cv` learn from, and those that `train` scores.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <hedgerow/train/settings.hpp>
+
+#include "files/roles.hpp"
+
+namespace cli {
+
+/// As typed: each --valid, and the values of --valid-label and its like in the same order.
+struct ValidationFiles {
+  std::vector<std::filesystem::path> paths;
+  std::map<Role, std::vector<std::string>> targets;
+};
+
+struct Inputs {
+  Dataset training;
+  std::vector<Dataset> validation;
+};
+
+/// What to read. Options that do not fit together are refused here, before any long work.
+class InputPlan {
+ public:
+  InputPlan(DatasetSource training, const ValidationFiles& valid, const hedgerow::Settings& settings);
+
+  /// Every file that will be read.
+  std::vector<std::filesystem::path> paths() const;
+
+  /// `schema` is that of a model to be continued. Without one, the training rows give theirs.
+  Inputs read(const Schema* schema = nullptr) const;
+
+ private:
+  DatasetSource training_;
+  std::vector<DatasetSource> validation_;
+};
+
+}  // namespace cli
