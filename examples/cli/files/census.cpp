@@ -12,7 +12,7 @@ constexpr std::string_view plain_forms =
     "write numbers with no unit or thousands separator and dates as 2024-01-31, and leave a missing cell empty";
 
 std::string place_of(const TextFile& file, const Column& column, const Sighting& sighting) {
-  return join(file.place(sighting.first), ", ", column.title());
+  return column.cell_place(file.place(sighting.first));
 }
 
 std::string_view other_remedy(const Request& request, const Column& column) {
@@ -83,7 +83,7 @@ void check_names(const FoundNames& found, const Column& column) {
     if (spelling == Spelling::word && better) example = &name;
   }
   if (2 * disguised <= distinct.size() || example == nullptr) return;
-  refuse(join(found.place(example - found.names.data()), ", ", column.title()), in_quotes(*example),
+  refuse(column.cell_place(found.place(example - found.names.data())), in_quotes(*example),
          " is not a number or an ISO date, but the column seems to hold such values; ", plain_forms,
          "; or name the column in --categorical");
 }

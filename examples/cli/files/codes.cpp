@@ -89,7 +89,7 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Dat
   for (const std::string& name : found.names) {
     const float code = codebook.code(name);
     if (std::isnan(code) && !means_missing(name)) {
-      if (unseen.empty()) first_place = join(found.place(codes.size()), ", ", column.title());
+      if (unseen.empty()) first_place = column.cell_place(found.place(codes.size()));
       if (column.role == Role::label) {
         refuse(first_place, "the model has no class ", in_quotes(name), "; use one of ", list_of(names));
       }
@@ -105,7 +105,7 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Dat
 }
 
 void refuse_too_many_names(const std::string& place, const Column& column) {
-  refuse(join(place, ", ", column.title()), "more than the limit of ", max_levels,
+  refuse(column.cell_place(place), "more than the limit of ", max_levels,
          " different names; leave the column out with --ignore, or merge the rare ones");
 }
 

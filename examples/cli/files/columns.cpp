@@ -188,6 +188,10 @@ std::string Column::title() const {
   return join(is_target(role) ? join(option_of(role).noun, " ") : "", "column ", in_quotes(name));
 }
 
+std::string Column::cell_place(const std::string& row_place) const {
+  return name.empty() ? row_place : join(row_place, ", ", title());
+}
+
 bool names_a_column(const std::string& option) { return !option.empty() && !is_npy(option); }
 
 std::vector<std::string> split_names(std::string_view list, const std::function<bool(const std::string&)>& exists) {

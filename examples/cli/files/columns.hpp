@@ -41,6 +41,9 @@ struct Column {
 
   /// "column "speed"" or "label column "y"", for messages.
   std::string title() const;
+
+  /// A row's place and then the title. The only column of a target's own file has no name, and adds nothing.
+  std::string cell_place(const std::string& row_place) const;
 };
 
 /// Whether a target's option names columns, as opposed to a file or nothing.

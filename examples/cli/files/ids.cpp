@@ -40,7 +40,7 @@ std::optional<std::int64_t> read_id(const TextFile& file, const Column& column, 
   if (const std::optional<std::int64_t> id = parse_whole(text)) return id;
   if (parse_cell(text).spelling == Spelling::absent) return std::nullopt;
   if (column.role == Role::group) return hash_of(cell_name(cell));
-  refuse(join(file.place(cell), ", ", column.title()), in_quotes(text),
+  refuse(column.cell_place(file.place(cell)), in_quotes(text),
          " is not an integer of 64 bits; number the rows, in digits alone");
 }
 

@@ -161,7 +161,7 @@ void NpyArray::copy_column(std::int64_t column, std::int64_t first, std::int64_t
     }
   });
   if (row == last) return;
-  refuse(join(npy_place(file_name_, row), ", ", target.title()), at(row, column),
+  refuse(target.cell_place(npy_place(file_name_, row)), at(row, column),
          " is infinite or beyond the range of a float; clip it to 3.4e38 or less, or make it NaN");
 }
 
@@ -174,7 +174,7 @@ void NpyArray::copy_ids(std::int64_t column, std::int64_t first, std::int64_t la
         // Beyond this a float skips whole numbers, so ids may have been merged before the array was saved.
         constexpr double exact_below = sizeof(Element) == 8 ? 0x1p53 : sizeof(Element) == 4 ? 0x1p24 : 0x1p11;
         if (value != std::trunc(value) || std::abs(value) >= exact_below) {
-          refuse(join(npy_place(file_name_, row), ", ", target.title()), value,
+          refuse(target.cell_place(npy_place(file_name_, row)), value,
                  " is not a whole number that the array's floats hold exactly; give --", option_of(target.role).name,
                  " a .npy file of integers");
         }

@@ -27,7 +27,7 @@ std::vector<Column> load_target(const DatasetSource& source, const TargetOption&
   }
   std::vector<Column> columns(array.columns());
   for (std::int64_t index = 0; index < array.columns(); ++index) {
-    columns[index] = {.name = join("f", index), .role = option.role, .position = index};
+    columns[index] = {.name = array.columns() > 1 ? join("f", index) : "", .role = option.role, .position = index};
   }
   allocate_target(option, columns, dataset);
   for (const Column& column : columns) array.copy_column(column.position, 0, array.rows(), column);
@@ -65,7 +65,7 @@ class TargetJudge {
  private:
   std::string place_of(const Column& column, std::int64_t row) const {
     const std::string& given = source_.*option_of(column.role).given;
-    return join(is_npy(given) ? npy_place(given, row) : place_(row), ", ", column.title());
+    return column.cell_place(is_npy(given) ? npy_place(given, row) : place_(row));
   }
 
   [[noreturn]] void refuse_unlabelled(std::span<const Column> targets, std::int64_t label, std::int64_t row) const {
