@@ -18,12 +18,13 @@ endfunction()
 function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} component_tests ${extension}
     core/real_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
-    data/features_test.cpp data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
+    data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
   hedgerow_add_unit(${target} training_tests ${extension}
     tree/grower_test.cpp objective/objective_test.cpp metric/mean_losses_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
-    tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp ${ARGN})
+    tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
+    tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp ${ARGN})
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)

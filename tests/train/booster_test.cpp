@@ -43,9 +43,61 @@ TEST(Settings, EachNameAndAliasReachesItsField) {
     const Parameters& p = s.parameters;
     EXPECT_EQ(std::tuple(p.max_depth, p.max_bin, p.eta, p.gamma, p.lambda, p.alpha, p.min_child_weight,
                          p.max_delta_step, s.num_round, s.nthread, s.num_class, p.base_score),
-              std::tuple(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12));
+              std::tuple(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, std::vector{12.0F}));
   }
   EXPECT_EQ(settings_of({{"objective", "reg:linear"}}).objective, "reg:squarederror");
+}
+
+TEST(Settings, ListsAreReadAsPythonAndXgboostWriteThem) {
+  for (const char* text : {"(1,0,-1)", "[1, 0, -1]", " (1, 0, -1,) ", "1,0,-1"}) {
+    EXPECT_EQ(settings_of({{"monotone_constraints", text}}).parameters.monotone_constraints, (std::vector{1, 0, -1}));
+  }
+  EXPECT_TRUE(settings_of({{"monotone_constraints", "()"}}).parameters.monotone_constraints.empty());
+  EXPECT_EQ(settings_of({{"interaction_constraints", "[[0, 1], [2]]"}}).parameters.interaction_constraints,
+            (std::vector<std::vector<int>>{{0, 1}, {2}}));
+}
+
+TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
+  const Parameters given{1,
+                         2,
+                         3,
+                         4,
+                         5,
+                         6,
+                         7,
+                         8,
+                         9,
+                         10,
+                         GrowPolicy::lossguide,
+                         11,
+                         0.1,
+                         SamplingMethod::gradient_based,
+                         0.2,
+                         0.3,
+                         0.4,
+                         {0.5, 1e-9},
+                         {1, -1},
+                         {{0}, {1, 2}},
+                         12,
+                         {0.1F},
+                         -13,
+                         14};
+  Settings settings;
+  const std::vector<std::string> texts = detail::describe(given), defaults = detail::describe({});
+  for (std::size_t at = 0; at < texts.size(); ++at) {
+    EXPECT_NE(texts[at], defaults[at]);
+    settings.set(texts[at].substr(0, texts[at].find('=')), texts[at].substr(texts[at].find('=') + 1));
+  }
+  EXPECT_EQ(detail::describe(settings.parameters), texts);
+  EXPECT_EQ(texts[12], "subsample=0.1");
+  EXPECT_EQ(texts[19], "interaction_constraints=[[0],[1,2]]");
+}
+
+TEST(Settings, WhatAlwaysHoldsMayBeSaid) {
+  EXPECT_NO_THROW(settings_of({{"booster", "gbtree"},
+                               {"lambdarank_unbiased", "0"},
+                               {"validate_parameters", "True"},
+                               {"multi_strategy", "one_output_per_tree"}}));
 }
 
 TEST(Settings, AnUnknownNameSuggestsTheNearest) {
@@ -53,8 +105,7 @@ TEST(Settings, AnUnknownNameSuggestsTheNearest) {
                                           {"learningRate", "learning_rate"},
                                           {"lamda", "lambda"},
                                           {"num_rounds", "num_round"},
-                                          {"DEVICE", "device"},
-                                          {"", "eta"}}) {
+                                          {"DEVICE", "device"}}) {
     EXPECT_REFUSED(settings_of({{typed, "1"}}), typed, std::string("did you mean ") + meant + "?");
   }
 }
@@ -74,7 +125,18 @@ TEST(Settings, NothingIsHalfReadOrIgnored) {
                                          {"seed", "x"},
                                          {"booster", "dart"},
                                          {"tree_method", "exact"},
-                                         {"subsample", "0.5"},
+                                         {"booster", "gblinear"},
+                                         {"multi_strategy", "multi_output_tree"},
+                                         {"lambdarank_unbiased", "1"},
+                                         {"rate_drop", "0.1"},
+                                         {"updater", ""},
+                                         {"grow_policy", "leafwise"},
+                                         {"monotone_constraints", "(1,,0)"},
+                                         {"monotone_constraints", "(1,0]"},
+                                         {"interaction_constraints", "[0,1]"},
+                                         {"interaction_constraints", "[0,1],[2]"},
+                                         {"verbosity", "4"},
+                                         {"", "1"},
                                          {"objective", "reg:nothing"}}) {
     EXPECT_REFUSED(settings_of({{name, value}}), name);
   }
@@ -111,6 +173,8 @@ TEST(Booster, RefusesSettingsThatContradictOneAnother) {
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"num_class", "3"}})), "multi:softprob");
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"eval_metric", "mlogloss"}})), "does not fit");
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"eval_metric", "rsme"}})), "rsme", "rmse");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"huber_slope", "2"}})), "huber_slope has no effect");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"scale_pos_weight", "2"}})), "scale_pos_weight has no effect");
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"device", "cuda"}})), "make_booster<Cuda>");
 }
 

@@ -29,7 +29,7 @@ class Training : public OnBackend {
   /// One full step from zero, on rows with the feature 0, 0, 1, 1.
   std::vector<float> stump(const std::vector<float>& labels, hr::Parameters parameters) {
     const std::vector<float> x = {0, 0, 1, 1};
-    parameters.base_score = 0;
+    parameters.base_score = {0};
     return hr::Predictor(context(), fit({.features = x, .labels = labels}, 0, parameters, 1))
         .predict(std::vector{0.0, 1.0});
   }
@@ -167,7 +167,7 @@ TEST_F(Training, BadInputNamesTheValueAndThePlace) {
   EXPECT_REFUSED(fit({good, good}, 0, {.eta = -1}), "eta=-1");
   EXPECT_REFUSED(fit({good, good}, 0, {.lambda = NAN}), "lambda=nan");
   EXPECT_REFUSED(fit({good, good}, 0, {.max_depth = -1}), "max_depth=-1");
-  EXPECT_REFUSED(fit({two, two}, 2, {.base_score = 2}), "base_score=2");
+  EXPECT_REFUSED(fit({two, two}, 2, {.base_score = {2}}), "base_score=2");
   EXPECT_REFUSED(fit({good, good}, 0, {}, -1), "num_round=-1");
   EXPECT_REFUSED(fit({.features = hr::row_major(two.data(), 1, 2), .labels = Floats{1}, .feature_names = {"a", "a"}}),
                  "same name");

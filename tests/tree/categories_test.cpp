@@ -95,7 +95,7 @@ TEST_F(CategorySplits, APartitionIsTheBestOfAllSubsets) {
     double best = 0;
     for (unsigned subset = 0; subset < 1 << groups; ++subset)
       best = std::max(best, score(subset) + score(~subset) - score(~0U));
-    EXPECT_NEAR(stump(groups - 1, x, y, {.base_score = 0}).trees[0].nodes[0].gain, best, 1e-5 * best);
+    EXPECT_NEAR(stump(groups - 1, x, y, {.base_score = {0}}).trees[0].nodes[0].gain, best, 1e-5 * best);
   }
 }
 
@@ -109,7 +109,7 @@ TEST_F(CategorySplits, AllOf65535LevelsCanBeTold) {
   std::vector<float> x(65535), y(65535);
   std::iota(x.begin(), x.end(), 0.0F);
   for (const int code : {0, 255, 256, 40000, 65534}) y[code] = 100;
-  const hr::Forest forest = stump(65535, x, y, {.base_score = 0});
+  const hr::Forest forest = stump(65535, x, y, {.base_score = {0}});
   EXPECT_EQ(chosen(forest), (Codes{0, 255, 256, 40000, 65534}));
   expect_predicts(forest, x, y);
   EXPECT_EQ(forest.categories[0].back(), "c65534");

@@ -11,6 +11,14 @@ struct Problem {
   std::vector<std::uint32_t> list = {};  // empty for the rows in order
   std::vector<hr::Segment> segments = {};
   bool sparse = false;
+  std::vector<std::int32_t> features = {};  // empty for all, or a list of equal length for each node
+
+  Index list_length() const { return std::ssize(features) / std::ssize(segments); }
+
+  bool uses(Index node, Index feature) const {
+    const auto first = features.begin() + node * list_length();
+    return features.empty() || std::count(first, first + list_length(), feature) > 0;
+  }
 
   /// Nodes of very unequal sizes, some empty, with rows between them that belong to none.
   static Problem random(Index rows, const std::vector<int>& bins, int nodes, std::int32_t low, std::int32_t high) {
@@ -42,7 +50,7 @@ struct Problem {
       for (Index first = coded.first_cell(feature); const hr::Segment& segment : segments) {
         for (Index place = segment.begin; place < segment.begin + segment.count; ++place) {
           const Index row = list.empty() ? place : list[place];
-          if (sparse && coded.code(row, feature) == 0) continue;
+          if ((sparse && coded.code(row, feature) == 0) || !uses(first / cells, feature)) continue;
           for (int c = 0; c < N; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
         }
         first += cells;
@@ -59,12 +67,14 @@ struct Problem {
     EXPECT_EQ(page.view().sparse(), sparse);
     const hr::Buffer rows(context, list);
     const hr::Buffer nodes(context, segments);
+    const hr::Buffer lists(context, features);
     const hr::Buffer quantised(context, values);
     hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * page.view().layout.cells);
     hr::HistogramBuilder<B, N> builder(context);
     for (int use = 0; use < 2; ++use) {  // the first must leave no trace in the builder's scratch
       builder.clear(histograms.span());
-      builder.add(page.view(), quantised.span(), {rows.data(), nodes.span()}, histograms.span());
+      builder.add(page.view(), quantised.span(), {rows.data(), nodes.span()}, histograms.span(),
+                  {lists.data(), list_length(), list_length()});
     }
     return context.download(histograms.span());
   }
@@ -100,6 +110,12 @@ TEST_F(Histograms, OfASparsePageHoldItsStoredValues) {
     problem.sparse = true;
     expect_all_agree(problem);
   }
+}
+
+TEST_F(Histograms, SkipTheFeaturesThatANodeDoesNotList) {
+  auto problem = Problem<2>::random(9001, row_shapes()[5], 3, -65536, 65536);
+  problem.features = {0, 20, 36, 7, 8, 5, -1, 1, 2, -1, -1, -1, -1, -1, 20};
+  expect_all_agree(problem);
 }
 
 TEST_F(Histograms, NarrowCellsNeverOverflow) {

@@ -14,10 +14,13 @@ class Comparison {
         page_(context, hr::BinLayout(context, coded.cuts), Compressed<>(coded.table).view()),
         partitioner_(context) {}
 
-  void grow(int levels, bool list_last) {
-    partitioner_.reset(page_.rows());
+  void grow(int levels, bool list_last, bool sampled) {
+    weights_.resize(sampled ? page_.rows() : 0);
+    for (float& weight : weights_) weight = static_cast<float>(random_.below(3));
+    partitioner_.reset(page_.rows(), hr::Buffer(context_, weights_).span());
     positions_.assign(page_.rows(), 0);
     first_id_ = 0;
+    if (sampled) compare_lists(1);
     for (Index size = 1; levels-- > 0;) {
       hr::NextLevel next;
       const std::vector<hr::Route> routes = random_routes(size, next);
@@ -70,6 +73,7 @@ class Comparison {
   void compare_lists(Index listed) {
     std::vector<std::vector<std::uint32_t>> expected(listed), found;
     for (std::uint32_t row = 0; row < positions_.size(); ++row) {
+      if (!weights_.empty() && weights_[row] == 0) continue;
       if (positions_[row] >= first_id_ && positions_[row] < first_id_ + listed)
         expected[positions_[row] - first_id_].push_back(row);
     }
@@ -88,6 +92,7 @@ class Comparison {
   hr::RowPartitioner<B> partitioner_;
   Random random_{9};
   std::vector<std::uint32_t> positions_, sets_;
+  std::vector<float> weights_;
   std::uint32_t first_id_ = 0;
 };
 
@@ -104,8 +109,10 @@ TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
     Comparison tuned(context(), coded);
     Comparison reference(plain, coded);
     for (const auto& [levels, list_last] : std::vector<std::pair<int, bool>>{{13, false}, {1, false}, {4, true}}) {
-      tuned.grow(levels, list_last);
-      reference.grow(levels, list_last);
+      for (const bool sampled : {true, false}) {
+        tuned.grow(levels, list_last, sampled);
+        reference.grow(levels, list_last, sampled);
+      }
     }
   }
 }

@@ -65,6 +65,15 @@ struct TypedValue {
     require(field || word == "0" || word == "false", name, "='", text, "' is neither true nor false");
   }
 
+  /// `names` are those of the enumerators, in order.
+  template <class Choice>
+    requires std::is_enum_v<Choice>
+  void read(Choice& field, const std::vector<std::string_view>& names) const {
+    const auto found = std::ranges::find(names, text);
+    require(found != names.end(), name, "='", text, "' is not one of ", comma_separated(names));
+    field = static_cast<Choice>(found - names.begin());
+  }
+
   void read(std::string& field) const { field = text; }
 
   template <class T>

@@ -32,7 +32,7 @@ struct CategoricalFeature {
 /// Each feature has the width that its own bins need. A row holds the one-byte features first.
 struct LayoutView {
   std::span<const FeatureBins> features;
-  const FeatureBins* stored = nullptr;  ///< The same, in the order of a row.
+  std::span<const FeatureBins> stored;  ///< Those that have codes, in the order of a row.
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
   Index row_bytes = 0;
@@ -41,6 +41,12 @@ struct LayoutView {
   std::span<const CategoricalFeature> categorical;
   Index categories = 0;
   Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
+
+  /// Where a categorical feature's categories begin among those of all features.
+  HEDGEROW_HOST_DEVICE Index first_category(Index feature) const {
+    const auto reached = [&](Index at) { return categorical[at].feature >= feature; };
+    return categorical[detail::first_where(0, detail::length(categorical), reached)].first_category;
+  }
 
   /// Halves the `range` codes from `code` that a key may have. It does not branch on the key, so a CPU has nothing to
   /// mispredict and a warp stays together.
@@ -78,6 +84,30 @@ struct LayoutView {
   }
 };
 
+namespace detail {
+
+/// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
+inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
+  view.cells = 0;
+  for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
+  std::vector<FeatureBins> stored;
+  Index bytes = 0;
+  for (const Index width : {1, 2}) {
+    for (FeatureBins& feature : features) {
+      if (feature.codes == 0 || feature.wide() != (width == 2)) continue;
+      bytes = round_up(bytes, width) + width;
+      feature.offset = static_cast<std::int32_t>(bytes - width);
+      stored.push_back(feature);
+    }
+    if (width == 1) view.narrow_features = bytes;
+  }
+  // A GPU thread loads 16 bytes at once, and its memory delivers 32.
+  view.row_bytes = bytes <= 16 ? 16 : round_up(bytes, 32);
+  return stored;
+}
+
+}  // namespace detail
+
 /// Copies share the memory, which never changes.
 template <Backend B>
 class BinLayout {
@@ -87,13 +117,12 @@ class BinLayout {
     detail::require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
                     " features: a page needs 1 to ", Cuts::most_features);
     std::vector<CategoricalFeature> categorical;
-    std::vector<FeatureBins> features, stored;
+    std::vector<FeatureBins> features;
     std::vector<detail::Key> keys;
     keys.reserve(cuts.total_bins() + cuts.features());
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
-      features.push_back(
-          {detail::length(keys), static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
+      features.push_back({0, static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
       if (cuts.categorical(feature)) {
         categorical.push_back({feature, std::exchange(view_.categories, view_.categories + bins)});
         view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
@@ -101,29 +130,20 @@ class BinLayout {
       keys.push_back(0);
       for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
     }
-    Index bytes = 0;
-    for (const Index width : {1, 2}) {
-      for (FeatureBins& feature : features) {
-        if (feature.wide() != (width == 2)) continue;
-        bytes = detail::round_up(bytes, width) + width;
-        feature.offset = static_cast<std::int32_t>(bytes - width);
-        stored.push_back(feature);
-      }
-      if (width == 1) view_.narrow_features = bytes;
-    }
-    // A GPU thread loads 16 bytes at once, and its memory delivers 32.
-    view_.row_bytes = bytes <= 16 ? 16 : detail::round_up(bytes, 32);
-    view_.cells = detail::length(keys);
+    const std::vector<FeatureBins> stored = detail::arrange(features, view_);
     storage_ = std::make_shared<const Storage>(Storage{Buffer(context, features), Buffer(context, stored),
-                                                       Buffer(context, keys), Buffer(context, categorical),
+                                                       Buffer(context, keys), Buffer(context, categorical), features,
                                                        std::move(feature_names)});
     view_.features = storage_->features.span();
-    view_.stored = storage_->stored.data();
+    view_.stored = storage_->stored.span();
     view_.cuts = storage_->keys.data();
     view_.categorical = storage_->categorical.span();
   }
 
   const LayoutView& view() const { return view_; }
+
+  /// The view's features, in host memory.
+  std::span<const FeatureBins> features() const { return storage_->features_on_host; }
   std::string describe(Index feature) const { return detail::describe_feature(feature, storage_->names); }
 
  private:
@@ -131,6 +151,7 @@ class BinLayout {
     Buffer<FeatureBins, B> features, stored;
     Buffer<detail::Key, B> keys;
     Buffer<CategoricalFeature, B> categorical;
+    std::vector<FeatureBins> features_on_host;
     std::vector<std::string> names;
   };
 

@@ -1,53 +1,16 @@
-// What a trainer is told, and what it reports.
+// What a trainer is told for one run, and what it reports.
 #pragma once
 
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <hedgerow/data/dataset.hpp>
 #include <hedgerow/model/forest.hpp>
+#include <hedgerow/tree/parameters.hpp>
 
 namespace hedgerow::inline v1 {
-
-/// XGBoost's names, defaults and meanings.
-struct Parameters {
-  int max_depth = 6;  ///< 0 is no limit.
-  int max_bin = 256;
-  double eta = 0.3;
-  double gamma = 0;
-  double lambda = 1;
-  double alpha = 0;
-  double min_child_weight = 1;
-  std::optional<double> max_delta_step = {};  ///< Without it, no limit; or 0.7 for count:poisson.
-  int max_cat_to_onehot = 4;
-  int max_cat_threshold = 64;
-  std::optional<float> base_score = {};  ///< For every output. Without it, the objective fits one.
-  Index seed = 0;
-  Index histogram_budget = Index{2} << 30;  ///< In bytes. It changes speed and never the model.
-};
-
-namespace detail {
-
-/// As name=value.
-inline std::vector<std::string> describe(const Parameters& p) {
-  return {join("max_depth=", p.max_depth),
-          join("max_bin=", p.max_bin),
-          join("eta=", p.eta),
-          join("gamma=", p.gamma),
-          join("lambda=", p.lambda),
-          join("alpha=", p.alpha),
-          join("min_child_weight=", p.min_child_weight),
-          join("max_delta_step=", p.max_delta_step.value_or(-1)),
-          join("max_cat_to_onehot=", p.max_cat_to_onehot),
-          join("max_cat_threshold=", p.max_cat_threshold),
-          join("base_score=", p.base_score ? join(*p.base_score) : "fitted"),
-          join("histogram_budget=", p.histogram_budget)};
-}
-
-}  // namespace detail
 
 struct Validation {
   std::string name = "valid";

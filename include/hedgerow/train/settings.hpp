@@ -9,6 +9,7 @@
 
 #include <hedgerow/core/device.hpp>
 #include <hedgerow/model/links.hpp>
+#include <hedgerow/train/detail/unsupported.hpp>
 #include <hedgerow/train/parameters.hpp>
 
 namespace hedgerow::inline v1 {
@@ -25,6 +26,7 @@ struct Settings {
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
   Device device = {};
   int nthread = 0;
+  int verbosity = 1;  ///< From 0 to 3, for the program to act on: the library never prints.
 
   /// The defaults, with the objective of a model that is to be continued.
   static Settings of(const Forest& forest);
@@ -52,8 +54,11 @@ inline void set_tree_method(Settings& settings, const TypedValue& value) {
   settings.tree_method = method;
 }
 
-inline void set_booster(Settings&, const TypedValue& value) {
-  require(value.text == "gbtree", "booster=", value.text, " is not supported: use gbtree");
+inline void set_verbosity(Settings& settings, const TypedValue& value) {
+  int level = 0;
+  value.read(level);
+  require(level >= 0 && level <= 3, "verbosity=", level, " is out of range: use 0 to 3");
+  settings.verbosity = level;
 }
 
 inline void add_metric(Settings& settings, const TypedValue& value) {
@@ -91,53 +96,34 @@ inline constexpr Setter setters[] = {
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
-    {"booster", "", set_booster},
-    {"seed", "random_state", [](auto& to, auto& value) { value.read(to.parameters.seed); }},
-    {"max_depth", "", [](auto& to, auto& value) { value.read(to.parameters.max_depth); }},
-    {"max_bin", "", [](auto& to, auto& value) { value.read(to.parameters.max_bin); }},
-    {"eta", "learning_rate", [](auto& to, auto& value) { value.read(to.parameters.eta); }},
-    {"gamma", "min_split_loss", [](auto& to, auto& value) { value.read(to.parameters.gamma); }},
-    {"lambda", "reg_lambda", [](auto& to, auto& value) { value.read(to.parameters.lambda); }},
-    {"alpha", "reg_alpha", [](auto& to, auto& value) { value.read(to.parameters.alpha); }},
-    {"min_child_weight", "", [](auto& to, auto& value) { value.read(to.parameters.min_child_weight); }},
-    {"max_delta_step", "", [](auto& to, auto& value) { value.read(to.parameters.max_delta_step); }},
-    {"max_cat_to_onehot", "", [](auto& to, auto& value) { value.read(to.parameters.max_cat_to_onehot); }},
-    {"max_cat_threshold", "", [](auto& to, auto& value) { value.read(to.parameters.max_cat_threshold); }},
-    {"base_score", "", [](auto& to, auto& value) { value.read(to.parameters.base_score.emplace()); }},
-    {"histogram_budget", "", [](auto& to, auto& value) { value.read(to.parameters.histogram_budget); }},
+    {"verbosity", "", set_verbosity},
 };
 
-/// XGBoost's parameters that would be a misspelling of nothing here.
-inline constexpr std::string_view unsupported_parameters[] = {"subsample",
-                                                              "sampling_method",
-                                                              "colsample_bytree",
-                                                              "colsample_bylevel",
-                                                              "colsample_bynode",
-                                                              "grow_policy",
-                                                              "max_leaves",
-                                                              "monotone_constraints",
-                                                              "interaction_constraints",
-                                                              "num_parallel_tree",
+/// Returns whether the name is that of a field of Parameters.
+inline bool set_parameter(Parameters& parameters, const TypedValue& value) {
+  bool found = false;
+  for_each_parameter(parameters, [&]<class Field>(std::string_view name, std::string_view alias, Field& field) {
+    if (value.name != name && value.name != alias) return;
+    if constexpr (std::is_enum_v<Field>) {
+      value.read(field, names_of(field));
+    } else {
+      value.read(field);
+    }
+    found = true;
+  });
+  return found;
+}
 
-                                                              "multi_strategy",
-                                                              "updater",
-                                                              "process_type",
-                                                              "verbosity"};
-
-[[noreturn]] inline void refuse_parameter(std::string_view name) {
-  require(name != "gpu_id", "gpu_id is no longer a parameter: use device=cuda:N");
-  require(name != "predictor",
-          "predictor is no longer a parameter: device=cpu or device=cuda chooses where to predict");
-  require(name != "n_gpus", "n_gpus is no longer a parameter: run one process for each GPU, as mpirun does, each with ",
-          "device=cuda");
-  require(std::ranges::count(unsupported_parameters, name) == 0, "XGBoost's parameter ", name,
-          " is not supported: leave it out");
+[[noreturn]] inline void refuse_unknown(std::string_view typed) {
   std::vector<std::string_view> names;
-  for (const Setter& setter : setters) {
-    names.push_back(setter.name);
-    if (!setter.alias.empty()) names.push_back(setter.alias);
-  }
-  throw InputError(join("unknown parameter '", name, "': did you mean ", nearest_name(name, names), "?"));
+  const auto add = [&](std::string_view name, std::string_view alias, const auto&) {
+    names.push_back(name);
+    if (!alias.empty()) names.push_back(alias);
+  };
+  const Parameters parameters;
+  for_each_parameter(parameters, add);
+  for (const Setter& setter : setters) add(setter.name, setter.alias, setter);
+  throw InputError(join("unknown parameter '", typed, "': did you mean ", nearest_name(typed, names), "?"));
 }
 
 }  // namespace detail
@@ -153,10 +139,12 @@ inline Settings Settings::of(const Forest& forest) {
 }
 
 inline void Settings::set(std::string_view name, std::string_view value) {
+  detail::require(!name.empty(), "the value '", value, "' has no name: write name=value");
   for (const detail::Setter& setter : detail::setters) {
-    if (name == setter.name || (name == setter.alias && !name.empty())) return setter.set(*this, {name, value});
+    if (name == setter.name || name == setter.alias) return setter.set(*this, {name, value});
   }
-  detail::refuse_parameter(name);
+  if (!detail::set_parameter(parameters, {name, value}) && !detail::is_how_it_always_is(name, value))
+    detail::refuse_unknown(name);
 }
 
 }  // namespace hedgerow::inline v1

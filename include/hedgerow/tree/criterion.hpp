@@ -25,6 +25,11 @@ struct NodeInfo {
   Regularisation regularisation;
   int depth = 0;
   std::uint64_t path = 1;  ///< 1 at the root; a left child has 2 * path and a right one 2 * path + 1, modulo 2^64.
+
+  /// Monotone constraints keep the values of the node and of its children within these, whatever a criterion returns.
+  Real lowest = -detail::infinity, highest = detail::infinity;
+
+  HEDGEROW_HOST_DEVICE bool bounded() const { return is_finite(lowest) || is_finite(highest); }
 };
 
 template <int N>
@@ -34,7 +39,7 @@ struct Candidate {
   int feature = 0;
 };
 
-/// - `score` is how much better the rows fit with the best leaf value than with zero.
+/// - `score` is how much better the rows fit with the best leaf value within the node's bounds than with zero.
 /// - `gain` ranks candidates, in the units of `score`. The best is taken if it exceeds 2^-40 of the parent's score:
 ///   less could be rounding.
 /// - `admits` may veto a candidate, and is asked only about one that would be the best so far.
@@ -64,14 +69,15 @@ struct NewtonGain {
 
   template <int N>
   HEDGEROW_HOST_DEVICE Real score(const Sums<N>& sums, const NodeInfo& node) const {
-    const Real size = abs(leaf_value(sums, node));
-    return size * (2 * pull(sums, node.regularisation) - (sums[1] + node.regularisation.lambda) * size);
+    const Real value = clamp(leaf_value(sums, node), node.lowest, node.highest), size = abs(value);
+    const Real along = (value < 0 ? sums[0] : -sums[0]) - node.regularisation.alpha;  // a bound can make it negative
+    return size * (2 * along - (sums[1] + node.regularisation.lambda) * size);
   }
 
   template <int N>
   HEDGEROW_HOST_DEVICE Real gain(const Candidate<N>& candidate, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
-    if (rules.max_delta_step > 0) {
+    if (rules.max_delta_step > 0 || node.bounded()) {
       return score(candidate.left, node) + score(candidate.right, node) - candidate.parent_score;
     }
     // The same sum over one denominator, since division is the slowest step of the search.

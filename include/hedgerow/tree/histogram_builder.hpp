@@ -54,16 +54,17 @@ class HistogramBuilder {
 
   void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }
 
-  /// Adds each node's rows of one page. `values` has an entry for every row of the page.
+  /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`,
+  /// the cells of a node's other features are not to be read: a dense page skips them, in a slower loop.
   void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-           std::span<Totals<N>> histograms) {
+           std::span<Totals<N>> histograms, const FeatureLists& lists = {}) {
     detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
                     values.size(), " values");
     detail::require(detail::length(histograms) == detail::length(rows.segments) * page.layout.cells,
                     rows.segments.size(), " histograms of ", page.layout.cells, " cells do not make ",
                     histograms.size());
     if (page.rows == 0 || histograms.empty()) return;
-    loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data()});
+    loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data(), lists});
   }
 
   void merge_ranks(std::span<Totals<N>> histograms) { team_.all_reduce(detail::flatten(histograms), Reduction::sum); }

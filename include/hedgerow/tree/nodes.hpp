@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/tree/statistic.hpp>
+#include <hedgerow/tree/criterion.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -12,8 +12,31 @@ namespace hedgerow::inline v1 {
 template <int N>
 struct Node {
   Totals<N> totals = {};
-  std::uint64_t path = 1;  ///< As in NodeInfo.
+  std::uint64_t path = 1;  ///< As in NodeInfo, as are the bounds.
   int depth = 0;
+  std::int32_t parent = -1;  ///< Its id, as the partitioner counts them.
+  Real lowest = -detail::infinity, highest = detail::infinity;
+
+  HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules) const {
+    return {rules, depth, path, lowest, highest};
+  }
+};
+
+/// The features that each node of a batch may split on, in any order.
+struct FeatureLists {
+  const std::int32_t* features = nullptr;  ///< Null stands for all. A negative entry stands for none.
+  Index count = 0;                         ///< The length of each list.
+  Index stride = 0;                        ///< From one node's list to the next; 0 if all have the same.
+
+  HEDGEROW_HOST_DEVICE std::int32_t operator()(Index node, Index slot) const {
+    return features == nullptr ? static_cast<std::int32_t>(slot) : features[node * stride + slot];
+  }
+};
+
+/// What narrows the search for splits.
+struct SplitLimits {
+  FeatureLists lists = {};
+  const int* directions = nullptr;  ///< For each feature, whether values must rise (1) or fall (-1) with it, or 0.
 };
 
 /// Which present values go right.

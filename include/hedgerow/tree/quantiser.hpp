@@ -109,6 +109,11 @@ struct QuantiseRow {
   }
 };
 
+inline void check_gradient(Real largest, int channel) {
+  require(is_finite(largest), "a gradient is ", largest.to_double(), " in channel ", channel,
+          ": scale the labels and weights down, lower eta, or correct the objective");
+}
+
 }  // namespace detail
 
 /// Scales each channel by a power of two from its mean and largest magnitude over all ranks. The mean is itself a sum
@@ -145,10 +150,7 @@ class Quantiser {
   /// which is why `quantise` does not do it.
   void check() const {
     const detail::Survey<n> survey = team_.context().download(survey_.span())[0];
-    for (int c = 0; c < n; ++c) {
-      detail::require(is_finite(survey.largest(c)), "a gradient is ", survey.largest(c).to_double(), " in channel ", c,
-                      ": scale the labels and weights down, lower eta, or correct the objective");
-    }
+    for (int c = 0; c < n; ++c) detail::check_gradient(survey.largest(c), c);
   }
 
  private:

@@ -33,15 +33,31 @@ template <Backend B>
 class RowPartitioner {
  public:
   explicit RowPartitioner(DeviceContext<B>& context)
-      : context_(&context), loop_(context), positions_(context), segments_(context), children_(context) {}
+      : context_(&context),
+        loop_(context),
+        positions_(context),
+        sampled_(context),
+        segments_(context),
+        children_(context) {}
 
-  /// Puts every row in the root.
-  void reset(Index rows) {
+  /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
+  void reset(Index rows, std::span<const float> weights = {}) {
     detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
-    positions_.resize(rows);
-    loop_.reset(positions_.span());
+    detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ",
+                    weights.size(), " weights");
+    positions_.resize(rows + 1);  // room for the scan
+    sampled_.resize(detail::length(weights));
     segments_.resize(1);
-    context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
+    loop_.reserve(rows);
+    if (weights.empty()) {
+      context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
+    } else {
+      context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, positions_.data());
+      context_->for_each(rows,
+                         detail::ListSample{positions_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
+    }
+    positions_.resize(rows);
+    loop_.reset(positions_.span(), segments_.data());
     first_id_ = 0;
     listed_ = 1;
   }
@@ -66,7 +82,8 @@ class RowPartitioner {
                                      .first_id = first_id_,
                                      .listed = static_cast<std::uint32_t>(next.listed),
                                      .positions = positions_.data(),
-                                     .sets = sets.data()};
+                                     .sets = sets.data(),
+                                     .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
     if (next.listed > 0) context_->fill(children_.span(), {});
     if (page.rows > 0) loop_.run(work, level());
     if (next.listed > 0) context_->for_each(segments_.size(), detail::CloseSegments{work});
@@ -85,11 +102,12 @@ class RowPartitioner {
   }
 
  private:
-  NodeRows level() { return {first_id_ == 0 ? nullptr : loop_.list(), segments_.span()}; }
+  NodeRows level() { return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span()}; }
 
   DeviceContext<B>* context_;
   detail::PartitionLoop<B> loop_;
   Buffer<std::uint32_t, B> positions_;
+  Buffer<std::uint8_t, B> sampled_;
   Buffer<Segment, B> segments_, children_;
   std::uint32_t first_id_ = 0;
   Index listed_ = 0;

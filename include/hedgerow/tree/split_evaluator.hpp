@@ -14,8 +14,8 @@ namespace hedgerow::inline v1 {
 template <class E, int N>
 concept EvaluatesSplits =
     requires(E evaluator, LayoutView layout, const Scales<N>* scales, std::span<const Node<N>> nodes,
-             std::span<const Totals<N>> histograms, std::span<Split<N>> splits,
-             std::span<std::uint32_t> sets) { evaluator.evaluate(layout, scales, nodes, histograms, splits, sets); };
+             std::span<const Totals<N>> histograms, std::span<Split<N>> splits, std::span<std::uint32_t> sets,
+             SplitLimits limits) { evaluator.evaluate(layout, scales, nodes, histograms, splits, sets, limits); };
 
 /// Tries missing values on both sides of every cut. A node that saw none sends them left.
 template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
@@ -31,7 +31,8 @@ class SplitEvaluator {
         ranked_(context) {}
 
   void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
-                std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {}) {
+                std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
+                SplitLimits limits = {}) {
     detail::require(splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * layout.cells,
                     nodes.size(), " nodes of ", layout.cells, " cells cannot have ", histograms.size(), " cells and ",
                     splits.size(), " splits");
@@ -39,12 +40,15 @@ class SplitEvaluator {
                     layout.set_words, " words do not make ", sets.size());
     if (nodes.empty()) return;
     ranked_.resize(detail::length(nodes) * layout.categories);
-    candidates_.resize(detail::length(nodes) * detail::length(layout.features));
-    const detail::SplitSearch<S, C> search{criterion_, regularisation_, layout, scales, nodes, histograms.data()};
+    if (limits.lists.features == nullptr) limits.lists.count = detail::length(layout.features);
+    const detail::SplitSearch<S, C> search{criterion_, regularisation_,   layout, scales,
+                                           nodes,      histograms.data(), limits};
+    candidates_.resize(search.items());
     detail::SplitLoop<B>::search(*context_, search, candidates_.data());
-    context_->for_each(detail::length(nodes) * detail::length(layout.categorical),
-                       detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()}, 4);
-    detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.features(), splits);
+    if (layout.categories > 0) {
+      context_->for_each(search.items(), detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()}, 8);
+    }
+    detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
     context_->for_each(detail::length(sets), detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()}, 64);
   }
 

@@ -20,9 +20,10 @@ struct Goal {
   Goal(const Settings& settings, ValueReader values) : objective(objective_named<B>(settings, values)) {
     for (const std::string& name : settings.eval_metric) metrics.push_back(metric_named<B>(name, settings, values));
     if (metrics.empty()) metrics.push_back(objective.metric());
+    // XGBoost stores this in models that have no classes, where it changes nothing.
     double positive_weight = 1;
-    if (values.first_unread()) ValueReader(settings.objective_parameters).read("scale_pos_weight", positive_weight);
-    if (positive_weight == 1) values.read("scale_pos_weight", positive_weight);  // XGBoost stores this in most models
+    ValueReader(settings.objective_parameters).read("scale_pos_weight", positive_weight);
+    if (positive_weight == 1) values.read("scale_pos_weight", positive_weight);
     if (const auto name = values.first_unread()) {
       throw InputError(
           join(*name, " has no effect with objective=", settings.objective, " and its metrics: leave it out"));
@@ -45,6 +46,7 @@ class BoosterOn final : public Booster {
  public:
   explicit BoosterOn(const Settings& settings)
       : rounds_(settings.num_round),
+        patience_(settings.early_stopping_rounds),
         goal_(settings),
         context_(options_of(settings)),
         trainer_(context_, goal_.objective, settings.parameters) {
@@ -71,12 +73,16 @@ class BoosterOn final : public Booster {
   }
 
   Forest fit(const Dataset& data, FitOptions options) override {
+    if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
     Forest forest = trainer_.fit(data, rounds_, std::move(options));
     context_.synchronize();
     return forest;
   }
 
-  CrossValidation cross_validate(const Dataset&, FoldOptions) override { throw Error("cross-validation is not built"); }
+  CrossValidation cross_validate(const Dataset& data, FoldOptions options) override {
+    if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
+    return trainer_.cross_validate(data, rounds_, options);
+  }
 
   std::vector<float> predict(const Forest& forest, const Features& features, const PredictOptions& options) override {
     return Predictor(context_, forest).predict(features, options);
@@ -94,7 +100,7 @@ class BoosterOn final : public Booster {
     }
   }
 
-  Index rounds_;
+  Index rounds_, patience_;
   Goal<B> goal_;
   DeviceContext<B> context_;
   Trainer<B, P> trainer_;

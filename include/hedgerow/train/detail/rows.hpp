@@ -50,12 +50,30 @@ class ScoredRows {
     context.for_each(targets().rows(), TransformRow{Transform::identity, first, margins()});
   }
 
+  /// Collective. Walks the raw features through trees that were grown on other bins.
+  void add_unbinned(const Team<B>& team, std::span<const Tree> trees) {
+    if (trees.empty()) return;
+    agree(team, [&] {
+      const PackedTrees<B> packed(team.context(), trees);
+      Index first = 0;
+      data_->for_each_batch([&](const RowBatch& batch, const InputView&) {
+        const AddLeaves<RowBatch> add{packed.view(), batch, margins().slice(first, batch.rows)};
+        team.context().for_each(batch.rows, add, packed.grain);
+        first += batch.rows;
+      });
+      team.context().synchronize();
+    });
+  }
+
   /// Collective. Blocks.
-  double score(const Team<B>& team, const AnyMetric<B>& metric, Transform transform, Buffer<float, B>& scratch) {
+  double score(const Team<B>& team, const AnyMetric<B>& metric, const Task& task, Buffer<float, B>& scratch,
+               std::span<const float> weights) {
     scratch.resize(margins_.size());
     const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, B::memory);
-    team.context().for_each(predictions.rows, TransformRow{transform, margins(), predictions});
-    return metric.evaluate(team, {targets(), predictions, margins()}).to_double();
+    team.context().for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});
+    Evaluation rows{targets(), predictions, margins()};
+    rows.targets.weights = weights;
+    return metric.evaluate(team, rows).to_double();
   }
 
   /// As Team::agree, saying which rows are meant.
@@ -108,7 +126,6 @@ class ValidationRows : public ScoredRows<B> {
               "the categories are not the training data's: code both with the same lists");
       bins_.emplace(this->data().bin(layout));
     });
-    this->data().release();
   }
 
   void add(DeviceContext<B>& context, const PackedTrees<B>& trees) {

@@ -27,7 +27,7 @@ concept HasSortKey = requires(const C criterion, Sums<N> sums, NodeInfo node) { 
 template <class S, class C>
 HEDGEROW_HOST_DEVICE RankedCategory rank_category(const SplitSearch<S, C>& search, Index node,
                                                   const Totals<S::channels>& cell, int code, SplitKind end) {
-  const NodeInfo info{search.regularisation, search.nodes[node].depth, search.nodes[node].path};
+  const NodeInfo info = search.nodes[node].info(search.regularisation);
   Real key;
   if constexpr (HasSortKey<C, S::channels>) {
     key = search.criterion.sort_key(search.scales->to_real(cell), info);
@@ -47,14 +47,13 @@ struct SearchCategories {
   Split<n>* candidates;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index node = item / length(search.layout.categorical);
-    if (search.is_padding(node)) return;
-    const CategoricalFeature which = search.layout.categorical[item % length(search.layout.categorical)];
-    const Totals<n>* cells = search.cells_of(node, which.feature);
-    const int codes = search.layout.features[which.feature].codes;
-    const Totals<n> whole = search.nodes[node].totals, missing = whole - search.sum(node, which.feature, 0, codes);
+    const Index node = item / search.slots(), feature = search.feature_of(item);
+    if (feature < 0 || search.is_padding(node) || !search.layout.features[feature].categorical) return;
+    const Totals<n>* cells = search.cells_of(node, feature);
+    const int codes = search.layout.features[feature].codes;
+    const Totals<n> whole = search.nodes[node].totals, missing = whole - search.sum(node, feature, 0, codes);
 
-    Judge<S, C> judge = search.judge(node, which.feature);
+    Judge<S, C> judge = search.judge(node, feature);
     judge.consider(missing, SplitKind::all, 0, true);
     if (codes - 1 < search.regularisation.max_cat_to_onehot) {
       for (int code = 1; code < codes; ++code) {
@@ -63,11 +62,11 @@ struct SearchCategories {
         judge.consider(whole - cells[code] - missing, SplitKind::one, code, false);
       }
     } else {
-      RankedCategory* ranked = scratch + node * search.layout.categories + which.first_category;
+      RankedCategory* ranked = scratch + node * search.layout.categories + search.layout.first_category(feature);
       consider_runs(judge, node, cells, codes, ranked, SplitKind::lowest);
       consider_runs(judge, node, cells, codes, ranked, SplitKind::highest);
     }
-    candidates[node * search.features() + which.feature] = judge.best();
+    candidates[item] = judge.best();
   }
 
   /// Missing values stay with the others. Taking runs from both ends tries them on both sides of every boundary.

@@ -5,8 +5,7 @@
 
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/model/forest.hpp>
-#include <hedgerow/tree/criterion.hpp>
-#include <hedgerow/tree/nodes.hpp>
+#include <hedgerow/tree/detail/judge.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -38,13 +37,13 @@ struct RecordLeaf {
   const Node<S::channels>* nodes;
   TreeNode* records;
 
-  HEDGEROW_HOST_DEVICE Real unscaled_value(Index at) const {
-    return criterion.leaf_value(scales->to_real(nodes[at].totals), {regularisation, nodes[at].depth, nodes[at].path});
+  HEDGEROW_HOST_DEVICE Real unscaled_value(const Node<S::channels>& node) const {
+    return bounded_value(criterion, scales->to_real(node.totals), node.info(regularisation));
   }
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
     const Real cover = scales->to_real(nodes[at].totals)[S::weight];
-    const float value = cover > 0 ? (eta * unscaled_value(at)).to_float() : 0;
+    const float value = cover > 0 ? (eta * unscaled_value(nodes[at])).to_float() : 0;
     records[at] = TreeNode{.value = value, .base_weight = value, .cover = saturate(cover)};
   }
 };
@@ -57,6 +56,7 @@ struct ExpandNode {
 
   RecordLeaf<S, C> leaf;
   LayoutView layout;
+  const int* directions;
   const Split<n>* splits;
   const std::int32_t* earlier_splits;  // before each node, and then in all
   std::int32_t size, pairs, first_child_id;
@@ -81,18 +81,30 @@ struct ExpandNode {
     const std::int32_t pair = earlier_splits[at];
     const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
                                                                   : Route{split.rule, pairs + pair, pair};
-    children[route.left] = {split.left, 2 * node.path, node.depth + 1};
-    children[route.right] = {right, 2 * node.path + 1, node.depth + 1};
+    const auto id = static_cast<std::int32_t>(first_child_id - size + at);
+    children[route.left] = {split.left, 2 * node.path, node.depth + 1, id, node.lowest, node.highest};
+    children[route.right] = {right, 2 * node.path + 1, node.depth + 1, id, node.lowest, node.highest};
+    if (const int direction = direction_of(split.rule, directions); direction != 0) {
+      keep_apart(children[direction > 0 ? route.left : route.right],
+                 children[direction > 0 ? route.right : route.left]);
+    }
     parents[pair] = static_cast<std::int32_t>(at);
     leaf.records[at] = TreeNode{.left = first_child_id + route.left,
                                 .right = first_child_id + route.right,
                                 .feature = split.rule.feature,
                                 .missing_left = split.rule.missing_left,
                                 .threshold = bins.categorical ? 0 : layout.threshold_after(split.rule.code, bins),
-                                .base_weight = saturate(leaf.unscaled_value(at)),
+                                .value = leaf.records[at].value,  // in case the split is undone
+                                .base_weight = saturate(leaf.unscaled_value(node)),
                                 .gain = saturate(split.gain),
                                 .cover = leaf.records[at].cover};
     return route;
+  }
+
+  /// No leaf below the one may then pass any below the other.
+  HEDGEROW_HOST_DEVICE void keep_apart(Node<n>& lower, Node<n>& higher) const {
+    const Real middle = (leaf.unscaled_value(lower) + leaf.unscaled_value(higher)) / 2;
+    lower.highest = higher.lowest = middle;
   }
 };
 

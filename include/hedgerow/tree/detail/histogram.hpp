@@ -15,7 +15,9 @@ struct HistogramWork {
   const Quantised<N>* values;
   NodeRows rows;
   Totals<N>* histograms;
+  FeatureLists lists;
 
+  HEDGEROW_HOST_DEVICE bool listed() const { return lists.features != nullptr; }
   HEDGEROW_HOST_DEVICE Totals<N>* histogram_of(Index node) const { return histograms + node * page.layout.cells; }
 };
 
@@ -59,8 +61,13 @@ struct AddRow {
         add_to(page.cells[entry]);
       return;
     }
-    for (Index i = first_stored; i < length(page.layout.features); ++i) {
-      add_to(page.layout.stored[i].first_cell + page.in_rows(page.layout.stored[i])[row]);
+    const auto add_feature = [&](const FeatureBins& bins) { add_to(bins.first_cell + page.in_rows(bins)[row]); };
+    if (!work.listed()) {
+      for (Index i = first_stored; i < length(page.layout.stored); ++i) add_feature(page.layout.stored[i]);
+      return;
+    }
+    for (Index slot = 0; slot < work.lists.count; ++slot) {
+      if (const Index feature = work.lists(node, slot); feature >= 0) add_feature(page.layout.features[feature]);
     }
   }
 };

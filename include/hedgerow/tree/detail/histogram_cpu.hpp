@@ -27,11 +27,11 @@ class HistogramLoop<Cpu> {
   template <int N>
   void run(const HistogramWork<N>& work) {
     if (work.page.sparse()) return sparse_.run(work);
+    if (work.listed()) return add_listed(work);
     // A part of a row is a tile of one-byte features, or a few two-byte ones.
     const LayoutView& layout = work.page.layout;
-    const std::span narrow(layout.stored, layout.narrow_features),
-        wide(layout.stored + narrow.size(), layout.features.size() - narrow.size());
-    const Index wide_width = std::clamp<Index>(divide_up(length(wide), cpu_->workers()), 1, 16);
+    const auto narrow = layout.stored.first(layout.narrow_features), wide = layout.stored.subspan(narrow.size());
+    const Index wide_width = direct_width(length(wide));
     const Index tiles = divide_up(length(narrow), tile_width), parts = tiles + divide_up(length(wide), wide_width);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
     cut_into_pieces(work.rows.segments,
@@ -43,8 +43,10 @@ class HistogramLoop<Cpu> {
       const auto rest = part < tiles ? narrow.subspan(part * tile_width) : wide.subspan((part - tiles) * wide_width);
       const auto features = rest.first(lesser(length(rest), part < tiles ? tile_width : wide_width));
       std::mutex& mutex = (*mutexes_)[(piece.node * parts + part) % mutexes_->size()];
-      if (part >= tiles || piece.end - piece.begin < least_tiled_rows)
-        return add_directly(work, piece, features, mutex);
+      if (part >= tiles || piece.end - piece.begin < least_tiled_rows) {
+        const std::lock_guard lock(mutex);
+        return add_directly(work, piece, features);
+      }
       for (int channel = 0; channel < N; channel += 2) {
         add_through_tile(work, piece, features, channel, tiles_.data() + worker * tile_cells, mutex);
       }
@@ -59,11 +61,30 @@ class HistogramLoop<Cpu> {
   static constexpr Index least_piece_rows = 4096;         // a flush costs about as much as 300 rows
   static constexpr std::uint32_t least_tiled_rows = 256;  // so fewer are added without a tile
   static constexpr std::uint32_t lookahead = 24;
+  static constexpr Index most_direct_features = 16;
+
+  /// How many features a task takes without a tile. Such tasks divide the features, since they would queue for a node.
+  Index direct_width(Index features) const {
+    return std::clamp<Index>(divide_up(features, cpu_->workers()), 1, most_direct_features);
+  }
 
   template <int N>
-  static void add_directly(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features,
-                           std::mutex& mutex) {
-    const std::lock_guard lock(mutex);
+  void add_listed(const HistogramWork<N>& work) {
+    const Index width = direct_width(work.lists.count), parts = divide_up(work.lists.count, width);
+    cpu_->for_each_task(length(work.rows.segments) * parts, [&](Index task, int) {
+      const Index node = task / parts, first = task % parts * width;
+      FeatureBins features[most_direct_features];
+      std::size_t count = 0;
+      for (Index slot = first; slot < lesser(first + width, work.lists.count); ++slot) {
+        if (work.lists(node, slot) >= 0) features[count++] = work.page.layout.features[work.lists(node, slot)];
+      }
+      const Segment rows = work.rows.segments[node];
+      add_directly(work, {node, rows.begin, rows.begin + rows.count}, {features, count});
+    });
+  }
+
+  template <int N>
+  static void add_directly(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features) {
     const PageView page = work.page;
     Totals<N>* histogram = work.histogram_of(piece.node);
     for (std::uint32_t place = piece.begin; place < piece.end; ++place) {

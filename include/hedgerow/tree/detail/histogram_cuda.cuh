@@ -165,7 +165,7 @@ class HistogramLoop<Cuda> : PlainHistogramLoop<Cuda> {
     using Tile = HistogramTile<N>;
     Cuda& gpu = context().backend();
     const RowSequence sequence = line_up(work.rows);
-    const bool fits = !work.page.sparse() && gpu.properties().sharedMemPerBlockOptin >= Tile::bytes;
+    const bool fits = !work.page.sparse() && !work.listed() && gpu.properties().sharedMemPerBlockOptin >= Tile::bytes;
     const Index tiled = fits ? work.page.layout.narrow_features : 0, tiles = divide_up(tiled, Tile::width);
     for (int channel = 0; channel < N && tiles > 0; channel += 2) {
       // One wave of blocks where the tiles divide the multiprocessors well, else enough waves to hide a ragged last
@@ -176,7 +176,7 @@ class HistogramLoop<Cuda> : PlainHistogramLoop<Cuda> {
                              .shared_bytes = Tile::bytes},
                  histogram_kernel<N>, work, sequence, static_cast<unsigned>(tiles), channel);
     }
-    if (tiled < length(work.page.layout.features)) add_features(work, sequence, tiled);
+    if (tiled < length(work.page.layout.stored)) add_features(work, sequence, tiled);
   }
 };
 

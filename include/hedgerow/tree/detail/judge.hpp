@@ -17,16 +17,28 @@ HEDGEROW_HOST_DEVICE bool better(const Split<N>& a, const Split<N>& b) {
   return a.rule.feature != b.rule.feature ? a.rule.feature < b.rule.feature : a.rule.code < b.rule.code;
 }
 
+template <class C, int N>
+HEDGEROW_HOST_DEVICE Real bounded_value(const C& criterion, const Sums<N>& sums, const NodeInfo& node) {
+  return clamp(criterion.leaf_value(sums, node), node.lowest, node.highest);
+}
+
+/// Whether the right child's value must be the higher (1) or the lower (-1). A split of the missing values from all
+/// others says nothing about the feature's order.
+HEDGEROW_HOST_DEVICE inline int direction_of(const SplitRule& rule, const int* directions) {
+  return directions == nullptr || rule.code == 0 ? 0 : directions[rule.feature];
+}
+
 template <class S, class C>
 class Judge {
   static constexpr int n = S::channels;
 
  public:
   HEDGEROW_HOST_DEVICE Judge(const C& criterion, const Regularisation& rules, const Scales<n>& scales,
-                             const Node<n>& node, Index feature)
+                             const Node<n>& node, Index feature, const int* directions)
       : criterion_(criterion),
         scales_(scales),
-        info_{rules, node.depth, node.path},
+        info_(node.info(rules)),
+        directions_(directions),
         whole_(node.totals),
         feature_(static_cast<std::int32_t>(feature)),
         parent_score_(criterion.score(scales.to_real(whole_), info_)),
@@ -36,17 +48,25 @@ class Judge {
     if (left[S::weight] <= 0 || left[S::weight] >= whole_[S::weight]) return;
     const Candidate<n> candidate{scales_.to_real(left), scales_.to_real(whole_ - left), parent_score_, feature_};
     const Real gain = criterion_.gain(candidate, info_);
-    if (gain > best_.gain && criterion_.admits(candidate, gain, info_)) {
-      best_ = {left, gain, {feature_, static_cast<std::uint16_t>(code), missing_left, kind}};
-    }
+    if (!(gain > best_.gain) || !criterion_.admits(candidate, gain, info_)) return;
+    const SplitRule rule{feature_, static_cast<std::uint16_t>(code), missing_left, kind};
+    if (in_order(candidate, direction_of(rule, directions_))) best_ = {left, gain, rule};
   }
 
   HEDGEROW_HOST_DEVICE Split<n> best() const { return best_.rule.splits() ? best_ : Split<n>{}; }
 
  private:
+  HEDGEROW_HOST_DEVICE bool in_order(const Candidate<n>& candidate, int direction) const {
+    if (direction == 0) return true;
+    const Real left = bounded_value(criterion_, candidate.left, info_),
+               right = bounded_value(criterion_, candidate.right, info_);
+    return direction > 0 ? left <= right : left >= right;
+  }
+
   const C& criterion_;
   Scales<n> scales_;
   NodeInfo info_;
+  const int* directions_;
   Totals<n> whole_;
   std::int32_t feature_;
   Real parent_score_;

@@ -20,11 +20,16 @@ struct PartitionWork {
   std::uint32_t first_id, listed;
   std::uint32_t* positions;
   const std::uint32_t* sets;
+  const std::uint8_t* sampled;  // whether each row belongs in a list, or null if all do
 
   HEDGEROW_HOST_DEVICE std::uint32_t id_of_child(std::int32_t child) const {
     return first_id + static_cast<std::uint32_t>(routes.size()) + child;
   }
   HEDGEROW_HOST_DEVICE bool lists(std::int32_t child) const { return static_cast<std::uint32_t>(child) < listed; }
+
+  HEDGEROW_HOST_DEVICE bool lists(std::int32_t child, Index row) const {
+    return lists(child) && (sampled == nullptr || sampled[row] != 0);
+  }
 
   HEDGEROW_HOST_DEVICE bool sends_left(Index node, Index row) const {
     const SplitRule rule = routes[node].rule;
@@ -43,6 +48,28 @@ struct PartitionWork {
   }
 };
 
+struct HasWeight {
+  const float* weights;
+  HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index row) const { return weights[row] > 0 ? 1 : 0; }
+};
+
+/// Lists the rows of a sample in the root, and the others after them.
+struct ListSample {
+  const std::uint32_t* earlier;  // the sampled rows before each row, and then in all
+  Index rows;
+  std::uint8_t* sampled;
+  std::uint32_t* list;
+  Segment* root;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const auto row = static_cast<std::uint32_t>(item);
+    const std::uint32_t before = earlier[row], taken = earlier[row + 1] - before, size = earlier[rows];
+    sampled[row] = static_cast<std::uint8_t>(taken);
+    list[taken * before + (1 - taken) * (size + row - before)] = row;  // a branch would be mispredicted
+    if (row == 0) *root = {0, size};
+  }
+};
+
 template <class B>
 struct RouteRow {
   PartitionWork work;
@@ -55,7 +82,7 @@ struct RouteRow {
     const bool left = work.sends_left(node, row);
     const std::int32_t child = left ? route.left : route.right;
     work.positions[row] = work.id_of_child(child);
-    if (!work.lists(child)) return;
+    if (!work.lists(child, row)) return;
     list[work.place_in(node, left, B::atomic_add(&work.children[child].count, 1U), 1)] =
         static_cast<std::uint32_t>(row);
   }
@@ -80,10 +107,8 @@ class PlainPartitionLoop {
  public:
   explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
 
-  void reset(std::span<std::uint32_t> positions) {
-    list_.resize(length(positions));
-    context_->fill(positions, 0);
-  }
+  void reserve(Index rows) { list_.resize(rows); }
+  void reset(std::span<std::uint32_t> positions, const Segment* /*root*/) { context_->fill(positions, 0); }
 
   void run(const PartitionWork& work, const NodeRows&) {
     context_->for_each(work.page.rows, RouteRow<B>{work, list()});

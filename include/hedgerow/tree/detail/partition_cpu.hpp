@@ -1,9 +1,11 @@
 // Partitioning on the CPU: node by node from one row list to another, so that a task reads one feature's codes and has
-// no branch to mispredict. A row's position is written only once, when its node is known to be a leaf.
+// no branch to mispredict. A row's position is written only once, when its node is known to be a leaf. Rows
+// outside the sample go the same way in a part of the list of their own.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include <hedgerow/tree/detail/partition.hpp>
 #include <hedgerow/tree/detail/pieces.hpp>
@@ -14,32 +16,62 @@ template <>
 class PartitionLoop<Cpu> {
  public:
   explicit PartitionLoop(DeviceContext<Cpu>& context)
-      : cpu_(&context.backend()), pieces_(context), list_(context), spare_(context) {}
+      : cpu_(&context.backend()),
+        pieces_(context),
+        list_(context),
+        spare_(context),
+        others_(context),
+        other_children_(context) {}
 
-  void reset(std::span<std::uint32_t> positions) {
-    list_.resize(length(positions));
-    spare_.resize(length(positions));
+  void reserve(Index rows) {
+    list_.resize(rows);
+    spare_.resize(rows);
+  }
+
+  void reset(std::span<std::uint32_t> positions, const Segment* root) {
+    const Segment others{root->count, static_cast<std::uint32_t>(positions.size() - root->count)};
+    others_.resize(others.count > 0 ? 1 : 0);
+    std::ranges::fill(others_.span(), others);
     settled_ = false;
   }
 
   void run(const PartitionWork& work, const NodeRows& rows) {
-    for_each_piece(rows, [&](const Piece& piece) {
-      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.positions);
-      work.listed == 0 ? place_in_children(work, rows, piece) : list_in_children(work, rows, piece);
-    });
+    move(work, rows);
+    if (others_.size() > 0) move_others(work);
     list_.swap(spare_);
     settled_ = work.listed == 0;
   }
 
   void settle(const NodeRows& rows, std::uint32_t first_id, std::uint32_t* positions) {
-    if (!settled_) for_each_piece(rows, [&](const Piece& piece) { place(rows, piece, first_id, positions); });
-    settled_ = true;
+    if (std::exchange(settled_, true)) return;
+    for (const NodeRows& part : {rows, others(length(rows.segments))}) {
+      for_each_piece(part, [&](const Piece& piece) { place(part, piece, first_id, positions); });
+    }
   }
 
   std::uint32_t* list() { return list_.data(); }
 
  private:
   static constexpr std::uint32_t piece_rows = 4096;  // both sides of a piece stay in the first-level cache
+
+  NodeRows others(Index nodes) { return {list_.data(), others_.span().first(lesser(nodes, others_.size()))}; }
+
+  void move(const PartitionWork& work, const NodeRows& rows) {
+    for_each_piece(rows, [&](const Piece& piece) {
+      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.positions);
+      work.listed == 0 ? place_in_children(work, rows, piece) : list_in_children(work, rows, piece);
+    });
+  }
+
+  void move_others(PartitionWork work) {
+    other_children_.resize(2 * length(work.routes));
+    std::ranges::fill(other_children_.span(), Segment{});
+    work.segments = others_.data();
+    work.children = other_children_.data();
+    move(work, others(length(work.routes)));
+    for (Index node = 0; node < length(work.routes) && work.listed > 0; ++node) CloseSegments{work}(node);
+    others_.swap(other_children_);
+  }
 
   template <class Run>
   void for_each_piece(const NodeRows& rows, Run run) {
@@ -98,6 +130,7 @@ class PartitionLoop<Cpu> {
   Cpu* cpu_;
   Buffer<Piece, Cpu> pieces_;
   Buffer<std::uint32_t, Cpu> list_, spare_;
+  Buffer<Segment, Cpu> others_, other_children_;  // empty if every row is in the sample
   bool settled_ = false;
 };
 

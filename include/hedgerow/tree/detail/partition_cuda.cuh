@@ -70,7 +70,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) partition_kernel(Partition
     const int side = left ? 0 : 1;
     const std::int32_t child = route.children[side];
     work.positions[first_row + k * block_threads] = work.id_of_child(child);
-    if (work.lists(child)) ticket[k] = 2 * static_cast<int>(atomicAdd(&route.cursors[side], 1U)) + side;
+    if (work.lists(child, first_row + k * block_threads))
+      ticket[k] = 2 * static_cast<int>(atomicAdd(&route.cursors[side], 1U)) + side;
   }
   if (work.listed == 0) return;
   __syncthreads();

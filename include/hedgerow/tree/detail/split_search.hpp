@@ -21,17 +21,22 @@ struct SplitSearch {
   const Scales<n>* scales;
   std::span<const Node<n>> nodes;
   const Totals<n>* histograms;
+  SplitLimits limits;
 
-  HEDGEROW_HOST_DEVICE Index features() const { return length(layout.features); }
+  /// An item of the search is one slot of one node's list of features.
+  HEDGEROW_HOST_DEVICE Index slots() const { return limits.lists.count; }
+  HEDGEROW_HOST_DEVICE Index items() const { return length(nodes) * slots(); }
+  HEDGEROW_HOST_DEVICE Index feature_of(Index item) const { return limits.lists(item / slots(), item % slots()); }
+
   HEDGEROW_HOST_DEVICE bool is_padding(Index node) const { return nodes[node].totals[S::weight] <= 0; }
   HEDGEROW_HOST_DEVICE bool scans(Index node, Index feature) const {
-    return !is_padding(node) && !layout.features[feature].categorical;
+    return feature >= 0 && !is_padding(node) && !layout.features[feature].categorical;
   }
   HEDGEROW_HOST_DEVICE const Totals<n>* cells_of(Index node, Index feature) const {
     return histograms + node * layout.cells + layout.features[feature].first_cell;
   }
   HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index feature) const {
-    return Judge<S, C>(criterion, regularisation, *scales, nodes[node], feature);
+    return Judge<S, C>(criterion, regularisation, *scales, nodes[node], feature, limits.directions);
   }
 
   /// The sum of the present values with codes in [begin, end).
@@ -71,11 +76,11 @@ struct SearchFeature {
   Split<S::channels>* out;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index node = item / search.features(), feature = item % search.features();
+    const Index node = item / search.slots(), feature = search.feature_of(item);
+    out[item] = {};
+    if (!search.scans(node, feature)) return;
     const int codes = search.layout.features[feature].codes;
-    out[item] = search.scans(node, feature)
-                    ? search.scan(node, feature, 0, codes, {}, search.sum(node, feature, 0, codes))
-                    : Split<S::channels>{};
+    out[item] = search.scan(node, feature, 0, codes, {}, search.sum(node, feature, 0, codes));
   }
 };
 
@@ -96,15 +101,15 @@ struct ChooseFeature {
 
 template <class B>
 struct SplitLoop {
-  /// Writes a candidate for every node and feature, which is empty where the feature is categorical.
+  /// Writes a candidate for every item, which is empty where the feature is categorical.
   template <class S, class C>
   static void search(DeviceContext<B>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates) {
-    context.for_each(length(search.nodes) * search.features(), SearchFeature<S, C>{search, candidates}, 8);
+    context.for_each(search.items(), SearchFeature<S, C>{search, candidates}, 8);
   }
 
   template <int N>
   static void choose(DeviceContext<B>& context, const Split<N>* candidates, Index features, std::span<Split<N>> out) {
-    context.for_each(length(out), ChooseFeature<N>{candidates, features, out.data()}, divide_up(4096, features));
+    context.for_each(length(out), ChooseFeature<N>{candidates, features, out.data()}, divide_up(4096, features + 1));
   }
 };
 

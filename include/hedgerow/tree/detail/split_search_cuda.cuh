@@ -33,8 +33,9 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   using Cell = Totals<S::channels>;
   using Scan = cub::WarpScan<Cell>;
   __shared__ typename Scan::TempStorage storage[block_warps];
-  const Index item = thread_in_grid() / warp_size, node = item / search.features(), feature = item % search.features();
-  if (node >= length(search.nodes)) return;
+  const Index item = thread_in_grid() / warp_size;
+  if (item >= search.items()) return;
+  const Index node = item / search.slots(), feature = search.feature_of(item);
 
   Split<S::channels> best;
   if (search.scans(node, feature)) {
@@ -65,7 +66,7 @@ template <>
 struct SplitLoop<Cuda> {
   template <class S, class C>
   static void search(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates) {
-    const Cuda::Shape shape{divide_up(length(search.nodes) * search.features(), block_warps)};
+    const Cuda::Shape shape{divide_up(search.items(), block_warps)};
     context.backend().launch(shape, search_features_kernel<S, C>, search, candidates);
   }
 

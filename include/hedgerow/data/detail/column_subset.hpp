@@ -1,0 +1,135 @@
+// A copy of some features' codes, on which histograms cost nothing for the others.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hedgerow/data/binned_matrix.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// An item is eight bytes of a row of the copy.
+struct GatherCodes {
+  PageView from;
+  const std::int32_t* sources;  // for each byte of a row of the copy, its place in a whole row
+  Index row_words;
+  std::uint64_t* to;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const GatherCodes local = *this;
+    for (GridWalk at(share, row_words); !at.done(); at.advance()) {
+      const std::uint8_t* row = local.from.by_row + at.row * local.from.layout.row_bytes;
+      const auto byte = [&](int k) { return std::uint64_t{row[local.sources[8 * at.column + k]]} << 8 * k; };
+      local.to[at.item] = byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7);
+    }
+  }
+};
+
+inline constexpr std::uint32_t dropped_cell = UINT32_MAX;
+
+struct RenumberCell {
+  std::span<const FeatureBins> whole;
+  const FeatureBins* subset;
+  std::uint32_t* table;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index feature) const {
+    const FeatureBins from = whole[feature], to = subset[feature];
+    for (int code = 0; code < from.codes; ++code) {
+      table[from.first_cell + code] = to.codes == 0 ? dropped_cell : static_cast<std::uint32_t>(to.first_cell + code);
+    }
+  }
+};
+
+/// Counts a sparse row's entries that are kept, and also writes them if there is somewhere to.
+struct FilterEntries {
+  PageView from;
+  const std::uint32_t* table;
+  const Index* row_starts = nullptr;
+  std::uint32_t* to = nullptr;
+
+  HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
+    Index kept = 0;
+    for (Index entry = from.row_starts[row], end = from.row_starts[row + 1]; entry < end; ++entry) {
+      const std::uint32_t cell = table[from.cells[entry]];
+      if (to != nullptr && cell != dropped_cell) to[row_starts[row] + kept] = cell;
+      kept += cell != dropped_cell ? 1 : 0;
+    }
+    return kept;
+  }
+};
+
+/// Features keep their numbers. Those left out have no codes, cells or bytes, and the layout has no cuts.
+template <Backend B>
+class ColumnSubset {
+ public:
+  explicit ColumnSubset(DeviceContext<B>& context) : context_(&context) {}
+
+  /// `chosen` is ascending. If it is every feature, nothing is copied. Otherwise this blocks.
+  void select(const BinnedMatrix<B>& matrix, std::span<const std::int32_t> chosen) {
+    layout_ = matrix.layout().view();
+    pages_.clear();
+    for (const EllpackPage<B>& page : matrix.pages()) pages_.push_back(page.view());
+    if (chosen.size() == layout_.features.size()) return;
+    lay_out(matrix.layout().features(), chosen);
+    while (copies_.size() < pages_.size()) copies_.emplace_back(*context_);
+    for (std::size_t p = 0; p < pages_.size(); ++p) {
+      pages_[p] = pages_[p].sparse() ? filter(pages_[p], copies_[p]) : gather(pages_[p], copies_[p]);
+    }
+  }
+
+  const LayoutView& layout() const { return layout_; }
+  std::span<const PageView> pages() const { return pages_; }
+
+ private:
+  struct Copy {
+    explicit Copy(DeviceContext<B>& context) : rows(context), row_starts(context), cells(context) {}
+    Buffer<std::uint64_t, B> rows;
+    Buffer<Index, B> row_starts;
+    Buffer<std::uint32_t, B> cells;
+  };
+
+  void lay_out(std::span<const FeatureBins> whole, std::span<const std::int32_t> chosen) {
+    std::vector<FeatureBins> features(whole.size());
+    for (const std::int32_t feature : chosen) features[feature] = whole[feature];
+    stored_ = Buffer(*context_, arrange(features, layout_));
+    features_ = Buffer(*context_, features);
+    layout_.features = features_.span();
+    layout_.stored = stored_.span();
+    layout_.cuts = nullptr;
+
+    std::vector<std::int32_t> sources(layout_.row_bytes);
+    for (const std::int32_t feature : chosen) {
+      sources[features[feature].offset] = whole[feature].offset;
+      if (whole[feature].wide()) sources[features[feature].offset + 1] = whole[feature].offset + 1;
+    }
+    sources_ = Buffer(*context_, sources);
+  }
+
+  PageView gather(const PageView& page, Copy& copy) {
+    const Index row_words = layout_.row_bytes / 8;
+    copy.rows.resize(page.rows * row_words);
+    context_->for_each_share(copy.rows.size(), GatherCodes{page, sources_.data(), row_words, copy.rows.data()});
+    return {layout_, page.rows, reinterpret_cast<const std::uint8_t*>(copy.rows.data())};
+  }
+
+  PageView filter(const PageView& page, Copy& copy) {
+    table_.resize(page.layout.cells);
+    context_->for_each(features_.size(), RenumberCell{page.layout.features, features_.data(), table_.data()}, 256);
+    copy.row_starts.resize(page.rows + 1);
+    context_->exclusive_scan(page.rows, FilterEntries{page, table_.data()}, copy.row_starts.data());
+    copy.cells.resize(context_->download(copy.row_starts.span().last(1))[0]);
+    context_->for_each(page.rows, FilterEntries{page, table_.data(), copy.row_starts.data(), copy.cells.data()}, 256);
+    return {layout_, page.rows, nullptr, nullptr, copy.row_starts.data(), copy.cells.data()};
+  }
+
+  DeviceContext<B>* context_;
+  LayoutView layout_;
+  std::vector<PageView> pages_;
+  std::vector<Copy> copies_;
+  Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
+  Buffer<std::int32_t, B> sources_{*context_};
+  Buffer<std::uint32_t, B> table_{*context_};
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,132 @@
+// Monotone and interaction constraints in backend memory.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hedgerow/data/bin_layout.hpp>
+#include <hedgerow/tree/nodes.hpp>
+#include <hedgerow/tree/parameters.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A node's state is a bit for each set that holds every feature of its path, and then the feature above it.
+struct InteractionSets {
+  const std::uint32_t* sets_of_feature;
+  Index words;
+
+  HEDGEROW_HOST_DEVICE Index state_words() const { return words + 1; }
+
+  /// A feature that is in no set can follow only itself.
+  HEDGEROW_HOST_DEVICE bool allow(const std::uint32_t* state, std::int32_t feature) const {
+    bool allowed = state[words] == static_cast<std::uint32_t>(feature);
+    for (Index word = 0; word < words; ++word) allowed |= (state[word] & sets_of_feature[feature * words + word]) != 0;
+    return allowed;
+  }
+};
+
+struct InheritSets {
+  InteractionSets sets;
+  const Route* routes;
+  const std::uint32_t* states;  // null at the root
+  std::uint32_t* child_states;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index word = item % sets.state_words();
+    const Route route = routes[item / sets.state_words()];
+    if (!route.rule.splits()) return;
+    const Index feature = route.rule.feature;
+    const std::uint32_t open = states == nullptr ? ~0U : states[item];
+    child_states[route.left * sets.state_words() + word] = child_states[route.right * sets.state_words() + word] =
+        word == sets.words ? static_cast<std::uint32_t>(feature)
+                           : open & sets.sets_of_feature[feature * sets.words + word];
+  }
+};
+
+struct StrikeFeature {
+  InteractionSets sets;
+  const std::uint32_t* states;
+  FeatureLists lists;
+  std::int32_t* out;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index node = item / lists.count;
+    const std::int32_t feature = lists(node, item % lists.count);
+    out[item] = sets.allow(states + node * sets.state_words(), feature) ? feature : SplitRule::none;
+  }
+};
+
+template <Backend B>
+class Constraints {
+ public:
+  /// Blocks.
+  Constraints(DeviceContext<B>& context, const Parameters& parameters, const BinLayout<B>& layout)
+      : context_(&context), words_(divide_up(length(parameters.interaction_constraints), 32)) {
+    read_directions(parameters.monotone_constraints, layout);
+    read_sets(parameters.interaction_constraints, length(layout.features()));
+  }
+
+  /// For each feature 1, -1 or 0; or null if all are 0.
+  const int* directions() const { return directions_.data(); }
+
+  void begin_tree() { at_root_ = true; }
+
+  /// Strikes from the lists of a range of the level's nodes the features that their paths exclude.
+  FeatureLists narrow(const FeatureLists& lists, Index first_node, Index nodes) {
+    if (words_ == 0 || at_root_) return lists;
+    lists_.resize(nodes * lists.count);
+    const std::uint32_t* states = states_.data() + first_node * sets().state_words();
+    context_->for_each(lists_.size(), StrikeFeature{sets(), states, lists, lists_.data()});
+    return {lists_.data(), lists.count, lists.count};
+  }
+
+  void descend(std::span<const Route> routes, Index children) {
+    if (words_ == 0) return;
+    child_states_.resize(children * sets().state_words());
+    context_->fill(child_states_.span(), 0);
+    context_->for_each(length(routes) * sets().state_words(),
+                       InheritSets{sets(), routes.data(), at_root_ ? nullptr : states_.data(), child_states_.data()});
+    states_.swap(child_states_);
+    at_root_ = false;
+  }
+
+ private:
+  InteractionSets sets() const { return {sets_of_feature_.data(), words_}; }
+
+  void read_directions(std::vector<int> directions, const BinLayout<B>& layout) {
+    const Index features = length(layout.features());
+    require(length(directions) <= features, "monotone_constraints has ", directions.size(), " items but there are ",
+            features, " features");
+    if (std::ranges::count(directions, 0) == length(directions)) return;
+    directions.resize(features);
+    for (Index feature = 0; feature < features; ++feature) {
+      if (directions[feature] == 0 || !layout.features()[feature].categorical) continue;
+      throw InputError(join("monotone_constraints has ", directions[feature], " for ", layout.describe(feature),
+                            ", whose categories have no order: give it 0, or make it numeric"));
+    }
+    directions_ = Buffer(*context_, directions);
+  }
+
+  void read_sets(const std::vector<std::vector<int>>& sets, Index features) {
+    std::vector<std::uint32_t> bits(features * words_);
+    for (Index set = 0; set < length(sets); ++set) {
+      for (const int feature : sets[set]) {
+        require(feature >= 0 && feature < features, "interaction_constraints has the feature ", feature,
+                ": use numbers from 0 to ", features - 1);
+        bits[feature * words_ + set / 32] |= 1U << set % 32;
+      }
+    }
+    sets_of_feature_ = Buffer(*context_, bits);
+  }
+
+  DeviceContext<B>* context_;
+  Index words_;
+  bool at_root_ = true;
+  Buffer<int, B> directions_{*context_};
+  Buffer<std::uint32_t, B> sets_of_feature_{*context_}, states_{*context_}, child_states_{*context_};
+  Buffer<std::int32_t, B> lists_{*context_};
+};
+
+}  // namespace hedgerow::inline v1::detail

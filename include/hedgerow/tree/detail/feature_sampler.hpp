@@ -1,0 +1,130 @@
+// Column sampling: a tree draws from all features, a level from its tree's, and a node from its level's.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <vector>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/random.hpp>
+#include <hedgerow/tree/nodes.hpp>
+#include <hedgerow/tree/parameters.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The features with the lowest tickets are a sample without replacement. The low half is the feature, so none tie.
+HEDGEROW_HOST_DEVICE inline std::uint64_t ticket_of(std::int32_t feature, RandomKey random, const double* weights) {
+  const RandomKey draw = random[feature];
+  std::uint64_t turn = draw.bits() >> 32;
+  // The first of several exponential waits to end is each one's in proportion to its rate.
+  if (weights != nullptr) turn = key_of((-log(draw.uniform()) / weights[feature]).to_float());
+  return turn << 32 | static_cast<std::uint32_t>(feature);
+}
+
+/// Rounded down in float, as in XGBoost, where 0.29 of 100 is 29.
+inline Index sample_size(double share, Index features) {
+  if (share == 1) return features;
+  return std::clamp<Index>(static_cast<Index>(static_cast<float>(share) * static_cast<float>(features)), 1, features);
+}
+
+template <int N>
+struct DrawTicket {
+  const Node<N>* nodes;
+  FeatureLists level;
+  RandomKey random;
+  const double* weights;
+  std::uint64_t* tickets;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Node<N>& node = nodes[item / level.count];
+    tickets[item] = ticket_of(level(0, item % level.count), random[node.depth][node.path], weights);
+  }
+};
+
+struct ListLowestTickets {
+  std::uint64_t* tickets;
+  Index drawn, kept;
+  std::int32_t* lists;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index node) const {
+    std::uint64_t* mine = tickets + node * drawn;
+    std::nth_element(mine, mine + kept, mine + drawn);
+    for (Index slot = 0; slot < kept; ++slot) lists[node * kept + slot] = static_cast<std::int32_t>(mine[slot]);
+  }
+};
+
+template <Backend B>
+class FeatureSampler {
+ public:
+  FeatureSampler(DeviceContext<B>& context, const Parameters& parameters, Index features)
+      : context_(&context),
+        features_(features),
+        per_tree_(sample_size(parameters.colsample_bytree, features)),
+        per_level_(sample_size(parameters.colsample_bylevel, per_tree_)),
+        per_node_(sample_size(parameters.colsample_bynode, per_level_)),
+        weights_(parameters.feature_weights) {
+    require(weights_.empty() || length(weights_) == features, "feature_weights has ", weights_.size(),
+            " items but there are ", features, " features: give one for each");
+    // Tickets are floats, so only the ratios may matter. Adding zero turns -0 into +0.
+    const double largest = weights_.empty() ? 1 : std::ranges::max(weights_);
+    for (double& weight : weights_) weight = weight / largest + 0;
+    backend_weights_ = Buffer(context, weights_);
+  }
+
+  Index per_node() const { return per_node_; }
+
+  /// The tree's features, in ascending order.
+  std::span<const std::int32_t> begin_tree(RandomKey random) {
+    random_ = random;
+    tree_.resize(features_);
+    std::iota(tree_.begin(), tree_.end(), 0);
+    tree_ = draw(tree_, per_tree_, random_[0]);
+    return tree_;
+  }
+
+  /// Blocks if the level has a sample of its own.
+  void begin_level(int depth) {
+    if (per_level_ == features_ || (depth > 0 && per_level_ == per_tree_)) return;
+    level_ = Buffer(*context_, draw(tree_, per_level_, random_[1][depth]));
+  }
+
+  /// The lists last until the next call.
+  template <int N>
+  FeatureLists lists_for(std::span<const Node<N>> nodes) {
+    const FeatureLists level{level_.data(), per_level_};
+    if (per_node_ == per_level_) return level;
+    tickets_.resize(length(nodes) * per_level_);
+    lists_.resize(length(nodes) * per_node_);
+    context_->for_each(tickets_.size(),
+                       DrawTicket<N>{nodes.data(), level, random_[2], backend_weights_.data(), tickets_.data()});
+    context_->for_each(length(nodes), ListLowestTickets{tickets_.data(), per_level_, per_node_, lists_.data()},
+                       divide_up(1024, per_level_));
+    return {lists_.data(), per_node_, per_node_};
+  }
+
+ private:
+  std::vector<std::int32_t> draw(const std::vector<std::int32_t>& from, Index count, RandomKey random) const {
+    if (count == length(from)) return from;
+    std::vector<std::uint64_t> tickets(from.size());
+    const double* weights = weights_.empty() ? nullptr : weights_.data();
+    std::ranges::transform(from, tickets.begin(), [&](auto feature) { return ticket_of(feature, random, weights); });
+    std::vector<std::int32_t> chosen(count);
+    ListLowestTickets{tickets.data(), length(from), count, chosen.data()}(0);
+    std::ranges::sort(chosen);
+    return chosen;
+  }
+
+  DeviceContext<B>* context_;
+  Index features_, per_tree_, per_level_, per_node_;
+  std::vector<double> weights_;
+  RandomKey random_;
+  std::vector<std::int32_t> tree_;
+  Buffer<double, B> backend_weights_{*context_};
+  Buffer<std::int32_t, B> level_{*context_}, lists_{*context_};
+  Buffer<std::uint64_t, B> tickets_{*context_};
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,91 @@
+// Growth to a number of leaves, a level at a time.
+//
+// The tree is defined by taking one split at a time from a queue. Replaying that queue over the splits known so far
+// shows which may still be taken: deeper splits can push one out of the first max_leaves - 1, but never bring one in.
+// So each level expands just those, and any that are pushed out later are undone at the end.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+#include <queue>
+#include <span>
+#include <tuple>
+#include <vector>
+
+#include <hedgerow/model/forest.hpp>
+#include <hedgerow/tree/nodes.hpp>
+#include <hedgerow/tree/parameters.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+class LeafLimit {
+ public:
+  explicit LeafLimit(const Parameters& parameters)
+      : by_gain_(parameters.grow_policy == GrowPolicy::lossguide), max_leaves_(parameters.max_leaves) {}
+
+  bool applies() const { return max_leaves_ > 0; }
+  void begin_tree() { known_.clear(); }
+
+  /// Takes the next level, which has no padding. Clears the splits that cannot be in the tree, and counts the others.
+  template <int N>
+  Index admit(const std::vector<Node<N>>& nodes, std::vector<Split<N>>& splits) {
+    const Index first = length(known_);
+    std::vector<std::pair<Index, Index>> from_the_left;
+    for (Index at = 0; at < length(nodes); ++at) {
+      known_.push_back({by_gain_ ? splits[at].gain.to_double() : 0});
+      const auto side = static_cast<Index>(nodes[at].path % 2);
+      from_the_left.emplace_back(first == 0 ? 0 : 2 * known_[nodes[at].parent].place + side, first + at);
+      if (first > 0 && splits[at].rule.splits()) known_[nodes[at].parent].children[side] = first + at;
+    }
+    std::ranges::sort(from_the_left);
+    for (Index at = 0; at < length(nodes); ++at) known_[from_the_left[at].second].place = first + at;
+
+    if (first > 0 || splits[0].rule.splits()) replay_queue();
+    Index admitted = 0;
+    for (Index at = 0; at < length(splits); ++at) {
+      if (!known_[first + at].taken) splits[at] = {};
+      admitted += known_[first + at].taken ? 1 : 0;
+    }
+    return admitted;
+  }
+
+  /// Makes leaves of the splits that were pushed out. The nodes below one get its value, since they hold its rows.
+  void undo_surplus(std::vector<TreeNode>& records) const {
+    for (Index id = 0; id < length(known_); ++id) {
+      if (known_[id].taken) continue;
+      const TreeNode node = records[id];
+      if (!node.is_leaf()) records[node.left].value = records[node.right].value = node.value;
+      records[id] = TreeNode{.value = node.value, .base_weight = node.value, .cover = node.cover};
+    }
+  }
+
+ private:
+  struct Known {
+    double priority = 0;
+    Index place = 0;             // by depth and then from the left, which breaks ties
+    Index children[2] = {0, 0};  // those that have a split; the root is nobody's child
+    bool taken = false;
+  };
+
+  void replay_queue() {
+    for (Known& node : known_) node.taken = false;
+    std::priority_queue<std::tuple<double, Index, Index>> queue;
+    const auto push = [&](Index id) { queue.emplace(known_[id].priority, -known_[id].place, id); };
+    push(0);
+    for (int leaves = 1; leaves < max_leaves_ && !queue.empty(); ++leaves) {
+      Known& node = known_[std::get<2>(queue.top())];
+      queue.pop();
+      node.taken = true;
+      for (const Index child : node.children) {
+        if (child != 0) push(child);
+      }
+    }
+  }
+
+  bool by_gain_;
+  int max_leaves_;
+  std::vector<Known> known_;  // by id
+};
+
+}  // namespace hedgerow::inline v1::detail
