@@ -25,6 +25,13 @@ PARAMETERS = [
     {"min_child_weight": 1e6, "base_score": 0.3},
     {"max_delta_step": 0.4, "alpha": 1, "min_child_weight": 40, "max_depth": 2},
     {"base_score": 0.3},
+    {"grow_policy": "lossguide", "max_leaves": 11, "max_depth": 0},
+    {"grow_policy": "lossguide", "max_leaves": 6},
+    {"max_leaves": 6},
+    {"monotone_constraints": "(1,0,0,-1)", "max_depth": 4},
+    {"monotone_constraints": "(-1,0,0,1)", "alpha": 2, "max_delta_step": 0.6, "min_child_weight": 40},
+    {"interaction_constraints": "[[0,1],[1,3]]", "max_depth": 4},
+    {"num_parallel_tree": 3},
 ]
 
 

@@ -39,9 +39,3 @@ inline std::vector<std::set<int>> features_by_depth(const hedgerow::Tree& tree) 
   }
   return features;
 }
-
-inline std::set<int> features_of(const hedgerow::Tree& tree) {
-  std::set<int> all;
-  for (const std::set<int>& level : features_by_depth(tree)) all.insert(level.begin(), level.end());
-  return all;
-}

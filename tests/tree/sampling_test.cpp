@@ -124,8 +124,8 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
   use(CodedTable(4000, std::vector(24, 30)));
   for (Index round = 0; round < 3; ++round) {
     const hr::TreeOptions options{.round = round};
-    const auto of_tree = features_of(grow({.max_depth = 10, .colsample_bytree = 0.5}, options).tree);
-    EXPECT_EQ(of_tree.size(), 12U);
+    hr::detail::FeatureSampler<Tested> sampler(context(), {.colsample_bytree = 0.5}, 24);
+    const auto of_tree = sampler.begin_tree(hr::RandomKey(0)[round][1][1]);
     const auto of_levels =
         features_by_depth(grow({.max_depth = 10, .colsample_bytree = 0.5, .colsample_bylevel = 0.25}, options).tree);
     const auto of_nodes = features_by_depth(
