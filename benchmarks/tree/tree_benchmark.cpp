@@ -87,11 +87,48 @@ void row_partitioner(benchmark::State& state, Bench& bench) {
 }
 COMPONENT_BENCHMARK(row_partitioner)->ArgName("levels")->Arg(8);
 
-void grower(benchmark::State& state, Bench& bench) {
+void measure_tree(benchmark::State& state, Bench& bench, const hr::Parameters& parameters) {
   const auto bins = bench.bin();
-  hr::Grower measured(bench.context, {.max_depth = static_cast<int>(state.range(0))});
-  bench.measure(state, Bench::rows, [&] { measured.grow(bins, bench.gradients.span()); });
+  hr::Grower measured(bench.context, parameters);
+  hr::TreeOptions options;
+  bench.measure(state, Bench::rows, [&] {
+    ++options.round;
+    measured.grow(bins, bench.gradients.span(), options);
+  });
+}
+
+double share(const benchmark::State& state) { return static_cast<double>(state.range(0)) / 100; }
+
+void grower(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench, {.max_depth = static_cast<int>(state.range(0))});
 }
 COMPONENT_BENCHMARK(grower)->ArgName("depth")->Arg(8)->Arg(12);
+
+void leaf_wise(benchmark::State& state, Bench& bench) {
+  const auto leaves = static_cast<int>(state.range(0));
+  measure_tree(state, bench, {.max_depth = 0, .grow_policy = hr::GrowPolicy::lossguide, .max_leaves = leaves});
+}
+COMPONENT_BENCHMARK(leaf_wise)->ArgName("leaves")->Arg(31)->Arg(255);
+
+void subsample(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench, {.max_depth = 8, .subsample = share(state)});
+}
+COMPONENT_BENCHMARK(subsample)->ArgName("percent")->Arg(50)->Arg(10);
+
+void subsample_by_gradient(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench,
+               {.max_depth = 8, .subsample = share(state), .sampling_method = hr::SamplingMethod::gradient_based});
+}
+COMPONENT_BENCHMARK(subsample_by_gradient)->ArgName("percent")->Arg(10);
+
+void colsample_bytree(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench, {.max_depth = 8, .colsample_bytree = share(state)});
+}
+COMPONENT_BENCHMARK(colsample_bytree)->ArgName("percent")->Arg(80)->Arg(50)->Arg(10);
+
+void colsample_bynode(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench, {.max_depth = 8, .colsample_bynode = share(state)});
+}
+COMPONENT_BENCHMARK(colsample_bynode)->ArgName("percent")->Arg(15)->Arg(11);
 
 }  // namespace tree_benchmark
