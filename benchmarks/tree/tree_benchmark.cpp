@@ -129,6 +129,6 @@ COMPONENT_BENCHMARK(colsample_bytree)->ArgName("percent")->Arg(80)->Arg(50)->Arg
 void colsample_bynode(benchmark::State& state, Bench& bench) {
   measure_tree(state, bench, {.max_depth = 8, .colsample_bynode = share(state)});
 }
-COMPONENT_BENCHMARK(colsample_bynode)->ArgName("percent")->Arg(15)->Arg(11);
+COMPONENT_BENCHMARK(colsample_bynode)->ArgName("percent")->Arg(25);
 
 }  // namespace tree_benchmark

@@ -173,6 +173,24 @@ TEST_F(EveryTree, IsTheSameOnOneCpuThreadAndOnShuffledRanksWithRowIds) {
   }
 }
 
+/// A lone CPU builds only each node's own features at both shares, and other teams subtract siblings at the second.
+TEST_F(EveryTree, IsTheSameWhetherOrNotHistogramsSkipUnsampledFeatures) {
+  const Table table = Table::random({.rows = 600, .features = 200});
+  const auto shards = table.shards(3);
+  for (const double share : {0.005, 0.06}) {
+    const hr::Parameters parameters{.max_bin = 16, .colsample_bynode = share};
+    hr::DeviceContext<hr::Cpu> cpu{{.threads = 2}};
+    const hr::Forest expected = hr::HistTrainer{cpu, hr::SquaredError{}, parameters}.fit(table.dataset(), 2);
+    EXPECT_GT(leaves_of(expected.trees[0]) + leaves_of(expected.trees[1]), 8);
+    on_ranks(3, [&](const hr::ThreadRank& rank) {
+      Context own(test_options());
+      hr::HistTrainer trainer{own, hr::SquaredError{}, parameters, rank};
+      EXPECT_TRUE(trainer.fit(shards[rank.rank()].dataset(), 2) == expected) << share;
+      return 0;
+    });
+  }
+}
+
 TEST_F(EveryTree, MaySplitMissingValuesOffAgainstAFeaturesDirection) {
   const std::vector<float> x = {1, 2, missing, missing}, y = {0, 0, 4, 4};
   for (const int direction : {1, -1}) {

@@ -4,23 +4,42 @@
 
 namespace one_model_test {
 
-using OneModel = OnBackend;
-
-TEST_F(OneModel, HasThePinnedHash) {
-  std::uint64_t hash = 0;
-  const auto add = [&](const std::vector<std::uint32_t>& words) {
-    for (const std::uint32_t word : words) hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15U, 29);
-  };
-  const auto train = [&](const hr::AnyObjective<Tested>& objective, int classes) {
+class OneModel : public OnBackend {
+ protected:
+  void train(const hr::AnyObjective<Tested>& objective, int classes,
+             const hr::Parameters& parameters = {.alpha = 0.1}) {
     const Table table = Table::random({.rows = 5000, .features = 11, .classes = classes, .weighted = true});
-    const hr::Forest forest = hr::HistTrainer{context(), objective, {.alpha = 0.1}}.fit(table.dataset(), 8);
+    const hr::Forest forest = hr::HistTrainer{context(), objective, parameters}.fit(table.dataset(), 8);
     add(bits_of(forest));
     add(bits_of(hr::Predictor(context(), forest).predict(table.view())));
-  };
+  }
+
+  void add(const std::vector<std::uint32_t>& words) {
+    for (const std::uint32_t word : words) hash = std::rotl((hash ^ word) * 0x9e3779b97f4a7c15U, 29);
+  }
+
+  std::uint64_t hash = 0;
+};
+
+TEST_F(OneModel, HasThePinnedHash) {
   train(hr::SquaredError{}, 0);
   train(hr::Logistic{}, 2);
   train(hr::Softprob(3), 3);
   EXPECT_EQ(hash, 10098474044221952598U);
+}
+
+TEST_F(OneModel, HasThePinnedHashWithSamplesAndConstraints) {
+  train(hr::SquaredError{}, 0, {.subsample = 0.5, .colsample_bytree = 0.8, .colsample_bylevel = 0.8, .seed = -7});
+  train(hr::Logistic{}, 2,
+        {.max_depth = 0,
+         .grow_policy = hr::GrowPolicy::lossguide,
+         .max_leaves = 40,
+         .subsample = 0.3,
+         .sampling_method = hr::SamplingMethod::gradient_based,
+         .colsample_bynode = 0.5,
+         .feature_weights = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+         .monotone_constraints = {1, -1}});
+  EXPECT_EQ(hash, 3437632082568349310U);
 }
 
 }  // namespace one_model_test

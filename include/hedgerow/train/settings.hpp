@@ -120,7 +120,7 @@ inline bool set_parameter(Parameters& parameters, const TypedValue& value) {
     names.push_back(name);
     if (!alias.empty()) names.push_back(alias);
   };
-  const Parameters parameters;
+  const Parameters parameters{};
   for_each_parameter(parameters, add);
   for (const Setter& setter : setters) add(setter.name, setter.alias, setter);
   throw InputError(join("unknown parameter '", typed, "': did you mean ", nearest_name(typed, names), "?"));

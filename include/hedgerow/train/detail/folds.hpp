@@ -43,7 +43,7 @@ class Folds {
     const bool grouped = team.all_reduce(targets.groups(), Reduction::max) > 0;
     folding_ = grouped ? Folding::by_group : classifies ? Folding::stratified : Folding::random;
     const Index strata = folding_ == Folding::stratified ? greater(2, rows.outputs()) : 1;
-    deal(team, units_of(team.context(), targets, strata), strata, folds, RandomKey(recipe.parameters.seed)[-1]);
+    deal(team, units_of(team.context(), targets, strata), strata, folds, RandomKey(recipe.parameters.seed)[no_round]);
   }
 
   Folding folding() const { return folding_; }
@@ -57,6 +57,8 @@ class Folds {
   }
 
  private:
+  static constexpr std::uint64_t no_round = UINT64_MAX;  // a key that training never uses
+
   /// A row or a group that has weight.
   struct Unit {
     Index begin, end, stratum;

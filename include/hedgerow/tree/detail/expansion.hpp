@@ -82,8 +82,8 @@ struct ExpandNode {
     const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
                                                                   : Route{split.rule, pairs + pair, pair};
     const auto id = static_cast<std::int32_t>(first_child_id - size + at);
-    children[route.left] = {split.left, 2 * node.path, node.depth + 1, id, node.lowest, node.highest};
-    children[route.right] = {right, 2 * node.path + 1, node.depth + 1, id, node.lowest, node.highest};
+    children[route.left] = Node<n>{split.left, 2 * node.path, node.depth + 1, id, node.lowest, node.highest};
+    children[route.right] = Node<n>{right, 2 * node.path + 1, node.depth + 1, id, node.lowest, node.highest};
     if (const int direction = direction_of(split.rule, directions); direction != 0) {
       keep_apart(children[direction > 0 ? route.left : route.right],
                  children[direction > 0 ? route.right : route.left]);

@@ -88,9 +88,11 @@ class HistogramLoop<Cpu> {
     const PageView page = work.page;
     Totals<N>* histogram = work.histogram_of(piece.node);
     for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
-      const std::uint32_t row = work.rows[place];
+      const std::uint32_t row = work.rows[place], later = work.rows[lesser(place + 8, piece.end - 1)];
+      __builtin_prefetch(work.values + later);
       const Quantised<N> value = work.values[row];
       for (const FeatureBins bins : features) {
+        __builtin_prefetch(page.by_row + later * page.layout.row_bytes + bins.offset);
         Totals<N>& cell = histogram[bins.first_cell + page.in_rows(bins)[row]];
         for (int c = 0; c < N; ++c) cell[c] += value[c];
       }

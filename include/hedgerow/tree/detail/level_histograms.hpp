@@ -20,7 +20,7 @@ class LevelHistograms {
       : budget_(budget),
         // Subtraction needs all of the parent's features, but reads about a quarter of the rows, in a tuned loop. A
         // node's own features must be this much fewer to be quicker, where the loop is plain or histograms are sent.
-        worth_listing_(B::memory == Memory::host && team.alone() ? 8 : 64),
+        worth_listing_(B::memory == Memory::host && team.alone() ? 10 : 64),
         builder_(team.context(), team.collective()),
         columns_(team.context()),
         current_(team.context()),
@@ -29,7 +29,7 @@ class LevelHistograms {
   /// `features` are the tree's, of which each node may use `per_node`.
   void begin_tree(const BinnedMatrix<B>& bins, std::span<const std::int32_t> features, Index per_node) {
     columns_.select(bins, features);
-    listing_ = per_node * worth_listing_ <= length(features);
+    listing_ = (per_node + 2) * worth_listing_ <= length(features);  // fetching a row costs about two features
     parents_ = {};
   }
 
