@@ -1,0 +1,173 @@
+// Groups of rows that are ranked against each other: their rules, their order, and sums over them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include <hedgerow/core/keys.hpp>
+#include <hedgerow/data/targets.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A range of rows. Sorting moves rows only within their group, so it is also the range of their places.
+struct RowGroup {
+  Index number = 0, begin = 0, end = 0;
+
+  HEDGEROW_HOST_DEVICE static RowGroup numbered(std::span<const Index> starts, Index number) {
+    return {number, starts[number], starts[number + 1]};
+  }
+
+  HEDGEROW_HOST_DEVICE static RowGroup holding(std::span<const Index> starts, Index row) {
+    return numbered(starts, first_where(1, length(starts), [&](Index i) { return starts[i] > row; }) - 1);
+  }
+
+  HEDGEROW_HOST_DEVICE Index size() const { return end - begin; }
+};
+
+struct ChangesWeightInGroup {
+  Targets targets;
+  HEDGEROW_HOST_DEVICE bool operator()(Index row) const {
+    return row > 0 && targets.weights[row] != targets.weights[row - 1] &&
+           RowGroup::holding(targets.group_starts, row).begin != row;
+  }
+};
+
+/// Raises an InputError unless `user` can rank this rank's rows. Blocks.
+template <Backend B>
+void check_groups(DeviceContext<B>& context, const Targets& targets, std::string_view user) {
+  require(targets.labels.columns == 1, user, " ranks by one label, but there are ", targets.labels.columns);
+  require(targets.rows() == 0 || targets.groups() > 0, user,
+          " compares the rows of each group, but there are no groups: give each row its group, such as a query's id");
+  require(targets.groups() <= Index{1} << 32, "there are ", targets.groups(),
+          " groups on one rank, where 2^32 is the most: use more ranks");
+  const auto row = find_first(context, length(targets.weights), ChangesWeightInGroup{targets});
+  if (!row) return;
+  const auto weights = context.download(targets.weights.subspan(*row - 1, 2));
+  throw InputError(join("row ", *row, " (counting from 0) has the weight ", weights[1], ", but the row before it has ",
+                        weights[0], ": ", user, " weighs whole groups, so give all of a group's rows the same weight"));
+}
+
+/// Sorts by group, and then from the highest value down. With 64-bit values it is the sketch's sort, which is so
+/// compiled only once.
+HEDGEROW_HOST_DEVICE inline std::uint64_t descending_key(Index group, float value) {
+  return static_cast<std::uint64_t>(group) << 32 | static_cast<Key>(~key_of(value));
+}
+
+struct KeyByGroup {
+  std::span<const Index> starts;
+  MatrixView<const float> values;
+  std::uint64_t* keys;
+  Index* rows;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    RowGroup group;
+    for (Index row = share.begin; row < share.end; row += share.step) {
+      if (row >= group.end) group = RowGroup::holding(starts, row);
+      keys[row] = descending_key(group.number, values(row, 0));
+      rows[row] = row;
+    }
+  }
+};
+
+/// What is at each place of a GroupOrder.
+struct Places {
+  Targets targets;
+  const std::uint64_t* keys;
+  const Index* rows;
+
+  HEDGEROW_HOST_DEVICE RowGroup group(Index place) const {
+    return RowGroup::numbered(targets.group_starts, static_cast<Index>(keys[place] >> 32));
+  }
+  HEDGEROW_HOST_DEVICE float value(Index place) const { return value_of(~static_cast<Key>(keys[place])); }
+  HEDGEROW_HOST_DEVICE float label(Index place) const { return targets.labels(rows[place], 0); }
+
+  /// The labels and scores of a group of weight zero are not checked, and must not be used.
+  HEDGEROW_HOST_DEVICE bool counts(Index place) const { return targets.weight(place) > 0; }
+};
+
+/// Each group's rows from the highest value down. Equal values keep the order of their rows.
+template <Backend B>
+class GroupOrder {
+ public:
+  GroupOrder(DeviceContext<B>& context, const Targets& targets, const MatrixView<const float>& values)
+      : targets_(targets), keys_(context, targets.rows()), rows_(context, targets.rows()) {
+    context.for_each_share(targets.rows(), KeyByGroup{targets.group_starts, values, keys_.data(), rows_.data()});
+    context.sort(keys_.span(), rows_.span());
+  }
+
+  Places places() const { return {targets_, keys_.data(), rows_.data()}; }
+
+ private:
+  Targets targets_;
+  Buffer<std::uint64_t, B> keys_;
+  Buffer<Index, B> rows_;
+};
+
+/// Sums of integer terms over ranges of places. One scan serves all groups, however uneven. Its totals may wrap around,
+/// which leaves their differences right.
+struct RangeSums {
+  const std::uint64_t* totals;
+  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index begin, Index end) const { return totals[end] - totals[begin]; }
+  HEDGEROW_HOST_DEVICE Real real(Index begin, Index end) const { return static_cast<double>((*this)(begin, end)); }
+};
+
+template <Backend B>
+class RunningTotals {
+ public:
+  template <class Term>
+  RunningTotals(DeviceContext<B>& context, Index count, const Term& term) : totals_(context, count + 1) {
+    context.exclusive_scan(count, term, totals_.data());
+  }
+
+  RangeSums sums() const { return {totals_.data()}; }
+
+ private:
+  Buffer<std::uint64_t, B> totals_;
+};
+
+/// The finest power of two at which a sum of at most `bound` stays below 2^62. Each group has its own, so that none
+/// affects another's rounding.
+HEDGEROW_HOST_DEVICE inline Real scale_for_sum(Real bound) { return power_of_two(61 - exponent_of(bound)); }
+
+HEDGEROW_HOST_DEVICE inline std::int64_t whole_part(Real value) { return static_cast<std::int64_t>(value.to_double()); }
+
+template <class Term>
+struct WeightedGroup {
+  Targets targets;
+  Term term;
+  HEDGEROW_HOST_DEVICE Real operator()(Index number) const {
+    const RowGroup group = RowGroup::numbered(targets.group_starts, number);
+    const Real weight = targets.weight(group.begin);
+    return weight == 0 ? 0 : weight * term(group);
+  }
+};
+
+struct AnyGroup {
+  HEDGEROW_HOST_DEVICE Real operator()(RowGroup) const { return 1; }
+};
+
+template <class Predicate>
+struct OneIfGroup {
+  Targets targets;
+  Predicate holds;
+  HEDGEROW_HOST_DEVICE Index operator()(Index number) const {
+    const RowGroup group = RowGroup::numbered(targets.group_starts, number);
+    return targets.weight(group.begin) > 0 && holds(group) != 0 ? 1 : 0;
+  }
+};
+
+/// The sum of each group's weight times `term(group)`. Collective, as is the next. Blocks.
+template <Backend B, class Term>
+Real sum_over_groups(const Team<B>& team, const Targets& targets, const Term& term) {
+  return team.sum(targets.groups(), WeightedGroup<Term>{targets, term});
+}
+
+/// Those of positive weight for which the predicate holds.
+template <Backend B, class Predicate>
+Real count_groups(const Team<B>& team, const Targets& targets, const Predicate& holds) {
+  const Index mine = team.context().reduce(targets.groups(), OneIfGroup<Predicate>{targets, holds}, Plus{}, Index{0});
+  return static_cast<double>(team.all_reduce(mine, Reduction::sum));
+}
+
+}  // namespace hedgerow::inline v1::detail
