@@ -25,6 +25,8 @@ function(hedgerow_add_backend_tests target extension)
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp ${ARGN})
+  hedgerow_add_unit(${target} ranking_tests ${extension}
+    objective/ranking_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)

@@ -3,8 +3,10 @@
 
 #include <hedgerow/backend/cpu/cpu.hpp>
 #include <hedgerow/collective/threads.hpp>
+#include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/predictor.hpp>
 #include <hedgerow/objective/classification.hpp>
+#include <hedgerow/objective/ranking.hpp>
 #include <hedgerow/objective/regression.hpp>
 #include <hedgerow/train/detail/booster_on.hpp>
 #include <hedgerow/train/trainer.hpp>
