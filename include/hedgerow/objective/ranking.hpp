@@ -52,7 +52,7 @@ class LambdaMart {
   /// Each pair's gradients cancel, so the Newton step that gives XGBoost its intercept is zero.
   template <Backend B>
   std::vector<float> base_score(const Team<B>&, const Targets&) const {
-    return {0};
+    return {0.0F};
   }
 
  protected:

@@ -120,7 +120,7 @@ class RunningTotals {
     context.exclusive_scan(count, term, totals_.data());
   }
 
-  RangeSums sums() const { return {totals_.data()}; }
+  RangeSums sums() const { return RangeSums{totals_.data()}; }
 
  private:
   Buffer<std::uint64_t, B> totals_;

@@ -83,7 +83,7 @@ struct PairSums {
 /// shared among threads, and there are atomics for each tile where there would be some for each pair.
 template <class B, class Swap>
 struct PairWithTop {
-  /// A GPU needs many threads and holds a tile's sums in few registers. A CPU's atomics cost more.
+  /// A GPU needs many threads, and a CPU's atomics cost more. The size changes no result.
   static constexpr Index tile = B::memory == Memory::device ? 8 : 128;
 
   PairSums<B, Swap> sums;
