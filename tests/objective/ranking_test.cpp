@@ -1,4 +1,5 @@
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "support/queries.hpp"

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <numeric>
 #include <random>
-#include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/backend.hpp"
@@ -30,7 +31,7 @@ struct Query {
   std::vector<Index> order() const {
     std::vector<Index> rows(labels.size());
     std::iota(rows.begin(), rows.end(), 0);
-    std::ranges::stable_sort(rows, [&](Index a, Index b) { return scores[a] > scores[b]; });
+    std::ranges::sort(rows, {}, [&](Index row) { return std::pair(-scores[row], row); });
     return rows;
   }
 };
