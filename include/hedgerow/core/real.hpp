@@ -92,6 +92,13 @@ HEDGEROW_HOST_DEVICE Real polynomial(Real x, Real square, double c0, double c1, 
   }
 }
 
+/// exp(r) - 1 for |r| <= ln 2 / 2, where Taylor's series to r^13 is exact to 2^-57.
+HEDGEROW_HOST_DEVICE inline Real expm1_near_zero(Real r) {
+  const Real square = r * r;
+  return r + square * polynomial(r, square, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
+                                 1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
+}
+
 }  // namespace detail
 
 HEDGEROW_HOST_DEVICE inline bool is_nan(Real x) { return detail::bits_of(x) << 1 > std::uint64_t{0x7ff} << 53; }
@@ -114,12 +121,10 @@ HEDGEROW_HOST_DEVICE inline Real sqrt(Real x) {
 HEDGEROW_HOST_DEVICE inline Real exp(Real x) {
   if (is_nan(x)) return x;
   x = clamp(x, -746, 710);  // beyond these the result is 0 or infinite
-  // x = k ln 2 + r with |r| <= ln 2 / 2, where Taylor's series to r^13 is exact to 2^-57.
+  // x = k ln 2 + r with |r| <= ln 2 / 2.
   const int k = detail::round_to_integer(x * std::numbers::log2e);
-  const Real r = (x - Real(k) * detail::ln2_high) - Real(k) * detail::ln2_low, square = r * r;
-  const Real tail = detail::polynomial(r, square, 1. / 2, 1. / 6, 1. / 24, 1. / 120, 1. / 720, 1. / 5040, 1. / 40320,
-                                       1. / 362880, 1. / 3628800, 1. / 39916800, 1. / 479001600, 1. / 6227020800);
-  return (1 + (r + square * tail)) * detail::power_of_two(k / 2) * detail::power_of_two(k - k / 2);
+  const Real r = (x - Real(k) * detail::ln2_high) - Real(k) * detail::ln2_low;
+  return (1 + detail::expm1_near_zero(r)) * detail::power_of_two(k / 2) * detail::power_of_two(k - k / 2);
 }
 
 HEDGEROW_HOST_DEVICE inline Real log(Real x) {
