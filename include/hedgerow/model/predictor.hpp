@@ -11,8 +11,8 @@
 namespace hedgerow::inline v1 {
 
 enum class Output {
-  value,   ///< A column for each output, after the objective's transform.
-  margin,  ///< The same, before it.
+  value,   ///< A column for each output, after the objective's transform. For multi:softmax, one of classes.
+  margin,  ///< A column for each output, before the transform.
   leaf,    ///< A column for each tree, with the number of the node that the row reached.
 };
 
@@ -42,7 +42,7 @@ class Predictor {
 
   Index columns(const PredictOptions& options = {}) const {
     const Index trees = tree_count(options);
-    return options.output == Output::leaf ? trees : base_margins_.size();
+    return options.output == Output::leaf ? trees : gives_classes(options) ? 1 : base_margins_.size();
   }
 
   /// Either view may be in either memory. Blocks unless the features are dense and both are in the backend's.
@@ -79,15 +79,38 @@ class Predictor {
     return rounds == 0 ? 0 : round_ends_[rounds - 1];
   }
 
+  bool gives_classes(const PredictOptions& options) const {
+    return options.output == Output::value && transform_ == detail::Transform::best_class;
+  }
+
   void predict_in_place(const detail::RowBatch& features, const MatrixView<float>& out,
                         const PredictOptions& options) const {
-    const auto trees = trees_.view().first(tree_count(options));
     if (options.output == Output::leaf) {
+      const auto trees = trees_.view().first(tree_count(options));
       return context_->for_each(out.rows, detail::WriteLeaves<detail::RowBatch>{trees, features, out}, trees_.grain);
     }
-    context_->for_each(out.rows, detail::SetMargins{base_margins_.data(), out});
-    context_->for_each(out.rows, detail::AddLeaves<detail::RowBatch>{trees, features, out}, trees_.grain);
+    if (gives_classes(options)) return predict_classes(features, out, options);
+    sum_leaves(features, out, options);
     if (options.output == Output::value) context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
+  }
+
+  void sum_leaves(const detail::RowBatch& features, const MatrixView<float>& margins,
+                  const PredictOptions& options) const {
+    const auto trees = trees_.view().first(tree_count(options));
+    context_->for_each(margins.rows, detail::SetMargins{base_margins_.data(), margins});
+    context_->for_each(margins.rows, detail::AddLeaves<detail::RowBatch>{trees, features, margins}, trees_.grain);
+  }
+
+  /// The margins are wider than the result, so they need memory of their own.
+  void predict_classes(const detail::RowBatch& features, const MatrixView<float>& out,
+                       const PredictOptions& options) const {
+    const Index classes = base_margins_.size(), step = detail::batch_rows(classes);
+    Buffer<float, B> cells(*context_, detail::lesser(step, out.rows) * classes);
+    for (Index first = 0; first < out.rows; first += step) {
+      const auto margins = row_major(cells.data(), detail::lesser(step, out.rows - first), classes, B::memory);
+      sum_leaves(features.slice(first, margins.rows), margins, options);
+      context_->for_each(margins.rows, detail::TransformRow{transform_, margins, out.slice(first, margins.rows)});
+    }
   }
 
   void predict_to_host(const detail::RowBatch& features, const MatrixView<float>& out,

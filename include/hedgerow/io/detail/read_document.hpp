@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <hedgerow/io/detail/category_document.hpp>
+#include <hedgerow/io/detail/objective_document.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -106,6 +107,7 @@ inline Forest read_document(const Json& document) {
       .base_score = read_base_score(text_member(shape, "base_score"), outputs),
       .feature_names = optional_array<std::string>(learner, "feature_names"),
   };
+  forest.objective_parameters = read_objective_parameters(member(learner, "objective"), forest.objective);
   const Json& attributes = member(learner, "attributes");
   require(attributes.is_object(), "'attributes' is not an object");
   for (const auto& item : attributes.items())

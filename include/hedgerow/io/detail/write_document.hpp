@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <hedgerow/io/detail/category_document.hpp>
+#include <hedgerow/io/detail/objective_document.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -52,12 +53,6 @@ inline Json tree_document(const Tree& tree, Index id, Index features) {
   return document;
 }
 
-inline Json objective_document(const Task& task, int outputs) {
-  if (task.multiclass())
-    return {{"name", task.objective}, {"softmax_multiclass_param", {{"num_class", join(outputs)}}}};
-  return {{"name", task.objective}, {"reg_loss_param", {{"scale_pos_weight", "1"}}}};
-}
-
 inline std::string base_score_text(const std::vector<float>& scores) {
   std::string text;
   for (const float score : scores) {
@@ -101,7 +96,7 @@ inline Json write_document(const Forest& forest) {
         {"num_class", join(task.multiclass() ? forest.outputs() : 0)},
         {"num_feature", join(forest.features)},
         {"num_target", join(task.multiclass() ? 1 : forest.outputs())}}},
-      {"objective", objective_document(task, forest.outputs())},
+      {"objective", objective_document(forest)},
   };
   return {{"learner", learner}, {"version", {3, 4, 0}}};
 }
