@@ -6,7 +6,9 @@
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/predictor.hpp>
 #include <hedgerow/objective/classification.hpp>
+#include <hedgerow/objective/quantiles.hpp>
 #include <hedgerow/objective/ranking.hpp>
 #include <hedgerow/objective/regression.hpp>
+#include <hedgerow/objective/survival.hpp>
 #include <hedgerow/train/detail/booster_on.hpp>
 #include <hedgerow/train/trainer.hpp>

@@ -1,81 +1,181 @@
-// Metrics that are a weighted mean over rows.
+// Metrics that are a weighted mean over rows, and over targets where there are several.
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include <hedgerow/metric/metric.hpp>
+#include <hedgerow/metric/detail/ranges.hpp>
+#include <hedgerow/metric/detail/row_loss.hpp>
 
 namespace hedgerow::inline v1 {
-namespace detail {
-
-template <class M>
-struct LossOfRow {
-  MatrixView<const float> labels;
-  MatrixView<const float> predictions;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return M::loss(predictions.slice(row, 1), labels(row, 0)); }
-};
-
-template <class M, Backend B>
-Real mean_loss(const Team<B>& team, const Targets& targets, const MatrixView<const float>& predictions) {
-  require((predictions.columns > 1) == M::multiclass, "eval_metric=", M{}.name(), " does not fit a model with ",
-          predictions.columns, " output(s): it needs ", M::needs);
-  const Real sum = weighted_sum(team, targets, LossOfRow<M>{targets.labels, predictions});
-  require(!is_nan(sum), "eval_metric=", M{}.name(), " does not fit these labels or predictions: it needs ", M::needs);
-  return sum / total_weight(team, targets);
-}
-
-/// Bounded as in XGBoost, so that one certain mistake does not make a mean infinite.
-HEDGEROW_HOST_DEVICE inline Real surprise(Real probability) { return -log(max(probability, 1e-16)); }
-
-}  // namespace detail
 
 struct Rmse {
-  static constexpr bool multiclass = false;
-  static constexpr std::string_view needs = "one finite prediction for each row";
   std::string_view name() const { return "rmse"; }
-
-  HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
-    const Real error = Real(row(0, 0)) - label;
-    return error * error;
-  }
 
   template <Backend B>
   Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    return sqrt(detail::mean_loss<Rmse>(team, rows.targets, rows.predictions));
+    return sqrt(detail::MeanLoss{name(), detail::Formula::squared}.of(team, rows));
+  }
+};
+
+/// The rmse of log(1 + value).
+struct Rmsle {
+  std::string_view name() const { return "rmsle"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return sqrt(detail::MeanLoss{name(), detail::Formula::squared_log, "labels above -1"}.of(team, rows));
+  }
+};
+
+struct MeanAbsoluteError {
+  std::string_view name() const { return "mae"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::absolute}.of(team, rows);
+  }
+};
+
+/// As a share of the label, not in per cent.
+struct MeanRelativeError {
+  std::string_view name() const { return "mape"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::relative, "labels other than 0"}.of(team, rows);
+  }
+};
+
+struct PseudoHuberLoss {
+  double slope = 1;
+
+  std::string_view name() const { return "mphe"; }
+  void validate() const { detail::check_positive("huber_slope", slope); }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::pseudo_huber}.of(team, rows, slope);
+  }
+};
+
+/// The pinball loss.
+struct QuantileLoss {
+  std::vector<double> alphas = {};
+
+  std::string_view name() const { return "quantile"; }
+  void validate() const { detail::check_alphas("quantile_alpha", alphas); }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::quantile}.of(team, rows, std::span<const double>(alphas));
+  }
+};
+
+struct ExpectileLoss {
+  std::vector<double> alphas = {};
+
+  std::string_view name() const { return "expectile"; }
+  void validate() const { detail::check_alphas("expectile_alpha", alphas); }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::expectile}.of(team, rows, std::span<const double>(alphas));
+  }
+};
+
+/// A negative log-likelihood, as are GammaLoss and TweedieLoss.
+struct PoissonLoss {
+  std::string_view name() const { return "poisson-nloglik"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::poisson, "labels of 0 or more, and finite predictions"}.of(team,
+                                                                                                                rows);
+  }
+};
+
+struct GammaLoss {
+  std::string_view name() const { return "gamma-nloglik"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::gamma, "labels of 0 or more, and finite predictions"}.of(team,
+                                                                                                              rows);
+  }
+};
+
+struct GammaDeviance {
+  std::string_view name() const { return "gamma-deviance"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::gamma_deviance, "labels and finite predictions of 0 or more"}.of(
+        team, rows);
+  }
+};
+
+struct TweedieLoss {
+  double variance_power = 1.5;
+
+  std::string name() const { return detail::join("tweedie-nloglik@", static_cast<float>(variance_power)); }
+  void validate() const { detail::check_variance_power(variance_power); }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::tweedie, "labels of 0 or more, and finite predictions"}.of(
+        team, rows, variance_power);
   }
 };
 
 struct LogLoss {
-  static constexpr bool multiclass = false;
-  static constexpr std::string_view needs = "one prediction for each row, and labels from 0 to 1";
+  bool of_margins = false;  ///< Takes the margins as log-odds, for a model that does not predict probabilities.
+
   std::string_view name() const { return "logloss"; }
 
-  HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
-    const Real p = row(0, 0), y = label;
-    if (y == 0 || y == 1) return detail::surprise(y == 1 ? p : 1 - p);  // one logarithm instead of two
-    if (y < 0 || y > 1) return detail::not_a_number;
-    return y * detail::surprise(p) + (1 - y) * detail::surprise(1 - p);
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(),
+                            of_margins ? detail::Formula::cross_entropy_of_margin : detail::Formula::cross_entropy,
+                            "labels from 0 to 1"}
+        .of(team, rows);
+  }
+};
+
+/// A prediction above the threshold counts as class 1.
+struct ErrorRate {
+  double threshold = 0.5;
+
+  std::string name() const {
+    return threshold == 0.5 ? "error" : detail::join("error@", static_cast<float>(threshold));
+  }
+  void validate() const {
+    detail::require(abs(threshold) <= detail::largest_float, "error@", threshold, " needs a finite threshold");
   }
 
   template <Backend B>
   Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    return detail::mean_loss<LogLoss>(team, rows.targets, rows.predictions);
+    return detail::MeanLoss{name(), detail::Formula::mistake, "labels from 0 to 1"}.of(team, rows,
+                                                                                       static_cast<float>(threshold));
   }
 };
 
 struct MulticlassLogLoss {
-  static constexpr bool multiclass = true;
-  static constexpr std::string_view needs = "a probability for each class, and labels that are classes";
   std::string_view name() const { return "mlogloss"; }
-
-  HEDGEROW_HOST_DEVICE static Real loss(const MatrixView<const float>& row, float label) {
-    const bool known = label >= 0 && label < static_cast<float>(row.columns);
-    return known ? detail::surprise(row(0, static_cast<Index>(label))) : detail::not_a_number;
-  }
 
   template <Backend B>
   Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    return detail::mean_loss<MulticlassLogLoss>(team, rows.targets, rows.predictions);
+    return detail::MeanLoss{name(), detail::Formula::class_cross_entropy, "labels that are classes"}.of(team, rows);
+  }
+};
+
+struct MulticlassErrorRate {
+  std::string_view name() const { return "merror"; }
+
+  template <Backend B>
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+    return detail::MeanLoss{name(), detail::Formula::class_mistake, "labels that are classes"}.of(team, rows);
   }
 };
 

@@ -18,7 +18,8 @@ struct Evaluation {
 };
 
 /// `evaluate` is collective and gives every rank the same value, or the same error, whatever the order and division of
-/// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise.
+/// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise. A `void validate()
+/// const` is called when a trainer is given the metric, to raise an InputError for parameters that are out of range.
 template <class M, class B>
 concept Metric = requires(const M metric, const Team<B>& team, Evaluation rows) {
   { metric.name() } -> std::convertible_to<std::string_view>;
@@ -30,6 +31,15 @@ namespace detail {
 template <class M>
 concept HasDirection = requires(const M metric) { metric.higher_is_better(); };
 
+template <class P>
+concept Validates = requires(const P policy) { policy.validate(); };
+
+/// Shipped policies are aggregates, which have no constructor to check their fields.
+template <class P>
+void validate([[maybe_unused]] const P& policy) {
+  if constexpr (Validates<P>) policy.validate();
+}
+
 }  // namespace detail
 
 /// Holds any Metric.
@@ -40,6 +50,7 @@ class AnyMetric {
     requires(!std::same_as<M, AnyMetric> && Metric<M, B>)
   AnyMetric(M metric)
       : name_(metric.name()), evaluate_([metric](const auto&... arguments) { return metric.evaluate(arguments...); }) {
+    detail::validate(metric);
     if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
   }
 

@@ -1,6 +1,8 @@
 // Objectives for classes.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -11,13 +13,6 @@ namespace detail {
 
 /// As in XGBoost: it keeps a leaf's value finite where every prediction is certain and lambda is zero.
 inline constexpr double least_hessian = 1e-16;
-
-struct IsClass {
-  int classes;
-  HEDGEROW_HOST_DEVICE bool operator()(float label) const {
-    return label >= 0 && label < static_cast<float>(classes) && label == static_cast<float>(static_cast<int>(label));
-  }
-};
 
 struct HasLabel {
   MatrixView<const float> labels;
@@ -31,7 +26,7 @@ struct SoftmaxGradient {
   MatrixView<GradientPair> gradients;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    const Softmax probability(margins, row);
+    const ClassProbabilities probability(margins, row);
     for (Index k = 0; k < margins.columns; ++k) {
       const Real p = probability(margins(row, k)), truth = labels(row, 0) == static_cast<float>(k) ? 1 : 0;
       // Twice the diagonal bounds the full Hessian, so the classes' trees cannot overshoot together.
@@ -40,22 +35,67 @@ struct SoftmaxGradient {
   }
 };
 
-}  // namespace detail
+/// Three objectives share this loss, and differ in what they predict and how they are scored.
+enum class LogisticUse { binary, raw, regression };
 
-struct Logistic {
-  std::string_view name() const { return "binary:logistic"; }
-  std::string_view label_rule() const {
-    return "binary:logistic needs labels from 0 to 1. Recode them, or use multi:softprob for more classes";
+template <LogisticUse Use>
+struct LogisticLoss {
+  double scale_pos_weight = 1;  ///< Multiplies the weight of each label that is exactly 1.
+
+  std::string_view name() const {
+    return Use == LogisticUse::binary ? "binary:logistic"
+           : Use == LogisticUse::raw  ? "binary:logitraw"
+                                      : "reg:logistic";
+  }
+
+  auto metric() const {
+    if constexpr (Use == LogisticUse::regression) {
+      return Rmse{};
+    } else {
+      return LogLoss{.of_margins = Use == LogisticUse::raw};
+    }
+  }
+
+  NamedValues parameters() const {
+    return scale_pos_weight == 1 ? NamedValues() : named_value("scale_pos_weight", join(scale_pos_weight));
+  }
+
+  void validate() const { check_not_negative("scale_pos_weight", scale_pos_weight); }
+
+  std::string label_rule() const {
+    return join(name(), " needs labels from 0 to 1. Recode them, or use multi:softprob for more classes");
   }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
-  LogLoss metric() const { return {}; }
-  Real base_score(Real mean_label) const {
-    return clamp(mean_label, detail::least_probability, 1 - detail::least_probability);
+
+  std::optional<Real> base_score(Real mean) const {
+    if (scale_pos_weight != 1) return std::nullopt;
+    return clamp(mean, least_probability, 1 - least_probability);
   }
 
   HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
-    const Real p = sigmoid(margin);
-    return {(p - label).to_float(), max(p * (1 - p), detail::least_hessian).to_float()};
+    const Real p = sigmoid(margin), weight = label == 1 ? scale_pos_weight : 1;
+    return {(weight * (p - label)).to_float(), (weight * max(p * (1 - p), least_hessian)).to_float()};
+  }
+};
+
+}  // namespace detail
+
+/// Cross-entropy for labels from 0 to 1: `Logistic{}`, or `Logistic{.scale_pos_weight = 9}`.
+using Logistic = detail::LogisticLoss<detail::LogisticUse::binary>;
+using LogisticRaw = detail::LogisticLoss<detail::LogisticUse::raw>;                ///< Predicts the margin.
+using LogisticRegression = detail::LogisticLoss<detail::LogisticUse::regression>;  ///< Is scored by rmse.
+
+/// The loss of a support vector machine. It predicts 0 or 1.
+struct Hinge {
+  std::string_view name() const { return "binary:hinge"; }
+  ErrorRate metric() const { return {}; }
+  std::string_view label_rule() const { return "binary:hinge needs labels from 0 to 1. Recode them"; }
+  HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
+  Real base_score(Real mean_label) const { return mean_label > 0.5 ? 1 : 0; }
+
+  HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
+    const Real side = 2 * label - 1;
+    return margin * side < 1 ? detail::bounded_pair(-side, 1) : detail::bounded_pair(0, 0);
   }
 };
 
@@ -64,16 +104,20 @@ class Softprob {
  public:
   explicit Softprob(int classes) : classes_(classes) {
     detail::require(classes >= 2 && classes <= 1 << 24, "num_class=", classes,
-                    " is out of range: multi:softprob needs the number of classes, which is at least 2");
+                    " is out of range: multi:softprob and multi:softmax need the number of classes, from 2");
   }
 
   std::string_view name() const { return "multi:softprob"; }
-  int outputs(Index /*targets*/) const { return classes_; }
-
   MulticlassLogLoss metric() const { return {}; }
+
+  int outputs(Index targets) const {
+    detail::require_one_target("a multiclass objective", targets);
+    return classes_;
+  }
 
   template <Backend B>
   void check(DeviceContext<B>& context, const Targets& targets) const {
+    detail::refuse_upper_labels("a multiclass objective", targets);
     detail::check_labels(context, targets, detail::IsClass{classes_},
                          detail::join("num_class=", classes_, " needs whole labels from 0 to ", classes_ - 1));
   }
@@ -102,6 +146,13 @@ class Softprob {
 
  private:
   int classes_;
+};
+
+/// The same trees, for a model that predicts the likeliest class. Metrics still see the probabilities.
+class Softmax : public Softprob {
+ public:
+  using Softprob::Softprob;
+  std::string_view name() const { return "multi:softmax"; }
 };
 
 }  // namespace hedgerow::inline v1

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -13,19 +14,19 @@
 #include <hedgerow/core/typed_values.hpp>
 #include <hedgerow/metric/mean_losses.hpp>
 #include <hedgerow/model/links.hpp>
-#include <hedgerow/tree/statistic.hpp>
+#include <hedgerow/objective/detail/fitting.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// A loss with one output that looks at one row at a time. It needs only
+/// A loss that looks at one label at a time. Each column of labels gets an output of its own. It needs only
 ///
 ///     HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const;
 ///
-/// and may add any of these:
+/// and may add `metric`, `parameters` and `validate` as an Objective may, and any of these:
 ///
 ///     std::string_view name() const;  // the objective whose link and transform the model takes; else the identity
 ///     HEDGEROW_HOST_DEVICE bool accepts(float label) const;  // with `label_rule()`, the remedy for a refused label
-///     Real base_score(Real mean_label) const;                // else one Newton step from a margin of zero
+///     Real base_score(Real mean_label) const;                // or an optional Real; else a Newton step from zero
 template <class L>
 concept PointwiseLoss = std::is_trivially_copyable_v<L> && requires(const L loss, Real margin, Real label) {
   { loss.gradient(margin, label) } -> std::same_as<GradientPair>;
@@ -45,6 +46,7 @@ struct Round {
 ///
 ///     M metric() const;                // any Metric, for when none is named; else rmse
 ///     NamedValues parameters() const;  // stored in the model, and compared between ranks
+///     void validate() const;           // raises an InputError for parameters that are out of range
 template <class O, class B>
 concept Objective = requires(const O objective, DeviceContext<B>& context, const Team<B>& team, Targets targets,
                              Round round, MatrixView<GradientPair> gradients) {
@@ -69,25 +71,9 @@ struct PointwiseGradient {
 };
 
 template <class L>
-struct DerivativeAtZero {
-  L loss;
-  MatrixView<const float> labels;
-  bool second;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const {
-    const GradientPair pair = loss.gradient(0, labels(row, 0));
-    return second ? pair.hessian : pair.gradient;
-  }
-};
-
-template <class L>
 struct Accepts {
   L loss;
   HEDGEROW_HOST_DEVICE bool operator()(float label) const { return loss.accepts(label); }
-};
-
-struct LabelOf {
-  MatrixView<const float> labels;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels(row, 0); }
 };
 
 template <class L>
@@ -133,31 +119,36 @@ struct Pointwise {
     }
   }
 
-  int outputs(Index /*targets*/) const { return 1; }
+  int outputs(Index targets) const { return static_cast<int>(targets); }
   auto metric() const { return metric_of(loss); }
   NamedValues parameters() const { return parameters_of(loss); }
+  void validate() const { detail::validate(loss); }
 
   template <Backend B>
-  void check([[maybe_unused]] DeviceContext<B>& context, [[maybe_unused]] const Targets& targets) const {
+  void check([[maybe_unused]] DeviceContext<B>& context, const Targets& targets) const {
+    refuse_upper_labels(name(), targets);
     if constexpr (ChecksLabels<L>) check_labels(context, targets, Accepts<L>{loss}, loss.label_rule());
   }
 
   template <Backend B>
   std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
-    const MatrixView<const float> labels = targets.labels;
-    if constexpr (FitsFromMean<L>) {
-      const Real sum = weighted_sum(team, targets, LabelOf{labels});
-      return {loss.base_score(sum / total_weight(team, targets)).to_float()};
-    } else {
-      const Real gradient = weighted_sum(team, targets, DerivativeAtZero<L>{loss, labels, false});
-      const Real hessian = weighted_sum(team, targets, DerivativeAtZero<L>{loss, labels, true});
-      return {base_score_of(hessian > 0 ? 0 - gradient / hessian : 0, task_of(name()).link)};
+    std::vector<float> scores;
+    for (Index k = 0; k < targets.labels.columns; ++k) {
+      const Targets target = only_target(targets, k);
+      std::optional<Real> score;
+      if constexpr (FitsFromMean<L>) score = loss.base_score(mean_label(team, target));
+      scores.push_back(score ? score->to_float()
+                             : base_score_of(newton_step(*this, team, target, 0), task_of(name()).link));
     }
+    return scores;
   }
 
   template <Backend B>
   void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    team.context().for_each(out.rows, PointwiseGradient<L>{loss, round.targets.labels, round.margins, out});
+    for (Index k = 0; k < out.columns; ++k) {
+      team.context().for_each(out.rows, PointwiseGradient<L>{loss, column_of(round.targets.labels, k),
+                                                             column_of(round.margins, k), column_of(out, k)});
+    }
   }
 };
 
@@ -201,7 +192,7 @@ class AnyObjective {
 
   template <class O>
   struct Holder final : Interface {
-    explicit Holder(O objective) : held(std::move(objective)) {}
+    explicit Holder(O objective) : held(std::move(objective)) { detail::validate(held); }
     std::string name() const override { return std::string(held.name()); }
     int outputs(Index targets) const override { return held.outputs(targets); }
     AnyMetric<B> metric() const override { return detail::metric_of(held); }

@@ -1,0 +1,140 @@
+// Objectives for times until an event, some of which are known only in part.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hedgerow/metric/survival_losses.hpp>
+#include <hedgerow/objective/objective.hpp>
+
+namespace hedgerow::inline v1 {
+namespace detail {
+
+/// For each event, the inverse of the hazard at risk, and its square.
+struct WriteEventShares {
+  RiskView risks;
+  MatrixView<Real> shares;
+  HEDGEROW_HOST_DEVICE void operator()(Index place) const {
+    shares(place, 0) = risks.is_event(place) ? 1 / risks.hazard_at_risk(place) : 0;
+    shares(place, 1) = square(shares(place, 0));
+  }
+};
+
+struct CoxGradient {
+  RiskView risks;
+  MatrixView<Real> shares;  // summed over the events up to each place
+  MatrixView<GradientPair> gradients;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index place) const {
+    GradientPair& pair = gradients(risks.rows[place], 0);
+    pair = GradientPair{};
+    if (place >= risks.size) return;  // a row of weight zero
+    const Index last = risks.last_tied(place);
+    const Real hazard = exp(risks.margin(place)), expected = hazard * shares(last, 0);
+    pair = bounded_pair(expected - (risks.is_event(place) ? 1 : 0), expected - square(hazard) * shares(last, 1));
+  }
+};
+
+struct IsBadInterval {
+  Targets targets;
+  HEDGEROW_HOST_DEVICE bool operator()(Index row) const {
+    return targets.weight(row) > 0 && !is_interval(targets.labels(row, 0), targets.upper_labels[row]);
+  }
+};
+
+struct IntervalGradient {
+  Noise noise;
+  Real scale;
+  Round round;
+  MatrixView<GradientPair> gradients;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    constexpr double most = 15, least = 1e-16;  // XGBoost's bounds
+    const Curve loss =
+        time_curve(noise, scale, round.margins(row, 0), round.targets.labels(row, 0), round.targets.upper_labels[row]);
+    gradients(row, 0) = {clamp(loss.slope, -most, most).to_float(), clamp(loss.curvature, least, most).to_float()};
+  }
+};
+
+}  // namespace detail
+
+/// Proportional hazards, on one rank. A positive label is the time of an event, and any other is minus the time at
+/// which the row was last seen without one. As in XGBoost, a weight scales its row's gradient but not its hazard.
+struct Cox {
+  std::string_view name() const { return "survival:cox"; }
+  CoxLoss metric() const { return {}; }
+
+  int outputs(Index targets) const {
+    detail::require_one_target(name(), targets);
+    return 1;
+  }
+
+  template <Backend B>
+  void check(DeviceContext<B>&, const Targets& targets) const {
+    detail::refuse_upper_labels(name(), targets);
+  }
+
+  template <Backend B>
+  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+    return {detail::base_score_of(detail::newton_step(*this, team, targets, 0), detail::Link::log)};
+  }
+
+  template <Backend B>
+  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    DeviceContext<B>& context = team.context();
+    detail::RiskSets<B> sets(name(), team, round.targets, round.margins);
+    const detail::RiskView risks = sets.view();
+    Buffer<Real, B> cells(context, 2 * risks.size);
+    const MatrixView<Real> shares = column_major(cells.data(), risks.size, 2, B::memory);
+    context.for_each(risks.size, detail::WriteEventShares{risks, shares});
+    for (Index k = 0; k < shares.columns; ++k) detail::running_sums(context, detail::column_of(shares, k));
+    context.for_each(out.rows, detail::CoxGradient{risks, shares, out});
+  }
+};
+
+/// The logarithm of a time is the margin plus `scale` times the noise. A row's time lies from its label to its upper
+/// label: they are equal for an exact time, and may be 0 and infinity.
+struct AcceleratedFailureTime {
+  Noise noise = Noise::normal;
+  double scale = 1;
+
+  std::string_view name() const { return "survival:aft"; }
+  IntervalLoss metric() const { return {noise, scale}; }
+  void validate() const { metric().validate(); }
+
+  NamedValues parameters() const {
+    return {{"aft_loss_distribution", std::string(detail::noise_names[static_cast<int>(noise)])},
+            {"aft_loss_distribution_scale", detail::join(scale)}};
+  }
+
+  int outputs(Index targets) const {
+    detail::require_one_target(name(), targets);
+    return 1;
+  }
+
+  template <Backend B>
+  void check(DeviceContext<B>& context, const Targets& targets) const {
+    detail::require_upper_labels(name(), targets);
+    const auto row = detail::find_first(context, targets.rows(), detail::IsBadInterval{targets});
+    if (!row) return;
+    throw InputError(detail::join("row ", *row, " (counting from 0) has the label ",
+                                  context.download(std::span<const float>(&targets.labels(*row, 0), 1))[0],
+                                  " and the upper label ", context.download(targets.upper_labels.subspan(*row, 1))[0],
+                                  ": survival:aft needs a label of 0 or more, and an upper label above 0 that is not "
+                                  "below it"));
+  }
+
+  /// XGBoost fits none.
+  template <Backend B>
+  std::vector<float> base_score(const Team<B>&, const Targets&) const {
+    return {0.5F};
+  }
+
+  template <Backend B>
+  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    team.context().for_each(out.rows, detail::IntervalGradient{noise, scale, round, out}, 256);
+  }
+};
+
+}  // namespace hedgerow::inline v1
