@@ -20,8 +20,11 @@ function(hedgerow_add_backend_tests target extension)
     core/real_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
     data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
+  hedgerow_add_unit(${target} objective_tests ${extension}
+    core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
+    objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp)
   hedgerow_add_unit(${target} training_tests ${extension}
-    tree/grower_test.cpp objective/objective_test.cpp metric/mean_losses_test.cpp train/trainer_test.cpp
+    tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp ${ARGN})
@@ -35,7 +38,7 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 hedgerow_add_tests(host_tests host)
 hedgerow_add_unit(host_tests host_tests cpp
   core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp
-  io/cuts_json_test.cpp)
+  io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp)
 target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
 
 # With this machine's fused and vector instructions, which must change no bit.

@@ -118,7 +118,7 @@ TEST(XgboostJson, DamageIsAnErrorThatNamesThePlace) {
 }
 
 TEST(XgboostJson, WhatCannotBePredictedIsRefused) {
-  EXPECT_REFUSED(load_edited("/learner/objective/name", "count:poisson"), "count:poisson");
+  EXPECT_REFUSED(load_edited("/learner/objective/name", "count:binomial"), "count:binomial");
   EXPECT_REFUSED(load_edited(first_tree + "/tree_param/size_leaf_vector", "3"), "vector leaves");
   EXPECT_REFUSED(load_edited(model + "/weight_drop", {1.0, 0.5}), "dart");
 }

@@ -51,7 +51,7 @@ struct IntervalGradient {
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     constexpr double most = 15, least = 1e-16;  // XGBoost's bounds
-    const Curve loss =
+    const LossCurve loss =
         time_curve(noise, scale, round.margins(row, 0), round.targets.labels(row, 0), round.targets.upper_labels[row]);
     gradients(row, 0) = {clamp(loss.slope, -most, most).to_float(), clamp(loss.curvature, least, most).to_float()};
   }

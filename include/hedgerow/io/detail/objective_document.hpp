@@ -31,7 +31,7 @@ inline constexpr StoredParameter stored_parameters[] = {
     {"survival:aft", "aft_loss_param", "aft_loss_distribution", "normal"},
     {"survival:aft", "aft_loss_param", "aft_loss_distribution_scale", "1"},
     {"rank:", "lambdarank_param", "lambdarank_pair_method", "topk"},
-    {"rank:", "lambdarank_param", "lambdarank_num_pair_per_sample", "4294967295", true},  // XGBoost's mark for unset
+    {"rank:", "lambdarank_param", "lambdarank_num_pair_per_sample", "4294967295"},  // XGBoost's mark for unset
     {"rank:", "lambdarank_param", "lambdarank_normalization", "1"},
     {"rank:", "lambdarank_param", "lambdarank_score_normalization", "1"},
     {"rank:", "lambdarank_param", "ndcg_exp_gain", "1"},

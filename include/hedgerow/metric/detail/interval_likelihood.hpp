@@ -21,12 +21,12 @@ namespace detail {
 inline constexpr std::string_view noise_names[] = {"normal", "logistic", "extreme"};
 
 /// A negative logarithm and its first two derivatives.
-struct Curve {
+struct LossCurve {
   Real value, slope, curvature;
 };
 
 /// Of the density at z.
-HEDGEROW_HOST_DEVICE inline Curve density_curve(Noise noise, Real z) {
+HEDGEROW_HOST_DEVICE inline LossCurve density_curve(Noise noise, Real z) {
   if (noise == Noise::normal) return {z * z / 2 + log_root_two_pi, z, 1};
   if (noise == Noise::logistic) return {2 * softplus(z) - z, tanh(z / 2), 2 * sigmoid(z) * sigmoid(-z)};
   const Real w = exp(z);
@@ -34,7 +34,7 @@ HEDGEROW_HOST_DEVICE inline Curve density_curve(Noise noise, Real z) {
 }
 
 /// Of the chance that the noise is above z, or with `lower` that it is below -z. The slope is the hazard.
-HEDGEROW_HOST_DEVICE inline Curve tail_curve(Noise noise, Real z, bool lower) {
+HEDGEROW_HOST_DEVICE inline LossCurve tail_curve(Noise noise, Real z, bool lower) {
   if (noise == Noise::logistic) return {softplus(z), sigmoid(z), sigmoid(z) * sigmoid(-z)};
   if (noise == Noise::extreme) {
     const Real w = exp(lower ? -z : z);
@@ -51,10 +51,10 @@ HEDGEROW_HOST_DEVICE inline Curve tail_curve(Noise noise, Real z, bool lower) {
 }
 
 /// Of the chance that the noise is in the tail from z, but by less than `width`, which may be infinite.
-HEDGEROW_HOST_DEVICE inline Curve interval_curve(Noise noise, Real z, Real width, bool lower) {
-  const Curve inner = tail_curve(noise, z, lower);
+HEDGEROW_HOST_DEVICE inline LossCurve interval_curve(Noise noise, Real z, Real width, bool lower) {
+  const LossCurve inner = tail_curve(noise, z, lower);
   if (!is_finite(width)) return inner;
-  const Curve outer = tail_curve(noise, z + width, lower);
+  const LossCurve outer = tail_curve(noise, z + width, lower);
   const Real rise = max(outer.value - inner.value, 1e-30);
   if (rise > 100) return inner;  // nothing lies beyond the interval
   const Real odds = 1 / expm1(rise), steeper = outer.slope - inner.slope;
@@ -63,13 +63,13 @@ HEDGEROW_HOST_DEVICE inline Curve interval_curve(Noise noise, Real z, Real width
 }
 
 /// The negative log-likelihood of a time from `earliest` to `latest`, and its derivatives by the margin.
-HEDGEROW_HOST_DEVICE inline Curve time_curve(Noise noise, Real scale, Real margin, Real earliest, Real latest) {
+HEDGEROW_HOST_DEVICE inline LossCurve time_curve(Noise noise, Real scale, Real margin, Real earliest, Real latest) {
   if (earliest == 0 && !is_finite(latest)) return {};
   constexpr double reach = 500;  // keeps exp(z) finite, and is far beyond the bounds on gradients and on the metric
   const Real begin = log(earliest), end = log(latest), from = (begin - margin) / scale, to = (end - margin) / scale;
   const bool exact = earliest == latest, lower = !exact && from + to < 0;
   const Real z = clamp(lower ? -to : from, -reach, reach);
-  const Curve curve = exact ? density_curve(noise, z) : interval_curve(noise, z, (end - begin) / scale, lower);
+  const LossCurve curve = exact ? density_curve(noise, z) : interval_curve(noise, z, (end - begin) / scale, lower);
   return {exact ? curve.value + log(scale) + begin : curve.value, (lower ? curve.slope : -curve.slope) / scale,
           curve.curvature / (scale * scale)};
 }
