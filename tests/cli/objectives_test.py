@@ -14,8 +14,9 @@ import xgboost
 PROGRAM = Path(os.environ["HEDGEROW"]).resolve()
 ROWS = 600
 
-# An objective, its kind of labels, its parameters, and the metrics to try besides its default.
+# An objective, its kind of labels, its parameters, and its metrics, where none means its default.
 CASES = [
+    ("reg:squarederror", "real", {}, []),
     ("reg:squarederror", "real", {"huber_slope": 2, "quantile_alpha": 0.3}, ["mae", "mape", "mphe", "quantile"]),
     ("reg:squaredlogerror", "positive", {}, []),
     ("reg:pseudohubererror", "real", {"huber_slope": 2.5}, []),
@@ -25,9 +26,12 @@ CASES = [
     ("reg:expectileerror", "real", {"expectile_alpha": 0.8}, []),
     ("reg:expectileerror", "real", {"expectile_alpha": [0.1, 0.5, 0.9]}, []),
     ("reg:expectileerror", "real", {"expectile_alpha": [0.1, 0.9], "base_score": 0.3}, []),
-    ("reg:logistic", "share", {}, ["logloss"]),
-    ("reg:gamma", "positive", {}, ["gamma-nloglik", "rmsle"]),
-    ("reg:tweedie", "count", {"tweedie_variance_power": 1.3}, ["tweedie-nloglik@1.7"]),
+    ("reg:logistic", "share", {}, []),
+    ("reg:logistic", "share", {"base_score": 0.3}, ["logloss"]),
+    ("reg:gamma", "positive", {}, []),
+    ("reg:gamma", "positive", {"base_score": 2}, ["gamma-nloglik", "rmsle"]),
+    ("reg:tweedie", "count", {}, ["tweedie-nloglik@1.7"]),
+    ("reg:tweedie", "count", {"tweedie_variance_power": 1.3}, []),
     ("count:poisson", "count", {}, []),
     ("count:poisson", "count", {"max_delta_step": 0.2, "base_score": 2}, []),
     ("binary:logistic", "binary", {}, ["error", "error@0.55"]),
@@ -35,12 +39,15 @@ CASES = [
     ("binary:logitraw", "binary", {}, ["error@0.6"]),
     ("binary:logitraw", "binary", {"scale_pos_weight": 3}, []),
     ("binary:hinge", "binary", {}, []),
-    ("multi:softprob", "class", {"num_class": 3}, ["merror"]),
+    ("multi:softprob", "class", {"num_class": 3}, []),
+    ("multi:softmax", "class", {"num_class": 3}, []),
     ("multi:softmax", "class", {"num_class": 3, "base_score": 0.3}, ["merror"]),
     ("survival:cox", "time", {}, []),
-    ("survival:aft", "interval", {}, ["interval-regression-accuracy"]),
-    ("survival:aft", "interval", {"aft_loss_distribution": "logistic", "aft_loss_distribution_scale": 0.8}, []),
-    ("survival:aft", "interval", {"aft_loss_distribution": "extreme", "aft_loss_distribution_scale": 1.5}, []),
+    ("survival:aft", "interval", {}, []),
+    # XGBoost's aft-nloglik heeds the scale only when the metric is asked for by name.
+    ("survival:aft", "interval", {"aft_loss_distribution_scale": 2}, ["aft-nloglik", "interval-regression-accuracy"]),
+    ("survival:aft", "interval", {"aft_loss_distribution": "logistic"}, []),
+    ("survival:aft", "interval", {"aft_loss_distribution": "extreme"}, []),
 ]
 ONE_TARGET = ("reg:quantileerror", "reg:expectileerror", "multi:", "survival:")
 
@@ -132,13 +139,9 @@ class BesideXgboost(unittest.TestCase):
             params = {"objective": objective, "max_depth": 3, "min_child_weight": 1.5} | extra
             with self.subTest(params, weighted=weighted, targets=targets):
                 data, options = self.save_table(kind, weighted, targets)
-                if metrics:
-                    self.compare_scores(*self.train_both(params, metrics, data, options))
-                if objective == "reg:squarederror":
-                    params = {name: value for name, value in params.items() if name not in extra}
-                ours, theirs = self.train_both(params, [], data, options)
+                ours, theirs = self.train_both(params, metrics, data, options)
                 self.compare_models(data)
-                if objective == "binary:logitraw":
+                if objective == "binary:logitraw" and not metrics:
                     theirs["logloss"] = [self.log_loss_of_margins(data)]
                 self.compare_scores(ours, theirs)
 

@@ -11,7 +11,8 @@ using namespace hedgerow;
 using detail::Json;
 
 std::string written(const char* objective, const NamedValues& values = {}, int outputs = 1) {
-  const Forest forest{.objective = objective, .base_score = std::vector(outputs, 0.5F), .objective_parameters = values};
+  const Forest forest{
+      .objective = objective, .features = 1, .base_score = std::vector(outputs, 0.5F), .objective_parameters = values};
   Json document = Json::parse(to_json(forest))["learner"]["objective"];
   document.erase("name");
   return document.dump();

@@ -1,6 +1,7 @@
 // What an objective's name means for a model: from base score to margin, and from margin to prediction.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <string_view>
 #include <vector>
@@ -46,6 +47,16 @@ inline constexpr std::array tasks = {
     Task{"rank:pairwise", Link::identity, Transform::identity},
 };
 
+/// What follows the colon counts twice, since people know the loss better than its family: reg:poisson is
+/// count:poisson.
+inline std::string_view nearest_objective(std::string_view typed) {
+  const auto loss = [](std::string_view name) { return name.substr(name.find(':') + 1); };
+  const auto distance = [&](const Task& task) {
+    return edit_distance(typed, task.objective) + edit_distance(loss(typed), loss(task.objective));
+  };
+  return std::ranges::min_element(tasks, {}, distance)->objective;
+}
+
 inline const Task& task_of(std::string_view objective) {
   if (objective == "reg:linear") objective = "reg:squarederror";
   std::vector<std::string_view> names;
@@ -53,8 +64,8 @@ inline const Task& task_of(std::string_view objective) {
     if (task.objective == objective) return task;
     names.push_back(task.objective);
   }
-  throw InputError(join("the objective '", objective, "' is not supported: did you mean ",
-                        nearest_name(objective, names), "? The objectives are ", comma_separated(names)));
+  throw InputError(join("the objective '", objective, "' is not supported: did you mean ", nearest_objective(objective),
+                        "? The objectives are ", comma_separated(names)));
 }
 
 /// XGBoost keeps a probability this far from 0 and 1 before it takes the logit, and expectiles this far apart.
