@@ -22,14 +22,13 @@ function(hedgerow_add_backend_tests target extension)
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
   hedgerow_add_unit(${target} objective_tests ${extension}
     core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
-    objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp)
+    objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp
+    objective/ranking_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
   hedgerow_add_unit(${target} training_tests ${extension}
     tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp ${ARGN})
-  hedgerow_add_unit(${target} ranking_tests ${extension}
-    objective/ranking_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)

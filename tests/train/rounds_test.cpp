@@ -66,6 +66,29 @@ TEST_F(Rounds, EverySetIsScoredAndTheLastIsWatched) {
   EXPECT_REFUSED(fit({}, 1, {.validation = {{.data = unseen.dataset()}, {.data = other.dataset()}}}), "same name");
 }
 
+TEST_F(Rounds, ValidationRowsNeedTheTrainingRowsTargets) {
+  const hr::Dataset three{unseen.view().slice(0, 100), hr::row_major(unseen.y.data(), 100, 3)};
+  EXPECT_REFUSED(fit({}, 1, {.validation = {{.data = three}}}), "'valid'", "3 columns of labels where 1");
+}
+
+TEST_F(Rounds, ABaseMarginReplacesTheBaseScoreInTrainingScoringAndPrediction) {
+  const std::vector<float> x = {0, 0, 1, 1}, y = {11, 21, 32, 42}, offsets = {10, 20, 30, 40};
+  const hr::Dataset data{.features = x, .labels = y, .base_margin = offsets};
+  double error = -1;
+  hr::HistTrainer trainer{context(), hr::SquaredError{}, {.eta = 1, .lambda = 0}};
+  const hr::Forest forest =
+      trainer.fit(data, 1, {.validation = {{.data = data}}, .on_round = [&](const hr::Progress& progress) {
+                              error = progress.scores[0].value;
+                            }});
+  EXPECT_EQ(error, 0);
+  const hr::Predictor predictor(context(), forest);
+  EXPECT_EQ(predictor.predict(x, {.base_margin = offsets}), y);
+  EXPECT_EQ(predictor.predict(x), (std::vector<float>{27.5, 27.5, 28.5, 28.5}));
+  EXPECT_REFUSED(predictor.predict(x, {.base_margin = std::vector<float>(3)}), "4 by 1", "3 by 1");
+  EXPECT_REFUSED(trainer.fit({.features = x, .labels = y, .base_margin = hr::row_major(table.y.data(), 4, 2)}, 1),
+                 "2 columns", "1 outputs");
+}
+
 TEST_F(Rounds, EveryCheckpointResumesToTheSameModel) {
   for (const bool approx : {false, true}) {
     const auto train = [&](Index rounds, const hr::FitOptions& options) {

@@ -19,6 +19,7 @@ enum class Output {
 struct PredictOptions {
   Output output = Output::value;
   std::optional<Index> rounds = {};  ///< Use only the first rounds.
+  InputView base_margin = {};        ///< A column for each output, from which margins start instead of the base score.
 };
 
 /// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
@@ -45,17 +46,20 @@ class Predictor {
     return options.output == Output::leaf ? trees : gives_classes(options) ? 1 : base_margins_.size();
   }
 
-  /// Either view may be in either memory. Blocks unless the features are dense and both are in the backend's.
+  /// Each view may be in either memory. Blocks unless the features are dense and all are in the backend's.
   void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
     detail::check_view(*context_, out, "predictions");
     detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
                     " features but the model has ", features_);
     detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
                     features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
+    Buffer<float, B> storage(*context_);
+    PredictOptions resident = options;
+    if (!options.base_margin.empty()) resident.base_margin = checked_base_margin(options, out.rows, storage);
     detail::for_each_batch(*context_, features, [&](Index first, const detail::RowBatch& batch) {
       const MatrixView<float> part = out.slice(first, batch.rows);
-      if (out.memory == B::memory) return predict_in_place(batch, part, options);
-      predict_to_host(batch, part, options);
+      if (out.memory == B::memory) return predict_in_place(batch, part, from_row(first, resident));
+      predict_to_host(batch, part, from_row(first, resident));
     });
     if (features.memory() != B::memory || !features.dense()) context_->synchronize();
   }
@@ -71,6 +75,22 @@ class Predictor {
   static const detail::Task& checked(const Forest& forest) {
     detail::check_forest(forest);
     return detail::task_of(forest.objective);
+  }
+
+  InputView checked_base_margin(const PredictOptions& options, Index rows, Buffer<float, B>& storage) const {
+    const InputView& given = options.base_margin;
+    detail::check_view(*context_, given, "base_margin");
+    detail::require(options.output != Output::leaf,
+                    "base_margin has no effect on which leaf a row reaches: leave it out");
+    detail::require(given.rows() == rows && given.columns() == base_margins_.size(), "base_margin needs ", rows, " by ",
+                    base_margins_.size(), " cells, not ", given.rows(), " by ", given.columns());
+    return detail::resident(*context_, given, storage);
+  }
+
+  static PredictOptions from_row(Index first, PredictOptions options) {
+    InputView& given = options.base_margin;
+    if (!given.empty()) given = given.slice(first, given.rows() - first);
+    return options;
   }
 
   Index tree_count(const PredictOptions& options) const {
@@ -97,7 +117,7 @@ class Predictor {
   void sum_leaves(const detail::RowBatch& features, const MatrixView<float>& margins,
                   const PredictOptions& options) const {
     const auto trees = trees_.view().first(tree_count(options));
-    context_->for_each(margins.rows, detail::SetMargins{base_margins_.data(), margins});
+    detail::start_margins(*context_, base_margins_, options.base_margin, margins);
     context_->for_each(margins.rows, detail::AddLeaves<detail::RowBatch>{trees, features, margins}, trees_.grain);
   }
 
@@ -108,7 +128,7 @@ class Predictor {
     Buffer<float, B> cells(*context_, detail::lesser(step, out.rows) * classes);
     for (Index first = 0; first < out.rows; first += step) {
       const auto margins = row_major(cells.data(), detail::lesser(step, out.rows - first), classes, B::memory);
-      sum_leaves(features.slice(first, margins.rows), margins, options);
+      sum_leaves(features.slice(first, margins.rows), margins, from_row(first, options));
       context_->for_each(margins.rows, detail::TransformRow{transform_, margins, out.slice(first, margins.rows)});
     }
   }
@@ -120,7 +140,8 @@ class Predictor {
     for (Index first = 0; first < out.rows; first += step) {
       const Index rows = detail::lesser(step, out.rows - first);
       staging.resize(rows * out.columns);
-      predict_in_place(features.slice(first, rows), row_major(staging.data(), rows, out.columns, B::memory), options);
+      predict_in_place(features.slice(first, rows), row_major(staging.data(), rows, out.columns, B::memory),
+                       from_row(first, options));
       const std::vector<float> cells = context_->download(staging.span());
       for (Index row = 0; row < rows; ++row) {
         for (Index k = 0; k < out.columns; ++k) out(first + row, k) = cells[row * out.columns + k];

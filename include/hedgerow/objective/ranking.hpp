@@ -56,6 +56,12 @@ class LambdaMart {
   }
 
  protected:
+  template <Backend B>
+  static void check_rows(DeviceContext<B>& context, const Targets& targets, std::string_view name) {
+    refuse_upper_labels(name, targets);
+    check_groups(context, targets, name);
+  }
+
   PairRules rules() const {
     const bool sampled = options_.pair_method == PairMethod::mean;
     return {sampled, options_.num_pair_per_sample.value_or(sampled ? 1 : 32), options_.normalization,
@@ -80,7 +86,7 @@ struct RankNdcg : detail::LambdaMart {
 
   template <Backend B>
   void check(DeviceContext<B>& context, const Targets& targets) const {
-    detail::check_groups(context, targets, name());
+    check_rows(context, targets, name());
     detail::check_grades(context, targets, exponential_gain(), name());
   }
 
@@ -102,7 +108,7 @@ struct RankMap : detail::LambdaMart {
 
   template <Backend B>
   void check(DeviceContext<B>& context, const Targets& targets) const {
-    detail::check_groups(context, targets, name());
+    check_rows(context, targets, name());
     detail::check_hits(context, targets, name());
   }
 
@@ -123,7 +129,7 @@ struct RankPairwise : detail::LambdaMart {
 
   template <Backend B>
   void check(DeviceContext<B>& context, const Targets& targets) const {
-    detail::check_groups(context, targets, name());
+    check_rows(context, targets, name());
   }
 
   template <Backend B>

@@ -132,6 +132,7 @@ inline Settings Settings::of(const Forest& forest) {
   Settings settings;
   settings.set("objective", forest.objective);
   if (detail::task_of(forest.objective).multiclass()) settings.num_class = forest.outputs();
+  detail::ValueReader(forest.objective_parameters).read("max_delta_step", settings.parameters.max_delta_step);
   for (const auto& [name, text] : forest.objective_parameters) {
     if (std::ranges::count(detail::setters, name, &detail::Setter::name) > 0) settings.set(name, text);
   }

@@ -72,13 +72,22 @@ struct WriteLeaves {
 };
 
 struct SetMargins {
-  const float* base_margins;
+  InputView first;
   MatrixView<float> margins;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    for (Index k = 0; k < margins.columns; ++k) margins(row, k) = base_margins[k];
+    for (Index k = 0; k < margins.columns; ++k) margins(row, k) = first(row, k);
   }
 };
+
+/// Starts each row at its own margins if there are any, and otherwise at the model's. All are in backend memory.
+template <Backend B>
+void start_margins(DeviceContext<B>& context, const Buffer<float, B>& of_model, const InputView& of_rows,
+                   const MatrixView<float>& margins) {
+  const InputView same_for_all =
+      MatrixView<const float>{of_model.data(), margins.rows, margins.columns, 0, 1, B::memory};
+  context.for_each(margins.rows, SetMargins{of_rows.empty() ? same_for_all : of_rows, margins});
+}
 
 template <Backend B>
 Buffer<float, B> base_margins(DeviceContext<B>& context, const Forest& forest) {

@@ -45,9 +45,7 @@ class ScoredRows {
 
   void start(DeviceContext<B>& context, const Buffer<float, B>& base_margins) {
     margins_.resize(targets().rows() * outputs_);
-    const MatrixView<const float> same_for_all{base_margins.data(), targets().rows(), outputs_, 0, 1, B::memory};
-    const MatrixView<const float> first = base_margin().columns > 0 ? base_margin() : same_for_all;
-    context.for_each(targets().rows(), TransformRow{Transform::identity, first, margins()});
+    start_margins(context, base_margins, base_margin(), margins());
   }
 
   /// Collective. Walks the raw features through trees that were grown on other bins.

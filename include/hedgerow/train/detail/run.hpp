@@ -181,6 +181,10 @@ class Run {
     const Index until_best = best_ ? forest.round_ends[best_->round] : 0;
     for (const Validation& set : options_.validation) {
       ValidationRows<B>& rows = validation_.emplace_back(team(), set, schema_, bins_.layout(), recipe_.objective);
+      rows.agree(team(), [&] {
+        const Index given = rows.targets().labels.columns, expected = training_.targets().labels.columns;
+        require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
+      });
       rows.start(context(), base_margins(context(), forest));
       rows.add_unbinned(team(), trees.first(until_best));
       if (best_ && &set == &options_.validation.back() && score(rows, watched()) != best_->score) best_.reset();
