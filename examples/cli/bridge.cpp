@@ -2,7 +2,6 @@
 
 #include <iostream>
 
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 namespace cli {
@@ -10,8 +9,7 @@ namespace cli {
 namespace hr = hedgerow;
 namespace fs = std::filesystem;
 
-hr::Settings parse_settings(std::span<const std::string> words) {
-  hr::Settings settings;
+hr::Settings parse_settings(std::span<const std::string> words, hr::Settings settings) {
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
     if (equals == std::string::npos) {
@@ -74,18 +72,6 @@ hr::Dataset view_of(const Dataset& data) {
           .row_ids = data.row_ids,
           .feature_names = data.schema.feature_names,
           .categories = data.schema.categories};
-}
-
-Schema schema_of(const hr::Forest& forest) {
-  Schema schema;
-  schema.features = forest.features;
-  schema.feature_names = forest.feature_names;
-  schema.categories = forest.categories;
-  return schema;
-}
-
-void store_class_names(const Schema& schema, hr::Forest& forest) {
-  if (!schema.class_names.empty()) forest.attributes["class_names"] = nlohmann::json(schema.class_names).dump();
 }
 
 }  // namespace cli

@@ -13,8 +13,8 @@
 
 namespace cli {
 
-/// From words of the form name=value.
-hedgerow::Settings parse_settings(std::span<const std::string> words);
+/// Applies words of the form name=value.
+hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = {});
 
 /// Opens the settings' device, if this build has its backend.
 std::unique_ptr<hedgerow::Booster> open_booster(const hedgerow::Settings& settings);
@@ -27,10 +27,14 @@ void review(const Dataset& data, const std::filesystem::path& path);
 
 hedgerow::Dataset view_of(const Dataset& data);
 
-/// The columns that a model was trained on.
-Schema schema_of(const hedgerow::Forest& forest);
-
-/// Keeps the names of text labels in the model's attributes.
-void store_class_names(const Schema& schema, hedgerow::Forest& forest);
+/// Calls `work`, and adds the file's name to a refusal from the library, which knows only rows.
+template <class Work>
+auto naming_the_data(const std::filesystem::path& path, Work work) {
+  try {
+    return work();
+  } catch (const hedgerow::InputError& error) {
+    throw hedgerow::InputError("cannot train on " + path.string() + ": " + error.what());
+  }
+}
 
 }  // namespace cli

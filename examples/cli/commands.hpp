@@ -14,7 +14,15 @@ namespace cli {
 struct TrainArguments {
   DatasetSource data;
   ValidationFiles valid;
-  std::filesystem::path model, report;
+  std::filesystem::path model, from, checkpoint, report;
+  std::int64_t checkpoint_every = 10;
+  std::vector<std::string> parameters;
+};
+
+struct CvArguments {
+  DatasetSource data;
+  int folds = 5;
+  std::filesystem::path report;
   std::vector<std::string> parameters;
 };
 
@@ -27,6 +35,7 @@ struct PredictArguments {
 };
 
 void train(const TrainArguments& arguments);
+void cross_validate(const CvArguments& arguments);
 void predict(const PredictArguments& arguments);
 
 }  // namespace cli

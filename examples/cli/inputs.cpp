@@ -85,8 +85,8 @@ std::vector<std::filesystem::path> InputPlan::paths() const {
   return paths;
 }
 
-Inputs InputPlan::read(const Schema* schema) const {
-  Inputs inputs{read_and_review(training_, schema), {}};
+Inputs InputPlan::read(const std::optional<Schema>& schema) const {
+  Inputs inputs{read_and_review(training_, schema ? &*schema : nullptr), {}};
   for (const DatasetSource& source : validation_) {
     inputs.validation.push_back(read_and_review(source, &inputs.training.schema));
   }

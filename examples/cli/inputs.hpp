@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,7 +33,7 @@ class InputPlan {
   std::vector<std::filesystem::path> paths() const;
 
   /// `schema` is that of a model to be continued. Without one, the training rows give theirs.
-  Inputs read(const Schema* schema = nullptr) const;
+  Inputs read(const std::optional<Schema>& schema = {}) const;
 
  private:
   DatasetSource training_;

@@ -1,6 +1,7 @@
 // The `hedgerow` command: its arguments and its exit status.
 #include <cstdlib>
 #include <iostream>
+#include <limits>
 #include <new>
 
 #include <CLI/CLI.hpp>
@@ -15,6 +16,10 @@ namespace {
 using hedgerow::detail::join;
 
 constexpr int failure = 1, bad_input = 2;
+
+CLI::Validator at_least(int least) {
+  return CLI::Range(least, std::numeric_limits<int>::max()).description(join(least, " or more"));
+}
 
 void add_data_options(CLI::App& command, cli::DatasetSource& to) {
   command.add_option("--data", to.path, "Training data: delimited text, .npy or .svm")->required();
@@ -48,14 +53,35 @@ void add_validation_options(CLI::App& command, cli::ValidationFiles& to) {
   }
 }
 
+void add_report_and_parameters(CLI::App& command, std::filesystem::path& report, std::vector<std::string>& parameters) {
+  command.add_option("--report", report, "Where to write times and metrics, as JSON");
+  command.add_option("parameters", parameters, "name=value, as in XGBoost: num_round=100 max_depth=8 device=cuda");
+}
+
 void add_train(CLI::App& app, cli::TrainArguments& to) {
   CLI::App& command = *app.add_subcommand("train", "Train a model");
   add_data_options(command, to.data);
   add_validation_options(command, to.valid);
   command.add_option("--model", to.model, "Where to save the model, as XGBoost's JSON")->required();
-  command.add_option("--report", to.report, "Where to write times and metrics, as JSON");
-  command.add_option("parameters", to.parameters, "name=value, as in XGBoost: num_round=100 max_depth=8 device=cuda");
+  // The last one counts, so that an interrupted run is always continued by adding to its command.
+  command.add_option("--from", to.from, "A model to add num_round rounds to")->take_last();
+  CLI::Option* checkpoint = command.add_option("--checkpoint", to.checkpoint, "Where to save the model as it grows");
+  command.add_option("--checkpoint-every", to.checkpoint_every, "Rounds between checkpoints")
+      ->check(at_least(1))
+      ->capture_default_str()
+      ->needs(checkpoint);
+  add_report_and_parameters(command, to.report, to.parameters);
   command.callback([&] { cli::train(to); });
+}
+
+void add_cv(CLI::App& app, cli::CvArguments& to) {
+  CLI::App& command = *app.add_subcommand("cv", "Score each round by cross-validation");
+  add_data_options(command, to.data);
+  command.add_option("--folds", to.folds, "How many parts to deal the rows into")
+      ->check(at_least(2))
+      ->capture_default_str();
+  add_report_and_parameters(command, to.report, to.parameters);
+  command.callback([&] { cli::cross_validate(to); });
 }
 
 void add_predict(CLI::App& app, cli::PredictArguments& to) {
@@ -76,8 +102,10 @@ int run(int count, char** words) {
   app.set_version_flag("--version", std::string(hedgerow::version));
   app.require_subcommand(1);
   cli::TrainArguments train;
+  cli::CvArguments cv;
   cli::PredictArguments predict;
   add_train(app, train);
+  add_cv(app, cv);
   add_predict(app, predict);
   try {
     app.parse(count, words);

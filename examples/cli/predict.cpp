@@ -4,6 +4,7 @@
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "files/output.hpp"
+#include "models.hpp"
 
 namespace cli {
 

@@ -8,17 +8,6 @@
 #include <unistd.h>
 
 namespace cli {
-namespace {
-
-/// A line that wrapped could not be drawn over, so it is cut to the terminal's width.
-void draw(const std::string& line) {
-  if (!ProgressBar::visible()) return;
-  winsize window{};
-  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
-  std::cerr << "\r\033[K" << std::string_view(line).substr(0, known ? window.ws_col - 1 : 79) << std::flush;
-}
-
-}  // namespace
 
 std::string describe(std::span<const hedgerow::Score> scores) {
   std::ostringstream text;
@@ -29,9 +18,13 @@ std::string describe(std::span<const hedgerow::Score> scores) {
   return text.str();
 }
 
-ProgressBar::~ProgressBar() { draw({}); }
+ProgressBar::ProgressBar(const hedgerow::Settings& settings, hedgerow::Index earlier_rounds)
+    : earlier_rounds_(earlier_rounds),
+      new_rounds_(settings.num_round),
+      on_terminal_(isatty(STDERR_FILENO) == 1),
+      verbose_(settings.verbosity >= 2) {}
 
-bool ProgressBar::visible() { return isatty(STDERR_FILENO) == 1; }
+ProgressBar::~ProgressBar() { draw({}); }
 
 void ProgressBar::announce(const std::string& stage) {
   started_ = Clock::now();
@@ -39,18 +32,29 @@ void ProgressBar::announce(const std::string& stage) {
 }
 
 void ProgressBar::update(const hedgerow::Progress& progress) {
+  if (!on_terminal_) {
+    if (verbose_) std::cerr << hedgerow::detail::join("Round ", progress.rounds, ": ", describe(progress.scores), "\n");
+    return;
+  }
   const Clock::time_point now = Clock::now();
-  if (now - drawn_ < std::chrono::milliseconds(100) || !visible()) return;
+  if (now - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = now;
   constexpr hedgerow::Index width = 24;
-  const hedgerow::Index filled = width * progress.rounds / rounds_;
-  const auto left =
-      std::chrono::ceil<std::chrono::seconds>((now - started_) / progress.rounds * (rounds_ - progress.rounds));
+  const hedgerow::Index done = progress.rounds - earlier_rounds_, filled = width * done / new_rounds_;
+  const auto left = std::chrono::ceil<std::chrono::seconds>((now - started_) / done * (new_rounds_ - done));
   std::ostringstream line;
   line << '[' << std::string(filled, '#') << std::string(width - filled, '.') << "] " << progress.rounds << '/'
-       << rounds_ << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0') << left.count() % 60
-       << " left  " << describe(progress.scores);
+       << earlier_rounds_ + new_rounds_ << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0')
+       << left.count() % 60 << " left  " << describe(progress.scores);
   draw(line.str());
+}
+
+/// A line that wrapped could not be drawn over, so it is cut to the terminal's width.
+void ProgressBar::draw(const std::string& line) const {
+  if (!on_terminal_) return;
+  winsize window{};
+  const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  std::cerr << "\r\033[K" << std::string_view(line).substr(0, known ? window.ws_col - 1 : 79) << std::flush;
 }
 
 }  // namespace cli

@@ -4,21 +4,23 @@
 #include <chrono>
 #include <string>
 
-#include <hedgerow/train/parameters.hpp>
+#include <hedgerow/train/settings.hpp>
 
 namespace cli {
 
 /// Such as "valid logloss 0.4312".
 std::string describe(std::span<const hedgerow::Score> scores);
 
-/// Draws nothing unless standard error is a terminal, and clears its line when it ends.
+/// On a terminal it draws a bar, and clears its line when it ends. Elsewhere it logs each round, if verbosity is 2
+/// or 3.
 class ProgressBar {
  public:
-  explicit ProgressBar(hedgerow::Index rounds) : rounds_(rounds) {}
+  /// `earlier_rounds` are those of a model that is being continued.
+  explicit ProgressBar(const hedgerow::Settings& settings, hedgerow::Index earlier_rounds = 0);
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  static bool visible();
+  bool shows_scores() const { return on_terminal_ || verbose_; }
 
   /// Names a stage of unknown length. The time left is counted from the last such call.
   void announce(const std::string& stage);
@@ -27,7 +29,10 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
-  hedgerow::Index rounds_;
+  void draw(const std::string& line) const;
+
+  hedgerow::Index earlier_rounds_, new_rounds_;
+  bool on_terminal_, verbose_;
   Clock::time_point started_ = Clock::now(), drawn_;
 };
 

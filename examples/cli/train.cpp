@@ -1,5 +1,4 @@
 // `hedgerow train`.
-#include <chrono>
 #include <iomanip>
 #include <iostream>
 #include <optional>
@@ -8,108 +7,152 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
+#include "files/messages.hpp"
+#include "interrupts.hpp"
+#include "models.hpp"
 #include "progress_bar.hpp"
+#include "report.hpp"
 
 namespace cli {
 namespace {
 
 namespace hr = hedgerow;
 
-/// What `--report` writes.
-class Report {
+std::optional<hr::Forest> load_if_named(const std::filesystem::path& path) {
+  if (path.empty()) return std::nullopt;
+  return hr::load_model(path);
+}
+
+class Training {
  public:
-  /// Adds the time since the last call to a stage.
-  void lap(const char* stage) {
-    const auto now = std::chrono::steady_clock::now();
-    json_["seconds"][stage] = seconds(stage) + std::chrono::duration<double>(now - std::exchange(last_, now)).count();
-  }
+  explicit Training(const TrainArguments& arguments)
+      : arguments_(arguments),
+        earlier_(load_if_named(arguments.from)),
+        settings_(parse_settings(arguments.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings())),
+        first_round_(earlier_ ? earlier_->rounds() : 0) {}
 
-  void record(std::span<const hr::Score> scores) {
-    for (const hr::Score& score : scores) json_["metrics"][score.dataset][score.metric].push_back(score.value);
-  }
+  void run() {
+    const InputPlan plan(arguments_.data, arguments_.valid, settings_);
+    hr::detail::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
+                        "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
+    check_outputs(plan.paths());
 
-  double seconds(const char* stage) const { return json_["seconds"].value(stage, 0.0); }
+    booster_ = open_booster(settings_);
+    report_.lap("upload");
+    inputs_ = plan.read(earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
+    report_.lap("read");
+    const hr::Forest forest = naming_the_data(arguments_.data.path, [this] { return fit(); });
 
-  void save(const std::filesystem::path& path, const std::string& device, std::size_t peak_device_bytes) {
-    json_["device"] = device;
-    json_["peak_device_bytes"] = peak_device_bytes;
-    hr::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
+    if (interrupted()) set_aside(forest);
+    save(forest, arguments_.model);
+    report_.save(arguments_.report, *booster_, settings_.device);
+    if (settings_.verbosity > 0) summarise(forest);
+    if (!last_scores_.empty()) std::cout << describe(last_scores_) << '\n';
   }
 
  private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}, {"ranks", 1}};
-};
-
-hr::Forest fit(hr::Booster& booster, const Inputs& inputs, hr::Index rounds, Report& report, std::string& last_scores) {
-  ProgressBar bar(rounds);
-  bar.announce("Binning");
-  hr::Dataset data = view_of(inputs.training);
-  hr::Uploaded features = booster.upload(data.features);
-  data.features = features.view;
-
-  // Scoring the training rows takes time, so it is done only for someone who watches and has nothing better to see.
-  hr::FitOptions options{.score_training = inputs.validation.empty() && ProgressBar::visible()};
-  std::vector<hr::Uploaded> validation_features;
-  for (const Dataset& rows : inputs.validation) {
-    const std::size_t number = options.validation.size() + 1;
-    hr::Dataset view = view_of(rows);
-    view.features = validation_features.emplace_back(booster.upload(view.features)).view;
-    options.validation.push_back({number == 1 ? "valid" : hr::detail::join("valid", number), view});
+  /// The earlier model has been read, so the model or the checkpoint may replace it.
+  void check_outputs(std::vector<std::filesystem::path> in_use) const {
+    check_model_output(arguments_.model, in_use);
+    in_use.push_back(arguments_.model);
+    if (!arguments_.checkpoint.empty()) check_model_output(arguments_.checkpoint, in_use);
+    in_use.insert(in_use.end(), {arguments_.checkpoint, arguments_.from});
+    check_output(arguments_.report, in_use);
   }
-  options.on_binned = [&] {
-    features = {};
-    report.lap("bin");
-    bar.announce("Training");
-  };
-  options.on_round = [&](const hr::Progress& progress) {
-    if (!inputs.validation.empty()) report.record(progress.scores);
-    if (progress.rounds == rounds) last_scores = describe(progress.scores);
-    bar.update(progress);
-  };
-  report.lap("upload");
-  hr::Forest forest = booster.fit(data, options);
-  report.lap("train");
-  return forest;
-}
+
+  hr::Forest fit() {
+    ProgressBar bar(settings_, first_round_);
+    bar.announce("Binning");
+    hr::Dataset data = view_of(inputs_.training);
+    hr::Uploaded features = booster_->upload(data.features);
+    data.features = features.view;
+
+    // Scoring the training rows takes time, so it is done only for someone who watches and has nothing better to see.
+    hr::FitOptions options{.score_training = inputs_.validation.empty() && bar.shows_scores(),
+                           .from = earlier_ ? &*earlier_ : nullptr};
+    std::vector<hr::Uploaded> validation_features;
+    for (const Dataset& rows : inputs_.validation) {
+      const std::size_t number = options.validation.size() + 1;
+      hr::Dataset view = view_of(rows);
+      view.features = validation_features.emplace_back(booster_->upload(view.features)).view;
+      options.validation.push_back({number == 1 ? "valid" : join("valid", number), view});
+    }
+    options.on_binned = [&] {
+      features = {};
+      report_.lap("bin");
+      bar.announce("Training");
+      defer_interrupts();
+    };
+    options.on_round = [&](const hr::Progress& progress) {
+      keep(progress);
+      bar.update(progress);
+    };
+    options.should_stop = [](const hr::Progress&) { return interrupted(); };
+    report_.lap("upload");
+    hr::Forest forest = booster_->fit(data, options);
+    report_.lap("train");
+    return forest;
+  }
+
+  void keep(const hr::Progress& progress) {
+    if (!inputs_.validation.empty()) {
+      report_.record(progress.scores);
+      last_scores_.assign(progress.scores.begin(), progress.scores.end());
+    }
+    if (!arguments_.checkpoint.empty() && progress.rounds % arguments_.checkpoint_every == 0) {
+      save(*progress.forest, arguments_.checkpoint);
+    }
+  }
+
+  void save(const hr::Forest& forest, const std::filesystem::path& path) const {
+    save_with_classes(forest, inputs_.training.schema, path);
+  }
+
+  hr::Index rounds_left(const hr::Forest& forest) const {
+    return settings_.num_round - (forest.rounds() - first_round_);
+  }
+
+  /// Keeps the work of an interrupted run, without letting it pass for the model that was asked for.
+  [[noreturn]] void set_aside(const hr::Forest& forest) const {
+    const std::filesystem::path path = name_for_interrupted(arguments_.model);
+    save(forest, path);
+    throw hr::Error(join("interrupted; saved ", count_of(forest.rounds(), "round"), " as ", path.string(),
+                         ". To continue, repeat the command with --from ", path.string(),
+                         " num_round=", rounds_left(forest)));
+  }
+
+  void summarise(const hr::Forest& forest) const {
+    std::cerr << std::setprecision(3) << "Trained " << count_of(forest.rounds() - first_round_, "round")
+              << (earlier_ ? join(", making ", forest.rounds(), ",") : "") << " on "
+              << count_of(inputs_.training.rows(), "row") << " of " << count_of(forest.features, "feature") << " in "
+              << report_.seconds("bin") + report_.seconds("train") << " s on " << booster_->description() << "; saved "
+              << arguments_.model.string() << '\n';
+    if (settings_.early_stopping_rounds > 0 && !last_scores_.empty()) name_best_round(forest);
+  }
+
+  void name_best_round(const hr::Forest& forest) const {
+    if (rounds_left(forest) > 0) {
+      std::cerr << "Stopped early, after " << count_of(settings_.early_stopping_rounds, "round") << " with no gain. ";
+    }
+    const hr::Index best = std::stoll(forest.attributes.at("best_iteration")) + 1;
+    hr::Score score = last_scores_.back();
+    score.value = std::stod(forest.attributes.at("best_score"));
+    std::cerr << "The best round is " << best << ", with " << describe({&score, 1}) << ": predict with --rounds "
+              << best << '\n';
+  }
+
+  const TrainArguments& arguments_;
+  const std::optional<hr::Forest> earlier_;
+  const hr::Settings settings_;
+  const hr::Index first_round_;
+  Report report_;
+  std::unique_ptr<hr::Booster> booster_;
+  Inputs inputs_;
+  std::vector<hr::Score> last_scores_;  ///< Of the validation files.
+};
 
 }  // namespace
 
-void train(const TrainArguments& arguments) {
-  const hr::Settings settings = parse_settings(arguments.parameters);
-  const DatasetSource& data = arguments.data;
-  if (arguments.model.extension() != ".json") {
-    throw hr::InputError("cannot write " + arguments.model.string() + ": models are JSON, so end the name with .json");
-  }
-  const InputPlan plan(data, arguments.valid, settings);
-  std::vector<std::filesystem::path> in_use = plan.paths();
-  check_output(arguments.model, in_use);
-  in_use.push_back(arguments.model);
-  check_output(arguments.report, in_use);
-
-  Report report;
-  const auto booster = open_booster(settings);
-  report.lap("upload");
-  const Inputs inputs = plan.read();
-  report.lap("read");
-
-  std::string scores;
-  hr::Forest forest;
-  try {
-    forest = fit(*booster, inputs, settings.num_round, report, scores);
-  } catch (const hr::InputError& error) {
-    throw hr::InputError("cannot train on " + data.path.string() + ": " + error.what());
-  }
-  store_class_names(inputs.training.schema, forest);
-  hr::save_model(forest, arguments.model);
-  const bool on_gpu = settings.device.kind == hr::Device::Kind::cuda;
-  if (!arguments.report.empty())
-    report.save(arguments.report, booster->description(), on_gpu ? booster->memory_use().peak : 0);
-
-  std::cerr << std::setprecision(3) << "Trained " << forest.rounds() << " rounds on " << inputs.training.rows()
-            << " rows of " << forest.features << " features in " << report.seconds("bin") + report.seconds("train")
-            << " s on " << booster->description() << "; saved " << arguments.model.string() << '\n';
-  if (!inputs.validation.empty() && !scores.empty()) std::cout << scores << '\n';
-}
+void train(const TrainArguments& arguments) { Training(arguments).run(); }
 
 }  // namespace cli

@@ -1,0 +1,82 @@
+// `hedgerow cv`.
+#include <iostream>
+
+#include "bridge.hpp"
+#include "commands.hpp"
+#include "files/messages.hpp"
+#include "interrupts.hpp"
+#include "progress_bar.hpp"
+#include "report.hpp"
+
+namespace cli {
+namespace {
+
+namespace hr = hedgerow;
+
+hr::CrossValidation run_folds(hr::Booster& booster, const Dataset& data, int folds, const hr::Settings& settings) {
+  ProgressBar bar(settings);
+  bar.announce("Binning");
+  hr::FoldOptions options{.folds = folds};
+  options.on_round = [&](const hr::Progress& progress) {
+    if (progress.rounds == 1) defer_interrupts();  // until now there was nothing to lose
+    bar.update(progress);
+  };
+  options.should_stop = [](const hr::Progress&) { return interrupted(); };
+  return booster.cross_validate(view_of(data), options);
+}
+
+/// Rounds count from 1, so that a row's number is the num_round that gives it.
+void print_table(const hr::CrossValidation& result) {
+  if (result.rounds.empty()) return;
+  std::cout << "round";
+  for (const hr::Score& score : result.rounds.front()) {
+    std::cout << ',' << score.metric << "_mean," << score.metric << "_deviation";
+  }
+  for (hr::Index round = 0; const std::vector<hr::Score>& scores : result.rounds) {
+    std::cout << '\n' << ++round;
+    for (const hr::Score& score : scores) std::cout << join(",", score.value, ",", score.deviation);
+  }
+  std::cout << '\n';
+}
+
+std::string_view in_words(hr::Folding folding) {
+  if (folding == hr::Folding::by_group) return "by whole groups";
+  return folding == hr::Folding::stratified ? "stratified by class" : "at random";
+}
+
+void summarise(const hr::CrossValidation& result, const Dataset& data, int folds, const hr::Settings& settings) {
+  std::cerr << "Dealt " << count_of(data.rows(), "row") << " into " << folds << " folds " << in_words(result.folding)
+            << ", with seed=" << settings.parameters.seed << '\n';
+  if (result.rounds.empty()) return;
+  if (std::ssize(result.rounds) < settings.num_round && !interrupted()) {
+    std::cerr << "Stopped early, after " << count_of(settings.early_stopping_rounds, "round") << " with no gain. ";
+  }
+  const hr::Score& best = result.rounds[result.best_round].back();
+  std::cerr << "The best round is " << result.best_round + 1 << ", with " << best.metric << ' ' << best.value << " +- "
+            << best.deviation << ": train with num_round=" << result.best_round + 1 << '\n';
+}
+
+}  // namespace
+
+void cross_validate(const CvArguments& arguments) {
+  const hr::Settings settings = parse_settings(arguments.parameters);
+  const InputPlan plan(arguments.data, {}, settings);
+  check_output(arguments.report, plan.paths());
+
+  Report report;
+  const auto booster = open_booster(settings);
+  report.lap("upload");
+  const Dataset data = plan.read().training;
+  report.lap("read");
+  const hr::CrossValidation result =
+      naming_the_data(arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings); });
+  report.lap("train");
+
+  print_table(result);
+  if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings);
+  if (interrupted()) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
+  report.record(result);
+  report.save(arguments.report, *booster, settings.device);
+}
+
+}  // namespace cli

@@ -1,0 +1,21 @@
+// Ctrl-C and SIGTERM. Until `defer_interrupts` is called, they end the process as they would any other.
+#pragma once
+
+#include <filesystem>
+
+namespace cli {
+
+/// From now on the first signal is only noted, so that the round in hand can finish. A second ends the process.
+void defer_interrupts();
+
+bool interrupted();
+
+/// While one lives, a signal that would end the process waits, so that the draft of a file is never left behind.
+class WritingGuard {
+ public:
+  explicit WritingGuard(const std::filesystem::path& path);
+  WritingGuard(const WritingGuard&) = delete;
+  ~WritingGuard();
+};
+
+}  // namespace cli

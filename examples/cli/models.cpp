@@ -1,0 +1,54 @@
+#include "models.hpp"
+
+#include <algorithm>
+
+#include <hedgerow/io/xgboost_json.hpp>
+
+#include "bridge.hpp"
+#include "interrupts.hpp"
+
+namespace cli {
+namespace {
+
+namespace hr = hedgerow;
+namespace fs = std::filesystem;
+using hr::detail::join;
+
+constexpr const char* class_names_key = "class_names";
+
+/// Another program may have its own use for the attribute, so anything but a list of names counts as none.
+std::vector<std::string> class_names_of(const hr::Forest& forest) {
+  const auto attribute = forest.attributes.find(class_names_key);
+  if (attribute == forest.attributes.end()) return {};
+  const auto names = nlohmann::json::parse(attribute->second, nullptr, /*allow_exceptions=*/false);
+  if (!names.is_array() || !std::ranges::all_of(names, &nlohmann::json::is_string)) return {};
+  return names.get<std::vector<std::string>>();
+}
+
+}  // namespace
+
+void check_model_output(const fs::path& path, const std::vector<fs::path>& others) {
+  hr::detail::require(path.extension() == ".json", "cannot write ", path.string(),
+                      ": models are JSON, so end the name with .json");
+  check_output(path, others);
+}
+
+void save_with_classes(hr::Forest forest, const Schema& schema, const fs::path& path) {
+  if (!schema.class_names.empty()) forest.attributes[class_names_key] = nlohmann::json(schema.class_names).dump();
+  const WritingGuard guard(path);
+  hr::save_model(forest, path);
+}
+
+Schema schema_of(const hr::Forest& forest) {
+  return {forest.features, forest.feature_names, forest.categories, class_names_of(forest)};
+}
+
+fs::path name_for_interrupted(const fs::path& model) {
+  for (int number = 1;; ++number) {
+    fs::path path = model;
+    path.replace_extension(join(".interrupted", number == 1 ? "" : join("-", number), model.extension().string()));
+    if (!fs::exists(fs::symlink_status(path))) return path;
+  }
+}
+
+}  // namespace cli

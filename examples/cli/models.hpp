@@ -1,0 +1,26 @@
+// Model files, and what the command keeps in them beside the trees.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <hedgerow/model/forest.hpp>
+
+#include "files/dataset.hpp"
+
+namespace cli {
+
+/// As check_output, for a file whose extension must also name a format of models.
+void check_model_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
+
+/// Keeps the names of text labels in the model's attributes.
+void save_with_classes(hedgerow::Forest forest, const Schema& schema, const std::filesystem::path& path);
+
+/// The columns that a model was trained on, and the names of its classes if it was saved with any.
+Schema schema_of(const hedgerow::Forest& forest);
+
+/// "model.interrupted.json" for "model.json", or "model.interrupted-2.json" if that exists, and so on.
+std::filesystem::path name_for_interrupted(const std::filesystem::path& model);
+
+}  // namespace cli

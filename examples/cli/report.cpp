@@ -1,0 +1,40 @@
+#include "report.hpp"
+
+#include <utility>
+
+#include <hedgerow/io/replace_file.hpp>
+
+#include "interrupts.hpp"
+
+namespace cli {
+
+namespace hr = hedgerow;
+
+void Report::lap(const char* stage) {
+  const auto now = std::chrono::steady_clock::now();
+  json_["seconds"][stage] = seconds(stage) + std::chrono::duration<double>(now - std::exchange(last_, now)).count();
+}
+
+double Report::seconds(const char* stage) const { return json_["seconds"].value(stage, 0.0); }
+
+void Report::record(std::span<const hr::Score> scores) {
+  for (const hr::Score& score : scores) json_["metrics"][score.dataset][score.metric].push_back(score.value);
+}
+
+void Report::record(const hr::CrossValidation& result) {
+  for (const std::vector<hr::Score>& scores : result.rounds) {
+    record(scores);
+    for (const hr::Score& score : scores) json_["deviations"][score.dataset][score.metric].push_back(score.deviation);
+  }
+  if (!result.rounds.empty()) json_["best_round"] = result.best_round + 1;
+}
+
+void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device) {
+  if (path.empty()) return;
+  json_["device"] = booster.description();
+  json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;
+  const WritingGuard guard(path);
+  hr::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
+}
+
+}  // namespace cli

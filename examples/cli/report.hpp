@@ -1,0 +1,32 @@
+// What `--report` writes.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <span>
+
+#include <nlohmann/json.hpp>
+
+#include <hedgerow/train/booster.hpp>
+
+namespace cli {
+
+class Report {
+ public:
+  /// Adds the time since the last call to a stage.
+  void lap(const char* stage);
+  double seconds(const char* stage) const;
+
+  /// Adds one round.
+  void record(std::span<const hedgerow::Score> scores);
+  void record(const hedgerow::CrossValidation& result);
+
+  /// Does nothing if the path is empty.
+  void save(const std::filesystem::path& path, hedgerow::Booster& booster, const hedgerow::Device& device);
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}, {"ranks", 1}};
+};
+
+}  // namespace cli
