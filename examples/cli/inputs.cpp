@@ -61,6 +61,7 @@ InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const
     : training_(std::move(training)) {
   require(!training_.label.empty() || is_libsvm(training_.path), "--label is needed: name the label's column in ",
           training_.path.string());
+  training_.ordered_qids = true;
   training_.threads = settings.nthread;
   training_.text_labels = settings.objective.starts_with("binary:") || settings.objective.starts_with("multi:");
   for (std::size_t index = 0; index < valid.paths.size(); ++index) {

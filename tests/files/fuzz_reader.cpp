@@ -6,7 +6,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
+#include <iterator>
 #include <optional>
+#include <set>
 #include <span>
 
 #include <hedgerow/core/errors.hpp>
@@ -47,9 +49,12 @@ bool same_entries(const Dataset& left, const Dataset& right) {
 
 bool same(const Dataset& left, const Dataset& right) {
   const auto same_cell = [](float one, float other) { return one == other || (std::isnan(one) && std::isnan(other)); };
+  const auto same_target = [&](const TargetOption& option) {
+    return option.floats != nullptr ? left.*option.floats == right.*option.floats
+                                    : left.*option.ids == right.*option.ids;
+  };
   return std::ranges::equal(cells_of(left), cells_of(right), same_cell) && same_entries(left, right) &&
-         left.labels == right.labels && left.groups == right.groups && left.weights == right.weights &&
-         left.schema.categories == right.schema.categories;
+         std::ranges::all_of(target_options, same_target) && left.schema.categories == right.schema.categories;
 }
 
 void check_sound(const SparseMatrix& matrix) {
@@ -65,16 +70,32 @@ void check_sound(const SparseMatrix& matrix) {
   }
 }
 
+void check_targets(const Dataset& dataset) {
+  for (const TargetOption& option : target_options) {
+    const std::int64_t cells =
+        option.floats != nullptr ? std::ssize(dataset.*option.floats) : std::ssize(dataset.*option.ids);
+    const std::int64_t most_columns = option.takes_several() && !sparse_format ? 2 : 1;
+    check(cells % dataset.rows() == 0 && cells / dataset.rows() <= most_columns, "a target covers every row or none");
+  }
+  for (const float label : dataset.labels) check(std::isfinite(label), "labels are finite");
+  for (const float weight : dataset.weights) check(std::isfinite(weight) && weight >= 0, "weights are usable");
+  for (const float margin : dataset.base_margins) check(std::isfinite(margin), "base margins are finite");
+  for (const float upper : dataset.upper_labels) check(!std::isnan(upper), "intervals have an end, if only infinity");
+  if (dataset.upper_labels.size() == dataset.labels.size()) {
+    check(std::ranges::equal(dataset.labels, dataset.upper_labels, std::less_equal()), "intervals run forwards");
+  }
+  std::vector<std::int64_t> runs;
+  std::ranges::unique_copy(dataset.groups, std::back_inserter(runs));
+  check(std::set(runs.begin(), runs.end()).size() == runs.size(), "the rows of a group are consecutive");
+  if (sparse_format) check(std::ranges::all_of(runs, [](std::int64_t qid) { return qid >= 0; }), "no qid is negative");
+}
+
 void check_sound(const Dataset& dataset) {
   const Schema& schema = dataset.schema;
   const std::int64_t columns = dataset.sparse ? dataset.sparse->columns : dataset.features.columns;
   check(dataset.rows() > 0 && columns == schema.features, "the shape fits the schema");
-  check(dataset.labels.empty() || std::ssize(dataset.labels) == dataset.rows(), "each row has a label");
-  check(dataset.groups.empty() || std::ssize(dataset.groups) == dataset.rows(), "each row has a group");
-  for (const std::int64_t group : dataset.groups) check(group >= 0, "groups are not negative");
   if (dataset.sparse) check_sound(*dataset.sparse);
-  for (const float label : dataset.labels) check(std::isfinite(label), "labels are finite");
-  for (const float weight : dataset.weights) check(std::isfinite(weight) && weight >= 0, "weights are usable");
+  check_targets(dataset);
   for (std::int64_t index = 0; const float cell : cells_of(dataset)) {
     const std::int64_t feature = index++ % schema.features;
     check(!std::isinf(cell), "features are finite or missing");
@@ -86,11 +107,31 @@ void check_sound(const Dataset& dataset) {
 
 /// The input's length picks the options, so that every byte belongs to the file and any data file can be a seed.
 DatasetSource source_for(std::size_t length) {
-  if (sparse_format) return {.path = "input", .drop_unlabelled = length % 3 != 0, .threads = 1};
+  if (sparse_format) return {.path = "input", .drop_unlabelled = length % 3 != 0, .ordered_qids = true, .threads = 1};
   const char* labels[] = {"", "y", "f0", "f1"};
   DatasetSource source{.path = "input", .label = labels[length % 4], .threads = 1};
   if (length % 5 == 0) source.weight = source.label == "y" ? "w" : "f2";
   if (length % 7 == 0) source.categorical = {source.label == "y" ? "x" : "f0"};
+  const bool named = source.label == "y";
+  switch (length % 13) {
+    case 0:
+      source.label = named ? "y,z" : "f1,f0";
+      break;
+    case 1:
+      source.upper_label = named ? "z" : "f3";
+      break;
+    case 2:
+      source.base_margin = named ? "z,x" : "f3,f2";
+      break;
+    case 3:
+      source.group = named ? "c" : "f3";
+      break;
+    case 4:
+      source.row_id = named ? "z" : "f3";
+      break;
+    default:
+      break;
+  }
   source.drop_unlabelled = length % 3 != 0;
   source.text_labels = length % 11 != 0;
   return source;

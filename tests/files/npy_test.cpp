@@ -1,41 +1,10 @@
 // NPY files, and reading through the file system.
-#include <algorithm>
-#include <array>
-#include <bit>
-
 #include <unistd.h>
 
 #include "support.hpp"
 
 namespace cli::test {
 namespace {
-
-/// Lays the file out as numpy.save does, with no help from the code under test.
-template <class Element>
-std::string npy(std::string_view type, std::string_view shape, const std::vector<Element>& elements,
-                std::string_view fortran_order = "False", char version = 1) {
-  const std::string header =
-      join("{'descr': '", type, "', 'fortran_order': ", fortran_order, ", 'shape': ", shape, ", }\n");
-  std::string bytes = "\x93NUMPY";
-  bytes += {version, 0, static_cast<char>(header.size()), 0};
-  if (version > 1) bytes.append(2, 0);
-  bytes += header;
-  for (const Element element : elements) {
-    auto image = std::bit_cast<std::array<char, sizeof(Element)>>(element);
-    if (type.starts_with('>') != (std::endian::native == std::endian::big)) std::ranges::reverse(image);
-    bytes.append(image.data(), image.size());
-  }
-  return bytes;
-}
-
-Dataset read_array(std::string_view bytes, DatasetSource source = {}, const Schema* schema = nullptr) {
-  source.path = "data.npy";
-  return read_npy({source, schema}, bytes);
-}
-
-std::string array_refusal(std::string_view bytes, const DatasetSource& source = {}) {
-  return refusal_of([&] { read_array(bytes, source); });
-}
 
 template <class Element>
 void expect_every_order(std::string_view type, Element last) {

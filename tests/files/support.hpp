@@ -1,6 +1,9 @@
 // What the tests of data files share.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -54,6 +57,33 @@ std::string refusal_of(Call call) {
 
 inline std::string refusal(std::string_view text, const DatasetSource& source = {}, const Schema* schema = nullptr) {
   return refusal_of([&] { read_text(text, source, schema); });
+}
+
+/// Lays the file out as numpy.save does, with no help from the code under test.
+template <class Element>
+std::string npy(std::string_view type, std::string_view shape, const std::vector<Element>& elements,
+                std::string_view fortran_order = "False", char version = 1) {
+  const std::string header =
+      join("{'descr': '", type, "', 'fortran_order': ", fortran_order, ", 'shape': ", shape, ", }\n");
+  std::string bytes = "\x93NUMPY";
+  bytes += {version, 0, static_cast<char>(header.size()), 0};
+  if (version > 1) bytes.append(2, 0);
+  bytes += header;
+  for (const Element element : elements) {
+    auto image = std::bit_cast<std::array<char, sizeof(Element)>>(element);
+    if (type.starts_with('>') != (std::endian::native == std::endian::big)) std::ranges::reverse(image);
+    bytes.append(image.data(), image.size());
+  }
+  return bytes;
+}
+
+inline Dataset read_array(std::string_view bytes, DatasetSource source = {}, const Schema* schema = nullptr) {
+  source.path = "data.npy";
+  return read_npy({source, schema}, bytes);
+}
+
+inline std::string array_refusal(std::string_view bytes, const DatasetSource& source = {}) {
+  return refusal_of([&] { read_array(bytes, source); });
 }
 
 /// A temporary folder that removes itself.

@@ -77,8 +77,9 @@ struct DatasetSource {
   std::vector<std::string> ignore{};
   std::vector<std::string> categorical{};  ///< Text columns are categorical without being named here.
   bool drop_unlabelled = false;
-  bool text_labels = false;  ///< For a classifier: labels may be text, and are then coded.
-  int threads = 0;           ///< 0 means one for each core. The result does not depend on it.
+  bool text_labels = false;   ///< For a classifier: labels may be text, and are then coded.
+  bool ordered_qids = false;  ///< Refuse a qid whose rows are not consecutive, which matters to all but prediction.
+  int threads = 0;            ///< 0 means one for each core. The result does not depend on it.
 };
 
 /// Whether the name ends in .svm or .libsvm, in either letter case. Such a file carries its own labels.

@@ -114,12 +114,19 @@ Dataset read_libsvm(const Request& request, std::string_view bytes) {
                                     dataset.schema.features - 1, ", so higher ones are left out (",
                                     count_of(rows.surplus.count, "value"), ")"));
   }
+  std::vector<Column> columns;
   if (check_groups(rows.groups, place)) dataset.groups = std::move(rows.groups);
+  if (!dataset.groups.empty() && request.source.ordered_qids && request.source.group.empty()) {
+    // As a column they are judged like those of --group.
+    columns.push_back({.role = Role::group});
+    allocate_target(option_of(Role::group), columns, dataset);
+    std::ranges::copy(dataset.groups, columns.front().ids.get());
+  }
 
   // Rows to predict need no labels. If only some have one, the others have more likely lost theirs.
   const bool unlabelled = std::ranges::all_of(rows.labels, [](float label) { return std::isnan(label); });
   if (request.schema == nullptr || !unlabelled) dataset.labels = std::move(rows.labels);
-  finish_targets(request, {}, place, dataset);
+  finish_targets(request, std::move(columns), place, dataset);
   return dataset;
 }
 
