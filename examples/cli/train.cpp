@@ -84,8 +84,8 @@ class Training {
       defer_interrupts();
     };
     options.on_round = [&](const hr::Progress& progress) {
-      keep(progress);
       bar.update(progress);
+      keep(progress);
     };
     options.should_stop = [](const hr::Progress&) { return interrupted(); };
     report_.lap("upload");

@@ -1,37 +1,16 @@
-"""The `hedgerow` command as its users run it. HEDGEROW names the program."""
+"""`hedgerow train` and `hedgerow predict`, as their users run them."""
 
 import json
 import math
 import os
 import pty
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
-PROGRAM = Path(os.environ["HEDGEROW"]).resolve()
-STUMP = "num_round=1 max_depth=1 eta=1 lambda=0 min_child_weight=0"
-TRAIN = "train --data train.csv --label y --model model.json"
+from support import PROGRAM, STUMP, TRAIN, CommandTest
 
 
-class Command(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
-        self.write("train.csv", "a,y,b\n0,2,1\n0,2,2\n1,6,1\n,6,2\n")
-
-    def write(self, name, text):
-        (self.folder / name).write_text(text)
-
-    def read(self, name):
-        return (self.folder / name).read_text()
-
-    def run_command(self, line, status=0):
-        done = subprocess.run([PROGRAM, *line.split()], cwd=self.folder, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, status, done.stderr)
-        return done
-
+class Command(CommandTest):
     def test_predict_matches_columns_by_name(self):
         self.assertEqual(self.run_command(f"{TRAIN} {STUMP}").stdout, "")
         self.write("new.csv", "note,b,a\nfirst,9,0\nsecond,9,\n")
@@ -59,7 +38,7 @@ class Command(unittest.TestCase):
         self.write("new.csv", "zone,city\n10,Lima\n7,Århus\n7,Kyiv\n")
         for method in ("hist", "approx"):
             self.run_command(f"{TRAIN} --categorical zone {STUMP} base_score=0 tree_method={method}")
-            self.assertEqual(json.loads(self.read("model.json"))["learner"]["feature_types"], ["c", "c"])
+            self.assertEqual(self.learner()["feature_types"], ["c", "c"])
             done = self.run_command("predict --data new.csv --model model.json")
             self.assertEqual(done.stdout, "5\n1\n5\n")
             self.assertIn("Kyiv", done.stderr)
@@ -76,7 +55,7 @@ class Command(unittest.TestCase):
     def test_text_labels_are_kept_as_text(self):
         self.write("train.csv", "x,y\n0,spam\n1,007a\n1,007a\n")
         self.run_command(f"{TRAIN} objective=binary:logistic {STUMP}")
-        attributes = json.loads(self.read("model.json"))["learner"]["attributes"]
+        attributes = self.learner()["attributes"]
         self.assertEqual(json.loads(attributes["class_names"]), ["007a", "spam"])
         margin = self.run_command("predict --data train.csv --model model.json --output margin").stdout.split()[0]
         self.assertAlmostEqual(float(margin), 3 - math.log(2), places=4)

@@ -1,0 +1,87 @@
+"""Stopping early, continuing a model, checkpoints and the log of rounds."""
+
+import json
+import math
+import unittest
+
+from support import TRAIN, CommandTest, noisy_rows
+
+SAMPLED = "subsample=0.5 colsample_bynode=0.7 seed=3"
+CLASSIFIER = "objective=multi:softprob num_class=3"
+
+
+class Rounds(CommandTest):
+    def write_classes(self):
+        cities, sizes = ("Oslo", "Lima", "Pune", "Kyiv", "Lagos"), ("small", "medium", "large")
+        rows = [(a, cities[b // 10], sizes[y // 47]) for a, b, y in noisy_rows(150)]
+        self.write_table("train.csv", "a,city,y", rows)
+        return rows
+
+    def test_early_stopping_names_the_round_to_predict_with(self):
+        valid = noisy_rows(100, seed=1)
+        self.write_table("train.csv", "a,b,y", noisy_rows(100))
+        self.write_table("valid.csv", "a,b,y", valid)
+        done = self.run_command(f"{TRAIN} --valid valid.csv --report report.json num_round=500 early_stopping_rounds=3")
+        scores = json.loads(self.read("report.json"))["metrics"]["valid"]["rmse"]
+        best = scores.index(min(scores)) + 1
+        self.assertEqual((len(scores), self.rounds()), (best + 3, best + 3))
+        self.assertEqual(done.stdout, f"valid rmse {scores[-1]:g}\n")
+        self.assertRegex(done.stderr, f"Stopped early.* valid rmse {min(scores):g}: predict with --rounds {best}\n")
+        values = self.run_command(f"predict --data valid.csv --model model.json --rounds {best}").stdout.split()
+        self.assertAlmostEqual(math.dist(map(float, values), [y for *_, y in valid]) / 10, min(scores), places=3)
+
+    def test_a_run_that_improves_to_its_end_did_not_stop_early(self):
+        done = self.run_command(f"{TRAIN} --valid train.csv early_stopping_rounds=3")
+        self.assertNotIn("Stopped", done.stderr)
+        self.assertIn("--rounds 10", done.stderr)
+
+    def test_five_and_five_rounds_are_ten(self):
+        self.write_classes()
+        whole = self.model_of(f"{TRAIN} {CLASSIFIER} {SAMPLED} num_round=10")
+        self.run_command(f"{TRAIN} {CLASSIFIER} {SAMPLED} num_round=5")
+        self.assertEqual(self.model_of(f"{TRAIN} --from model.json {SAMPLED} num_round=5"), whole)
+
+    def test_further_rows_are_read_with_the_models_columns_and_codes(self):
+        rows = [row for row in self.write_classes() if row[1] != "Kyiv" and row[2] != "large"]
+        self.run_command(f"{TRAIN} {CLASSIFIER} num_round=1")
+        self.write_table("train.csv", "y,note,city,a", [(y, "x", city, a) for a, city, y in rows])
+        self.run_command(f"{TRAIN} --from model.json num_round=20")
+        self.assertEqual(self.learner()["feature_names"], ["a", "city"])
+        names = json.loads(self.learner()["attributes"]["class_names"])
+        self.assertEqual(names, ["large", "medium", "small"])
+        lines = self.run_command("predict --data train.csv --model model.json").stdout.split()
+        chances = [float(lines[number].split(",")[names.index(y)]) for number, (*_, y) in enumerate(rows)]
+        self.assertGreater(sum(chances) / len(rows), 0.7)
+
+    def test_a_checkpoint_is_the_shorter_run_and_resumes(self):
+        self.write_classes()
+        train = f"{TRAIN} {CLASSIFIER} {SAMPLED}"
+        checkpoint = "--checkpoint saved.json --checkpoint-every 3"
+        whole = self.model_of(f"{train} {checkpoint} num_round=10")
+        self.run_command(f"{train} {checkpoint} num_round=8")
+        self.assertEqual(self.read("saved.json"), self.model_of(f"{train} num_round=6"))
+        self.assertEqual(self.model_of(f"{train} {checkpoint} --from saved.json num_round=4"), whole)
+        self.assertEqual(self.rounds("saved.json"), 9)
+
+    def test_verbosity_chooses_what_is_said_and_never_hides_a_warning(self):
+        self.write("train.csv", "x,y\nLima,0\nlima,8\n")
+        train = f"{TRAIN} eta=0.5 lambda=0 num_round=2"
+        self.assertRegex(self.run_command(f"{train} verbosity=0").stderr, r"\Ahedgerow: warning: .*\n\Z")
+        log = self.run_command(f"{train} --from model.json verbosity=2").stderr
+        self.assertIn("Round 3: train rmse 0.5\nRound 4: train rmse 0.25\nTrained 2 rounds, making 4,", log)
+        self.assertNotIn("Round", self.run_command(train).stderr)
+
+    def test_options_that_do_not_fit_are_refused_before_reading(self):
+        self.run_command(TRAIN)
+        train = "train --data absent.csv --label y --model new.json"
+        self.assert_refused(f"{train} early_stopping_rounds=3", "--valid")
+        self.assert_refused(f"{train} --from absent.json", "absent.json")
+        self.assert_refused(f"{train} --from model.json --report model.json", "something else")
+        self.assert_refused(f"{train} --checkpoint new.json", "something else")
+        self.assert_refused(f"{train} --checkpoint saved.bin", ".json")
+        self.assert_refused(f"{train} --checkpoint saved.json --checkpoint-every 0", "--checkpoint-every")
+        self.assert_refused(f"{train} --checkpoint-every 5", "--checkpoint")
+
+
+if __name__ == "__main__":
+    unittest.main()
