@@ -13,16 +13,22 @@ namespace {
 
 namespace hr = hedgerow;
 
-hr::CrossValidation run_folds(hr::Booster& booster, const Dataset& data, int folds, const hr::Settings& settings) {
+hr::CrossValidation run_folds(hr::Booster& booster, const Dataset& rows, int folds, const hr::Settings& settings,
+                              Report& report) {
   ProgressBar bar(settings);
   bar.announce("Binning");
+  hr::Dataset data = view_of(rows);
+  const hr::Uploaded features = booster.upload(data.features);  // once, since each fold bins them
+  data.features = features.view;
+  report.lap("upload");
+
   hr::FoldOptions options{.folds = folds};
   options.on_round = [&](const hr::Progress& progress) {
     if (progress.rounds == 1) defer_interrupts();  // until now there was nothing to lose
     bar.update(progress);
   };
   options.should_stop = [](const hr::Progress&) { return interrupted(); };
-  return booster.cross_validate(view_of(data), options);
+  return booster.cross_validate(data, options);
 }
 
 /// Rounds count from 1, so that a row's number is the num_round that gives it.
@@ -68,8 +74,8 @@ void cross_validate(const CvArguments& arguments) {
   report.lap("upload");
   const Dataset data = plan.read().training;
   report.lap("read");
-  const hr::CrossValidation result =
-      naming_the_data(arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings); });
+  const hr::CrossValidation result = naming_the_data(
+      arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings, report); });
   report.lap("train");
 
   print_table(result);

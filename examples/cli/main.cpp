@@ -1,7 +1,7 @@
 // The `hedgerow` command: its arguments and its exit status.
+#include <cstdint>
 #include <cstdlib>
 #include <iostream>
-#include <limits>
 #include <new>
 
 #include <CLI/CLI.hpp>
@@ -18,7 +18,11 @@ using hedgerow::detail::join;
 constexpr int failure = 1, bad_input = 2;
 
 CLI::Validator at_least(int least) {
-  return CLI::Range(least, std::numeric_limits<int>::max()).description(join(least, " or more"));
+  const auto check = [least](const std::string& text) {
+    const bool fits = hedgerow::detail::parse_number<std::int64_t>(text) >= least;
+    return fits ? std::string() : join(text, " is out of range: use a whole number of ", least, " or more");
+  };
+  return {check, ""};
 }
 
 void add_data_options(CLI::App& command, cli::DatasetSource& to) {

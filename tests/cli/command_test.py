@@ -60,6 +60,13 @@ class Command(CommandTest):
         margin = self.run_command("predict --data train.csv --model model.json --output margin").stdout.split()[0]
         self.assertAlmostEqual(float(margin), 3 - math.log(2), places=4)
 
+    def test_softmax_predicts_one_column_from_a_margin_for_each_class(self):
+        self.write("train.csv", "x,y\n0,c\n1,a\n2,b\n")
+        self.run_command(f"{TRAIN} objective=multi:softmax num_class=3 min_child_weight=0")
+        predict = "predict --data train.csv --model model.json"
+        self.assertEqual(self.run_command(predict).stdout, "2\n0\n1\n")
+        self.assertRegex(self.run_command(f"{predict} --output margin").stdout, r"\A([^,\n]+,[^,\n]+,[^,\n]+\n){3}\Z")
+
     def test_a_refusal_names_its_cause_and_touches_no_file(self):
         self.write("model.json", "earlier")
         data = self.read("train.csv")

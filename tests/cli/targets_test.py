@@ -25,6 +25,28 @@ class Targets(CommandTest):
         self.assertEqual(done.stdout, "valid rmse 3\n")
         self.assertEqual(self.run_command(PREDICT).stdout, "1\n1\n5\n5\n")
 
+    def test_groups_rank_alike_as_names_and_as_qids(self):
+        rows = [(number // 10, a, b, y // 40) for number, (a, b, y) in enumerate(noisy_rows(60))]
+        self.write_table("train.csv", "query,a,b,y", [(f"query{group}", *row) for group, *row in rows])
+        self.write("train.svm", "".join(f"{y} qid:{group} 0:{a} 1:{b}\n" for group, a, b, y in rows))
+        rank = "--model model.json objective=rank:ndcg min_child_weight=0"
+        named = self.run_command(f"train --data train.csv --valid train.csv --label y --group query {rank}").stdout
+        trees = self.learner()["gradient_booster"]
+        self.assertEqual(self.run_command(f"train --data train.svm --valid train.svm {rank}").stdout, named)
+        self.assertEqual(self.learner()["gradient_booster"], trees)
+        self.write_array("one.npy", [(0,)] * 60)
+        self.run_command(f"train --data train.svm --group one.npy {rank}")
+        self.assertNotEqual(self.learner()["gradient_booster"], trees)
+
+    def test_an_open_interval_predicts_beyond_its_start(self):
+        self.write_table("train.csv", "x,y,end", [(0, 10, 10), (1, 10, "inf")] * 5)
+        self.run_command(
+            f"{TRAIN} --label-upper end --valid train.csv objective=survival:aft num_round=30 min_child_weight=0"
+        )
+        seen, unseen = map(float, self.run_command(PREDICT).stdout.split()[:2])
+        self.assertAlmostEqual(seen, 10, places=1)
+        self.assertGreater(unseen, 20)
+
     def test_row_ids_make_a_sampled_model_independent_of_row_order(self):
         # No double tells these ids apart.
         rows = [(2**62 + number, *row) for number, row in enumerate(noisy_rows(200))]
