@@ -96,6 +96,7 @@ void add_predict(CLI::App& app, cli::PredictArguments& to) {
       ->check(CLI::IsMember({"value", "margin", "leaf"}))
       ->capture_default_str();
   command.add_option("--out", to.out, "A CSV or .npy file to write, instead of standard output");
+  command.add_option("--base-margin", to.data.base_margin, "Columns or a .npy file of margins to start from");
   command.add_option("--rounds", to.rounds, "Use only the first rounds");
   command.add_option("parameters", to.parameters, "device=... and nthread=N");
   command.callback([&] { cli::predict(to); });

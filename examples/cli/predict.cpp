@@ -17,7 +17,7 @@ void predict(const PredictArguments& arguments) {
       throw hr::InputError(word + " has no effect on a trained model: predict takes only device and nthread");
     }
   }
-  check_output(arguments.out, {arguments.data.path, arguments.model});
+  check_output(arguments.out, {arguments.data.path, arguments.data.base_margin, arguments.model});
   const hr::Forest forest = hr::load_model(arguments.model);
   const auto booster = open_booster(settings);
 
@@ -29,7 +29,9 @@ void predict(const PredictArguments& arguments) {
   const hr::Output output = arguments.output == "value"    ? hr::Output::value
                             : arguments.output == "margin" ? hr::Output::margin
                                                            : hr::Output::leaf;
-  const std::vector<float> cells = booster->predict(forest, view_of(data).features, {output, arguments.rounds});
+  const hr::Dataset view = view_of(data);
+  const std::vector<float> cells =
+      booster->predict(forest, view.features, {output, arguments.rounds, view.base_margin});
   if (cells.empty()) throw hr::InputError("there is nothing to write: no rows, or no trees to give leaves for");
   write_matrix(arguments.out, cells, static_cast<hr::Index>(cells.size()) / data.rows());
 }

@@ -24,6 +24,7 @@ class Targets(CommandTest):
         done = self.run_command(f"{TRAIN} --base-margin m --valid valid.csv {STUMP} base_score=0")
         self.assertEqual(done.stdout, "valid rmse 3\n")
         self.assertEqual(self.run_command(PREDICT).stdout, "1\n1\n5\n5\n")
+        self.assertEqual(self.run_command(f"{PREDICT} --base-margin m").stdout, "11\n21\n15\n35\n")
 
     def test_groups_rank_alike_as_names_and_as_qids(self):
         rows = [(number // 10, a, b, y // 40) for number, (a, b, y) in enumerate(noisy_rows(60))]
