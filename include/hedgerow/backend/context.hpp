@@ -77,6 +77,7 @@ class DeviceContext {
   DeviceContext& operator=(const DeviceContext&) = delete;
 
   B& backend() { return backend_; }
+  operator B&() { return backend_; }
 
   /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
   [[nodiscard]] auto bind() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <string_view>
 #include <utility>
 
+#include <hedgerow/core/errors.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1 {
@@ -21,9 +23,15 @@ struct CollectiveTraits {
   bool stream_ordered = false;   ///< Whether calls are queued on the context's stream, rather than done on return.
 };
 
+struct CollectiveOptions {
+  std::chrono::milliseconds timeout = std::chrono::minutes(5);  ///< How long a call waits for the other ranks.
+};
+
 /// Every rank makes the same calls in the same order, with buffers of the same length. Only integers are reduced, so
 /// the transport's algorithm cannot change a result. `all_gather` concatenates in rank order. `abort` is one-sided and
-/// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does.
+/// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does. A
+/// stream-ordered one also has `confirm()`, which raises that error if a call failed after it had returned. It is
+/// asked once the stream has been waited for.
 template <class C>
 concept Collective = requires(C collective, std::span<std::int64_t> numbers, std::span<const std::byte> mine,
                               std::span<std::byte> bytes, int root, std::string_view reason) {
@@ -35,6 +43,31 @@ concept Collective = requires(C collective, std::span<std::int64_t> numbers, std
   collective.broadcast(bytes, root);
   collective.abort(reason);
 };
+
+namespace detail {
+
+template <class C>
+concept Confirms = requires(C collective) { collective.confirm(); };
+
+inline void check_timeout(const CollectiveOptions& options) {
+  constexpr std::chrono::milliseconds longest = std::chrono::hours(24 * 20);  // Gloo counts milliseconds in an int
+  require(options.timeout.count() > 0 && options.timeout <= longest, "a collective_timeout of ",
+          options.timeout.count(), " ms is out of range: use from 1 ms to 20 days");
+}
+
+inline void check_rank(int rank, int size) {
+  require(rank >= 0 && rank < size, "there is no rank ", rank, " in a group of ", size, ": count from 0");
+}
+
+inline void check_root(int root, int size) {
+  require(root >= 0 && root < size, "broadcast from rank ", root, " in a group of ", size);
+}
+
+inline void check_gather(std::span<const std::byte> mine, std::span<std::byte> all, int size) {
+  require(all.size() == mine.size() * size, "all_gather needs ", mine.size() * size, " bytes, not ", all.size());
+}
+
+}  // namespace detail
 
 struct SingleRank {
   CollectiveTraits traits() const { return {}; }
@@ -61,6 +94,7 @@ class AnyCollective {
   void all_reduce(std::span<std::int64_t> numbers, Reduction how) const { held_->all_reduce(numbers, how); }
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) const { held_->all_gather(mine, all); }
   void broadcast(std::span<std::byte> bytes, int root) const { held_->broadcast(bytes, root); }
+  void confirm() const { held_->confirm(); }
   void abort(std::string_view reason) const { held_->abort(reason); }
 
  private:
@@ -72,6 +106,7 @@ class AnyCollective {
     virtual void all_reduce(std::span<std::int64_t>, Reduction) = 0;
     virtual void all_gather(std::span<const std::byte>, std::span<std::byte>) = 0;
     virtual void broadcast(std::span<std::byte>, int) = 0;
+    virtual void confirm() = 0;
     virtual void abort(std::string_view) = 0;
   };
 
@@ -84,6 +119,9 @@ class AnyCollective {
     void all_reduce(std::span<std::int64_t> numbers, Reduction how) override { held.all_reduce(numbers, how); }
     void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) override { held.all_gather(mine, all); }
     void broadcast(std::span<std::byte> bytes, int root) override { held.broadcast(bytes, root); }
+    void confirm() override {
+      if constexpr (detail::Confirms<C>) held.confirm();
+    }
     void abort(std::string_view reason) override { held.abort(reason); }
     C held;
   };

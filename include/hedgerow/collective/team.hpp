@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <hedgerow/backend/algorithms.hpp>
-#include <hedgerow/collective/collective.hpp>
+#include <hedgerow/collective/staged.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -33,6 +33,27 @@ inline std::string current_message() {
   }
 }
 
+/// Their number, and then each one's length and letters.
+inline std::vector<std::int64_t> pack_texts(const std::vector<std::string>& texts) {
+  std::vector<std::int64_t> words = {length(texts)};
+  for (const std::string& text : texts) {
+    words.push_back(length(text));
+    const std::size_t first = words.size();
+    words.resize(first + divide_up(length(text), 8));
+    text.copy(reinterpret_cast<char*>(words.data() + first), text.size());
+  }
+  return words;
+}
+
+inline std::vector<std::string> unpack_texts(const std::int64_t* words) {
+  std::vector<std::string> texts(*words++);
+  for (std::string& text : texts) {
+    text.assign(reinterpret_cast<const char*>(words + 1), *words);
+    words += 1 + divide_up(*words, 8);
+  }
+  return texts;
+}
+
 }  // namespace detail
 
 /// What objectives and metrics are given. Every rank must make the same calls, even one that has no rows.
@@ -40,9 +61,10 @@ template <Backend B>
 class Team {
  public:
   explicit Team(DeviceContext<B>& context, AnyCollective collective = {})
-      : context_(&context), collective_(std::move(collective)) {
+      : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
     detail::require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
                     "this collective needs device memory, which a CPU context lacks: use a host collective");
+    if (!alone() && collective_.traits().memory != B::memory) for_backend_ = Staged<B>(context, collective_);
   }
 
   DeviceContext<B>& context() const { return *context_; }
@@ -50,8 +72,15 @@ class Team {
   bool alone() const { return collective_.size() == 1; }
 
   /// Reduces numbers that lie in the backend's memory or the host's, copying if the collective needs the other.
+  /// It may only be queued: once the results have been waited for, `confirm` says that they are sound.
   void all_reduce(std::span<std::int64_t> numbers, Reduction how, Memory place = B::memory) const {
-    exchange(numbers, place, [&](std::span<std::int64_t> there) { collective_.all_reduce(there, how); });
+    if (place == Memory::host) {
+      return from_host(numbers, [&](std::span<std::int64_t> there) { collective_.all_reduce(there, how); });
+    }
+    if (alone() || numbers.empty()) return;
+    const auto binding = context_->bind();
+    if (!for_backend_.traits().stream_ordered) context_->synchronize();
+    for_backend_.all_reduce(numbers, how);
   }
 
   std::int64_t all_reduce(std::int64_t number, Reduction how) const {
@@ -65,12 +94,26 @@ class Team {
     std::vector<std::int64_t> all(mine.size() * (collective_.size() + 1));  // the last part is what is sent
     std::ranges::copy(mine, all.begin());
     std::ranges::copy(mine, all.end() - detail::length(mine));
-    exchange(std::as_writable_bytes(std::span(all)), Memory::host, [&](std::span<std::byte> there) {
+    from_host(std::as_writable_bytes(std::span(all)), [&](std::span<std::byte> there) {
       collective_.all_gather(there.last(bytes), there.first(there.size() - bytes));
     });
     all.resize(all.size() - mine.size());
     return all;
   }
+
+  /// Every rank's texts, in rank order. They may differ in number and in length.
+  std::vector<std::vector<std::string>> all_gather_texts(const std::vector<std::string>& mine) const {
+    std::vector<std::int64_t> words = detail::pack_texts(mine);
+    words.resize(all_reduce(detail::length(words), Reduction::max));
+    const std::vector<std::int64_t> all = all_gather(words);
+    std::vector<std::vector<std::string>> texts(collective_.size());
+    for (std::size_t rank = 0; rank < texts.size(); ++rank)
+      texts[rank] = detail::unpack_texts(&all[rank * words.size()]);
+    return texts;
+  }
+
+  /// Raises a CollectiveError if a queued call has failed.
+  void confirm() const { collective_.confirm(); }
 
   /// The sum of `term(item)` over the items of all ranks, correctly rounded. Blocks.
   template <class Term>
@@ -102,6 +145,17 @@ class Team {
     if (failure[0] == "input") throw detail::Agreed<InputError>(message);
     if (failure[0] == "device") throw detail::Agreed<DeviceError>(message);
     throw detail::Agreed<Error>(message);
+  }
+
+  /// Runs a check whose inputs are the same on every rank, so that all raise its InputError without a word.
+  template <class Check>
+  void on_all(Check check) const {
+    confirm();
+    try {
+      check();
+    } catch (const InputError& error) {
+      throw detail::Agreed<InputError>(error.what());
+    }
   }
 
   /// Runs `work`, which may call the collective. An error that the ranks have not agreed on aborts the collective,
@@ -141,56 +195,29 @@ class Team {
 
   /// The root's texts, on every rank.
   std::vector<std::string> broadcast(const std::vector<std::string>& texts, int root) const {
-    std::vector<Index> lengths;
-    std::string letters;
-    for (const std::string& text : texts) {
-      lengths.push_back(detail::length(text));
-      letters += text;
-    }
-    broadcast_resizing(lengths, root);
-    broadcast_resizing(letters, root);
-    std::vector<std::string> result;
-    result.reserve(lengths.size());
-    for (Index at = 0; const Index count : lengths) {
-      result.push_back(letters.substr(std::exchange(at, at + count), count));
-    }
-    return result;
+    std::vector<std::int64_t> words = detail::pack_texts(texts);
+    words.resize(all_reduce(collective_.rank() == root ? detail::length(words) : 0, Reduction::max));
+    from_host(std::as_writable_bytes(std::span(words)),
+              [&](std::span<std::byte> there) { collective_.broadcast(there, root); });
+    return detail::unpack_texts(words.data());
   }
 
-  template <class Container>
-  void broadcast_resizing(Container& items, int root) const {
-    items.resize(all_reduce(collective_.rank() == root ? detail::length(items) : 0, Reduction::max));
-    exchange(std::as_writable_bytes(std::span(items)), Memory::host,
-             [&](std::span<std::byte> there) { collective_.broadcast(there, root); });
-  }
-
+  /// Makes a call on items in host memory, or on their copy in the device's. Blocks.
   template <class T, class Call>
-  void exchange(std::span<T> items, Memory place, Call call) const {
+  void from_host(std::span<T> items, Call call) const {
     if (alone() || items.empty()) return;
     const auto binding = context_->bind();
-    const CollectiveTraits traits = collective_.traits();
-    const auto call_in_order = [&](std::span<T> there) {
-      if (!traits.stream_ordered) context_->synchronize();
-      call(there);
-    };
-    const auto call_on_copy = [&](std::span<T> copy) {
-      context_->copy(items.data(), detail::length(items), copy.data());
-      call_in_order(copy);
-      context_->copy(copy.data(), detail::length(items), items.data());
-      context_->synchronize();
-    };
-    if (place == traits.memory) {
-      call_in_order(items);
-    } else if (traits.memory == Memory::host) {
-      std::vector<T> copy(items.size());
-      call_on_copy(copy);
-    } else {
-      call_on_copy(Buffer<T, B>(*context_, detail::length(items)).span());
-    }
+    if (collective_.traits().memory == Memory::host) return call(items);
+    Buffer<T, B> copy(*context_, std::span<const T>(items));
+    call(copy.span());
+    context_->copy(copy.data(), copy.size(), items.data());
+    context_->synchronize();
+    confirm();
   }
 
   DeviceContext<B>* context_;
   AnyCollective collective_;
+  AnyCollective for_backend_;  // the same, staged if need be
 };
 
 }  // namespace hedgerow::inline v1

@@ -11,18 +11,15 @@
 #include <vector>
 
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/collective/detail/patience.hpp>
 
 namespace hedgerow::inline v1 {
 
 class ThreadRank {
  public:
-  struct Options {
-    std::chrono::milliseconds timeout = std::chrono::minutes(5);  ///< How long a call waits for the other ranks.
-  };
-
   /// The ranks of a new group. Give each to its own thread, with its own context.
-  static std::vector<ThreadRank> group(int size, Options options) {
+  static std::vector<ThreadRank> group(int size, const CollectiveOptions& options = {}) {
+    detail::check_timeout(options);
     detail::require(size > 0, "a group of ", size, " ranks is not possible: it needs at least one");
     const auto meeting = std::make_shared<Meeting>();
     meeting->calls.resize(size);
@@ -32,7 +29,6 @@ class ThreadRank {
     for (int rank = 0; rank < size; ++rank) ranks.push_back(ThreadRank(meeting, rank));
     return ranks;
   }
-  static std::vector<ThreadRank> group(int size) { return group(size, {}); }
 
   CollectiveTraits traits() const { return {}; }
   int rank() const { return rank_; }
@@ -51,8 +47,7 @@ class ThreadRank {
   }
 
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
-    detail::require(all.size() == mine.size() * size(), "all_gather needs ", mine.size() * size(), " bytes, not ",
-                    all.size());
+    detail::check_gather(mine, all, size());
     meet(Call{.name = "all_gather", .in = mine, .out = all}, [&](const std::vector<Call>& calls) {
       auto next = all.begin();
       for (const Call& call : calls) next = std::ranges::copy(call.in, next).out;
@@ -61,7 +56,7 @@ class ThreadRank {
   }
 
   void broadcast(std::span<std::byte> bytes, int root) {
-    detail::require(root >= 0 && root < size(), "broadcast from rank ", root, " in a group of ", size());
+    detail::check_root(root, size());
     meet(Call{.name = "broadcast", .argument = root, .out = bytes},
          [&](const std::vector<Call>& calls) { spread(calls[root].out, calls); });
   }
@@ -127,7 +122,7 @@ class ThreadRank {
     }
     const auto over = [&] { return meeting.completed != number || !meeting.failure.empty(); };
     if (!meeting.changed.wait_for(lock, meeting.timeout, over)) {
-      fail(detail::join("rank ", rank_, " timed out after ", meeting.timeout.count(), " ms waiting in ", mine.name));
+      fail(detail::timed_out(rank_, meeting.timeout, mine.name));
     }
     if (meeting.completed == number) throw CollectiveError(meeting.failure);
   }

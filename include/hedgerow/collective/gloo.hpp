@@ -1,0 +1,196 @@
+// Ranks that meet through a key-value store and then talk over TCP. This header needs Gloo: link hedgerow::gloo.
+#pragma once
+
+#include <algorithm>
+#include <concepts>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <gloo/allgather.h>
+#include <gloo/allreduce.h>
+#include <gloo/broadcast.h>
+#include <gloo/math.h>
+#include <gloo/rendezvous/context.h>
+#include <gloo/rendezvous/store.h>
+#include <gloo/transport/tcp/device.h>
+
+#include <hedgerow/collective/collective.hpp>
+#include <hedgerow/collective/detail/patience.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// What one rank sets, all can get. `get` does not wait: it gives nothing until the key is set, and then the whole
+/// value, which may hold any bytes. Each group of ranks needs a store, or a prefix in one, that has not been used.
+template <class S>
+concept KeyValueStore = requires(S store, const std::string& key, const std::string& value) {
+  store.set(key, value);
+  { store.get(key) } -> std::same_as<std::optional<std::string>>;
+};
+
+struct GlooOptions {
+  int rank = 0;
+  int size = 1;
+  std::string address = {};  ///< This rank's host name or IP address, on which it listens. There is no default.
+  std::chrono::milliseconds timeout = CollectiveOptions{}.timeout;
+};
+
+namespace detail {
+
+/// Gloo leaves the waiting to the store.
+template <KeyValueStore S>
+class WaitingStore final : public gloo::rendezvous::Store {
+ public:
+  WaitingStore(S& store, const GlooOptions& options) : store_(&store), options_(&options) {}
+
+  void set(const std::string& key, const std::vector<char>& value) override {
+    require(!store_->get(key), "the store already has the key '", key, "': give each group of ranks a new store, and ",
+            "each rank its own number");
+    store_->set(key, std::string(value.begin(), value.end()));
+  }
+
+  std::vector<char> get(const std::string& key) override {
+    for (const Patience patience(options_->timeout); !patience.exhausted();) {
+      if (const auto value = store_->get(key)) return {value->begin(), value->end()};
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));  // the store may be a busy server
+    }
+    throw CollectiveError(timed_out(options_->rank, options_->timeout, join("the store for the key '", key, "'")));
+  }
+
+  using Store::wait;
+  void wait(const std::vector<std::string>& keys) override {
+    for (const std::string& key : keys) get(key);
+  }
+
+ private:
+  S* store_;
+  const GlooOptions* options_;
+};
+
+}  // namespace detail
+
+/// A host collective. Gloo neither authenticates nor encrypts, so use it on a network that you trust. Copies share one
+/// state.
+class Gloo {
+ public:
+  /// Collective. The store is not used afterwards.
+  template <KeyValueStore S>
+  Gloo(S&& store, const GlooOptions& options) : state_(std::make_shared<State>()) {
+    detail::check_timeout(CollectiveOptions{options.timeout});
+    detail::check_rank(options.rank, options.size);
+    detail::require(!options.address.empty(),
+                    "Gloo needs an address to listen on: give this host's name, or 127.0.0.1 ",
+                    "if all ranks are on it");
+    state_->rank = options.rank;
+    state_->size = options.size;
+    guarded("connecting", [&] {
+      detail::WaitingStore<std::remove_reference_t<S>> waiting(store, options);
+      agree_on_size(waiting);
+      gloo::transport::tcp::attr place;
+      place.hostname = options.address;
+      auto device = gloo::transport::tcp::CreateDevice(place);
+      state_->context = std::make_shared<gloo::rendezvous::Context>(options.rank, options.size);
+      state_->context->setTimeout(options.timeout);
+      state_->context->connectFullMesh(waiting, device);
+    });
+  }
+
+  CollectiveTraits traits() const { return {}; }
+  int rank() const { return state_->rank; }
+  int size() const { return state_->size; }
+
+  void all_reduce(std::span<std::int64_t> numbers, Reduction how) {
+    in_step("all_reduce", 3 * static_cast<int>(how), numbers.size_bytes(), [&] { reduce(numbers, how); });
+  }
+
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
+    detail::check_gather(mine, all, size());
+    in_step("all_gather", 1, mine.size(), [&] {
+      std::ranges::copy(mine, all.data() + rank() * mine.size());
+      gloo::AllgatherOptions call(state_->context);
+      call.setOutput(all.data(), all.size());
+      gloo::allgather(call);
+    });
+  }
+
+  void broadcast(std::span<std::byte> bytes, int root) {
+    detail::check_root(root, size());
+    in_step("broadcast", 3 * root + 2, bytes.size(), [&] {
+      gloo::BroadcastOptions call(state_->context);
+      call.setOutput(bytes.data(), bytes.size());
+      call.setRoot(root);
+      gloo::broadcast(call);
+    });
+  }
+
+  /// Closes the connections, which the peers see at once. The reason stays on this rank.
+  void abort(std::string_view reason) { close(detail::join("rank ", rank(), " aborted: ", reason)); }
+
+ private:
+  struct State {
+    int rank = 0, size = 1;
+    std::shared_ptr<gloo::rendezvous::Context> context;
+    std::string failure;
+  };
+
+  /// Gloo reads a peer's addresses by the size that it expects.
+  void agree_on_size(gloo::rendezvous::Store& store) const {
+    const std::string mine = detail::join(size());
+    store.set(detail::join("size_", rank()), {mine.begin(), mine.end()});
+    for (int peer = 0; peer < size(); ++peer) {
+      const std::vector<char> theirs = store.get(detail::join("size_", peer));
+      detail::require(std::ranges::equal(mine, theirs), "rank ", rank(), " expects ", mine, " ranks, but rank ", peer,
+                      " expects ", std::string(theirs.begin(), theirs.end()), ": give every rank the same size");
+    }
+  }
+
+  void reduce(std::span<std::int64_t> numbers, Reduction how) const {
+    using Combine = void (*)(void*, const void*, const void*, std::size_t);
+    const Combine sum = gloo::sum<std::int64_t>, least = gloo::min<std::int64_t>, most = gloo::max<std::int64_t>;
+    gloo::AllreduceOptions call(state_->context);
+    call.setOutput(numbers.data(), numbers.size());
+    call.setReduceFunction(how == Reduction::sum ? sum : how == Reduction::min ? least : most);
+    gloo::allreduce(call);
+  }
+
+  /// Buffers of unequal lengths would make Gloo end the process, so the ranks first compare their calls.
+  template <class Call>
+  void in_step(std::string_view name, std::int64_t kind, std::size_t bytes, Call call) {
+    guarded(name, [&] {
+      const auto length = static_cast<std::int64_t>(bytes);
+      std::int64_t bounds[] = {kind, -kind, length, -length};
+      reduce(bounds, Reduction::max);
+      if (bounds[0] != -bounds[1] || bounds[2] != -bounds[3]) {
+        throw CollectiveError(detail::join("ranks are out of step: rank ", rank(), " called ", name, " on ", bytes,
+                                           " bytes, and another made a different call"));
+      }
+      if (bytes > 0) call();
+    });
+  }
+
+  template <class Call>
+  void guarded(std::string_view name, Call call) {
+    if (!state_->failure.empty()) throw CollectiveError(state_->failure);
+    try {
+      call();
+    } catch (const Error& error) {
+      close(error.what());
+      throw;
+    } catch (const std::exception& error) {
+      close(detail::join("Gloo failed on rank ", rank(), " in ", name,
+                         ", where a peer may have died, aborted or timed out: ", error.what()));
+      throw CollectiveError(state_->failure);
+    }
+  }
+
+  /// Gloo may still hold the caller's buffer after an error, until its connections are gone.
+  void close(std::string failure) {
+    if (state_->failure.empty()) state_->failure = std::move(failure);
+    state_->context.reset();
+  }
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,63 @@
+// A device's buffers over a host collective.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/collective/collective.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Copies each buffer to the host and back, on the context's stream. No device talks to another, so ranks may share
+/// one. A Team wraps a host collective in this by itself. Calls block, and the context must outlive it.
+template <Backend B>
+class Staged {
+ public:
+  Staged(DeviceContext<B>& context, AnyCollective host) : context_(&context), host_(std::move(host)) {
+    detail::require(host_.traits().memory == Memory::host, "only a host collective can be staged");
+  }
+
+  CollectiveTraits traits() const { return {B::memory}; }
+  int rank() const { return host_.rank(); }
+  int size() const { return host_.size(); }
+
+  void all_reduce(std::span<std::int64_t> numbers, Reduction how) {
+    // In pieces, so that the host needs no copy of a whole level's histograms.
+    constexpr Index piece = 1 << 20;
+    for (Index first = 0; first < detail::length(numbers); first += piece) {
+      const auto part = numbers.subspan(first, detail::lesser(piece, detail::length(numbers) - first));
+      numbers_.resize(detail::greater(numbers_.size(), part.size()));
+      transfer(part.data(), part.size(), numbers_.data());
+      host_.all_reduce({numbers_.data(), part.size()}, how);
+      transfer(numbers_.data(), part.size(), part.data());
+    }
+  }
+
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
+    std::vector<std::byte> gathered(all.size());
+    host_.all_gather(context_->download(mine), gathered);
+    transfer(gathered.data(), all.size(), all.data());
+  }
+
+  void broadcast(std::span<std::byte> bytes, int root) {
+    std::vector<std::byte> copy = context_->download(bytes);
+    host_.broadcast(copy, root);
+    transfer(copy.data(), bytes.size(), bytes.data());
+  }
+
+  void abort(std::string_view reason) { host_.abort(reason); }
+
+ private:
+  template <class T>
+  void transfer(const T* from, std::size_t count, T* to) {
+    context_->copy(from, static_cast<Index>(count), to);
+    context_->synchronize();
+  }
+
+  DeviceContext<B>* context_;
+  AnyCollective host_;
+  std::vector<std::int64_t> numbers_;
+};
+
+}  // namespace hedgerow::inline v1
