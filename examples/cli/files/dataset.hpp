@@ -9,6 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "peers.hpp"
+
 namespace cli {
 
 /// Owns row-major floats. NaN marks a missing cell.
@@ -80,6 +82,7 @@ struct DatasetSource {
   bool text_labels = false;   ///< For a classifier: labels may be text, and are then coded.
   bool ordered_qids = false;  ///< Refuse a qid whose rows are not consecutive, which matters to all but prediction.
   int threads = 0;            ///< 0 means one for each core. The result does not depend on it.
+  Peers peers{};
 };
 
 /// Whether the name ends in .svm or .libsvm, in either letter case. Such a file carries its own labels.
