@@ -18,6 +18,7 @@ target_compile_features(hedgerow INTERFACE cxx_std_20)
 target_link_libraries(hedgerow INTERFACE Threads::Threads)
 
 include(cmake/cuda.cmake)
+include(cmake/transports.cmake)
 
 find_package(nlohmann_json 3.11 QUIET)
 if(nlohmann_json_FOUND)

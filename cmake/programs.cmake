@@ -17,6 +17,16 @@ if(HEDGEROW_WERROR)
     "$<$<COMPILE_LANGUAGE:CXX>:-Werror>" "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")
 endif()
 
+# The host transports that were found, each with a macro that says so.
+add_library(hedgerow_transports INTERFACE)
+foreach(name IN ITEMS mpi gloo)
+  if(TARGET hedgerow::${name})
+    string(TOUPPER ${name} upper)
+    target_link_libraries(hedgerow_transports INTERFACE hedgerow::${name})
+    target_compile_definitions(hedgerow_transports INTERFACE HEDGEROW_WITH_${upper})
+  endif()
+endforeach()
+
 # Adds one translation unit that includes the given sources, as C++ or as CUDA. The same file can so serve both
 # backends, and templates that several files share are instantiated once.
 function(hedgerow_add_unit target name extension)

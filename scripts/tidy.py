@@ -27,6 +27,8 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     words = shlex.split(unit["command"])
     flags = ["-std=c++20", *(word for word in words if word.startswith("-D"))]
     flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "benchmarks", "examples/cli")]
+    if mpi := next((w for w in words if "openmpi/include" in w), None):
+        flags += ["-isystem", mpi.removeprefix("-isystem=")]
     if unit["file"].endswith(".cu"):
         flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]

@@ -1,3 +1,4 @@
 #include <hedgerow/hedgerow.hpp>
 
-template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cpu>(const hedgerow::Settings&);
+template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cpu>(
+    const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cpu>&);

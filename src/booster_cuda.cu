@@ -1,3 +1,4 @@
 #include <hedgerow/hedgerow.cuh>
 
-template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(const hedgerow::Settings&);
+template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(
+    const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cuda>&);

@@ -37,7 +37,8 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 hedgerow_add_tests(host_tests host)
 hedgerow_add_unit(host_tests host_tests cpp
   core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp
-  io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp)
+  io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
+  collective/gpu_claims_test.cpp train/traffic_test.cpp)
 target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
 
 # With this machine's fused and vector instructions, which must change no bit.
@@ -61,6 +62,8 @@ foreach(job cv interrupt rounds targets)
   add_test(NAME command.${job} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${job}_test.py)
   set_tests_properties(command.${job} PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
 endforeach()
+
+add_subdirectory(ranks)
 
 if(NOT HEDGEROW_HAS_CUDA)
   return()

@@ -20,14 +20,22 @@ hr::Settings parse_settings(std::span<const std::string> words, hr::Settings set
   return settings;
 }
 
-std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings) {
-  if (settings.device.kind == hr::Device::Kind::cpu) return hr::make_booster<hr::Cpu>(settings);
-#ifdef HEDGEROW_CUDA_BOOSTER
-  return hr::make_booster<hr::Cuda>(settings);
-#else
-  throw hr::InputError("device " + settings.device.name() +
-                       " cannot be used: this build has no CUDA. Use device=cpu, or build where nvcc is installed");
-#endif
+void join_job(Job& job, std::span<const std::string> words) {
+  hr::Settings settings;
+  for (const std::string& word : words) {
+    try {
+      if (word.starts_with("collective_timeout=")) settings = parse_settings({&word, 1});
+    } catch (const hr::InputError&) {
+      continue;  // it is refused with the others, once the ranks can do so together
+    }
+  }
+  job.join(settings.collective_timeout);
+}
+
+hr::Settings fit_to_job(hr::Settings settings, const Job& job) {
+  const int share = job.threads();
+  if (settings.nthread == 0) settings.nthread = share;
+  return settings;
 }
 
 void check_output(const fs::path& path, const std::vector<fs::path>& others) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,14 +9,18 @@
 #include <hedgerow/train/booster.hpp>
 
 #include "files/dataset.hpp"
+#include "job.hpp"
 
 namespace cli {
 
 /// Applies words of the form name=value.
 hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = {});
 
-/// Opens the settings' device, if this build has its backend.
-std::unique_ptr<hedgerow::Booster> open_booster(const hedgerow::Settings& settings);
+/// Collective. Of the words it reads only the timeout.
+void join_job(Job& job, std::span<const std::string> words);
+
+/// Collective. Ranks on one host share its cores, unless nthread says otherwise.
+hedgerow::Settings fit_to_job(hedgerow::Settings settings, const Job& job);
 
 /// Refuses, before any long work, an output that could not be written or that would replace one of the other files.
 void check_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
@@ -33,7 +36,9 @@ auto naming_the_data(const std::filesystem::path& path, Work work) {
   try {
     return work();
   } catch (const hedgerow::InputError& error) {
-    throw hedgerow::InputError("cannot train on " + path.string() + ": " + error.what());
+    const std::string message = "cannot train on " + path.string() + ": " + error.what();
+    if (raised_on_all(error)) throw hedgerow::detail::Agreed<hedgerow::InputError>(message);
+    throw hedgerow::InputError(message);
   }
 }
 

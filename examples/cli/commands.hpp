@@ -34,8 +34,10 @@ struct PredictArguments {
   std::vector<std::string> parameters;
 };
 
-void train(const TrainArguments& arguments);
-void cross_validate(const CvArguments& arguments);
+/// These two join the job.
+void train(const TrainArguments& arguments, Job& job);
+void cross_validate(const CvArguments& arguments, Job& job);
+
 void predict(const PredictArguments& arguments);
 
 }  // namespace cli

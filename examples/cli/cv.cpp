@@ -3,6 +3,7 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
+#include "devices.hpp"
 #include "files/messages.hpp"
 #include "interrupts.hpp"
 #include "progress_bar.hpp"
@@ -14,8 +15,8 @@ namespace {
 namespace hr = hedgerow;
 
 hr::CrossValidation run_folds(hr::Booster& booster, const Dataset& rows, int folds, const hr::Settings& settings,
-                              Report& report) {
-  ProgressBar bar(settings);
+                              const Job& job, Report& report) {
+  ProgressBar bar(settings, job.leads());
   bar.announce("Binning");
   hr::Dataset data = view_of(rows);
   const hr::Uploaded features = booster.upload(data.features);  // once, since each fold bins them
@@ -50,11 +51,12 @@ std::string_view in_words(hr::Folding folding) {
   return folding == hr::Folding::stratified ? "stratified by class" : "at random";
 }
 
-void summarise(const hr::CrossValidation& result, const Dataset& data, int folds, const hr::Settings& settings) {
-  std::cerr << "Dealt " << count_of(data.rows(), "row") << " into " << folds << " folds " << in_words(result.folding)
-            << ", with seed=" << settings.parameters.seed << '\n';
+void summarise(const hr::CrossValidation& result, const Dataset& data, int folds, const hr::Settings& settings,
+               bool unfinished) {
+  std::cerr << "Dealt " << count_of(data.total_rows, "row") << " into " << folds << " folds "
+            << in_words(result.folding) << ", with seed=" << settings.parameters.seed << '\n';
   if (result.rounds.empty()) return;
-  if (std::ssize(result.rounds) < settings.num_round && !interrupted()) {
+  if (std::ssize(result.rounds) < settings.num_round && !unfinished) {
     std::cerr << "Stopped early, after " << count_of(settings.early_stopping_rounds, "round") << " with no gain. ";
   }
   const hr::Score& best = result.rounds[result.best_round].back();
@@ -64,25 +66,35 @@ void summarise(const hr::CrossValidation& result, const Dataset& data, int folds
 
 }  // namespace
 
-void cross_validate(const CvArguments& arguments) {
-  const hr::Settings settings = parse_settings(arguments.parameters);
-  const InputPlan plan(arguments.data, {}, settings);
-  check_output(arguments.report, plan.paths());
+void cross_validate(const CvArguments& arguments, Job& job) {
+  join_job(job, arguments.parameters);
+  hr::Settings settings;
+  std::unique_ptr<const InputPlan> plan;
+  job.agree([&] {
+    settings = parse_settings(arguments.parameters);
+    plan = std::make_unique<InputPlan>(arguments.data, ValidationFiles{}, settings);
+    if (job.leads()) check_output(arguments.report, plan->paths());
+  });
+  settings = fit_to_job(settings, job);
 
   Report report;
-  const auto booster = open_booster(settings);
+  const auto booster = open_booster(settings, job);
   report.lap("upload");
-  const Dataset data = plan.read().training;
+  const Dataset data = plan->read(job, settings.nthread).training;
   report.lap("read");
   const hr::CrossValidation result = naming_the_data(
-      arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings, report); });
+      arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings, job, report); });
   report.lap("train");
 
-  print_table(result);
-  if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings);
-  if (interrupted()) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
-  report.record(result);
-  report.save(arguments.report, *booster, settings.device);
+  const bool unfinished = job.any(interrupted());
+  job.agree([&] {
+    if (!job.leads()) return;
+    print_table(result);
+    if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings, unfinished);
+    if (unfinished) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
+    report.record(result);
+    report.save(arguments.report, *booster, settings.device, job.size());
+  });
 }
 
 }  // namespace cli

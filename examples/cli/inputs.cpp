@@ -49,10 +49,16 @@ DatasetSource plan_validation(const DatasetSource& training, const ValidationFil
   return source;
 }
 
-Dataset read_and_review(const DatasetSource& source, const Schema* schema) {
-  Dataset data = schema != nullptr ? read_dataset(source, *schema) : read_dataset(source);
-  review(data, source.path);
-  return data;
+Dataset read_and_review(DatasetSource source, const Schema* schema, const Job& job, int threads) {
+  source.peers = job.peers();
+  source.threads = threads;
+  try {
+    Dataset data = schema != nullptr ? read_dataset(source, *schema) : read_dataset(source);
+    if (job.leads()) review(data, source.path);
+    return data;
+  } catch (const hr::InputError& error) {
+    throw hr::detail::Agreed<hr::InputError>(error.what());  // as the readers promise
+  }
 }
 
 }  // namespace
@@ -62,7 +68,6 @@ InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const
   require(!training_.label.empty() || is_libsvm(training_.path), "--label is needed: name the label's column in ",
           training_.path.string());
   training_.ordered_qids = true;
-  training_.threads = settings.nthread;
   training_.text_labels = settings.objective.starts_with("binary:") || settings.objective.starts_with("multi:");
   for (std::size_t index = 0; index < valid.paths.size(); ++index) {
     validation_.push_back(plan_validation(training_, valid, index));
@@ -86,10 +91,29 @@ std::vector<std::filesystem::path> InputPlan::paths() const {
   return paths;
 }
 
-Inputs InputPlan::read(const std::optional<Schema>& schema) const {
-  Inputs inputs{read_and_review(training_, schema ? &*schema : nullptr), {}};
+std::vector<std::string> InputPlan::describe() const {
+  std::vector<std::string> texts = {
+      join(validation_.size(), " of --valid"),
+      training_.text_labels ? "the objective of a classifier" : "the objective of a regression",
+      training_.drop_unlabelled ? "--drop-unlabelled" : "no --drop-unlabelled"};
+  const auto add = [&](const DatasetSource& source) {
+    texts.push_back(source.path.string());
+    for (const TargetOption& option : target_options)
+      texts.push_back(join("--", option.name, " ", source.*option.given));
+    for (const std::string& name : source.ignore) texts.push_back(join("--ignore ", name));
+    for (const std::string& name : source.categorical) texts.push_back(join("--categorical ", name));
+  };
+  add(training_);
+  std::ranges::for_each(validation_, add);
+  return texts;
+}
+
+Inputs InputPlan::read(const Job& job, int threads, const std::optional<Schema>& schema) const {
+  job.agree_on(describe(), "options");
+  job.agree_on({schema ? "--from" : "no --from"}, "options");
+  Inputs inputs{read_and_review(training_, schema ? &*schema : nullptr, job, threads), {}};
   for (const DatasetSource& source : validation_) {
-    inputs.validation.push_back(read_and_review(source, &inputs.training.schema));
+    inputs.validation.push_back(read_and_review(source, &inputs.training.schema, job, threads));
   }
   return inputs;
 }

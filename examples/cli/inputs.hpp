@@ -10,6 +10,7 @@
 #include <hedgerow/train/settings.hpp>
 
 #include "files/roles.hpp"
+#include "job.hpp"
 
 namespace cli {
 
@@ -32,10 +33,14 @@ class InputPlan {
   /// Every file that will be read.
   std::vector<std::filesystem::path> paths() const;
 
-  /// `schema` is that of a model to be continued. Without one, the training rows give theirs.
-  Inputs read(const std::optional<Schema>& schema = {}) const;
+  /// Collective. Each rank gets its share. `schema` is that of a model to be continued. Without one, the training rows
+  /// give theirs.
+  Inputs read(const Job& job, int threads, const std::optional<Schema>& schema = {}) const;
 
  private:
+  /// What must be the same on every rank for them to read together.
+  std::vector<std::string> describe() const;
+
   DatasetSource training_;
   std::vector<DatasetSource> validation_;
 };

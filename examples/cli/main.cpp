@@ -62,7 +62,7 @@ void add_report_and_parameters(CLI::App& command, std::filesystem::path& report,
   command.add_option("parameters", parameters, "name=value, as in XGBoost: num_round=100 max_depth=8 device=cuda");
 }
 
-void add_train(CLI::App& app, cli::TrainArguments& to) {
+void add_train(CLI::App& app, cli::TrainArguments& to, cli::Job& job) {
   CLI::App& command = *app.add_subcommand("train", "Train a model");
   add_data_options(command, to.data);
   add_validation_options(command, to.valid);
@@ -75,17 +75,17 @@ void add_train(CLI::App& app, cli::TrainArguments& to) {
       ->capture_default_str()
       ->needs(checkpoint);
   add_report_and_parameters(command, to.report, to.parameters);
-  command.callback([&] { cli::train(to); });
+  command.callback([&] { cli::train(to, job); });
 }
 
-void add_cv(CLI::App& app, cli::CvArguments& to) {
+void add_cv(CLI::App& app, cli::CvArguments& to, cli::Job& job) {
   CLI::App& command = *app.add_subcommand("cv", "Score each round by cross-validation");
   add_data_options(command, to.data);
   command.add_option("--folds", to.folds, "How many parts to deal the rows into")
       ->check(at_least(2))
       ->capture_default_str();
   add_report_and_parameters(command, to.report, to.parameters);
-  command.callback([&] { cli::cross_validate(to); });
+  command.callback([&] { cli::cross_validate(to, job); });
 }
 
 void add_predict(CLI::App& app, cli::PredictArguments& to) {
@@ -102,15 +102,15 @@ void add_predict(CLI::App& app, cli::PredictArguments& to) {
   command.callback([&] { cli::predict(to); });
 }
 
-int run(int count, char** words) {
+int run(int count, char** words, cli::Job& job) {
   CLI::App app("Gradient-boosted trees on a CPU or a GPU, with the same model on both.", "hedgerow");
   app.set_version_flag("--version", std::string(hedgerow::version));
   app.require_subcommand(1);
   cli::TrainArguments train;
   cli::CvArguments cv;
   cli::PredictArguments predict;
-  add_train(app, train);
-  add_cv(app, cv);
+  add_train(app, train, job);
+  add_cv(app, cv, job);
   add_predict(app, predict);
   try {
     app.parse(count, words);
@@ -120,8 +120,12 @@ int run(int count, char** words) {
   }
 }
 
-int complain(const char* message, int status) {
-  std::cerr << "hedgerow: " << message << '\n';
+/// An error that all ranks have is told once. Any other ends them all, since they would wait for this one in vain.
+int complain(cli::Job& job, const std::exception& error, const std::string& message, int status) {
+  const bool known_to_all = job.size() == 1 || cli::raised_on_all(error);
+  if (job.leads() || !known_to_all)
+    std::cerr << join("hedgerow: ", known_to_all ? "" : join("rank ", job.rank(), ": "), message, "\n");
+  cli::raised_on_all(error) ? job.leave() : job.abort(status);
   return status;
 }
 
@@ -130,16 +134,19 @@ int complain(const char* message, int status) {
 int main(int count, char** words) {
   // Kernels then load with the context, and not in the middle of the first round.
   setenv("CUDA_MODULE_LOADING", "EAGER", /*overwrite=*/0);
+  cli::Job job;
   try {
-    const int status = run(count, words);
-    return std::cout.flush() ? status : complain("cannot write to standard output", failure);
+    const int status = run(count, words, job);
+    if (!std::cout.flush()) throw hedgerow::Error("cannot write to standard output");
+    job.leave();
+    return status;
   } catch (const hedgerow::InputError& error) {
-    return complain(error.what(), bad_input);
+    return complain(job, error, error.what(), bad_input);
   } catch (const std::filesystem::filesystem_error& error) {
-    return complain(("cannot use " + error.path1().string() + ": " + error.code().message()).c_str(), bad_input);
-  } catch (const std::bad_alloc&) {
-    return complain("out of memory", failure);
+    return complain(job, error, join("cannot use ", error.path1().string(), ": ", error.code().message()), bad_input);
+  } catch (const std::bad_alloc& error) {
+    return complain(job, error, "out of memory", failure);
   } catch (const std::exception& error) {
-    return complain(error.what(), failure);
+    return complain(job, error, error.what(), failure);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
+#include "devices.hpp"
 #include "files/output.hpp"
 #include "models.hpp"
 

@@ -18,11 +18,11 @@ std::string describe(std::span<const hedgerow::Score> scores) {
   return text.str();
 }
 
-ProgressBar::ProgressBar(const hedgerow::Settings& settings, hedgerow::Index earlier_rounds)
+ProgressBar::ProgressBar(const hedgerow::Settings& settings, bool visible, hedgerow::Index earlier_rounds)
     : earlier_rounds_(earlier_rounds),
       new_rounds_(settings.num_round),
-      on_terminal_(isatty(STDERR_FILENO) == 1),
-      verbose_(settings.verbosity >= 2) {}
+      on_terminal_(visible && isatty(STDERR_FILENO) == 1),
+      verbose_(visible && settings.verbosity >= 2) {}
 
 ProgressBar::~ProgressBar() { draw({}); }
 

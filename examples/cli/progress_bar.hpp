@@ -16,7 +16,7 @@ std::string describe(std::span<const hedgerow::Score> scores);
 class ProgressBar {
  public:
   /// `earlier_rounds` are those of a model that is being continued.
-  explicit ProgressBar(const hedgerow::Settings& settings, hedgerow::Index earlier_rounds = 0);
+  ProgressBar(const hedgerow::Settings& settings, bool visible, hedgerow::Index earlier_rounds = 0);
   ProgressBar(const ProgressBar&) = delete;
   ~ProgressBar();
 

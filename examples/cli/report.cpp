@@ -29,8 +29,9 @@ void Report::record(const hr::CrossValidation& result) {
   if (!result.rounds.empty()) json_["best_round"] = result.best_round + 1;
 }
 
-void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device) {
+void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device, int ranks) {
   if (path.empty()) return;
+  json_["ranks"] = ranks;
   json_["device"] = booster.description();
   json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;
   const WritingGuard guard(path);

@@ -22,11 +22,11 @@ class Report {
   void record(const hedgerow::CrossValidation& result);
 
   /// Does nothing if the path is empty.
-  void save(const std::filesystem::path& path, hedgerow::Booster& booster, const hedgerow::Device& device);
+  void save(const std::filesystem::path& path, hedgerow::Booster& booster, const hedgerow::Device& device, int ranks);
 
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-  nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}, {"ranks", 1}};
+  nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}};
 };
 
 }  // namespace cli

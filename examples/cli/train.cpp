@@ -7,6 +7,7 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
+#include "devices.hpp"
 #include "files/messages.hpp"
 #include "interrupts.hpp"
 #include "models.hpp"
@@ -25,32 +26,42 @@ std::optional<hr::Forest> load_if_named(const std::filesystem::path& path) {
 
 class Training {
  public:
-  explicit Training(const TrainArguments& arguments)
-      : arguments_(arguments),
-        earlier_(load_if_named(arguments.from)),
-        settings_(parse_settings(arguments.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings())),
-        first_round_(earlier_ ? earlier_->rounds() : 0) {}
+  Training(const TrainArguments& arguments, const Job& job) : arguments_(arguments), job_(job) {
+    job_.agree([this] { prepare(); });
+    settings_ = fit_to_job(settings_, job_);
+  }
 
   void run() {
-    const InputPlan plan(arguments_.data, arguments_.valid, settings_);
-    hr::detail::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
-                        "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
-    check_outputs(plan.paths());
-
-    booster_ = open_booster(settings_);
+    booster_ = open_booster(settings_, job_);
     report_.lap("upload");
-    inputs_ = plan.read(earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
+    inputs_ = plan_->read(job_, settings_.nthread, earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
     report_.lap("read");
     const hr::Forest forest = naming_the_data(arguments_.data.path, [this] { return fit(); });
 
-    if (interrupted()) set_aside(forest);
+    const bool unfinished = job_.any(interrupted());
+    job_.agree([&] {
+      if (job_.leads()) unfinished ? set_aside(forest) : conclude(forest);
+    });
+  }
+
+ private:
+  void prepare() {
+    earlier_ = load_if_named(arguments_.from);
+    first_round_ = earlier_ ? earlier_->rounds() : 0;
+    settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings());
+    plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
+    hr::detail::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
+                        "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
+    if (job_.leads()) check_outputs(plan_->paths());
+  }
+
+  void conclude(const hr::Forest& forest) {
     save(forest, arguments_.model);
-    report_.save(arguments_.report, *booster_, settings_.device);
+    report_.save(arguments_.report, *booster_, settings_.device, job_.size());
     if (settings_.verbosity > 0) summarise(forest);
     if (!last_scores_.empty()) std::cout << describe(last_scores_) << '\n';
   }
 
- private:
   /// The earlier model has been read, so the model or the checkpoint may replace it.
   void check_outputs(std::vector<std::filesystem::path> in_use) const {
     check_model_output(arguments_.model, in_use);
@@ -61,14 +72,14 @@ class Training {
   }
 
   hr::Forest fit() {
-    ProgressBar bar(settings_, first_round_);
+    ProgressBar bar(settings_, job_.leads(), first_round_);
     bar.announce("Binning");
     hr::Dataset data = view_of(inputs_.training);
     hr::Uploaded features = booster_->upload(data.features);
     data.features = features.view;
 
     // Scoring the training rows takes time, so it is done only for someone who watches and has nothing better to see.
-    hr::FitOptions options{.score_training = inputs_.validation.empty() && bar.shows_scores(),
+    hr::FitOptions options{.score_training = job_.any(inputs_.validation.empty() && bar.shows_scores()),
                            .from = earlier_ ? &*earlier_ : nullptr};
     std::vector<hr::Uploaded> validation_features;
     for (const Dataset& rows : inputs_.validation) {
@@ -85,7 +96,7 @@ class Training {
     };
     options.on_round = [&](const hr::Progress& progress) {
       bar.update(progress);
-      keep(progress);
+      if (job_.leads()) keep(progress);
     };
     options.should_stop = [](const hr::Progress&) { return interrupted(); };
     report_.lap("upload");
@@ -124,9 +135,10 @@ class Training {
   void summarise(const hr::Forest& forest) const {
     std::cerr << std::setprecision(3) << "Trained " << count_of(forest.rounds() - first_round_, "round")
               << (earlier_ ? join(", making ", forest.rounds(), ",") : "") << " on "
-              << count_of(inputs_.training.rows(), "row") << " of " << count_of(forest.features, "feature") << " in "
-              << report_.seconds("bin") + report_.seconds("train") << " s on " << booster_->description() << "; saved "
-              << arguments_.model.string() << '\n';
+              << count_of(inputs_.training.total_rows, "row") << " of " << count_of(forest.features, "feature")
+              << " in " << report_.seconds("bin") + report_.seconds("train") << " s on "
+              << (job_.size() > 1 ? join(job_.size(), " ranks, the first on ") : "") << booster_->description()
+              << "; saved " << arguments_.model.string() << '\n';
     if (settings_.early_stopping_rounds > 0 && !last_scores_.empty()) name_best_round(forest);
   }
 
@@ -142,9 +154,11 @@ class Training {
   }
 
   const TrainArguments& arguments_;
-  const std::optional<hr::Forest> earlier_;
-  const hr::Settings settings_;
-  const hr::Index first_round_;
+  const Job& job_;
+  std::optional<hr::Forest> earlier_;
+  hr::Index first_round_ = 0;
+  hr::Settings settings_;
+  std::unique_ptr<const InputPlan> plan_;
   Report report_;
   std::unique_ptr<hr::Booster> booster_;
   Inputs inputs_;
@@ -153,6 +167,9 @@ class Training {
 
 }  // namespace
 
-void train(const TrainArguments& arguments) { Training(arguments).run(); }
+void train(const TrainArguments& arguments, Job& job) {
+  join_job(job, arguments.parameters);
+  Training(arguments, job).run();
+}
 
 }  // namespace cli

@@ -128,7 +128,7 @@ TEST_F(CategorySplits, BadCodesAndListsAreRefused) {
       "'city'", "'Oslo'");
   EXPECT_REFUSED(trainer.fit({.features = two, .labels = two, .categories = named({2, 2})}, 1), "2 lists");
   EXPECT_REFUSED(trainer.fit({.features = two, .labels = two, .categories = named({2})}, 1,
-                             {.validation = {{"v", {.features = two, .labels = two, .categories = {{"c1", "c0"}}}}}}),
+                             {.validation = {{"v", {.features = two, .labels = two, .categories = {{"c1", "c1"}}}}}}),
                  "'v'", "categories");
 }
 

@@ -14,7 +14,7 @@ namespace hedgerow::inline v1 {
 template <Backend B>
 class Staged {
  public:
-  Staged(DeviceContext<B>& context, AnyCollective host) : context_(&context), host_(std::move(host)) {
+  Staged(B& backend, AnyCollective host) : backend_(&backend), host_(std::move(host)) {
     detail::require(host_.traits().memory == Memory::host, "only a host collective can be staged");
   }
 
@@ -35,13 +35,17 @@ class Staged {
   }
 
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
-    std::vector<std::byte> gathered(all.size());
-    host_.all_gather(context_->download(mine), gathered);
+    detail::check_gather(mine, all, size());
+    std::vector<std::byte> copy(mine.size()), gathered(all.size());
+    transfer(mine.data(), mine.size(), copy.data());
+    host_.all_gather(copy, gathered);
     transfer(gathered.data(), all.size(), all.data());
   }
 
   void broadcast(std::span<std::byte> bytes, int root) {
-    std::vector<std::byte> copy = context_->download(bytes);
+    detail::check_root(root, size());
+    std::vector<std::byte> copy(bytes.size());
+    transfer(bytes.data(), bytes.size(), copy.data());
     host_.broadcast(copy, root);
     transfer(copy.data(), bytes.size(), bytes.data());
   }
@@ -51,13 +55,16 @@ class Staged {
  private:
   template <class T>
   void transfer(const T* from, std::size_t count, T* to) {
-    context_->copy(from, static_cast<Index>(count), to);
-    context_->synchronize();
+    if (count > 0) backend_->copy(to, from, count * sizeof(T));
+    backend_->synchronize();
   }
 
-  DeviceContext<B>* context_;
+  B* backend_;
   AnyCollective host_;
   std::vector<std::int64_t> numbers_;
 };
+
+template <Backend B, class Host>
+Staged(DeviceContext<B>&, Host) -> Staged<B>;
 
 }  // namespace hedgerow::inline v1

@@ -14,14 +14,6 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-/// Marks an error that every rank raises at the same point.
-struct RaisedOnAll {};
-
-template <class E>
-struct Agreed : E, RaisedOnAll {
-  using E::E;
-};
-
 /// Call it while an exception is being handled.
 inline std::string current_message() {
   try {
@@ -150,6 +142,7 @@ class Team {
   /// Runs a check whose inputs are the same on every rank, so that all raise its InputError without a word.
   template <class Check>
   void on_all(Check check) const {
+    if (alone()) return check();
     confirm();
     try {
       check();
@@ -164,7 +157,7 @@ class Team {
   void abort_on_error(Work work) const {
     try {
       work();
-    } catch (const detail::RaisedOnAll&) {
+    } catch (const RaisedOnAll&) {
       throw;
     } catch (...) {
       collective_.abort(detail::current_message());

@@ -29,7 +29,15 @@ struct CollectiveError : Error {
   using Error::Error;
 };
 
+/// A further base of an error that every rank raises at the same point, after which the collective can still be used.
+struct RaisedOnAll {};
+
 namespace detail {
+
+template <class E>
+struct Agreed : E, RaisedOnAll {
+  using E::E;
+};
 
 inline void append(std::string& text, std::string_view piece) { text += piece; }
 

@@ -10,6 +10,7 @@
 
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/data/detail/target_columns.hpp>
+#include <hedgerow/data/detail/translation.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -37,8 +38,12 @@ class CheckedData {
 
   /// Negative if there are no rows, since such a rank need not know.
   Index columns() const { return columns_; }
+  bool sparse() const { return shape_.entries.has_value(); }
   Targets targets() const { return targets_.targets(); }
   detail::TargetColumns<B>& target_columns() { return targets_; }
+
+  /// From now on the rows have the schema's features and codes. `own` are the lists that they were coded with. Blocks.
+  void read_by(const Schema& schema, const Categories& own) { translation_.emplace(*context_, own, schema); }
 
   /// Reads the rows again, in order. If they are not the same, that is an InputError. Blocks.
   void for_each_batch(const Visit& visit) const {
@@ -47,8 +52,10 @@ class CheckedData {
     std::uint64_t print = 0;
     const auto visit_part = [&](Index first, const detail::RowBatch& part) {
       if (data_->batches) print += detail::fingerprint(*context_, {part, InputView(), rows + first});
-      const std::span<const float> weights = targets().weights;
-      visit(part, weights.empty() ? InputView() : row_major(weights.data() + rows + first, part.rows, 1, B::memory));
+      const auto visit_translated = [&](Index offset, const detail::RowBatch& translated) {
+        visit(translated, weights_of(rows + first + offset, translated.rows));
+      };
+      translation_ ? translation_->apply(part, rows + first, visit_translated) : visit_translated(0, part);
     };
     if (turned_) return visit_part(0, {shape_.rows, columns_, true, InputView(), turned_rows_});
     for_each_source_batch([&](const Batch& batch) {
@@ -75,10 +82,16 @@ class CheckedData {
   void release() {
     data_ = nullptr;
     turned_.reset();
+    translation_.reset();
   }
 
  private:
   static constexpr std::string_view changed = "the source must give the same rows on every pass, but it now ";
+
+  InputView weights_of(Index first, Index count) const {
+    const std::span<const float> weights = targets().weights;
+    return weights.empty() ? InputView() : row_major(weights.data() + first, count, 1, B::memory);
+  }
 
   template <class Take>
   void for_each_source_batch(Take take_batch) const {
@@ -124,6 +137,7 @@ class CheckedData {
   detail::TargetColumns<B> targets_{*context_};
   std::optional<detail::SparseRows<B>> turned_;
   detail::SparseLines turned_rows_;
+  std::optional<detail::Translation<B>> translation_;
 };
 
 }  // namespace hedgerow::inline v1

@@ -55,6 +55,8 @@ struct FineBins {
 /// The values never change, so they are binned once into min(16 max_bin, 65535) fine bins. A round is then one weighted
 /// count of those, the sketch's rule over them, and a look-up for each code. Categories are not cut.
 struct Approx {
+  static constexpr std::string_view name = "approx";
+
   std::optional<Cuts> cuts = {};  ///< The fine cuts, to use instead of sketching.
 
   template <Backend B>

@@ -1,12 +1,14 @@
 // Training and prediction configured at run time, for programs that choose their device from a string.
 //
 // This header has no templates to instantiate, so g++ can compile code that trains on a GPU. Compile the booster once
-// for each backend, in a .cpp or .cu file of these two lines:
+// for each backend, in a .cpp or .cu file like this:
 //
 //     #include <hedgerow/hedgerow.cuh>
-//     template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(const hedgerow::Settings&);
+//     template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(
+//         const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cuda>&);
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -45,8 +47,15 @@ class Booster {
                                      const PredictOptions& options = {}) = 0;
 };
 
-/// Opens the settings' device, which must be of this backend.
+/// The ranks that a booster trains with.
 template <class B>
-std::unique_ptr<Booster> make_booster(const Settings& settings);
+struct Ranks {
+  AnyCollective host = {};  ///< Through it they agree that each has opened its device, and by default they train.
+  std::function<AnyCollective(B& backend)> connect = {};  ///< Makes another collective to train with, such as an Nccl.
+};
+
+/// Collective. Opens the settings' device, which must be of this backend.
+template <class B>
+std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks = {});
 
 }  // namespace hedgerow::inline v1

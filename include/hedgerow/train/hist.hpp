@@ -14,7 +14,8 @@ namespace hedgerow::inline v1 {
 
 /// `prepare` reads the features for the last time. What it returns gives the bins for each round, and may look at that
 /// round's gradients, which have a contiguous column for each output. Both are collective. `layout` has every cut that
-/// any round may use, and validation rows are binned by it.
+/// any round may use, and validation rows are binned by it. A `static constexpr std::string_view name`, if there is
+/// one, is compared between ranks.
 template <class P, class B>
 concept Binning = requires(const P policy, const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
                            const Parameters& parameters, MatrixView<const GradientPair> gradients) {
@@ -23,6 +24,18 @@ concept Binning = requires(const P policy, const Team<B>& team, const CheckedDat
 };
 
 namespace detail {
+
+template <class P>
+concept NamesMethod = requires { P::name; };
+
+template <class P>
+constexpr std::string_view method_name() {
+  if constexpr (NamesMethod<P>) {
+    return P::name;
+  } else {
+    return "unnamed";
+  }
+}
 
 template <Backend B>
 Cuts sketch_cuts(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, int max_bin) {
@@ -77,6 +90,8 @@ BinnedMatrix<B> bin_on_all(const Team<B>& team, const CheckedData<B>& data, cons
 
 /// Cuts once, by the rows' weights.
 struct Hist {
+  static constexpr std::string_view name = "hist";
+
   std::optional<Cuts> cuts = {};  ///< To use instead of sketching. `max_bin` then has no effect.
 
   template <Backend B>

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/collective/collective.hpp>
 #include <hedgerow/core/device.hpp>
 #include <hedgerow/model/links.hpp>
 #include <hedgerow/train/detail/unsupported.hpp>
@@ -26,6 +28,11 @@ struct Settings {
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
   Device device = {};
   int nthread = 0;
+
+  // For the program that connects the ranks to act on.
+  std::string collective = "auto";  ///< Or "nccl" or "staged": how GPUs talk.
+  std::chrono::milliseconds collective_timeout = CollectiveOptions{}.timeout;  ///< As text, it is in seconds.
+
   int verbosity = 1;  ///< From 0 to 3, for the program to act on: the library never prints.
 
   /// The defaults, with the objective of a model that is to be continued.
@@ -59,6 +66,20 @@ inline void set_verbosity(Settings& settings, const TypedValue& value) {
   value.read(level);
   require(level >= 0 && level <= 3, "verbosity=", level, " is out of range: use 0 to 3");
   settings.verbosity = level;
+}
+
+inline void set_collective(Settings& settings, const TypedValue& value) {
+  require(value.text == "auto" || value.text == "nccl" || value.text == "staged", "collective='", value.text,
+          "' is not one of auto, nccl, staged");
+  settings.collective = value.text;
+}
+
+inline void set_timeout(Settings& settings, const TypedValue& value) {
+  double seconds = 0;
+  value.read(seconds);
+  require(seconds >= 1e-3 && seconds <= 1e6, "collective_timeout=", value.text,
+          " is out of range: use 0.001 to 1000000 seconds");
+  settings.collective_timeout = std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>(seconds));
 }
 
 inline void add_metric(Settings& settings, const TypedValue& value) {
@@ -96,6 +117,8 @@ inline constexpr Setter setters[] = {
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
+    {"collective", "", set_collective},
+    {"collective_timeout", "", set_timeout},
     {"verbosity", "", set_verbosity},
 };
 

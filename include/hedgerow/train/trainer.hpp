@@ -67,7 +67,7 @@ class Trainer {
       } else {
         forest_ = {};
       }
-      recipe_.agree_on(options);
+      recipe_.agree_on(options, detail::method_name<P>());
       run_ = begin(data, std::move(options), forest_);
     });
   }
@@ -106,7 +106,7 @@ class Trainer {
     CrossValidation result;
     recipe_.team.abort_on_error([&] {
       recipe_.team.agree([&] { detail::require(!recipe_.metrics.empty(), "cross-validation needs a metric"); });
-      recipe_.agree_on({});
+      recipe_.agree_on({}, detail::method_name<P>());
       result = detail::cross_validate(recipe_, data, rounds, options,
                                       [&](const Dataset& fold, Forest& forest) { return begin(fold, {}, forest); });
     });

@@ -36,6 +36,17 @@ concept GrowsTrees = requires(G grower, const BinnedMatrix<B>& bins, std::span<c
   grower.add_leaf_values(margins);
 };
 
+namespace detail {
+
+inline void check_values(const Tree& tree) {
+  for (const TreeNode& node : tree.nodes) {
+    require(is_finite(node.value) && is_finite(node.base_weight), "a leaf's value is ", node.value,
+            ": scale the labels down, lower eta, or raise lambda or set max_delta_step");
+  }
+}
+
+}  // namespace detail
+
 /// It takes all the parameters but max_bin, base_score and num_parallel_tree, which are a trainer's.
 template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
 class Grower {
@@ -168,17 +179,16 @@ class Grower {
     nodes_.swap(children_);
   }
 
-  /// Settles which nodes split, and returns an upper bound on their number that is the same on every rank.
+  /// Settles which nodes split, and returns their number or an upper bound.
   Index count_splits() {
     const Index size = nodes_.size();
     const std::optional<Index> admitted = leaf_limit_.applies() ? std::optional(apply_leaf_limit()) : std::nullopt;
     earlier_splits_.resize(size + 1);
     context().exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, earlier_splits_.data());
     if (admitted) return *admitted;
-    // While a level is small, a device assumes that every node splits: padding costs less than asking.
-    const bool host_waits =
-        B::memory == Memory::host || (!team_.alone() && !team_.collective().traits().stream_ordered);
-    if (!host_waits && size <= 128) return size;
+    // While a level is small, a lone device assumes that every node splits: padding costs less than asking, unless it
+    // would be sent to other ranks.
+    if (B::memory == Memory::device && team_.alone() && size <= 128) return size;
     return context().download(earlier_splits_.span().last(1))[0];
   }
 
@@ -206,11 +216,8 @@ class Grower {
       overwrite(records_, tree.nodes);
     }
     tree = detail::in_canonical_order(tree);
-    for (TreeNode& node : tree.nodes) {
-      if (!node.is_leaf()) node.value = 0;
-      detail::require(is_finite(node.value) && is_finite(node.base_weight), "a leaf's value is ", node.value,
-                      ": scale the labels down, lower eta, or raise lambda or set max_delta_step");
-    }
+    for (TreeNode& node : tree.nodes) node.value = node.is_leaf() ? node.value : 0;
+    team_.on_all([&] { detail::check_values(tree); });
     return tree;
   }
 

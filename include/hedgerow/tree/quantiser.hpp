@@ -150,7 +150,9 @@ class Quantiser {
   /// which is why `quantise` does not do it.
   void check() const {
     const detail::Survey<n> survey = team_.context().download(survey_.span())[0];
-    for (int c = 0; c < n; ++c) detail::check_gradient(survey.largest(c), c);
+    team_.on_all([&] {
+      for (int c = 0; c < n; ++c) detail::check_gradient(survey.largest(c), c);
+    });
   }
 
  private:

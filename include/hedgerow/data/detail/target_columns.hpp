@@ -78,6 +78,12 @@ class TargetColumns {
 
   const TargetShape& shape() const { return shape_; }
 
+  std::vector<Index> group_ids() const {
+    std::vector<Index> ids(runs_.size());
+    std::ranges::transform(runs_, ids.begin(), [](const auto& run) { return run.first; });
+    return ids;
+  }
+
   Targets targets() const {
     return {row_major(labels_.data(), rows_, shape_.labels, B::memory),
             weights_.span(),

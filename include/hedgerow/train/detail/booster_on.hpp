@@ -3,8 +3,10 @@
 
 #include <concepts>
 #include <memory>
+#include <optional>
 #include <utility>
 
+#include <hedgerow/backend/cpu/cpu.hpp>
 #include <hedgerow/train/booster.hpp>
 #include <hedgerow/train/detail/named.hpp>
 #include <hedgerow/train/trainer.hpp>
@@ -41,16 +43,30 @@ struct UploadedFeatures {
   Buffer<std::int32_t, B> offsets, indices;
 };
 
+template <Backend B>
+typename B::Options options_of(const Settings& settings) {
+  constexpr bool cpu = std::same_as<B, Cpu>;
+  require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(), " needs make_booster<",
+          cpu ? "Cuda" : "Cpu", ">");
+  if constexpr (cpu) {
+    return typename B::Options{.threads = settings.nthread};
+  } else {
+    return typename B::Options{.ordinal = settings.device.ordinal};
+  }
+}
+
 template <Backend B, class P>
 class BoosterOn final : public Booster {
  public:
-  explicit BoosterOn(const Settings& settings)
+  BoosterOn(const Settings& settings, const Goal<B>& goal, std::unique_ptr<DeviceContext<B>> context,
+            const Ranks<B>& ranks)
       : rounds_(settings.num_round),
         patience_(settings.early_stopping_rounds),
-        goal_(settings),
-        context_(options_of(settings)),
-        trainer_(context_, goal_.objective, settings.parameters) {
-    trainer_.set_metrics(goal_.metrics);
+        owned_context_(std::move(context)),
+        trainer_(context_, goal.objective, settings.parameters,
+                 Parts<P, GradientAndHessian, NewtonGain, AnyCollective>{
+                     .collective = ranks.connect ? ranks.connect(context_.backend()) : ranks.host}) {
+    trainer_.set_metrics(goal.metrics);
   }
 
   std::string description() override { return context_.backend().description(); }
@@ -89,30 +105,31 @@ class BoosterOn final : public Booster {
   }
 
  private:
-  static typename B::Options options_of(const Settings& settings) {
-    constexpr bool cpu = std::same_as<B, Cpu>;
-    require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(),
-            " needs make_booster<", cpu ? "Cuda" : "Cpu", ">");
-    if constexpr (cpu) {
-      return typename B::Options{.threads = settings.nthread};
-    } else {
-      return typename B::Options{.ordinal = settings.device.ordinal};
-    }
-  }
-
   Index rounds_, patience_;
-  Goal<B> goal_;
-  DeviceContext<B> context_;
+  std::unique_ptr<DeviceContext<B>> owned_context_;
+  DeviceContext<B>& context_ = *owned_context_;
   Trainer<B, P> trainer_;
 };
 
 }  // namespace detail
 
 template <class B>
-std::unique_ptr<Booster> make_booster(const Settings& settings) {
-  detail::check_tree_method(settings.tree_method);
-  if (settings.tree_method == "approx") return std::make_unique<detail::BoosterOn<B, Approx>>(settings);
-  return std::make_unique<detail::BoosterOn<B, Hist>>(settings);
+std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks) {
+  // A rank whose device will not open can tell the others only through the host.
+  DeviceContext<Cpu> host(Cpu::Options{.threads = 1});
+  const Team<Cpu> team(host, ranks.host);
+  std::optional<detail::Goal<B>> goal;
+  std::unique_ptr<DeviceContext<B>> context;
+  team.agree([&] {
+    detail::check_tree_method(settings.tree_method);
+    goal.emplace(settings);
+    context = std::make_unique<DeviceContext<B>>(detail::options_of<B>(settings));
+  });
+  team.agree_on({ranks.connect ? "collective=one of the device's" : "collective=the host's"}, "parameters");
+  if (settings.tree_method == "approx") {
+    return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);
+  }
+  return std::make_unique<detail::BoosterOn<B, Hist>>(settings, *goal, std::move(context), ranks);
 }
 
 }  // namespace hedgerow::inline v1

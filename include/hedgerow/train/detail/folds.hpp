@@ -87,7 +87,7 @@ class Folds {
       if (at / strata < team.collective().rank()) next[at % strata] += all[at];
     }
     std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
-    team.agree([&] {
+    team.on_all([&] {
       require(folds >= 2 && folds <= starts.back(), "cannot make ", folds, " folds of ", starts.back(),
               folding_ == Folding::by_group ? " groups" : " rows", ": use at least 2, and at most one for each");
     });

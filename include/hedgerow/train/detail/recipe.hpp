@@ -20,6 +20,7 @@ struct Recipe {
         parameters(given),
         task(&task_of(objective.name())),
         metrics{objective.metric()} {
+    team.agree_on({join("version=", version)}, "builds");  // first, since another version may make other calls
     // An objective may bring its own default, as Poisson's does.
     const NamedValues values = objective.parameters();
     if (!given.max_delta_step) ValueReader(values).read("max_delta_step", parameters.max_delta_step);
@@ -31,7 +32,7 @@ struct Recipe {
   }
 
   /// Collective. Raises an InputError unless the options can be met, and every rank has the same recipe and options.
-  void agree_on(const FitOptions& options) const {
+  void agree_on(const FitOptions& options, std::string_view tree_method) const {
     team.agree([&] {
       check_patience(options.early_stopping_rounds);
       require(options.early_stopping_rounds == 0 || (!options.validation.empty() && !metrics.empty()),
@@ -42,7 +43,7 @@ struct Recipe {
       if (options.from != nullptr) check_forest(*options.from);
     });
     std::vector<std::string> texts = describe(parameters);
-    texts.insert(texts.end(), {join("version=", version), join("objective=", task->objective),
+    texts.insert(texts.end(), {join("tree_method=", tree_method), join("objective=", task->objective),
                                join("validation sets=", options.validation.size()),
                                join("score_training=", options.score_training ? 1 : 0),
                                join("early_stopping_rounds=", options.early_stopping_rounds),

@@ -1,15 +1,14 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
-#include <hedgerow/data/checked_data.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/objective.hpp>
+#include <hedgerow/train/detail/shared_schema.hpp>
 #include <hedgerow/train/parameters.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -21,7 +20,7 @@ class ScoredRows {
   ScoredRows(const Team<B>& team, std::string name, const Dataset& data, const AnyObjective<B>& objective)
       : name_(std::move(name)), margins_(team.context()) {
     agree(team, [&] { data_.emplace(team.context(), data); });
-    place_among_ranks(team);
+    place_among_ranks(team, data_->target_columns(), name_);
     agree(team, [&] {
       if (targets().labels.columns == 0) return;  // no rank has rows
       outputs_ = objective.outputs(targets().labels.columns);
@@ -32,7 +31,10 @@ class ScoredRows {
     });
     const Index rows = team.all_reduce(targets().rows(), Reduction::max);
     const Real weight = total_weight(team, targets());
-    agree(team, [&] { require(weight > 0, rows == 0 ? "there are no rows" : "there is no row of positive weight"); });
+    team.on_all([&] {
+      require(weight > 0, "in the '", name_, "' data, there ",
+              rows == 0 ? "are no rows" : "is no row of positive weight");
+    });
   }
 
   const std::string& name() const { return name_; }
@@ -89,17 +91,6 @@ class ScoredRows {
  private:
   MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
 
-  void place_among_ranks(const Team<B>& team) {
-    TargetColumns<B>& columns = data_->target_columns();
-    std::vector<std::string> widths;
-    for (const auto& [what, width] : columns.shape().parts()) widths.push_back(join(width, " of ", what));
-    team.agree_on(targets().rows() > 0 ? widths : std::vector<std::string>(),
-                  join("columns of the '", name_, "' data"));
-    const std::vector<Index> rows = team.all_gather({targets().rows()});
-    columns.place(std::accumulate(rows.begin(), rows.begin() + team.collective().rank(), Index{0}),
-                  team.all_reduce(columns.shape().labels, Reduction::max));
-  }
-
   std::string name_;
   std::optional<CheckedData<B>> data_;
   Buffer<float, B> margins_;
@@ -115,13 +106,14 @@ class ValidationRows : public ScoredRows<B> {
       : ScoredRows<B>(team, set.name, set.data, objective) {
     this->agree(team, [&] {
       const Index columns = this->data().columns();
-      require(columns < 0 || columns == schema.features, "there are ", columns, " features where ", schema.features,
-              " are expected");
+      require(columns < 0 || columns == schema.features || (columns < schema.features && this->data().sparse()),
+              "there are ", columns, " features where ", schema.features, " are expected");
       require(set.data.feature_names.empty() || schema.feature_names.empty() ||
                   set.data.feature_names == schema.feature_names,
               "the feature names are not the training data's: give the same features in the same order");
-      require(set.data.categories.empty() || set.data.categories == schema.categories,
-              "the categories are not the training data's: code both with the same lists");
+      const Categories& own = set.data.categories;
+      if (!own.empty()) check_schema(columns > 0 ? columns : schema.features, {}, own);
+      this->data().read_by(schema, own.empty() ? schema.categories : own);
       bins_.emplace(this->data().bin(layout));
     });
   }
@@ -138,33 +130,5 @@ class ValidationRows : public ScoredRows<B> {
  private:
   std::optional<BinnedMatrix<B>> bins_;
 };
-
-/// Collective. A rank with no rows need not know the features, and takes the others' word.
-template <Backend B>
-Schema agree_on_schema(const Team<B>& team, Index columns, const Dataset& data) {
-  Schema schema{team.all_reduce(columns, Reduction::max)};
-  team.agree([&] {
-    require(columns < 0 || columns == schema.features, "the training data has ", columns,
-            " features, but another rank's has ", schema.features);
-    check_schema(schema.features, data.feature_names, data.categories);
-  });
-  schema.feature_names = team.agree_on(data.feature_names, "feature names");
-
-  // Each feature's count of categories, followed by their names. A rank that has rows always has its say.
-  std::vector<std::string> texts;
-  const bool any = std::ranges::any_of(data.categories, [](const auto& names) { return !names.empty(); });
-  if (!any && columns >= 0) texts = {"no categories"};
-  for (Index feature = 0; any && feature < schema.features; ++feature) {
-    texts.push_back(join(data.categories[feature].size()));
-    texts.insert(texts.end(), data.categories[feature].begin(), data.categories[feature].end());
-  }
-  texts = team.agree_on(texts, "categories");
-  for (auto next = texts.begin(); texts.size() > 1 && next != texts.end();) {
-    const Index count = parse_number<Index>(*next++).value_or(0);
-    schema.categories.emplace_back(next, next + count);
-    next += count;
-  }
-  return schema;
-}
 
 }  // namespace hedgerow::inline v1::detail

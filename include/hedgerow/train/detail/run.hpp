@@ -41,7 +41,7 @@ class Run {
       : recipe_(recipe),
         options_(std::move(options)),
         training_(team(), "train", data, recipe.objective),
-        schema_(agree_on_schema(team(), training_.data().columns(), data)),
+        schema_(agree_on_schema(team(), training_.data(), data)),
         bins_(binning.prepare(team(), training_.data(), schema_, recipe.parameters)),
         grower_(context(), recipe.parameters, statistic, criterion, team().collective()) {
     team().agree_on({join("outputs=", training_.outputs()), join("channels=", S::channels)}, "parameters");
@@ -155,7 +155,7 @@ class Run {
                   .feature_names = schema_.feature_names,
                   .categories = schema_.categories,
                   .objective_parameters = recipe_.objective.parameters()};
-    team().agree([&] { forest.base_score = recipe_.given_base_score(training_.outputs()); });
+    team().on_all([&] { forest.base_score = recipe_.given_base_score(training_.outputs()); });
     if (forest.base_score.empty()) forest.base_score = recipe_.objective.base_score(team(), training_.targets());
     team().agree([&] {
       require(forest.outputs() == training_.outputs(), "the objective has ", training_.outputs(), " outputs but gave ",
@@ -167,7 +167,7 @@ class Run {
 
   Forest continued_forest() {
     Forest forest = *std::exchange(options_.from, nullptr);
-    team().agree([&] { recipe_.check_continues(forest, schema_, training_.outputs()); });
+    team().on_all([&] { recipe_.check_continues(forest, schema_, training_.outputs()); });
     if (forest.feature_names.empty()) forest.feature_names = schema_.feature_names;
     forest.objective_parameters = recipe_.objective.parameters();
     return forest;

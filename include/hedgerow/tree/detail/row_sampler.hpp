@@ -93,7 +93,7 @@ class RowSampler {
   Real find_threshold(const Influence& influence) {
     const auto largest = over_ranks<1>(InfluenceBits{influence}, GreaterOfEach{}, Reduction::max);
     Real threshold = std::bit_cast<double>(largest[0]);
-    check_gradient(threshold, 0);
+    team_.on_all([&] { check_gradient(threshold, 0); });
     if (threshold == 0) return 1;
     for (int step = 0; step < 64; ++step) {
       const Totals<3> sums = over_ranks<3>(SumChances{influence, threshold}, Plus{}, Reduction::sum);

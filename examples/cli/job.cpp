@@ -1,0 +1,113 @@
+#include "job.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+#include <thread>
+
+#include <unistd.h>
+
+#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/collective/team.hpp>
+#include <hedgerow/core/text.hpp>
+
+#ifdef HEDGEROW_WITH_MPI
+#include <hedgerow/collective/mpi.hpp>
+#endif
+
+namespace cli {
+namespace {
+
+namespace hr = hedgerow;
+
+struct HostTeam {
+  explicit HostTeam(const hr::AnyCollective& collective) : team(context, collective) {}
+
+  hr::DeviceContext<hr::Cpu> context{{.threads = 1}};
+  hr::Team<hr::Cpu> team;
+};
+
+/// MPI_Init and MPI_Finalize would wait for ever for a rank that has stopped. The alarm ends this process, and the
+/// launcher then ends the others.
+struct [[maybe_unused]] Alarm {
+  explicit Alarm(std::chrono::milliseconds timeout) {
+    constexpr std::chrono::seconds start_up(10);  // that MPI itself may take
+    alarm(static_cast<unsigned>(std::max(std::chrono::ceil<std::chrono::seconds>(timeout), start_up).count()));
+  }
+  Alarm(const Alarm&) = delete;
+  ~Alarm() { alarm(0); }
+};
+
+/// As Open MPI, MPICH or srun says it. Without PMI, the tasks of an srun are strangers to one another.
+int launched_size() {
+  const char* slurm = std::getenv("PMIX_RANK") != nullptr ? std::getenv("SLURM_STEP_NUM_TASKS") : nullptr;
+  for (const char* value :
+       std::initializer_list<const char*>{std::getenv("OMPI_COMM_WORLD_SIZE"), std::getenv("PMI_SIZE"), slurm}) {
+    if (value != nullptr) return hr::detail::parse_number<int>(value).value_or(1);
+  }
+  return 1;
+}
+
+}  // namespace
+
+#ifdef HEDGEROW_WITH_MPI
+
+void Job::join(std::chrono::milliseconds timeout) {
+  if (launched_size() <= 1) return;
+  timeout_ = timeout;
+  {
+    const Alarm alarm(timeout);
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+  }
+  collective_ = hr::Mpi(MPI_COMM_WORLD, {timeout});
+  hr::detail::require(size() == launched_size(), "the launcher started ", launched_size(),
+                      " processes, but MPI joined ", size(),
+                      ", so each would train alone: use the mpirun of the MPI that hedgerow was built with");
+}
+
+void Job::leave() {
+  if (timeout_.count() == 0) return;
+  const Alarm alarm(timeout_);
+  MPI_Finalize();
+}
+
+void Job::abort(int status) const {
+  if (timeout_.count() > 0) MPI_Abort(MPI_COMM_WORLD, status);
+}
+
+#else
+
+void Job::join(std::chrono::milliseconds timeout) {
+  timeout_ = timeout;
+  hr::detail::require(launched_size() <= 1, "the launcher started ", launched_size(), " processes, but this build has ",
+                      "no MPI, so each would train alone: build where MPI is installed");
+}
+
+void Job::leave() {}
+void Job::abort(int) const {}
+
+#endif
+
+void Job::agree(const std::function<void()>& step) const { HostTeam(collective_).team.agree(step); }
+
+void Job::agree_on(const std::vector<std::string>& texts, std::string_view what) const {
+  HostTeam(collective_).team.agree_on(texts, what);
+}
+
+bool Job::any(bool holds) const { return HostTeam(collective_).team.all_reduce(holds ? 1 : 0, hr::Reduction::max) > 0; }
+
+Peers Job::peers() const {
+  return {rank(), size(),
+          [this](const std::vector<std::string>& mine) { return HostTeam(collective_).team.all_gather_texts(mine); }};
+}
+
+int Job::threads() const {
+  char name[256] = {};
+  gethostname(name, sizeof name - 1);
+  const std::vector<std::string> host = {name};
+  const auto neighbours = static_cast<int>(std::ranges::count(peers().gather(host), host));
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / neighbours;
+  return std::clamp(share, 1, hr::detail::usable_cores());  // the launcher may have bound it to fewer
+}
+
+}  // namespace cli

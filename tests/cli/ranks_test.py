@@ -1,0 +1,154 @@
+"""The command under mpirun, on loopback. With HEDGEROW_REQUIRE_GPU set, it also runs on a GPU."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from support import PROGRAM, TRAIN, CommandTest, noisy_rows
+
+MPIRUN = Path(__file__).resolve().parents[2] / "scripts" / "mpirun_here"
+SAMPLED = "subsample=0.7 colsample_bynode=0.7 num_round=4"
+NCCL_ON_ONE_GPU = "NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_HOSTID=$OMPI_COMM_WORLD_RANK"
+
+
+class UnderMpirun(CommandTest):
+    def setUp(self):
+        super().setUp()
+        # The last rows bring a category, and the first text in a column of numbers.
+        self.rows = [(a, b, "late" if n > 280 else "ab"[n % 2], y) for n, (a, b, y) in enumerate(noisy_rows(300))]
+        self.rows[-1] = (1, "text", "a", 7)
+        self.write_table("train.csv", "a,b,c,y", self.rows)
+
+    def start(self, ranks, line, environment=""):
+        """Each rank notes its process id, and $RANK in the line is its number."""
+        script = f'RANK=$OMPI_COMM_WORLD_RANK; echo $$ > pid$RANK; exec env {environment} "$0" {line}'
+        words = [MPIRUN, str(ranks), "sh", "-c", script, PROGRAM]
+        job = subprocess.Popen(words, cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.addCleanup(job.communicate)
+        self.addCleanup(job.terminate)
+        return job
+
+    def run_ranks(self, ranks, line, status=0, environment=""):
+        job = self.start(ranks, line, environment)
+        out, said = job.communicate(timeout=120)
+        self.assertEqual(job.returncode, status, said)
+        return out, said
+
+    def assert_all_refuse(self, line, *parts):
+        self.write("model.json", "earlier")
+        _, said = self.run_ranks(3, line, status=2)
+        self.assertEqual(said.count("hedgerow: "), 1, said)
+        for part in parts:
+            self.assertIn(part, said)
+        self.assertEqual(self.read("model.json"), "earlier")
+
+    def fault(self, line, fault, environment=""):
+        """Sends rank 1 of a long run a signal once it is training, and returns what the job said."""
+        for name in ("saved.json", "pid1"):
+            (self.folder / name).unlink(missing_ok=True)
+        job = self.start(3, f"{line} num_round=100000 --checkpoint saved.json --checkpoint-every 2", environment)
+        while not (self.folder / "saved.json").exists():
+            self.assertIsNone(job.poll())
+            time.sleep(0.02)
+        os.kill(int(self.read("pid1")), fault)
+        _, said = job.communicate(timeout=60)
+        self.assertNotEqual(job.returncode, 0)
+        self.assertFalse((self.folder / "model.json").exists())
+        return said
+
+
+class OnCpus(UnderMpirun):
+    def test_shares_of_one_file_give_the_model_and_the_scores_of_one_rank(self):
+        line = f"{TRAIN} --valid train.csv --report report.json {SAMPLED}"
+        scores, expected = self.run_command(line).stdout, self.read("model.json")
+        out, said = self.run_ranks(4, line)
+        self.assertEqual((out, self.read("model.json")), (scores, expected))
+        self.assertEqual(json.loads(self.read("report.json"))["ranks"], 4)
+        self.assertRegex(said, r"^Trained 4 rounds on 300 rows .* on 4 ranks[^\n]*\n$")
+
+    def test_files_of_their_own_may_be_uneven_or_empty_and_lack_features(self):
+        lines = [f"{y} 0:{a}" + (f" 5:{b}\n" if n > 200 else "\n") for n, (a, b, y) in enumerate(noisy_rows(300))]
+        for name, part in {"all": lines, 0: lines[:20], 1: [], 2: lines[20:]}.items():
+            self.write(f"part-{name}.svm", "".join(part))
+        train = f"train --model model.json tree_method=approx {SAMPLED} --data"
+        expected = self.model_of(f"{train} part-all.svm")
+        self.run_ranks(3, f"{train} part-{{rank}}.svm")
+        self.assertEqual(self.read("model.json"), expected)
+
+    def test_cv_gives_the_table_of_one_rank(self):
+        line = f"cv --data train.csv --label y --folds 3 {SAMPLED}"
+        self.assertEqual(self.run_ranks(3, line)[0], self.run_command(line).stdout)
+
+    def test_a_mismatch_is_one_error_that_names_the_field(self):
+        self.assert_all_refuse(f"{TRAIN} max_depth=$((4 + RANK / 2))", "rank 2", "max_depth=5", "max_depth=4")
+        self.assert_all_refuse(f"{TRAIN} num_round=$((4 + RANK % 2))", "rank 1", "num_round=5")
+        self.assert_all_refuse(f"{TRAIN} tree_method=$([ $RANK = 1 ] && echo approx || echo hist)", "tree_method")
+        self.assert_all_refuse(f"{TRAIN} $([ $RANK = 1 ] && echo --valid train.csv)", "rank 1", "--valid")
+
+    def test_bad_input_on_one_rank_is_one_error_that_names_it(self):
+        self.assert_all_refuse(f"{TRAIN} $([ $RANK = 2 ] && echo max_dept=3)", "rank 2", "max_depth")
+        self.assert_all_refuse(f"{TRAIN} $([ $RANK = 1 ] && echo device=cuda:63)", "rank 1", "cuda:63")
+        self.assert_all_refuse(f"{TRAIN} objective=survival:cox", "rank")
+        self.write_table("train.csv", "a,b,c,y", [*self.rows, (1, 2, "a", -1)])
+        self.assert_all_refuse(f"{TRAIN} objective=count:poisson", "rank 2", "label -1")
+        self.write_table("train.csv", "a,b,c,y", [*self.rows, (1, 2, "a", "")])
+        self.assert_all_refuse(TRAIN, "rank 2", "302")
+
+    def test_a_group_on_two_ranks_is_refused(self):
+        for rank, queries in enumerate([(1, 2), (3, 4), (5, 2)]):
+            self.write(f"part{rank}.svm", "".join(f"{n % 2} qid:{queries[n // 3]} 0:{n}\n" for n in range(6)))
+        self.assert_all_refuse("train --data part{rank}.svm --model model.json objective=rank:ndcg", "rank 0", "rank 2")
+
+    def test_a_lost_rank_ends_the_job_and_its_checkpoint_resumes_on_other_ranks(self):
+        line = f"{TRAIN} subsample=0.7 collective_timeout=3"
+        self.fault(line, signal.SIGKILL)
+        self.assertIn("timed out after 3000 ms", self.fault(line, signal.SIGSTOP))
+        expected = self.model_of(f"{line} num_round={self.rounds('saved.json') + 3}")
+        self.run_ranks(2, f"{TRAIN} subsample=0.7 --from saved.json num_round=3")
+        self.assertEqual(self.read("model.json"), expected)
+
+    def test_one_ranks_interrupt_stops_all_and_keeps_the_rounds(self):
+        self.assertIn("saved", self.fault(TRAIN, signal.SIGINT))
+        self.assertGreaterEqual(self.rounds("model.interrupted.json"), 2)
+
+    def test_a_rank_that_runs_out_of_memory_ends_the_job(self):
+        if "libasan" in PROGRAM.read_bytes().decode("latin-1") or b"__asan_init" in PROGRAM.read_bytes():
+            self.skipTest("the sanitizer cannot run under a limit on addresses")
+        wide = "".join(f"{n % 7} {n}:1\n" for n in range(200)) + "1 99999:1\n"
+        self.write("wide.svm", wide)
+        job = self.start(3, "train --data wide.svm --model model.json max_depth=0 num_round=100000 verbosity=2")
+        job.stderr.readline()
+        limit = int(Path(f"/proc/{int(self.read('pid1'))}/statm").read_text().split()[0])
+        subprocess.run(["prlimit", f"--pid={int(self.read('pid1'))}", f"--as={limit}"], check=True)
+        _, said = job.communicate(timeout=60)
+        self.assertEqual(job.returncode, 1)
+        self.assertRegex(said, "rank 1.*(out of memory|bad_alloc)")
+        self.assertFalse((self.folder / "model.json").exists())
+
+
+@unittest.skipUnless(os.environ.get("HEDGEROW_REQUIRE_GPU", "0") != "0", "it needs a GPU")
+class OnOneGpu(UnderMpirun):
+    def test_two_nccl_ranks_and_three_staged_ones_give_the_cpus_model(self):
+        for method in ("hist", "approx"):
+            line = f"{TRAIN} {SAMPLED} tree_method={method}"
+            expected = self.model_of(line)
+            for ranks, collective in ((2, "nccl"), (3, "staged")):
+                (self.folder / "model.json").unlink()
+                self.run_ranks(ranks, f"{line} device=cuda:0 collective={collective}", environment=NCCL_ON_ONE_GPU)
+                self.assertEqual(self.read("model.json"), expected)
+
+    def test_ranks_on_one_gpu_are_refused_before_any_data_is_read(self):
+        line = "train --data absent.csv --label y --model model.json device=cuda:0"
+        self.assert_all_refuse(line, "rank 0: host", "rank 2: host", "GPU-", "mpirun", "collective=staged")
+
+    def test_a_stopped_nccl_rank_ends_the_job(self):
+        said = self.fault(f"{TRAIN} device=cuda:0 collective_timeout=10", signal.SIGSTOP, NCCL_ON_ONE_GPU)
+        self.assertIn("timed out after 10000 ms", said)
+
+
+if __name__ == "__main__":
+    unittest.main()
