@@ -71,6 +71,12 @@ class Training {
     check_output(arguments_.report, in_use);
   }
 
+  /// It takes time, so it is done only for someone who asks or watches, and has nothing better to see.
+  bool scores_training(const ProgressBar& bar) const {
+    const bool default_fits = settings_.objective != "rank:pairwise";  // which takes labels that its NDCG refuses
+    return inputs_.validation.empty() && (!settings_.eval_metric.empty() || (bar.shows_scores() && default_fits));
+  }
+
   hr::Forest fit() {
     ProgressBar bar(settings_, job_.leads(), first_round_);
     bar.announce("Binning");
@@ -78,9 +84,7 @@ class Training {
     hr::Uploaded features = booster_->upload(data.features);
     data.features = features.view;
 
-    // Scoring the training rows takes time, so it is done only for someone who watches and has nothing better to see.
-    hr::FitOptions options{.score_training = job_.any(inputs_.validation.empty() && bar.shows_scores()),
-                           .from = earlier_ ? &*earlier_ : nullptr};
+    hr::FitOptions options{.score_training = job_.any(scores_training(bar)), .from = earlier_ ? &*earlier_ : nullptr};
     std::vector<hr::Uploaded> validation_features;
     for (const Dataset& rows : inputs_.validation) {
       const std::size_t number = options.validation.size() + 1;
@@ -106,7 +110,7 @@ class Training {
   }
 
   void keep(const hr::Progress& progress) {
-    if (!inputs_.validation.empty()) {
+    if (!inputs_.validation.empty() || !settings_.eval_metric.empty()) {
       report_.record(progress.scores);
       last_scores_.assign(progress.scores.begin(), progress.scores.end());
     }
@@ -139,7 +143,10 @@ class Training {
               << " in " << report_.seconds("bin") + report_.seconds("train") << " s on "
               << (job_.size() > 1 ? join(job_.size(), " ranks, the first on ") : "") << booster_->description()
               << "; saved " << arguments_.model.string() << '\n';
-    if (settings_.early_stopping_rounds > 0 && !last_scores_.empty()) name_best_round(forest);
+    if (settings_.early_stopping_rounds <= 0) return;
+    if (!last_scores_.empty()) return name_best_round(forest);
+    if (rounds_left(forest) > 0)
+      std::cerr << "The model had already stopped early on these rows. To go on, raise early_stopping_rounds\n";
   }
 
   void name_best_round(const hr::Forest& forest) const {
@@ -162,7 +169,7 @@ class Training {
   Report report_;
   std::unique_ptr<hr::Booster> booster_;
   Inputs inputs_;
-  std::vector<hr::Score> last_scores_;  ///< Of the validation files.
+  std::vector<hr::Score> last_scores_;  ///< Those that were asked for.
 };
 
 }  // namespace

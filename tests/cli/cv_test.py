@@ -49,6 +49,12 @@ class CrossValidation(CommandTest):
         self.assertAlmostEqual(table["logloss_mean"][0], -0.25 * math.log(0.25) - 0.75 * math.log(0.75), places=3)
         self.assertAlmostEqual(table["rmse_deviation"][0], 0, places=5)
 
+    def test_groups_deal_a_classifiers_folds_and_leave_its_auc_as_it_is(self):
+        self.write_table("train.csv", "x,q,y", [(n % 2, n // 20, n % 2) for n in range(80)])
+        line = f"{CV} objective=binary:logistic eval_metric=auc num_round=1"
+        self.assertEqual(columns_of(self.run_command(f"{line} --folds 2 --group q"))["auc_mean"], [1])
+        self.assert_refused(f"{line} --folds 50", "use fewer")
+
     def test_the_seed_deals_the_rows(self):
         self.write_table("train.csv", "a,b,y", noisy_rows(60))
         first, again, other = (self.run_command(f"{CV} --folds 3 seed={seed}").stdout for seed in (1, 1, 2))

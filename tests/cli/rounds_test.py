@@ -35,6 +35,26 @@ class Rounds(CommandTest):
         self.assertNotIn("Stopped", done.stderr)
         self.assertIn("--rounds 10", done.stderr)
 
+    def test_a_model_that_has_stopped_says_why_it_gets_no_rounds(self):
+        self.write_table("train.csv", "a,b,y", noisy_rows(100))
+        self.write_table("valid.csv", "a,b,y", noisy_rows(100, seed=1))
+        line = f"{TRAIN} --valid valid.csv num_round=500 early_stopping_rounds=2"
+        self.run_command(line)
+        self.assertRegex(self.run_command(f"{line} --from model.json").stderr, "0 rounds.*\n.*already stopped early")
+
+    def test_a_continued_model_keeps_its_alphas_and_its_parallel_trees(self):
+        line = f"{TRAIN} objective=reg:quantileerror quantile_alpha=0.1,0.2 num_parallel_tree=3 subsample=0.9"
+        whole = self.model_of(f"{line} num_round=2")
+        self.run_command(f"{line} num_round=1")
+        self.assert_refused(f"{TRAIN} --from model.json quantile_alpha=0.8,0.9", "quantile_alpha is [0.1,0.2]")
+        self.assertEqual(self.model_of(f"{TRAIN} --from model.json subsample=0.9 num_round=1"), whole)
+
+    def test_a_metric_that_is_named_is_always_scored_and_one_that_is_not_never_fails(self):
+        self.assertEqual(self.run_command(f"{TRAIN} num_round=1 eta=0 eval_metric=mae").stdout, "train mae 2\n")
+        self.assert_refused(f"{TRAIN} eval_metric=auc", "labels from 0 to 1")
+        self.write("train.csv", "x,q,y\n0,1,-0.5\n1,1,0.5\n")
+        self.run_command(f"{TRAIN} --group q objective=rank:pairwise verbosity=2")
+
     def test_five_and_five_rounds_are_ten(self):
         self.write_classes()
         whole = self.model_of(f"{TRAIN} {CLASSIFIER} {SAMPLED} num_round=10")

@@ -86,6 +86,12 @@ TEST_F(Survival, CoxHasTheDerivativesOfBreslowsLikelihood) {
   expect_derivatives(hr::Cox{}, {0.5, -1, 2, 0.25, 0, -0.5, 1, 0.5, 2}, {times}, loss);
 }
 
+TEST_F(Survival, CoxGivesNoWeightToARowThatIsInNoRiskSet) {
+  const auto pairs = gradients(hr::Cox{}, Doubles(3, 0), {{-1, 2, 3}});
+  EXPECT_EQ(pairs[0].gradient, 0);
+  EXPECT_EQ(pairs[0].hessian, 0);
+}
+
 TEST_F(Survival, CoxSumsAcrossRunsOfAnyLength) {
   for (const int rows : {1, 63, 64, 65, 128, 4096, 4097, 9000}) {
     Floats times(rows);

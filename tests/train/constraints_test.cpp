@@ -210,7 +210,8 @@ TEST_F(EveryTree, NeedsConstraintsThatFitTheFeatures) {
   EXPECT_REFUSED(fit({.monotone_constraints = std::vector(10, 0)}), "10 items", "9 features");
   EXPECT_REFUSED(fit({.interaction_constraints = {{0, 9}}}), "feature 9");
   EXPECT_REFUSED(fit({.interaction_constraints = {{-1}}}), "feature -1");
-  EXPECT_REFUSED(fit({.feature_weights = {1, 2}}), "2 items", "9 features");
+  EXPECT_REFUSED(fit({.colsample_bytree = 0.5, .feature_weights = {1, 2}}), "2 items", "9 features");
+  EXPECT_REFUSED(fit({.feature_weights = std::vector(9, 1.0)}), "no effect", "colsample");
   EXPECT_REFUSED(fit({.feature_weights = std::vector(9, 0.0)}), "all zero");
   EXPECT_REFUSED(fit({.feature_weights = std::vector(9, -1.0)}), "feature_weights=-1");
   EXPECT_REFUSED(fit({.subsample = 0}), "subsample=0");

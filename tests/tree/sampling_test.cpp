@@ -113,10 +113,12 @@ TEST_F(Sampling, ATreeOfSomeFeaturesIsThatOfATableWithTheOthersBlank) {
 }
 
 TEST_F(Sampling, HistogramsHaveCellsOnlyForTheTreesFeatures) {
+  use(CodedTable(100, {255, 20, 300, 7}, {2, 3}));
   const hr::BinnedMatrix bins(context(), coded.cuts, coded.table.view());
   hr::detail::ColumnSubset<Tested> subset(context());
   subset.select(bins, std::vector<std::int32_t>{1, 3});
   EXPECT_EQ(subset.layout().cells, 21 + 8);
+  EXPECT_EQ(subset.layout().categories, 7);
   EXPECT_EQ(subset.pages()[0].layout.stored.size(), 2U);
 }
 

@@ -106,6 +106,17 @@ inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutV
   return stored;
 }
 
+/// Also gives the view their number of categories.
+inline std::vector<CategoricalFeature> list_categorical(std::span<const FeatureBins> features, LayoutView& view) {
+  std::vector<CategoricalFeature> categorical;
+  view.categories = 0;
+  for (Index feature = 0; feature < length(features); ++feature) {
+    if (!features[feature].categorical) continue;
+    categorical.push_back({feature, std::exchange(view.categories, view.categories + features[feature].codes - 1)});
+  }
+  return categorical;
+}
+
 }  // namespace detail
 
 /// Copies share the memory, which never changes.
@@ -116,21 +127,18 @@ class BinLayout {
   BinLayout(DeviceContext<B>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
     detail::require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
                     " features: a page needs 1 to ", Cuts::most_features);
-    std::vector<CategoricalFeature> categorical;
     std::vector<FeatureBins> features;
     std::vector<detail::Key> keys;
     keys.reserve(cuts.total_bins() + cuts.features());
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
       features.push_back({0, static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
-      if (cuts.categorical(feature)) {
-        categorical.push_back({feature, std::exchange(view_.categories, view_.categories + bins)});
-        view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
-      }
+      if (cuts.categorical(feature)) view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
       keys.push_back(0);
       for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
     }
     const std::vector<FeatureBins> stored = detail::arrange(features, view_);
+    const std::vector<CategoricalFeature> categorical = detail::list_categorical(features, view_);
     storage_ = std::make_shared<const Storage>(Storage{Buffer(context, features), Buffer(context, stored),
                                                        Buffer(context, keys), Buffer(context, categorical), features,
                                                        std::move(feature_names)});

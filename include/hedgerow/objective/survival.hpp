@@ -31,6 +31,7 @@ struct CoxGradient {
     pair = GradientPair{};
     if (place >= risks.size) return;  // a row of weight zero
     const Index last = risks.last_tied(place);
+    if (shares(last, 0) == 0) return;  // censored before the first event, and so in no risk set
     const Real hazard = exp(risks.margin(place)), expected = hazard * shares(last, 0);
     pair = bounded_pair(expected - (risks.is_event(place) ? 1 : 0), expected - square(hazard) * shares(last, 1));
   }

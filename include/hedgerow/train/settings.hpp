@@ -35,7 +35,7 @@ struct Settings {
 
   int verbosity = 1;  ///< From 0 to 3, for the program to act on: the library never prints.
 
-  /// The defaults, with the objective of a model that is to be continued.
+  /// The defaults, with the objective and num_parallel_tree of a model that is to be continued.
   static Settings of(const Forest& forest);
 
   /// Sets a parameter by its name or alias. `eval_metric` adds to the list; any other replaces an earlier value.
@@ -155,6 +155,9 @@ inline Settings Settings::of(const Forest& forest) {
   Settings settings;
   settings.set("objective", forest.objective);
   if (detail::task_of(forest.objective).multiclass()) settings.num_class = forest.outputs();
+  if (forest.rounds() > 0 && forest.outputs() > 0) {
+    settings.parameters.num_parallel_tree = std::max(1, static_cast<int>(forest.round_ends[0] / forest.outputs()));
+  }
   detail::ValueReader(forest.objective_parameters).read("max_delta_step", settings.parameters.max_delta_step);
   for (const auto& [name, text] : forest.objective_parameters) {
     if (std::ranges::count(detail::setters, name, &detail::Setter::name) > 0) settings.set(name, text);

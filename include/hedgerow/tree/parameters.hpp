@@ -150,6 +150,9 @@ inline void check_parameters(const Parameters& p) {
   check_share("colsample_bytree", p.colsample_bytree);
   check_share("colsample_bylevel", p.colsample_bylevel);
   check_share("colsample_bynode", p.colsample_bynode);
+  require(p.feature_weights.empty() || std::min({p.colsample_bytree, p.colsample_bylevel, p.colsample_bynode}) < 1,
+          "feature_weights has no effect while every feature is used: set colsample_bytree, colsample_bylevel or ",
+          "colsample_bynode below 1");
 
   for (const int direction : p.monotone_constraints) {
     require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,

@@ -94,7 +94,9 @@ class ColumnSubset {
     for (const std::int32_t feature : chosen) features[feature] = whole[feature];
     stored_ = Buffer(*context_, arrange(features, layout_));
     features_ = Buffer(*context_, features);
+    categorical_ = Buffer(*context_, list_categorical(features, layout_));
     layout_.features = features_.span();
+    layout_.categorical = categorical_.span();
     layout_.stored = stored_.span();
     layout_.cuts = nullptr;
 
@@ -128,6 +130,7 @@ class ColumnSubset {
   std::vector<PageView> pages_;
   std::vector<Copy> copies_;
   Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
+  Buffer<CategoricalFeature, B> categorical_{*context_};
   Buffer<std::int32_t, B> sources_{*context_};
   Buffer<std::uint32_t, B> table_{*context_};
 };

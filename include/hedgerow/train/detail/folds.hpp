@@ -129,6 +129,23 @@ inline Score mean_and_deviation(std::string_view metric, const std::vector<doubl
   return {"valid", std::string(metric), (sum / count).to_double(), sqrt(squares / count).to_double()};
 }
 
+/// Collective.
+template <Backend B>
+double score_fold(const Recipe<B>& recipe, const AnyMetric<B>& metric, Evaluation rows, std::span<const float> held_out,
+                  int fold) {
+  rows.targets.weights = held_out;
+  // A classifier's groups are there to make the folds, and must not turn its AUC into that of a ranking.
+  if (!recipe.task->objective.starts_with("rank:") && metric.name().starts_with("auc")) rows.targets.group_starts = {};
+  try {
+    return metric.evaluate(recipe.team, rows).to_double();
+  } catch (const InputError& error) {
+    const std::string message =
+        join("in fold ", fold, " (counting from 0), ", error.what(), ". If the fold is too small, use fewer");
+    if (dynamic_cast<const RaisedOnAll*>(&error) != nullptr) throw Agreed<InputError>(message);
+    throw InputError(message);
+  }
+}
+
 /// Collective. `begin(data, forest)` makes a run. The folds advance together, so that their mean can stop them.
 template <Backend B, class Begin>
 CrossValidation cross_validate(const Recipe<B>& recipe, const Dataset& data, Index rounds, const FoldOptions& options,
@@ -154,7 +171,7 @@ CrossValidation cross_validate(const Recipe<B>& recipe, const Dataset& data, Ind
     for (const AnyMetric<B>& metric : recipe.metrics) {
       std::vector<double> values(options.folds);
       for (int fold = 0; fold < options.folds; ++fold) {
-        values[fold] = runs[fold]->score_training(metric, held_out[fold].span());
+        values[fold] = score_fold(recipe, metric, runs[fold]->training_rows(), held_out[fold].span(), fold);
       }
       scores.push_back(mean_and_deviation(metric.name(), values));
     }

@@ -80,6 +80,13 @@ struct Recipe {
     expect(ours == theirs, "its categories are not the data's. Code the data with the model's lists");
     expect(parameters.base_score.empty() || given_base_score(outputs) == model.base_score, "its base_score is ",
            list_text(model.base_score), ", and cannot change. Leave that parameter out");
+    const NamedValues given = objective.parameters();
+    for (const char* name : {"quantile_alpha", "expectile_alpha"}) {  // they say what the outputs are
+      std::vector<float> before, now;
+      ValueReader(model.objective_parameters).read(name, before);
+      ValueReader(given).read(name, now);
+      expect(before.empty() || before == now, "its ", name, " is ", list_text(before), ", and cannot change");
+    }
   }
 
   Team<B> team;

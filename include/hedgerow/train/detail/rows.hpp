@@ -65,15 +65,12 @@ class ScoredRows {
     });
   }
 
-  /// Collective. Blocks.
-  double score(const Team<B>& team, const AnyMetric<B>& metric, const Task& task, Buffer<float, B>& scratch,
-               std::span<const float> weights) {
+  /// What a metric sees. It lasts as long as the scratch memory.
+  Evaluation evaluation(DeviceContext<B>& context, const Task& task, Buffer<float, B>& scratch) {
     scratch.resize(margins_.size());
     const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, B::memory);
-    team.context().for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});
-    Evaluation rows{targets(), predictions, margins()};
-    rows.targets.weights = weights;
-    return metric.evaluate(team, rows).to_double();
+    context.for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});
+    return {targets(), predictions, margins()};
   }
 
   /// As Team::agree, saying which rows are meant.

@@ -119,10 +119,8 @@ class Run {
     stopped_ = report(team(), options_, {forest.rounds(), scores, &forest}) || out_of_patience(forest);
   }
 
-  /// The training rows under other weights, which are in backend memory.
-  double score_training(const AnyMetric<B>& metric, std::span<const float> weights) {
-    return training_.score(team(), metric, *recipe_.task, predictions_, weights);
-  }
+  /// Not collective. It lasts until the next call.
+  Evaluation training_rows() { return evaluation(training_); }
 
  private:
   using Bins = decltype(std::declval<const P&>().prepare(std::declval<Team<B>>(), std::declval<CheckedData<B>>(),
@@ -187,7 +185,8 @@ class Run {
       });
       rows.start(context(), base_margins(context(), forest));
       rows.add_unbinned(team(), trees.first(until_best));
-      if (best_ && &set == &options_.validation.back() && score(rows, watched()) != best_->score) best_.reset();
+      const bool is_watched = best_ && &set == &options_.validation.back();
+      if (is_watched && watched().evaluate(team(), evaluation(rows)) != best_->score) best_.reset();
       rows.add_unbinned(team(), trees.subspan(until_best));
       rows.data().release();
     }
@@ -204,13 +203,12 @@ class Run {
     return eta;
   }
 
-  double score(ScoredRows<B>& rows, const AnyMetric<B>& metric) {
-    return rows.score(team(), metric, *recipe_.task, predictions_, rows.targets().weights);
-  }
+  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(context(), *recipe_.task, predictions_); }
 
   void add_scores(ScoredRows<B>& rows, std::vector<Score>& scores) {
+    const Evaluation seen = evaluation(rows);
     for (const AnyMetric<B>& metric : recipe_.metrics) {
-      scores.push_back({rows.name(), std::string(metric.name()), score(rows, metric)});
+      scores.push_back({rows.name(), std::string(metric.name()), metric.evaluate(team(), seen).to_double()});
     }
   }
 

@@ -1,6 +1,7 @@
 // The histograms of a level and of the one above it, within a budget.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -17,7 +18,8 @@ template <Backend B, int N>
 class LevelHistograms {
  public:
   LevelHistograms(const Team<B>& team, Index budget)
-      : budget_(budget),
+      : team_(team),
+        budget_(budget),
         // Subtraction needs all of the parent's features, but reads about a quarter of the rows, in a tuned loop. A
         // node's own features must be this much fewer to be quicker, where the loop is plain or histograms are sent.
         worth_listing_(B::memory == Memory::host && team.alone() ? 10 : 64),
@@ -30,6 +32,9 @@ class LevelHistograms {
   void begin_tree(const BinnedMatrix<B>& bins, std::span<const std::int32_t> features, Index per_node) {
     columns_.select(bins, features);
     listing_ = (per_node + 2) * worth_listing_ <= length(features);  // fetching a row costs about two features
+    // A sparse row is read whole in any case.
+    const bool sparse = std::ranges::any_of(columns_.pages(), &PageView::sparse);
+    if (listing_) listing_ = team_.all_reduce(sparse ? 1 : 0, Reduction::max) == 0;
     parents_ = {};
   }
 
@@ -65,6 +70,7 @@ class LevelHistograms {
   }
 
  private:
+  Team<B> team_;
   Index budget_, worth_listing_;
   bool listing_ = false;
   HistogramBuilder<B, N> builder_;
