@@ -144,7 +144,7 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
 }
 
 TEST_F(Sampling, FeaturesAreDrawnEvenlyOrByTheirWeights) {
-  for (double hr::Parameters::* share :
+  for (const auto share :
        {&hr::Parameters::colsample_bytree, &hr::Parameters::colsample_bylevel, &hr::Parameters::colsample_bynode}) {
     hr::Parameters parameters;
     parameters.*share = 0.5;  // the better of two: feature 0 is in three of the six pairs, and feature 3 never wins

@@ -182,10 +182,10 @@ class Grower {
   /// Settles which nodes split, and returns their number or an upper bound.
   Index count_splits() {
     const Index size = nodes_.size();
-    const std::optional<Index> admitted = leaf_limit_.applies() ? std::optional(apply_leaf_limit()) : std::nullopt;
+    const Index admitted = leaf_limit_.applies() ? apply_leaf_limit() : 0;
     earlier_splits_.resize(size + 1);
     context().exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, earlier_splits_.data());
-    if (admitted) return *admitted;
+    if (leaf_limit_.applies()) return admitted;
     // While a level is small, a lone device assumes that every node splits: padding costs less than asking, unless it
     // would be sent to other ranks.
     if (B::memory == Memory::device && team_.alone() && size <= 128) return size;
