@@ -68,14 +68,14 @@ hr::Dataset view_of(const Dataset& data) {
     features = hr::csr(data.rows(), sparse->columns, sparse->offsets.data(), sparse->indices.data(),
                        sparse->values.data(), std::ssize(sparse->values));
   }
-  const auto table = [&](const std::vector<float>& cells) {
-    return cells.empty() ? hr::InputView() : hr::row_major(cells.data(), data.rows(), std::ssize(cells) / data.rows());
+  const auto table = [&](const std::vector<float>& cells, std::int64_t columns) {
+    return columns == 0 ? hr::InputView() : hr::row_major(cells.data(), data.rows(), columns);
   };
   return {.features = features,
-          .labels = table(data.labels),
+          .labels = table(data.labels, data.label_columns),
           .weights = data.weights,
           .upper_labels = data.upper_labels,
-          .base_margin = table(data.base_margins),
+          .base_margin = table(data.base_margins, data.margin_columns),
           .groups = data.groups,
           .row_ids = data.row_ids,
           .feature_names = data.schema.feature_names,

@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "files/cell.hpp"
 #include "files/codes.hpp"
@@ -18,9 +19,13 @@ namespace cli {
 struct Sighting {
   std::int64_t count = 0;
   std::string_view first;
+  int rank = 0;  ///< That saw the first. On the others `first` is empty.
 
   Sighting& operator+=(const Sighting& other);
 };
+
+/// Sums each sighting over all ranks.
+std::vector<Sighting> pool(const Peers& peers, const std::vector<Sighting>& own);
 
 /// The spellings seen in one column.
 class Census {
@@ -31,6 +36,9 @@ class Census {
   }
 
   Census& operator+=(const Census& other);
+
+  /// Sums each column's census over all ranks.
+  static void pool_all(const Peers& peers, std::span<Census> columns);
 
   Sighting of(std::initializer_list<Spelling> spellings) const;
   Sighting words() const { return of({Spelling::word}); }
@@ -43,6 +51,8 @@ class Census {
   std::array<Sighting, spelling_count> sightings_;
 };
 
+// These judge pooled findings, so all ranks call them and reach the same verdict.
+
 /// Refuses a numeric column that has a stray word, a mix of numbers, dates and booleans, or an infinity.
 void check_numbers(const TextFile& file, const Request& request, const Column& column, const Census& census);
 
@@ -51,7 +61,7 @@ void check_names(const FoundNames& found, const Column& column);
 
 /// Refuses a file in which a comma or a point might be grouping thousands. `numeric` has a census for each column,
 /// which is empty unless the column is numeric.
-void check_decimal_mark(const TextFile& file, char delimiter, std::span<const Column> columns,
+void check_decimal_mark(const TextFile& file, const Peers& peers, char delimiter, std::span<const Column> columns,
                         std::span<const Census> numeric);
 
 }  // namespace cli

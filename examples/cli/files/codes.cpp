@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "files/agreement.hpp"
 #include "files/cell.hpp"
 #include "files/encoding.hpp"
 #include "files/limits.hpp"
@@ -46,8 +47,8 @@ class Codebook {
 /// "Lima" and "lima" stay two names, since case can matter, but the second is more often a slip.
 void warn_of_near_twins(const FoundNames& found, const Column& column, Dataset& dataset) {
   std::map<std::string, std::string_view> first_spellings;
-  for (std::size_t index = 0; index < found.names.size(); ++index) {
-    const std::string& name = found.names[index];
+  for (std::size_t index = 0; index < found.names().size(); ++index) {
+    const std::string& name = found.names()[index];
     const std::string_view first = first_spellings.emplace(to_lower(name), name).first->second;
     if (first == name || means_missing(name)) continue;
     dataset.warnings.push_back(join(found.place(index), ", ", column.title(), ": ", in_quotes(name), " and ",
@@ -58,9 +59,9 @@ void warn_of_near_twins(const FoundNames& found, const Column& column, Dataset& 
 
 const std::vector<std::string>& learn_names(const FoundNames& found, const Column& column, Dataset& dataset) {
   std::set<std::string> sorted;
-  for (std::size_t index = 0; index < found.names.size(); ++index) {
-    if (!means_missing(found.names[index])) sorted.insert(found.names[index]);
-    if (sorted.size() > max_levels) refuse_too_many_names(found.place(index), column);
+  for (std::size_t index = 0; index < found.names().size(); ++index) {
+    if (!means_missing(found.names()[index])) sorted.insert(found.names()[index]);
+    if (sorted.size() > max_levels) refuse_too_many_names(found.place_to_refuse(index), column);
   }
   warn_of_near_twins(found, column, dataset);
 
@@ -76,8 +77,8 @@ const std::vector<std::string>& learn_names(const FoundNames& found, const Colum
 
 std::vector<float> code_names(const FoundNames& found, const Column& column, Dataset& dataset) {
   std::vector<float> codes;
-  if (column.known_names == nullptr && std::ranges::all_of(found.names, means_missing)) {
-    codes.assign(found.names.size(), missing);
+  if (column.known_names == nullptr && std::ranges::all_of(found.names(), means_missing)) {
+    codes.assign(found.own_indices().size(), missing);
     return codes;
   }
   const std::vector<std::string>& names =
@@ -86,13 +87,14 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Dat
 
   std::set<std::string> unseen;
   std::string first_place;
-  for (const std::string& name : found.names) {
+  for (const std::string& name : found.names()) {
     const float code = codebook.code(name);
     if (std::isnan(code) && !means_missing(name)) {
-      if (unseen.empty()) first_place = column.cell_place(found.place(codes.size()));
       if (column.role == Role::label) {
-        refuse(first_place, "the model has no class ", in_quotes(name), "; use one of ", list_of(names));
+        refuse(column.cell_place(found.place_to_refuse(codes.size())), "the model has no class ", in_quotes(name),
+               "; use one of ", list_of(names));
       }
+      if (unseen.empty()) first_place = column.cell_place(found.place(codes.size()));
       unseen.insert(name);
     }
     codes.push_back(code);
@@ -101,7 +103,15 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Dat
     dataset.warnings.push_back(join(first_place, ": categories that the model has not seen count as missing: ",
                                     list_of(std::vector(unseen.begin(), unseen.end()))));
   }
-  return codes;
+  std::vector<float> own_codes;
+  own_codes.reserve(found.own_indices().size());
+  for (const std::size_t index : found.own_indices()) own_codes.push_back(codes[index]);
+  return own_codes;
+}
+
+bool counts_as_missing(const std::string& name, const Column& column) {
+  if (!means_missing(name)) return false;
+  return name.empty() || column.known_names == nullptr || std::isnan(Codebook(*column.known_names).code(name));
 }
 
 void refuse_too_many_names(const std::string& place, const Column& column) {
@@ -109,7 +119,7 @@ void refuse_too_many_names(const std::string& place, const Column& column) {
          " different names; leave the column out with --ignore, or merge the rare ones");
 }
 
-void forget_unused_categories(Dataset& dataset) {
+void forget_unused_categories(const Peers& peers, Dataset& dataset) {
   std::vector<std::vector<std::string>>& categories = dataset.schema.categories;
   for (std::size_t feature = 0; feature < categories.size(); ++feature) {
     std::vector<std::string>& names = categories[feature];
@@ -120,11 +130,15 @@ void forget_unused_categories(Dataset& dataset) {
         if (!std::isnan(cell)) visit(cell);
       }
     };
+    std::vector<char> seen(names.size());
+    for_each_code([&](float code) { seen[static_cast<std::size_t>(code)] = 1; });
+    const std::vector<std::vector<char>> seen_by_rank = gather_arrays(peers, seen);
+
     std::vector<float> new_codes(names.size(), missing);
-    for_each_code([&](float code) { new_codes[static_cast<std::size_t>(code)] = 0; });
     std::vector<std::string> used;
     for (std::size_t code = 0; code < names.size(); ++code) {
-      if (std::isnan(new_codes[code])) continue;
+      const auto saw_it = [&](const std::vector<char>& marks) { return marks[code] != 0; };
+      if (std::ranges::none_of(seen_by_rank, saw_it)) continue;
       new_codes[code] = static_cast<float>(used.size());
       used.push_back(std::move(names[code]));
     }

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "files/agreement.hpp"
 #include "files/encoding.hpp"
 #include "files/file_bytes.hpp"
 #include "files/messages.hpp"
@@ -14,8 +15,8 @@ namespace {
 /// Gives out the roles. Every column starts as a feature, unless it has no name.
 class Planner {
  public:
-  Planner(const DatasetSource& source, const std::vector<std::string>& header, std::size_t width)
-      : source_(source), file_(source.path.string()), has_header_(!header.empty()), columns_(width) {
+  Planner(const Request& request, const std::vector<std::string>& header, std::size_t width)
+      : source_(request.source), file_(request.file_name()), has_header_(!header.empty()), columns_(width) {
     for (std::size_t index = 0; index < width; ++index) {
       Column& column = columns_[index];
       column.name = has_header_ ? header[index] : join("f", index);
@@ -211,19 +212,21 @@ std::vector<std::string> split_names(std::string_view list, const std::function<
 }
 
 std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width) {
-  Planner planner(request.source, header, width);
+  Planner planner(request, header, width);
   return request.schema != nullptr ? std::move(planner).plan_for_model(*request.schema)
                                    : std::move(planner).plan_for_training();
 }
 
 Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, std::int64_t rows, bool has_header) {
-  if (rows == 0) refuse(request.source.path.string(), "the file has no rows of data; check the program that wrote it");
+  if (sum_over(request.peers(), rows) == 0) {
+    refuse(request.source.path.string(), "the file has no rows of data; check the program that wrote it");
+  }
   Dataset dataset;
   dataset.features = Matrix(rows, std::ranges::count(columns, Role::feature, &Column::role));
   dataset.schema.features = dataset.features.columns;
   for (Column& column : columns) {
     if (column.role != Role::feature) continue;
-    column.cells = dataset.features.data() + column.position;
+    if (rows > 0) column.cells = dataset.features.data() + column.position;
     column.stride = dataset.features.columns;
     if (has_header) dataset.schema.feature_names.push_back(column.name);
   }
@@ -234,11 +237,12 @@ Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, s
 
 void allocate_target(const TargetOption& option, std::span<Column> columns, Dataset& dataset) {
   const std::int64_t width = std::ranges::count(columns, option.role, &Column::role);
+  if (option.takes_several()) dataset.*option.width = width;
   if (option.floats != nullptr) (dataset.*option.floats).resize(dataset.rows() * width);
   for (Column& column : columns) {
     if (column.role != option.role) continue;
     if (option.floats != nullptr) {
-      column.cells = (dataset.*option.floats).data() + column.position;
+      if (dataset.rows() > 0) column.cells = (dataset.*option.floats).data() + column.position;
       column.stride = width;
     } else {
       column.ids = std::make_unique<std::optional<std::int64_t>[]>(dataset.rows());

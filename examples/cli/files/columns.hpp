@@ -19,6 +19,11 @@ namespace cli {
 struct Request {
   const DatasetSource& source;
   const Schema* schema = nullptr;  ///< Null for training data.
+
+  const Peers& peers() const { return source.peers; }
+
+  /// The file that this rank reads.
+  std::string file_name() const { return path_for_rank(source.path, source.peers.rank).string(); }
 };
 
 /// What a column may hold. The cells themselves settle `either`.
@@ -56,6 +61,7 @@ std::vector<std::string> split_names(std::string_view list, const std::function<
 std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width);
 
 /// Makes a dataset of `rows` unset rows, and points each column that is not ignored at its place there.
+/// Refuses a table that has no rows on any rank.
 Dataset allocate_dataset(const Request& request, std::vector<Column>& columns, std::int64_t rows, bool has_header);
 
 /// Does the same for one target of a dataset that has its features, from those of `columns` that have the role.

@@ -1,16 +1,34 @@
 #include "files/dataset.hpp"
 
+#include "files/agreement.hpp"
 #include "files/encoding.hpp"
-#include "files/file_bytes.hpp"
+#include "files/input_file.hpp"
+#include "files/messages.hpp"
 #include "files/readers.hpp"
 
 namespace cli {
 namespace {
 
+/// No one can know beforehand where a shared file will be cut, and so which rows a rank's own targets should have.
+void check_target_paths(const DatasetSource& source) {
+  if (!is_shared(source.peers, source.path)) return;
+  for (const TargetOption& option : target_options) {
+    const std::string& given = source.*option.given;
+    if (!is_npy(given) || is_shared(source.peers, given)) continue;
+    refuse(given, "each rank has its own ", option.noun, "s, but all share ", source.path.string(),
+           "; write {rank} in both paths, or give --", option.name, " one file for all rows");
+  }
+}
+
 Dataset read(const Request& request) {
-  const FileBytes bytes(request.source.path);
-  if (is_libsvm(request.source.path)) return read_libsvm(request, bytes.view());
-  return is_npy(request.source.path) ? read_npy(request, bytes.view()) : read_delimited(request, bytes.view());
+  const DatasetSource& source = request.source;
+  const auto reader = is_libsvm(source.path) ? read_libsvm : is_npy(source.path) ? read_npy : read_delimited;
+  Dataset dataset;
+  together(source.peers, [&] {
+    check_target_paths(source);
+    dataset = reader(request, InputFile(source.peers, source.path).bytes());
+  });
+  return dataset;
 }
 
 }  // namespace

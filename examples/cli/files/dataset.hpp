@@ -63,6 +63,10 @@ struct Dataset {
   std::vector<float> labels, weights, upper_labels, base_margins;
   std::vector<std::int64_t> groups, row_ids;
 
+  // The rest is the same on every rank, as the schema is. A rank with no rows cannot tell it from the vectors.
+  std::int64_t label_columns = 0, margin_columns = 0;
+  bool grouped = false;
+  std::int64_t total_rows = 0;  ///< Those that were kept.
   std::int64_t dropped_rows = 0;
   std::vector<std::string> warnings;
 
@@ -82,14 +86,19 @@ struct DatasetSource {
   bool text_labels = false;   ///< For a classifier: labels may be text, and are then coded.
   bool ordered_qids = false;  ///< Refuse a qid whose rows are not consecutive, which matters to all but prediction.
   int threads = 0;            ///< 0 means one for each core. The result does not depend on it.
+
+  /// Each rank reads a contiguous share of a file, or its own file where the path holds {rank}.
   Peers peers{};
 };
 
 /// Whether the name ends in .svm or .libsvm, in either letter case. Such a file carries its own labels.
 bool is_libsvm(const std::filesystem::path& path);
 
+/// The path with each {rank} replaced by the number.
+std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank);
+
 /// Reads training data and finds its schema. Category and class names are coded in byte order.
-/// Bad input raises hedgerow::InputError.
+/// Bad input raises hedgerow::InputError. All ranks must call it, and if one raises that error, all raise the same.
 Dataset read_dataset(const DatasetSource& source);
 
 /// Reads validation or prediction data for a model. Columns are matched by name and the others ignored, whatever

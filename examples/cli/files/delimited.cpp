@@ -5,6 +5,9 @@
 #include <iterator>
 #include <utility>
 
+#include "files/agreement.hpp"
+#include "files/common_layout.hpp"
+#include "files/input_file.hpp"
 #include "files/messages.hpp"
 #include "files/parallel.hpp"
 #include "files/readers.hpp"
@@ -45,32 +48,53 @@ class DelimitedReader {
  public:
   DelimitedReader(const Request& request, std::string_view bytes)
       : request_(request),
-        file_(request.source.path.string(), bytes),
-        layout_(find_layout(file_, header_hints(request))),
+        peers_(request.peers()),
+        file_(request.file_name(), bytes),
+        layout_(find_common_layout(request.source, file_, header_hints(request))),
         skip_(lines_to_skip(request, layout_)) {}
 
   Dataset read() {
-    // Each thread keeps findings for every column, so a short, wide file gets few threads.
-    const std::size_t parts = count_parts(request_.source.threads, layout_.body.size() / (32 * layout_.width));
-    shares_ = divide_rows(layout_.body, layout_.delimiter, skip_, parts);
-    const std::int64_t rows = shares_.back().first_row + shares_.back().rows;
-    // Ragged rows near the top explain a header that was not recognised. And if the text is too short for its cells,
-    // the ragged row must be found before they are given memory.
+    // Ragged rows near the top explain a header that was not recognised.
     constexpr std::int64_t top_rows = 30;
-    check_rows(file_, layout_, rows * layout_.width > layout_.body.size() + 1 ? rows : top_rows, skip_);
+    check_rows(file_, layout_, layout_.body, top_rows, skip_);
 
+    const bool shared = is_shared(peers_, request_.source.path);
+    take_rows(shared ? take_own_rows(layout_.body, layout_.delimiter, skip_, peers_) : layout_.body);
     columns_ = plan_columns(request_, layout_.header, layout_.width);
-    dataset_ = allocate_dataset(request_, columns_, rows, !layout_.header.empty());
+    if (shared && !request_.source.group.empty()) take_rows(whole_groups());
+
+    dataset_ = allocate_dataset(request_, columns_, rows(), !layout_.header.empty());
     dataset_.warnings = layout_.warnings;
     parse();
     judge_columns();
-    warn_of_empty_lines(rows);
+    warn_of_empty_lines();
     finish_targets(
         request_, std::move(columns_), [this](std::int64_t row) { return file_.place(find_row(row)); }, dataset_);
     return std::move(dataset_);
   }
 
  private:
+  std::int64_t rows() const { return shares_.back().first_row + shares_.back().rows; }
+
+  /// Makes these the rank's rows, and divides them among its threads.
+  void take_rows(std::string_view text) {
+    text_ = text;
+    // Each thread keeps findings for every column, so a short, wide file gets few threads.
+    const std::size_t parts = count_parts(request_.source.threads, text.size() / (32 * layout_.width));
+    shares_ = divide_rows(text, layout_.delimiter, skip_, parts);
+    // If the text is too short for its cells, the ragged row must be found before they are given memory.
+    if (rows() * layout_.width > text.size() + 1) check_rows(file_, layout_, text, rows(), skip_);
+  }
+
+  std::string_view whole_groups() const {
+    Scanner scanner(layout_.body.substr(text_.data() - layout_.body.data()), layout_.delimiter);
+    const auto next_row = [&] {
+      scanner.find_row(skip_);
+      return take_keys(file_, layout_, columns_, scanner);
+    };
+    return align_to_groups(request_.source, rows(), std::ssize(layout_.body), next_row).of(layout_.body);
+  }
+
   void parse() {
     findings_.assign(shares_.size(), {});
     run_parts(shares_.size(), [this](std::size_t part) {
@@ -78,28 +102,38 @@ class DelimitedReader {
     });
   }
 
-  void judge_columns() {
+  std::vector<Census> take_censuses() const {
     std::vector<Census> censuses(layout_.width);
+    for (const std::vector<Findings>& findings : findings_) {
+      for (std::size_t index = 0; index < layout_.width; ++index) censuses[index] += findings[index].census;
+    }
+    Census::pool_all(peers_, censuses);
+    return censuses;
+  }
+
+  void judge_columns() {
+    std::vector<Census> censuses = take_censuses();
     std::vector<bool> guessed_names(layout_.width);
     bool parse_again = false;
     for (std::size_t index = 0; index < layout_.width; ++index) {
       Column& column = columns_[index];
-      Census census;
-      for (const std::vector<Findings>& findings : findings_) census += findings[index].census;
+      Census& census = censuses[index];
       if (column.content != Content::either || !census.mostly_words()) {
         check_numbers(file_, request_, column, census);
-        censuses[index] = census;
         continue;
       }
       column.content = Content::names;
       guessed_names[index] = true;
       if (const Sighting values = census.values(); values.count > 0) {
         parse_again = true;  // these cells were stored as numbers, and their text is needed after all
-        dataset_.warnings.push_back(join(file_.place(values.first), ", ", column.title(), ": ", in_quotes(values.first),
-                                         " is read as a name, since most cells are words"));
+        dataset_.warnings.push_back(ask(peers_, values.rank, [&] {
+          return join(file_.place(values.first), ", ", column.title(), ": ", in_quotes(values.first),
+                      " is read as a name, since most cells are words");
+        }));
       }
+      census = {};  // names have no say in the decimal mark
     }
-    check_decimal_mark(file_, layout_.delimiter, columns_, censuses);
+    check_decimal_mark(file_, peers_, layout_.delimiter, columns_, censuses);
     if (parse_again) parse();
     code_columns(guessed_names);
   }
@@ -121,8 +155,9 @@ class DelimitedReader {
         first_of_part.push_back(cells.size());
         std::ranges::copy(findings[index].ranks.names(), std::back_inserter(cells));
       }
-      FoundNames found{{}, [&](std::size_t name) { return file_.place(cells[name]); }};
-      for (const std::string_view cell : cells) found.names.push_back(cell_name(cell));
+      std::vector<std::string> names(cells.size());
+      std::ranges::transform(cells, names.begin(), cell_name);
+      const FoundNames found(peers_, names, [&](std::size_t name) { return file_.place(cells[name]); });
       if (guessed_names[index]) check_names(found, column);
       recodings.push_back({&column, code_names(found, column, dataset_), std::move(first_of_part)});
     }
@@ -139,27 +174,28 @@ class DelimitedReader {
     });
   }
 
-  void warn_of_empty_lines(std::int64_t rows) {
+  void warn_of_empty_lines() {
     if (skip_ != Skip::nothing) return;
-    std::int64_t filled = 0;
-    for (const Share& share : divide_rows(layout_.body, layout_.delimiter, Skip::blank_lines, shares_.size())) {
-      filled += share.rows;
-    }
-    if (filled == rows) return;
-    dataset_.warnings.push_back(join(file_.name(), ": the table has one column, so an empty line is a missing cell (",
-                                     count_of(rows - filled, "row"), "); delete any that is not"));
+    const Share last = divide_rows(text_, layout_.delimiter, Skip::blank_lines, shares_.size()).back();
+    const std::int64_t empty = sum_over(peers_, rows() - (last.first_row + last.rows));
+    if (empty == 0) return;
+    dataset_.warnings.push_back(join(request_.source.path.string(),
+                                     ": the table has one column, so an empty line is a missing cell (",
+                                     count_of(empty, "row"), "); delete any that is not"));
   }
 
   const char* find_row(std::int64_t row) const {
-    Scanner scanner(layout_.body, layout_.delimiter);
+    Scanner scanner(text_, layout_.delimiter);
     for (; scanner.find_row(skip_) && row > 0; --row) scanner.skip_row();
     return scanner.position();
   }
 
   const Request& request_;
+  const Peers& peers_;
   const TextFile file_;
   const Layout layout_;
   const Skip skip_;
+  std::string_view text_;  ///< This rank's rows.
   std::vector<Share> shares_;
   std::vector<Column> columns_;
   std::vector<std::vector<Findings>> findings_;  ///< By share, then by column.

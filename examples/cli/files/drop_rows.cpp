@@ -50,7 +50,6 @@ void drop_rows(Dataset& dataset, const std::function<bool(std::int64_t row)>& un
   for (std::int64_t row = 0; row < rows; ++row) {
     if (!unwanted(row)) kept.push_back(row);
   }
-  dataset.dropped_rows = rows - std::ssize(kept);
   if (dataset.sparse) {
     keep_rows(*dataset.sparse, kept);
   } else {

@@ -8,7 +8,7 @@
 
 namespace cli {
 
-/// Closes up the features and every target, and counts the rows in `dropped_rows`.
+/// Closes up the features and every target.
 void drop_rows(Dataset& dataset, const std::function<bool(std::int64_t row)>& unwanted);
 
 }  // namespace cli

@@ -140,6 +140,22 @@ const Row* find_header(const Sample& sample, const HeaderHints& hints) {
   return header;
 }
 
+/// Where the table's other files have no header, a row with a value is data even if it has a word above numbers.
+const Row* find_expected_header(const Sample& sample, const HeaderHints& hints, const Dialect& expected) {
+  if (expected.header.empty()) {
+    const Row* header = find_header(sample, hints);
+    return header != nullptr && std::ranges::none_of(header->cells, is_value) ? header : nullptr;
+  }
+  const auto found = std::ranges::find_if(
+      sample.rows, [&](const Row& row) { return std::ranges::equal(row.cells, expected.header, {}, cell_name); });
+  return found == sample.rows.end() ? find_header(sample, hints) : &*found;
+}
+
+/// Editors leave empty lines at the end, and in a table of one column these would count as rows.
+std::string_view trim_end(std::string_view text, std::size_t width) {
+  return text.substr(0, text.find_last_not_of(width == 1 ? " \t\r\n" : " \r\n") + 1);
+}
+
 /// Says aloud each guess that could have cost a row or a column of data.
 std::vector<std::string> doubts_about(const Row& header, std::span<const Row> rows, const TextFile& file) {
   std::vector<std::string> doubts;
@@ -177,13 +193,17 @@ const char* find_totals(std::string_view body, const Sample& sample) {
 
 }  // namespace
 
-Layout find_layout(const TextFile& file, const HeaderHints& hints) {
+Layout find_layout(const TextFile& file, const HeaderHints& hints, const Dialect* expected) {
   std::string_view text = file.text();
-  const std::optional<char> declared = take_declared_delimiter(text);
-  const Sample sample = declared ? take_sample(text, *declared) : take_best_sample(text);
-  if (sample.rows.empty()) refuse(file.name(), "the file has no rows; check the program that wrote it");
+  std::optional<char> delimiter = take_declared_delimiter(text);
+  if (!delimiter && expected != nullptr) delimiter = expected->delimiter;
+  const Sample sample = delimiter ? take_sample(text, *delimiter) : take_best_sample(text);
+  if (sample.rows.empty()) {
+    const Dialect dialect = expected != nullptr ? *expected : Dialect();
+    return {dialect, text.data(), trim_end(text, dialect.width), 0, {}};
+  }
 
-  const Row* header = find_header(sample, hints);
+  const Row* header = expected != nullptr ? find_expected_header(sample, hints, *expected) : find_header(sample, hints);
   const Row& first = header != nullptr ? *header : sample.rows.front();
   file.check_row(first.start, first.after);
   if (first.cells.size() > max_columns) {
@@ -195,6 +215,7 @@ Layout find_layout(const TextFile& file, const HeaderHints& hints) {
   layout.delimiter = sample.delimiter;
   layout.width = first.cells.size();
   layout.first_row = first.start;
+  layout.sampled_rows = sample.rows.size();
   if (header != nullptr) {
     for (const std::string_view cell : header->cells) layout.header.push_back(cell_name(cell));
     layout.warnings = doubts_about(*header, sample.rows, file);
@@ -203,8 +224,7 @@ Layout find_layout(const TextFile& file, const HeaderHints& hints) {
     layout.warnings.push_back(
         join(file.place(first.start), ": 0, 1, 2, ... is taken as data; delete it if it is a header"));
   }
-  // Editors leave empty lines at the end, and in a table of one column these would count as rows.
-  layout.body = text.substr(0, text.find_last_not_of(layout.width == 1 ? " \t\r\n" : " \r\n") + 1);
+  layout.body = trim_end(text, layout.width);
   if (const char* totals = find_totals(layout.body, sample)) {
     layout.warnings.push_back(
         join(file.place(totals), ": the last row looks like totals; delete it unless it is data"));

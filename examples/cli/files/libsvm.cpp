@@ -3,6 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "files/agreement.hpp"
+#include "files/group_bounds.hpp"
+#include "files/input_file.hpp"
 #include "files/libsvm_parser.hpp"
 #include "files/limits.hpp"
 #include "files/messages.hpp"
@@ -16,7 +19,7 @@ namespace {
 /// Refuses whatever needs columns with names, or cells with names.
 void check_request(const Request& request) {
   const DatasetSource& source = request.source;
-  const std::string file = source.path.string();
+  const std::string file = request.file_name();
   if (names_a_column(source.label)) {
     refuse(file, "LibSVM has no column ", in_quotes(source.label),
            ", since each line begins with its label; leave out --label, or give it a .npy file");
@@ -47,6 +50,29 @@ std::vector<std::string_view> divide_lines(std::string_view text, std::size_t pa
   return shares;
 }
 
+/// Passes the next row of `rest`, which must have one.
+RowKeys take_keys(const TextFile& file, std::string_view& rest) {
+  const std::int64_t position = rest.data() - file.text().data();
+  const LibsvmRows row = parse_libsvm_rows(file, take_libsvm_row(file, rest), 0);
+  return {position, !std::isnan(row.labels.front()), row.groups.front()};
+}
+
+bool begins_with_qid(const TextFile& file) {
+  std::string_view text = file.text();
+  const LibsvmRows top = parse_libsvm_rows(file, take_libsvm_row(file, text), 0);
+  return !top.groups.empty() && top.groups.front() != no_group;
+}
+
+/// This rank's lines of a file that all ranks share.
+std::string_view take_own_lines(const DatasetSource& source, const TextFile& file) {
+  const std::string_view own = divide_lines(file.text(), source.peers.size)[source.peers.rank];
+  if (source.group.empty() && !begins_with_qid(file)) return own;
+  std::int64_t rows = 0;
+  for (std::string_view rest = own; !take_libsvm_row(file, rest).empty();) ++rows;
+  std::string_view rest = file.text().substr(own.data() - file.text().data());
+  return align_to_groups(source, rows, std::ssize(file.text()), [&] { return take_keys(file, rest); }).of(file.text());
+}
+
 /// Frees each share once it is copied, so that only one is ever held twice.
 LibsvmRows join_shares(std::vector<LibsvmRows> shares) {
   std::size_t entries = 0;
@@ -72,23 +98,23 @@ LibsvmRows join_shares(std::vector<LibsvmRows> shares) {
   return whole;
 }
 
-LibsvmRows parse(const Request& request, const TextFile& file) {
+LibsvmRows parse(const Request& request, const TextFile& file, std::string_view text) {
   const std::int64_t kept_columns = request.schema != nullptr ? request.schema->features : max_feature_index + 1;
-  const auto texts = divide_lines(file.text(), count_parts(request.source.threads, file.text().size() / 32));
+  const auto texts = divide_lines(text, count_parts(request.source.threads, text.size() / 32));
   std::vector<LibsvmRows> shares(texts.size());
   run_parts(texts.size(), [&](std::size_t part) { shares[part] = parse_libsvm_rows(file, texts[part], kept_columns); });
   return join_shares(std::move(shares));
 }
 
-std::string place_of_row(const TextFile& file, std::int64_t row) {
-  std::string_view text = file.text();
+std::string place_of_row(const TextFile& file, std::string_view text, std::int64_t row) {
   for (; row > 0; --row) take_libsvm_row(file, text);
   return file.place(take_libsvm_row(file, text));
 }
 
-/// Whether the rows have groups. Refuses a file in which only some do.
-bool check_groups(const std::vector<std::int64_t>& groups, const RowPlace& place) {
-  const bool grouped = groups.front() != no_group;
+/// Whether the rows have groups. Refuses a table in which only some do.
+bool check_groups(const Peers& peers, const std::vector<std::int64_t>& groups, const RowPlace& place) {
+  const auto firsts = gather_arrays(peers, groups.empty() ? groups : std::vector{groups.front()});
+  const bool grouped = std::ranges::find_if_not(firsts, std::ranges::empty)->front() != no_group;
   const auto odd = std::ranges::find_if(groups, [&](std::int64_t group) { return (group != no_group) != grouped; });
   if (odd == groups.end()) return grouped;
   refuse(place(odd - groups.begin()), "the row has ", grouped ? "no" : "a",
@@ -99,24 +125,31 @@ bool check_groups(const std::vector<std::int64_t>& groups, const RowPlace& place
 
 Dataset read_libsvm(const Request& request, std::string_view bytes) {
   check_request(request);
-  const TextFile file(request.source.path.string(), bytes);
-  const RowPlace place = [&](std::int64_t row) { return place_of_row(file, row); };
-  LibsvmRows rows = parse(request, file);
-  if (rows.labels.empty()) refuse(file.name(), "the file has no rows of data; check the program that wrote it");
+  const DatasetSource& source = request.source;
+  const Peers& peers = source.peers;
+  const TextFile file(request.file_name(), bytes);
+  const std::string_view text = is_shared(peers, source.path) ? take_own_lines(source, file) : file.text();
+  const RowPlace place = [&](std::int64_t row) { return place_of_row(file, text, row); };
+  LibsvmRows rows = parse(request, file, text);
+  if (sum_over(peers, std::ssize(rows.labels)) == 0) {
+    refuse(source.path.string(), "the file has no rows of data; check the program that wrote it");
+  }
 
   Dataset dataset;
-  dataset.schema = request.schema != nullptr ? *request.schema : Schema{rows.matrix.columns, {}, {}, {}};
-  if (dataset.schema.features == 0) refuse(file.name(), "no row has a feature; write entries such as 3:0.5");
+  const std::int64_t features = std::ranges::max(gather(peers, rows.matrix.columns));
+  dataset.schema = request.schema != nullptr ? *request.schema : Schema{features, {}, {}, {}};
+  if (dataset.schema.features == 0) refuse(source.path.string(), "no row has a feature; write entries such as 3:0.5");
   dataset.sparse = std::move(rows.matrix);
   dataset.sparse->columns = dataset.schema.features;
-  if (rows.surplus.count > 0) {
-    dataset.warnings.push_back(join(file.place(rows.surplus.first), ": the model has no feature above index ",
-                                    dataset.schema.features - 1, ", so higher ones are left out (",
-                                    count_of(rows.surplus.count, "value"), ")"));
+  if (const Sighting surplus = pool(peers, {rows.surplus}).front(); surplus.count > 0) {
+    const std::string first_place = ask(peers, surplus.rank, [&] { return file.place(surplus.first); });
+    dataset.warnings.push_back(join(first_place, ": the model has no feature above index ", dataset.schema.features - 1,
+                                    ", so higher ones are left out (", count_of(surplus.count, "value"), ")"));
   }
   std::vector<Column> columns;
-  if (check_groups(rows.groups, place)) dataset.groups = std::move(rows.groups);
-  if (!dataset.groups.empty() && request.source.ordered_qids && request.source.group.empty()) {
+  dataset.grouped = check_groups(peers, rows.groups, place);
+  if (dataset.grouped) dataset.groups = std::move(rows.groups);
+  if (dataset.grouped && source.ordered_qids && source.group.empty()) {
     // As a column they are judged like those of --group.
     columns.push_back({.role = Role::group});
     allocate_target(option_of(Role::group), columns, dataset);
@@ -124,8 +157,11 @@ Dataset read_libsvm(const Request& request, std::string_view bytes) {
   }
 
   // Rows to predict need no labels. If only some have one, the others have more likely lost theirs.
-  const bool unlabelled = std::ranges::all_of(rows.labels, [](float label) { return std::isnan(label); });
-  if (request.schema == nullptr || !unlabelled) dataset.labels = std::move(rows.labels);
+  const auto labelled = std::ranges::count_if(rows.labels, [](float label) { return !std::isnan(label); });
+  if (request.schema == nullptr || sum_over(peers, labelled) > 0) {
+    dataset.labels = std::move(rows.labels);
+    dataset.label_columns = 1;
+  }
   finish_targets(request, std::move(columns), place, dataset);
   return dataset;
 }

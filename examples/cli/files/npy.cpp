@@ -6,6 +6,8 @@
 
 #include "files/cell.hpp"
 #include "files/codes.hpp"
+#include "files/group_bounds.hpp"
+#include "files/input_file.hpp"
 #include "files/limits.hpp"
 #include "files/messages.hpp"
 #include "files/npy_array.hpp"
@@ -15,6 +17,27 @@
 
 namespace cli {
 namespace {
+
+RowKeys read_keys(const NpyArray& array, const std::vector<Column>& columns, std::int64_t row) {
+  RowKeys keys = {.position = row};
+  for (std::int64_t index = 0; index < array.columns(); ++index) {
+    const Column& column = columns[index];
+    if (column.role == Role::group) keys.group = array.id(row, index, column);
+    if (column.role == Role::label && std::isnan(array.at(row, index))) keys.labelled = false;
+  }
+  return keys;
+}
+
+/// This rank's rows of an array that all ranks share.
+NpyArray take_own_rows(const DatasetSource& source, const NpyArray& array, const std::vector<Column>& columns) {
+  const Peers& peers = source.peers;
+  Bounds own = {array.rows() * peers.rank / peers.size, array.rows() * (peers.rank + 1) / peers.size};
+  if (!source.group.empty()) {
+    own = align_to_groups(source, own.end - own.begin, array.rows(),
+                          [&, row = own.begin]() mutable { return read_keys(array, columns, row++); });
+  }
+  return array.slice(own.begin, own.end - own.begin);
+}
 
 void copy_columns(const NpyArray& array, const std::vector<Column>& columns, int threads) {
   // Going down one column at a time suits both orders, as long as the band of rows stays in the cache.
@@ -49,18 +72,19 @@ std::string name_of(double value) {
   return whole ? join(static_cast<std::int64_t>(value)) : join(static_cast<float>(value));
 }
 
-void code_column(const NpyArray& array, std::int64_t index, const Column& column, const RowPlace& place,
+void code_column(const NpyArray& array, std::int64_t index, const Column& column, const Peers& peers,
                  Dataset& dataset) {
   std::unordered_map<double, std::size_t> ranks;
   std::vector<std::int64_t> first_rows;
-  FoundNames found{{}, [&](std::size_t name) { return place(first_rows[name]); }};
+  std::vector<std::string> names;
   for (std::int64_t row = 0; row < array.rows(); ++row) {
     const double value = array.at(row, index);
     if (std::isnan(value) || !ranks.try_emplace(value, ranks.size()).second) continue;
-    if (ranks.size() > max_levels && column.known_names == nullptr) refuse_too_many_names(place(row), column);
-    found.names.push_back(name_of(value));
+    if (ranks.size() > max_levels && column.known_names == nullptr) refuse_too_many_names(array.place(row), column);
+    names.push_back(name_of(value));
     first_rows.push_back(row);
   }
+  const FoundNames found(peers, names, [&](std::size_t name) { return array.place(first_rows[name]); });
   const std::vector<float> codes = code_names(found, column, dataset);
   for (std::int64_t row = 0; row < array.rows(); ++row) {
     if (!std::isnan(column.at(row))) column.at(row) = codes[ranks.at(array.at(row, index))];
@@ -70,17 +94,17 @@ void code_column(const NpyArray& array, std::int64_t index, const Column& column
 }  // namespace
 
 Dataset read_npy(const Request& request, std::string_view bytes) {
-  const std::string file_name = request.source.path.string();
-  const RowPlace place = [&](std::int64_t row) { return npy_place(file_name, row); };
-  const NpyArray array(file_name, bytes);
-
+  NpyArray array(request.file_name(), bytes);
+  check_same_width(request.peers(), request.file_name(), array.columns());
   std::vector<Column> columns = plan_columns(request, {}, array.columns());
+  if (is_shared(request.peers(), request.source.path)) array = take_own_rows(request.source, array, columns);
+
   Dataset dataset = allocate_dataset(request, columns, array.rows(), false);
   copy_columns(array, columns, request.source.threads);
   for (std::int64_t index = 0; index < array.columns(); ++index) {
-    if (needs_coding(columns[index])) code_column(array, index, columns[index], place, dataset);
+    if (needs_coding(columns[index])) code_column(array, index, columns[index], request.peers(), dataset);
   }
-  finish_targets(request, std::move(columns), place, dataset);
+  finish_targets(request, std::move(columns), [&](std::int64_t row) { return array.place(row); }, dataset);
   return dataset;
 }
 

@@ -106,7 +106,17 @@ NpyArray::NpyArray(std::string file_name, std::string_view bytes) : file_name_(s
   }
   read_element_type(enclosed(after_key(header, "descr"), "'\"]"));
   read_shape(enclosed(shape, ")"));
+  file_rows_ = rows_;
 }
+
+NpyArray NpyArray::slice(std::int64_t first, std::int64_t rows) const {
+  NpyArray part = *this;
+  part.first_row_ += first;
+  part.rows_ = rows;
+  return part;
+}
+
+std::string NpyArray::place(std::int64_t row) const { return join(file_name_, ", row index ", first_row_ + row); }
 
 void NpyArray::read_element_type(std::string_view description) {
   if (description.find_first_of("<>|=") == 0 && description.size() == 3) {
@@ -141,7 +151,8 @@ void NpyArray::read_shape(std::string_view shape) {
 }
 
 const char* NpyArray::address(std::int64_t row, std::int64_t column) const {
-  return elements_.data() + element_bytes_ * (column_major_ ? column * rows_ + row : row * columns_ + column);
+  row += first_row_;
+  return elements_.data() + element_bytes_ * (column_major_ ? column * file_rows_ + row : row * columns_ + column);
 }
 
 double NpyArray::at(std::int64_t row, std::int64_t column) const {
@@ -151,7 +162,10 @@ double NpyArray::at(std::int64_t row, std::int64_t column) const {
 }
 
 void NpyArray::copy_column(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const {
-  if (target.ids) return copy_ids(column, first, last, target);
+  if (target.ids) {
+    for (std::int64_t row = first; row < last; ++row) target.ids[row] = id(row, column, target);
+    return;
+  }
   std::int64_t row = first;
   with_loader([&](auto load) {
     for (; row < last; ++row) {
@@ -161,30 +175,28 @@ void NpyArray::copy_column(std::int64_t column, std::int64_t first, std::int64_t
     }
   });
   if (row == last) return;
-  refuse(target.cell_place(npy_place(file_name_, row)), at(row, column),
+  refuse(target.cell_place(place(row)), at(row, column),
          " is infinite or beyond the range of a float; clip it to 3.4e38 or less, or make it NaN");
 }
 
-void NpyArray::copy_ids(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const {
+std::optional<std::int64_t> NpyArray::id(std::int64_t row, std::int64_t column, const Column& target) const {
+  std::optional<std::int64_t> whole;
   with_loader([&]<class Element>(Loader<Element> load) {
-    for (std::int64_t row = first; row < last; ++row) {
-      if constexpr (std::integral<Element>) {
-        target.ids[row] = static_cast<std::int64_t>(+load.exact(address(row, column)));
-      } else if (const double value = load(address(row, column)); !std::isnan(value)) {
-        // Beyond this a float skips whole numbers, so ids may have been merged before the array was saved.
-        constexpr double exact_below = sizeof(Element) == 8 ? 0x1p53 : sizeof(Element) == 4 ? 0x1p24 : 0x1p11;
-        if (value != std::trunc(value) || std::abs(value) >= exact_below) {
-          refuse(target.cell_place(npy_place(file_name_, row)), value,
-                 " is not a whole number that the array's floats hold exactly; give --", option_of(target.role).name,
-                 " a .npy file of integers");
-        }
-        target.ids[row] = static_cast<std::int64_t>(value);
+    if constexpr (std::integral<Element>) {
+      whole = static_cast<std::int64_t>(+load.exact(address(row, column)));
+    } else if (const double value = load(address(row, column)); !std::isnan(value)) {
+      // Beyond this a float skips whole numbers, so ids may have been merged before the array was saved.
+      constexpr double exact_below = sizeof(Element) == 8 ? 0x1p53 : sizeof(Element) == 4 ? 0x1p24 : 0x1p11;
+      if (value != std::trunc(value) || std::abs(value) >= exact_below) {
+        refuse(target.cell_place(place(row)), value,
+               " is not a whole number that the array's floats hold exactly; give --", option_of(target.role).name,
+               " a .npy file of integers");
       }
+      whole = static_cast<std::int64_t>(value);
     }
   });
+  return whole;
 }
-
-std::string npy_place(std::string_view file_name, std::int64_t row) { return join(file_name, ", row index ", row); }
 
 std::string npy_float_header(std::int64_t rows, std::int64_t columns) {
   constexpr std::size_t aligned_bytes = 128;  // NumPy starts the elements at a multiple of 64

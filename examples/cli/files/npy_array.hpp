@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,8 +19,17 @@ class NpyArray {
   std::int64_t rows() const { return rows_; }
   std::int64_t columns() const { return columns_; }
 
+  /// A run of the rows. It counts them from 0, but its messages give their indices in the file.
+  NpyArray slice(std::int64_t first, std::int64_t rows) const;
+
+  /// "x.npy, row index 7", which counts from 0 as NumPy does.
+  std::string place(std::int64_t row) const;
+
   /// A double keeps apart the whole numbers beyond 2^24 that serve as category names.
   double at(std::int64_t row, std::int64_t column) const;
+
+  /// One cell as copy_column would give it to a target that takes ids.
+  std::optional<std::int64_t> id(std::int64_t row, std::int64_t column, const Column& target) const;
 
   /// Copies rows `first` up to `last` of one column, and refuses a value that the target cannot hold.
   void copy_column(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const;
@@ -27,7 +37,6 @@ class NpyArray {
  private:
   void read_element_type(std::string_view description);
   void read_shape(std::string_view shape);
-  void copy_ids(std::int64_t column, std::int64_t first, std::int64_t last, const Column& target) const;
   const char* address(std::int64_t row, std::int64_t column) const;
 
   /// Calls `visit` with a function that loads an element from an address. Says whether the element type is known.
@@ -36,6 +45,8 @@ class NpyArray {
 
   std::string file_name_;
   std::string_view elements_;
+  std::int64_t file_rows_ = 0;
+  std::int64_t first_row_ = 0;
   std::int64_t rows_ = 0;
   std::int64_t columns_ = 1;
   std::int64_t element_bytes_ = 0;
@@ -43,9 +54,6 @@ class NpyArray {
   bool reversed_bytes_ = false;
   bool column_major_ = false;
 };
-
-/// "x.npy, row index 7", which counts from 0 as NumPy does.
-std::string npy_place(std::string_view file_name, std::int64_t row);
 
 /// The bytes that go before a row-major array of floats. One column is written with one dimension.
 std::string npy_float_header(std::int64_t rows, std::int64_t columns);

@@ -20,15 +20,18 @@ struct TargetOption {
   std::string DatasetSource::* given;
   std::vector<float> Dataset::* floats = nullptr;
   std::vector<std::int64_t> Dataset::* ids = nullptr;  ///< Instead of floats, which would merge the large ones.
+  std::int64_t Dataset::* width = nullptr;             ///< If it may have several columns.
 
-  bool takes_several() const { return role == Role::label || role == Role::base_margin; }
+  bool takes_several() const { return width != nullptr; }
 };
 
 inline constexpr std::array target_options = {
-    TargetOption{Role::label, "label", "label", &DatasetSource::label, &Dataset::labels},
+    TargetOption{Role::label, "label", "label", &DatasetSource::label, &Dataset::labels, nullptr,
+                 &Dataset::label_columns},
     TargetOption{Role::weight, "weight", "weight", &DatasetSource::weight, &Dataset::weights},
     TargetOption{Role::upper_label, "label-upper", "upper label", &DatasetSource::upper_label, &Dataset::upper_labels},
-    TargetOption{Role::base_margin, "base-margin", "base margin", &DatasetSource::base_margin, &Dataset::base_margins},
+    TargetOption{Role::base_margin, "base-margin", "base margin", &DatasetSource::base_margin, &Dataset::base_margins,
+                 nullptr, &Dataset::margin_columns},
     TargetOption{Role::group, "group", "group", &DatasetSource::group, nullptr, &Dataset::groups},
     TargetOption{Role::row_id, "row-id", "row id", &DatasetSource::row_id, nullptr, &Dataset::row_ids}};
 

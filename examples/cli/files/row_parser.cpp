@@ -91,10 +91,23 @@ std::vector<Findings> parse_rows(const TextFile& file, const Layout& layout, std
   return findings;
 }
 
-void check_rows(const TextFile& file, const Layout& layout, std::int64_t rows, Skip skip) {
-  for (Scanner scanner(layout.body, layout.delimiter); rows > 0 && scanner.find_row(skip); --rows) {
+void check_rows(const TextFile& file, const Layout& layout, std::string_view text, std::int64_t rows, Skip skip) {
+  for (Scanner scanner(text, layout.delimiter); rows > 0 && scanner.find_row(skip); --rows) {
     scanner = finish_row(file, layout, scanner.position(), scanner, 0);
   }
+}
+
+RowKeys take_keys(const TextFile& file, const Layout& layout, std::span<const Column> columns, Scanner& scanner) {
+  RowKeys keys = {.position = scanner.position() - layout.body.data()};
+  Scanner cells = scanner;
+  for (const Column& column : columns) {
+    const std::string_view cell = cells.next_cell();
+    if (column.role == Role::group) keys.group = read_id(file, column, cell);
+    if (column.role == Role::label && counts_as_missing(cell_name(cell), column)) keys.labelled = false;
+    if (!cells.in_row()) break;
+  }
+  scanner.skip_row();
+  return keys;
 }
 
 }  // namespace cli

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "files/census.hpp"
+#include "files/group_bounds.hpp"
 #include "files/layout.hpp"
 #include "files/name_ranks.hpp"
 #include "files/shares.hpp"
@@ -24,7 +25,10 @@ struct Findings {
 std::vector<Findings> parse_rows(const TextFile& file, const Layout& layout, std::span<const Column> columns,
                                  const Share& share, Skip skip);
 
-/// Makes the same refusals for the first `rows` rows, and stores nothing.
-void check_rows(const TextFile& file, const Layout& layout, std::int64_t rows, Skip skip);
+/// Makes the same refusals for the first `rows` rows of `text`, and stores nothing.
+void check_rows(const TextFile& file, const Layout& layout, std::string_view text, std::int64_t rows, Skip skip);
+
+/// Passes the row at the scanner, and reads only its group and whether it has its labels. Refuses nothing.
+RowKeys take_keys(const TextFile& file, const Layout& layout, std::span<const Column> columns, Scanner& scanner);
 
 }  // namespace cli

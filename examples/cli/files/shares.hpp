@@ -1,4 +1,4 @@
-// Divides the rows of delimited text among threads.
+// Divides the rows of delimited text among ranks and among threads.
 #pragma once
 
 #include <cstddef>
@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "files/peers.hpp"
 #include "files/scanner.hpp"
 
 namespace cli {
@@ -20,5 +21,8 @@ struct Share {
 /// Cuts `text` into `parts` shares of about equal length and counts their rows, so that each thread can then parse
 /// straight into its own part of one matrix.
 std::vector<Share> divide_rows(std::string_view text, char delimiter, Skip skip, std::size_t parts);
+
+/// The same cut among ranks, which all call it. Each scans only its own share, and gets only that.
+std::string_view take_own_rows(std::string_view text, char delimiter, Skip skip, const Peers& peers);
 
 }  // namespace cli

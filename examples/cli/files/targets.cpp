@@ -3,28 +3,22 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <unordered_set>
 #include <utility>
 
 #include "files/codes.hpp"
 #include "files/drop_rows.hpp"
-#include "files/file_bytes.hpp"
 #include "files/messages.hpp"
-#include "files/npy_array.hpp"
+#include "files/target_file.hpp"
 
 namespace cli {
 namespace {
 
+using TargetFiles = std::map<Role, TargetFile>;
+
 /// Fills one target of the dataset from its .npy file, and gives that file's columns.
-std::vector<Column> load_target(const DatasetSource& source, const TargetOption& option, Dataset& dataset) {
-  const std::string& path = source.*option.given;
-  const FileBytes bytes(path);
-  const NpyArray array(path, bytes.view());
-  if (array.rows() != dataset.rows() || (array.columns() != 1 && !option.takes_several())) {
-    refuse(path, "the array has ", count_of(array.rows(), "row"), " and ", count_of(array.columns(), "column"),
-           ", but ", source.path.string(), " has ", count_of(dataset.rows(), "row"), "; give one ", option.noun,
-           " for each row");
-  }
+std::vector<Column> load_target(const NpyArray& array, const TargetOption& option, Dataset& dataset) {
   std::vector<Column> columns(array.columns());
   for (std::int64_t index = 0; index < array.columns(); ++index) {
     columns[index] = {.name = array.columns() > 1 ? join("f", index) : "", .role = option.role, .position = index};
@@ -37,8 +31,8 @@ std::vector<Column> load_target(const DatasetSource& source, const TargetOption&
 /// Judges the targets row by row, so that a refusal names the first bad one.
 class TargetJudge {
  public:
-  TargetJudge(const DatasetSource& source, const RowPlace& place, const Dataset& dataset)
-      : source_(source), place_(place), dataset_(dataset), label_count_(std::ssize(dataset.labels) / dataset.rows()) {}
+  TargetJudge(const DatasetSource& source, const RowPlace& place, const TargetFiles& files, const Dataset& dataset)
+      : source_(source), place_(place), files_(files), dataset_(dataset), label_count_(dataset.label_columns) {}
 
   /// The first of the row's labels that is missing.
   std::optional<std::int64_t> missing_label(std::int64_t row) const {
@@ -64,8 +58,8 @@ class TargetJudge {
 
  private:
   std::string place_of(const Column& column, std::int64_t row) const {
-    const std::string& given = source_.*option_of(column.role).given;
-    return column.cell_place(is_npy(given) ? npy_place(given, row) : place_(row));
+    const auto file = files_.find(column.role);
+    return column.cell_place(file != files_.end() ? file->second.array().place(row) : place_(row));
   }
 
   [[noreturn]] void refuse_unlabelled(std::span<const Column> targets, std::int64_t label, std::int64_t row) const {
@@ -111,6 +105,7 @@ class TargetJudge {
 
   const DatasetSource& source_;
   const RowPlace& place_;
+  const TargetFiles& files_;
   const Dataset& dataset_;
   std::int64_t label_count_;
   std::optional<std::int64_t> last_group_;
@@ -119,6 +114,7 @@ class TargetJudge {
 
 /// Only a row that is about to be dropped can still lack its id.
 void store_ids(const Column& column, Dataset& dataset) {
+  dataset.grouped |= column.role == Role::group;
   std::vector<std::int64_t>& ids = dataset.*option_of(column.role).ids;
   ids.resize(dataset.rows());
   for (std::int64_t row = 0; row < dataset.rows(); ++row) ids[row] = column.ids[row].value_or(0);
@@ -129,23 +125,27 @@ void store_ids(const Column& column, Dataset& dataset) {
 void finish_targets(const Request& request, std::vector<Column> columns, const RowPlace& place, Dataset& dataset) {
   const DatasetSource& source = request.source;
   std::erase_if(columns, [](const Column& column) { return !is_target(column.role); });
+  const Extent extent = locate_rows(source.peers, dataset.rows());
+  TargetFiles files;
   for (const TargetOption& option : target_options) {
-    if (is_npy(source.*option.given))
-      std::ranges::move(load_target(source, option, dataset), std::back_inserter(columns));
+    if (!is_npy(source.*option.given)) continue;
+    const TargetFile& file = files.try_emplace(option.role, source, option, extent).first->second;
+    std::ranges::move(load_target(file.array(), option, dataset), std::back_inserter(columns));
   }
-  TargetJudge judge(source, place, dataset);
-  const std::int64_t unlabelled = judge.judge(columns);
+  TargetJudge judge(source, place, files, dataset);
+  dataset.dropped_rows = sum_over(source.peers, judge.judge(columns));
+  dataset.total_rows = extent.total - dataset.dropped_rows;
   for (const Column& column : columns) {
     if (column.ids) store_ids(column, dataset);
   }
-  if (unlabelled == 0) return;
-  if (unlabelled == dataset.rows()) {
+  if (dataset.dropped_rows == 0) return;
+  if (dataset.total_rows == 0) {
     refuse(source.path.string(), "no row has a label; ",
            source.label.empty() ? "begin each line with one" : join("check --label ", source.label));
   }
   drop_rows(dataset, [&](std::int64_t row) { return judge.missing_label(row).has_value(); });
   // A category seen only in a dropped row would shift the codes of the others, and with them the model.
-  if (request.schema == nullptr) forget_unused_categories(dataset);
+  if (request.schema == nullptr) forget_unused_categories(source.peers, dataset);
 }
 
 }  // namespace cli

@@ -14,6 +14,7 @@ namespace cli {
 using RowPlace = std::function<std::string(std::int64_t row)>;
 
 /// Loads the targets that have files of their own, refuses bad ones, and drops unlabelled rows if asked to.
+/// All ranks call it, and it sets their totals.
 void finish_targets(const Request& request, std::vector<Column> columns, const RowPlace& place, Dataset& dataset);
 
 }  // namespace cli
