@@ -3,6 +3,7 @@
     python benchmarks/peers higgs year                  # on the CPU: a tenth of the rows, 20 rounds
     python benchmarks/peers higgs --device cuda         # on a GPU: all rows, 100 rounds
     python benchmarks/peers wide-sparse --rounds 0      # binning alone
+    python benchmarks/peers higgs --ranks 2 --peers     # beside the same threads in two MPI processes
 
 Runs are interleaved, so that a busy machine slows all alike, and times are medians.
 """
@@ -137,6 +138,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("workloads", nargs="*", help=f"from {', '.join(WORKLOADS)}; all if none is named")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--ranks", type=int, default=1, help="also run hedgerow under mpirun")
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
     parser.add_argument("--repeats", type=int, default=3, help="at least 3")
     parser.add_argument("--scale", type=float, help="the fraction of the rows")
@@ -159,6 +161,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     contenders: dict[str, Contender] = {"hedgerow": partial(hedgerow, args.program), **installed(args.peers)}
+    if args.ranks > 1:
+        contenders[f"hedgerow, {args.ranks} ranks"] = partial(hedgerow, args.program, ranks=args.ranks)
     rows = [row for workload in args.workloads or WORKLOADS for row in measure(workload, contenders, args)]
     print_table(rows)
     if not any(row["Library"] == "hedgerow" for row in rows):

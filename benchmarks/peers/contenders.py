@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 T = TypeVar("T")
+MPIRUN = Path(__file__).resolve().parents[2] / "scripts" / "mpirun_here"
 
 
 class Unsupported(Exception):
@@ -57,10 +58,14 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     return work(), time.perf_counter() - start
 
 
-def hedgerow(program: Path, job: Job) -> Result:
+def hedgerow(program: Path, job: Job, ranks: int = 1) -> Result:
+    """Several ranks share the job's threads, on this host."""
+
     def run(*words: object) -> None:
-        where = [f"device={job.device}", f"nthread={job.threads}"]
-        command = [str(program.resolve()), *map(str, words), "--model", "model.json", *where]
+        together = ranks > 1 and words[0] == "train"
+        launcher = [str(MPIRUN), str(ranks)] if together else []
+        where = [f"device={job.device}", f"nthread={max(1, job.threads // ranks)}"]
+        command = [*launcher, str(program.resolve()), *map(str, words), "--model", "model.json", *where]
         done = subprocess.run(command, cwd=job.folder, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise (Unsupported if done.returncode == 2 else RuntimeError)(done.stderr.strip())

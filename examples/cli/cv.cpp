@@ -73,7 +73,7 @@ void cross_validate(const CvArguments& arguments, Job& job) {
   job.agree([&] {
     settings = parse_settings(arguments.parameters);
     plan = std::make_unique<InputPlan>(arguments.data, ValidationFiles{}, settings);
-    if (job.leads()) check_output(arguments.report, plan->paths());
+    if (job.leads()) check_output(arguments.report, plan->paths(job.size()));
   });
   settings = fit_to_job(settings, job);
 

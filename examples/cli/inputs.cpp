@@ -78,12 +78,15 @@ InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const
           "--label-upper has no effect on ", settings.objective, ": leave it out, or use objective=survival:aft");
 }
 
-std::vector<std::filesystem::path> InputPlan::paths() const {
+std::vector<std::filesystem::path> InputPlan::paths(int ranks) const {
   std::vector<std::filesystem::path> paths;
+  const auto add_path = [&](const std::filesystem::path& path) {
+    for (int rank = 0; rank < ranks; ++rank) paths.push_back(path_for_rank(path, rank));
+  };
   const auto add = [&](const DatasetSource& source) {
-    paths.push_back(source.path);
+    add_path(source.path);
     for (const TargetOption& option : target_options) {
-      if (!names_a_column(source.*option.given)) paths.emplace_back(source.*option.given);
+      if (!names_a_column(source.*option.given)) add_path(source.*option.given);
     }
   };
   add(training_);

@@ -30,8 +30,8 @@ class InputPlan {
  public:
   InputPlan(DatasetSource training, const ValidationFiles& valid, const hedgerow::Settings& settings);
 
-  /// Every file that will be read.
-  std::vector<std::filesystem::path> paths() const;
+  /// Every file that any of so many ranks will read.
+  std::vector<std::filesystem::path> paths(int ranks) const;
 
   /// Collective. Each rank gets its share. `schema` is that of a model to be continued. Without one, the training rows
   /// give theirs.

@@ -52,7 +52,7 @@ class Training {
     plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
     hr::detail::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
                         "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
-    if (job_.leads()) check_outputs(plan_->paths());
+    if (job_.leads()) check_outputs(plan_->paths(job_.size()));
   }
 
   void conclude(const hr::Forest& forest) {
