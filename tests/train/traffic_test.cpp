@@ -1,5 +1,6 @@
 // What ranks send, and what they make of schemas that differ.
 #include <hedgerow/train/booster.hpp>
+#include <hedgerow/tree/nodes.hpp>
 
 #include "support/counting.hpp"
 #include "support/expect.hpp"
@@ -45,6 +46,26 @@ TEST(Traffic, IsOneCallForEachLevelWithOneChildOfEachSplit) {
   }
   EXPECT_EQ(other_calls[0], other_calls[1]);
   EXPECT_LE(other_calls[0], 8U);
+}
+
+TEST(Traffic, CpusDivideTheSearchOfLargeLevelsWithOneMoreCall) {
+  Table table = Table::random({.rows = 6000, .features = 30});
+  for (Index row = 0; row < table.rows(); ++row) table.x[row * 30 + 2] += 2;
+  const auto fit = [](const Table& rows, const AnyCollective& group) {
+    Dataset data = rows.dataset();
+    data.categories.resize(30);
+    data.categories[2] = {"a", "b", "c", "d", "e"};
+    const Settings settings{.parameters = {.max_depth = 8, .colsample_bynode = 0.5}, .num_round = 1, .nthread = 1};
+    return make_booster<Cpu>(settings, {group})->fit(data);
+  };
+  const Forest expected = fit(table, {});
+  const auto shards = table.shards(5);
+  on_ranks(5, [&](const ThreadRank& rank) {
+    const auto calls = std::make_shared<std::vector<std::size_t>>();
+    EXPECT_TRUE(fit(shards[rank.rank()], Counting{rank, calls}) == expected);
+    EXPECT_EQ(std::ranges::count(*calls, 16 * sizeof(Split<2>)), 1) << "the splits of the fifth level";
+    return 0;
+  });
 }
 
 /// Rank r trains on the codes 0 and 1 of `lists[r]`, labelled r and 10 + r.

@@ -61,7 +61,7 @@ class Grower {
         row_sampler_(team_, parameters),
         quantiser_(context, statistic, collective),
         histograms_(team_, parameters.histogram_budget),
-        evaluator_(context, detail::regularisation_of(parameters), criterion),
+        evaluator_(context, detail::regularisation_of(parameters), criterion, collective),
         leaf_limit_(parameters) {
     detail::check_parameters(parameters);
   }

@@ -1,14 +1,17 @@
 // The best split of each node in a batch.
 #pragma once
 
+#include <optional>
 #include <span>
+#include <utility>
 
+#include <hedgerow/collective/team.hpp>
 #include <hedgerow/tree/detail/category_search.hpp>
 
 namespace hedgerow::inline v1 {
 
 /// Writes a split for each node, from its histogram. A node that should stay a leaf gets a rule that does not split.
-/// Histograms are already merged, so every rank finds the same splits without a word. If any feature is categorical,
+/// Histograms are already merged, so every rank gets the same splits. If any feature is categorical,
 /// `sets` gets `layout.set_words` words for each node, all zero unless its rule has categories. All memory is the
 /// backend's.
 template <class E, int N>
@@ -17,14 +20,17 @@ concept EvaluatesSplits =
              std::span<const Totals<N>> histograms, std::span<Split<N>> splits, std::span<std::uint32_t> sets,
              SplitLimits limits) { evaluator.evaluate(layout, scales, nodes, histograms, splits, sets, limits); };
 
-/// Tries missing values on both sides of every cut. A node that saw none sends them left.
+/// Tries missing values on both sides of every cut. A node that saw none sends them left. Given a collective, its calls
+/// are collective, and ranks on CPUs divide a large batch among them.
 template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
 class SplitEvaluator {
   static constexpr int n = S::channels;
 
  public:
-  explicit SplitEvaluator(DeviceContext<B>& context, Regularisation regularisation = {}, C criterion = {})
+  explicit SplitEvaluator(DeviceContext<B>& context, Regularisation regularisation = {}, C criterion = {},
+                          AnyCollective collective = {})
       : context_(&context),
+        team_(context, std::move(collective)),
         regularisation_(regularisation),
         criterion_(criterion),
         candidates_(context),
@@ -39,21 +45,44 @@ class SplitEvaluator {
     detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
                     layout.set_words, " words do not make ", sets.size());
     if (nodes.empty()) return;
-    ranked_.resize(detail::length(nodes) * layout.categories);
     if (limits.lists.features == nullptr) limits.lists.count = detail::length(layout.features);
     const detail::SplitSearch<S, C> search{criterion_, regularisation_,   layout, scales,
                                            nodes,      histograms.data(), limits};
-    candidates_.resize(search.items());
-    detail::SplitLoop<B>::search(*context_, search, candidates_.data());
-    if (layout.categories > 0) {
-      context_->for_each(search.items(), detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()}, 8);
-    }
-    detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
+    worth_dividing(detail::length(histograms)) ? search_together(search, splits) : search_alone(search, splits);
     context_->for_each(detail::length(sets), detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()}, 64);
   }
 
  private:
+  void search_alone(const detail::SplitSearch<S, C>& search, std::span<Split<n>> splits) {
+    ranked_.resize(detail::length(splits) * search.layout.categories);
+    candidates_.resize(search.items());
+    detail::SplitLoop<B>::search(*context_, search, candidates_.data());
+    if (search.layout.categories > 0) {
+      context_->for_each(search.items(), detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()}, 8);
+    }
+    detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
+  }
+
+  /// A CPU takes as long over so many cells as a network over a message. A GPU is always quicker alone.
+  bool worth_dividing(Index cells) {
+    if (team_.alone() || cells < 1 << 15) return false;
+    if (!all_on_cpus_) all_on_cpus_ = team_.all_reduce(B::memory == Memory::host ? 1 : 0, Reduction::min) == 1;
+    return *all_on_cpus_;
+  }
+
+  /// Each rank writes its own nodes' splits among zeros, so a sum gathers them.
+  void search_together(const detail::SplitSearch<S, C>& search, std::span<Split<n>> splits) {
+    static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
+    const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
+    const Index first = nodes * rank / ranks, count = nodes * (rank + 1) / ranks - first;
+    context_->fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
+    if (count > 0) search_alone(search.of_nodes(first, count), splits.subspan(first, count));
+    team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum);
+  }
+
   DeviceContext<B>* context_;
+  Team<B> team_;
+  std::optional<bool> all_on_cpus_;
   Regularisation regularisation_;
   C criterion_;
   Buffer<Split<n>, B> candidates_;

@@ -23,6 +23,14 @@ struct SplitSearch {
   const Totals<n>* histograms;
   SplitLimits limits;
 
+  SplitSearch of_nodes(Index first, Index count) const {
+    SplitSearch part = *this;
+    part.nodes = nodes.subspan(first, count);
+    part.histograms += first * layout.cells;
+    part.limits.lists.features += first * limits.lists.stride;
+    return part;
+  }
+
   /// An item of the search is one slot of one node's list of features.
   HEDGEROW_HOST_DEVICE Index slots() const { return limits.lists.count; }
   HEDGEROW_HOST_DEVICE Index items() const { return length(nodes) * slots(); }
