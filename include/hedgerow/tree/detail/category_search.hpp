@@ -4,9 +4,9 @@
 // is a run from one end. A rule names only the category at which its run stops; the set is spelled out for the winners.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
+#include <hedgerow/core/ordering.hpp>
 #include <hedgerow/tree/detail/split_search.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -77,7 +77,8 @@ struct SearchCategories {
       if (cells[code][S::weight] > 0) ranked[count++] = rank_category(search, node, cells[code], code, end);
     }
     const int longest = lesser(count, search.regularisation.max_cat_threshold);
-    std::partial_sort(ranked, ranked + longest, ranked + count);
+    put_lowest_first(ranked, count, longest);
+    sort_few(ranked, longest);
     Totals<n> others = search.nodes[node].totals;
     for (int i = 0; i < longest; ++i) {
       others = others - cells[ranked[i].code];

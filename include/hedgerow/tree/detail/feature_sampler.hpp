@@ -9,6 +9,7 @@
 
 #include <hedgerow/backend/context.hpp>
 #include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/ordering.hpp>
 #include <hedgerow/core/random.hpp>
 #include <hedgerow/tree/nodes.hpp>
 #include <hedgerow/tree/parameters.hpp>
@@ -51,7 +52,7 @@ struct ListLowestTickets {
 
   HEDGEROW_HOST_DEVICE void operator()(Index node) const {
     std::uint64_t* mine = tickets + node * drawn;
-    std::nth_element(mine, mine + kept, mine + drawn);
+    put_lowest_first(mine, drawn, kept);
     for (Index slot = 0; slot < kept; ++slot) lists[node * kept + slot] = static_cast<std::int32_t>(mine[slot]);
   }
 };
