@@ -20,7 +20,7 @@ hr::Settings parse_settings(std::span<const std::string> words, hr::Settings set
   return settings;
 }
 
-void join_job(Job& job, std::span<const std::string> words) {
+void join_job(Job& job, const std::string& subcommand, std::span<const std::string> words) {
   hr::Settings settings;
   for (const std::string& word : words) {
     try {
@@ -30,6 +30,7 @@ void join_job(Job& job, std::span<const std::string> words) {
     }
   }
   job.join(settings.collective_timeout);
+  job.agree_on({subcommand}, "subcommands");
 }
 
 hr::Settings fit_to_job(hr::Settings settings, const Job& job) {
@@ -80,6 +81,25 @@ hr::Dataset view_of(const Dataset& data) {
           .row_ids = data.row_ids,
           .feature_names = data.schema.feature_names,
           .categories = data.schema.categories};
+}
+
+void naming_the_data(const fs::path& path, const Dataset& data, const Job& job, const std::function<void()>& work) {
+  using hr::detail::join;
+  std::vector<hr::Index> starts = {0};
+  for (const auto& rows : job.peers().gather({join(data.rows())}))
+    starts.push_back(starts.back() + std::stoll(rows[0]));
+  starts.pop_back();
+  try {
+    work();
+  } catch (const hr::InputError& error) {
+    std::string message = join("cannot train on ", path.string(), ": ", error.what());
+    if (job.size() > 1 && path_for_rank(path, 0) == path && message.find("'train' data, row ") != std::string::npos) {
+      message += join(". That row is counted within the rank's share, and the shares begin at rows ",
+                      hr::detail::list_text(starts));
+    }
+    if (raised_on_all(error)) throw hr::detail::Agreed<hr::InputError>(message);
+    throw hr::InputError(message);
+  }
 }
 
 }  // namespace cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,7 +18,7 @@ namespace cli {
 hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = {});
 
 /// Collective. Of the words it reads only the timeout.
-void join_job(Job& job, std::span<const std::string> words);
+void join_job(Job& job, const std::string& subcommand, std::span<const std::string> words);
 
 /// Collective. Ranks on one host share its cores, unless nthread says otherwise.
 hedgerow::Settings fit_to_job(hedgerow::Settings settings, const Job& job);
@@ -30,16 +31,8 @@ void review(const Dataset& data, const std::filesystem::path& path);
 
 hedgerow::Dataset view_of(const Dataset& data);
 
-/// Calls `work`, and adds the file's name to a refusal from the library, which knows only rows.
-template <class Work>
-auto naming_the_data(const std::filesystem::path& path, Work work) {
-  try {
-    return work();
-  } catch (const hedgerow::InputError& error) {
-    const std::string message = "cannot train on " + path.string() + ": " + error.what();
-    if (raised_on_all(error)) throw hedgerow::detail::Agreed<hedgerow::InputError>(message);
-    throw hedgerow::InputError(message);
-  }
-}
+/// Collective. Calls `work`, and adds the file's name to a refusal from the library, which knows only each rank's rows.
+void naming_the_data(const std::filesystem::path& path, const Dataset& data, const Job& job,
+                     const std::function<void()>& work);
 
 }  // namespace cli

@@ -4,6 +4,7 @@
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
+#include "failure.hpp"
 #include "files/messages.hpp"
 #include "interrupts.hpp"
 #include "progress_bar.hpp"
@@ -64,10 +65,30 @@ void summarise(const hr::CrossValidation& result, const Dataset& data, int folds
             << best.deviation << ": train with num_round=" << result.best_round + 1 << '\n';
 }
 
+void run(const CvArguments& arguments, const InputPlan& plan, const hr::Settings& settings, hr::Booster& booster,
+         const Job& job, Report& report) {
+  const Dataset data = plan.read(job, settings.nthread).training;
+  report.lap("read");
+  hr::CrossValidation result;
+  naming_the_data(arguments.data.path, data, job,
+                  [&] { result = run_folds(booster, data, arguments.folds, settings, job, report); });
+  report.lap("train");
+
+  const bool unfinished = job.any(interrupted());
+  job.agree([&] {
+    if (!job.leads()) return;
+    print_table(result);
+    if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings, unfinished);
+    if (unfinished) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
+    report.record(result);
+    report.save(arguments.report, booster, settings.device, job.size());
+  });
+}
+
 }  // namespace
 
 void cross_validate(const CvArguments& arguments, Job& job) {
-  join_job(job, arguments.parameters);
+  join_job(job, "cv", arguments.parameters);
   hr::Settings settings;
   std::unique_ptr<const InputPlan> plan;
   job.agree([&] {
@@ -80,21 +101,7 @@ void cross_validate(const CvArguments& arguments, Job& job) {
   Report report;
   const auto booster = open_booster(settings, job);
   report.lap("upload");
-  const Dataset data = plan->read(job, settings.nthread).training;
-  report.lap("read");
-  const hr::CrossValidation result = naming_the_data(
-      arguments.data.path, [&] { return run_folds(*booster, data, arguments.folds, settings, job, report); });
-  report.lap("train");
-
-  const bool unfinished = job.any(interrupted());
-  job.agree([&] {
-    if (!job.leads()) return;
-    print_table(result);
-    if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings, unfinished);
-    if (unfinished) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
-    report.record(result);
-    report.save(arguments.report, *booster, settings.device, job.size());
-  });
+  end_job_on_error(job, [&] { run(arguments, *plan, settings, *booster, job, report); });
 }
 
 }  // namespace cli

@@ -49,6 +49,19 @@ DatasetSource plan_validation(const DatasetSource& training, const ValidationFil
   return source;
 }
 
+/// The readers of a model's columns must all look for the same ones.
+std::vector<std::string> texts_of(const Schema& schema) {
+  std::vector<std::string> texts = {count_of(schema.features, "feature")};
+  const auto add = [&](const std::vector<std::string>& names) {
+    texts.push_back(count_of(std::ssize(names), "name"));
+    texts.insert(texts.end(), names.begin(), names.end());
+  };
+  add(schema.feature_names);
+  add(schema.class_names);
+  std::ranges::for_each(schema.categories, add);
+  return texts;
+}
+
 Dataset read_and_review(DatasetSource source, const Schema* schema, const Job& job, int threads) {
   source.peers = job.peers();
   source.threads = threads;
@@ -113,7 +126,14 @@ std::vector<std::string> InputPlan::describe() const {
 
 Inputs InputPlan::read(const Job& job, int threads, const std::optional<Schema>& schema) const {
   job.agree_on(describe(), "options");
-  job.agree_on({schema ? "--from" : "no --from"}, "options");
+  job.agree_on(schema ? texts_of(*schema) : std::vector<std::string>{"no --from"}, "models to continue");
+  job.agree([&] {
+    const std::vector<std::filesystem::path> read = paths(job.size());
+    for (const std::filesystem::path& path : paths(job.size() + 1)) {
+      require(std::ranges::count(read, path) > 0 || !std::filesystem::exists(path), "no rank would read ",
+              path.string(), ": start a rank for each file, or join the files");
+    }
+  });
   Inputs inputs{read_and_review(training_, schema ? &*schema : nullptr, job, threads), {}};
   for (const DatasetSource& source : validation_) {
     inputs.validation.push_back(read_and_review(source, &inputs.training.schema, job, threads));

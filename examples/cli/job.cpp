@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <thread>
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <hedgerow/backend/cpu/cpu.hpp>
@@ -37,7 +37,22 @@ struct [[maybe_unused]] Alarm {
   ~Alarm() { alarm(0); }
 };
 
-/// As Open MPI, MPICH or srun says it. Without PMI, the tasks of an srun are strangers to one another.
+/// The same for ranks that run on the same cores.
+std::vector<std::string> place_of_this_process() {
+  char name[256] = {};
+  gethostname(name, sizeof name - 1);
+  std::vector<std::string> place = {name};
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    place.emplace_back(reinterpret_cast<const char*>(&allowed), sizeof allowed);
+  }
+#endif
+  return place;
+}
+
+}  // namespace
+
+/// Without PMI, the tasks of an srun are strangers to one another.
 int launched_size() {
   const char* slurm = std::getenv("PMIX_RANK") != nullptr ? std::getenv("SLURM_STEP_NUM_TASKS") : nullptr;
   for (const char* value :
@@ -46,8 +61,6 @@ int launched_size() {
   }
   return 1;
 }
-
-}  // namespace
 
 #ifdef HEDGEROW_WITH_MPI
 
@@ -102,12 +115,8 @@ Peers Job::peers() const {
 }
 
 int Job::threads() const {
-  char name[256] = {};
-  gethostname(name, sizeof name - 1);
-  const std::vector<std::string> host = {name};
-  const auto neighbours = static_cast<int>(std::ranges::count(peers().gather(host), host));
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / neighbours;
-  return std::clamp(share, 1, hr::detail::usable_cores());  // the launcher may have bound it to fewer
+  const std::vector<std::string> place = place_of_this_process();
+  return std::max(1, hr::detail::usable_cores() / static_cast<int>(std::ranges::count(peers().gather(place), place)));
 }
 
 }  // namespace cli

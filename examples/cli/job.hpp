@@ -15,6 +15,9 @@ inline bool raised_on_all(const std::exception& error) {
   return dynamic_cast<const hedgerow::RaisedOnAll*>(&error) != nullptr;
 }
 
+/// How many processes a launcher such as mpirun says that it started, or 1.
+int launched_size();
+
 /// Starts MPI only if a launcher started several, since a lone process would gain nothing for the time and the sockets.
 class Job {
  public:
@@ -43,7 +46,7 @@ class Job {
   bool any(bool holds) const;
   Peers peers() const;
 
-  /// Collective. This rank's part of its host's cores.
+  /// Collective. This rank's part of the cores that it may use.
   int threads() const;
 
  private:

@@ -2,7 +2,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
-#include <new>
 
 #include <CLI/CLI.hpp>
 
@@ -10,12 +9,11 @@
 #include <hedgerow/core/errors.hpp>
 
 #include "commands.hpp"
+#include "failure.hpp"
 
 namespace {
 
 using hedgerow::detail::join;
-
-constexpr int failure = 1, bad_input = 2;
 
 CLI::Validator at_least(int least) {
   const auto check = [least](const std::string& text) {
@@ -116,17 +114,8 @@ int run(int count, char** words, cli::Job& job) {
     app.parse(count, words);
     return 0;
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : bad_input;
+    return app.exit(error) == 0 ? 0 : cli::bad_input;
   }
-}
-
-/// An error that all ranks have is told once. Any other ends them all, since they would wait for this one in vain.
-int complain(cli::Job& job, const std::exception& error, const std::string& message, int status) {
-  const bool known_to_all = job.size() == 1 || cli::raised_on_all(error);
-  if (job.leads() || !known_to_all)
-    std::cerr << join("hedgerow: ", known_to_all ? "" : join("rank ", job.rank(), ": "), message, "\n");
-  cli::raised_on_all(error) ? job.leave() : job.abort(status);
-  return status;
 }
 
 }  // namespace
@@ -140,13 +129,7 @@ int main(int count, char** words) {
     if (!std::cout.flush()) throw hedgerow::Error("cannot write to standard output");
     job.leave();
     return status;
-  } catch (const hedgerow::InputError& error) {
-    return complain(job, error, error.what(), bad_input);
-  } catch (const std::filesystem::filesystem_error& error) {
-    return complain(job, error, join("cannot use ", error.path1().string(), ": ", error.code().message()), bad_input);
-  } catch (const std::bad_alloc& error) {
-    return complain(job, error, "out of memory", failure);
-  } catch (const std::exception& error) {
-    return complain(job, error, error.what(), failure);
+  } catch (const std::exception&) {
+    return cli::complain(job);
   }
 }

@@ -12,6 +12,7 @@ namespace cli {
 namespace hr = hedgerow;
 
 void predict(const PredictArguments& arguments) {
+  hr::detail::require(launched_size() <= 1, "each of the ranks would predict all the rows: run predict without mpirun");
   const hr::Settings settings = parse_settings(arguments.parameters);
   for (const std::string& word : arguments.parameters) {
     if (!word.starts_with("device=") && !word.starts_with("nthread=") && !word.starts_with("n_jobs=")) {

@@ -8,6 +8,7 @@
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
+#include "failure.hpp"
 #include "files/messages.hpp"
 #include "interrupts.hpp"
 #include "models.hpp"
@@ -36,7 +37,8 @@ class Training {
     report_.lap("upload");
     inputs_ = plan_->read(job_, settings_.nthread, earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
     report_.lap("read");
-    const hr::Forest forest = naming_the_data(arguments_.data.path, [this] { return fit(); });
+    hr::Forest forest;
+    naming_the_data(arguments_.data.path, inputs_.training, job_, [&] { forest = fit(); });
 
     const bool unfinished = job_.any(interrupted());
     job_.agree([&] {
@@ -175,8 +177,9 @@ class Training {
 }  // namespace
 
 void train(const TrainArguments& arguments, Job& job) {
-  join_job(job, arguments.parameters);
-  Training(arguments, job).run();
+  join_job(job, "train", arguments.parameters);
+  Training training(arguments, job);
+  end_job_on_error(job, [&] { training.run(); });
 }
 
 }  // namespace cli

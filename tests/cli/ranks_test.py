@@ -89,13 +89,27 @@ class OnCpus(UnderMpirun):
         self.assert_all_refuse(f"{TRAIN} num_round=$((4 + RANK % 2))", "rank 1", "num_round=5")
         self.assert_all_refuse(f"{TRAIN} tree_method=$([ $RANK = 1 ] && echo approx || echo hist)", "tree_method")
         self.assert_all_refuse(f"{TRAIN} $([ $RANK = 1 ] && echo --valid train.csv)", "rank 1", "--valid")
+        self.assert_all_refuse(f"{TRAIN} eval_metric=mphe huber_slope=$((1 + RANK))", "rank 1", "huber_slope=2")
+        self.assert_all_refuse(f"$([ $RANK = 1 ] && echo cv --data train.csv --label y || echo {TRAIN})", "subcommands")
+
+    def test_ranks_must_continue_the_same_model(self):
+        for name, words in {"a0": "", "a1": "--ignore c", "b0": "", "b1": "eta=0.1"}.items():
+            self.run_command(f"train --data train.csv --label y --model {name}.json {words}")
+        self.assert_all_refuse(f"{TRAIN} --from a$((RANK % 2)).json", "rank 1", "models to continue")
+        self.assert_all_refuse(f"{TRAIN} --from b$((RANK % 2)).json", "rank 1", "model to continue")
+
+    def test_no_file_is_left_unread_and_no_row_predicted_twice(self):
+        for rank in range(4):
+            self.write_table(f"part{rank}.csv", "a,b,c,y", self.rows[rank::4])
+        self.assert_all_refuse("train --data part{rank}.csv --label y --model model.json", "would read part3.csv")
+        self.assertIn("without mpirun", self.run_ranks(2, "predict --data train.csv --model model.json", status=2)[1])
 
     def test_bad_input_on_one_rank_is_one_error_that_names_it(self):
         self.assert_all_refuse(f"{TRAIN} $([ $RANK = 2 ] && echo max_dept=3)", "rank 2", "max_depth")
         self.assert_all_refuse(f"{TRAIN} $([ $RANK = 1 ] && echo device=cuda:63)", "rank 1", "cuda:63")
         self.assert_all_refuse(f"{TRAIN} objective=survival:cox", "rank")
         self.write_table("train.csv", "a,b,c,y", [*self.rows, (1, 2, "a", -1)])
-        self.assert_all_refuse(f"{TRAIN} objective=count:poisson", "rank 2", "label -1")
+        self.assert_all_refuse(f"{TRAIN} objective=count:poisson", "rank 2", "label -1", "shares begin at rows [0,")
         self.write_table("train.csv", "a,b,c,y", [*self.rows, (1, 2, "a", "")])
         self.assert_all_refuse(TRAIN, "rank 2", "302")
 

@@ -5,9 +5,10 @@ import signal
 import subprocess
 import tempfile
 import unittest
+from pathlib import Path
 
 PROGRAM = os.environ["LONE_RANK"]
-ON_GPU = "cuda" in os.path.basename(PROGRAM)
+ON_GPU = "cuda" in Path(PROGRAM).name
 
 
 class Faults(unittest.TestCase):

@@ -173,7 +173,7 @@ TEST_F(EveryTree, IsTheSameOnOneCpuThreadAndOnShuffledRanksWithRowIds) {
   }
 }
 
-/// A lone CPU builds only each node's own features at both shares, and other teams subtract siblings at the second.
+/// A lone CPU builds only each node's own features at both shares, a lone GPU at the first, and ranks at neither.
 TEST_F(EveryTree, IsTheSameWhetherOrNotHistogramsSkipUnsampledFeatures) {
   const Table table = Table::random({.rows = 600, .features = 200});
   const auto shards = table.shards(3);
@@ -182,6 +182,7 @@ TEST_F(EveryTree, IsTheSameWhetherOrNotHistogramsSkipUnsampledFeatures) {
     hr::DeviceContext<hr::Cpu> cpu{{.threads = 2}};
     const hr::Forest expected = hr::HistTrainer{cpu, hr::SquaredError{}, parameters}.fit(table.dataset(), 2);
     EXPECT_GT(leaves_of(expected.trees[0]) + leaves_of(expected.trees[1]), 8);
+    EXPECT_TRUE(hr::HistTrainer(context(), hr::SquaredError{}, parameters).fit(table.dataset(), 2) == expected);
     on_ranks(3, [&](const hr::ThreadRank& rank) {
       Context own(test_options());
       hr::HistTrainer trainer{own, hr::SquaredError{}, parameters, rank};

@@ -200,7 +200,7 @@ Layout find_layout(const TextFile& file, const HeaderHints& hints, const Dialect
   const Sample sample = delimiter ? take_sample(text, *delimiter) : take_best_sample(text);
   if (sample.rows.empty()) {
     const Dialect dialect = expected != nullptr ? *expected : Dialect();
-    return {dialect, text.data(), trim_end(text, dialect.width), 0, {}};
+    return {dialect, Scanner(text, dialect.delimiter).position(), trim_end(text, dialect.width), 0, {}};
   }
 
   const Row* header = expected != nullptr ? find_expected_header(sample, hints, *expected) : find_header(sample, hints);

@@ -47,7 +47,8 @@ class Nccl {
   }
 
   /// Borrows a communicator of this GPU. Only ncclCommAbort can end a call that has failed, and it frees the
-  /// communicator: once `aborted`, do not use or destroy it. If it is a blocking one, its first call cannot time out.
+  /// communicator: once `aborted`, do not use or destroy it. If it is a blocking one, a call that has to connect cannot
+  /// time out.
   Nccl(Cuda& gpu, ncclComm_t communicator, const CollectiveOptions& options = {})
       : Nccl(gpu, options, ask(ncclCommUserRank, communicator), ask(ncclCommCount, communicator)) {
     const int ordinal = ask(ncclCommCuDevice, communicator);

@@ -118,7 +118,7 @@ class Team {
   /// Runs this rank's `step`, which must not call the collective. If it throws on any rank, all raise the error of the
   /// lowest such rank, and the collective stays usable.
   template <class Step>
-  void agree(Step step) const {
+  void agree(const Step& step) const {
     if (alone()) return step();
     std::vector<std::string> failure;  // its kind and its message
     try {

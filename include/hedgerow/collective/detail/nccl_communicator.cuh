@@ -66,6 +66,7 @@ class NcclCommunicator {
   template <class Start>
   void enqueue(const char* name, Start start) {
     const auto binding = gpu_->bind();
+    keep_queue_short();
     const std::lock_guard lock(mutex_);
     if (failure_.empty()) fail_unless_success(outcome(start(handle_, gpu_->stream())), name);
     if (!failure_.empty()) throw CollectiveError(failure_);
@@ -97,6 +98,16 @@ class NcclCommunicator {
     const char* name;
     cudaEvent_t done;
   };
+
+  /// A launch into a full stream would block with the lock held, and the watcher could then never abort.
+  void keep_queue_short() {
+    constexpr std::size_t most_calls = 16;
+    std::unique_lock lock(mutex_);
+    if (queued_.size() < most_calls) return;
+    cudaEvent_t earlier = queued_[queued_.size() - most_calls].done;
+    lock.unlock();
+    check_cuda(cudaEventSynchronize(earlier), "waiting for NCCL");
+  }
 
   /// A non-blocking communicator may return before a call is queued. Still in progress means that it timed out.
   ncclResult_t outcome(ncclResult_t result) const {

@@ -125,7 +125,10 @@ std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& 
     goal.emplace(settings);
     context = std::make_unique<DeviceContext<B>>(detail::options_of<B>(settings));
   });
-  team.agree_on({ranks.connect ? "collective=one of the device's" : "collective=the host's"}, "parameters");
+  // A trainer knows its metrics only by name, so their parameters are compared here.
+  std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
+  for (const auto& [name, text] : settings.objective_parameters) texts.push_back(detail::join(name, "=", text));
+  team.agree_on(texts, "parameters");
   if (settings.tree_method == "approx") {
     return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);
   }

@@ -18,11 +18,8 @@ template <Backend B, int N>
 class LevelHistograms {
  public:
   LevelHistograms(const Team<B>& team, Index budget)
-      : team_(team),
-        budget_(budget),
-        // Subtraction needs all of the parent's features, but reads about a quarter of the rows, in a tuned loop. A
-        // node's own features must be this much fewer to be quicker, where the loop is plain or histograms are sent.
-        worth_listing_(B::memory == Memory::host && team.alone() ? 10 : 64),
+      : budget_(budget),
+        alone_(team.alone()),
         builder_(team.context(), team.collective()),
         columns_(team.context()),
         current_(team.context()),
@@ -31,10 +28,12 @@ class LevelHistograms {
   /// `features` are the tree's, of which each node may use `per_node`.
   void begin_tree(const BinnedMatrix<B>& bins, std::span<const std::int32_t> features, Index per_node) {
     columns_.select(bins, features);
-    listing_ = (per_node + 2) * worth_listing_ <= length(features);  // fetching a row costs about two features
-    // A sparse row is read whole in any case.
-    const bool sparse = std::ranges::any_of(columns_.pages(), &PageView::sparse);
-    if (listing_) listing_ = team_.all_reduce(sparse ? 1 : 0, Reduction::max) == 0;
+    // Subtraction needs all of the parent's features, but reads about a quarter of the rows, in a tuned loop. So a
+    // node's own features must be far fewer to be quicker, and fetching a row costs about two. They never are if rows
+    // are sparse, and so read whole, or if twice the histograms would be sent.
+    constexpr Index fewer = B::memory == Memory::host ? 10 : 64;
+    listing_ = (per_node + 2) * fewer <= length(features) && alone_ &&
+               std::ranges::none_of(columns_.pages(), &PageView::sparse);
     parents_ = {};
   }
 
@@ -70,9 +69,8 @@ class LevelHistograms {
   }
 
  private:
-  Team<B> team_;
-  Index budget_, worth_listing_;
-  bool listing_ = false;
+  Index budget_;
+  bool alone_, listing_ = false;
   HistogramBuilder<B, N> builder_;
   ColumnSubset<B> columns_;
   Buffer<Totals<N>, B> current_, above_;
