@@ -66,7 +66,7 @@ TEST_F(NcclRanks, FoldsFromFreshThreadsKeepTheirDeviceAndLeakNothing) {
   const auto held = [&] {
     const auto binding = context().bind();
     cudaDeviceSynchronize();
-    MPI_Barrier(MPI_COMM_WORLD);  // the ranks may share the GPU
+    MPI_Barrier(MPI_COMM_WORLD);  // the ranks may share the GPU, which nothing else may be using
     std::size_t free = 0, total = 0;
     cudaMemGetInfo(&free, &total);
     MPI_Barrier(MPI_COMM_WORLD);

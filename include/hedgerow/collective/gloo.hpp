@@ -118,7 +118,7 @@ class Gloo {
   int size() const { return state_->size; }
 
   void all_reduce(std::span<std::int64_t> numbers, Reduction how) {
-    in_step("all_reduce", 3 * static_cast<int>(how), numbers.size_bytes(), [&] { reduce(numbers, how); });
+    in_step("all_reduce", 3 * static_cast<Index>(how), numbers.size_bytes(), [&] { reduce(numbers, how); });
   }
 
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
@@ -128,7 +128,7 @@ class Gloo {
 
   void broadcast(std::span<std::byte> bytes, int root) {
     detail::check_root(root, size());
-    in_step("broadcast", 3 * root + 2, bytes.size(), [&] {
+    in_step("broadcast", 3 * Index{root} + 2, bytes.size(), [&] {
       gloo::BroadcastOptions call(state_->context);
       call.setOutput(bytes.data(), bytes.size());
       call.setRoot(root);

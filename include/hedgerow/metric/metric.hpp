@@ -48,7 +48,7 @@ class AnyMetric {
  public:
   template <class M>
     requires(!std::same_as<M, AnyMetric> && Metric<M, B>)
-  AnyMetric(M metric)
+  AnyMetric(const M& metric)
       : name_(metric.name()), evaluate_([metric](const auto&... arguments) { return metric.evaluate(arguments...); }) {
     detail::validate(metric);
     if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
