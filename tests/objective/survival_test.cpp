@@ -62,7 +62,7 @@ TEST_F(Survival, AFarMarginIsPulledTowardsItsIntervalAndNeverAway) {
 }
 
 TEST_F(Survival, IntervalsAreChecked) {
-  const hr::AcceleratedFailureTime objective;
+  const hr::AcceleratedFailureTime objective{};
   EXPECT_NO_THROW(check(objective, {{0, 5, -1}, {1, 1, 0}, {infinite, 5, missing}}));
   EXPECT_REFUSED(check(objective, {{1}}), "upper_labels", "--label-upper", "infinity");
   EXPECT_REFUSED(check(objective, {{1, 3}, {}, {1, 2}}), "row 1", "label 3", "upper label 2");
