@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -38,6 +39,9 @@ struct Tree {
   std::vector<TreeNode> nodes = {};                           ///< The root comes first.
   int output = 0;                                             ///< The margin that the tree adds to.
   std::vector<std::vector<std::int32_t>> category_sets = {};  ///< Codes, in ascending order.
+  float weight = 1;                                           ///< Multiplies each leaf's value, as in a dart model.
+  /// Empty unless the tree adds to every output. Then each node has a value for each, in place of its own.
+  std::vector<float> vector_values = {};
 
   bool operator==(const Tree&) const = default;
 };
@@ -59,7 +63,25 @@ struct Forest {
   bool operator==(const Forest&) const = default;
 };
 
+/// The rounds [begin, end), counted from 0. Without an end they run to the last.
+struct RoundRange {
+  Index begin = 0;
+  std::optional<Index> end = {};
+};
+
 namespace detail {
+
+struct TreeRange {
+  Index begin = 0, end = 0;
+};
+
+inline TreeRange trees_in(const RoundRange& range, std::span<const Index> round_ends) {
+  const Index all = length(round_ends), end = range.end.value_or(all);
+  require(range.begin >= 0 && range.begin <= end && end <= all, "cannot use the rounds from ", range.begin, " up to ",
+          end, ": the model has ", all);
+  const auto trees_before = [&](Index round) { return round == 0 ? 0 : round_ends[round - 1]; };
+  return {trees_before(range.begin), trees_before(end)};
+}
 
 /// Renumbers the nodes that the root reaches: breadth first, left before right. So the order in which they were grown
 /// leaves no trace, and siblings are adjacent.
