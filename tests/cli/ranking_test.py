@@ -69,6 +69,8 @@ class BesideXgboost(unittest.TestCase):
 
     def test_objectives_give_xgboosts_predictions_and_default_metrics(self):
         for (objective, grades), parameters, rounds in product(GRADES.items(), PARAMETERS, [1, 2]):
+            if objective == "rank:map" and "ndcg_exp_gain" in parameters:
+                continue  # XGBoost ignores it, and here that is an error
             params = {"objective": objective, "max_depth": 3, "min_child_weight": 0.1} | parameters
             with self.subTest(params, rounds=rounds):
                 data = self.save_table(grades)

@@ -52,6 +52,30 @@ TEST(Named, AParameterMustBeReadByTheObjectiveOrAMetric) {
   EXPECT_REFUSED(booster_with({{"scale_pos_weight", "2"}}), "scale_pos_weight has no effect");
   EXPECT_REFUSED(booster_with({{"huber_slope", "2"}}), "huber_slope has no effect");
   EXPECT_EQ(metric_of({{"huber_slope", "2"}, {"eval_metric", "mphe"}}), "mphe");
+  EXPECT_REFUSED(booster_with({{"scale_pos_weight", "1"}}), "scale_pos_weight has no effect");
+  EXPECT_REFUSED(booster_with({{"sampling_method", "gradient_based"}}), "no effect", "subsample");
+}
+
+TEST(Named, TheGainOfNdcgNeedsAnObjectiveOrMetricThatHasOne) {
+  const auto with_gain = [](NamedValues values) {
+    values["ndcg_exp_gain"] = "false";
+    return booster_with(values);
+  };
+  EXPECT_REFUSED(with_gain({{"objective", "rank:map"}}), "ndcg_exp_gain has no effect");
+  EXPECT_REFUSED(with_gain({{"objective", "rank:pairwise"}, {"eval_metric", "map"}}), "ndcg_exp_gain has no effect");
+  EXPECT_NO_THROW(with_gain({{"objective", "rank:map"}, {"eval_metric", "ndcg"}}));
+  EXPECT_NO_THROW(with_gain({{"objective", "rank:pairwise"}}));
+  EXPECT_NO_THROW(with_gain({{"objective", "rank:ndcg"}, {"eval_metric", "map"}}));
+}
+
+TEST(Named, WhatAModelStoresGivesWayAndIsNeverRefused) {
+  const Table table = Table::random({.rows = 50, .classes = 2});
+  const NamedValues stored = {{"huber_slope", "2"}, {"ndcg_exp_gain", "0"}};
+  Settings settings = Settings::of({.objective = "reg:pseudohubererror", .objective_parameters = stored});
+  const auto slope = [&] { return make_booster<Cpu>(settings)->fit(table.dataset()).objective_parameters; };
+  EXPECT_EQ(slope(), (NamedValues{{"huber_slope", "2"}}));
+  settings.set("huber_slope", "3");
+  EXPECT_EQ(slope(), (NamedValues{{"huber_slope", "3"}}));
 }
 
 }  // namespace named_test

@@ -127,12 +127,7 @@ class ValueReader {
     read_.insert(found->first);
   }
 
-  std::optional<std::string_view> first_unread() const {
-    for (const auto& [name, text] : *values_) {
-      if (!read_.contains(name)) return name;
-    }
-    return std::nullopt;
-  }
+  bool was_read(std::string_view name) const { return read_.contains(name); }
 
  private:
   const NamedValues* values_;

@@ -23,6 +23,8 @@ struct Settings {
   std::string tree_method = "hist";  ///< Or "approx".
   int num_class = 0;
   NamedValues objective_parameters = {};  ///< Those of the objective and the metrics, such as quantile_alpha.
+  /// Those that a continued model stores. They serve where the above has none, and are no error if nothing takes them.
+  NamedValues inherited_parameters = {};
   Index num_round = 10;
   Index early_stopping_rounds = 0;            ///< For when the options of a call have none.
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
@@ -137,6 +139,12 @@ inline bool set_parameter(Parameters& parameters, const TypedValue& value) {
   return found;
 }
 
+inline NamedValues objective_values(const Settings& settings) {
+  NamedValues values = settings.objective_parameters;
+  values.insert(settings.inherited_parameters.begin(), settings.inherited_parameters.end());
+  return values;
+}
+
 [[noreturn]] inline void refuse_unknown(std::string_view typed) {
   std::vector<std::string_view> names;
   const auto add = [&](std::string_view name, std::string_view alias, const auto&) {
@@ -159,9 +167,7 @@ inline Settings Settings::of(const Forest& forest) {
     settings.parameters.num_parallel_tree = std::max(1, static_cast<int>(forest.round_ends[0] / forest.outputs()));
   }
   detail::ValueReader(forest.objective_parameters).read("max_delta_step", settings.parameters.max_delta_step);
-  for (const auto& [name, text] : forest.objective_parameters) {
-    if (std::ranges::count(detail::setters, name, &detail::Setter::name) > 0) settings.set(name, text);
-  }
+  settings.inherited_parameters = forest.objective_parameters;
   return settings;
 }
 

@@ -153,6 +153,8 @@ inline void check_parameters(const Parameters& p) {
   require(p.feature_weights.empty() || std::min({p.colsample_bytree, p.colsample_bylevel, p.colsample_bynode}) < 1,
           "feature_weights has no effect while every feature is used: set colsample_bytree, colsample_bylevel or ",
           "colsample_bynode below 1");
+  require(p.sampling_method == SamplingMethod::uniform || p.subsample < 1,
+          "sampling_method=gradient_based has no effect while every row is used: set subsample below 1");
 
   for (const int direction : p.monotone_constraints) {
     require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,

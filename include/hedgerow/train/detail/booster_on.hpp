@@ -17,18 +17,14 @@ namespace detail {
 /// The objective and the metrics that the settings name.
 template <Backend B>
 struct Goal {
-  explicit Goal(const Settings& settings) : Goal(settings, ValueReader(settings.objective_parameters)) {}
+  explicit Goal(const Settings& settings) : Goal(settings, ValueReader(objective_values(settings))) {}
 
   Goal(const Settings& settings, ValueReader values) : objective(objective_named<B>(settings, values)) {
     for (const std::string& name : settings.eval_metric) metrics.push_back(metric_named<B>(name, settings, values));
     if (metrics.empty()) metrics.push_back(objective.metric());
-    // XGBoost stores this in models that have no classes, where it changes nothing.
-    double positive_weight = 1;
-    ValueReader(settings.objective_parameters).read("scale_pos_weight", positive_weight);
-    if (positive_weight == 1) values.read("scale_pos_weight", positive_weight);
-    if (const auto name = values.first_unread()) {
-      throw InputError(
-          join(*name, " has no effect with objective=", settings.objective, " and its metrics: leave it out"));
+    for (const auto& [name, text] : settings.objective_parameters) {
+      require(values.was_read(name), name, " has no effect with objective=", settings.objective,
+              " and its metrics: leave it out");
     }
   }
 
@@ -127,7 +123,7 @@ std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& 
   });
   // A trainer knows its metrics only by name, so their parameters are compared here.
   std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
-  for (const auto& [name, text] : settings.objective_parameters) texts.push_back(detail::join(name, "=", text));
+  for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(detail::join(name, "=", text));
   team.agree_on(texts, "parameters");
   if (settings.tree_method == "approx") {
     return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);

@@ -44,7 +44,7 @@ AnyObjective<B> objective_named(const Settings& settings, ValueReader& values) {
   if (name == "multi:softmax") return Softmax(settings.num_class);
   require(settings.num_class == 0 || settings.num_class == 1, "num_class=", settings.num_class, " does not fit ", name,
           ": leave it out, or use objective=multi:softprob");
-  if (const auto ranking = ranking_objective_named<B>(name, values)) return *ranking;
+  if (const auto ranking = ranking_objective_named<B>(name, settings.eval_metric.empty(), values)) return *ranking;
   if (name == "reg:squarederror") return SquaredError{};
   if (name == "reg:squaredlogerror") return SquaredLogError{};
   if (name == "reg:pseudohubererror") return with_value(&PseudoHuber::slope, "huber_slope", values);
@@ -138,7 +138,8 @@ inline void check_metric_fits_labels(std::string_view metric, const Task& task) 
 /// How many predictions of each label the objective makes, or the metric scores.
 inline std::size_t predictions_per_label(std::string_view name, const Settings& settings) {
   std::vector<double> alphas = {0.5};
-  ValueReader values(settings.objective_parameters);
+  const NamedValues given = objective_values(settings);
+  ValueReader values(given);
   if (name == "quantile" || name == "reg:quantileerror") values.read("quantile_alpha", alphas);
   if (name == "expectile" || name == "reg:expectileerror") values.read("expectile_alpha", alphas);
   return alphas.size();

@@ -11,8 +11,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Model files hold all five for each of the objectives, so each takes them all.
-inline RankingOptions read_ranking_options(ValueReader& values) {
+inline RankingOptions read_ranking_options(ValueReader& values, bool uses_gain) {
   RankingOptions options;
   std::string method = "topk";
   values.read("lambdarank_pair_method", method);
@@ -22,16 +21,16 @@ inline RankingOptions read_ranking_options(ValueReader& values) {
   if (options.num_pair_per_sample == unset_pair_count) options.num_pair_per_sample.reset();
   values.read("lambdarank_normalization", options.normalization);
   values.read("lambdarank_score_normalization", options.score_normalization);
-  values.read("ndcg_exp_gain", options.exponential_gain);
+  if (uses_gain) values.read("ndcg_exp_gain", options.exponential_gain);
   return options;
 }
 
-/// Empty unless the name is one of rank:ndcg, rank:map and rank:pairwise.
+/// Empty unless the name is one of rank:ndcg, rank:map and rank:pairwise, whose own metric is NDCG.
 template <Backend B>
-std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, ValueReader& values) {
-  if (name == RankNdcg().name()) return RankNdcg(read_ranking_options(values));
-  if (name == RankMap().name()) return RankMap(read_ranking_options(values));
-  if (name == RankPairwise().name()) return RankPairwise(read_ranking_options(values));
+std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, bool with_own_metric, ValueReader& values) {
+  if (name == RankNdcg().name()) return RankNdcg(read_ranking_options(values, /*uses_gain=*/true));
+  if (name == RankMap().name()) return RankMap(read_ranking_options(values, /*uses_gain=*/false));
+  if (name == RankPairwise().name()) return RankPairwise(read_ranking_options(values, with_own_metric));
   return std::nullopt;
 }
 
