@@ -3,6 +3,8 @@
 
 #include <hedgerow/backend/cuda/cuda.cuh>
 #include <hedgerow/hedgerow.hpp>
+#include <hedgerow/model/predictor.cuh>
+#include <hedgerow/tree/detail/feature_sampler_cuda.cuh>
 #include <hedgerow/tree/detail/histogram_cuda.cuh>
 #include <hedgerow/tree/detail/partition_cuda.cuh>
 #include <hedgerow/tree/detail/split_search_cuda.cuh>

@@ -12,6 +12,22 @@
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1 {
+namespace detail {
+
+/// An empty instruction hides where a product came from, so that it cannot be fused. g++ ignores the standard pragma.
+template <class Number>
+[[gnu::always_inline]] inline Number opaque(Number number) {
+#if defined(__x86_64__)
+  asm("" : "+x"(number));
+#elif defined(__aarch64__)
+  asm("" : "+w"(number));
+#else
+  asm("" : "+m"(number));
+#endif
+  return number;
+}
+
+}  // namespace detail
 
 /// An IEEE double whose products never fuse with a sum.
 class Real {
@@ -26,16 +42,7 @@ class Real {
 #ifdef __CUDA_ARCH__
     return __dmul_rn(a.value_, b.value_);
 #else
-    double product = a.value_ * b.value_;
-    // An empty instruction hides where the value came from; g++ ignores the standard pragma.
-#if defined(__x86_64__)
-    asm("" : "+x"(product));
-#elif defined(__aarch64__)
-    asm("" : "+w"(product));
-#else
-    asm("" : "+m"(product));
-#endif
-    return product;
+    return detail::opaque(a.value_ * b.value_);
 #endif
   }
   HEDGEROW_HOST_DEVICE friend Real operator+(Real a, Real b) { return a.value_ + b.value_; }

@@ -43,6 +43,9 @@ struct SparseView {
   IndexView indices = {};
   InputView values = {};  ///< One contiguous column, with a row for each index. The indices are in the same memory.
   bool by_column = false;
+  /// A promise that this is CSR whose indices are in range and ascend in each row. It saves the check of a matrix in
+  /// the backend's memory, for which a GPU must be waited for.
+  bool trusted = false;
 };
 
 template <detail::InputElement T>

@@ -65,8 +65,12 @@ struct Forest {
 
 /// The rounds [begin, end), counted from 0. Without an end they run to the last.
 struct RoundRange {
+  RoundRange() = default;
+  /// It takes both, so that a lone number cannot be mistaken for either.
+  RoundRange(Index first, std::optional<Index> past_last) : begin(first), end(past_last) {}
+
   Index begin = 0;
-  std::optional<Index> end = {};
+  std::optional<Index> end;
 };
 
 namespace detail {

@@ -1,151 +1,171 @@
-// Predictions from a forest, with the same bits on every backend. It includes nothing of training.
+// Predictions and SHAP values from a forest, with the same bits on every backend. It includes nothing of training.
 #pragma once
 
-#include <concepts>
 #include <optional>
 #include <vector>
 
-#include <hedgerow/data/detail/row_batch.hpp>
-#include <hedgerow/model/detail/packed_trees.hpp>
+#include <hedgerow/model/detail/margins.hpp>
+#include <hedgerow/model/detail/shap.hpp>
+#include <hedgerow/model/detail/walk_cpu.hpp>
+#include <hedgerow/model/prediction.hpp>
 
 namespace hedgerow::inline v1 {
 
-enum class Output {
-  value,   ///< A column for each output, after the objective's transform. For multi:softmax, one of classes.
-  margin,  ///< A column for each output, before the transform.
-  leaf,    ///< A column for each tree, with the number of the node that the row reached.
-};
-
-struct PredictOptions {
-  Output output = Output::value;
-  std::optional<Index> rounds = {};  ///< Use only the first rounds.
-  InputView base_margin = {};        ///< A column for each output, from which margins start instead of the base score.
-};
-
-/// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
-template <class P>
-concept Predicts = requires(const P predictor, Features features, MatrixView<float> out, PredictOptions options) {
-  { predictor.columns(options) } -> std::same_as<Index>;
-  predictor.predict(features, out, options);
-};
-
+/// It never changes once built, so any number of threads may call it at once.
 template <Backend B>
 class Predictor {
  public:
   /// Checks the forest and copies it to the backend. Blocks.
-  Predictor(DeviceContext<B>& context, const Forest& forest)
-      : context_(&context),
-        transform_(checked(forest).transform),
-        features_(forest.features),
-        round_ends_(forest.round_ends),
-        base_margins_(detail::base_margins(context, forest)),
-        trees_(context, forest.trees) {}
+  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options = {})
+      : Predictor(context, forest, options, checked_packing(forest)) {}
 
   Index columns(const PredictOptions& options = {}) const {
-    const Index trees = tree_count(options);
-    return options.output == Output::leaf ? trees : gives_classes(options) ? 1 : base_margins_.size();
+    const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_);
+    if (options.output == Output::leaf) return trees.end - trees.begin;
+    if (!options.needs_shap()) return gives_classes(options) ? 1 : outputs();
+    const Index width = features_ + 1, block = options.output == Output::interactions ? width * width : width;
+    detail::require(block <= most_cells / outputs(),
+                    "one row's SHAP values would not fit in any memory: the model has ", features_, " features and ",
+                    outputs(), " outputs");
+    return outputs() * block;
   }
 
-  /// Each view may be in either memory. Blocks unless the features are dense and all are in the backend's.
+  /// Each view may be in either memory. If all are in the backend's, the call blocks only to check a sparse matrix.
   void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
     detail::check_view(*context_, out, "predictions");
-    detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
-                    " features but the model has ", features_);
     detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
                     features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
-    Buffer<float, B> storage(*context_);
-    PredictOptions resident = options;
-    if (!options.base_margin.empty()) resident.base_margin = checked_base_margin(options, out.rows, storage);
-    detail::for_each_batch(*context_, features, [&](Index first, const detail::RowBatch& batch) {
-      const MatrixView<float> part = out.slice(first, batch.rows);
-      if (out.memory == B::memory) return predict_in_place(batch, part, from_row(first, resident));
-      predict_to_host(batch, part, from_row(first, resident));
-    });
-    if (features.memory() != B::memory || !features.dense()) context_->synchronize();
+    if (out.memory == B::memory) {
+      return for_each_part(features, options, [&](Index first, const Part& part) {
+        compute(part, options, out.slice(first, part.rows()));
+      });
+    }
+    const auto copy = [&](Index first, MatrixView<const float> batch) {
+      for (Index row = 0; row < batch.rows; ++row) {
+        for (Index k = 0; k < batch.columns; ++k) out(first + row, k) = batch(row, k);
+      }
+    };
+    predict_in_batches(features, BatchReceiver{copy}, options);
   }
 
   /// Row-major predictions in host memory. Blocks.
   std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const {
-    std::vector<float> out(detail::greater<Index>(features.rows(), 0) * columns(options));
-    predict(features, row_major(out.data(), features.rows(), columns(options)), options);
+    const Index rows = detail::greater<Index>(features.rows(), 0), width = columns(options);
+    detail::require(width == 0 || rows <= most_cells / width,
+                    "the predictions are too many to hold: take them in batches");
+    std::vector<float> out(rows * width);
+    predict(features, row_major(out.data(), features.rows(), width), options);
     return out;
   }
 
+  /// Blocks.
+  void predict_in_batches(const Features& features, const BatchReceiver& receiver,
+                          const PredictOptions& options = {}) const {
+    detail::require(receiver.receive && receiver.most_rows > 0,
+                    "a BatchReceiver needs a function, and most_rows above 0");
+    const Index width = columns(options), step = detail::lesser(receiver.most_rows, detail::batch_rows(width));
+    Buffer<float, B> cells(*context_);
+    std::vector<float> on_host;
+    for_each_part(features, options, [&](Index first, const Part& part) {
+      for (Index done = 0; done < part.rows(); done += step) {
+        const Index rows = detail::lesser(step, part.rows() - done);
+        cells.resize(rows * width);
+        compute(part.slice(done, rows), options, row_major(cells.data(), rows, width, B::memory));
+        on_host.resize(cells.size());
+        context_->copy(cells.data(), cells.size(), on_host.data());
+        context_->synchronize();
+        receiver.receive(first + done, row_major(on_host.data(), rows, width));
+      }
+    });
+  }
+
  private:
-  static const detail::Task& checked(const Forest& forest) {
+  static constexpr Index most_cells = Index{1} << 44;
+
+  /// Some rows, and the margins that they start from, in backend memory.
+  struct Part {
+    detail::RowSource features;
+    InputView start;
+
+    Index rows() const { return start.rows(); }
+    Part slice(Index first, Index count) const { return Part{features.slice(first, count), start.slice(first, count)}; }
+  };
+
+  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options,
+            const detail::Packing& packing)
+      : context_(&context),
+        transform_(detail::task_of(forest.objective).transform),
+        features_(forest.features),
+        round_ends_(forest.round_ends),
+        base_margins_(detail::base_margins(context, forest)),
+        walk_(context, packing) {
+    if (options.shap) shap_.emplace(context, forest, packing);
+  }
+
+  static detail::Packing checked_packing(const Forest& forest) {
     detail::check_forest(forest);
-    return detail::task_of(forest.objective);
+    return detail::Packing(forest.trees);
   }
 
-  InputView checked_base_margin(const PredictOptions& options, Index rows, Buffer<float, B>& storage) const {
-    const InputView& given = options.base_margin;
-    detail::check_view(*context_, given, "base_margin");
-    detail::require(options.output != Output::leaf,
-                    "base_margin has no effect on which leaf a row reaches: leave it out");
-    detail::require(given.rows() == rows && given.columns() == base_margins_.size(), "base_margin needs ", rows, " by ",
-                    base_margins_.size(), " cells, not ", given.rows(), " by ", given.columns());
-    return detail::resident(*context_, given, storage);
-  }
-
-  static PredictOptions from_row(Index first, PredictOptions options) {
-    InputView& given = options.base_margin;
-    if (!given.empty()) given = given.slice(first, given.rows() - first);
-    return options;
-  }
-
-  Index tree_count(const PredictOptions& options) const {
-    const Index all = detail::length(round_ends_), rounds = options.rounds.value_or(all);
-    detail::require(rounds >= 0 && rounds <= all, "cannot predict with ", rounds, " rounds: the model has ", all);
-    return rounds == 0 ? 0 : round_ends_[rounds - 1];
-  }
+  Index outputs() const { return base_margins_.size(); }
 
   bool gives_classes(const PredictOptions& options) const {
     return options.output == Output::value && transform_ == detail::Transform::best_class;
   }
 
-  void predict_in_place(const detail::RowBatch& features, const MatrixView<float>& out,
-                        const PredictOptions& options) const {
-    if (options.output == Output::leaf) {
-      const auto trees = trees_.view().first(tree_count(options));
-      return context_->for_each(out.rows, detail::WriteLeaves<detail::RowBatch>{trees, features, out}, trees_.grain);
-    }
-    if (gives_classes(options)) return predict_classes(features, out, options);
-    sum_leaves(features, out, options);
-    if (options.output == Output::value) context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
+  /// Checks the call, and calls `visit(first_row, part)` on its rows in order.
+  template <class Visit>
+  void for_each_part(const Features& features, const PredictOptions& options, const Visit& visit) const {
+    detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
+                    " features but the model has ", features_);
+    detail::require(shap_ || !options.needs_shap(), "SHAP values need a Predictor that is built with {.shap = true}");
+    Buffer<float, B> storage(*context_);
+    const InputView start =
+        detail::first_margins(base_margins_, own_margins(options, features.rows(), storage), features.rows());
+    detail::for_each_source(*context_, features, [&](Index first, const detail::RowSource& source) {
+      visit(first, Part{source, start.slice(first, source.batch.rows)});
+    });
+    if (features.memory() != B::memory) context_->synchronize();
   }
 
-  void sum_leaves(const detail::RowBatch& features, const MatrixView<float>& margins,
-                  const PredictOptions& options) const {
-    const auto trees = trees_.view().first(tree_count(options));
-    detail::start_margins(*context_, base_margins_, options.base_margin, margins);
-    context_->for_each(margins.rows, detail::AddLeaves<detail::RowBatch>{trees, features, margins}, trees_.grain);
+  InputView own_margins(const PredictOptions& options, Index rows, Buffer<float, B>& storage) const {
+    const InputView& given = options.base_margin;
+    if (given.empty()) return given;
+    detail::check_view(*context_, given, "base_margin");
+    detail::require(options.output != Output::leaf,
+                    "base_margin has no effect on which leaf a row reaches: leave it out");
+    detail::require(given.rows() == rows && given.columns() == outputs(), "base_margin needs ", rows, " by ", outputs(),
+                    " cells, not ", given.rows(), " by ", given.columns());
+    return detail::resident(*context_, given, storage);
   }
 
-  /// The margins are wider than the result, so they need memory of their own.
-  void predict_classes(const detail::RowBatch& features, const MatrixView<float>& out,
-                       const PredictOptions& options) const {
-    const Index classes = base_margins_.size(), step = detail::batch_rows(classes);
-    Buffer<float, B> cells(*context_, detail::lesser(step, out.rows) * classes);
-    for (Index first = 0; first < out.rows; first += step) {
-      const auto margins = row_major(cells.data(), detail::lesser(step, out.rows - first), classes, B::memory);
-      sum_leaves(features.slice(first, margins.rows), margins, from_row(first, options));
-      context_->for_each(margins.rows, detail::TransformRow{transform_, margins, out.slice(first, margins.rows)});
-    }
+  void compute(const Part& part, const PredictOptions& options, const MatrixView<float>& out) const {
+    const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_);
+    if (shap_ && options.needs_shap())
+      return shap_->run(part.features, part.start, trees, options.output == Output::interactions, out);
+    if (options.output == Output::leaf) return walk_.run(detail::WalkWork{part.features, trees, out, true});
+    if (gives_classes(options)) return choose_classes(part, trees, out);
+    sum_leaves(part, trees, out);
+    if (options.output == Output::value && transform_ != detail::Transform::identity)
+      context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
   }
 
-  void predict_to_host(const detail::RowBatch& features, const MatrixView<float>& out,
-                       const PredictOptions& options) const {
-    Buffer<float, B> staging(*context_);
-    const Index step = detail::batch_rows(out.columns);
+  void sum_leaves(const Part& part, detail::TreeRange trees, const MatrixView<float>& margins) const {
+    context_->for_each(margins.rows, detail::SetMargins{part.start, margins});
+    walk_.run(detail::WalkWork{part.features, trees, margins, false});
+  }
+
+  /// The margins are wider than the result, so they need memory of their own. A CPU keeps a few on the stack.
+  void choose_classes(const Part& part, detail::TreeRange trees, const MatrixView<float>& out) const {
+    constexpr Index few = 4096;
+    float on_stack[few];
+    const Index step = detail::batch_rows(outputs()), size = detail::lesser(step, out.rows) * outputs();
+    Buffer<float, B> storage(*context_, B::memory == Memory::host && size <= few ? 0 : size);
     for (Index first = 0; first < out.rows; first += step) {
       const Index rows = detail::lesser(step, out.rows - first);
-      staging.resize(rows * out.columns);
-      predict_in_place(features.slice(first, rows), row_major(staging.data(), rows, out.columns, B::memory),
-                       from_row(first, options));
-      const std::vector<float> cells = context_->download(staging.span());
-      for (Index row = 0; row < rows; ++row) {
-        for (Index k = 0; k < out.columns; ++k) out(first + row, k) = cells[row * out.columns + k];
-      }
+      const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), B::memory);
+      sum_leaves(part.slice(first, rows), trees, margins);
+      context_->for_each(rows, detail::TransformRow{transform_, margins, out.slice(first, rows)});
     }
   }
 
@@ -154,7 +174,8 @@ class Predictor {
   Index features_;
   std::vector<Index> round_ends_;
   Buffer<float, B> base_margins_;
-  detail::PackedTrees<B> trees_;
+  detail::Walk<B> walk_;
+  std::optional<detail::Shap<B>> shap_;
 };
 
 }  // namespace hedgerow::inline v1

@@ -14,7 +14,7 @@
 #include <vector>
 
 #include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/model/predictor.hpp>
+#include <hedgerow/model/prediction.hpp>
 #include <hedgerow/train/settings.hpp>
 
 namespace hedgerow::inline v1 {
@@ -45,6 +45,9 @@ class Booster {
   /// Row-major.
   virtual std::vector<float> predict(const Forest& forest, const Features& features,
                                      const PredictOptions& options = {}) = 0;
+
+  virtual void predict_in_batches(const Forest& forest, const Features& features, const BatchReceiver& receiver,
+                                  const PredictOptions& options = {}) = 0;
 };
 
 /// The ranks that a booster trains with.

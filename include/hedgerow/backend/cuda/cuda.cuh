@@ -135,8 +135,9 @@ class Cuda {
     const auto binding = bind();
     const auto* entry = reinterpret_cast<const void*>(kernel);
     if (shape.shared_bytes > properties_.sharedMemPerBlock) {
+      // The limit is shared by all threads, so each sets it to the most. Such kernels have no static shared memory.
       detail::check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              static_cast<int>(shape.shared_bytes)),
+                                              static_cast<int>(properties_.sharedMemPerBlockOptin)),
                          "reserving shared memory");
     }
     void* pointers[] = {static_cast<void*>(&arguments)...};

@@ -52,20 +52,26 @@ struct GatherRow {
   }
 };
 
+template <Backend B>
+void check_columnar_view(DeviceContext<B>& context, const ColumnarView& view) {
+  require(view.rows >= 0, "a columnar view cannot have ", view.rows, " rows");
+  for (Index c = 0; c < length(view.columns) && view.rows > 0; ++c) {
+    const ColumnView& column = view.columns[c];
+    require(column.offset >= 0 && column.element >= Element::bit && column.element <= Element::float64, "column ", c,
+            " has a negative offset or an unknown element type");
+    const std::string name = join("column ", c);
+    context.check_placement(column.data, view.memory, name);
+    if (column.validity != nullptr) context.check_placement(column.validity, view.memory, name);
+  }
+}
+
 /// Holds one batch at a time.
 template <Backend B>
 class ColumnarRows {
  public:
   ColumnarRows(DeviceContext<B>& context, const ColumnarView& view)
       : context_(context), view_(view), columns_(context, view.columns), rows_(context) {
-    require(view.rows >= 0, "a columnar view cannot have ", view.rows, " rows");
-    for (Index c = 0; c < length(view.columns) && view.rows > 0; ++c) {
-      const ColumnView& column = view.columns[c];
-      require(column.offset >= 0 && column.element >= Element::bit && column.element <= Element::float64, "column ", c,
-              " has a negative offset or an unknown element type");
-      context.check_placement(column.data, view.memory, join("column ", c));
-      if (column.validity != nullptr) context.check_placement(column.validity, view.memory, join("column ", c));
-    }
+    check_columnar_view(context, view);
   }
 
   /// The next rows from `first`, which last until the next call.

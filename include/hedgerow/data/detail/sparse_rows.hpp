@@ -102,6 +102,7 @@ template <Backend B>
 void check_sparse_view(DeviceContext<B>& context, const SparseView& view) {
   require(view.rows >= 0 && view.columns >= 0 && view.columns <= INT32_MAX, "a sparse view cannot be ", view.rows,
           " by ", view.columns);
+  require(!view.trusted || !view.by_column, "only CSR can be trusted, since CSC is sorted into rows first");
   check_view(context, view.values, "the sparse values");
   require(view.values.empty() || view.values.columns() == 1, "the sparse values must be one column");
   if (view.rows > 0) context.check_placement(view.offsets.data(), view.values.memory(), "the sparse offsets");
@@ -127,10 +128,12 @@ class SparseRows {
   /// The next rows from `first`: all that are left, unless they must be copied from the host and are many. Blocks.
   SparseLines rows_from(Index first) {
     SparseLines lines{view_.by_column ? view_.columns : view_.rows, view_.offsets, view_.indices, view_.values};
-    if (view_.values.memory() != B::memory) lines = upload(lines, first);
-    const LineFaults faults =
-        context_.reduce(lines.count, InspectLine{lines, view_.by_column ? view_.rows : view_.columns},
-                        LineFaults::Merge{}, LineFaults{});
+    if (view_.values.memory() != B::memory) {
+      lines = upload(lines, first);
+    } else if (view_.trusted) {
+      return lines;
+    }
+    const LineFaults faults = inspect(lines);
     if (faults.bad_offsets != LineFaults::none) refuse_offsets(first + faults.bad_offsets);
     if (faults.bad_index != LineFaults::none) {
       throw InputError(join(line_name(first + faults.bad_index), " of the sparse matrix has an index outside its ",
@@ -140,6 +143,13 @@ class SparseRows {
   }
 
  private:
+  /// A CPU looks at a lone row without a reduction's memory and lock.
+  LineFaults inspect(const SparseLines& lines) {
+    const InspectLine inspect_line{lines, view_.by_column ? view_.rows : view_.columns};
+    if (B::memory == Memory::host && lines.count == 1) return inspect_line(0);
+    return context_.reduce(lines.count, inspect_line, LineFaults::Merge{}, LineFaults{});
+  }
+
   std::string line_name(Index line) const { return join(view_.by_column ? "column " : "row ", line); }
 
   [[noreturn]] void refuse_offsets(Index line) const {

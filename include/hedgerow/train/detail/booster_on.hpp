@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/model/predictor.hpp>
 #include <hedgerow/train/booster.hpp>
 #include <hedgerow/train/detail/named.hpp>
 #include <hedgerow/train/trainer.hpp>
@@ -97,7 +98,12 @@ class BoosterOn final : public Booster {
   }
 
   std::vector<float> predict(const Forest& forest, const Features& features, const PredictOptions& options) override {
-    return Predictor(context_, forest).predict(features, options);
+    return Predictor(context_, forest, PredictorOptions{options.needs_shap()}).predict(features, options);
+  }
+
+  void predict_in_batches(const Forest& forest, const Features& features, const BatchReceiver& receiver,
+                          const PredictOptions& options) override {
+    Predictor(context_, forest, PredictorOptions{options.needs_shap()}).predict_in_batches(features, receiver, options);
   }
 
  private:

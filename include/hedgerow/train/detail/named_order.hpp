@@ -27,7 +27,8 @@ inline RankingOptions read_ranking_options(ValueReader& values, bool uses_gain) 
 
 /// Empty unless the name is one of rank:ndcg, rank:map and rank:pairwise, whose own metric is NDCG.
 template <Backend B>
-std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, bool with_own_metric, ValueReader& values) {
+std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, bool with_own_metric,
+                                                       ValueReader& values) {
   if (name == RankNdcg().name()) return RankNdcg(read_ranking_options(values, /*uses_gain=*/true));
   if (name == RankMap().name()) return RankMap(read_ranking_options(values, /*uses_gain=*/false));
   if (name == RankPairwise().name()) return RankPairwise(read_ranking_options(values, with_own_metric));

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include <hedgerow/model/detail/margins.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/objective.hpp>
 #include <hedgerow/train/detail/shared_schema.hpp>
@@ -47,7 +48,8 @@ class ScoredRows {
 
   void start(DeviceContext<B>& context, const Buffer<float, B>& base_margins) {
     margins_.resize(targets().rows() * outputs_);
-    start_margins(context, base_margins, base_margin(), margins());
+    context.for_each(targets().rows(),
+                     SetMargins{first_margins(base_margins, base_margin(), targets().rows()), margins()});
   }
 
   /// Collective. Walks the raw features through trees that were grown on other bins.

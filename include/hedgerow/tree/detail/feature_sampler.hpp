@@ -57,6 +57,16 @@ struct ListLowestTickets {
   }
 };
 
+template <class B>
+struct TicketLoop {
+  static void run(DeviceContext<B>& context, const ListLowestTickets& work, Index nodes) {
+    context.for_each(nodes, work, divide_up(1024, work.drawn));
+  }
+};
+
+template <>
+struct TicketLoop<Cuda>;
+
 template <Backend B>
 class FeatureSampler {
  public:
@@ -101,8 +111,8 @@ class FeatureSampler {
     lists_.resize(length(nodes) * per_node_);
     context_->for_each(tickets_.size(),
                        DrawTicket<N>{nodes.data(), level, random_[2], backend_weights_.data(), tickets_.data()});
-    context_->for_each(length(nodes), ListLowestTickets{tickets_.data(), per_level_, per_node_, lists_.data()},
-                       divide_up(1024, per_level_));
+    TicketLoop<B>::run(*context_, ListLowestTickets{tickets_.data(), per_level_, per_node_, lists_.data()},
+                       length(nodes));
     return {lists_.data(), per_node_, per_node_};
   }
 

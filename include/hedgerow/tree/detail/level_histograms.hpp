@@ -31,7 +31,7 @@ class LevelHistograms {
     // Subtraction needs all of the parent's features, but reads about a quarter of the rows, in a tuned loop. So a
     // node's own features must be far fewer to be quicker, and fetching a row costs about two. They never are if rows
     // are sparse, and so read whole, or if twice the histograms would be sent.
-    constexpr Index fewer = B::memory == Memory::host ? 10 : 64;
+    constexpr Index fewer = B::memory == Memory::host ? 10 : 128;
     listing_ = (per_node + 2) * fewer <= length(features) && alone_ &&
                std::ranges::none_of(columns_.pages(), &PageView::sparse);
     parents_ = {};

@@ -1,0 +1,37 @@
+// Two Reals that a CPU works on with one instruction. Real's own products are opaque, so no compiler would pair them.
+#pragma once
+
+#include <hedgerow/core/real.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+class alignas(16) RealPair {
+ public:
+  RealPair() = default;
+  HEDGEROW_HOST_DEVICE RealPair(Real first, Real second) : lanes_{first.to_double(), second.to_double()} {}
+
+  HEDGEROW_HOST_DEVICE Real operator[](int lane) const { return lanes_[lane]; }
+
+#ifdef __CUDA_ARCH__
+  HEDGEROW_HOST_DEVICE RealPair operator+(RealPair b) const { return {(*this)[0] + b[0], (*this)[1] + b[1]}; }
+  HEDGEROW_HOST_DEVICE RealPair operator*(RealPair b) const { return {(*this)[0] * b[0], (*this)[1] * b[1]}; }
+
+ private:
+  double lanes_[2];
+#else
+  HEDGEROW_HOST_DEVICE RealPair operator+(RealPair b) const {
+    b.lanes_ = lanes_ + b.lanes_;
+    return b;
+  }
+
+  HEDGEROW_HOST_DEVICE RealPair operator*(RealPair b) const {
+    b.lanes_ = opaque(lanes_ * b.lanes_);
+    return b;
+  }
+
+ private:
+  double lanes_ __attribute__((vector_size(16)));
+#endif
+};
+
+}  // namespace hedgerow::inline v1::detail

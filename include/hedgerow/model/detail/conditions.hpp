@@ -1,0 +1,105 @@
+// Which way a value goes at a split. It is read as a key in which nothing is missing, so a test is one comparison.
+#pragma once
+
+#include <algorithm>
+#include <compare>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <hedgerow/core/keys.hpp>
+#include <hedgerow/model/forest.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+enum class Reading : std::uint32_t { missing_right, missing_left, category };
+
+inline constexpr Key last_key = 0xffffffffU;
+
+/// A feature, and how some splits read it.
+struct Slot {
+  std::int32_t feature;
+  Reading reading;
+
+  static Slot of(const TreeNode& split) {
+    const Reading numeric = split.missing_left ? Reading::missing_left : Reading::missing_right;
+    return {split.feature, split.is_categorical() ? Reading::category : numeric};
+  }
+
+  HEDGEROW_HOST_DEVICE Key key(float value) const {
+    if (reading == Reading::category) return category_key(value);
+    // Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
+    const Key present = greater(key_of(value), key_of(-largest_float));
+    const Key absent = reading == Reading::missing_left ? 0 : last_key;
+    const Key mask = 0 - static_cast<Key>(is_missing(value));  // a branch would be mispredicted
+    return (absent & mask) | (present & ~mask);
+  }
+
+  auto operator<=>(const Slot&) const = default;
+
+ private:
+  /// 0 if it is missing, else its code plus one. As in XGBoost, a fraction is dropped, and a code that is negative or
+  /// beyond what floats can count is in no set.
+  HEDGEROW_HOST_DEVICE static Key category_key(float value) {
+    if (is_missing(value)) return 0;
+    return key_of(value) < key_of(0) || value >= 0x1p24F ? last_key : static_cast<Key>(value) + 1;
+  }
+};
+
+/// The keys that go right at a categorical split: a bit for each of the low ones, and a sorted list of the others. The
+/// words are the number of words of bits, the length of the list, the bits, a zero, and the list.
+struct KeySet {
+  const std::uint32_t* words;
+
+  HEDGEROW_HOST_DEVICE bool holds(Key key) const {
+    const std::uint32_t dense = words[0], listed = words[1];
+    if (listed != 0 && key / 32 >= dense) {
+      const std::uint32_t* list = words + dense + 3;
+      return list[first_where(0, listed - 1, [&](Index i) { return list[i] >= key; })] == key;
+    }
+    return (words[2 + lesser(key / 32, dense)] >> key % 32 & 1) != 0;
+  }
+};
+
+/// `bound` is a threshold's key, or where a set begins.
+HEDGEROW_HOST_DEVICE inline bool goes_left(Key key, std::uint32_t bound, bool categorical, const std::uint32_t* sets) {
+  return categorical ? !KeySet{sets + bound}.holds(key) : key < bound;
+}
+
+/// Collects the sets of the splits that it is shown. The first set is empty.
+class SplitBounds {
+ public:
+  std::uint32_t add(const Tree& tree, const TreeNode& split) {
+    if (!split.is_categorical()) return key_of(split.threshold);
+    const std::vector<std::int32_t>& codes = tree.category_sets[split.categories];
+    const Index begin = length(sets_);
+    require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
+    // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
+    const Index dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
+    sets_.resize(begin + dense + 3);
+    sets_[begin] = static_cast<std::uint32_t>(dense);
+    sets_[begin + 2] = split.missing_left ? 0 : 1;
+    for (const std::int32_t code : codes) {
+      const auto key = static_cast<Key>(code + 1);
+      if (key / 32 < dense) {
+        sets_[begin + 2 + key / 32] |= 1U << key % 32;
+      } else {
+        sets_.push_back(key);
+        ++sets_[begin + 1];
+      }
+    }
+    return static_cast<std::uint32_t>(begin);
+  }
+
+  const std::vector<std::uint32_t>& sets() const { return sets_; }
+
+ private:
+  std::vector<std::uint32_t> sets_ = {0, 0, 0};
+};
+
+template <class T>
+Index place_in(const std::vector<T>& sorted, const T& item) {
+  return std::lower_bound(sorted.begin(), sorted.end(), item) - sorted.begin();
+}
+
+}  // namespace hedgerow::inline v1::detail

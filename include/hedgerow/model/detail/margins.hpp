@@ -1,0 +1,29 @@
+// Where margins start.
+#pragma once
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/model/forest.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <Backend B>
+Buffer<float, B> base_margins(DeviceContext<B>& context, const Forest& forest) {
+  return Buffer(context, margins_of(forest.base_score, task_of(forest.objective)));
+}
+
+/// The rows' own margins if there are any, and otherwise the model's for each row.
+template <Backend B>
+InputView first_margins(const Buffer<float, B>& of_model, const InputView& of_rows, Index rows) {
+  return of_rows.empty() ? MatrixView<const float>{of_model.data(), rows, of_model.size(), 0, 1, B::memory} : of_rows;
+}
+
+struct SetMargins {
+  InputView first;
+  MatrixView<float> margins;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    for (Index k = 0; k < margins.columns; ++k) margins(row, k) = first(row, k);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

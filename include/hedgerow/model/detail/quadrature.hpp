@@ -1,0 +1,38 @@
+// Gauss-Legendre quadrature on [0, 1]: a sum over n points that is the exact integral of a polynomial of degree 2n - 1.
+#pragma once
+
+#include <numbers>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/core/real.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+struct QuadraturePoint {
+  Real place, weight;
+};
+
+/// The points are the roots of Legendre's polynomial. No library function has a part in them, so they have the same
+/// bits everywhere.
+inline std::vector<QuadraturePoint> gauss_legendre(int count) {
+  const auto cosine = [](Real angle) {
+    Real sum = 1;
+    for (int k = 30; k > 0; k -= 2) sum = 1 - sum * angle * angle / (k * (k - 1));
+    return sum;
+  };
+  std::vector<QuadraturePoint> points;
+  for (int root = 0; root < count; ++root) {
+    Real x = cosine(Real(std::numbers::pi) * (root + 0.75) / (count + 0.5)), slope = 0;
+    for (int step = 0; step < 6; ++step) {  // Newton's method doubles the digits of a guess that has two
+      Real value = x, lower = 1;
+      for (int n = 2; n <= count; ++n) lower = std::exchange(value, ((2 * n - 1) * x * value - (n - 1) * lower) / n);
+      slope = count * (lower - x * value) / ((1 - x) * (1 + x));
+      x -= value / slope;
+    }
+    points.push_back({(1 - x) / 2, 1 / ((1 - x) * (1 + x) * slope * slope)});
+  }
+  return points;
+}
+
+}  // namespace hedgerow::inline v1::detail

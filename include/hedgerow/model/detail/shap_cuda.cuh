@@ -1,0 +1,37 @@
+// SHAP's passes on a GPU, with each thread's stack of splits in shared memory.
+#pragma once
+
+#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/model/detail/shap.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <int Threads>
+struct SharedStack {
+  ShapLevel* levels;
+  __device__ ShapLevel* operator[](int depth) const { return levels + depth * Threads; }
+};
+
+/// A block keeps to one part, so its threads take the same steps and share the terms that they fetch.
+template <int Threads>
+HEDGEROW_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work, Index blocks_per_part) {
+  extern __shared__ ShapLevel shared_levels[];
+  const Index row = blockIdx.x % blocks_per_part * Threads + threadIdx.x;
+  const Index part = blockIdx.x / blocks_per_part;
+  for (Index pass = work.first_pass(part), end = work.first_pass(part + 1); pass < end && row < work.rows; ++pass)
+    work.add<1>(part, pass, row, SharedStack<Threads>{shared_levels + threadIdx.x});
+}
+
+template <>
+struct ShapLoop<Cuda> {
+  static void run(DeviceContext<Cuda>& context, const ShapWork& work) {
+    constexpr int threads = 64, least_blocks = 3;  // with fewer on a multiprocessor, global memory is quicker
+    Cuda& gpu = context.backend();
+    const std::size_t bytes = sizeof(ShapLevel) * threads * work.levels;
+    if (least_blocks * bytes > gpu.properties().sharedMemPerBlockOptin) return PlainShapLoop<Cuda>::run(context, work);
+    const Index blocks = divide_up(work.rows, threads);
+    gpu.launch(Cuda::Shape{blocks * work.parts, threads, bytes}, shap_kernel<threads>, work, blocks);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

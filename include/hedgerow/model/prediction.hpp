@@ -1,0 +1,46 @@
+// What to ask of a predictor.
+#pragma once
+
+#include <concepts>
+#include <functional>
+
+#include <hedgerow/data/features.hpp>
+#include <hedgerow/model/forest.hpp>
+
+namespace hedgerow::inline v1 {
+
+enum class Output {
+  value,         ///< A column for each output, after the objective's transform. For multi:softmax, one of classes.
+  margin,        ///< A column for each output, before the transform.
+  leaf,          ///< A column for each tree, with the number of the node that the row reached.
+  contribs,      ///< For each output, the SHAP value of each feature and then the bias. They add up to the margin.
+  interactions,  ///< For each output, a square of SHAP interaction values, each row of which adds up to one of those.
+};
+
+struct PredictOptions {
+  Output output = Output::value;
+  RoundRange rounds = {};
+  InputView base_margin = {};  ///< A column for each output, from which margins start instead of the base score.
+
+  bool needs_shap() const { return output == Output::contribs || output == Output::interactions; }
+};
+
+struct PredictorOptions {
+  bool shap = false;  ///< Builds the tables that `contribs` and `interactions` need, at about 300 bytes a split.
+};
+
+/// Takes predictions that may be too large to hold at once.
+struct BatchReceiver {
+  /// Called in order of rows. The batch is row-major in host memory, and lasts for the call.
+  std::function<void(Index first_row, MatrixView<const float> batch)> receive = {};
+  Index most_rows = INT64_MAX;  ///< A batch also keeps to 64 MiB, or to one row if that is more.
+};
+
+/// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
+template <class P>
+concept Predicts = requires(const P predictor, Features features, MatrixView<float> out, PredictOptions options) {
+  { predictor.columns(options) } -> std::same_as<Index>;
+  predictor.predict(features, out, options);
+};
+
+}  // namespace hedgerow::inline v1
