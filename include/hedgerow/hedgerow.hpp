@@ -4,7 +4,9 @@
 #include <hedgerow/backend/cpu/cpu.hpp>
 #include <hedgerow/collective/threads.hpp>
 #include <hedgerow/metric/auc.hpp>
+#include <hedgerow/model/importance.hpp>
 #include <hedgerow/model/predictor.hpp>
+#include <hedgerow/model/slice.hpp>
 #include <hedgerow/objective/classification.hpp>
 #include <hedgerow/objective/quantiles.hpp>
 #include <hedgerow/objective/ranking.hpp>

@@ -1,0 +1,39 @@
+// How much a forest's splits rely on each feature.
+#pragma once
+
+#include <map>
+
+#include <hedgerow/model/detail/visits.hpp>
+#include <hedgerow/model/forest.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Of the splits on one feature. XGBoost calls the count "weight", and the means "gain" and "cover".
+struct Importance {
+  Index count = 0;
+  double total_gain = 0;
+  double total_cover = 0;
+
+  double mean_gain() const { return count == 0 ? 0 : total_gain / static_cast<double>(count); }
+  double mean_cover() const { return count == 0 ? 0 : total_cover / static_cast<double>(count); }
+  bool operator==(const Importance&) const = default;
+};
+
+/// By feature, for those that some split uses. As in XGBoost, the trees' weights play no part.
+inline std::map<Index, Importance> feature_importance(const Forest& forest) {
+  detail::check_forest(forest);
+  std::map<Index, Importance> features;
+  for (const Tree& tree : forest.trees) {
+    for (const detail::Visit& visit : detail::visits_of(tree)) {
+      const TreeNode& node = tree.nodes[visit.node];
+      if (node.is_leaf()) continue;
+      Importance& importance = features[node.feature];
+      ++importance.count;
+      importance.total_gain += node.gain;
+      importance.total_cover += node.cover;
+    }
+  }
+  return features;
+}
+
+}  // namespace hedgerow::inline v1
