@@ -36,6 +36,7 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 
 hedgerow_add_tests(host_tests host)
 hedgerow_add_unit(host_tests host_tests cpp
+  model/importance_test.cpp model/slice_test.cpp
   core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp train/traffic_test.cpp)
@@ -58,7 +59,7 @@ add_subdirectory(files)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
-foreach(job cv interrupt rounds targets)
+foreach(job cv inspect interrupt rounds targets)
   add_test(NAME command.${job} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${job}_test.py)
   set_tests_properties(command.${job} PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
 endforeach()

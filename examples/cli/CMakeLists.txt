@@ -3,6 +3,8 @@ add_subdirectory(files)
 
 add_executable(hedgerow_command bridge.cpp cv.cpp devices.cpp failure.cpp inputs.cpp interrupts.cpp job.cpp main.cpp
                                 models.cpp predict.cpp progress_bar.cpp report.cpp train.cpp)
+target_sources(hedgerow_command PRIVATE inspect.cpp printable.cpp views/importance_bars.cpp views/labels.cpp
+                                        views/summary.cpp views/tree_dot.cpp views/tree_text.cpp)
 set_target_properties(hedgerow_command PROPERTIES OUTPUT_NAME hedgerow)
 target_link_libraries(hedgerow_command PRIVATE hedgerow_boosters hedgerow_files hedgerow::json CLI11::CLI11 hedgerow_warnings)
 

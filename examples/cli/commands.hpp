@@ -34,10 +34,18 @@ struct PredictArguments {
   std::vector<std::string> parameters;
 };
 
+struct InspectArguments {
+  std::filesystem::path model;
+  std::optional<std::int64_t> tree;
+  bool dot = false;
+  std::int64_t top = 20;
+};
+
 /// These two join the job.
 void train(const TrainArguments& arguments, Job& job);
 void cross_validate(const CvArguments& arguments, Job& job);
 
 void predict(const PredictArguments& arguments);
+void inspect(const InspectArguments& arguments);
 
 }  // namespace cli

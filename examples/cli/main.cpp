@@ -100,6 +100,18 @@ void add_predict(CLI::App& app, cli::PredictArguments& to) {
   command.callback([&] { cli::predict(to); });
 }
 
+void add_inspect(CLI::App& app, cli::InspectArguments& to) {
+  CLI::App& command = *app.add_subcommand("inspect", "Show a model's summary and important features, or one tree");
+  command.add_option("--model", to.model, "The model to show")->required();
+  CLI::Option* tree = command.add_option("--tree", to.tree, "Show this tree, counting from 0")->check(at_least(0));
+  CLI::Option* dot = command.add_flag("--dot", to.dot, "Write that tree, or else the first, for Graphviz");
+  command.add_option("--top", to.top, "How many features the summary ranks")
+      ->check(at_least(1))
+      ->capture_default_str()
+      ->excludes(tree, dot);
+  command.callback([&] { cli::inspect(to); });
+}
+
 int run(int count, char** words, cli::Job& job) {
   CLI::App app("Gradient-boosted trees on a CPU or a GPU, with the same model on both.", "hedgerow");
   app.set_version_flag("--version", std::string(hedgerow::version));
@@ -107,9 +119,11 @@ int run(int count, char** words, cli::Job& job) {
   cli::TrainArguments train;
   cli::CvArguments cv;
   cli::PredictArguments predict;
+  cli::InspectArguments inspect;
   add_train(app, train, job);
   add_cv(app, cv, job);
   add_predict(app, predict);
+  add_inspect(app, inspect);
   try {
     app.parse(count, words);
     return 0;

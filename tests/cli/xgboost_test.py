@@ -77,6 +77,25 @@ class BesideXgboost(unittest.TestCase):
                 np.testing.assert_allclose(self.predict("theirs.json"), theirs.predict(data).ravel(), atol=1e-6)
                 np.testing.assert_allclose(ours, theirs.predict(data).ravel(), atol=1e-4)
 
+    def importance(self, model):
+        """The table's numbers, under XGBoost's names for them."""
+        text = subprocess.check_output([PROGRAM, "inspect", "--model", model], cwd=self.folder, encoding="utf-8")
+        rows = [line.split() for line in text.splitlines() if "%" in line]
+        kinds = enumerate(["total_gain", "total_cover", "weight", "gain", "cover"], start=-5)
+        return {kind: {row[0]: float(row[column]) for row in rows} for column, kind in kinds}
+
+    def test_importance_is_the_same(self):
+        pruned = {"tree_method": "exact", "gamma": 15}
+        for objective, parameters in product(OBJECTIVES, [{}, {"max_depth": 1}, {"num_parallel_tree": 3}, pruned]):
+            with self.subTest(objective | parameters):
+                theirs = xgboost.train(objective | parameters, self.save_table(objective["objective"]), 3)
+                theirs.save_model(self.folder / "theirs.json")
+                for kind, ours in self.importance("theirs.json").items():
+                    expected = theirs.get_score(importance_type=kind)
+                    self.assertEqual(ours.keys(), expected.keys())
+                    # Four digits are printed.
+                    np.testing.assert_allclose([ours[name] for name in expected], list(expected.values()), rtol=5.1e-4)
+
 
 if __name__ == "__main__":
     unittest.main()
