@@ -10,7 +10,7 @@ endfunction()
 
 # Each file is compiled for every backend: support/bench.hpp takes the one that the compiler implies.
 set(components backend/primitives_benchmark.cpp collective/threads_benchmark.cpp data/binning_benchmark.cpp
-  data/sparse_benchmark.cpp tree/tree_benchmark.cpp train/training_benchmark.cpp train/ranking_benchmark.cpp)
+  data/sparse_benchmark.cpp model/predictor_benchmark.cpp tree/tree_benchmark.cpp train/training_benchmark.cpp train/ranking_benchmark.cpp)
 
 hedgerow_add_benchmarks(cpu_benchmarks)
 hedgerow_add_unit(cpu_benchmarks components cpp ${components})
@@ -23,6 +23,17 @@ endif()
 
 hedgerow_add_benchmarks(files_benchmarks files/read_benchmark.cpp)
 target_link_libraries(files_benchmarks PRIVATE hedgerow_files)
+
+# These are run by peers/inference.py.
+add_executable(cpu_inference_times peers/inference_times.cpp)
+target_link_libraries(cpu_inference_times PRIVATE hedgerow::json hedgerow_warnings ${CMAKE_DL_LIBS})
+add_dependencies(benchmarks cpu_inference_times)
+if(HEDGEROW_HAS_CUDA)
+  add_executable(cuda_inference_times)
+  hedgerow_add_unit(cuda_inference_times inference_times cu peers/inference_times.cpp)
+  target_link_libraries(cuda_inference_times PRIVATE hedgerow::cuda hedgerow::json hedgerow_warnings ${CMAKE_DL_LIBS})
+  add_dependencies(benchmarks cuda_inference_times)
+endif()
 
 # These are run with mpirun.
 if(TARGET hedgerow::mpi)

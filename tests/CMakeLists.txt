@@ -18,8 +18,10 @@ endfunction()
 function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} component_tests ${extension}
     core/real_test.cpp core/ordering_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
-    data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp model/predictor_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
+    data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
+  hedgerow_add_unit(${target} model_tests ${extension}
+    model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp ${${target}_of_models})
   hedgerow_add_unit(${target} objective_tests ${extension}
     core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
     objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp
@@ -32,6 +34,7 @@ function(hedgerow_add_backend_tests target extension)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
+set(cpu_tests_of_models model/one_row_test.cpp)
 hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 
 hedgerow_add_tests(host_tests host)
@@ -44,8 +47,13 @@ target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
 
 # With this machine's fused and vector instructions, which must change no bit.
 hedgerow_add_tests(native_tests native)
-hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_model_test.cpp)
+hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_model_test.cpp model/shap_test.cpp)
 target_compile_options(native_tests PRIVATE -march=native -ffp-contract=fast)
+
+# Built on request, since not every compiler or kernel supports ThreadSanitizer.
+hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL model/threads_test.cpp)
+target_compile_options(race_tests PRIVATE -O1 -fsanitize=thread)
+target_link_options(race_tests PRIVATE -fsanitize=thread)
 
 add_test(NAME build.FastMathIsRefused COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -x c++
   -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/hedgerow/core/real.hpp)
@@ -71,6 +79,7 @@ if(NOT HEDGEROW_HAS_CUDA)
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
+set(cuda_tests_of_models model/graph_test.cu)
 hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu train/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 

@@ -23,6 +23,7 @@ from typing import Any
 import numpy as np
 
 from contenders import PEERS, Contender, Job, Result, Unsupported, hedgerow, installed
+from report import Row, print_table
 from sparse import SparseTable, write_libsvm
 from workloads import COMMON, TEST_ROWS, WORKLOADS, table
 
@@ -38,7 +39,6 @@ HEADER = [
     "Loss / ours",
     "Peak device bytes",
 ]
-Row = dict[str, str]  # by heading
 
 
 def loss_of(objective: str, predictions: np.ndarray, labels: np.ndarray) -> float:
@@ -114,15 +114,6 @@ def measure(workload: str, contenders: dict[str, Contender], args: argparse.Name
         return rows_of(workload, race(job, contenders, args.repeats), str(params["objective"]), test_y)
 
 
-def print_table(rows: list[Row]) -> None:
-    """As Markdown, without the columns that no row fills."""
-    headings = [heading for heading in HEADER if any(heading in row for row in rows)] or HEADER
-    lines = [[row.get(heading, "") for heading in headings] for row in rows]
-    widths = [max(map(len, column)) for column in zip(headings, *lines, strict=True)]
-    for line in [headings, ["-" * width for width in widths], *lines]:
-        print("| " + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)) + " |")
-
-
 def setting(word: str) -> tuple[str, Any]:
     name, text = word.split("=")
     for kind in (int, float):
@@ -164,7 +155,7 @@ def main() -> None:
     if args.ranks > 1:
         contenders[f"hedgerow, {args.ranks} ranks"] = partial(hedgerow, args.program, ranks=args.ranks)
     rows = [row for workload in args.workloads or WORKLOADS for row in measure(workload, contenders, args)]
-    print_table(rows)
+    print_table(HEADER, rows)
     if not any(row["Library"] == "hedgerow" for row in rows):
         sys.exit("hedgerow ran none of the workloads")
 

@@ -1,4 +1,4 @@
-// A round of training and its parts outside the tree, and prediction. Items are rows.
+// A round of training and its parts outside the tree. Items are rows.
 #include "support/bench.hpp"
 
 namespace training_benchmark {
@@ -38,14 +38,5 @@ void approx_step(benchmark::State& state, Bench& bench) {
   bench.measure(state, Bench::rows, [&] { trainer.step(); });
 }
 COMPONENT_BENCHMARK(approx_step);
-
-void predictor(benchmark::State& state, Bench& bench) {
-  hr::HistTrainer trainer{bench.context, hr::Logistic{}, {.max_depth = 8, .eta = 0.1}};
-  const hr::Predictor measured(bench.context, trainer.fit(bench.dataset(), state.range(0)));
-  hr::Buffer<float, Measured> out(bench.context, Bench::rows);
-  bench.measure(state, Bench::rows,
-                [&] { measured.predict(bench.table(), hr::row_major(out.data(), Bench::rows, 1, Measured::memory)); });
-}
-COMPONENT_BENCHMARK(predictor)->ArgName("trees")->Arg(20);
 
 }  // namespace training_benchmark

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include <hedgerow/model/prediction.hpp>
 
 #include "inputs.hpp"
 
@@ -25,6 +28,12 @@ struct CvArguments {
   std::filesystem::path report;
   std::vector<std::string> parameters;
 };
+
+inline const std::map<std::string, hedgerow::Output> output_kinds = {{"value", hedgerow::Output::value},
+                                                                     {"margin", hedgerow::Output::margin},
+                                                                     {"leaf", hedgerow::Output::leaf},
+                                                                     {"contribs", hedgerow::Output::contribs},
+                                                                     {"interactions", hedgerow::Output::interactions}};
 
 struct PredictArguments {
   DatasetSource data;

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <csignal>
-#include <string_view>
+#include <string>
 
 #include <unistd.h>
 
@@ -19,6 +19,7 @@ constexpr auto echo_time = std::chrono::milliseconds(250);
 std::atomic<Clock::time_point> first_signal;
 std::atomic<int> fatal_signal;
 std::atomic<bool> writing;
+std::string notice;  // set before the handler is
 static_assert(decltype(first_signal)::is_always_lock_free);
 
 /// Ending by the signal itself tells a calling script that it should stop too.
@@ -32,7 +33,6 @@ void end_if_due() {
 void on_signal(int signal) {
   const Clock::time_point now = Clock::now();
   if (Clock::time_point first; first_signal.compare_exchange_strong(first, now)) {
-    constexpr std::string_view notice = "\nStopping after this round. Interrupt again to end at once.\n";
     [[maybe_unused]] const auto written = write(STDERR_FILENO, notice.data(), notice.size());
   } else if (now - first > echo_time) {
     fatal_signal = signal;
@@ -42,7 +42,8 @@ void on_signal(int signal) {
 
 }  // namespace
 
-void defer_interrupts() {
+void defer_interrupts(std::string_view unit) {
+  if (notice.empty()) notice = "\nStopping after this " + std::string(unit) + ". Interrupt again to end at once.\n";
   struct sigaction action = {};
   action.sa_handler = on_signal;
   action.sa_flags = SA_RESTART;
@@ -53,7 +54,7 @@ bool interrupted() { return first_signal.load() != Clock::time_point(); }
 
 WritingGuard::WritingGuard(const std::filesystem::path& path) {
   // A pipe or a device has no draft, and may block for ever.
-  writing = !std::filesystem::is_other(path);
+  writing = !path.empty() && !std::filesystem::is_other(path);
   end_if_due();
 }
 

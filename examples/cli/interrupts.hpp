@@ -2,11 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <string_view>
 
 namespace cli {
 
-/// From now on the first signal is only noted, so that the round in hand can finish. A second ends the process.
-void defer_interrupts();
+/// From now on the first signal is only noted, so that the unit of work in hand can finish. A second ends the process.
+void defer_interrupts(std::string_view unit = "round");
 
 bool interrupted();
 

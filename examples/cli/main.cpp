@@ -91,7 +91,7 @@ void add_predict(CLI::App& app, cli::PredictArguments& to) {
   command.add_option("--data", to.data.path, "Rows to predict: delimited text, .npy or .svm")->required();
   command.add_option("--model", to.model, "The model, as XGBoost's JSON")->required();
   command.add_option("--output", to.output, "What to give for each row")
-      ->check(CLI::IsMember({"value", "margin", "leaf"}))
+      ->check(CLI::IsMember(cli::output_kinds))
       ->capture_default_str();
   command.add_option("--out", to.out, "A CSV or .npy file to write, instead of standard output");
   command.add_option("--base-margin", to.data.base_margin, "Columns or a .npy file of margins to start from");

@@ -32,20 +32,25 @@ void ProgressBar::announce(const std::string& stage) {
 }
 
 void ProgressBar::update(const hedgerow::Progress& progress) {
-  if (!on_terminal_) {
-    if (verbose_) std::cerr << hedgerow::detail::join("Round ", progress.rounds, ": ", describe(progress.scores), "\n");
-    return;
-  }
+  if (on_terminal_) return draw_bar(progress.rounds - earlier_rounds_, new_rounds_, describe(progress.scores));
+  if (verbose_) std::cerr << hedgerow::detail::join("Round ", progress.rounds, ": ", describe(progress.scores), "\n");
+}
+
+void ProgressBar::update_rows(hedgerow::Index done, hedgerow::Index all) {
+  if (done < all) draw_bar(done, all, "");
+}
+
+void ProgressBar::draw_bar(hedgerow::Index done, hedgerow::Index all, const std::string& remark) {
   const Clock::time_point now = Clock::now();
   if (now - drawn_ < std::chrono::milliseconds(100)) return;
   drawn_ = now;
   constexpr hedgerow::Index width = 24;
-  const hedgerow::Index done = progress.rounds - earlier_rounds_, filled = width * done / new_rounds_;
-  const auto left = std::chrono::ceil<std::chrono::seconds>((now - started_) / done * (new_rounds_ - done));
+  const hedgerow::Index filled = width * done / all;
+  const auto left = std::chrono::ceil<std::chrono::seconds>((now - started_) / done * (all - done));
   std::ostringstream line;
-  line << '[' << std::string(filled, '#') << std::string(width - filled, '.') << "] " << progress.rounds << '/'
-       << earlier_rounds_ + new_rounds_ << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0')
-       << left.count() % 60 << " left  " << describe(progress.scores);
+  line << '[' << std::string(filled, '#') << std::string(width - filled, '.') << "] " << earlier_rounds_ + done << '/'
+       << earlier_rounds_ + all << "  " << left.count() / 60 << ':' << std::setw(2) << std::setfill('0')
+       << left.count() % 60 << " left  " << remark;
   draw(line.str());
 }
 

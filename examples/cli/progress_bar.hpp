@@ -1,4 +1,4 @@
-// One line on standard error that shows how far training has come.
+// One line on standard error that shows how far training or predicting has come.
 #pragma once
 
 #include <chrono>
@@ -25,10 +25,12 @@ class ProgressBar {
   /// Names a stage of unknown length. The time left is counted from the last such call.
   void announce(const std::string& stage);
   void update(const hedgerow::Progress& progress);
+  void update_rows(hedgerow::Index done, hedgerow::Index all);
 
  private:
   using Clock = std::chrono::steady_clock;
 
+  void draw_bar(hedgerow::Index done, hedgerow::Index all, const std::string& remark);
   void draw(const std::string& line) const;
 
   hedgerow::Index earlier_rounds_, new_rounds_;

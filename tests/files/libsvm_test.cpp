@@ -136,7 +136,7 @@ TEST(Libsvm, RowsForAModelHaveLabelsAllOrNone) {
 TEST(Libsvm, TakesLabelsAndWeightsFromArrays) {
   const Folder folder;
   const std::string array = folder.path("array.npy");
-  write_matrix(array, Floats{3, 4}, 1);
+  write_rows(array, Floats{3, 4}, 1);
   EXPECT_THAT(read_lines("1:1\n2:1\n", {.label = array}).labels, ElementsAre(3, 4));
   EXPECT_THAT(read_lines("0 1:1\n0 2:1\n", {.label = array}).labels, ElementsAre(3, 4));
   EXPECT_THAT(read_lines("0 1:1\n0 2:1\n", {.weight = array}).weights, ElementsAre(3, 4));
@@ -146,7 +146,7 @@ TEST(Libsvm, TakesLabelsAndWeightsFromArrays) {
 TEST(Libsvm, DropsUnlabelledRowsWithTheirWeightsAndGroups) {
   const Folder folder;
   const std::string weights = folder.path("weights.npy");
-  write_matrix(weights, Floats{1, 2, 3, 4}, 1);
+  write_rows(weights, Floats{1, 2, 3, 4}, 1);
   const Dataset data = read_lines("qid:1 1:1 2:2\n5 qid:2 1:3\nnan qid:3 1:4\n6 qid:4 0:5 2:6\n",
                                   {.weight = weights, .drop_unlabelled = true});
   EXPECT_EQ(entries_of(data), "[1:3][0:5 2:6]");

@@ -17,6 +17,7 @@
 #include <hedgerow/core/errors.hpp>
 
 #include "files/cell.hpp"
+#include "files/output.hpp"
 #include "files/readers.hpp"
 
 namespace cli::test {
@@ -116,5 +117,12 @@ class Folder {
  private:
   std::filesystem::path path_;
 };
+
+/// In batches of one row.
+inline void write_rows(const std::filesystem::path& path, std::span<const float> cells, std::int64_t columns) {
+  write_matrix(path, std::ssize(cells) / columns, [&](const AddRows& add) {
+    for (std::size_t first = 0; first < cells.size(); first += columns) add(cells.subspan(first, columns), columns);
+  });
+}
 
 }  // namespace cli::test

@@ -17,8 +17,9 @@ class Predictions : public OnBackend {
 TEST_F(Predictions, FollowThresholdsAndMissingDirections) {
   const hr::Predictor predictor(context(), small_forest());
   EXPECT_EQ(predictor.predict(rows), (Floats{11.5, 12.5, 13.5, 12.5}));
-  EXPECT_EQ(predictor.predict(rows, {.rounds = 1}), (Floats{11, 12, 13, 12}));
-  EXPECT_EQ(predictor.predict(rows, {.rounds = 0}), Floats(4, 10));
+  EXPECT_EQ(predictor.predict(rows, {.rounds = {0, 1}}), (Floats{11, 12, 13, 12}));
+  EXPECT_EQ(predictor.predict(rows, {.rounds = {0, 0}}), Floats(4, 10));
+  EXPECT_EQ(predictor.predict(rows, {.rounds = {1, {}}}), Floats(4, 10.5));
   EXPECT_EQ(predictor.predict(rows, {.output = hr::Output::leaf}), (Floats{1, 0, 3, 0, 4, 0, 3, 0}));
   EXPECT_EQ(predictor.predict(rows.slice(0, 0)), Floats{});
 }
@@ -63,7 +64,7 @@ TEST_F(Predictions, RefuseShapesThatDoNotFit) {
   const hr::Predictor predictor(context(), small_forest());
   Floats out(4);
   EXPECT_REFUSED(predictor.predict(cells), "1 features", "model has 2");
-  EXPECT_REFUSED(predictor.predict(rows, {.rounds = 3}), "3 rounds");
+  EXPECT_REFUSED(predictor.predict(rows, {.rounds = {0, 3}}), "up to 3", "has 2");
   EXPECT_REFUSED(predictor.predict(rows, hr::row_major(out.data(), 3, 1)), "4 by 1");
 
   hr::Forest looping = small_forest();

@@ -23,14 +23,14 @@ Floats predict(const Forest& forest) {
 }
 
 TEST(Slice, AddsItsOwnRoundsToTheSameBaseScore) {
-  EXPECT_EQ(predict(slice(three_rounds(), {.end = 1})), (Floats{1001, 2002}));
+  EXPECT_EQ(predict(slice(three_rounds(), {0, 1})), (Floats{1001, 2002}));
   EXPECT_EQ(predict(slice(three_rounds(), {1, 2})), (Floats{1020, 2040}));
-  EXPECT_EQ(predict(slice(three_rounds(), {.begin = 1})), (Floats{1084, 2168}));
+  EXPECT_EQ(predict(slice(three_rounds(), {1, 3})), (Floats{1084, 2168}));
   for (const Index round : {0, 2, 3}) EXPECT_EQ(predict(slice(three_rounds(), {round, round})), (Floats{1000, 2000}));
 }
 
 TEST(Slice, CountsItsRoundsFromZero) {
-  const Forest later = slice(three_rounds(), {.begin = 1});
+  const Forest later = slice(three_rounds(), {1, 3});
   EXPECT_EQ(later.round_ends, (std::vector<Index>{4, 6}));
   EXPECT_EQ(slice(later, {1, 2}), slice(three_rounds(), {2, 3}));
 }
@@ -51,7 +51,7 @@ TEST(Slice, KeepsAllButTheBestRound) {
 TEST(Slice, RefusesRoundsThatTheForestLacks) {
   EXPECT_REFUSED(slice(three_rounds(), {1, 4}), "from 1 up to 4", "has 3");
   EXPECT_REFUSED(slice(three_rounds(), {2, 1}), "from 2 up to 1");
-  EXPECT_REFUSED(slice(three_rounds(), {.begin = -1}), "from -1");
+  EXPECT_REFUSED(slice(three_rounds(), {-1, 3}), "from -1");
   Forest short_of_trees = three_rounds();
   short_of_trees.trees.pop_back();
   EXPECT_REFUSED(slice(short_of_trees, {}), "7 trees", "hold 8");

@@ -143,6 +143,23 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
   }
 }
 
+TEST_F(Sampling, ANodesFeaturesAreThoseWithTheLowestTickets) {
+  Random random(3);
+  for (const auto& [drawn, kept] : {std::pair<Index, Index>{2, 1}, {33, 32}, {1000, 1}, {1000, 400}}) {
+    std::vector<std::uint64_t> tickets(3 * drawn);  // the last node's differ only in the feature
+    for (Index at = 0; at < 3 * drawn; ++at) tickets[at] = (at < 2 * drawn ? random.bits() << 32 : 0) | at % drawn;
+    auto near_tickets = upload(tickets);
+    hr::Buffer<std::int32_t, Tested> lists(context(), 3 * kept);
+    hr::detail::TicketLoop<Tested>::run(context(), {near_tickets.data(), drawn, kept, lists.data()}, 3);
+    for (Index node = 0; node < 3; ++node) {
+      const auto own = tickets.begin() + node * drawn;
+      std::sort(own, own + drawn);
+      const auto found = download(lists.span().subspan(node * kept, kept));
+      EXPECT_EQ(std::set(found.begin(), found.end()), std::set<std::int32_t>(own, own + kept));
+    }
+  }
+}
+
 TEST_F(Sampling, FeaturesAreDrawnEvenlyOrByTheirWeights) {
   for (const auto share :
        {&hr::Parameters::colsample_bytree, &hr::Parameters::colsample_bylevel, &hr::Parameters::colsample_bynode}) {

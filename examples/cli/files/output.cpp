@@ -37,24 +37,26 @@ void write_csv(std::ostream& stream, std::span<const float> cells, std::int64_t 
   stream << block;
 }
 
-void write_npy(std::ostream& stream, std::span<const float> cells, std::int64_t columns) {
-  stream << npy_float_header(cells.empty() ? 0 : std::ssize(cells) / columns, columns);
-  stream.write(reinterpret_cast<const char*>(cells.data()), static_cast<std::streamsize>(cells.size_bytes()));
-}
-
 }  // namespace
 
-void write_matrix(const std::filesystem::path& path, std::span<const float> cells, std::int64_t columns) {
-  if (columns < 0 || (!cells.empty() && (columns == 0 || std::ssize(cells) % columns != 0))) {
-    throw hedgerow::Error(join("cannot write ", cells.size(), " cells as rows of ", columns));
-  }
-  if (path.empty()) {
-    write_csv(std::cout, cells, columns);
-    if (!std::cout.flush()) throw hedgerow::Error("cannot write to standard output; check the pipe or the free space");
-    return;
-  }
-  const auto write = is_npy(path) ? write_npy : write_csv;
-  hedgerow::replace_file(path, [&](std::ostream& stream) { write(stream, cells, columns); });
+void write_matrix(const std::filesystem::path& path, std::int64_t rows,
+                  const std::function<void(const AddRows&)>& produce) {
+  const auto write = [&](std::ostream& stream) {
+    std::int64_t written = 0;
+    produce([&](std::span<const float> cells, std::int64_t columns) {
+      if (is_npy(path)) {
+        if (written == 0) stream << npy_float_header(rows, columns);
+        stream.write(reinterpret_cast<const char*>(cells.data()), static_cast<std::streamsize>(cells.size_bytes()));
+      } else {
+        write_csv(stream, cells, columns);
+      }
+      const std::string name = path.empty() ? "to standard output" : path.string();
+      if (!stream.flush()) throw hedgerow::Error(join("cannot write ", name, "; check the pipe or the free space"));
+      written += std::ssize(cells) / columns;
+    });
+    if (written != rows) throw hedgerow::Error(join("cannot write ", written, " rows as ", rows));
+  };
+  path.empty() ? write(std::cout) : hedgerow::replace_file(path, write);
 }
 
 }  // namespace cli

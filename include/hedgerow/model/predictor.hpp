@@ -40,12 +40,17 @@ class Predictor {
         compute(part, options, out.slice(first, part.rows()));
       });
     }
-    const auto copy = [&](Index first, MatrixView<const float> batch) {
+    if (out.column_stride == 1 && out.row_stride == out.columns) {
+      return for_each_result(features, options, INT64_MAX, [&](Index first, MatrixView<const float> result) {
+        copy_to_host(result, out.slice(first, result.rows).data);
+      });
+    }
+    const auto spread = [&](Index first, MatrixView<const float> batch) {
       for (Index row = 0; row < batch.rows; ++row) {
         for (Index k = 0; k < batch.columns; ++k) out(first + row, k) = batch(row, k);
       }
     };
-    predict_in_batches(features, BatchReceiver{copy}, options);
+    predict_in_batches(features, BatchReceiver{spread}, options);
   }
 
   /// Row-major predictions in host memory. Blocks.
@@ -63,19 +68,11 @@ class Predictor {
                           const PredictOptions& options = {}) const {
     detail::require(receiver.receive && receiver.most_rows > 0,
                     "a BatchReceiver needs a function, and most_rows above 0");
-    const Index width = columns(options), step = detail::lesser(receiver.most_rows, detail::batch_rows(width));
-    Buffer<float, B> cells(*context_);
     std::vector<float> on_host;
-    for_each_part(features, options, [&](Index first, const Part& part) {
-      for (Index done = 0; done < part.rows(); done += step) {
-        const Index rows = detail::lesser(step, part.rows() - done);
-        cells.resize(rows * width);
-        compute(part.slice(done, rows), options, row_major(cells.data(), rows, width, B::memory));
-        on_host.resize(cells.size());
-        context_->copy(cells.data(), cells.size(), on_host.data());
-        context_->synchronize();
-        receiver.receive(first + done, row_major(on_host.data(), rows, width));
-      }
+    for_each_result(features, options, receiver.most_rows, [&](Index first, MatrixView<const float> result) {
+      on_host.resize(result.rows * result.columns);
+      copy_to_host(result, on_host.data());
+      receiver.receive(first, row_major(on_host.data(), result.rows, result.columns));
     });
   }
 
@@ -118,7 +115,8 @@ class Predictor {
   void for_each_part(const Features& features, const PredictOptions& options, const Visit& visit) const {
     detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
                     " features but the model has ", features_);
-    detail::require(shap_ || !options.needs_shap(), "SHAP values need a Predictor that is built with {.shap = true}");
+    detail::require(shap_ || !options.needs_shap(),
+                    "SHAP values need a Predictor whose PredictorOptions have shap = true");
     Buffer<float, B> storage(*context_);
     const InputView start =
         detail::first_margins(base_margins_, own_margins(options, features.rows(), storage), features.rows());
@@ -126,6 +124,28 @@ class Predictor {
       visit(first, Part{source, start.slice(first, source.batch.rows)});
     });
     if (features.memory() != B::memory) context_->synchronize();
+  }
+
+  /// Calls `visit(first_row, result)` on batches of row-major results in backend memory.
+  template <class Visit>
+  void for_each_result(const Features& features, const PredictOptions& options, Index most_rows,
+                       const Visit& visit) const {
+    const Index width = columns(options), step = detail::lesser(most_rows, detail::batch_rows(width));
+    Buffer<float, B> cells(*context_);
+    for_each_part(features, options, [&](Index first, const Part& part) {
+      for (Index done = 0; done < part.rows(); done += step) {
+        const Index rows = detail::lesser(step, part.rows() - done);
+        cells.resize(rows * width);
+        const MatrixView<float> result = row_major(cells.data(), rows, width, B::memory);
+        compute(part.slice(done, rows), options, result);
+        visit(first + done, result);
+      }
+    });
+  }
+
+  void copy_to_host(const MatrixView<const float>& result, float* to) const {
+    context_->copy(result.data, result.rows * result.columns, to);
+    context_->synchronize();
   }
 
   InputView own_margins(const PredictOptions& options, Index rows, Buffer<float, B>& storage) const {

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/backend.hpp>
 #include <hedgerow/model/prediction.hpp>
 #include <hedgerow/train/settings.hpp>
 
