@@ -36,7 +36,7 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 
 hedgerow_add_tests(host_tests host)
 hedgerow_add_unit(host_tests host_tests cpp
-  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/xgboost_json_test.cpp
+  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp train/traffic_test.cpp)
 target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)

@@ -64,7 +64,7 @@ void add_train(CLI::App& app, cli::TrainArguments& to, cli::Job& job) {
   CLI::App& command = *app.add_subcommand("train", "Train a model");
   add_data_options(command, to.data);
   add_validation_options(command, to.valid);
-  command.add_option("--model", to.model, "Where to save the model, as XGBoost's JSON")->required();
+  command.add_option("--model", to.model, "Where to save the model, as XGBoost's .json or .ubj")->required();
   // The last one counts, so that an interrupted run is always continued by adding to its command.
   command.add_option("--from", to.from, "A model to add num_round rounds to")->take_last();
   CLI::Option* checkpoint = command.add_option("--checkpoint", to.checkpoint, "Where to save the model as it grows");
@@ -89,7 +89,7 @@ void add_cv(CLI::App& app, cli::CvArguments& to, cli::Job& job) {
 void add_predict(CLI::App& app, cli::PredictArguments& to) {
   CLI::App& command = *app.add_subcommand("predict", "Predict with a saved model");
   command.add_option("--data", to.data.path, "Rows to predict: delimited text, .npy or .svm")->required();
-  command.add_option("--model", to.model, "The model, as XGBoost's JSON")->required();
+  command.add_option("--model", to.model, "The model, as XGBoost's JSON or UBJSON")->required();
   command.add_option("--output", to.output, "What to give for each row")
       ->check(CLI::IsMember({"value", "margin", "leaf"}))
       ->capture_default_str();

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
 #include "interrupts.hpp"
@@ -28,9 +28,16 @@ std::vector<std::string> class_names_of(const hr::Forest& forest) {
 }  // namespace
 
 void check_model_output(const fs::path& path, const std::vector<fs::path>& others) {
-  hr::detail::require(path.extension() == ".json", "cannot write ", path.string(),
-                      ": models are JSON, so end the name with .json");
+  hr::detail::require(path.extension() == ".json" || path.extension() == ".ubj", "cannot write ", path.string(),
+                      ": models are JSON or UBJSON, so end the name with .json or .ubj");
   check_output(path, others);
+}
+
+void check_names_can_be_saved(const Schema& schema, const hr::Forest* earlier, const fs::path& path) {
+  if (path.extension() != ".json") return;
+  hr::Forest names{.features = schema.features, .base_score = {0}, .feature_names = schema.feature_names};
+  if (earlier != nullptr) names.attributes = earlier->attributes;
+  hr::to_json(names);
 }
 
 void save_with_classes(hr::Forest forest, const Schema& schema, const fs::path& path) {

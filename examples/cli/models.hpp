@@ -14,6 +14,9 @@ namespace cli {
 /// As check_output, for a file whose extension must also name a format of models.
 void check_model_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
 
+/// JSON cannot hold every text, which is better said before training than after it.
+void check_names_can_be_saved(const Schema& schema, const hedgerow::Forest* earlier, const std::filesystem::path& path);
+
 /// Keeps the names of text labels in the model's attributes.
 void save_with_classes(hedgerow::Forest forest, const Schema& schema, const std::filesystem::path& path);
 

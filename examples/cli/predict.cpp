@@ -1,5 +1,5 @@
 // `hedgerow predict`.
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
 #include "commands.hpp"

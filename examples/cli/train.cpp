@@ -3,7 +3,7 @@
 #include <iostream>
 #include <optional>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
 #include "commands.hpp"
@@ -36,6 +36,11 @@ class Training {
     booster_ = open_booster(settings_, job_);
     report_.lap("upload");
     inputs_ = plan_->read(job_, settings_.nthread, earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
+    job_.agree([&] {
+      for (const std::filesystem::path& path : {arguments_.model, arguments_.checkpoint}) {
+        check_names_can_be_saved(inputs_.training.schema, earlier_ ? &*earlier_ : nullptr, path);
+      }
+    });
     report_.lap("read");
     hr::Forest forest;
     naming_the_data(arguments_.data.path, inputs_.training, job_, [&] { forest = fit(); });

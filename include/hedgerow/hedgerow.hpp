@@ -1,4 +1,4 @@
-// The usual set for the CPU. Model files are in <hedgerow/io/xgboost_json.hpp>, which needs nlohmann-json.
+// The usual set for the CPU. Model files are in <hedgerow/io/model_file.hpp>, which needs nlohmann-json.
 #pragma once
 
 #include <hedgerow/backend/cpu/cpu.hpp>

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 #include <hedgerow/train/booster.hpp>
 
 #include "support/expect.hpp"
@@ -22,7 +22,7 @@ std::string train_on(const char* device) {
   const auto booster = settings.device.kind == hr::Device::Kind::cpu ? hr::make_booster<hr::Cpu>(settings)
                                                                      : hr::make_booster<hr::Cuda>(settings);
   const Table table = Table::random({});
-  const hr::Forest forest = hr::from_json(hr::to_json(booster->fit(table.dataset())));
+  const hr::Forest forest = hr::from_bytes(hr::to_json(booster->fit(table.dataset())));
   booster->predict(forest, table.view());
   return hr::to_json(forest);
 }

@@ -1,4 +1,4 @@
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 #include <hedgerow/train/booster.hpp>
 
 #include "support/expect.hpp"
@@ -21,7 +21,7 @@ std::string written(const char* objective, const NamedValues& values = {}, int o
 NamedValues read(std::string_view objective) {
   Json document = Json::parse(to_json(small_forest()));
   document["learner"]["objective"] = Json::parse(objective);
-  return from_json(document.dump()).objective_parameters;
+  return from_bytes(document.dump()).objective_parameters;
 }
 
 TEST(ObjectiveDocument, AForestWithoutParametersGetsTheDefaults) {
@@ -65,7 +65,7 @@ TEST(ObjectiveDocument, ASavedModelGivesTheSettingsThatTrainItAgain) {
     for (const auto& [name, value] : choice) settings.set(name, value);
     Dataset data = table.dataset();
     if (settings.objective == "survival:aft") data.upper_labels = upper;
-    const Forest forest = make_booster<Cpu>(settings)->fit(data), loaded = from_json(to_json(forest));
+    const Forest forest = make_booster<Cpu>(settings)->fit(data), loaded = from_bytes(to_json(forest));
     EXPECT_EQ(loaded, forest) << settings.objective;
     EXPECT_EQ(make_booster<Cpu>(Settings::of(loaded))->fit(data), forest) << settings.objective;
   }

@@ -9,11 +9,22 @@
 
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/io/detail/json.hpp>
+#include <hedgerow/io/detail/read_file.hpp>
 #include <hedgerow/io/replace_file.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
+
 inline constexpr std::string_view cuts_format = "hedgerow cuts 1";
+
+inline Json parse_json(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    throw InputError(join("it is not valid JSON, and may have been cut short: ", error.what()));
+  }
+}
+
 }  // namespace detail
 
 /// A failure leaves an existing file as it was.
@@ -34,10 +45,8 @@ inline Cuts load_cuts(const std::filesystem::path& path) {
     const detail::Json document = detail::parse_json(detail::read_file(path));
     detail::require(detail::text_member(document, "format") == detail::cuts_format, "its format is not '",
                     detail::cuts_format, "'");
-    const detail::Json& features = detail::member(document, "features");
-    detail::require(features.is_array(), "'features' is not an array");
     Cuts cuts;
-    for (const detail::Json& feature : features) {
+    for (const detail::Json& feature : detail::list_member(document, "features")) {
       if (feature.contains("categories")) {
         detail::require(detail::holds<int>(feature["categories"]), "'categories' is not a count");
         cuts.add_categories(feature["categories"].get<int>());

@@ -7,6 +7,9 @@
 #include <random>
 #include <system_error>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <hedgerow/core/errors.hpp>
 
 namespace hedgerow::inline v1 {
@@ -26,12 +29,25 @@ void write_stream(const std::filesystem::path& path, const std::filesystem::path
   if (!stream) throw Error(join("cannot finish writing ", shown.string(), ": ", last_system_error()));
 }
 
+/// Returns the system's error, if any. Some file systems cannot do this, which is no fault of the file.
+inline std::error_code flush_to_disk(const std::filesystem::path& path) {
+  const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool flushed = file >= 0 && (::fsync(file) == 0 || errno == EINVAL || errno == ENOTSUP);
+  const std::error_code error(flushed ? 0 : errno, std::generic_category());
+  if (file >= 0) ::close(file);
+  return error;
+}
+
 }  // namespace detail
+
+struct ReplaceOptions {
+  bool durable = false;  ///< Waits for the disk, so that even a loss of power leaves one of the two files whole.
+};
 
 /// Calls `write(std::ostream&)` on a draft beside the file, then renames the draft. A link keeps pointing at the
 /// result, and a device or pipe, which cannot be replaced, is written directly.
 template <class Write>
-void replace_file(const std::filesystem::path& path, Write write) {
+void replace_file(const std::filesystem::path& path, Write write, const ReplaceOptions& options = {}) {
   namespace fs = std::filesystem;
   std::error_code error;
   const fs::file_status earlier = fs::status(path, error);
@@ -41,6 +57,9 @@ void replace_file(const std::filesystem::path& path, Write write) {
   const fs::path draft = target.parent_path() / detail::join(".draft-", std::random_device{}());
   try {
     detail::write_stream(draft, path, write);
+    if (const std::error_code fault = options.durable ? detail::flush_to_disk(draft) : std::error_code()) {
+      throw Error(detail::join("cannot finish writing ", path.string(), ": ", fault.message()));
+    }
     if (fs::exists(earlier)) fs::permissions(draft, earlier.permissions(), error);
     fs::rename(draft, target, error);
     detail::require(!error, "cannot replace ", path.string(), ": ", error.message());

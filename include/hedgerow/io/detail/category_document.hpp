@@ -13,23 +13,21 @@
 namespace hedgerow::inline v1::detail {
 
 inline void write_category_sets(const Tree& tree, Json& document) {
-  std::vector<std::int32_t> types, nodes, codes;
+  std::vector<std::int32_t> nodes, codes;
   std::vector<Index> starts, sizes;
-  for (const TreeNode& node : tree.nodes) {
-    if (node.is_categorical()) {
-      const auto& set = tree.category_sets[node.categories];
-      nodes.push_back(static_cast<std::int32_t>(types.size()));
-      starts.push_back(length(codes));
-      sizes.push_back(length(set));
-      codes.insert(codes.end(), set.begin(), set.end());
-    }
-    types.push_back(node.is_categorical() ? 1 : 0);
+  for (std::int32_t at = 0; at < length(tree.nodes); ++at) {
+    if (!tree.nodes[at].is_categorical()) continue;
+    const auto& set = tree.category_sets[tree.nodes[at].categories];
+    nodes.push_back(at);
+    starts.push_back(length(codes));
+    sizes.push_back(length(set));
+    codes.insert(codes.end(), set.begin(), set.end());
   }
-  document["split_type"] = types;
-  document["categories"] = codes;
-  document["categories_nodes"] = nodes;
-  document["categories_segments"] = starts;
-  document["categories_sizes"] = sizes;
+  document["split_type"] = packed(tree.nodes, [](const TreeNode& node) { return std::uint8_t{node.is_categorical()}; });
+  document["categories"] = packed(codes);
+  document["categories_nodes"] = packed(nodes);
+  document["categories_segments"] = packed(starts);
+  document["categories_sizes"] = packed(sizes);
 }
 
 inline void read_category_sets(const Json& document, Tree& tree) {
@@ -47,9 +45,11 @@ inline void read_category_sets(const Json& document, Tree& tree) {
     require(starts[set] >= end && sizes[set] >= 0 && sizes[set] <= length(codes) - starts[set],
             "the categories of node ", nodes[set], " are out of range");
     end = starts[set] + sizes[set];
+    TreeNode& node = tree.nodes[nodes[set]];
+    if (node.is_leaf()) continue;  // it was pruned
+    node.categories = static_cast<std::int32_t>(tree.category_sets.size());
+    node.threshold = 0;  // XGBoost writes a filler
     std::ranges::sort(tree.category_sets.emplace_back(codes.begin() + starts[set], codes.begin() + end));
-    tree.nodes[nodes[set]].categories = static_cast<std::int32_t>(set);
-    tree.nodes[nodes[set]].threshold = 0;  // XGBoost writes a filler
   }
   for (Index at = 0; at < length(types); ++at) {
     require(types[at] == 0 || tree.nodes[at].is_leaf() || tree.nodes[at].is_categorical(), "node ", at,
@@ -57,38 +57,68 @@ inline void read_category_sets(const Json& document, Tree& tree) {
   }
 }
 
-/// XGBoost keeps a name's bytes as signed numbers, and orders names by them.
-inline Json category_names_document(const Categories& categories) {
-  Json features = Json::array();
-  std::vector<Index> segments(categories.empty() ? 0 : 1), sorted;
-  for (const std::vector<std::string>& names : categories) {
-    std::vector<Index> offsets(names.empty() ? 0 : 1), order(names.size());
-    std::vector<std::int8_t> bytes;
-    for (const std::string& name : names) {
-      bytes.insert(bytes.end(), name.begin(), name.end());
-      offsets.push_back(length(bytes));
-    }
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::sort(order, [&](Index a, Index b) {
-      return std::lexicographical_compare(bytes.begin() + offsets[a], bytes.begin() + offsets[a + 1],
-                                          bytes.begin() + offsets[b], bytes.begin() + offsets[b + 1]);
-    });
-    sorted.insert(sorted.end(), order.begin(), order.end());
-    segments.push_back(length(sorted));
-    features.push_back({{"offsets", offsets}, {"values", bytes}});
-  }
-  return {{"enc", features}, {"feature_segments", segments}, {"sorted_idx", sorted}};
+/// XGBoost numbers the types of integer from 9, in the order of CategoryType.
+inline constexpr int category_type_offset = 8;
+
+/// Appends the codes in the order of their keys.
+template <class Key>
+void append_sorted_codes(const std::vector<Key>& keys, std::vector<std::int32_t>& codes) {
+  const auto first = codes.insert(codes.end(), keys.size(), 0);
+  std::iota(first, codes.end(), 0);
+  std::sort(first, codes.end(), [&](std::int32_t a, std::int32_t b) { return keys[a] < keys[b]; });
 }
 
-/// Names that are integers become their decimal text.
-inline std::vector<std::string> read_names(const Json& feature) {
-  std::vector<std::string> names;
-  if (feature.contains("type")) {
-    for (const Index number : array_member<Index>(feature, "values")) names.push_back(join(number));
-    return names;
+/// XGBoost keeps a name's bytes as signed numbers, and orders names by them.
+inline Json text_names_document(const std::vector<std::string>& names, std::vector<std::int32_t>& sorted) {
+  std::vector<std::vector<std::int8_t>> keys;
+  std::vector<std::int32_t> offsets(names.empty() ? 0 : 1);
+  std::vector<std::int8_t> bytes;
+  for (const std::string& name : names) {
+    keys.emplace_back(name.begin(), name.end());
+    bytes.insert(bytes.end(), name.begin(), name.end());
+    require(length(bytes) <= INT32_MAX, "the names of a feature's categories take over 2 GiB: shorten them");
+    offsets.push_back(static_cast<std::int32_t>(bytes.size()));
   }
+  append_sorted_codes(keys, sorted);
+  return {{"offsets", packed(offsets)}, {"values", packed(bytes)}};
+}
+
+inline Json integer_names_document(const std::vector<std::string>& names, CategoryType type,
+                                   std::vector<std::int32_t>& sorted) {
+  std::vector<Index> numbers(names.size());
+  std::ranges::transform(names, numbers.begin(), [](const std::string& name) { return *parse_number<Index>(name); });
+  append_sorted_codes(numbers, sorted);
+  Json values = with_integer_of(type, [&]<class Integer>(Integer) {
+    return packed(numbers, [](Index number) { return static_cast<Integer>(number); });
+  });
+  return {{"type", static_cast<int>(type) + category_type_offset}, {"values", std::move(values)}};
+}
+
+inline Json category_names_document(const Forest& forest) {
+  Json features = Json::array();
+  std::vector<std::int32_t> segments(forest.categories.empty() ? 0 : 1), sorted;
+  for (const std::vector<std::string>& names : forest.categories) {
+    const CategoryType type = forest.category_types.empty() ? CategoryType::text : forest.category_types[features.size()];
+    features.push_back(type == CategoryType::text ? text_names_document(names, sorted)
+                                                  : integer_names_document(names, type, sorted));
+    segments.push_back(static_cast<std::int32_t>(sorted.size()));
+  }
+  return {{"enc", std::move(features)}, {"feature_segments", packed(segments)}, {"sorted_idx", packed(sorted)}};
+}
+
+inline CategoryType read_category_type(const Json& feature) {
+  if (feature.contains("offsets")) return CategoryType::text;
+  const Json& number = member(feature, "type");
+  const Index type = holds<int>(number) && !number.is_boolean() ? number.get<Index>() - category_type_offset : 0;
+  require(type > 0 && type <= static_cast<Index>(CategoryType::uint64),
+          "a feature's categories are named by neither text nor integers: its 'type' must be 9 to 16");
+  return static_cast<CategoryType>(type);
+}
+
+inline std::vector<std::string> read_text_names(const Json& feature) {
   const auto offsets = array_member<Index>(feature, "offsets");
   const auto bytes = array_member<std::int8_t>(feature, "values");
+  std::vector<std::string> names;
   for (std::size_t i = 1; i < offsets.size(); ++i) {
     require(offsets[i - 1] >= 0 && offsets[i - 1] <= offsets[i] && offsets[i] <= length(bytes),
             "a category's name is out of range");
@@ -97,27 +127,46 @@ inline std::vector<std::string> read_names(const Json& feature) {
   return names;
 }
 
-inline Categories read_category_names(const Json& model) {
-  if (!model.contains("cats")) return {};
-  const Json& features = member(model["cats"], "enc");
-  require(features.is_array(), "'enc' is not an array");
+/// UBJSON has no wide unsigned types, and holds their bits as signed ones.
+inline std::vector<std::string> read_integer_names(const Json& feature, CategoryType type) {
+  const Index span = type == CategoryType::uint16 ? 1 << 16 : type == CategoryType::uint32 ? Index{1} << 32 : 0;
+  std::vector<std::string> names;
+  for (const Index number : array_member<Index>(feature, "values")) {
+    names.push_back(join(number < 0 && number >= -span / 2 ? number + span : number));
+  }
+  return names;
+}
+
+inline void read_category_names(const Json& model, Forest& forest) {
+  if (!model.contains("cats")) return;
   Categories categories;
-  for (const Json& feature : features) categories.push_back(read_names(feature));
-  return std::ranges::all_of(categories, [](const auto& names) { return names.empty(); }) ? Categories{} : categories;
+  std::vector<CategoryType> types;
+  for (const Json& feature : list_member(model["cats"], "enc")) {
+    const CategoryType type = types.emplace_back(read_category_type(feature));
+    categories.push_back(type == CategoryType::text ? read_text_names(feature) : read_integer_names(feature, type));
+  }
+  if (std::ranges::all_of(categories, [](const auto& names) { return names.empty(); })) return;
+  forest.categories = std::move(categories);
+  if (std::ranges::count(types, CategoryType::text) < length(types)) forest.category_types = std::move(types);
+}
+
+/// XGBoost gives types to features that have names, and wherever one is categorical.
+inline bool implies_feature_types(const Forest& forest) {
+  return !forest.feature_names.empty() || !forest.categories.empty() ||
+         std::ranges::any_of(forest.trees, [](const Tree& tree) { return !tree.category_sets.empty(); });
 }
 
 /// A feature is categorical if it has names, or if a tree splits it so.
-inline std::vector<std::string> feature_types(const Forest& forest) {
-  const bool any_split =
-      std::ranges::any_of(forest.trees, [](const Tree& tree) { return !tree.category_sets.empty(); });
-  if (forest.feature_names.empty() && forest.categories.empty() && !any_split) return {};
+inline std::vector<std::string> implied_feature_types(const Forest& forest) {
+  if (!implies_feature_types(forest)) return {};
   std::vector<std::string> types(forest.features, "float");
   for (std::size_t feature = 0; feature < forest.categories.size(); ++feature) {
     if (!forest.categories[feature].empty()) types[feature] = 'c';
   }
   for (const Tree& tree : forest.trees) {
-    for (const Tree reachable = in_canonical_order(tree); const TreeNode& node : reachable.nodes) {
-      if (node.is_categorical()) types[node.feature] = 'c';
+    if (tree.category_sets.empty()) continue;
+    for (const std::int32_t at : reachable_nodes(tree)) {
+      if (tree.nodes[at].is_categorical()) types[tree.nodes[at].feature] = 'c';
     }
   }
   return types;

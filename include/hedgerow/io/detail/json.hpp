@@ -1,39 +1,52 @@
 // The JSON document of a model, and checked access to its members.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
-#include <sstream>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json.hpp>
 
 #include <hedgerow/core/text.hpp>
-#include <hedgerow/io/replace_file.hpp>
+#include <hedgerow/io/detail/packed_numbers.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 /// Keys are sorted and fractions are floats, as XGBoost writes them, so each is printed short and read back exactly.
+/// A binary value is an array of packed numbers, whose subtype is their marker.
 using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
 
-inline std::string read_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw InputError(last_system_error());
-  std::ostringstream text;
-  text << file.rdbuf();
-  return std::move(text).str();
+/// A model needs 8 levels. The limit keeps recursion within any stack.
+inline void check_nesting(int depth, std::size_t byte) {
+  constexpr int deepest = 64;
+  require(depth <= deepest, "at byte ", byte, " it nests more than ", deepest, " levels deep, which no model does");
 }
 
-inline Json parse_json(std::string_view text) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    throw InputError(join("it is not valid JSON, and may have been cut short: ", error.what()));
-  }
+inline void check_utf8(const std::string& text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 128; })) return;
+  const auto with_bad_bytes = [&](Json::error_handler_t how) { return Json(text).dump(-1, ' ', false, how); };
+  const std::string shown = with_bad_bytes(Json::error_handler_t::replace);
+  require(shown == with_bad_bytes(Json::error_handler_t::ignore), "the text ", shown,
+          " is not UTF-8: convert the names and attributes to it");
 }
+
+/// An array of `number(item)` for each item.
+template <class Items, class Number = std::identity>
+Json packed(const Items& items, Number number = {}) {
+  using T = std::remove_cvref_t<std::invoke_result_t<Number, typename Items::const_reference>>;
+  std::vector<std::uint8_t> bytes(items.size() * sizeof(T));
+  std::uint8_t* next = bytes.data();
+  for (const auto& item : items) store_big_endian(std::invoke(number, item), std::exchange(next, next + sizeof(T)));
+  return Json::binary(std::move(bytes), marker_of<T>());
+}
+
+inline char marker_of(const Json::binary_t& numbers) { return static_cast<char>(numbers.subtype()); }
 
 inline const Json& member(const Json& object, const char* key) {
   require(object.is_object() && object.contains(key), "the key '", key, "' is missing");
@@ -46,11 +59,23 @@ inline std::string text_member(const Json& object, const char* key) {
   return value.get<std::string>();
 }
 
+/// An array of objects.
+inline const Json& list_member(const Json& object, const char* key) {
+  const Json& list = member(object, key);
+  require(list.is_array(), "'", key, "' is not an array of objects");
+  return list;
+}
+
 /// XGBoost keeps the counts in its parameter objects as strings.
 inline Index count_member(const Json& object, const char* key) {
-  const auto count = parse_number<std::int32_t>(text_member(object, key));
-  require(count && *count >= 0, "'", key, "' is not a count");
+  const std::string text = text_member(object, key);
+  const auto count = parse_number<std::int32_t>(text);
+  require(count && *count >= 0, key, "='", text, "' is not a count from 0 to ", INT32_MAX);
   return *count;
+}
+
+inline Index count_member(const Json& object, const char* key, Index if_absent) {
+  return object.contains(key) ? count_member(object, key) : if_absent;
 }
 
 template <class T>
@@ -61,18 +86,43 @@ bool holds(const Json& value) {
     return value.is_number();
   } else {
     if (value.is_number_unsigned()) return value.get<std::uint64_t>() <= std::numeric_limits<T>::max();
-    return value.is_boolean() || (value.is_number_integer() && std::in_range<T>(value.get<std::int64_t>()));
+    if (value.is_boolean()) return std::same_as<T, int>;  // as flags are read
+    return value.is_number_integer() && std::in_range<T>(value.get<std::int64_t>());
   }
+}
+
+inline void check_item(bool fits, std::size_t item, const char* key) {
+  require(fits, "item ", item, " of '", key, "' has the wrong type or is out of range");
+}
+
+template <class T>
+std::vector<T> unpacked(const Json::binary_t& bytes, const char* key) {
+  return with_number_of(marker_of(bytes), [&]<class Stored>(Stored) {
+    std::vector<T> items(bytes.size() / sizeof(Stored));
+    for (std::size_t at = 0; at < items.size(); ++at) {
+      const auto number = load_big_endian<Stored>(bytes.data() + at * sizeof(Stored));
+      if constexpr (std::integral<T> && std::integral<Stored>) {
+        check_item(std::in_range<T>(number), at, key);
+      } else {
+        require(std::floating_point<T>, "'", key, "' has numbers that are not integers");
+      }
+      items[at] = static_cast<T>(+number);
+    }
+    return items;
+  });
 }
 
 template <class T>
 std::vector<T> array_member(const Json& object, const char* key) {
   const Json& array = member(object, key);
-  require(array.is_array(), "'", key, "' is not an array");
+  if constexpr (std::is_arithmetic_v<T>) {
+    if (array.is_binary()) return unpacked<T>(array.get_binary(), key);
+  }
+  require(array.is_array(), "'", key, "' is not an array of ", std::is_arithmetic_v<T> ? "numbers" : "strings");
   std::vector<T> items;
   items.reserve(array.size());
   for (const Json& item : array) {
-    require(holds<T>(item), "item ", items.size(), " of '", key, "' has the wrong type or is out of range");
+    check_item(holds<T>(item), items.size(), key);
     items.push_back(item.get<T>());
   }
   return items;

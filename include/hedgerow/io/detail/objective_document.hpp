@@ -35,16 +35,27 @@ inline constexpr StoredParameter stored_parameters[] = {
     {"rank:", "lambdarank_param", "lambdarank_normalization", "1"},
     {"rank:", "lambdarank_param", "lambdarank_score_normalization", "1"},
     {"rank:", "lambdarank_param", "ndcg_exp_gain", "1"},
+    {"rank:", "lambdarank_param", "lambdarank_unbiased", "0", true},
+    {"rank:", "lambdarank_param", "lambdarank_bias_norm", "1", true},
 };
 
+/// Estimates of position bias, which XGBoost looks for beside the parameters if lambdarank_unbiased is on.
+inline constexpr const char* bias_estimates[] = {"ti+", "tj-"};
+
+inline bool is_debiased(const NamedValues& values) {
+  bool debiased = false;
+  ValueReader(values).read("lambdarank_unbiased", debiased);
+  return debiased;
+}
+
 /// XGBoost takes the width of a prediction from the number of alphas, so a forest without them gets evenly spaced ones.
-inline std::string alphas_text(const char* name, const Forest& forest) {
+inline std::vector<double> alphas_of(const char* name, const Forest& forest) {
   std::vector<double> alphas(forest.outputs());
   for (int k = 0; k < forest.outputs(); ++k) alphas[k] = (k + 1.0) / (forest.outputs() + 1);
   ValueReader(forest.objective_parameters).read(name, alphas);
   require(length(alphas) == forest.outputs(), name, " has ", alphas.size(), " values, but the model has ",
           forest.outputs(), " outputs: give one for each");
-  return list_text(alphas);
+  return alphas;
 }
 
 inline Json objective_document(const Forest& forest) {
@@ -52,30 +63,35 @@ inline Json objective_document(const Forest& forest) {
   Json document = {{"name", task.objective}};
   for (const StoredParameter& stored : stored_parameters) {
     if (!task.objective.starts_with(stored.objectives)) continue;
-    std::string text = stored.usual.empty() ? alphas_text(stored.name, forest) : std::string(stored.usual);
+    std::string text = stored.usual.empty() ? list_text(alphas_of(stored.name, forest)) : std::string(stored.usual);
     ValueReader(forest.objective_parameters).read(stored.name, text);
     document[stored.object][stored.name] = text;
   }
   if (task.multiclass()) document["softmax_multiclass_param"]["num_class"] = join(forest.outputs());
-  if (task.objective.starts_with("rank:")) {
-    // With debiasing on, XGBoost would look for its estimates of position bias, which a forest does not keep.
-    document["lambdarank_param"].update({{"lambdarank_unbiased", "0"}, {"lambdarank_bias_norm", "1"}});
+  if (task.objective.starts_with("rank:") && is_debiased(forest.objective_parameters)) {
+    for (const char* name : bias_estimates) {
+      std::vector<float> estimates;
+      ValueReader(forest.objective_parameters).read(name, estimates);
+      document[name] = packed(estimates);
+    }
   }
   return document;
 }
 
 /// Older versions of XGBoost lack some of the objects and some of their members.
-inline NamedValues read_objective_parameters(const Json& document, std::string_view objective) {
-  NamedValues values;
+inline void read_objective_parameters(const Json& document, Forest& forest) {
+  NamedValues& values = forest.objective_parameters;
   for (const StoredParameter& stored : stored_parameters) {
-    if (!objective.starts_with(stored.objectives) || !document.contains(stored.object)) continue;
+    if (!forest.objective.starts_with(stored.objectives) || !document.contains(stored.object)) continue;
     const Json& object = document[stored.object];
     require(object.is_object(), "'", stored.object, "' is not an object");
     if (!object.contains(stored.name)) continue;
     const std::string text = text_member(object, stored.name);
     if (!stored.implied || text != stored.usual) values[stored.name] = text;
+    if (stored.usual.empty()) alphas_of(stored.name, forest);
   }
-  return values;
+  if (!is_debiased(values)) return;
+  for (const char* name : bias_estimates) values[name] = list_text(optional_array<float>(document, name));
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -80,6 +80,10 @@ struct Recipe {
     expect(ours == theirs, "its categories are not the data's. Code the data with the model's lists");
     expect(parameters.base_score.empty() || given_base_score(outputs) == model.base_score, "its base_score is ",
            list_text(model.base_score), ", and cannot change. Leave that parameter out");
+    bool debiased = false;
+    ValueReader(model.objective_parameters).read("lambdarank_unbiased", debiased);
+    expect(!debiased, "it was trained with lambdarank_unbiased, which is not supported. To go on without debiasing, ",
+           "set that to 0 in the model");
     const NamedValues given = objective.parameters();
     for (const char* name : {"quantile_alpha", "expectile_alpha"}) {  // they say what the outputs are
       std::vector<float> before, now;

@@ -168,6 +168,7 @@ class Run {
     team().on_all([&] { recipe_.check_continues(forest, schema_, training_.outputs()); });
     if (forest.feature_names.empty()) forest.feature_names = schema_.feature_names;
     forest.objective_parameters = recipe_.objective.parameters();
+    if (forest.parallel_trees) forest.parallel_trees = recipe_.parameters.num_parallel_tree;
     return forest;
   }
 

@@ -1,11 +1,11 @@
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 #include <hedgerow/train/booster.hpp>
 
 #include "support/expect.hpp"
 #include "support/forests.hpp"
 #include "support/tables.hpp"
 
-namespace xgboost_json_test {
+namespace model_file_test {
 
 using namespace hedgerow;
 using detail::Json;
@@ -16,10 +16,10 @@ const std::string model = "/learner/gradient_booster/model", first_tree = model 
 Forest load_edited(const std::string& place, const Json& value) {
   Json document = Json::parse(to_json(small_forest()));
   document[Json::json_pointer(place)] = value;
-  return from_json(document.dump());
+  return from_bytes(document.dump());
 }
 
-TEST(XgboostJson, HasXgboostsLayout) {
+TEST(ModelFile, HasXgboostsLayout) {
   const Json document = Json::parse(to_json(small_forest()));
   const auto at = [&](const std::string& place) { return document.at(Json::json_pointer(place)).dump(); };
   EXPECT_EQ(at(first_tree + "/left_children"), "[1,-1,3,-1,-1]");
@@ -31,17 +31,17 @@ TEST(XgboostJson, HasXgboostsLayout) {
             R"({"base_score":"[1e+01]","boost_from_average":"1","num_class":"0","num_feature":"2","num_target":"1"})");
 }
 
-TEST(XgboostJson, ATrainedModelComesBackWhole) {
+TEST(ModelFile, ATrainedModelComesBackWhole) {
   Settings settings;
   settings.set("objective", "multi:softprob");
   settings.set("num_class", "3");
   Forest forest = make_booster<Cpu>(settings)->fit(Table::random({.features = 3, .classes = 3}).dataset());
   forest.feature_names = {"007", "Århus \"x\",\\\n", "1e5"};
   forest.attributes = {{"note", "true"}};
-  EXPECT_EQ(from_json(to_json(forest)), forest);
+  EXPECT_EQ(from_bytes(to_json(forest)), forest);
 }
 
-TEST(XgboostJson, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
+TEST(ModelFile, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
   Forest forest = small_forest();
   forest.categories = {{}, {"Lima", "Å", "007", ""}};
   forest.trees[0].nodes[2].categories = 0;
@@ -53,12 +53,12 @@ TEST(XgboostJson, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
             "[0,0,1,0,0][2][0,2]");
   EXPECT_EQ(at(model + "/cats/enc/1"), R"({"offsets":[0,4,6,9,9],"values":[76,105,109,97,-61,-123,48,48,55]})");
   EXPECT_EQ(at(model + "/cats/sorted_idx") + at(model + "/cats/feature_segments"), "[3,1,2,0][0,0,4]");
-  EXPECT_EQ(from_json(document.dump()), forest);
+  EXPECT_EQ(from_bytes(document.dump()), forest);
 
   const auto load_with = [&](const std::string& place, const Json& value) {
     Json edited = document;
     edited[Json::json_pointer(place)] = value;
-    return from_json(edited.dump());
+    return from_bytes(edited.dump());
   };
   EXPECT_REFUSED(load_with(first_tree + "/split_type/0", 1), "node 0", "no categories");
   EXPECT_REFUSED(load_with(first_tree + "/categories_sizes/0", 3), "out of range");
@@ -68,7 +68,7 @@ TEST(XgboostJson, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
   EXPECT_REFUSED(load_with(model + "/cats/enc/1/offsets/4", 99), "name");
 }
 
-TEST(XgboostJson, EveryFloatComesBackExactly) {
+TEST(ModelFile, EveryFloatComesBackExactly) {
   Random random(8);
   Forest forest{.features = 1, .trees = {}, .round_ends = {2000}};
   while (forest.trees.size() < 2000) {
@@ -78,10 +78,10 @@ TEST(XgboostJson, EveryFloatComesBackExactly) {
     forest.trees.push_back({{{.value = value, .gain = -detail::largest_float}}});
     forest.base_score.push_back(value);
   }
-  EXPECT_EQ(bits_of(from_json(to_json(forest))), bits_of(forest));
+  EXPECT_EQ(bits_of(from_bytes(to_json(forest))), bits_of(forest));
 }
 
-TEST(XgboostJson, ChildrenAreWrittenSideBySide) {
+TEST(ModelFile, ChildrenAreWrittenSideBySide) {
   Forest scattered = small_forest();
   auto& nodes = scattered.trees[0].nodes;
   std::swap(nodes[1], nodes[4]);
@@ -89,15 +89,15 @@ TEST(XgboostJson, ChildrenAreWrittenSideBySide) {
   EXPECT_EQ(to_json(scattered), to_json(small_forest()));
 }
 
-TEST(XgboostJson, ReadsTheFormsOfOlderVersions) {
+TEST(ModelFile, ReadsTheFormsOfOlderVersions) {
   Json document = Json::parse(to_json(small_forest()));
   document[Json::json_pointer(model)].erase("iteration_indptr");
   document[Json::json_pointer(first_tree + "/default_left")] = {false, false, true, false, false};
   document["learner"]["learner_model_param"]["base_score"] = "1E1";
-  EXPECT_EQ(from_json(document.dump()), small_forest());
+  EXPECT_EQ(from_bytes(document.dump()), small_forest());
 }
 
-TEST(XgboostJson, DamageIsAnErrorThatNamesThePlace) {
+TEST(ModelFile, DamageIsAnErrorThatNamesThePlace) {
   EXPECT_REFUSED(load_edited(first_tree + "/left_children/0", 1000000), "node 0", "child 1000000");
   EXPECT_REFUSED(load_edited(first_tree + "/right_children/2", 0), "node 2", "child 0");
   EXPECT_REFUSED(load_edited(first_tree + "/right_children/2", 1), "another parent");
@@ -113,17 +113,17 @@ TEST(XgboostJson, DamageIsAnErrorThatNamesThePlace) {
   EXPECT_REFUSED(load_edited("/learner/objective/name", "multi:softprob"), "one output");
   EXPECT_REFUSED(load_edited("/learner/objective", 3), "'name'");
   const std::string text = to_json(small_forest());
-  for (std::size_t size = 0; size < text.size(); size += 7) EXPECT_REFUSED(from_json(text.substr(0, size)), "JSON");
-  EXPECT_REFUSED(from_json(std::string(100000, '[') + std::string(100000, ']')), "learner");
+  for (std::size_t size = 0; size < text.size(); size += 7) EXPECT_REFUSED(from_bytes(text.substr(0, size)), "JSON");
+  EXPECT_REFUSED(from_bytes(std::string(100000, '[') + std::string(100000, ']')), "learner");
 }
 
-TEST(XgboostJson, WhatCannotBePredictedIsRefused) {
+TEST(ModelFile, WhatCannotBePredictedIsRefused) {
   EXPECT_REFUSED(load_edited("/learner/objective/name", "count:binomial"), "count:binomial");
   EXPECT_REFUSED(load_edited(first_tree + "/tree_param/size_leaf_vector", "3"), "vector leaves");
   EXPECT_REFUSED(load_edited(model + "/weight_drop", {1.0, 0.5}), "dart");
 }
 
-TEST(XgboostJson, AFailedSaveLeavesTheEarlierFile) {
+TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
   const fs::path folder = fs::path(testing::TempDir()) / detail::join("hedgerow-", std::random_device{}());
   fs::create_directory(folder);
   const fs::path file = folder / "model.json", link = folder / "link.json";
@@ -145,4 +145,4 @@ TEST(XgboostJson, AFailedSaveLeavesTheEarlierFile) {
   fs::remove_all(folder);
 }
 
-}  // namespace xgboost_json_test
+}  // namespace model_file_test
