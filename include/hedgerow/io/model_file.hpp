@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -26,21 +27,21 @@ inline Json parse_model(std::string_view bytes) {
   return JsonReader(bytes).read();
 }
 
+template <class Writer>
+std::string model_bytes(const Forest& forest) {
+  std::ostringstream stream;
+  stream.exceptions(std::ios::badbit);  // or a lack of memory would pass in silence
+  Writer(write_document(forest), stream).write();
+  return std::move(stream).str();
+}
+
 }  // namespace detail
 
 /// Strict JSON. Equal forests give equal bytes.
-inline std::string to_json(const Forest& forest) {
-  std::string text;
-  detail::write_json(detail::write_document(forest), text);
-  return text;
-}
+inline std::string to_json(const Forest& forest) { return detail::model_bytes<detail::JsonWriter>(forest); }
 
 /// Smaller than JSON, and quicker to write and to read. Equal forests give equal bytes.
-inline std::string to_ubjson(const Forest& forest) {
-  std::string bytes;
-  detail::write_ubjson(detail::write_document(forest), bytes);
-  return bytes;
-}
+inline std::string to_ubjson(const Forest& forest) { return detail::model_bytes<detail::UbjsonWriter>(forest); }
 
 /// Takes either format. Raises an InputError unless the bytes are a whole model that is safe to predict with.
 inline Forest from_bytes(std::string_view bytes) { return detail::read_document(detail::parse_model(bytes)); }
@@ -48,8 +49,11 @@ inline Forest from_bytes(std::string_view bytes) { return detail::read_document(
 /// Writes UBJSON if the name ends in .ubj, and otherwise JSON. A failure leaves an existing file as it was.
 inline void save_model(const Forest& forest, const std::filesystem::path& path) {
   const bool binary = detail::lower_case(path.extension().string()) == ".ubj";
-  const std::string bytes = binary ? to_ubjson(forest) : to_json(forest);
-  replace_file(path, [&](std::ostream& stream) { stream << bytes; }, ReplaceOptions{.durable = true});
+  const detail::LazyDocument document = detail::write_document(forest);
+  const auto write = [&](std::ostream& stream) {
+    binary ? detail::UbjsonWriter(document, stream).write() : detail::JsonWriter(document, stream).write();
+  };
+  replace_file(path, write, ReplaceOptions{.durable = true});
 }
 
 /// Tells the format by the content, whatever the name.

@@ -154,12 +154,29 @@ inline void check_vector_sizes(const Tree& tree, Index number, Index outputs) {
           " nodes and ", values, " vector values");
 }
 
+/// Unlike `require`, it costs nothing until it is called, and a model may have millions of nodes.
+template <class... Pieces>
+[[noreturn]] void refuse_node(Index node, Index tree, Pieces... reason) {
+  throw InputError(join("node ", node, " of tree ", tree, " ", reason...));
+}
+
 inline void check_leaf(const Tree& tree, Index number, Index at, Index outputs) {
   const bool vector = !tree.vector_values.empty();
   for (Index k = 0; k < (vector ? outputs : 1); ++k) {
     const float value = vector ? tree.vector_values[at * outputs + k] : tree.nodes[at].value;
-    require(is_finite(value * tree.weight), "node ", at, " of tree ", number, " has the value ", value,
-            " and the weight ", tree.weight, ", whose product is not a finite number");
+    if (is_finite(value * tree.weight)) continue;
+    refuse_node(at, number, "has the value ", value, ", which times the weight ", tree.weight, " is not a finite number");
+  }
+}
+
+inline void check_split(const Tree& tree, Index number, Index at, Index features) {
+  const TreeNode& node = tree.nodes[at];
+  if (is_nan(node.threshold)) refuse_node(at, number, "has a threshold that is not a number");
+  if (node.feature < 0 || node.feature >= features) {
+    refuse_node(at, number, "splits on feature ", node.feature, " of a model with ", features);
+  }
+  if (node.categories < TreeNode::none || node.categories >= length(tree.category_sets)) {
+    refuse_node(at, number, "has a set of categories that the tree lacks");
   }
 }
 
@@ -175,25 +192,22 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
     require(!set.empty() && set.front() >= 0 && set.back() < 1 << 24 && std::ranges::is_sorted(set), "tree ", number,
             " has a set of categories that is empty, out of order or out of range");
   }
-  std::vector<bool> claimed(size);
-  for (std::vector<std::int32_t> pending = {0}; !pending.empty();) {
-    const std::int32_t at = pending.back();
-    pending.pop_back();
+  std::vector<char> claimed(size);
+  std::vector<std::int32_t> reached(size);
+  for (Index next = 0, end = 1; next < end; ++next) {
+    const std::int32_t at = reached[next];
     const TreeNode& node = tree.nodes[at];
     if (node.is_leaf()) {
       check_leaf(tree, number, at, forest.outputs());
       continue;
     }
-    require(!is_nan(node.threshold), "node ", at, " of tree ", number, " has a threshold that is not a number");
-    require(node.feature >= 0 && node.feature < forest.features, "node ", at, " of tree ", number,
-            " splits on feature ", node.feature, " of a model with ", forest.features);
-    require(node.categories >= TreeNode::none && node.categories < length(tree.category_sets), "node ", at, " of tree ",
-            number, " has a set of categories that the tree lacks");
+    check_split(tree, number, at, forest.features);
     for (const std::int32_t child : {node.left, node.right}) {
-      require(child > 0 && child < size && !claimed[child], "node ", at, " of tree ", number, " has the child ", child,
-              ", which is out of range or has another parent");
-      claimed[child] = true;
-      pending.push_back(child);
+      if (child <= 0 || child >= size || claimed[child] != 0) {
+        refuse_node(at, number, "has the child ", child, ", which is out of range or has another parent");
+      }
+      claimed[child] = 1;
+      reached[end++] = child;
     }
   }
 }

@@ -52,8 +52,8 @@ inline void read_category_sets(const Json& document, Tree& tree) {
     std::ranges::sort(tree.category_sets.emplace_back(codes.begin() + starts[set], codes.begin() + end));
   }
   for (Index at = 0; at < length(types); ++at) {
-    require(types[at] == 0 || tree.nodes[at].is_leaf() || tree.nodes[at].is_categorical(), "node ", at,
-            " has a categorical split but no categories");
+    if (types[at] == 0 || tree.nodes[at].is_leaf()) continue;
+    require(tree.nodes[at].is_categorical(), "node ", at, " has a categorical split but no categories");
   }
 }
 

@@ -22,6 +22,13 @@ namespace hedgerow::inline v1::detail {
 /// A binary value is an array of packed numbers, whose subtype is their marker.
 using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, std::int64_t, std::uint64_t, float>;
 
+/// A document to write, in which a null stands for one long list. Each item is made as it is written, and then dropped.
+struct LazyDocument {
+  Json outline;
+  Index items;
+  std::function<Json(Index)> item;
+};
+
 /// A model needs 8 levels. The limit keeps recursion within any stack.
 inline void check_nesting(int depth, std::size_t byte) {
   constexpr int deepest = 64;
@@ -91,22 +98,22 @@ bool holds(const Json& value) {
   }
 }
 
-inline void check_item(bool fits, std::size_t item, const char* key) {
-  require(fits, "item ", item, " of '", key, "' has the wrong type or is out of range");
+[[noreturn]] inline void refuse_item(std::size_t item, const char* key) {
+  throw InputError(join("item ", item, " of '", key, "' has the wrong type or is out of range"));
 }
 
 template <class T>
 std::vector<T> unpacked(const Json::binary_t& bytes, const char* key) {
   return with_number_of(marker_of(bytes), [&]<class Stored>(Stored) {
+    require(std::floating_point<T> || std::integral<Stored>, "'", key, "' has numbers that are not integers");
     std::vector<T> items(bytes.size() / sizeof(Stored));
-    for (std::size_t at = 0; at < items.size(); ++at) {
-      const auto number = load_big_endian<Stored>(bytes.data() + at * sizeof(Stored));
+    const std::uint8_t* next = bytes.data();
+    for (T& item : items) {
+      const auto number = load_big_endian<Stored>(std::exchange(next, next + sizeof(Stored)));
       if constexpr (std::integral<T> && std::integral<Stored>) {
-        check_item(std::in_range<T>(number), at, key);
-      } else {
-        require(std::floating_point<T>, "'", key, "' has numbers that are not integers");
+        if (!std::in_range<T>(number)) refuse_item(&item - items.data(), key);
       }
-      items[at] = static_cast<T>(+number);
+      item = static_cast<T>(+number);
     }
     return items;
   });
@@ -122,7 +129,7 @@ std::vector<T> array_member(const Json& object, const char* key) {
   std::vector<T> items;
   items.reserve(array.size());
   for (const Json& item : array) {
-    check_item(holds<T>(item), items.size(), key);
+    if (!holds<T>(item)) refuse_item(items.size(), key);
     items.push_back(item.get<T>());
   }
   return items;

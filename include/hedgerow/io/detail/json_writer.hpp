@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <ostream>
 #include <string>
 
 #include <hedgerow/core/real.hpp>
@@ -26,52 +27,76 @@ char* print_number(Number number, char* first) {
   }
 }
 
-inline void write_json_numbers(const Json::binary_t& bytes, std::string& out) {
-  with_number_of(marker_of(bytes), [&]<class Number>(Number) {
-    const std::size_t start = out.size();
-    out.resize(start + bytes.size() / sizeof(Number) * (longest_number + 1));
-    char* next = out.data() + start;
-    for (std::size_t at = 0; at < bytes.size(); at += sizeof(Number)) {
-      if (at > 0) *next++ = ',';
-      next = print_number(load_big_endian<Number>(bytes.data() + at), next);
-    }
-    out.resize(next - out.data());
-  });
-}
+class JsonWriter {
+ public:
+  JsonWriter(const LazyDocument& document, std::ostream& out) : document_(document), out_(out) {}
 
-/// Strict JSON must escape every control character, and XGBoost decodes only three of those escapes.
-inline void write_json_text(const std::string& text, std::string& out) {
-  check_utf8(text);
-  const std::string quoted = Json(text).dump();
-  for (const unsigned char letter : text) {
-    require(letter >= ' ' || letter == '\n' || letter == '\r' || letter == '\t', "the text ", quoted,
-            " has a control character that XGBoost cannot read from JSON: remove it, or save the model as .ubj");
+  void write() && { write(document_.outline); }
+
+ private:
+  void write(const Json& value) {
+    if (value.is_string()) return write_text(value.get_ref<const std::string&>());
+    if (value.is_number_float()) return write_number(value.get<float>());
+    if (value.is_number()) return write_number(value.get<std::int64_t>());
+    if (value.is_object()) return write_object(value);
+    out_ << '[';
+    if (value.is_binary()) write_numbers(value.get_binary());
+    if (value.is_array()) write_items(length(value), [&](Index at) -> const Json& { return value[at]; });
+    if (value.is_null()) write_items(document_.items, document_.item);
+    out_ << ']';
   }
-  out += quoted;
-}
 
-inline void write_json(const Json& value, std::string& out) {
-  if (value.is_string()) return write_json_text(value.get_ref<const std::string&>(), out);
-  if (value.is_number()) {
+  void write_object(const Json& object) {
+    out_ << '{';
+    for (auto item = object.begin(); item != object.end(); ++item) {
+      if (item != object.begin()) out_ << ',';
+      write_text(item.key());
+      out_ << ':';
+      write(*item);
+    }
+    out_ << '}';
+  }
+
+  template <class Item>
+  void write_items(Index count, const Item& item) {
+    for (Index at = 0; at < count; ++at) {
+      if (at > 0) out_ << ',';
+      write(item(at));
+    }
+  }
+
+  /// Strict JSON must escape every control character, and XGBoost decodes only three of those escapes.
+  void write_text(const std::string& text) {
+    check_utf8(text);
+    const std::string quoted = Json(text).dump();
+    for (const unsigned char letter : text) {
+      require(letter >= ' ' || letter == '\n' || letter == '\r' || letter == '\t', "the text ", quoted,
+              " has a control character that XGBoost cannot read from JSON: remove it, or save the model as .ubj");
+    }
+    out_ << quoted;
+  }
+
+  template <class Number>
+  void write_number(Number number) {
     char digits[longest_number];
-    out.append(digits, value.is_number_float() ? print_number(value.get<float>(), digits)
-                                               : print_number(value.get<std::int64_t>(), digits));
-    return;
+    out_.write(digits, print_number(number, digits) - digits);
   }
-  out += value.is_object() ? '{' : '[';
-  if (value.is_binary()) {
-    write_json_numbers(value.get_binary(), out);
-  } else {
-    for (auto item = value.begin(); item != value.end(); ++item) {
-      if (item != value.begin()) out += ',';
-      if (value.is_object()) {
-        write_json_text(item.key(), out);
-        out += ':';
+
+  void write_numbers(const Json::binary_t& bytes) {
+    with_number_of(marker_of(bytes), [&]<class Number>(Number) {
+      digits_.resize(greater(digits_.size(), bytes.size() / sizeof(Number) * (longest_number + 1)));
+      char* next = digits_.data();
+      for (std::size_t at = 0; at < bytes.size(); at += sizeof(Number)) {
+        if (at > 0) *next++ = ',';
+        next = print_number(load_big_endian<Number>(bytes.data() + at), next);
       }
-      write_json(*item, out);
-    }
+      out_.write(digits_.data(), next - digits_.data());
+    });
   }
-  out += value.is_object() ? '}' : ']';
-}
+
+  const LazyDocument& document_;
+  std::ostream& out_;
+  std::string digits_;
+};
 
 }  // namespace hedgerow::inline v1::detail

@@ -53,9 +53,9 @@ inline Tree writable(Tree tree, const Forest& forest) {
   const std::vector<std::int32_t> reachable = reachable_nodes(tree);
   if (!can_keep_numbers(tree, reachable)) return writable(in_canonical_order(tree), forest);
 
-  std::vector<bool> reached(tree.nodes.size());
+  std::vector<char> reached(tree.nodes.size());
   for (const std::int32_t at : reachable) {
-    reached[at] = true;
+    reached[at] = 1;
     TreeNode& node = tree.nodes[at];
     if (node.is_leaf()) {
       if (node.feature < 0 || node.feature >= forest.features) node.feature = 0;
@@ -64,7 +64,7 @@ inline Tree writable(Tree tree, const Forest& forest) {
     }
   }
   for (Index at = 0; at < length(tree.nodes); ++at) {
-    if (reached[at]) continue;
+    if (reached[at] != 0) continue;
     TreeNode& node = tree.nodes[at];
     if (!is_deleted(node) || node.right < 0 || node.right >= length(tree.nodes)) node.right = 0;
     node.left = TreeNode::none;

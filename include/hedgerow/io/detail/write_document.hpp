@@ -22,9 +22,8 @@ inline std::string base_score_text(const std::vector<float>& scores) {
 }
 
 inline Json trees_document(const Forest& forest) {
-  Json trees = Json::array(), outputs = Json::array(), weights = Json::array(), round_starts = Json::array({0});
+  Json outputs = Json::array(), weights = Json::array(), round_starts = Json::array({0});
   for (const Tree& tree : forest.trees) {
-    trees.push_back(tree_document(forest, length(trees)));
     outputs.push_back(tree.output);
     weights.push_back(tree.weight);
   }
@@ -34,7 +33,7 @@ inline Json trees_document(const Forest& forest) {
        {{"num_parallel_tree", join(parallel_trees_of(forest))}, {"num_trees", join(forest.trees.size())}}},
       {"iteration_indptr", std::move(round_starts)},
       {"tree_info", std::move(outputs)},
-      {"trees", std::move(trees)},
+      {"trees", nullptr},
       {"cats", category_names_document(forest)},
   };
   const bool weighted = std::ranges::any_of(forest.trees, [](const Tree& tree) { return tree.weight != 1; });
@@ -42,7 +41,8 @@ inline Json trees_document(const Forest& forest) {
   return model;
 }
 
-inline Json write_document(const Forest& forest) {
+/// It refers to the forest.
+inline LazyDocument write_document(const Forest& forest) {
   check_forest(forest);
   const Task& task = task_of(forest.objective);
   Json learner = {
@@ -58,7 +58,8 @@ inline Json write_document(const Forest& forest) {
         {"num_target", join(task.multiclass() ? 1 : forest.outputs())}}},
       {"objective", objective_document(forest)},
   };
-  return {{"learner", std::move(learner)}, {"version", {3, 4, 0}}};
+  Json outline = {{"learner", std::move(learner)}, {"version", {3, 4, 0}}};
+  return {std::move(outline), length(forest.trees), [&forest](Index id) { return tree_document(forest, id); }};
 }
 
 }  // namespace hedgerow::inline v1::detail
