@@ -24,6 +24,9 @@ endif()
 hedgerow_add_benchmarks(files_benchmarks files/read_benchmark.cpp)
 target_link_libraries(files_benchmarks PRIVATE hedgerow_files)
 
+hedgerow_add_benchmarks(io_benchmarks io/model_file_benchmark.cpp)
+target_link_libraries(io_benchmarks PRIVATE hedgerow::json)
+
 # These are run with mpirun.
 if(TARGET hedgerow::mpi)
   add_executable(transport_times collective/transports_benchmark.cpp)

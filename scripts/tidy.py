@@ -41,10 +41,10 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     listed = json.loads((build / "compile_commands.json").read_text())
-    # One source exists to be refused by the compiler. The fuzzer's is in the list only when fuzzers are built.
+    # One source exists to be refused by the compiler. The fuzzers' are in the list only when fuzzers are built.
     units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
-    fuzzer = str(ROOT / "tests/files/fuzz_reader.cpp")
-    units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
+    for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):
+        units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
     chosen = [unit for name, unit in units.items() if all(part in name for part in sys.argv[2:])]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = list(pool.map(lambda unit: tidy(unit, build), chosen))

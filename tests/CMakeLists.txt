@@ -34,9 +34,10 @@ endfunction()
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
 hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
 
-hedgerow_add_tests(host_tests host)
+hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp
   core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
+  io/model_damage_test.cpp io/model_syntax_test.cpp model/forest_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp train/traffic_test.cpp)
 target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
@@ -52,6 +53,14 @@ set_tests_properties(build.FastMathIsRefused PROPERTIES PASS_REGULAR_EXPRESSION 
 
 add_test(NAME example.TrainAndPredict COMMAND train_and_predict)
 set_tests_properties(example.TrainAndPredict PROPERTIES PASS_REGULAR_EXPRESSION "^0\\.(24[89]|25[012])")
+
+if(HEDGEROW_FUZZ)
+  set(fuzz_flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  add_executable(fuzz_model io/fuzz_model.cpp)
+  target_compile_definitions(fuzz_model PRIVATE _GLIBCXX_ASSERTIONS)
+  target_compile_options(fuzz_model PRIVATE ${fuzz_flags})
+  target_link_libraries(fuzz_model PRIVATE hedgerow::json hedgerow_warnings ${fuzz_flags})
+endif()
 
 add_subdirectory(files)
 

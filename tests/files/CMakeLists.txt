@@ -9,7 +9,6 @@ if(HEDGEROW_FUZZ)
   get_target_property(files_folder hedgerow_files SOURCE_DIR)
   get_target_property(files_sources hedgerow_files SOURCES)
   list(TRANSFORM files_sources PREPEND ${files_folder}/)
-  set(fuzz_flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 
   add_library(hedgerow_files_fuzzed STATIC ${files_sources})
   target_include_directories(hedgerow_files_fuzzed PUBLIC ${files_folder}/..)

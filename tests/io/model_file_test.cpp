@@ -1,33 +1,21 @@
-#include <hedgerow/io/model_file.hpp>
 #include <hedgerow/train/booster.hpp>
 
-#include "support/expect.hpp"
-#include "support/forests.hpp"
+#include "io/support.hpp"
 #include "support/tables.hpp"
 
 namespace model_file_test {
 
-using namespace hedgerow;
-using detail::Json;
+using namespace model_files;
 namespace fs = std::filesystem;
 
-const std::string model = "/learner/gradient_booster/model", first_tree = model + "/trees/0";
-
-Forest load_edited(const std::string& place, const Json& value) {
-  Json document = Json::parse(to_json(small_forest()));
-  document[Json::json_pointer(place)] = value;
-  return from_bytes(document.dump());
-}
-
 TEST(ModelFile, HasXgboostsLayout) {
-  const Json document = Json::parse(to_json(small_forest()));
-  const auto at = [&](const std::string& place) { return document.at(Json::json_pointer(place)).dump(); };
-  EXPECT_EQ(at(first_tree + "/left_children"), "[1,-1,3,-1,-1]");
-  EXPECT_EQ(at(first_tree + "/parents"), "[2147483647,0,0,2,2]");
-  EXPECT_EQ(at(first_tree + "/split_conditions"), "[2.0,1.0,0.0,2.0,3.0]") << "a float needs a point or an exponent";
-  EXPECT_EQ(at(first_tree + "/default_left"), "[0,0,1,0,0]");
-  EXPECT_EQ(at(model + "/iteration_indptr"), "[0,1,2]");
-  EXPECT_EQ(at("/learner/learner_model_param"),
+  const Document document;
+  EXPECT_EQ(document.at(first_tree + "/left_children"), "[1,-1,3,-1,-1]");
+  EXPECT_EQ(document.at(first_tree + "/parents"), "[2147483647,0,0,2,2]");
+  EXPECT_EQ(document.at(first_tree + "/split_conditions"), "[2.0,1.0,0.0,2.0,3.0]") << "a float needs a point";
+  EXPECT_EQ(document.at(first_tree + "/default_left"), "[0,0,1,0,0]");
+  EXPECT_EQ(document.at(model + "/iteration_indptr"), "[0,1,2]");
+  EXPECT_EQ(document.at(shape),
             R"({"base_score":"[1e+01]","boost_from_average":"1","num_class":"0","num_feature":"2","num_target":"1"})");
 }
 
@@ -35,92 +23,142 @@ TEST(ModelFile, ATrainedModelComesBackWhole) {
   Settings settings;
   settings.set("objective", "multi:softprob");
   settings.set("num_class", "3");
+  settings.set("num_parallel_tree", "2");
+  settings.set("num_round", "3");
   Forest forest = make_booster<Cpu>(settings)->fit(Table::random({.features = 3, .classes = 3}).dataset());
   forest.feature_names = {"007", "Århus \"x\",\\\n", "1e5"};
   forest.attributes = {{"note", "true"}};
-  EXPECT_EQ(from_bytes(to_json(forest)), forest);
+  expect_comes_back(forest);
 }
 
-TEST(ModelFile, CategoriesHaveXgboostsLayoutAndComeBackAsText) {
+TEST(ModelFile, WhatOnlyXgboostNeedsIsKept) {
   Forest forest = small_forest();
-  forest.categories = {{}, {"Lima", "Å", "007", ""}};
-  forest.trees[0].nodes[2].categories = 0;
-  forest.trees[0].category_sets = {{0, 2}};
-  const Json document = Json::parse(to_json(forest));
-  const auto at = [&](const std::string& place) { return document.at(Json::json_pointer(place)).dump(); };
-  EXPECT_EQ(at("/learner/feature_types"), R"(["float","c"])");
-  EXPECT_EQ(at(first_tree + "/split_type") + at(first_tree + "/categories_nodes") + at(first_tree + "/categories"),
-            "[0,0,1,0,0][2][0,2]");
-  EXPECT_EQ(at(model + "/cats/enc/1"), R"({"offsets":[0,4,6,9,9],"values":[76,105,109,97,-61,-123,48,48,55]})");
-  EXPECT_EQ(at(model + "/cats/sorted_idx") + at(model + "/cats/feature_segments"), "[3,1,2,0][0,0,4]");
-  EXPECT_EQ(from_bytes(document.dump()), forest);
-
-  const auto load_with = [&](const std::string& place, const Json& value) {
-    Json edited = document;
-    edited[Json::json_pointer(place)] = value;
-    return from_bytes(edited.dump());
-  };
-  EXPECT_REFUSED(load_with(first_tree + "/split_type/0", 1), "node 0", "no categories");
-  EXPECT_REFUSED(load_with(first_tree + "/categories_sizes/0", 3), "out of range");
-  EXPECT_REFUSED(load_with(first_tree + "/categories_sizes/0", 0), "empty");
-  EXPECT_REFUSED(load_with(first_tree + "/categories_nodes/0", 99), "node 99");
-  EXPECT_REFUSED(load_with(first_tree + "/categories/0", -1), "out of range");
-  EXPECT_REFUSED(load_with(model + "/cats/enc/1/offsets/4", 99), "name");
-}
-
-TEST(ModelFile, EveryFloatComesBackExactly) {
-  Random random(8);
-  Forest forest{.features = 1, .trees = {}, .round_ends = {2000}};
-  while (forest.trees.size() < 2000) {
-    const auto value =
-        std::bit_cast<float>(static_cast<std::uint32_t>(random.bits() >> (forest.trees.size() % 2 * 41)));
-    if (!is_finite(value)) continue;
-    forest.trees.push_back({{{.value = value, .gain = -detail::largest_float}}});
-    forest.base_score.push_back(value);
+  forest.feature_names = {"a", "b"};
+  forest.parallel_trees = 4;
+  forest.boost_from_average = false;
+  for (const std::vector<std::string>& types : {std::vector<std::string>{"int", "q"}, {}}) {
+    forest.feature_types = types;
+    expect_comes_back(forest);
   }
-  EXPECT_EQ(bits_of(from_bytes(to_json(forest))), bits_of(forest));
 }
 
-TEST(ModelFile, ChildrenAreWrittenSideBySide) {
-  Forest scattered = small_forest();
-  auto& nodes = scattered.trees[0].nodes;
-  std::swap(nodes[1], nodes[4]);
-  std::swap(nodes[0].left, nodes[2].right);
+TEST(ModelFile, CategoriesHaveXgboostsLayout) {
+  const Document document(categorical_forest());
+  EXPECT_EQ(document.at("/learner/feature_types"), R"(["float","c"])");
+  EXPECT_EQ(document.at(first_tree + "/split_type"), "[0,0,1,0,0]");
+  EXPECT_EQ(document.at(first_tree + "/categories_nodes") + document.at(first_tree + "/categories"), "[2][0,2]");
+  EXPECT_EQ(document.at(model + "/cats/enc/1"),
+            R"({"offsets":[0,4,6,9,9],"values":[76,105,109,97,-61,-123,48,48,55]})");
+  EXPECT_EQ(document.at(model + "/cats/sorted_idx") + document.at(model + "/cats/feature_segments"),
+            "[3,1,2,0][0,0,4]");
+  expect_comes_back(categorical_forest());
+}
+
+TEST(ModelFile, CategoriesNamedByIntegersKeepTheirType) {
+  Forest forest = categorical_forest();
+  forest.categories = {{"-128", "5"}, {"4294967295", "10", "9"}};
+  forest.category_types = {CategoryType::int8, CategoryType::uint32};
+  const Document document(forest);
+  EXPECT_EQ(document.at(model + "/cats/enc"),
+            R"([{"type":9,"values":[-128,5]},{"type":14,"values":[4294967295,10,9]}])");
+  EXPECT_EQ(document.at(model + "/cats/sorted_idx"), "[0,1,2,1,0]");
+  expect_comes_back(forest);
+}
+
+TEST(ModelFile, VectorLeavesAndWeightsHaveXgboostsLayout) {
+  const Document document(vector_forest());
+  EXPECT_EQ(document.at(first_tree + "/right_children"), "[2,0,4,1,2]");
+  EXPECT_EQ(document.at(first_tree + "/leaf_weights"), "[1.0,-1.0,2.0,-2.0,3.0,-3.0]");
+  EXPECT_EQ(document.at(first_tree + "/parents") + document.at(model + "/weight_drop"), "[-1,0,0,2,2][0.5]");
+  expect_comes_back(vector_forest());
+}
+
+TEST(ModelFile, AVectorOfOneValueIsAScalar) {
+  Forest forest = small_forest();
+  forest.trees[1] = {.nodes = {{}}, .vector_values = {0.5}};
+  EXPECT_EQ(to_json(forest), to_json(small_forest()));
+}
+
+TEST(ModelFile, NodesKeepTheirNumbersIfSiblingsAreAdjacent) {
+  Forest forest = small_forest();
+  auto& nodes = forest.trees[0].nodes;
+  nodes = {{.left = 3, .right = 4}, {.value = 1}, {.value = 2}, {.left = 1, .right = 2}, {.value = 3}};
+  expect_comes_back(forest);
+}
+
+TEST(ModelFile, ScatteredChildrenAreReadAsTheyAreAndWrittenSideBySide) {
+  Document document;
+  document[first_tree + "/left_children"] = {4, -1, 3, -1, -1};
+  document[first_tree + "/right_children"] = {2, -1, 1, -1, -1};
+  document[first_tree + "/split_conditions"] = {2.0, 3.0, 0.0, 2.0, 1.0};
+  const Forest scattered = document.load();
+  EXPECT_EQ(scattered.trees[0].nodes[0].left, 4);
   EXPECT_EQ(to_json(scattered), to_json(small_forest()));
 }
 
+TEST(ModelFile, TheNodesOutOfReachAreTheDeletedOnes) {
+  Forest forest = small_forest();
+  auto& nodes = forest.trees[0].nodes;
+  nodes[2] = {.right = 77, .feature = INT32_MAX, .missing_left = true, .value = 5};
+  nodes[3] = {.left = 99, .right = -9, .feature = 99, .threshold = missing, .categories = 99};
+  Document document(forest);
+  EXPECT_EQ(document.at(first_tree + "/split_indices"), "[0,0,0,2147483647,2147483647]");
+  EXPECT_EQ(document.at(first_tree + "/right_children"), "[2,-1,-1,-1,-1]");
+  EXPECT_EQ(document.at(first_tree + "/tree_param/num_deleted"), R"("2")");
+  document[first_tree + "/parents"] = {INT32_MAX, 0, 0, 2, 2};
+  EXPECT_EQ(Document(document.load()).json, document.json);
+
+  Forest vectors = vector_forest();
+  vectors.trees[0].nodes[2] = {};
+  EXPECT_EQ(Document(vectors).at(first_tree + "/left_children"), "[1,-1,-1]") << "XGBoost deletes none of these";
+}
+
+TEST(ModelFile, AnInfiniteThresholdBecomesTheLowestFloat) {
+  Forest forest = vector_forest(), expected = forest;
+  forest.trees[0].nodes[0].threshold = -infinite;
+  forest.trees[0].nodes[2].threshold = infinite;
+  Tree& tree = expected.trees[0];
+  tree.nodes[0].threshold = tree.nodes[2].threshold = -detail::largest_float;
+  tree.nodes[2].missing_left = false;
+  tree.vector_values = {0, 0, 1, -1, 0, 0, 3, -3, 2, -2};
+  tree.vector_base_weights = {10, 11, 12, 14, 13};
+  EXPECT_EQ(from_bytes(to_ubjson(forest)), expected);
+}
+
 TEST(ModelFile, ReadsTheFormsOfOlderVersions) {
-  Json document = Json::parse(to_json(small_forest()));
-  document[Json::json_pointer(model)].erase("iteration_indptr");
-  document[Json::json_pointer(first_tree + "/default_left")] = {false, false, true, false, false};
-  document["learner"]["learner_model_param"]["base_score"] = "1E1";
-  EXPECT_EQ(from_bytes(document.dump()), small_forest());
+  Document document;
+  document[model].erase("iteration_indptr");
+  document[first_tree + "/default_left"] = {false, false, true, false, false};
+  document[first_tree + "/tree_param/size_leaf_vector"] = "0";
+  document[shape + "/base_score"] = "1E1";
+  EXPECT_EQ(document.load(), small_forest());
+
+  Json& booster = document["/learner/gradient_booster"];
+  booster = {{"name", "dart"}, {"gbtree", booster}, {"weight_drop", {0.25, 0.5}}};
+  EXPECT_EQ(document.load().trees[1].weight, 0.5);
 }
 
-TEST(ModelFile, DamageIsAnErrorThatNamesThePlace) {
-  EXPECT_REFUSED(load_edited(first_tree + "/left_children/0", 1000000), "node 0", "child 1000000");
-  EXPECT_REFUSED(load_edited(first_tree + "/right_children/2", 0), "node 2", "child 0");
-  EXPECT_REFUSED(load_edited(first_tree + "/right_children/2", 1), "another parent");
-  EXPECT_REFUSED(load_edited(first_tree + "/left_children/0", 4294967297), "left_children");
-  EXPECT_REFUSED(load_edited(first_tree + "/split_indices/0", 2), "feature 2");
-  EXPECT_REFUSED(load_edited(first_tree + "/split_conditions/0", "2"), "tree 0", "split_conditions");
-  EXPECT_REFUSED(load_edited(first_tree + "/tree_param/num_nodes", "2000000000"), "2000000000 nodes");
-  EXPECT_REFUSED(load_edited(model + "/tree_info/1", 1), "output 1");
-  EXPECT_REFUSED(load_edited(model + "/iteration_indptr/2", 9), "rounds");
-  EXPECT_REFUSED(load_edited("/learner/learner_model_param/base_score", "[1,2]"), "base_score");
-  EXPECT_REFUSED(load_edited("/learner/learner_model_param/num_class", "2000000000"), "outputs");
-  EXPECT_REFUSED(load_edited(model + "/gbtree_model_param/num_trees", "7"), "num_trees");
-  EXPECT_REFUSED(load_edited("/learner/objective/name", "multi:softprob"), "one output");
-  EXPECT_REFUSED(load_edited("/learner/objective", 3), "'name'");
-  const std::string text = to_json(small_forest());
-  for (std::size_t size = 0; size < text.size(); size += 7) EXPECT_REFUSED(from_bytes(text.substr(0, size)), "JSON");
-  EXPECT_REFUSED(from_bytes(std::string(100000, '[') + std::string(100000, ']')), "learner");
+TEST(ModelFile, ReadsTheVectorLeavesOfOlderVersions) {
+  Document document(vector_forest());
+  for (const char* key : {"leaf_weights", "loss_changes", "sum_hessian"}) document[first_tree].erase(key);
+  document[first_tree + "/right_children"] = {2, -1, 4, -1, -1};
+  document[first_tree + "/base_weights"] = {9, 9, 1, -1, 9, 9, 2, -2, 3, -3};
+  document[shape + "/base_score"] = "5E-1";
+  const Forest forest = document.load();
+  EXPECT_EQ(forest.trees[0].vector_values, vector_forest().trees[0].vector_values);
+  EXPECT_EQ(forest.base_score, (std::vector{0.5F, 0.5F}));
 }
 
-TEST(ModelFile, WhatCannotBePredictedIsRefused) {
-  EXPECT_REFUSED(load_edited("/learner/objective/name", "count:binomial"), "count:binomial");
-  EXPECT_REFUSED(load_edited(first_tree + "/tree_param/size_leaf_vector", "3"), "vector leaves");
-  EXPECT_REFUSED(load_edited(model + "/weight_drop", {1.0, 0.5}), "dart");
+TEST(ModelFile, TheNameChoosesTheFormatToSaveAndTheContentThatToLoad) {
+  const fs::path file = fs::path(testing::TempDir()) / detail::join("hedgerow-", std::random_device{}(), ".ubj");
+  const fs::path misnamed = fs::path(file).replace_extension(".json");
+  save_model(small_forest(), file);
+  EXPECT_EQ(detail::read_file(file), to_ubjson(small_forest()));
+  fs::rename(file, misnamed);
+  EXPECT_EQ(load_model(misnamed), small_forest());
+  save_model(small_forest(), misnamed);
+  EXPECT_EQ(detail::read_file(misnamed), to_json(small_forest()));
+  fs::remove(misnamed);
 }
 
 TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
@@ -135,6 +173,7 @@ TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
   EXPECT_REFUSED(replace_file(file, [](std::ostream& out) { detail::require(!(out << "half"), "midway"); }), "midway");
   EXPECT_REFUSED(save_model(small_forest(), folder / "absent" / "model.json"), "absent", "folder");
   EXPECT_REFUSED(load_model(folder / "none.json"), "none.json");
+  EXPECT_REFUSED(load_model(folder), "directory");
   EXPECT_EQ(load_model(file), small_forest());
   EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 1) << "no draft is left behind";
 

@@ -35,6 +35,16 @@ TEST(ObjectiveDocument, AForestWithoutParametersGetsTheDefaults) {
 
 TEST(ObjectiveDocument, AlphasMustMatchTheOutputs) {
   EXPECT_REFUSED(written("reg:expectileerror", {{"expectile_alpha", "[0.5]"}}, 2), "1 values", "2 outputs");
+  EXPECT_REFUSED(read(R"({"name":"reg:quantileerror","quantile_loss_param":{"quantile_alpha":"[0.1,0.9]"}})"),
+                 "2 values");
+}
+
+TEST(ObjectiveDocument, DebiasingIsKeptWithItsEstimates) {
+  const NamedValues values = read(
+      R"({"name":"rank:ndcg","lambdarank_param":{"lambdarank_unbiased":"1"},"ti+":[1E0,2.5E-1],"tj-":[1E0,5E-1]})");
+  const Json document = Json::parse(written("rank:ndcg", values));
+  EXPECT_EQ(document["lambdarank_param"]["lambdarank_unbiased"], "1");
+  EXPECT_EQ(document["ti+"].dump() + document["tj-"].dump(), "[1.0,0.25][1.0,0.5]");
 }
 
 TEST(ObjectiveDocument, OnlyWhatAUserCanSetIsRead) {

@@ -36,8 +36,8 @@ struct TreeNode {
 };
 
 struct Tree {
-  std::vector<TreeNode> nodes = {};                           ///< The root comes first. Those that it does not reach may hold anything.
-  int output = 0;                                             ///< The margin that the tree adds to.
+  std::vector<TreeNode> nodes = {};  ///< The root comes first. Those that it does not reach may hold anything.
+  int output = 0;                    ///< The margin that the tree adds to.
   std::vector<std::vector<std::int32_t>> category_sets = {};  ///< Codes, in ascending order.
   float weight = 1;                                           ///< Multiplies each leaf's value, as in a dart model.
   /// Empty unless the tree adds to every output. Then each node has a value for each, in place of its own.
@@ -62,9 +62,10 @@ struct Forest {
 
   // What a model file says besides, which is kept for its next reader.
   std::vector<CategoryType> category_types = {};  ///< One for each list of categories, or none if all names are text.
-  std::optional<std::vector<std::string>> feature_types = {};  ///< XGBoost's, unless the rest of the forest implies them.
+  std::optional<std::vector<std::string>> feature_types =
+      {};                                    ///< XGBoost's, unless the rest of the forest implies them.
   std::optional<Index> parallel_trees = {};  ///< num_parallel_tree, unless the first round implies it.
-  bool boost_from_average = true;  ///< Whether XGBoost would fit the base score, given a model with no trees.
+  bool boost_from_average = true;            ///< Whether XGBoost would fit the base score, given a model with no trees.
 
   int outputs() const { return static_cast<int>(base_score.size()); }
   Index rounds() const { return detail::length(round_ends); }
@@ -104,7 +105,8 @@ inline std::vector<float> items_of_nodes(const std::vector<float>& items, const 
   std::vector<float> chosen;
   if (items.empty()) return chosen;
   const Index width = length(items) / length(tree.nodes);
-  for (const Index at : nodes) chosen.insert(chosen.end(), items.begin() + at * width, items.begin() + (at + 1) * width);
+  for (const Index at : nodes)
+    chosen.insert(chosen.end(), items.begin() + at * width, items.begin() + (at + 1) * width);
   return chosen;
 }
 
@@ -145,13 +147,14 @@ inline Tree in_canonical_order(const Tree& tree) {
 }
 
 inline void check_vector_sizes(const Tree& tree, Index number, Index outputs) {
-  const Index size = length(tree.nodes), values = length(tree.vector_values), weights = length(tree.vector_base_weights);
+  const Index size = length(tree.nodes), values = length(tree.vector_values),
+              weights = length(tree.vector_base_weights);
   require(values == 0 || values == size * outputs, "tree ", number, " has ", values, " vector values for ", size,
           " nodes and ", outputs, " outputs");
   require(values == 0 || tree.output == 0, "tree ", number, " has vector leaves, so its output must be 0 and not ",
           tree.output);
-  require(weights % size == 0 && weights <= values, "tree ", number, " has ", weights, " vector base weights for ", size,
-          " nodes and ", values, " vector values");
+  require(weights % size == 0 && weights <= values, "tree ", number, " has ", weights, " vector base weights for ",
+          size, " nodes and ", values, " vector values");
 }
 
 /// Unlike `require`, it costs nothing until it is called, and a model may have millions of nodes.
@@ -165,7 +168,8 @@ inline void check_leaf(const Tree& tree, Index number, Index at, Index outputs) 
   for (Index k = 0; k < (vector ? outputs : 1); ++k) {
     const float value = vector ? tree.vector_values[at * outputs + k] : tree.nodes[at].value;
     if (is_finite(value * tree.weight)) continue;
-    refuse_node(at, number, "has the value ", value, ", which times the weight ", tree.weight, " is not a finite number");
+    refuse_node(at, number, "has the value ", value, ", which times the weight ", tree.weight,
+                " is not a finite number");
   }
 }
 

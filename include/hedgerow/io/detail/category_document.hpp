@@ -98,7 +98,8 @@ inline Json category_names_document(const Forest& forest) {
   Json features = Json::array();
   std::vector<std::int32_t> segments(forest.categories.empty() ? 0 : 1), sorted;
   for (const std::vector<std::string>& names : forest.categories) {
-    const CategoryType type = forest.category_types.empty() ? CategoryType::text : forest.category_types[features.size()];
+    const CategoryType type =
+        forest.category_types.empty() ? CategoryType::text : forest.category_types[features.size()];
     features.push_back(type == CategoryType::text ? text_names_document(names, sorted)
                                                   : integer_names_document(names, type, sorted));
     segments.push_back(static_cast<std::int32_t>(sorted.size()));

@@ -1,7 +1,7 @@
 // Parsing XGBoost's dialect of JSON.
 //
-// nlohmann-json refuses the bare NaN and Infinity in XGBoost's arrays, and is slow on the numbers that are nearly all of
-// a model. So arrays of numbers are lifted out of the text, and the library parses the outline that is left.
+// nlohmann-json refuses the bare NaN and Infinity in XGBoost's arrays, and is slow on the numbers that are nearly all
+// of a model. So arrays of numbers are lifted out of the text, and the library parses the outline that is left.
 #pragma once
 
 #include <algorithm>
