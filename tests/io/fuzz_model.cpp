@@ -40,8 +40,8 @@ std::vector<std::uint32_t> margins(const Forest& forest) {
 /// Saving may renumber nodes, and fills in the objective's defaults.
 Forest without_what_may_change(Forest forest) {
   forest.objective_parameters.clear();
+  if (!forest.feature_types) forest.feature_types = detail::implied_feature_types(forest);
   for (Tree& tree : forest.trees) tree = Tree{.output = tree.output, .weight = tree.weight};
-  if (!forest.feature_types || forest.feature_types->empty()) forest.feature_types.reset();
   return forest;
 }
 

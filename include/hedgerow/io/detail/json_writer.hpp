@@ -41,7 +41,7 @@ class JsonWriter {
     if (value.is_object()) return write_object(value);
     out_ << '[';
     if (value.is_binary()) write_numbers(value.get_binary());
-    if (value.is_array()) write_items(length(value), [&](Index at) -> const Json& { return value[at]; });
+    if (value.is_array()) write_items(std::ssize(value), [&](Index at) -> const Json& { return value[at]; });
     if (value.is_null()) write_items(document_.items, document_.item);
     out_ << ']';
   }

@@ -50,7 +50,7 @@ inline std::vector<Tree> read_trees(const Json& model, const std::vector<float>&
   const auto tree_outputs = array_member<int>(model, "tree_info");
   const Json& documents = list_member(model, "trees");
   const Index count = count_member(member(model, "gbtree_model_param"), "num_trees");
-  require(length(documents) == count && length(tree_outputs) == count && length(weights) <= count, "num_trees is ",
+  require(std::ssize(documents) == count && length(tree_outputs) == count && length(weights) <= count, "num_trees is ",
           count, ", but 'trees' has ", documents.size(), " items, 'tree_info' ", tree_outputs.size(),
           " and 'weight_drop' ", weights.size());
   std::vector<Tree> trees;

@@ -21,7 +21,7 @@ class UbjsonWriter {
     if (value.is_number_float()) return write_number(value.get<float>());
     if (value.is_number()) return write_number(value.get<std::int64_t>());
     if (value.is_object()) return write_object(value);
-    if (value.is_array()) return write_array(length(value), [&](Index at) -> const Json& { return value[at]; });
+    if (value.is_array()) return write_array(std::ssize(value), [&](Index at) -> const Json& { return value[at]; });
     if (value.is_null()) return write_array(document_.items, document_.item);
     out_ << 'S';
     write_text(value.get_ref<const std::string&>());
