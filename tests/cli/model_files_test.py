@@ -85,7 +85,7 @@ class ModelFiles(CommandTest):
             booster.save_model(self.folder / f"model.{extension}")
 
     def assert_nothing_is_lost(self, folder):
-        """In any direction between the formats, as XGBoost sees it and, for its own version, as a strict parser does."""
+        """Between any two formats, as XGBoost sees it and, for its own version, as a strict parser does."""
         expected, results = without_fillers(learner_in(folder / "model.json")), {}
         for source, target in product(FORMATS, FORMATS):
             ours = self.convert(folder / f"model.{source}", target)

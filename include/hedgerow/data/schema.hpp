@@ -90,7 +90,7 @@ inline void check_category_types(std::span<const CategoryType> types, const Cate
     if (type == CategoryType::text) continue;
     const std::string owner = describe_feature(feature, feature_names);
     for (const std::string& name : categories[feature]) {
-      require(with_integer_of(type, SpellsInteger{name}) && !(type == CategoryType::uint64 && name.starts_with('-')),
+      require(with_integer_of(type, SpellsInteger{name}) && (type != CategoryType::uint64 || !name.starts_with('-')),
               owner, " has the category '", name, "', which is not an integer of its type: make the type text");
     }
   }
