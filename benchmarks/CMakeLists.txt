@@ -35,6 +35,9 @@ if(HEDGEROW_HAS_CUDA)
   add_dependencies(benchmarks cuda_inference_times)
 endif()
 
+hedgerow_add_benchmarks(io_benchmarks io/model_file_benchmark.cpp)
+target_link_libraries(io_benchmarks PRIVATE hedgerow::json)
+
 # These are run with mpirun.
 if(TARGET hedgerow::mpi)
   add_executable(transport_times collective/transports_benchmark.cpp)

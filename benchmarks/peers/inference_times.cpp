@@ -12,7 +12,7 @@
 
 #include <dlfcn.h>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #ifdef __CUDACC__
 #include <hedgerow/model/predictor.cuh>

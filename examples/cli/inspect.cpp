@@ -1,7 +1,7 @@
 // `hedgerow inspect`.
 #include <iostream>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #include "commands.hpp"
 #include "models.hpp"

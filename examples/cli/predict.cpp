@@ -1,7 +1,7 @@
 // `hedgerow predict`.
 #include <algorithm>
 
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
 #include "commands.hpp"

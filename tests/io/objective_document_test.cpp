@@ -1,4 +1,4 @@
-#include <hedgerow/io/xgboost_json.hpp>
+#include <hedgerow/io/model_file.hpp>
 #include <hedgerow/train/booster.hpp>
 
 #include "support/expect.hpp"
@@ -21,7 +21,7 @@ std::string written(const char* objective, const NamedValues& values = {}, int o
 NamedValues read(std::string_view objective) {
   Json document = Json::parse(to_json(small_forest()));
   document["learner"]["objective"] = Json::parse(objective);
-  return from_json(document.dump()).objective_parameters;
+  return from_bytes(document.dump()).objective_parameters;
 }
 
 TEST(ObjectiveDocument, AForestWithoutParametersGetsTheDefaults) {
@@ -35,6 +35,16 @@ TEST(ObjectiveDocument, AForestWithoutParametersGetsTheDefaults) {
 
 TEST(ObjectiveDocument, AlphasMustMatchTheOutputs) {
   EXPECT_REFUSED(written("reg:expectileerror", {{"expectile_alpha", "[0.5]"}}, 2), "1 values", "2 outputs");
+  EXPECT_REFUSED(read(R"({"name":"reg:quantileerror","quantile_loss_param":{"quantile_alpha":"[0.1,0.9]"}})"),
+                 "2 values");
+}
+
+TEST(ObjectiveDocument, DebiasingIsKeptWithItsEstimates) {
+  const NamedValues values = read(
+      R"({"name":"rank:ndcg","lambdarank_param":{"lambdarank_unbiased":"1"},"ti+":[1E0,2.5E-1],"tj-":[1E0,5E-1]})");
+  const Json document = Json::parse(written("rank:ndcg", values));
+  EXPECT_EQ(document["lambdarank_param"]["lambdarank_unbiased"], "1");
+  EXPECT_EQ(document["ti+"].dump() + document["tj-"].dump(), "[1.0,0.25][1.0,0.5]");
 }
 
 TEST(ObjectiveDocument, OnlyWhatAUserCanSetIsRead) {
@@ -65,7 +75,7 @@ TEST(ObjectiveDocument, ASavedModelGivesTheSettingsThatTrainItAgain) {
     for (const auto& [name, value] : choice) settings.set(name, value);
     Dataset data = table.dataset();
     if (settings.objective == "survival:aft") data.upper_labels = upper;
-    const Forest forest = make_booster<Cpu>(settings)->fit(data), loaded = from_json(to_json(forest));
+    const Forest forest = make_booster<Cpu>(settings)->fit(data), loaded = from_bytes(to_json(forest));
     EXPECT_EQ(loaded, forest) << settings.objective;
     EXPECT_EQ(make_booster<Cpu>(Settings::of(loaded))->fit(data), forest) << settings.objective;
   }

@@ -243,6 +243,8 @@ TEST_F(Shap, RefusesWhatItCannotExplain) {
   EXPECT_REFUSED(explainer(forest).columns({hr::Output::interactions}), "would not fit");
   forest.trees[0].nodes[3].cover = -1;
   EXPECT_REFUSED(explainer(forest), "node 3 of tree 0", "-1");
+  forest.trees[0].nodes[0].cover = 0;
+  EXPECT_REFUSED(explainer(forest), "tree 0", "cover of 0");
 }
 
 }  // namespace shap_test

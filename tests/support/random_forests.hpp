@@ -55,7 +55,7 @@ inline hedgerow::Tree random_tree(const ForestShape& shape, Random& random) {
     return at;
   };
   grow(grow, 0);
-  return tree;
+  return tree.nodes[0].cover > 0 ? tree : random_tree(shape, random);
 }
 
 inline hedgerow::Forest random_forest(const ForestShape& shape) {

@@ -163,9 +163,7 @@ inline Settings Settings::of(const Forest& forest) {
   Settings settings;
   settings.set("objective", forest.objective);
   if (detail::task_of(forest.objective).multiclass()) settings.num_class = forest.outputs();
-  if (forest.rounds() > 0 && forest.outputs() > 0) {
-    settings.parameters.num_parallel_tree = std::max(1, static_cast<int>(forest.round_ends[0] / forest.outputs()));
-  }
+  settings.parameters.num_parallel_tree = static_cast<int>(detail::parallel_trees_of(forest));
   detail::ValueReader(forest.objective_parameters).read("max_delta_step", settings.parameters.max_delta_step);
   settings.inherited_parameters = forest.objective_parameters;
   return settings;

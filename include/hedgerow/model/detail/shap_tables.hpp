@@ -80,6 +80,8 @@ class ShapTables {
 
   void add_tree(const Source& source) {
     ShapTree tree{source.packed.number, length(passes), 0, 0, source.packed.output, 0};
+    require(source.nodes.size() == 1 || source.cover(0) > 0, "tree ", tree.number,
+            " does not say how many rows reached its nodes, which SHAP values need: its root has a cover of 0");
     const Index first_step = length(steps);
     std::vector<Split> splits;
     const int distinct = lay_out(source, splits, tree.mean);
