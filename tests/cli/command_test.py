@@ -20,6 +20,14 @@ class Command(CommandTest):
         self.assertEqual(self.run_command(f"{predict} --rounds 0 --out out.csv").stdout, "")
         self.assertEqual(self.read("out.csv"), "4\n4\n")
 
+    def test_shap_values_are_written_batch_after_batch(self):
+        self.run_command(f"{TRAIN} {STUMP}")
+        self.write_table("new.csv", "a,b", [(row % 3, 0) for row in range(6000)])
+        predict = "predict --data new.csv --model model.json --output"
+        self.assertEqual(self.run_command(f"{predict} contribs").stdout, "-2,0,4\n2,0,4\n2,0,4\n" * 2000)
+        self.run_command(f"{predict} interactions --out out.csv")
+        self.assertEqual(self.read("out.csv").split()[-3:-1], ["-2,0,0,0,0,0,0,0,4", "2,0,0,0,0,0,0,0,4"])
+
     def test_the_report_has_times_and_a_score_for_each_round(self):
         done = self.run_command(f"{TRAIN} --valid train.csv --report report.json {STUMP} eta=0.5 num_round=3")
         report = json.loads(self.read("report.json"))

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import time
 import unittest
 
 from support import PROGRAM, TRAIN, CommandTest, noisy_rows
@@ -20,9 +21,9 @@ class Interrupts(CommandTest):
         self.write("model.json", "earlier")
 
     @contextlib.contextmanager
-    def running(self, line):
+    def running(self, line, objective="objective=binary:logistic"):
         with subprocess.Popen(
-            [PROGRAM, *line.split(), "objective=binary:logistic"],
+            [PROGRAM, *line.split(), *objective.split()],
             cwd=self.folder,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -86,6 +87,19 @@ class Interrupts(CommandTest):
                     process.wait(timeout=0.1)
         self.assertEqual(process.returncode, -signal.SIGINT)
         self.assert_untouched_but_for("pipe.json")
+
+    def test_predicting_leaves_no_draft(self):
+        self.write_table("many.csv", "a,b,y", noisy_rows(100_000))
+        self.write_table("few.csv", "a,b,y", noisy_rows(500))
+        self.run_command("train --data few.csv --label y --model deep.json num_round=100 max_depth=10 eta=0.01")
+        predict = "predict --data many.csv --model deep.json --output interactions --out model.json nthread=1"
+        with self.running(predict, objective="") as process:
+            while process.poll() is None and not any(self.folder.glob(".draft*")):
+                time.sleep(0.01)
+            process.send_signal(signal.SIGINT)
+            self.assertIn("nothing was written", process.communicate()[1])
+        self.assertEqual(process.returncode, 1)
+        self.assert_untouched_but_for("many.csv", "few.csv", "deep.json")
 
     def test_cross_validation_prints_the_rounds_so_far(self):
         cv = "cv --data train.csv --label y --folds 2"

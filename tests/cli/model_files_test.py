@@ -6,6 +6,7 @@ as NAME/model.json and NAME/model.ubj.
 
 import json
 import os
+import re
 import subprocess
 import unittest
 from itertools import product
@@ -135,6 +136,47 @@ class ModelFiles(CommandTest):
                 self.assert_nothing_is_lost(self.folder)
                 self.assert_same_outputs(booster, data)
 
+    def test_their_models_predict_explain_and_continue_as_in_xgboost(self):
+        kinds = {
+            "margin": "output_margin",
+            "leaf": "pred_leaf",
+            "contribs": "pred_contribs",
+            "interactions": "pred_interactions",
+        }
+        for kind, targets, parameters in THEIR_MODELS[:-1]:
+            with self.subTest(parameters):
+                columns = make_columns(kind, targets)
+                self.save_arrays(columns)
+                data = xgboost.DMatrix(columns["x"], columns["y"])
+                booster = xgboost.train({"max_depth": 3} | parameters, data, 3)
+                self.save_theirs(booster)
+                for ours, theirs in kinds.items():
+                    expected = booster.predict(data, **{theirs: True}).ravel()
+                    np.testing.assert_allclose(
+                        self.predict("model.ubj", output=ours), expected, atol=1e-5, err_msg=ours
+                    )
+
+                # A further round is a first one from the model's margins.
+                np.save(self.folder / "start.npy", booster.predict(data, output_margin=True))
+                train = "train --data x.npy --label y.npy num_round=1 max_depth=2 num_parallel_tree=1"
+                objective = [f"{name}={parameters[name]}" for name in ("objective", "num_class") if name in parameters]
+                self.run_command(f"{train} --model more.json --from model.json")
+                self.run_command(f"{train} --model one.json --base-margin start.npy {' '.join(objective)}")
+                expected = self.predict("one.json", "x.npy --base-margin start.npy", "margin")
+                np.testing.assert_allclose(self.predict("more.json", output="margin"), expected, atol=1e-5)
+
+    def test_inspect_shows_weights_and_vector_leaves(self):
+        for kind, targets, parameters in (THEIR_MODELS[0], THEIR_MODELS[3]):
+            columns = make_columns(kind, targets)
+            self.save_theirs(
+                xgboost.train({"max_depth": 1} | parameters, xgboost.DMatrix(columns["x"], columns["y"]), 2)
+            )
+            model = learner_in(self.folder / "model.json")["gradient_booster"]["model"]
+            text = self.run_command("inspect --model model.ubj --tree 1").stdout
+            shown = re.search(r"multiplied by (\S+)" if targets == 1 else r"\[1\] leaf \[(.*?)\]", text)[1]
+            expected = model["weight_drop"][1:] if targets == 1 else model["trees"][1]["leaf_weights"][:targets]
+            self.assertEqual([np.float32(number) for number in shown.split(",")], expected)
+
     @unittest.skipUnless(os.environ.get("XGBOOST_MODELS"), "XGBOOST_MODELS names no folder")
     def test_further_models_lose_nothing(self):
         models = sorted(Path(os.environ["XGBOOST_MODELS"]).resolve().glob("*/model.json"))
@@ -219,9 +261,8 @@ class ModelFiles(CommandTest):
             with self.subTest(kind, format=extension, categorical=categorical):
                 rows = self.train_sample(kind, "ours.json", categorical)
                 document = json.loads(self.read("ours.json"))
-                del document["learner"]["gradient_booster"]["model"][
-                    "cats"
-                ]  # Treelite refuses names, whoever wrote them
+                # Treelite refuses names, whoever wrote them.
+                del document["learner"]["gradient_booster"]["model"]["cats"]
                 self.write("nameless.json", json.dumps(document))
                 model = treelite.frontend.load_xgboost_model(self.convert("nameless.json", extension))
                 ours = self.predict("ours.json", "train.csv")

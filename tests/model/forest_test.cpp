@@ -1,4 +1,5 @@
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 
 #include "support/expect.hpp"
 #include "support/forests.hpp"

@@ -26,7 +26,7 @@ TEST(OneRow, TakesNoMemoryAndNoOtherThread) {
       const float start[] = {1, 2, 3};
 
       for (const hr::Features& row : {hr::Features(table.view()), hr::Features(sparse.view()), hr::Features(columns)}) {
-        for (const hr::PredictOptions options :
+        for (const hr::PredictOptions& options :
              {hr::PredictOptions{}, {hr::Output::leaf}, {hr::Output::margin, {1, 3}, hr::row_major(start, 1, 3)}}) {
           const std::vector<float> expected = predictor.predict(table.view(), options);
           std::vector<float> out(expected.size());

@@ -1,3 +1,5 @@
+#include <hedgerow/model/detail/node_order.hpp>
+
 #include "support/growing.hpp"
 
 namespace leaf_limit_test {

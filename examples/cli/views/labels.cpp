@@ -18,9 +18,7 @@ std::string rounded(double number) {
   return text.str();
 }
 
-std::string answer_of(const hr::detail::Visit& visit) {
-  return join(visit.yes ? "yes" : "no", visit.missing ? " or missing" : "");
-}
+std::string answer_of(const Visit& visit) { return join(visit.yes ? "yes" : "no", visit.missing ? " or missing" : ""); }
 
 std::string statistics_of(const hr::TreeNode& node) {
   return join(node.is_leaf() ? "" : join("gain ", rounded(node.gain), ", "), "cover ", rounded(node.cover));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/model/detail/visits.hpp>
+#include "views/visits.hpp"
 
 namespace cli {
 
@@ -24,7 +24,7 @@ std::string listed(hedgerow::Index count, hedgerow::Index most, ItemAt item_at) 
 }
 
 /// Such as "yes" or "no or missing": which rows go from a node's parent to it.
-std::string answer_of(const hedgerow::detail::Visit& visit);
+std::string answer_of(const Visit& visit);
 
 /// Such as "gain 7.5, cover 10".
 std::string statistics_of(const hedgerow::TreeNode& node);

@@ -31,7 +31,7 @@ struct Survey {
 
   void add(const hr::Tree& tree) {
     const Index earlier_leaves = leaves;
-    for (const hr::detail::Visit& visit : hr::detail::visits_of(tree)) {
+    for (const Visit& visit : visits_of(tree)) {
       const hr::TreeNode& node = tree.nodes[visit.node];
       if (node.is_categorical()) categorical.insert(node.feature);
       if (!node.is_leaf()) continue;

@@ -50,7 +50,7 @@ void print_dot(std::ostream& out, const Labels& labels, hr::Index number) {
       << "  graph [label=" << dot_string(labels.tree(number)) << ", labelloc=t, ordering=out, fontname=Helvetica]\n"
       << "  node [shape=box, style=\"rounded,filled\", fillcolor=white, fontname=Helvetica]\n"
       << "  edge [fontname=Helvetica, fontsize=11]\n";
-  for (const hr::detail::Visit& visit : hr::detail::visits_of(tree)) {
+  for (const Visit& visit : visits_of(tree)) {
     const hr::TreeNode& node = tree.nodes[visit.node];
     const std::string label =
         join("[", visit.node, "] ", wrapped(labels.node(tree, visit.node, longest_list)), "\n", statistics_of(node));

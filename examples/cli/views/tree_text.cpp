@@ -15,7 +15,7 @@ void print_tree(std::ostream& out, const Labels& labels, hr::Index number) {
   const hr::Tree& tree = labels.forest.trees[number];
   std::vector<std::string> indent_below(deepest_indent + 1);  // of the latest node at each depth
   out << labels.tree(number) << "\n\n";
-  for (const hr::detail::Visit& visit : hr::detail::visits_of(tree)) {
+  for (const Visit& visit : visits_of(tree)) {
     if (visit.depth > deepest_indent) {
       out << join(indent_below.back(), "under [", visit.parent, "], ", answer_of(visit), ": ");
     } else if (visit.depth > 0) {

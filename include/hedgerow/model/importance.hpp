@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include <hedgerow/model/detail/visits.hpp>
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -24,8 +24,8 @@ inline std::map<Index, Importance> feature_importance(const Forest& forest) {
   detail::check_forest(forest);
   std::map<Index, Importance> features;
   for (const Tree& tree : forest.trees) {
-    for (const detail::Visit& visit : detail::visits_of(tree)) {
-      const TreeNode& node = tree.nodes[visit.node];
+    for (const std::int32_t at : detail::reachable_nodes(tree)) {
+      const TreeNode& node = tree.nodes[at];
       if (node.is_leaf()) continue;
       Importance& importance = features[node.feature];
       ++importance.count;

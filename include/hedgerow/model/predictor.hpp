@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/margins.hpp>
 #include <hedgerow/model/detail/shap.hpp>
 #include <hedgerow/model/detail/walk_cpu.hpp>

@@ -1,7 +1,7 @@
 // A forest of some of another's rounds.
 #pragma once
 
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/check_forest.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/tree/detail/category_sets.hpp>
 #include <hedgerow/tree/detail/constraints.hpp>
 #include <hedgerow/tree/detail/expansion.hpp>

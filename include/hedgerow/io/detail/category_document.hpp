@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <hedgerow/io/detail/json.hpp>
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -11,7 +11,7 @@
 #include <hedgerow/io/detail/category_document.hpp>
 #include <hedgerow/io/detail/objective_document.hpp>
 #include <hedgerow/io/detail/tree_document.hpp>
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/check_forest.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -8,6 +8,7 @@
 
 #include <hedgerow/io/detail/category_document.hpp>
 #include <hedgerow/io/detail/writable_tree.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {
 

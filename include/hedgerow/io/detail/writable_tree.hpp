@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <hedgerow/core/keys.hpp>
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {
 

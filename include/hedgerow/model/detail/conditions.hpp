@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <compare>
 #include <cstdint>
-#include <span>
+#include <map>
+#include <utility>
 #include <vector>
 
 #include <hedgerow/core/keys.hpp>
@@ -73,6 +74,9 @@ class SplitBounds {
     if (!split.is_categorical()) return key_of(split.threshold);
     const std::vector<std::int32_t>& codes = tree.category_sets[split.categories];
     const Index begin = length(sets_);
+    // A tree with vector leaves is shown once for each output.
+    const auto [known, added] = places_.try_emplace({&codes, split.missing_left}, static_cast<std::uint32_t>(begin));
+    if (!added) return known->second;
     require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
     // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
     const Index dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
@@ -95,6 +99,7 @@ class SplitBounds {
 
  private:
   std::vector<std::uint32_t> sets_ = {0, 0, 0};
+  std::map<std::pair<const void*, bool>, std::uint32_t> places_;
 };
 
 template <class T>

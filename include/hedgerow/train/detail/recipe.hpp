@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <hedgerow/data/quantile_sketch.hpp>
+#include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/objective/objective.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
 #include <hedgerow/train/parameters.hpp>

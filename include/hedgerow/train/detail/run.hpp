@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/train/detail/recipe.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 #include <hedgerow/tree/grower.hpp>

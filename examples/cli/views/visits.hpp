@@ -6,23 +6,23 @@
 
 #include <hedgerow/model/forest.hpp>
 
-namespace hedgerow::inline v1::detail {
+namespace cli {
 
 struct Visit {
   std::int32_t node = 0;
-  std::int32_t parent = TreeNode::none;
+  std::int32_t parent = hedgerow::TreeNode::none;
   std::int32_t depth = 0;
   bool yes = false;      ///< Whether it takes the values below its parent's threshold, or in its parent's set.
   bool missing = false;  ///< Whether it takes its parent's missing values.
 };
 
 /// Depth first, with yes before no. The tree must have been checked.
-inline std::vector<Visit> visits_of(const Tree& tree) {
+inline std::vector<Visit> visits_of(const hedgerow::Tree& tree) {
   std::vector<Visit> visits;
   for (std::vector<Visit> pending(1); !pending.empty();) {
     const Visit visit = visits.emplace_back(pending.back());
     pending.pop_back();
-    const TreeNode& node = tree.nodes[visit.node];
+    const hedgerow::TreeNode& node = tree.nodes[visit.node];
     if (node.is_leaf()) continue;
     for (const bool yes : {false, true}) {
       const bool left = yes != node.is_categorical();
@@ -36,4 +36,4 @@ inline std::vector<Visit> visits_of(const Tree& tree) {
   return visits;
 }
 
-}  // namespace hedgerow::inline v1::detail
+}  // namespace cli
