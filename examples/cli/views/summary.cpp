@@ -20,11 +20,14 @@ constexpr Index longest_list = 10;
 struct Survey {
   Index leaves = 0, most_leaves = 0;
   Index total_leaf_depth = 0, depth = 0;
-  std::set<Index> categorical;  ///< Features that have names for their categories, or that a tree splits so.
+  std::set<Index> categorical;  ///< Features with that type, with names for their categories, or split so.
 
   explicit Survey(const hr::Forest& forest) {
     for (Index feature = 0; feature < length(forest.categories); ++feature) {
       if (!forest.categories[feature].empty()) categorical.insert(feature);
+    }
+    for (Index feature = 0; forest.feature_types && feature < length(*forest.feature_types); ++feature) {
+      if ((*forest.feature_types)[feature] == "c") categorical.insert(feature);
     }
     for (const hr::Tree& tree : forest.trees) add(tree);
   }

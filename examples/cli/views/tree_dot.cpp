@@ -56,7 +56,7 @@ void print_dot(std::ostream& out, const Labels& labels, hr::Index number) {
         join("[", visit.node, "] ", wrapped(labels.node(tree, visit.node, longest_list)), "\n", statistics_of(node));
     out << join("  ", visit.node, " [label=", dot_string(label), node.is_leaf() ? ", fillcolor=honeydew2" : "", "]\n");
     if (visit.depth == 0) continue;
-    out << join("  ", visit.parent, " -> ", visit.node, " [label=", dot_string(" " + answer_of(visit)), "]\n");
+    out << join("  ", visit.parent, " -> ", visit.node, " [label=", dot_string(join(" ", answer_of(visit))), "]\n");
   }
   out << "}\n";
 }
