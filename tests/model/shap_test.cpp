@@ -9,16 +9,16 @@
 namespace shap_test {
 
 using Floats = std::vector<float>;
-using Exact = std::vector<long double>;
+using Exact = std::vector<double>;
 
-long double share_of(const hr::Tree& tree, const hr::TreeNode& parent, int child) {
-  const long double both = static_cast<long double>(tree.nodes[parent.left].cover) + tree.nodes[parent.right].cover;
-  return both > 0 ? tree.nodes[child].cover / both : 0.5L;
+double share_of(const hr::Tree& tree, const hr::TreeNode& parent, int child) {
+  const double both = static_cast<double>(tree.nodes[parent.left].cover) + tree.nodes[parent.right].cover;
+  return both > 0 ? tree.nodes[child].cover / both : 0.5;
 }
 
 /// The weight that Shapley gives one set of `size` players, out of `others`.
-long double shapley_weight(int size, int others) {
-  long double weight = 1.0L / (others + 1);
+double shapley_weight(int size, int others) {
+  double weight = 1.0 / (others + 1);
   for (int k = 0; k < size; ++k) weight = weight * (k + 1) / (others - k);
   return weight;
 }
@@ -28,7 +28,7 @@ Exact game_of(const hr::Forest& forest, const float* row, int output) {
   Exact game(std::size_t{1} << forest.features, forest.base_score[output]);
   for (unsigned known = 0; known < game.size(); ++known) {
     for (const hr::Tree& tree : forest.trees) {
-      const auto mean = [&](const auto& self, int at) -> long double {
+      const auto mean = [&](const auto& self, int at) -> double {
         const hr::TreeNode& node = tree.nodes[at];
         if (node.is_leaf()) return leaf_value(forest, tree, at, output);
         if ((known >> node.feature & 1) != 0) return self(self, child_for(tree, node, row[node.feature]));
@@ -45,7 +45,7 @@ Exact game_of(const hr::Forest& forest, const float* row, int output) {
 void brute_force(const Exact& game, int features, Exact& values, Exact& pairs) {
   for (int i = 0; i < features; ++i) {
     Exact line(features + 1);
-    long double value = 0;
+    double value = 0;
     for (unsigned set = 0; set < game.size(); ++set) {
       const auto gain = [&](unsigned known) { return game[known | 1U << i] - game[known]; };
       if ((set >> i & 1) != 0) continue;
@@ -55,7 +55,7 @@ void brute_force(const Exact& game, int features, Exact& values, Exact& pairs) {
         line[j] += shapley_weight(std::popcount(set), features - 2) * (gain(set | 1U << j) - gain(set)) / 2;
       }
     }
-    line[i] = value - std::accumulate(line.begin(), line.end(), 0.0L);
+    line[i] = value - std::accumulate(line.begin(), line.end(), 0.0);
     values.push_back(value);
     pairs.insert(pairs.end(), line.begin(), line.end());
   }
@@ -66,9 +66,9 @@ void brute_force(const Exact& game, int features, Exact& values, Exact& pairs) {
 
 /// For a path whose features all differ, the same sums with the sets grouped by size. `first` and `second` are places
 /// on it, and the same for a value.
-long double by_size(const Exact& shares, const Exact& met, std::size_t first, std::size_t second) {
+double by_size(const Exact& shares, const Exact& met, std::size_t first, std::size_t second) {
   Exact of_size = {1};
-  long double factor = first == second ? 1 : 0.5L;
+  double factor = first == second ? 1 : 0.5;
   for (std::size_t k = 0; k < shares.size(); ++k) {
     if (k == first || k == second) {
       factor *= met[k] - shares[k];
@@ -78,7 +78,7 @@ long double by_size(const Exact& shares, const Exact& met, std::size_t first, st
     for (std::size_t size = of_size.size(); size-- > 0;)
       of_size[size] = of_size[size] * shares[k] + (size > 0 ? of_size[size - 1] * met[k] : 0);
   }
-  long double sum = 0;
+  double sum = 0;
   const auto others = static_cast<int>(of_size.size()) - 1;
   for (int size = 0; size <= others; ++size) sum += of_size[size] * shapley_weight(size, others);
   return factor * sum;

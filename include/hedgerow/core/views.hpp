@@ -76,10 +76,12 @@ class InputView {
   HEDGEROW_HOST_DEVICE Index columns() const { return columns_; }
   HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }
   Memory memory() const { return memory_; }
-  const void* data() const { return data_; }
+  HEDGEROW_HOST_DEVICE const void* data() const { return data_; }
 
   /// Whether the cells are floats with no gaps, row after row.
-  bool packed() const { return !doubles_ && row_stride_ == columns_ && (column_stride_ == 1 || columns_ == 1); }
+  HEDGEROW_HOST_DEVICE bool packed() const {
+    return !doubles_ && row_stride_ == columns_ && (column_stride_ == 1 || columns_ == 1);
+  }
 
   HEDGEROW_HOST_DEVICE float operator()(Index row, Index column = 0) const {
     const Index at = row * row_stride_ + column * column_stride_;

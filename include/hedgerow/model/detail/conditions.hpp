@@ -17,6 +17,13 @@ enum class Reading : std::uint32_t { missing_right, missing_left, category };
 
 inline constexpr Key last_key = 0xffffffffU;
 
+/// Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
+HEDGEROW_HOST_DEVICE inline Key numeric_key(float value, Key if_missing) {
+  const Key present = greater(key_of(value), key_of(-largest_float));
+  const Key mask = 0 - static_cast<Key>(is_missing(value));  // a branch would be mispredicted
+  return (if_missing & mask) | (present & ~mask);
+}
+
 /// A feature, and how some splits read it.
 struct Slot {
   std::int32_t feature;
@@ -29,11 +36,7 @@ struct Slot {
 
   HEDGEROW_HOST_DEVICE Key key(float value) const {
     if (reading == Reading::category) return category_key(value);
-    // Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
-    const Key present = greater(key_of(value), key_of(-largest_float));
-    const Key absent = reading == Reading::missing_left ? 0 : last_key;
-    const Key mask = 0 - static_cast<Key>(is_missing(value));  // a branch would be mispredicted
-    return (absent & mask) | (present & ~mask);
+    return numeric_key(value, reading == Reading::missing_left ? 0 : last_key);
   }
 
   auto operator<=>(const Slot&) const = default;

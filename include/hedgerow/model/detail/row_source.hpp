@@ -23,19 +23,30 @@ struct RowSource {
     return {RowBatch{count, batch.columns}, columns, first_row + first};
   }
 
-  /// Writes a row's key for each of the slots, which are in order, `stride` apart.
-  HEDGEROW_HOST_DEVICE void read_keys(Index row, std::span<const Slot> slots, Key* keys, Index stride) const {
+  /// Calls `store(place, value)` for each of the slots, which are in order. A later call for a place replaces an
+  /// earlier.
+  template <class Store>
+  HEDGEROW_HOST_DEVICE void read(Index row, std::span<const Slot> slots, Store store) const {
     const auto read_all = [&](auto value_of_feature) {
-      for (Index s = 0; s < length(slots); ++s) keys[s * stride] = slots[s].key(value_of_feature(slots[s].feature));
+      for (Index s = 0; s < length(slots); ++s) store(s, value_of_feature(slots[s].feature));
     };
     if (columns != nullptr)
       return read_all([&](Index feature) { return read_cell(columns[feature], first_row + row); });
+    if (!batch.is_sparse && batch.dense.packed()) {
+      const float* cells = static_cast<const float*>(batch.dense.data()) + row * batch.columns;
+      return read_all([cells](Index feature) { return cells[feature]; });
+    }
     if (!batch.is_sparse) return read_all([dense = batch.dense, row](Index feature) { return dense(row, feature); });
     read_all([](Index) { return missing_value; });
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {
       Index s = first_where(0, length(slots), [&](Index at) { return slots[at].feature >= feature; });
-      for (; s < length(slots) && slots[s].feature == feature; ++s) keys[s * stride] = slots[s].key(value);
+      for (; s < length(slots) && slots[s].feature == feature; ++s) store(s, value);
     });
+  }
+
+  /// Writes a row's key for each of the slots, `stride` apart.
+  HEDGEROW_HOST_DEVICE void read_keys(Index row, std::span<const Slot> slots, Key* keys, Index stride) const {
+    read(row, slots, [=](Index s, float value) { keys[s * stride] = slots[s].key(value); });
   }
 };
 

@@ -14,7 +14,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-inline constexpr int walk_lanes = 4, most_walk_threads = 1024;
+inline constexpr int gpu_lanes = 4, most_walk_threads = 1024;
 
 /// A row's keys in shared memory.
 class TiledKeys {
@@ -70,7 +70,7 @@ class DirectKeys {
 
 /// Moves the lanes from their roots to their leaves, of which it gives the byte offsets from `nodes`.
 template <bool Categorical, class Keys>
-__device__ void descend(std::uint32_t (&offsets)[walk_lanes], const CompactNode* nodes, int depth, const Keys& keys,
+__device__ void descend(std::uint32_t (&offsets)[gpu_lanes], const CompactNode* nodes, int depth, const Keys& keys,
                         const std::uint32_t* sets) {
   const auto step = [&] {
     std::uint32_t any_split = 0;
@@ -91,7 +91,7 @@ __device__ void descend(std::uint32_t (&offsets)[walk_lanes], const CompactNode*
 
 template <class Keys>
 HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
-    walk_kernel(CompactView<walk_lanes> forest, WalkWork work, std::uint32_t line_bytes) {
+    walk_kernel(CompactView<gpu_lanes> forest, WalkWork work, std::uint32_t line_bytes) {
   extern __shared__ Key key_tile[];
   const Keys keys(key_tile, line_bytes, forest.slots, work);
   const Index row = thread_in_grid();
@@ -100,13 +100,13 @@ HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
   // The groups come output by output, so a margin stays in a register until it is whole.
   float margin = 0;
   int output = -1;
-  for (const TreeGroup<walk_lanes>& listed : forest.groups) {
-    const TreeGroup<walk_lanes> group = listed;
+  for (const TreeGroup<gpu_lanes>& listed : forest.groups) {
+    const TreeGroup<gpu_lanes> group = listed;
     if (!group.meets(work.range)) continue;
     const CompactNode* nodes = forest.nodes + group.first_node;
-    std::uint32_t offsets[walk_lanes];
+    std::uint32_t offsets[gpu_lanes];
 #pragma unroll
-    for (int lane = 0; lane < walk_lanes; ++lane) offsets[lane] = group.roots[lane] * sizeof(CompactNode);
+    for (int lane = 0; lane < gpu_lanes; ++lane) offsets[lane] = group.roots[lane] * sizeof(CompactNode);
     if (group.categorical) {
       descend<true>(offsets, nodes, group.depth, keys, forest.sets);
     } else {
@@ -119,13 +119,13 @@ HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
       margin = work.out(row, output);
     }
 #pragma unroll
-    for (int lane = 0; lane < walk_lanes; ++lane) {
+    for (int lane = 0; lane < gpu_lanes; ++lane) {
       const float value = *reinterpret_cast<const float*>(reinterpret_cast<const char*>(nodes) + offsets[lane]);
       if (holds_tree(work.range, group.numbers[lane])) margin += value;
     }
     if (!writes || !work.leaves) continue;
 #pragma unroll
-    for (int lane = 0; lane < walk_lanes; ++lane) {
+    for (int lane = 0; lane < gpu_lanes; ++lane) {
       const auto id = static_cast<float>(forest.ids[group.first_node + offsets[lane] / sizeof(CompactNode)]);
       if (holds_tree(work.range, group.numbers[lane])) work.out(row, group.numbers[lane] - work.range.begin) = id;
     }
@@ -134,7 +134,7 @@ HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
 }
 
 template <>
-class Walk<Cuda> : CompactWalk<Cuda, walk_lanes> {
+class Walk<Cuda> : CompactWalk<Cuda, gpu_lanes> {
  public:
   Walk(DeviceContext<Cuda>& context, const Packing& packing) : CompactWalk(context, packing) {}
 
