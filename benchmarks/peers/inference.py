@@ -28,6 +28,7 @@ MOST_ROWS = {
     "cpu": {"batch": 1_000_000, "one-row": 50_000, "contribs": 4000, "interactions": 1000},
     "cuda": {"batch": 10_000_000, "contribs": 100_000, "interactions": 100_000},
 }
+MOST_CELLS = 100_000_000
 HEADER = ["Kind", "Rows", "Ours, s", "XGBoost, s", "XGBoost / ours", "Largest difference"]
 Timing = tuple[float, np.ndarray]
 
@@ -113,8 +114,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         race = Race(args, Path(folder), np.asarray(x))
         race.train(y, COMMON | spec.params | {"num_round": 100, "device": args.device})
-        sizes = MOST_ROWS[args.device].items()
-        print_table(HEADER, [race.measure(kind, min(rows, len(y))) for kind, rows in sizes if kind in args.kinds])
+        sizes = {kind: min(rows, len(y)) for kind, rows in MOST_ROWS[args.device].items()}
+        width = int(str(spec.params.get("num_class", 1))) * (spec.features + 1) ** 2
+        sizes["interactions"] = min(sizes["interactions"], MOST_CELLS // width)
+        print_table(HEADER, [race.measure(kind, rows) for kind, rows in sizes.items() if kind in args.kinds])
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ double seconds_of(Index rows, Work work) {
 }
 
 /// It is given every help: one thread, one proxy matrix for all calls, and arguments that are formatted only once.
-double time_xgboost(const std::string& library, const std::string& model, hr::MatrixView<const float> x,
+double time_xgboost(const std::string& library, const std::string& model, hr::MatrixView<const float> x, Index outputs,
                     std::vector<float>& out) {
   void* handle = dlopen(library.c_str(), RTLD_NOW);
   require(handle != nullptr, "cannot open ", library);
@@ -69,13 +69,13 @@ double time_xgboost(const std::string& library, const std::string& model, hr::Ma
   const float* result = nullptr;
   const auto predict =
       find("XGBoosterPredictFromDense", booster, array.c_str(), options, proxy, &shape, &dimensions, &result);
-  out.resize(x.rows);
+  out.resize(x.rows * outputs);
   return seconds_of(x.rows, [&](Index rows) {
     for (Index at = 0; at < rows; ++at) {
       std::copy_n(&x(at, 0), x.columns, row.begin());
       require(predict(booster, array.c_str(), options, proxy, &shape, &dimensions, &result) == 0,
               "XGBoost cannot predict");
-      out[at] = *result;
+      std::copy_n(result, outputs, &out[at * outputs]);
     }
   });
 }
@@ -112,9 +112,9 @@ void run(const std::vector<std::string>& words) {
   std::ifstream input(words[3], std::ios::binary);
   require(input.read(reinterpret_cast<char*>(cells.data()), std::ssize(cells) * Index{sizeof(float)}).good(),
           "cannot read ", words[3]);
-  std::cout << (words.size() > 6
-                    ? time_xgboost(words[6], words[1], hr::row_major(cells.data(), rows, forest.features), out)
-                    : time_hedgerow(words[0], forest, cells, std::stoi(words[5]), out))
+  std::cout << (words.size() > 6 ? time_xgboost(words[6], words[1], hr::row_major(cells.data(), rows, forest.features),
+                                                forest.outputs(), out)
+                                 : time_hedgerow(words[0], forest, cells, std::stoi(words[5]), out))
             << '\n';
   std::ofstream(words[4], std::ios::binary)
       .write(reinterpret_cast<const char*>(out.data()), std::ssize(out) * Index{sizeof(float)});
