@@ -38,6 +38,23 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     return done.returncode == 0
 
 
+def without_repeats(units: dict[str, dict[str, str]], build: Path) -> dict[str, dict[str, str]]:
+    """Most tests are compiled for both backends. They are linted as C++, and the rest of the CUDA ones in one unit."""
+    twins = [
+        name
+        for name in units
+        if name.startswith(str(build / "tests")) and name.endswith(".cu") and name[:-2] + "cpp" in units
+    ]
+    if not twins:
+        return units
+    rest = build / "tests" / "cuda_only.cu"
+    rest.write_text(
+        "".join(line for name in twins for line in Path(name).read_text().splitlines(True) if '.cu"' in line)
+    )
+    kept = {name: unit for name, unit in units.items() if name not in twins}
+    return {str(rest): units[twins[0]] | {"file": str(rest)}} | kept
+
+
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     listed = json.loads((build / "compile_commands.json").read_text())
@@ -45,7 +62,9 @@ def main() -> None:
     units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
     for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):
         units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
-    chosen = [unit for name, unit in units.items() if all(part in name for part in sys.argv[2:])]
+    chosen = [
+        unit for name, unit in without_repeats(units, build).items() if all(part in name for part in sys.argv[2:])
+    ]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = list(pool.map(lambda unit: tidy(unit, build), chosen))
     print(f"clang-tidy: {sum(clean)} of {len(clean)} translation units are clean")

@@ -65,16 +65,18 @@ class Race:
             {"device": self.args.device, "nthread": self.args.threads}, model_file=self.folder / "model.json"
         )
 
+        synchronise = arrays.cuda.Device().synchronize if on_gpu else lambda: None
+
         def run(count: int) -> Timing:
             x = arrays.asarray(self.x[:count])
             matrix = None if kind == "batch" else xgboost.DMatrix(x)
 
             def predict() -> Any:
                 result = model.inplace_predict(x) if matrix is None else model.predict(matrix, **{f"pred_{kind}": True})
-                if on_gpu:
-                    arrays.cuda.Device().synchronize()
+                synchronise()
                 return result
 
+            synchronise()
             result, seconds = timed(predict)
             return seconds, (arrays.asnumpy(result) if on_gpu else result).ravel()
 

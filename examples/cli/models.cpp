@@ -1,11 +1,13 @@
 #include "models.hpp"
 
 #include <algorithm>
+#include <iostream>
 
 #include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
 #include "interrupts.hpp"
+#include "printable.hpp"
 
 namespace cli {
 namespace {
@@ -47,6 +49,14 @@ void save_with_classes(hr::Forest forest, const Schema& schema, const fs::path& 
 }
 
 Schema schema_of(const hr::Forest& forest) {
+  for (std::size_t feature = 0; feature < forest.categories.size(); ++feature) {
+    const auto& names = forest.categories[feature];
+    const auto padded = std::ranges::find_if(names, [](const auto& name) { return hr::detail::trimmed(name) != name; });
+    if (padded == names.end()) continue;
+    const std::string place = hr::detail::describe_feature(static_cast<hr::Index>(feature), forest.feature_names);
+    std::cerr << printable(join("hedgerow: warning: the model's category '", *padded, "' of ", place,
+                                " will match no cell, since spaces around a cell are dropped\n"));
+  }
   return {forest.features, forest.feature_names, forest.categories, class_names_of(forest)};
 }
 

@@ -206,6 +206,34 @@ class ModelFiles(CommandTest):
             self.assertEqual((loaded.num_boosted_rounds(), loaded.feature_types), (5, booster.feature_types))
             np.testing.assert_allclose(loaded.predict(data), self.predict(more, "train.csv"), atol=1e-6)
 
+    def test_models_of_degenerate_labels_predict_as_in_xgboost(self):
+        x, rare = np.arange(50_000, dtype=np.float32)[:, np.newaxis], np.arange(50_000) % 10_000 > 0
+        self.save_arrays({"x": x, "y": np.zeros(len(x))})
+        for parameters, labels in (
+            ({"objective": "binary:logistic"}, rare),
+            ({"objective": "binary:logistic"}, np.ones(len(x))),
+            ({"objective": "multi:softprob", "num_class": 1}, np.zeros(len(x))),
+            ({"objective": "count:poisson"}, np.zeros(len(x))),
+        ):
+            with self.subTest(parameters):
+                booster = xgboost.train(parameters, xgboost.DMatrix(x, labels), 1)
+                self.save_theirs(booster)
+                for kind in ("margin", "value"):
+                    expected = booster.inplace_predict(x, predict_type=kind).ravel()
+                    np.testing.assert_allclose(self.predict("model.ubj", output=kind), expected, rtol=1e-6)
+        self.assert_refused("train --data x.npy --label y.npy --from model.ubj --model more.json", "base_score is 0")
+
+    def test_classes_stay_classes_under_a_custom_objective(self):
+        data = xgboost.DMatrix(np.eye(3), [0, 1, 2])
+        self.save_theirs(xgboost.train({"num_class": 3}, data, 1, obj=lambda *_: (np.eye(3), np.ones((3, 3)))))
+        self.assert_nothing_is_lost(self.folder)
+
+    def test_a_category_that_no_cell_can_match_is_named(self):
+        frame = pd.DataFrame({"town": pd.Categorical([" a", "a"])})
+        self.save_theirs(xgboost.train({}, xgboost.DMatrix(frame, [0, 1], enable_categorical=True), 1))
+        frame.to_csv(self.folder / "new.csv", index=False)
+        self.assertIn("category ' a' of", self.run_command("predict --data new.csv --model model.ubj").stderr)
+
     def test_a_debiased_model_is_not_continued(self):
         columns = make_columns("binary", 1) | {"group": GROUPS}
         self.save_arrays(columns)

@@ -1,6 +1,7 @@
-add_executable(files_tests cell_test.cpp columns_test.cpp libsvm_test.cpp name_ranks_test.cpp npy_test.cpp
-                           output_test.cpp shares_refusals_test.cpp shares_test.cpp targets_test.cpp
-                           text_forms_test.cpp text_refusals_test.cpp)
+add_executable(files_tests)
+hedgerow_add_unit(files_tests files_tests cpp
+  cell_test.cpp columns_test.cpp libsvm_test.cpp name_ranks_test.cpp npy_test.cpp output_test.cpp
+  shares_refusals_test.cpp shares_test.cpp targets_test.cpp text_forms_test.cpp text_refusals_test.cpp)
 target_link_libraries(files_tests PRIVATE hedgerow_files hedgerow_warnings GTest::gmock GTest::gtest_main)
 gtest_discover_tests(files_tests)
 

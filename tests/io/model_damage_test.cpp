@@ -27,7 +27,7 @@ TEST(ModelDamage, IsAnErrorThatNamesThePlace) {
   EXPECT_REFUSED(sound.load_with(shape + "/base_score", "[1,2]"), "base_score");
   EXPECT_REFUSED(sound.load_with("/learner/feature_types", {"float"}), "2 features but 1 feature types");
   EXPECT_REFUSED(sound.load_with("/learner/attributes/note", 3), "'note'");
-  EXPECT_REFUSED(sound.load_with("/learner/objective/name", "multi:softprob"), "one output");
+  EXPECT_REFUSED(sound.load_with("/learner/objective/name", "multi:softprob"), "num_class is 0");
   EXPECT_REFUSED(sound.load_with("/learner/objective", 3), "'name'");
 }
 

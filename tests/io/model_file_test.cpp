@@ -181,6 +181,9 @@ TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
   unwritable.feature_names = {"a", "b"};
   save_model(unwritable, link);
   EXPECT_EQ(load_model(file), unwritable);
+  fs::remove(file);
+  save_model(small_forest(), link);
+  EXPECT_EQ(load_model(file), small_forest()) << "a link to a file that is not yet there is followed too";
   fs::remove_all(folder);
 }
 

@@ -15,10 +15,11 @@ class Links : public OnBackend {
   }
 };
 
-TEST_F(Links, ALogLinkMultipliesAndNeedsAPositiveBaseScore) {
+TEST_F(Links, ALogLinkMultipliesAndTakesNoNegativeBaseScore) {
   for (const char* objective : {"count:poisson", "reg:gamma", "reg:tweedie", "survival:cox", "survival:aft"}) {
     EXPECT_FLOAT_EQ(predict(objective, {3}, {0.5})[0], 3 * std::exp(0.5F));
-    EXPECT_REFUSED(predict(objective, {0}, {}), "base_score=0", objective, "above 0");
+    EXPECT_EQ(predict(objective, {0}, {0.5})[0], 0);
+    EXPECT_REFUSED(predict(objective, {-1}, {}), "base_score=-1", objective, "above 0");
   }
 }
 

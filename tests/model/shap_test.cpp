@@ -160,14 +160,16 @@ TEST_F(Shap, EqualsItWherePathsNeedSeveralPasses) {
 }
 
 TEST_F(Shap, LosesNoAccuracyAtDepth) {
-  for (const int depth : {30, 80}) {
+  for (const int depth : {30, 200}) {
+    const int step = depth == 30 ? 1 : 40;  // between the features that are checked
     const hr::Forest forest = chain(depth);
     const hr::Tree& tree = forest.trees[0];
+    const auto predictor = explainer(forest);
     for (const int one_in : {2, 12, 1000}) {
       Random random(one_in);
       Floats row(depth);
       for (float& cell : row) cell = random.below(one_in) == 0 ? -1 : 1;
-      Exact values(depth), pairs(depth - 1), shares, met;  // the pairs are those of feature 0
+      Exact values(depth / step), pairs((depth + step - 2) / step), shares, met;  // the pairs are those of feature 0
       for (int leaf = 1; leaf <= 2 * depth; leaf += leaf + 1 == 2 * depth ? 1 : 2) {
         const int last = (leaf - 1) / 2;
         shares.clear();
@@ -177,14 +179,18 @@ TEST_F(Shap, LosesNoAccuracyAtDepth) {
           shares.push_back(share_of(tree, tree.nodes[at], child));
           met.push_back(child_for(tree, tree.nodes[at], row[d]) == child ? 1 : 0);
         }
-        for (int d = 0; d <= last; ++d) values[d] += tree.nodes[leaf].value * by_size(shares, met, d, d);
-        for (int d = 1; d <= last; ++d) pairs[d - 1] += tree.nodes[leaf].value * by_size(shares, met, 0, d);
+        for (int d = 0; d <= last; d += step) values[d / step] += tree.nodes[leaf].value * by_size(shares, met, d, d);
+        for (int d = 1; d <= last; d += step)
+          pairs[(d - 1) / step] += tree.nodes[leaf].value * by_size(shares, met, 0, d);
       }
-      const auto view = hr::row_major(row.data(), 1, depth);
-      const Floats found = explainer(forest).predict(view, {hr::Output::contribs});
-      const Floats found_pairs = explainer(forest).predict(view, {hr::Output::interactions});
-      expect_rounded({found.begin(), found.begin() + depth}, values);
-      expect_rounded({found_pairs.begin() + 1, found_pairs.begin() + depth}, pairs);
+      const auto found = [&](hr::Output output, int first) {
+        const Floats cells = predictor.predict(hr::row_major(row.data(), 1, depth), {output});
+        Floats checked;
+        for (int d = first; d < depth; d += step) checked.push_back(cells[d]);
+        return checked;
+      };
+      expect_rounded(found(hr::Output::contribs, 0), values);
+      expect_rounded(found(hr::Output::interactions, 1), pairs);
     }
   }
 }

@@ -56,6 +56,10 @@ TEST(Named, AParameterMustBeReadByTheObjectiveOrAMetric) {
   EXPECT_REFUSED(booster_with({{"sampling_method", "gradient_based"}}), "no effect", "subsample");
 }
 
+TEST(Named, TrainingWithALogLinkNeedsAPositiveBaseScore) {
+  EXPECT_REFUSED(booster_with({{"objective", "count:poisson"}, {"base_score", "0"}}), "base_score=0", "above 0");
+}
+
 TEST(Named, TheGainOfNdcgNeedsAnObjectiveOrMetricThatHasOne) {
   const auto with_gain = [](NamedValues values) {
     values["ndcg_exp_gain"] = "false";

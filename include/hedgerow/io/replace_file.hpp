@@ -53,7 +53,11 @@ void replace_file(const std::filesystem::path& path, Write write, const ReplaceO
   const fs::file_status earlier = fs::status(path, error);
   if (fs::exists(earlier) && !fs::is_regular_file(earlier)) return detail::write_stream(path, path, write);
 
-  const fs::path target = fs::exists(earlier) ? fs::canonical(path) : path;
+  fs::path target = path;
+  for (int links = 0; fs::is_symlink(fs::symlink_status(target, error)); ++links) {
+    detail::require(links < 40, "cannot write ", path.string(), ": its links form a loop");
+    target = target.parent_path() / fs::read_symlink(target);
+  }
   const fs::path draft = target.parent_path() / detail::join(".draft-", std::random_device{}());
   try {
     detail::write_stream(draft, path, write);

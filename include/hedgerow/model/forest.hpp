@@ -65,7 +65,8 @@ struct Forest {
   /// XGBoost's, unless the rest of the forest implies them.
   std::optional<std::vector<std::string>> feature_types = {};
   std::optional<Index> parallel_trees = {};  ///< num_parallel_tree, unless the first round implies it.
-  bool boost_from_average = true;            ///< Whether XGBoost would fit the base score, given a model with no trees.
+  bool outputs_are_classes = false;  ///< Even though the objective has none, as after training with a custom one.
+  bool boost_from_average = true;    ///< Whether XGBoost would fit the base score, given a model with no trees.
 
   int outputs() const { return static_cast<int>(base_score.size()); }
   Index rounds() const { return detail::length(round_ends); }

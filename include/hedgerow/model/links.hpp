@@ -83,8 +83,9 @@ inline void check_base_score(float score, const Task& task) {
 inline float margin_of(float base_score, Link link) {
   if (link == Link::log) return log(base_score).to_float();
   if (link != Link::logit) return base_score;
-  const Real probability = clamp(base_score, least_probability, 1 - least_probability);
-  return log(probability / (1 - probability)).to_float();
+  // XGBoost rounds the odds so, which near 1 changes the margin by far more than a float's last place.
+  const float odds_against = 1 / std::clamp(base_score, least_probability, 1 - least_probability) - 1;
+  return (0 - log(odds_against)).to_float();
 }
 
 inline float base_score_of(Real margin, Link link) {

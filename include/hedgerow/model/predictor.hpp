@@ -131,15 +131,18 @@ class Predictor {
   template <class Visit>
   void for_each_result(const Features& features, const PredictOptions& options, Index most_rows,
                        const Visit& visit) const {
+    // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
     const Index width = columns(options), step = detail::lesser(most_rows, detail::batch_rows(width));
+    const Index at_once = step * (B::memory == Memory::device && options.needs_shap() ? 4 : 1);
     Buffer<float, B> cells(*context_);
     for_each_part(features, options, [&](Index first, const Part& part) {
-      for (Index done = 0; done < part.rows(); done += step) {
-        const Index rows = detail::lesser(step, part.rows() - done);
+      for (Index done = 0; done < part.rows(); done += at_once) {
+        const Index rows = detail::lesser(at_once, part.rows() - done);
         cells.resize(rows * width);
         const MatrixView<float> result = row_major(cells.data(), rows, width, B::memory);
         compute(part.slice(done, rows), options, result);
-        visit(first + done, result);
+        for (Index row = 0; row < rows; row += step)
+          visit(first + done + row, result.slice(row, detail::lesser(step, rows - row)));
       }
     });
   }

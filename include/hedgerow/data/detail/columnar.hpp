@@ -59,9 +59,12 @@ void check_columnar_view(DeviceContext<B>& context, const ColumnarView& view) {
     const ColumnView& column = view.columns[c];
     require(column.offset >= 0 && column.element >= Element::bit && column.element <= Element::float64, "column ", c,
             " has a negative offset or an unknown element type");
-    const std::string name = join("column ", c);
-    context.check_placement(column.data, view.memory, name);
-    if (column.validity != nullptr) context.check_placement(column.validity, view.memory, name);
+    try {  // the name is made only if it is needed, since that takes longer than predicting with the column
+      context.check_placement(column.data, view.memory, "");
+      if (column.validity != nullptr) context.check_placement(column.validity, view.memory, "");
+    } catch (const InputError& error) {
+      throw InputError(join("column ", c, error.what()));
+    }
   }
 }
 

@@ -94,12 +94,16 @@ inline void forget_what_is_implied(Forest& forest) {
 inline Forest read_document(const Json& document) {
   const Json& learner = member(document, "learner");
   const Json &shape = member(learner, "learner_model_param"), &objective = member(learner, "objective");
-  const Index outputs = std::max({count_member(shape, "num_class"), count_member(shape, "num_target", 1), Index{1}});
+  const Task& task = task_of(text_member(objective, "name"));
+  const Index classes = count_member(shape, "num_class");
+  require(classes > 0 || !task.multiclass(), "num_class is 0, but ", task.objective, " needs an output for each class");
+  const Index outputs = std::max({classes, count_member(shape, "num_target", 1), Index{1}});
   Forest forest{
-      .objective = std::string(task_of(text_member(objective, "name")).objective),
+      .objective = std::string(task.objective),
       .features = count_member(shape, "num_feature"),
       .feature_names = optional_array<std::string>(learner, "feature_names"),
       .feature_types = optional_array<std::string>(learner, "feature_types"),
+      .outputs_are_classes = classes > 0 && !task.multiclass(),
       .boost_from_average = count_member(shape, "boost_from_average", 1) != 0,
   };
   read_booster(member(learner, "gradient_booster"), outputs, forest);

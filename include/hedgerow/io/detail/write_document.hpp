@@ -44,7 +44,7 @@ inline Json trees_document(const Forest& forest) {
 /// It refers to the forest.
 inline LazyDocument write_document(const Forest& forest) {
   check_forest(forest);
-  const Task& task = task_of(forest.objective);
+  const bool classes = forest.outputs_are_classes || task_of(forest.objective).multiclass();
   Json learner = {
       {"attributes", forest.attributes},
       {"feature_names", forest.feature_names},
@@ -53,9 +53,9 @@ inline LazyDocument write_document(const Forest& forest) {
       {"learner_model_param",
        {{"base_score", base_score_text(forest.base_score)},
         {"boost_from_average", forest.boost_from_average ? "1" : "0"},
-        {"num_class", join(task.multiclass() ? forest.outputs() : 0)},
+        {"num_class", join(classes ? forest.outputs() : 0)},
         {"num_feature", join(forest.features)},
-        {"num_target", join(task.multiclass() ? 1 : forest.outputs())}}},
+        {"num_target", join(classes ? 1 : forest.outputs())}}},
       {"objective", objective_document(forest)},
   };
   Json outline = {{"learner", std::move(learner)}, {"version", {3, 4, 0}}};

@@ -90,9 +90,10 @@ inline void check_forest(const Forest& forest) {
   const Index parallel = forest.parallel_trees.value_or(1);
   require(parallel > 0 && parallel <= INT32_MAX, "num_parallel_tree=", parallel, " is out of range: use 1 or more");
   require(forest.outputs() > 0, "the model has no outputs");
-  require(!task.multiclass() || forest.outputs() > 1, "the model has one output, but ", task.objective,
-          " needs one for each class");
-  for (const float score : forest.base_score) check_base_score(score, task);
+  for (const float score : forest.base_score) {
+    // XGBoost fits 0 to counts that are all 0, and then predicts it.
+    if (task.link != Link::log || score != 0) check_base_score(score, task);
+  }
   Index trees = 0;
   for (const Index end : forest.round_ends) {
     require(end >= trees, "the model's rounds are out of order");

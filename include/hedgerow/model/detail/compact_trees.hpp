@@ -40,12 +40,12 @@ inline constexpr int unchecked_depth = 8;
 /// Consecutive trees of one output. A spare lane walks the first tree again, under a number that is in no range.
 template <int Lanes>
 struct alignas(16) TreeGroup {
-  std::int32_t numbers[Lanes];
-  std::uint16_t roots[Lanes];
-  Index first_node;
-  std::int32_t nodes, output, last_number;
-  std::int16_t depth;
-  bool categorical;
+  std::int32_t numbers[Lanes] = {};
+  std::uint16_t roots[Lanes] = {};
+  Index first_node = 0;
+  std::int32_t nodes = 0, output = 0, last_number = 0;
+  std::int16_t depth = 0;
+  bool categorical = false;
 
   HEDGEROW_HOST_DEVICE bool meets(const TreeRange& range) const {
     return numbers[0] < range.end && last_number >= range.begin;
@@ -78,7 +78,7 @@ class CompactWalk : public PlainWalk<B> {
       if (size > CompactNode::most_in_group || tree.number > INT32_MAX) return;
       if (t == 0 || lane == Lanes || groups.back().output != tree.output ||
           groups.back().nodes + size > CompactNode::most_in_group) {
-        groups.push_back(TreeGroup<Lanes>{{}, {}, tree.first_node, 0, tree.output, 0, 0, false});
+        groups.push_back(TreeGroup<Lanes>{.first_node = tree.first_node, .output = tree.output});
         std::fill_n(groups.back().numbers, Lanes, -1);
         lane = 0;
       }

@@ -48,7 +48,7 @@ struct AddPart {
   Index item_stride, level_stride;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Lines<ShapLevel> stack{stacks + item * item_stride, level_stride};
+    const PlainStack stack{{stacks + item * item_stride, level_stride}};
     const Index part = item / blocks, first = item % blocks * block_rows, end = lesser(first + block_rows, work.rows);
     for (Index pass = work.first_pass(part); pass < work.first_pass(part + 1); ++pass) {
       Index row = first;
@@ -138,12 +138,14 @@ class Shap {
     auto tree = trees_.begin();
     for (int output = 0; output < start.columns(); ++output) {
       const Selection selection = select(tree, output, range);
-      const Index parts = parts_of(selection, tables.cells(pairs));
+      const Index parts = parts_of(selection, pairs, tables.cells(pairs));
       const Index step = rows_at_once(parts * tables.cells(pairs), parts, out);
       for (Index first = 0; first < out.rows; first += step) {
         const Index rows = lesser(step, out.rows - first);
         // An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
-        const Index stride = rows < 64 ? rows : round_up(rows, 32) + (B::memory == Memory::host ? 8 : 0);
+        const Index stride = rows < 256                  ? rows
+                             : B::memory == Memory::host ? round_up(rows, 16) + 8
+                                                         : round_up(rows, 32);
         keys.resize(greater<Index>(1, slots_.size()) * stride);
         sums.resize(parts * tables.cells(pairs) * stride);
         const ShapWork work{tables,
@@ -198,8 +200,9 @@ class Shap {
 
   /// A part has enough steps to pay for its sums. The parts fix the order of the additions, so their number must not
   /// depend on the rows or the backend.
-  static Index parts_of(const Selection& selection, Index cells) {
-    return greater<Index>(1, std::min({selection.steps / (4 * cells + 256), selection.passes, Index{32}}));
+  static Index parts_of(const Selection& selection, bool pairs, Index cells) {
+    const Index work = selection.steps * (pairs ? 4 : 1);
+    return greater<Index>(1, std::min({work / (2 * cells + 256), selection.passes, Index{64}}));
   }
 
   /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output.

@@ -10,6 +10,9 @@ template <int Threads>
 struct SharedStack {
   ShapLevel* levels;
   __device__ ShapLevel* operator[](int depth) const { return levels + depth * Threads; }
+
+  /// No other thread has this sum, but unlike a load and a store, an atomic is not waited for.
+  __device__ static void add(Real& sum, Real amount) { atomicAdd(reinterpret_cast<double*>(&sum), amount.to_double()); }
 };
 
 /// A block keeps to one part, so its threads take the same steps and share the terms that they fetch.
@@ -25,7 +28,7 @@ HEDGEROW_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work, Index
 template <>
 struct ShapLoop<Cuda> {
   static void run(DeviceContext<Cuda>& context, const ShapWork& work) {
-    constexpr int threads = 64, least_blocks = 3;  // with fewer on a multiprocessor, global memory is quicker
+    constexpr int threads = 64, least_blocks = 2;  // a multiprocessor needs a few warps to hide any latency
     Cuda& gpu = context.backend();
     const std::size_t bytes = sizeof(ShapLevel) * threads * work.levels;
     if (least_blocks * bytes > gpu.properties().sharedMemPerBlockOptin) return PlainShapLoop<Cuda>::run(context, work);

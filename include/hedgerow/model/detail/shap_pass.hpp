@@ -89,7 +89,12 @@ struct ShapView {
   HEDGEROW_HOST_DEVICE Index cells(bool pairs) const { return pairs ? pair_cell(columns, 0) : columns; }
 };
 
-/// Takes some rows through a pass together, so that they share the cost of finding each step. `Stack` is like Lines.
+/// Where a walker keeps its stack, and how it adds to its sums. A backend may have a better way.
+struct PlainStack : Lines<ShapLevel> {
+  HEDGEROW_HOST_DEVICE static void add(Real& sum, Real amount) { sum += amount; }
+};
+
+/// Takes some rows through a pass together, so that they share the cost of finding each step.
 template <int Rows, bool Pairs, class Stack>
 class ShapWalker {
  public:
@@ -178,14 +183,14 @@ class ShapWalker {
     Real* sums = sums_[column];
     for (int r = 0; r < Rows; ++r) {
       const Quad amount = amount_of(r);
-      sums[r] += amount.sum();
+      Stack::add(sums[r], amount.sum());
       if constexpr (Pairs) amounts[r] = amount;
     }
     if constexpr (Pairs) {
       for (int above = 0; above < depth_; ++above) {
         const ShapLevel* level = stack_[above];
         sums = sums_[view_.pair_cell(column, level[0].column)];
-        for (int r = 0; r < Rows; ++r) sums[r] += (amounts[r] * terms_[level[r].slope]).sum();
+        for (int r = 0; r < Rows; ++r) Stack::add(sums[r], (amounts[r] * terms_[level[r].slope]).sum());
       }
     }
   }

@@ -86,7 +86,7 @@ class ShapTables {
     std::vector<Split> splits;
     const int distinct = lay_out(source, splits, tree.mean);
     tree.steps = length(splits);
-    tree.passes = divide_up(distinct, 2 * Index{Quad::points});  // the degree is below the number of features
+    tree.passes = divide_up(points_for(distinct), Quad::points);
     std::vector<QuadraturePoint>& rule = rules_[tree.passes];
     if (rule.empty()) rule = gauss_legendre(static_cast<int>(tree.passes) * Quad::points);
     for (Index pass = 0; pass < tree.passes; ++pass) {
@@ -101,6 +101,12 @@ class ShapTables {
       }
     }
     trees.push_back(tree);
+  }
+
+  /// The degree is below the number of features d, so d / 2 points are exact. With n the error is about
+  /// exp(-2 n^2 / d) of a leaf's value, so on the very longest paths fewer leave no trace in a double.
+  static Index points_for(Index features) {
+    return lesser(divide_up(features, 2), static_cast<Index>(5 * sqrt(static_cast<double>(features)).to_double()) + 1);
   }
 
   /// Adds the tree's steps, and returns the most features that a path has.
@@ -127,9 +133,16 @@ class ShapTables {
       const Split split = splits.emplace_back(split_at(source, node, earlier.passing));
       const int leaves =
           (source.nodes[node.right].is_leaf() ? 1 : 0) + (source.nodes[node.right + 1].is_leaf() ? 1 : 0);
-      steps.push_back({node.bound, static_cast<std::int32_t>(place_in(slots, node.slot)), column, 0, earlier.depth,
-                       visit.closes, earlier.child, static_cast<std::uint8_t>(leaves), split.children[0] != node.right,
-                       node.is_categorical()});
+      steps.push_back(ShapStep{.bound = node.bound,
+                               .slot = static_cast<std::int32_t>(place_in(slots, node.slot)),
+                               .column = column,
+                               .terms = 0,
+                               .earlier = earlier.depth,
+                               .closes = visit.closes,
+                               .earlier_child = earlier.child,
+                               .leaves = static_cast<std::uint8_t>(leaves),
+                               .left_is_first = split.children[0] != node.right,
+                               .categorical = node.is_categorical()});
       const int distinct = visit.distinct + (earlier.depth < 0 ? 1 : 0);
       most_distinct = greater(most_distinct, distinct);
       levels = greater(levels, visit.depth);

@@ -29,7 +29,8 @@ class TiledKeys {
       return;
     }
     constexpr int width = 4, height = warp_size / width;
-    const int lane = static_cast<int>(threadIdx.x % warp_size), first = lane / width - lane;
+    const int lane = static_cast<int>(threadIdx.x % warp_size);
+    const int first = lane / width - lane;  // from this thread's own row to the first that it reads, which may be above
     for (unsigned s = lane % width; s < slots.size(); s += width) {
       const Slot slot = slots[s];
       float values[width];

@@ -71,6 +71,8 @@ struct Recipe {
     };
     expect(task_of(model.objective).objective == task->objective, "its objective is ", model.objective, ", not ",
            task->objective);
+    expect(task->link != Link::log || std::ranges::count(model.base_score, 0) == 0,
+           "its base_score is 0, so it would never predict anything else");
     expect(model.outputs() == outputs, "it has ", model.outputs(), " outputs, not ", outputs);
     expect(model.features == schema.features, "it has ", model.features, " features, not ", schema.features);
     expect(model.feature_names.empty() || schema.feature_names.empty() || model.feature_names == schema.feature_names,

@@ -159,6 +159,7 @@ class Run {
     team().agree([&] {
       require(forest.outputs() == training_.outputs(), "the objective has ", training_.outputs(), " outputs but gave ",
               forest.outputs(), " base scores");
+      for (const float score : forest.base_score) check_base_score(score, *recipe_.task);
       check_forest(forest);
     });
     return forest;
