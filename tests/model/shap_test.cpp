@@ -149,7 +149,8 @@ TEST_F(Shap, EqualsItWherePathsNeedSeveralPasses) {
   hr::Forest forest = chain(24);
   forest.features = 11;
   for (hr::TreeNode& node : forest.trees[0].nodes) {
-    node.threshold = static_cast<float>(node.feature / 11);
+    const int repeat = node.feature / 11;
+    node.threshold = static_cast<float>(repeat);
     node.feature %= 11;
   }
   const Floats row = {3, 3, 0.5, 3, missing, 3, 3, 0.5, 3, -1, 3};
@@ -227,7 +228,7 @@ TEST_F(Shap, OfSomeRoundsIsThatOfTheirSlice) {
   const ForestShape shape{.outputs = 3, .rounds = 6, .vector_leaves = true};
   const hr::Forest forest = random_forest(shape);
   const Table table = random_rows(shape, 9);
-  for (const hr::RoundRange rounds : {hr::RoundRange{2, 5}, {0, 1}, {3, 3}}) {
+  for (const hr::RoundRange rounds : {hr::RoundRange{2, 5}, hr::RoundRange{0, 1}, hr::RoundRange{3, 3}}) {
     EXPECT_EQ(explainer(forest).predict(table.view(), {hr::Output::contribs, rounds}),
               explainer(hr::slice(forest, rounds)).predict(table.view(), {hr::Output::contribs}));
   }

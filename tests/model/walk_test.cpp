@@ -104,7 +104,8 @@ TEST_F(Walks, AreTheSameInEveryFormAndMemory) {
       EXPECT_TRUE(agrees(hr::column_major(near_cells.data(), 70, features, Tested::memory)));
       EXPECT_TRUE(agrees(far_columns));
       EXPECT_TRUE(agrees(near_columns));
-      for (const CompressOptions options : {CompressOptions{}, {.by_column = true}, {.untidy = true}}) {
+      for (const CompressOptions options :
+           {CompressOptions{}, CompressOptions{.by_column = true}, CompressOptions{.untidy = true}}) {
         const Compressed<> compressed(table, options);
         EXPECT_TRUE(agrees(compressed.view()));
         EXPECT_TRUE(compressed.on(context(), agrees));

@@ -28,6 +28,8 @@ Objective named(std::string_view name, const hr::NamedValues& values) {
   return hr::detail::Goal<Tested>(settings).objective;
 }
 
+bool takes(std::string_view name, const Options& options) { return name != "rank:map" || options.exponential_gain; }
+
 unsigned grades_for(std::string_view name) { return name == "rank:map" ? 2 : 5; }
 
 Pairs gradients_on(const hr::Team<Tested>& team, const Objective& objective, const Queries& queries, int seed = 0) {
@@ -135,7 +137,7 @@ TEST_F(Ranking, EachParameterHasItsEffectOnTheNaiveGradients) {
     for (const Options& options :
          {Options{}, Options{.num_pair_per_sample = 1}, Options{.num_pair_per_sample = 1000},
           Options{.normalization = false}, Options{.score_normalization = false}, Options{.exponential_gain = false}}) {
-      expect_naive(name, options, random_queries(grades_for(name)));
+      if (takes(name, options)) expect_naive(name, options, random_queries(grades_for(name)));
     }
   }
 }
@@ -213,12 +215,16 @@ TEST_F(Ranking, ParametersReadBackAsTheSameObjective) {
   for (const std::string_view name : names) {
     for (const Options& options : {Options{}, Options{hr::PairMethod::mean}, Options{hr::PairMethod::topk, 3, false},
                                    Options{hr::PairMethod::mean, 2, true, false, false}}) {
-      const Objective objective = make(name, options), again = named(name, objective.parameters());
+      if (!takes(name, options)) continue;
+      const Objective objective = make(name, options);
+      const hr::Forest stored{.objective = std::string(name), .objective_parameters = objective.parameters()};
+      const Objective again = hr::detail::Goal<Tested>(hr::Settings::of(stored)).objective;
       EXPECT_EQ(again.name(), name);
       EXPECT_EQ(again.parameters(), objective.parameters());
       EXPECT_EQ(flat(gradients(again, queries)), flat(gradients(objective, queries)));
     }
   }
+  EXPECT_REFUSED(hr::RankMap({.exponential_gain = false}), "no effect");
   EXPECT_EQ(make("rank:map").parameters().at("lambdarank_num_pair_per_sample"), "4294967295");
 }
 

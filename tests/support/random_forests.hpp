@@ -45,7 +45,7 @@ inline hedgerow::Tree random_tree(const ForestShape& shape, Random& random) {
         for (std::int32_t& code : set) code = random_code(random);
         std::ranges::sort(set);
         node.categories = static_cast<std::int32_t>(tree.category_sets.size());
-        tree.category_sets.emplace_back(set.begin(), std::unique(set.begin(), set.end()));
+        tree.category_sets.emplace_back(set.begin(), std::ranges::unique(set).begin());
       }
       node.right = self(self, depth + 1);
       node.left = self(self, depth + 1);

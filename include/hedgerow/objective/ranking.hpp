@@ -101,7 +101,9 @@ struct RankNdcg : detail::LambdaMart {
 
 /// The same for average precision. Labels are 0 or 1.
 struct RankMap : detail::LambdaMart {
-  using LambdaMart::LambdaMart;
+  explicit RankMap(const RankingOptions& options = {}) : LambdaMart(options) {
+    detail::require(options.exponential_gain, "exponential_gain has no effect on rank:map: leave it out");
+  }
 
   std::string_view name() const { return "rank:map"; }
   MeanAveragePrecision metric() const { return MeanAveragePrecision{.top = top()}; }

@@ -82,7 +82,7 @@ class SplitBounds {
     if (!added) return known->second;
     require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
     // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
-    const Index dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
+    const auto dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
     sets_.resize(begin + dense + 3);
     sets_[begin] = static_cast<std::uint32_t>(dense);
     sets_[begin + 2] = split.missing_left ? 0 : 1;

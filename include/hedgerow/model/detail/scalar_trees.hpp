@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include <hedgerow/model/forest.hpp>
@@ -33,9 +33,7 @@ inline std::vector<ScalarTree> scalar_trees(std::span<const Tree> trees) {
     if (tree.vector_values.empty()) scalars.push_back({&tree, number, tree.output});
     for (int output = 0; output < ScalarTree::outputs_of(tree); ++output) scalars.push_back({&tree, number, output});
   }
-  std::sort(scalars.begin(), scalars.end(), [](const ScalarTree& a, const ScalarTree& b) {
-    return std::tie(a.output, a.number) < std::tie(b.output, b.number);
-  });
+  std::ranges::sort(scalars, {}, [](const ScalarTree& scalar) { return std::pair(scalar.output, scalar.number); });
   return scalars;
 }
 

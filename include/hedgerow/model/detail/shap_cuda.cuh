@@ -9,7 +9,10 @@ namespace hedgerow::inline v1::detail {
 template <int Threads>
 struct SharedStack {
   ShapLevel* levels;
-  __device__ ShapLevel* operator[](int depth) const { return levels + depth * Threads; }
+  __device__ ShapLevel* operator[](int depth) const {
+    const int place = depth * Threads;
+    return levels + place;
+  }
 
   /// No other thread has this sum, but unlike a load and a store, an atomic is not waited for.
   __device__ static void add(Real& sum, Real amount) { atomicAdd(reinterpret_cast<double*>(&sum), amount.to_double()); }

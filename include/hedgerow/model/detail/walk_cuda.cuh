@@ -33,17 +33,19 @@ class TiledKeys {
     const int first = lane / width - lane;  // from this thread's own row to the first that it reads, which may be above
     for (unsigned s = lane % width; s < slots.size(); s += width) {
       const Slot slot = slots[s];
+      const unsigned line = (s + 1) * blockDim.x;
       float values[width];
 #pragma unroll
       for (int k = 0; k < width; ++k) values[k] = work.features(row_at(first + k * height), slot.feature);
 #pragma unroll
-      for (int k = 0; k < width; ++k) (keys_ + (s + 1) * blockDim.x)[first + k * height] = slot.key(values[k]);
+      for (int k = 0; k < width; ++k) (keys_ + line)[first + k * height] = slot.key(values[k]);
     }
     __syncwarp();
   }
 
   __device__ Key operator()(std::uint32_t slot) const {
-    return *reinterpret_cast<const Key*>(reinterpret_cast<const char*>(keys_) + slot * line_bytes_);
+    const std::uint32_t offset = slot * line_bytes_;
+    return *reinterpret_cast<const Key*>(reinterpret_cast<const char*>(keys_) + offset);
   }
 
  private:
@@ -127,7 +129,8 @@ HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
     if (!writes || !work.leaves) continue;
 #pragma unroll
     for (int lane = 0; lane < gpu_lanes; ++lane) {
-      const auto id = static_cast<float>(forest.ids[group.first_node + offsets[lane] / sizeof(CompactNode)]);
+      const std::uint32_t leaf = offsets[lane] / sizeof(CompactNode);
+      const auto id = static_cast<float>(forest.ids[group.first_node + leaf]);
       if (holds_tree(work.range, group.numbers[lane])) work.out(row, group.numbers[lane] - work.range.begin) = id;
     }
   }
