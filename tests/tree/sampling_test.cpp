@@ -145,7 +145,8 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
 
 TEST_F(Sampling, ANodesFeaturesAreThoseWithTheLowestTickets) {
   Random random(3);
-  for (const auto& [drawn, kept] : {std::pair<Index, Index>{2, 1}, {33, 32}, {1000, 1}, {1000, 400}}) {
+  const std::pair<Index, Index> sizes[] = {{2, 1}, {33, 32}, {1000, 1}, {1000, 400}};
+  for (const auto& [drawn, kept] : sizes) {
     std::vector<std::uint64_t> tickets(3 * drawn);  // the last node's differ only in the feature
     for (Index at = 0; at < 3 * drawn; ++at) tickets[at] = (at < 2 * drawn ? random.bits() << 32 : 0) | at % drawn;
     auto near_tickets = upload(tickets);
