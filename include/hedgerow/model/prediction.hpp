@@ -26,7 +26,7 @@ struct PredictOptions {
 };
 
 struct PredictorOptions {
-  bool shap = false;  ///< Builds the tables that `contribs` and `interactions` need, at about 300 bytes a split.
+  bool shap = false;  ///< Builds the tables that `contribs` and `interactions` need, at hundreds of bytes a split.
 };
 
 /// Takes predictions that may be too large to hold at once.
