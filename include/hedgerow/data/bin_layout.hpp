@@ -36,7 +36,8 @@ struct LayoutView {
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
   Index row_bytes = 0;
-  Index cells = 0;  ///< In one node's histogram.
+  Index cells = 0;       ///< In one node's histogram.
+  Index most_codes = 0;  ///< Of any feature.
 
   std::span<const CategoricalFeature> categorical;
   Index categories = 0;
@@ -88,7 +89,7 @@ namespace detail {
 
 /// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
 inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
-  view.cells = 0;
+  view.cells = view.most_codes = 0;
   for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
   std::vector<FeatureBins> stored;
   Index bytes = 0;
@@ -98,6 +99,7 @@ inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutV
       bytes = round_up(bytes, width) + width;
       feature.offset = static_cast<std::int32_t>(bytes - width);
       stored.push_back(feature);
+      view.most_codes = greater<Index>(view.most_codes, feature.codes);
     }
     if (width == 1) view.narrow_features = bytes;
   }

@@ -59,6 +59,8 @@ class Cuda {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
     detail::AnyAllocator<cudaStream_t> allocator = detail::StreamOrderedAllocator{};  ///< Any Allocator.
+    /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
+    std::optional<Index> shared_bytes = {};
   };
 
   static constexpr Memory memory = Memory::device;
@@ -71,6 +73,12 @@ class Cuda {
     detail::check_cuda(cudaSetDevice(ordinal_), "opening the GPU");
     primary_ = driver_.current();
     detail::check_cuda(cudaGetDeviceProperties(&properties_, ordinal_), "reading the GPU's properties");
+    shared_bytes_ = static_cast<Index>(properties_.sharedMemPerBlockOptin);
+    if (options.shared_bytes) {
+      detail::require(*options.shared_bytes >= 48 << 10, "shared_bytes=", *options.shared_bytes,
+                      " is less than any card has: use 49152 or more");
+      shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
+    }
     if (owns_stream_) {
       detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     } else {
@@ -91,6 +99,7 @@ class Cuda {
   int ordinal() const { return ordinal_; }
   cudaStream_t stream() const { return stream_; }
   const cudaDeviceProp& properties() const { return properties_; }
+  Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
   std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
   MemoryUse memory_use() const { return allocator_.use(); }
 
@@ -134,6 +143,10 @@ class Cuda {
   void launch(Shape shape, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
     const auto binding = bind();
     const auto* entry = reinterpret_cast<const void*>(kernel);
+    if (shape.shared_bytes > static_cast<std::size_t>(shared_bytes_)) {
+      throw DeviceError(
+          detail::join("a kernel needs ", shape.shared_bytes, " bytes of shared memory, of ", shared_bytes_));
+    }
     if (shape.shared_bytes > properties_.sharedMemPerBlock) {
       // The limit is shared by all threads, so each sets it to the most. Such kernels have no static shared memory.
       detail::check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -229,6 +242,7 @@ class Cuda {
   detail::Driver driver_;
   CUcontext primary_ = nullptr;
   cudaDeviceProp properties_{};
+  Index shared_bytes_ = 0;
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
   detail::AnyAllocator<cudaStream_t> allocator_;
