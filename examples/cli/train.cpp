@@ -35,6 +35,7 @@ class Training {
   void run() {
     booster_ = open_booster(settings_, job_);
     report_.lap("upload");
+    report_.name_part("open", "upload");
     inputs_ = plan_->read(job_, settings_.nthread, earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
     job_.agree([&] {
       for (const std::filesystem::path& path : {arguments_.model, arguments_.checkpoint}) {
@@ -117,6 +118,7 @@ class Training {
   }
 
   void keep(const hr::Progress& progress) {
+    report_.record_histograms(progress.histogram_bytes);
     if (!inputs_.validation.empty() || !settings_.eval_metric.empty()) {
       report_.record(progress.scores);
       last_scores_.assign(progress.scores.begin(), progress.scores.end());

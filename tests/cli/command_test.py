@@ -34,6 +34,7 @@ class Command(CommandTest):
         self.assertEqual(report["metrics"], {"valid": {"rmse": [1, 0.5, 0.25]}})
         self.assertEqual(set(report["seconds"]), {"read", "upload", "bin", "train"})
         self.assertEqual((report["ranks"], report["peak_device_bytes"]), (1, 0))
+        self.assertGreater(report["peak_histogram_bytes"], 0)
         self.assertEqual(done.stdout, "valid rmse 0.25\n")
 
     def test_weights_and_ignored_columns(self):

@@ -18,9 +18,15 @@ namespace hr = hedgerow;
 #ifdef __CUDACC__
 using Tested = hr::Cuda;
 inline Tested::Options test_options() { return {}; }
+
+/// Lesser devices, for which the loops are tuned otherwise.
+inline std::vector<Tested::Options> lesser_options() {
+  return {Tested::Options{.shared_bytes = 64 << 10}, Tested::Options{.shared_bytes = 48 << 10}};
+}
 #else
 using Tested = hr::Cpu;
 inline Tested::Options test_options() { return {.threads = 3}; }
+inline std::vector<Tested::Options> lesser_options() { return {Tested::Options{.threads = 1}}; }
 #endif
 
 /// The same device under another name, for which no loop is tuned.

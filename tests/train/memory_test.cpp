@@ -96,6 +96,28 @@ TEST_F(Allocators, ALentOneSeesEveryByteAndEndsAtZero) {
   EXPECT_TRUE(ledger.live.empty());
 }
 
+#ifdef __CUDACC__
+TEST_F(Allocators, HistTakesAtMostFiveQuartersOfAByteACellAnd64ARow) {
+  for (const auto& [rows, features] :
+       std::vector<std::pair<Index, Index>>{{4000000, 2}, {3000000, 13}, {2000000, 33}, {400000, 260}}) {
+    std::vector<float> x(rows * features), y(rows);
+    Random random(2);
+    for (float& value : x) value = random.between(0, 1).to_float();
+    for (Index row = 0; row < rows; ++row) y[row] = x[row * features] * x[row * features + 1];
+    const auto input = upload(x);
+    Context measured(test_options());
+    Index histograms = 0;
+    hr::FitOptions options;
+    options.on_round = [&](const hr::Progress& progress) { histograms = progress.histogram_bytes; };
+    const hr::Dataset data{.features = hr::row_major(input.data(), rows, features, hr::Memory::device), .labels = y};
+    hr::HistTrainer(measured, hr::SquaredError{}, hr::Parameters{.max_depth = 8}).fit(data, 2, options);
+    EXPECT_LE(static_cast<Index>(measured.backend().memory_use().peak) - histograms,
+              rows * features * 5 / 4 + rows * 64)
+        << features << " features";
+  }
+}
+#endif
+
 TEST_F(Allocators, RunningOutAtAnyPointIsAClearErrorAndLeaksNothing) {
   const Table table = Table::random({.rows = 300, .features = 2, .weighted = true});
   Ledger ledger;

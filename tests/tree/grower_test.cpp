@@ -4,6 +4,12 @@ namespace grower_test {
 
 class Growers : public Growing {
  protected:
+  template <class B>
+  hr::Tree tree_on(hr::DeviceContext<B>& on, const hr::Parameters& parameters) {
+    const hr::BinnedMatrix bins(on, coded.cuts, coded.table.view());
+    return hr::Grower(on, parameters).grow(bins, hr::Buffer(on, gradients).span());
+  }
+
   /// Walks every row through the tree, and checks each node against its own rows.
   void expect_consistent(const Grown& grown, const hr::Parameters& options) {
     const auto& nodes = grown.tree.nodes;
@@ -46,6 +52,30 @@ TEST_F(Growers, TheTreeDoesNotDependOnPagesOrTheBudget) {
   EXPECT_TRUE(grow({.max_depth = 11}, {}, 1777) == expected);
   for (const Index budget : {1, 100000, 1000000})
     EXPECT_TRUE(grow({.max_depth = 11, .histogram_budget = budget}) == expected);
+}
+
+TEST_F(Growers, TunedLoopsOnAnyDeviceGrowThePlainOnesTree) {
+  std::vector<int> bins(40, 255);
+  bins[1] = 3;
+  bins[4] = bins[9] = 700;
+  const std::vector<CodedTable> tables = {CodedTable(5000, std::vector(40, 255)), CodedTable(5000, bins),
+                                          CodedTable(5000, bins, {0, 1, 9, 12}), CodedTable(5000, std::vector(40, 9))};
+  const std::vector<hr::Parameters> settings = {
+      hr::Parameters{.max_depth = 9, .max_cat_threshold = 20}, hr::Parameters{.colsample_bynode = 0.3},
+      hr::Parameters{.colsample_bytree = 0.5, .colsample_bylevel = 0.9},
+      hr::Parameters{.colsample_bynode = 0.4, .interaction_constraints = {{0, 2, 3, 4, 5, 6, 7}, {1, 2, 9, 12, 13}}}};
+  hr::DeviceContext<Plain> plain(test_options());
+  for (const CodedTable& table : tables) {
+    use(table);
+    for (const hr::Parameters& parameters : settings) {
+      const hr::Tree expected = tree_on(plain, parameters);
+      EXPECT_TRUE(tree_on(context(), parameters) == expected);
+      for (const Tested::Options& options : lesser_options()) {
+        Context lesser(options);
+        EXPECT_TRUE(tree_on(lesser, parameters) == expected);
+      }
+    }
+  }
 }
 
 TEST_F(Growers, DeepTreesKeepToTheBudget) {

@@ -15,9 +15,25 @@ struct Problem {
 
   Index list_length() const { return std::ssize(features) / std::ssize(segments); }
 
-  bool uses(Index node, Index feature) const {
-    const auto first = features.begin() + node * list_length();
-    return features.empty() || std::count(first, first + list_length(), feature) > 0;
+  Index most_codes() const {
+    Index most = 0;
+    for (Index feature = 0; feature < coded.table.features; ++feature)
+      most = std::max<Index>(most, std::ssize(coded.cuts[feature]) + 1);
+    return most;
+  }
+
+  Index cells() const {
+    return features.empty() ? coded.first_cell(coded.table.features) : list_length() * most_codes();
+  }
+
+  void list_features(Index count) {
+    Random random(count);
+    for (std::size_t node = 0; node < segments.size(); ++node) {
+      std::vector<Index> drawn = random.permutation(coded.table.features);
+      drawn.resize(count);
+      std::ranges::sort(drawn);
+      for (const Index feature : drawn) features.push_back(static_cast<std::int32_t>(feature));
+    }
   }
 
   /// Nodes of very unequal sizes, some empty, with rows between them that belong to none.
@@ -44,16 +60,17 @@ struct Problem {
   }
 
   std::vector<hr::Totals<N>> by_definition() const {
-    const Index cells = coded.first_cell(coded.table.features);
+    const Index cells = this->cells(), codes = most_codes();
     std::vector<hr::Totals<N>> histograms(segments.size() * cells);
-    for (Index feature = 0; feature < coded.table.features; ++feature) {
-      for (Index first = coded.first_cell(feature); const hr::Segment& segment : segments) {
-        for (Index place = segment.begin; place < segment.begin + segment.count; ++place) {
+    for (Index node = 0; node < std::ssize(segments); ++node) {
+      for (Index slot = 0; slot < (features.empty() ? coded.table.features : list_length()); ++slot) {
+        const Index feature = features.empty() ? slot : features[node * list_length() + slot];
+        const Index first = node * cells + (features.empty() ? coded.first_cell(feature) : slot * codes);
+        for (Index place = segments[node].begin; place < segments[node].begin + segments[node].count; ++place) {
           const Index row = list.empty() ? place : list[place];
-          if ((sparse && coded.code(row, feature) == 0) || !uses(first / cells, feature)) continue;
+          if (sparse && coded.code(row, feature) == 0) continue;
           for (int c = 0; c < N; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
         }
-        first += cells;
       }
     }
     return histograms;
@@ -69,7 +86,7 @@ struct Problem {
     const hr::Buffer nodes(context, segments);
     const hr::Buffer lists(context, features);
     const hr::Buffer quantised(context, values);
-    hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * page.view().layout.cells);
+    hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * cells());
     hr::HistogramBuilder<B, N> builder(context);
     for (int use = 0; use < 2; ++use) {  // the first must leave no trace in the builder's scratch
       builder.clear(histograms.span());
@@ -90,6 +107,11 @@ class Histograms : public OnBackend {
         << "the plain loop, on " << problem.coded.table.features << " features";
     EXPECT_TRUE(problem.built_on(context()) == expected)
         << "the tuned loop, on " << problem.coded.table.features << " features";
+    for (const Tested::Options& options : lesser_options()) {
+      Context lesser(options);
+      EXPECT_TRUE(problem.built_on(lesser) == expected)
+          << "a lesser device, on " << problem.coded.table.features << " features";
+    }
   }
 
   static constexpr std::int32_t limit = hr::FixedPoint::limit;
@@ -112,10 +134,31 @@ TEST_F(Histograms, OfASparsePageHoldItsStoredValues) {
   }
 }
 
-TEST_F(Histograms, SkipTheFeaturesThatANodeDoesNotList) {
-  auto problem = Problem<2>::random(9001, row_shapes()[5], 3, -65536, 65536);
-  problem.features = {0, 20, 36, 7, 8, 5, -1, 1, 2, -1, -1, -1, -1, -1, 20};
-  expect_all_agree(problem);
+TEST_F(Histograms, OfASparsePageMayNeedSeveralTilesOrTooMany) {
+  for (const int bins : {200, 500, 4000}) {
+    auto problem = Problem<2>::random(3000, std::vector(70, bins), 3, -limit / 16, limit / 16);
+    problem.coded.table = thinned(problem.coded.table, 9);
+    problem.sparse = true;
+    expect_all_agree(problem);
+  }
+}
+
+TEST_F(Histograms, HoldOnlyTheFeaturesThatANodeLists) {
+  for (const auto& bins : {row_shapes()[3], row_shapes()[5]}) {
+    for (const Index count : {1, 5, 34}) {
+      auto problem = Problem<2>::random(9001, bins, 3, -limit / 16, limit / 16);
+      problem.list_features(count);
+      expect_all_agree(problem);
+      problem.coded.table = thinned(problem.coded.table, 20);
+      problem.sparse = true;
+      expect_all_agree(problem);
+    }
+  }
+}
+
+TEST_F(Histograms, OfAPageLargerThanTheCacheCountEachRowOnce) {
+  const Index rows = Tested::memory == hr::Memory::device ? 4000001 : 100001;
+  for (const int nodes : {1, 2, 60, 200}) expect_all_agree(Problem<2>::random(rows, {255, 3}, nodes, -65536, 65536));
 }
 
 TEST_F(Histograms, NarrowCellsNeverOverflow) {
@@ -123,6 +166,7 @@ TEST_F(Histograms, NarrowCellsNeverOverflow) {
        std::vector<std::pair<int, int>>{{limit, limit}, {-limit, -limit}, {-limit, limit}, {0, 1 << 23}}) {
     for (const int features : {3, 20})
       expect_all_agree(Problem<2>::random(5000, std::vector(features, 3), 1, low, high));
+    expect_all_agree(Problem<2>::random(5000, {300, 300}, 1, low, high));
   }
 }
 

@@ -11,7 +11,6 @@ class Quantisers : public OnBackend {
                                      const std::vector<float>& weights = {}) {
     hr::Quantiser quantiser(context());
     quantiser.quantise(upload(gradients).span(), upload(weights).span());
-    quantiser.check();
     std::vector<std::int64_t> all;
     for (const auto& row : download(quantiser.rows())) all.insert(all.end(), {row[0], row[1]});
     const auto total = download(std::span(quantiser.total(), 1))[0];
@@ -37,6 +36,22 @@ TEST_F(Quantisers, AnOutlierIsKeptWithinTheLimitAndNoHessianVanishes) {
 TEST_F(Quantisers, WeightsMultiplyAndARowOfZeroAffectsNothing) {
   EXPECT_EQ(quantise({{1, 1}, {NAN, INFINITY}, {1, 1}}, {3, 0, 1}),
             (std::vector<std::int64_t>{98304, 98304, 0, 0, 32768, 32768, 131072, 131072}));
+}
+
+TEST_F(Quantisers, EarlierCallsLeaveNoTrace) {
+  hr::Quantiser used(context());
+  Random random(3);
+  for (int call = 0; call < 40; ++call) {
+    const float unit = std::ldexp(1.0F, call % 4 == 0 ? random.below(240) - 120 : random.below(3));
+    std::vector<hr::GradientPair> gradients(100);
+    for (auto& pair : gradients) pair = {unit * random.bell().to_float(), random.between(0, 2).to_float()};
+    hr::Quantiser fresh(context());
+    fresh.quantise(upload(gradients).span());
+    used.quantise(upload(gradients).span(), {}, call % 3);
+    ASSERT_TRUE(download(used.rows()) == download(fresh.rows()));
+    ASSERT_TRUE(download(std::span(used.scales(), 1)) == download(std::span(fresh.scales(), 1)));
+    ASSERT_TRUE(download(std::span(used.total(), 1)) == download(std::span(fresh.total(), 1)));
+  }
 }
 
 TEST_F(Quantisers, AValueThatIsNotFiniteIsAnError) {

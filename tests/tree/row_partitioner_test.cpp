@@ -4,6 +4,15 @@
 
 namespace row_partitioner_test {
 
+template <class B>
+std::vector<std::uint32_t> ids_in(hr::DeviceContext<B>& context, hr::Positions positions) {
+  std::vector<std::uint8_t> bytes = context.download(std::span(positions.bytes, positions.rows * positions.width));
+  positions.bytes = bytes.data();
+  std::vector<std::uint32_t> ids(positions.rows);
+  for (Index row = 0; row < positions.rows; ++row) ids[row] = positions[row];
+  return ids;
+}
+
 /// Grows a random tree with the partitioner and with a loop on the host, and compares them at every level.
 template <class B>
 class Comparison {
@@ -31,7 +40,7 @@ class Comparison {
       move_on_host(routes);
       compare_lists(next.listed);
       if (levels % 3 == 0) {
-        ASSERT_EQ(context_.download(partitioner_.positions()), positions_);
+        ASSERT_EQ(ids_in(context_, partitioner_.positions()), positions_);
       }
       size = next.size;
     }
@@ -117,6 +126,15 @@ TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
   }
 }
 
+TEST_F(Partitions, HoldForMoreIdsThanTwoBytesAndMoreTilesThanBlocks) {
+  const CodedTable shallow(2000003, {255, 9}), deep(5002, {255, 100, 30});
+  Comparison(context(), shallow).grow(4, true, false);
+  for (const Tested::Options& options : lesser_options()) {
+    Context lesser(options);
+    Comparison(lesser, deep).grow(18, true, true);
+  }
+}
+
 TEST_F(Partitions, StartInTheRootAndRefuseALevelOfAnotherShape) {
   const CodedTable coded(5, {3});
   const hr::EllpackPage page(context(), hr::BinLayout(context(), coded.cuts), coded.table.view());
@@ -124,7 +142,7 @@ TEST_F(Partitions, StartInTheRootAndRefuseALevelOfAnotherShape) {
   hr::RowPartitioner partitioner(context());
   EXPECT_REFUSED(partitioner.split(page.view(), routes.span(), {}), "reset");
   partitioner.reset(5);
-  EXPECT_EQ(download(partitioner.positions()), std::vector<std::uint32_t>(5, 0));
+  EXPECT_EQ(ids_in(context(), partitioner.positions()), std::vector<std::uint32_t>(5, 0));
   EXPECT_REFUSED(partitioner.split(page.view(), routes.span(), {}), "2 routes");
   EXPECT_REFUSED(partitioner.split(page.view(), routes.span().first(1), {.size = 3}), "3 nodes");
 }

@@ -122,6 +122,28 @@ TEST_F(Sampling, HistogramsHaveCellsOnlyForTheTreesFeatures) {
   EXPECT_EQ(subset.pages()[0].layout.stored.size(), 2U);
 }
 
+TEST_F(Sampling, HistogramsHaveCellsOnlyForALevelsOrANodesSmallSample) {
+  use(CodedTable(4000, std::vector(512, 63)));
+  const hr::BinnedMatrix bins(context(), coded.cuts, coded.table.view());
+  const std::vector<hr::Parameters> settings = {hr::Parameters{.max_depth = 3, .colsample_bylevel = 1. / 256},
+                                                hr::Parameters{.max_depth = 3, .colsample_bynode = 1. / 256}};
+  for (const hr::Parameters& parameters : settings) {
+    hr::Grower grower(context(), parameters);
+    grower.grow(bins, upload(gradients).span());
+    EXPECT_EQ(grower.histogram_bytes(), (2 + 4) * 2 * 64 * 16) << "two levels of nodes with two features each";
+  }
+}
+
+TEST_F(Sampling, ATreeDoesNotDependOnTheLevelFromWhichFeaturesAreLeftOut) {
+  for (const bool thin : {false, true}) {
+    use(CodedTable(6000, std::vector(70, 30), {5, 6, 20}));
+    sparse = thin;
+    if (sparse) coded.table = thinned(coded.table, 9);
+    const Grown expected = grow({.max_depth = 10, .colsample_bynode = 0.4});  // it begins by subtracting
+    EXPECT_TRUE(grow({.max_depth = 10, .colsample_bynode = 0.4, .histogram_budget = 1}) == expected);
+  }
+}
+
 TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
   use(CodedTable(4000, std::vector(24, 30)));
   for (Index round = 0; round < 3; ++round) {

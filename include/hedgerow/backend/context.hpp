@@ -191,6 +191,7 @@ class Buffer {
   ~Buffer() { release(); }
 
   Index size() const { return size_; }
+  Index capacity() const { return capacity_; }
   T* data() { return data_; }
   const T* data() const { return data_; }
   std::span<T> span() { return {data_, static_cast<std::size_t>(size_)}; }

@@ -31,6 +31,8 @@ class FixedPoint {
 
   HEDGEROW_HOST_DEVICE Real to_real(std::int64_t sum) const { return Real(static_cast<double>(sum)) * unit_; }
 
+  bool operator==(const FixedPoint&) const = default;
+
  private:
   HEDGEROW_HOST_DEVICE explicit FixedPoint(int exponent)
       : scale_(detail::power_of_two(exponent)), unit_(detail::power_of_two(-exponent)) {}

@@ -116,7 +116,7 @@ class EllpackPage {
   bool sparse() const { return row_starts_.size() > 0; }
 
   PageView unchecked_view() const {
-    if (sparse()) return {layout_.view(), rows_, nullptr, nullptr, row_starts_.data(), cells_.data()};
+    if (sparse()) return {layout_.view(), rows_, nullptr, nullptr, row_starts_.data(), cells_.data(), cells_.size()};
     return {layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()),
             by_column_.size() > 0 ? reinterpret_cast<const std::uint8_t*>(by_column_.data()) : nullptr};
   }

@@ -30,15 +30,27 @@ struct PageView {
   // A sparse page has a histogram cell for each stored value, ascending within its row.
   const Index* row_starts = nullptr;
   const std::uint32_t* cells = nullptr;
+  Index entries = 0;
 
   HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
 
   HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
     if (!sparse()) return column(feature)[row];
-    const Index end = row_starts[row + 1];
-    const Index at = detail::first_where(row_starts[row], end, [&](Index i) { return cells[i] >= feature.first_cell; });
+    const Index end = row_starts[row + 1], at = first_entry_from(feature.first_cell, row_starts[row], end);
     return at < end && cells[at] < feature.first_cell + feature.codes ? static_cast<int>(cells[at] - feature.first_cell)
                                                                       : 0;
+  }
+
+  /// Looks first where the cell would be if the row's entries were spread evenly, which often saves fetching the
+  /// others.
+  HEDGEROW_HOST_DEVICE Index first_entry_from(Index cell, Index begin, Index end) const {
+    if (begin == end) return end;
+    const float share = static_cast<float>(cell) / static_cast<float>(layout.cells);
+    const Index guess = detail::lesser(end - 1, begin + static_cast<Index>(share * static_cast<float>(end - begin)));
+    const Index low = detail::greater(begin, guess - 1), high = detail::lesser(end - 1, guess + 1);
+    const auto reached = [&](Index at) { return cells[at] >= cell; };
+    const bool before = reached(low), after = !reached(high);
+    return detail::first_where(before ? begin : after ? high + 1 : low + 1, before ? low : after ? end : high, reached);
   }
 
   /// The lowest value of the row's bin, which falls on the same side of every cut as the row's own value did.

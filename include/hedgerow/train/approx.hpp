@@ -106,7 +106,6 @@ struct Approx {
 
     void weigh_fine_bins() {
       quantiser_.quantise(hessians_.span(), weights_);
-      quantiser_.check();
       builder_.clear(fine_weights_.span());
       auto values = quantiser_.rows();
       for (const EllpackPage<B>& page : fine_.pages()) {

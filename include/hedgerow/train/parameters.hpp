@@ -29,6 +29,7 @@ struct Progress {
   Index rounds = 0;  ///< How many the forest has, counting those of a model that it continues.
   std::span<const Score> scores = {};
   const Forest* forest = nullptr;  ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
+  Index histogram_bytes = 0;       ///< The most memory that histograms have taken so far. 0 in cross-validation.
 };
 
 /// Every rank gives the same options, with its own rows in each validation set.

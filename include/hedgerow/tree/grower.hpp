@@ -78,8 +78,8 @@ class Grower {
   Tree grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, const TreeOptions& options = {}) {
     begin_tree(bins, gradients, options);
     for (int depth = 0; nodes_.size() > 0; ++depth) {
-      find_splits(depth);
       const bool last = depth + 1 == parameters_.max_depth;
+      find_splits(depth, last);
       expand(bins, last);
       if (last) break;
     }
@@ -89,15 +89,17 @@ class Grower {
 
   void add_leaf_values(std::span<float> margins) {
     Index rows = 0;
-    for (RowPartitioner<B>& partitioner : partitioners_) rows += detail::length(partitioner.positions());
+    for (RowPartitioner<B>& partitioner : partitioners_) rows += partitioner.positions().rows;
     detail::require(detail::length(margins) == rows, "the tree has ", rows, " rows, not ", margins.size());
     for (RowPartitioner<B>& partitioner : partitioners_) {
-      const auto positions = partitioner.positions();
-      context().for_each(detail::length(positions),
-                         detail::AddLeafValue{records_.data(), positions.data(), margins.data()});
-      margins = margins.subspan(positions.size());
+      const Positions positions = partitioner.positions();
+      context().for_each(positions.rows, detail::AddLeafValue{records_.data(), positions, margins.data()});
+      margins = margins.subspan(positions.rows);
     }
   }
+
+  /// The memory that histograms take, which is the most that they have needed so far.
+  Index histogram_bytes() const { return histograms_.bytes(); }
 
  private:
   DeviceContext<B>& context() const { return team_.context(); }
@@ -115,7 +117,7 @@ class Grower {
 
     const RandomKey random = RandomKey(parameters_.seed)[options.round][1 + options.tree];  // 0 is the objective's
     const std::span<const float> sample = row_sampler_.draw(options.rows, gradients, random[0]);
-    quantiser_.quantise(gradients, sample.empty() ? options.rows.weights : sample);
+    quantiser_.quantise(gradients, sample.empty() ? options.rows.weights : sample, options.tree);
     histograms_.begin_tree(bins, feature_sampler_->begin_tree(random[1]), feature_sampler_->per_node());
     constraints_->begin_tree();
     leaf_limit_.begin_tree();
@@ -136,7 +138,7 @@ class Grower {
     category_sets_ = {};
   }
 
-  void find_splits(int depth) {
+  void find_splits(int depth, bool last) {
     const Index size = nodes_.size(), words = histograms_.layout().set_words;
     splits_.resize(size);
     sets_.resize(size * words);
@@ -144,18 +146,20 @@ class Grower {
     for (Index first = 0; first < size; first += histograms_.batch_nodes()) {
       const Index count = detail::lesser(histograms_.batch_nodes(), size - first);
       const std::span<const Node<n>> nodes = nodes_.span().subspan(first, count);
-      const FeatureLists lists = constraints_->narrow(feature_sampler_->lists_for(nodes), first, count);
-      evaluator_.evaluate(histograms_.layout(), quantiser_.scales(), nodes,
-                          histograms_.build(partitioners_, quantiser_.rows(), first, count, lists),
+      const FeatureLists sampled = feature_sampler_->lists_for(nodes);
+      const auto histograms = histograms_.build(partitioners_, quantiser_.rows(), first, count, sampled);
+      const SplitLimits limits{constraints_->narrow(sampled, first, count), constraints_->directions(),
+                               histograms_.listing()};
+      evaluator_.evaluate(histograms_.layout(), quantiser_.scales(), nodes, histograms,
                           splits_.span().subspan(first, count), sets_.span().subspan(first * words, count * words),
-                          {lists, constraints_->directions()});
+                          limits, histograms_.pending(!last));
     }
     if (words > 0) category_sets_.add_level(records_.size(), context().download(sets_.span()), words);
   }
 
   /// Records the level, moves its rows, and makes its children the current level.
   void expand(const BinnedMatrix<B>& bins, bool last) {
-    const Index size = nodes_.size(), pairs = count_splits();
+    const Index size = nodes_.size(), pairs = padded() ? size : count_splits();
     const detail::RecordLeaf<S, C> leaf = record_level();
     detail::require(records_.size() + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
     routes_.resize(size);
@@ -165,7 +169,7 @@ class Grower {
                                                       .layout = bins.layout().view(),
                                                       .directions = constraints_->directions(),
                                                       .splits = splits_.data(),
-                                                      .earlier_splits = earlier_splits_.data(),
+                                                      .earlier_splits = padded() ? nullptr : earlier_splits_.data(),
                                                       .size = static_cast<std::int32_t>(size),
                                                       .pairs = static_cast<std::int32_t>(pairs),
                                                       .first_child_id = static_cast<std::int32_t>(records_.size()),
@@ -180,23 +184,25 @@ class Grower {
     nodes_.swap(children_);
   }
 
-  /// Settles which nodes split, and returns their number or an upper bound.
+  /// While a level is small, a lone device assumes that every node splits: padding costs less than asking, unless it
+  /// would be sent to other ranks.
+  bool padded() const {
+    return B::memory == Memory::device && team_.alone() && !leaf_limit_.applies() && nodes_.size() <= 128;
+  }
+
+  /// Settles which nodes split, and returns their number. Blocks.
   Index count_splits() {
     const Index size = nodes_.size();
     const Index admitted = leaf_limit_.applies() ? apply_leaf_limit() : 0;
     earlier_splits_.resize(size + 1);
     context().exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, earlier_splits_.data());
-    if (leaf_limit_.applies()) return admitted;
-    // While a level is small, a lone device assumes that every node splits: padding costs less than asking, unless it
-    // would be sent to other ranks.
-    if (B::memory == Memory::device && team_.alone() && size <= 128) return size;
-    return context().download(earlier_splits_.span().last(1))[0];
+    return leaf_limit_.applies() ? admitted : context().download(earlier_splits_.span().last(1))[0];
   }
 
   Index apply_leaf_limit() {
-    std::vector<Split<n>> splits = context().download(splits_.span());
-    const Index admitted = leaf_limit_.admit(context().download(nodes_.span()), splits);
-    overwrite(splits_, splits);
+    admitted_splits_ = context().download(splits_.span());
+    const Index admitted = leaf_limit_.admit(context().download(nodes_.span()), admitted_splits_);
+    context().copy(admitted_splits_.data(), splits_.size(), splits_.data());
     return admitted;
   }
 
@@ -210,22 +216,16 @@ class Grower {
   }
 
   Tree finished_tree() {
-    quantiser_.check();
     Tree tree = std::move(category_sets_).attach_to(context().download(records_.span()));
     if (leaf_limit_.applies()) {
       leaf_limit_.undo_surplus(tree.nodes);
-      overwrite(records_, tree.nodes);
+      context().copy(tree.nodes.data(), records_.size(), records_.data());
+      context().synchronize();
     }
     tree = detail::in_canonical_order(tree);
     for (TreeNode& node : tree.nodes) node.value = node.is_leaf() ? node.value : 0;
     team_.on_all([&] { detail::check_values(tree); });
     return tree;
-  }
-
-  template <class T>
-  void overwrite(Buffer<T, B>& buffer, const std::vector<T>& items) {
-    context().copy(items.data(), buffer.size(), buffer.data());
-    context().synchronize();
   }
 
   Team<B> team_;
@@ -241,6 +241,7 @@ class Grower {
   detail::LevelHistograms<B, n> histograms_;
   SplitEvaluator<B, S, C> evaluator_;
   detail::LeafLimit leaf_limit_;
+  std::vector<Split<n>> admitted_splits_;        // kept while they are uploaded
   std::vector<RowPartitioner<B>> partitioners_;  // one for each page
 
   Buffer<TreeNode, B> records_{context()};  // the levels so far, with their padding

@@ -7,6 +7,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/tree/detail/histogram_cpu.hpp>
+#include <hedgerow/tree/detail/subtraction.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -24,28 +25,6 @@ concept BuildsHistograms =
       builder.subtract(histograms, parents, histograms, histograms);
     };
 
-namespace detail {
-
-template <int N>
-struct SubtractSibling {
-  const Totals<N>* parent_histograms;
-  const std::int32_t* parents;
-  const Totals<N>* built;
-  Totals<N>* derived;
-  Index cells;
-
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    const SubtractSibling local = *this;
-    for (GridWalk at(share, cells); !at.done(); at.advance()) {
-      const std::int32_t parent = local.parents[at.row];
-      local.derived[at.item] =
-          parent < 0 ? Totals<N>{} : local.parent_histograms[parent * local.cells + at.column] - local.built[at.item];
-    }
-  }
-};
-
-}  // namespace detail
-
 template <Backend B, int N = GradientAndHessian::channels>
 class HistogramBuilder {
  public:
@@ -54,15 +33,15 @@ class HistogramBuilder {
 
   void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }
 
-  /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`,
-  /// the cells of a node's other features are not to be read: a dense page skips them, in a slower loop.
+  /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`, which ascend and
+  /// have no negative entry, a node's histogram holds only its own features, in `layout.most_codes` cells each.
   void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
            std::span<Totals<N>> histograms, const FeatureLists& lists = {}) {
     detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
                     values.size(), " values");
-    detail::require(detail::length(histograms) == detail::length(rows.segments) * page.layout.cells,
-                    rows.segments.size(), " histograms of ", page.layout.cells, " cells do not make ",
-                    histograms.size());
+    const Index cells = detail::histogram_cells(page.layout, lists);
+    detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
+                    " histograms of ", cells, " cells do not make ", histograms.size());
     if (page.rows == 0 || histograms.empty()) return;
     loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data(), lists});
   }
@@ -76,10 +55,8 @@ class HistogramBuilder {
     if (parents.empty()) return;
     detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
                     " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
-    const Index cells = detail::length(built) / detail::length(parents);
-    team_.context().for_each_share(
-        detail::length(built),
-        detail::SubtractSibling<N>{parent_histograms.data(), parents.data(), built.data(), derived.data(), cells});
+    detail::subtract(team_.context(), Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
+                     built.data(), detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
  private:

@@ -22,7 +22,7 @@ struct Node {
   }
 };
 
-/// The features that each node of a batch may split on, in any order.
+/// The features that each node of a batch may split on.
 struct FeatureLists {
   const std::int32_t* features = nullptr;  ///< Null stands for all. A negative entry stands for none.
   Index count = 0;                         ///< The length of each list.
@@ -37,6 +37,18 @@ struct FeatureLists {
 struct SplitLimits {
   FeatureLists lists = {};
   const int* directions = nullptr;  ///< For each feature, whether values must rise (1) or fall (-1) with it, or 0.
+  bool listed_cells = false;        ///< Whether the histograms were built for the lists, and hold only their features.
+};
+
+/// A batch of histograms whose second half is not written yet: each of those is its parent's less that of its sibling,
+/// which has the same place in the first half. It is exact because the sums are integers.
+template <int N>
+struct Subtraction {
+  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
+  const std::int32_t* parents =
+      nullptr;                   ///< The number of each pair's parent. A negative one gives an empty histogram.
+  Totals<N>* derived = nullptr;  ///< The second half.
+  bool kept = true;              ///< If not, it need not be written.
 };
 
 /// Which present values go right.
@@ -82,6 +94,28 @@ struct alignas(16) Route {
   SplitRule rule = {};
   std::int32_t left = 0;
   std::int32_t right = 0;
+};
+
+/// The id of each row's node, in as few bytes as the ids so far need.
+struct Positions {
+  std::uint8_t* bytes = nullptr;
+  Index rows = 0;
+  int width = 0;  ///< 1, 2 or 4; or 0 while all are in the root.
+
+  HEDGEROW_HOST_DEVICE std::uint32_t operator[](Index row) const {
+    return width == 4 ? as<std::uint32_t>()[row] : width == 2 ? as<std::uint16_t>()[row] : width == 1 ? bytes[row] : 0;
+  }
+
+  HEDGEROW_HOST_DEVICE void set(Index row, std::uint32_t id) const {
+    if (width == 4) as<std::uint32_t>()[row] = id;
+    if (width == 2) as<std::uint16_t>()[row] = static_cast<std::uint16_t>(id);
+    if (width == 1) bytes[row] = static_cast<std::uint8_t>(id);
+  }
+
+  template <class Id>
+  HEDGEROW_HOST_DEVICE Id* as() const {
+    return reinterpret_cast<Id*>(bytes);
+  }
 };
 
 /// A range of a row list.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -28,18 +29,6 @@ struct WeightedRows {
   }
 };
 
-/// The bits of a magnitude are ordered as it is, with infinity and NaN above all others.
-template <class S>
-struct MagnitudeBits {
-  WeightedRows<S> rows;
-  HEDGEROW_HOST_DEVICE Totals<S::channels> operator()(Index row) const {
-    const Sums<S::channels> values = rows(row);
-    Totals<S::channels> bits;
-    for (int c = 0; c < S::channels; ++c) bits[c] = static_cast<std::int64_t>(bits_of(abs(values[c])));
-    return bits;
-  }
-};
-
 struct GreaterOfEach {
   template <int N>
   HEDGEROW_HOST_DEVICE Totals<N> operator()(Totals<N> a, const Totals<N>& b) const {
@@ -48,64 +37,64 @@ struct GreaterOfEach {
   }
 };
 
-/// What the passes over a tree's rows find, in turn.
+/// The scales that a pass over the rows works with.
 template <int N>
-struct Survey {
-  Totals<N> largest_bits;
-  Scales<N> coarse;            // fits the largest magnitude into 24 bits, which leaves 39 for the rows
-  Totals<N + 1> coarse_total;  // the magnitudes at that scale, and then the number of rows
-  Scales<N> scales;
-  Totals<N> total;
+struct Guess {
+  Scales<N> coarse;  // should fit the largest magnitude into 24 bits, which leaves 39 for the rows
+  Scales<N> fine;
 
-  HEDGEROW_HOST_DEVICE Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
+  bool operator==(const Guess&) const = default;
 };
 
+/// What that pass finds.
 template <int N>
-struct ChooseScales {
-  Survey<N>* survey;
-  bool coarse;
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const auto c = static_cast<int>(item);
-    if (coarse) {
-      survey->coarse.channels[c] = FixedPoint::fitting(0, 64 * survey->largest(c));
-    } else {
-      const auto rows = static_cast<double>(greater<std::int64_t>(survey->coarse_total[N], 1));
-      const Real mean = survey->coarse.channels[c].to_real(survey->coarse_total[c]) / rows;
-      survey->scales.channels[c] = FixedPoint::fitting(mean, survey->largest(c));
+struct Survey {
+  Totals<N> largest_bits;  // a magnitude's bits are ordered as it is, with infinity and NaN above all others
+  Totals<N> total;         // at the fine scale
+  Totals<N> magnitudes;    // at the coarse one
+  std::int64_t rows = 0;
+
+  Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
+
+  /// The right coarse scale, and the right fine one too if the coarse one was right before.
+  Guess<N> improve(Guess<N> guess) const {
+    for (int c = 0; c < N; ++c) {
+      const Real mean =
+          guess.coarse.channels[c].to_real(magnitudes[c]) / static_cast<double>(greater<std::int64_t>(rows, 1));
+      guess.coarse.channels[c] = FixedPoint::fitting(0, 64 * largest(c));
+      guess.fine.channels[c] = FixedPoint::fitting(abs(mean), largest(c));
     }
+    return guess;
   }
 };
 
-template <class S>
-struct CoarseMagnitude {
-  WeightedRows<S> rows;
-  const Scales<S::channels>* coarse;
-  HEDGEROW_HOST_DEVICE Totals<S::channels + 1> operator()(Index row) const {
-    const Sums<S::channels> values = rows(row);
-    Totals<S::channels + 1> result;
-    for (int c = 0; c < S::channels; ++c) result[c] = coarse->channels[c].round(abs(values[c]));
-    result[S::channels] = rows.counts(row) ? 1 : 0;
-    return result;
+struct MergeSurveys {
+  template <int N>
+  HEDGEROW_HOST_DEVICE Survey<N> operator()(const Survey<N>& a, const Survey<N>& b) const {
+    return {GreaterOfEach{}(a.largest_bits, b.largest_bits), a.total + b.total, a.magnitudes + b.magnitudes,
+            a.rows + b.rows};
   }
 };
 
 template <class S>
 struct QuantiseRow {
   WeightedRows<S> rows;
-  const Scales<S::channels>* scales;
+  Guess<S::channels> guess;
   Quantised<S::channels>* out;
-  HEDGEROW_HOST_DEVICE Totals<S::channels> operator()(Index row) const {
+
+  HEDGEROW_HOST_DEVICE Survey<S::channels> operator()(Index row) const {
     const Sums<S::channels> values = rows(row);
     Quantised<S::channels> rounded;
-    Totals<S::channels> wide;
+    Survey<S::channels> survey;
     for (int c = 0; c < S::channels; ++c) {
-      const FixedPoint& scale = scales->channels[c];
-      const std::int32_t nearest = c == S::weight ? scale.round_weight(values[c]) : scale.round(values[c]);
-      // Only a value that is not finite can be beyond the limit, and the loops run before that is reported.
-      wide[c] = rounded[c] = greater(-FixedPoint::limit, lesser(nearest, FixedPoint::limit));
+      const FixedPoint& scale = guess.fine.channels[c];
+      survey.total[c] = rounded[c] = c == S::weight ? scale.round_weight(values[c]) : scale.round(values[c]);
+      survey.magnitudes[c] = guess.coarse.channels[c].round(abs(values[c]));
+      survey.largest_bits[c] = static_cast<std::int64_t>(bits_of(abs(values[c])));
     }
+    survey.rows = rows.counts(row) ? 1 : 0;
     out[row] = rounded;
-    return wide;
+    return survey;
   }
 };
 
@@ -118,53 +107,57 @@ inline void check_gradient(Real largest, int channel) {
 
 /// Scales each channel by a power of two from its mean and largest magnitude over all ranks. The mean is itself a sum
 /// of integers, so it does not depend on the order of the rows. Results stay in backend memory.
+///
+/// Scales seldom change from one round to the next. So the rows are rounded at the last ones while the right ones are
+/// being found, and again only if those differ. What was guessed never shows in the result.
 template <Backend B, Statistic S = GradientAndHessian>
 class Quantiser {
   static constexpr int n = S::channels;
 
  public:
   explicit Quantiser(DeviceContext<B>& context, S statistic = {}, AnyCollective collective = {})
-      : team_(context, std::move(collective)), statistic_(statistic), survey_(context, 1), rows_(context) {}
+      : team_(context, std::move(collective)),
+        statistic_(statistic),
+        survey_(context, 1),
+        scales_(context, 1),
+        rows_(context) {}
 
-  /// Collective. `weights` is empty for ones.
-  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}) {
+  /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
+  /// same `series`. A value that is not finite is an InputError on every rank.
+  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0) {
     detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
                     " gradients but ", weights.size(), " weights");
-    DeviceContext<B>& context = team_.context();
     const detail::WeightedRows<S> rows{statistic_, gradients.data(), weights.empty() ? nullptr : weights.data()};
-    detail::Survey<n>* survey = survey_.data();
     rows_.resize(detail::length(gradients));
-
-    reduce(detail::MagnitudeBits<S>{rows}, detail::GreaterOfEach{}, Reduction::max, &survey->largest_bits);
-    context.for_each(n, detail::ChooseScales<n>{survey, true});
-    reduce(detail::CoarseMagnitude<S>{rows, &survey->coarse}, detail::Plus{}, Reduction::sum, &survey->coarse_total);
-    context.for_each(n, detail::ChooseScales<n>{survey, false});
-    reduce(detail::QuantiseRow<S>{rows, &survey->scales, rows_.data()}, detail::Plus{}, Reduction::sum, &survey->total);
+    detail::Guess<n>& guess = guesses_[series];
+    for (detail::Guess<n> better = pass(rows, guess); better != guess; better = pass(rows, guess)) guess = better;
+    team_.context().fill(scales_.span(), guess.fine);
   }
 
   std::span<const Quantised<n>> rows() const { return rows_.span(); }
-  const Scales<n>* scales() const { return &survey_.data()->scales; }
+  const Scales<n>* scales() const { return scales_.data(); }
   const Totals<n>* total() const { return &survey_.data()->total; }
 
-  /// Raises an InputError on every rank if any value was not finite, in which case the results mean nothing. Blocks,
-  /// which is why `quantise` does not do it.
-  void check() const {
-    const detail::Survey<n> survey = team_.context().download(survey_.span())[0];
+ private:
+  detail::Guess<n> pass(const detail::WeightedRows<S>& rows, const detail::Guess<n>& guess) {
+    DeviceContext<B>& context = team_.context();
+    context.reduce(rows_.size(), detail::QuantiseRow<S>{rows, guess, rows_.data()}, detail::MergeSurveys{},
+                   detail::Survey<n>{}, survey_.data());
+    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(survey_.data()), 3 * n + 1);
+    team_.all_reduce(numbers.first(n), Reduction::max);
+    team_.all_reduce(numbers.subspan(n), Reduction::sum);
+    const detail::Survey<n> survey = context.download(survey_.span())[0];
     team_.on_all([&] {
       for (int c = 0; c < n; ++c) detail::check_gradient(survey.largest(c), c);
     });
-  }
-
- private:
-  template <class Map, class Combine, int Width>
-  void reduce(const Map& map, Combine combine, Reduction how, Totals<Width>* out) {
-    team_.context().reduce(rows_.size(), map, combine, Totals<Width>{}, out);
-    team_.all_reduce(detail::flatten(std::span(out, 1)), how);
+    return survey.improve(guess);
   }
 
   Team<B> team_;
   S statistic_;
+  std::map<Index, detail::Guess<n>> guesses_;
   Buffer<detail::Survey<n>, B> survey_;
+  Buffer<Scales<n>, B> scales_;
   Buffer<Quantised<n>, B> rows_;
 };
 

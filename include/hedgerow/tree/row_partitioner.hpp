@@ -1,6 +1,7 @@
 // Which rows of a page are in which node.
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -26,38 +27,32 @@ concept PartitionsRows = requires(P partitioner, PageView page, std::span<const 
   partitioner.reset(page.rows);
   partitioner.split(page, routes, next, sets);
   { partitioner.rows() } -> std::same_as<NodeRows>;
-  { partitioner.positions() } -> std::same_as<std::span<const std::uint32_t>>;
+  { partitioner.positions() } -> std::same_as<Positions>;
 };
 
 template <Backend B>
 class RowPartitioner {
  public:
-  explicit RowPartitioner(DeviceContext<B>& context)
-      : context_(&context),
-        loop_(context),
-        positions_(context),
-        sampled_(context),
-        segments_(context),
-        children_(context) {}
+  explicit RowPartitioner(DeviceContext<B>& context) : context_(&context), loop_(context) {}
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
   void reset(Index rows, std::span<const float> weights = {}) {
     detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
     detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ",
                     weights.size(), " weights");
-    positions_.resize(rows + 1);  // room for the scan
-    sampled_.resize(detail::length(weights));
+    sampled_.resize(detail::round_up(detail::length(weights), 4));
     segments_.resize(1);
     loop_.reserve(rows);
     if (weights.empty()) {
       context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
     } else {
-      context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, positions_.data());
+      earlier_.resize(rows + 1);
+      context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, earlier_.data());
       context_->for_each(rows,
-                         detail::ListSample{positions_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
+                         detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
     }
-    positions_.resize(rows);
-    loop_.reset(positions_.span(), segments_.data());
+    positions_ = room_for(rows, detail::PartitionLoop<B>::root_width);
+    loop_.reset(segments_.data());
     first_id_ = 0;
     listed_ = 1;
   }
@@ -69,24 +64,26 @@ class RowPartitioner {
     detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
                     page.layout.set_words, " words do not make ", sets.size());
     detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
-    detail::require(page.rows == positions_.size() && detail::length(routes) == segments_.size(), "a level of ",
-                    segments_.size(), " nodes over ", positions_.size(), " rows was given ", routes.size(),
+    detail::require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ",
+                    segments_.size(), " nodes over ", positions_.rows, " rows was given ", routes.size(),
                     " routes and a page of ", page.rows, " rows");
     detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
                     " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
     children_.resize(next.size);
+    const Index ids = first_id_ + segments_.size() + next.size;
+    const int width = detail::greater(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
     const detail::PartitionWork work{.page = page,
                                      .routes = routes,
                                      .segments = segments_.data(),
-                                     .children = children_.data(),
+                                     .children = children_.span(),
                                      .first_id = first_id_,
                                      .listed = static_cast<std::uint32_t>(next.listed),
-                                     .positions = positions_.data(),
+                                     .from = positions_,
+                                     .to = room_for(page.rows, width),
                                      .sets = sets.data(),
                                      .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
-    if (next.listed > 0) context_->fill(children_.span(), {});
-    if (page.rows > 0) loop_.run(work, level());
-    if (next.listed > 0) context_->for_each(segments_.size(), detail::CloseSegments{work});
+    page.rows > 0 ? loop_.run(work, level()) : context_->fill(children_.span(), {});
+    positions_ = work.to;
     first_id_ = work.id_of_child(0);
     listed_ = next.listed;
     segments_.swap(children_);
@@ -96,19 +93,30 @@ class RowPartitioner {
   NodeRows rows() { return level().slice(0, listed_); }
 
   /// The id of each row's node.
-  std::span<const std::uint32_t> positions() {
-    if (positions_.size() > 0) loop_.settle(level(), first_id_, positions_.data());
-    return positions_.span();
+  Positions positions() {
+    if (positions_.rows > 0) loop_.settle(level(), first_id_, positions_);
+    return positions_;
   }
 
  private:
   NodeRows level() { return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span()}; }
 
+  /// Padded to a multiple of four rows, which a loop may read and write at once.
+  Positions room_for(Index rows, int width) {
+    Words& words = ids_[width / 2];
+    words.resize(detail::divide_up(rows, 4) * width);
+    return {reinterpret_cast<std::uint8_t*>(words.data()), rows, width};
+  }
+
+  using Words = Buffer<std::uint32_t, B>;
+
   DeviceContext<B>* context_;
   detail::PartitionLoop<B> loop_;
-  Buffer<std::uint32_t, B> positions_;
-  Buffer<std::uint8_t, B> sampled_;
-  Buffer<Segment, B> segments_, children_;
+  std::array<Words, 3> ids_{Words(*context_), Words(*context_), Words(*context_)};  // for each width
+  Positions positions_;
+  Words earlier_{*context_};
+  Buffer<std::uint8_t, B> sampled_{*context_};
+  Buffer<Segment, B> segments_{*context_}, children_{*context_};
   std::uint32_t first_id_ = 0;
   Index listed_ = 0;
 };

@@ -36,30 +36,36 @@ class SplitEvaluator {
         candidates_(context),
         ranked_(context) {}
 
+  /// With `pending`, the second half of the histograms is derived first, or on the way.
   void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
                 std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
-                SplitLimits limits = {}) {
-    detail::require(splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * layout.cells,
-                    nodes.size(), " nodes of ", layout.cells, " cells cannot have ", histograms.size(), " cells and ",
-                    splits.size(), " splits");
+                SplitLimits limits = {}, const Subtraction<n>& pending = {}) {
+    if (limits.lists.features == nullptr) limits.lists = {nullptr, detail::length(layout.features)};
+    const detail::SplitSearch<S, C> search{criterion_, regularisation_,   layout, scales,
+                                           nodes,      histograms.data(), limits};
+    detail::require(
+        splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * search.node_cells(),
+        nodes.size(), " nodes of ", search.node_cells(), " cells cannot have ", histograms.size(), " cells and ",
+        splits.size(), " splits");
     detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
                     layout.set_words, " words do not make ", sets.size());
     if (nodes.empty()) return;
-    if (limits.lists.features == nullptr) limits.lists.count = detail::length(layout.features);
-    const detail::SplitSearch<S, C> search{criterion_, regularisation_,   layout, scales,
-                                           nodes,      histograms.data(), limits};
-    worth_dividing(detail::length(histograms)) ? search_together(search, splits) : search_alone(search, splits);
-    context_->for_each(detail::length(sets), detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()}, 64);
+    worth_dividing(detail::length(histograms)) ? search_together(search, pending, splits)
+                                               : search_alone(search, pending, splits);
+    if (sets.empty()) return;
+    detail::CategoryLoop<B>::write_sets(*context_, detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()},
+                                        detail::length(sets));
   }
 
  private:
-  void search_alone(const detail::SplitSearch<S, C>& search, std::span<Split<n>> splits) {
+  void search_alone(const detail::SplitSearch<S, C>& search, const Subtraction<n>& pending,
+                    std::span<Split<n>> splits) {
     ranked_.resize(detail::length(splits) * search.layout.categories);
     candidates_.resize(search.items());
-    detail::SplitLoop<B>::search(*context_, search, candidates_.data());
-    if (search.layout.categories > 0) {
-      context_->for_each(search.items(), detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()}, 8);
-    }
+    detail::SplitLoop<B>::search(*context_, search, pending, candidates_.data());
+    if (search.layout.categories > 0)
+      detail::CategoryLoop<B>::search(*context_,
+                                      detail::SearchCategories<S, C>{search, ranked_.data(), candidates_.data()});
     detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
   }
 
@@ -71,12 +77,14 @@ class SplitEvaluator {
   }
 
   /// Each rank writes its own nodes' splits among zeros, so a sum gathers them.
-  void search_together(const detail::SplitSearch<S, C>& search, std::span<Split<n>> splits) {
+  void search_together(const detail::SplitSearch<S, C>& search, const Subtraction<n>& pending,
+                       std::span<Split<n>> splits) {
     static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
     const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
     const Index first = nodes * rank / ranks, count = nodes * (rank + 1) / ranks - first;
+    detail::subtract(*context_, pending, search.histograms, nodes / 2, search.node_cells());
     context_->fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
-    if (count > 0) search_alone(search.of_nodes(first, count), splits.subspan(first, count));
+    if (count > 0) search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count));
     team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum);
   }
 

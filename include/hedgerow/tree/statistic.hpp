@@ -60,6 +60,8 @@ struct Scales {
     for (int c = 0; c < N; ++c) sums[c] = channels[c].to_real(totals[c]);
     return sums;
   }
+
+  bool operator==(const Scales&) const = default;
 };
 
 /// Maps a row, numbered from 0 on its rank, and its gradient to `channels` values. The library multiplies each by the

@@ -12,7 +12,7 @@
 #include <cuda/atomic>
 
 #include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/backend/cuda/kernels.cuh>
+#include <hedgerow/backend/cuda/launcher.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
@@ -133,46 +133,45 @@ class Cuda {
     detail::check_cuda(cudaStreamSynchronize(stream_), "running kernels");
   }
 
-  struct Shape {
-    Index blocks = 1;
-    int threads = detail::block_threads;
-    std::size_t shared_bytes = 0;
-  };
+  using Shape = detail::LaunchShape;
 
   template <class... Parameters>
   void launch(Shape shape, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
     const auto binding = bind();
-    const auto* entry = reinterpret_cast<const void*>(kernel);
     if (shape.shared_bytes > static_cast<std::size_t>(shared_bytes_)) {
       throw DeviceError(
           detail::join("a kernel needs ", shape.shared_bytes, " bytes of shared memory, of ", shared_bytes_));
     }
-    if (shape.shared_bytes > properties_.sharedMemPerBlock) {
-      // The limit is shared by all threads, so each sets it to the most. Such kernels have no static shared memory.
-      detail::check_cuda(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                              static_cast<int>(properties_.sharedMemPerBlockOptin)),
-                         "reserving shared memory");
-    }
     void* pointers[] = {static_cast<void*>(&arguments)...};
-    detail::check_cuda(
-        cudaLaunchKernel(entry, dim3(static_cast<unsigned>(shape.blocks)), dim3(static_cast<unsigned>(shape.threads)),
-                         pointers, shape.shared_bytes, stream_),
-        "launching a kernel");
+    launcher_.launch(shape, reinterpret_cast<const void*>(kernel), pointers, stream_, properties_);
+  }
+
+  /// How many blocks of a kernel the GPU can run at once.
+  template <class... Parameters>
+  Index resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes) const {
+    const auto binding = bind();
+    int each = 0;
+    detail::check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, reinterpret_cast<const void*>(kernel),
+                                                                     threads, shared_bytes),
+                       "sizing a launch");
+    return Index{properties_.multiProcessorCount} * detail::greater(each, 1);
   }
 
   template <class Functor>
   void for_each_share(Index count, Index /*grain*/, const Functor& functor) {
-    launch(Shape{.blocks = blocks_for(count)}, detail::share_kernel<Functor>, count, functor);
+    launch(Shape{.blocks = blocks_for(count), .awaits = true}, detail::share_kernel<Functor>, count, functor);
   }
 
   template <class T, class Map, class Combine>
   void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
     const Index blocks = blocks_for(count);
-    if (blocks == 1) return launch({}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, out);
+    if (blocks == 1)
+      return launch(Shape{.awaits = true}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, out);
     const Scratch<T> partials(*this, blocks);
-    launch(Shape{.blocks = blocks}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity,
-           partials.data);
-    launch({}, detail::reduce_kernel<T, detail::Load<T>, Combine>, blocks, {partials.data}, combine, identity, out);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::reduce_kernel<T, Map, Combine>, count, map, combine,
+           identity, partials.data);
+    launch(Shape{.awaits = true}, detail::reduce_kernel<T, detail::Load<T>, Combine>, blocks, {partials.data}, combine,
+           identity, out);
   }
 
   template <class T, class Map>
@@ -243,6 +242,7 @@ class Cuda {
   CUcontext primary_ = nullptr;
   cudaDeviceProp properties_{};
   Index shared_bytes_ = 0;
+  detail::Launcher launcher_;
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
   detail::AnyAllocator<cudaStream_t> allocator_;

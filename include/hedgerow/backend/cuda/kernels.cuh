@@ -16,6 +16,27 @@ inline constexpr int block_threads = 256;
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
+/// For launch bounds: as many blocks of a multiprocessor as are wanted, unless the card cannot hold their threads.
+constexpr int blocks_that_fit([[maybe_unused]] int threads, int wanted) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+  return lesser(wanted, 1024 / threads);
+#else
+  return wanted;
+#endif
+}
+
+/// A kernel that is launched with `awaits` may be set up while the one before it still runs, which saves a microsecond
+/// or two. It must touch global memory only under this condition. That is always true, but the compiler cannot tell,
+/// and so cannot move a load that it takes for constant above the wait.
+__device__ inline bool await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+  return __syncthreads_or(threadIdx.x == 0) != 0;
+#else
+  return true;
+#endif
+}
+
 template <class T>
 struct Load {
   const T* items;
@@ -24,7 +45,7 @@ struct Load {
 
 template <class Functor>
 HEDGEROW_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
-  if (thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
+  if (await_earlier_kernels() && thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
 }
 
 /// Leaves one result for each block.
@@ -33,6 +54,7 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
     reduce_kernel(Index count, Map map, Combine combine, T identity, T* out) {
   using Reduce = cub::BlockReduce<T, block_threads>;
   __shared__ typename Reduce::TempStorage storage;
+  if (!await_earlier_kernels()) return;
   T partial = identity;
 #pragma unroll 4
   for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) partial = combine(partial, map(item));

@@ -122,7 +122,7 @@ class ColumnSubset {
     context_->exclusive_scan(page.rows, FilterEntries{page, table_.data()}, copy.row_starts.data());
     copy.cells.resize(context_->download(copy.row_starts.span().last(1))[0]);
     context_->for_each(page.rows, FilterEntries{page, table_.data(), copy.row_starts.data(), copy.cells.data()}, 256);
-    return {layout_, page.rows, nullptr, nullptr, copy.row_starts.data(), copy.cells.data()};
+    return {layout_, page.rows, nullptr, nullptr, copy.row_starts.data(), copy.cells.data(), copy.cells.size()};
   }
 
   DeviceContext<B>* context_;

@@ -148,8 +148,7 @@ class Walk<Cuda> : CompactWalk<Cuda, gpu_lanes> {
     const cudaDeviceProp& device = gpu.properties();
     // Two large blocks a multiprocessor keep their warps in the same trees, and leave those some of the cache.
     const Index row_bytes = (length(view().slots) + 1) * Index{sizeof(Key)};
-    const Index fitting =
-        static_cast<Index>(device.sharedMemPerMultiprocessor) * 3 / 7 / row_bytes / warp_size * warp_size;
+    const Index fitting = gpu.shared_bytes() * 3 / 7 / row_bytes / warp_size * warp_size;
     const bool tiled = fitting >= Index{2} * warp_size;
     const Index even = round_up(divide_up(work.out.rows, Index{2} * device.multiProcessorCount), warp_size);
     const Index threads = std::min({tiled ? fitting : even, even, Index{most_walk_threads}});

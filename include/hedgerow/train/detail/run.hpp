@@ -117,7 +117,8 @@ class Run {
       best_ = BestRound::after(best_, {forest.rounds() - 1, scores.back().value}, watched().higher_is_better());
       BestRound::store(best_, forest);
     }
-    stopped_ = report(team(), options_, {forest.rounds(), scores, &forest}) || out_of_patience(forest);
+    stopped_ = report(team(), options_, {forest.rounds(), scores, &forest, grower_.histogram_bytes()}) ||
+               out_of_patience(forest);
   }
 
   /// Not collective. It lasts until the next call.

@@ -49,9 +49,9 @@ struct SearchCategories {
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.slots(), feature = search.feature_of(item);
     if (feature < 0 || search.is_padding(node) || !search.layout.features[feature].categorical) return;
-    const Totals<n>* cells = search.cells_of(node, feature);
+    const Totals<n>* cells = search.cells_of(node, item % search.slots());
     const int codes = search.layout.features[feature].codes;
-    const Totals<n> whole = search.nodes[node].totals, missing = whole - search.sum(node, feature, 0, codes);
+    const Totals<n> whole = search.nodes[node].totals, missing = whole - search.sum(cells, 0, codes);
 
     Judge<S, C> judge = search.judge(node, feature);
     judge.consider(missing, SplitKind::all, 0, true);
@@ -87,6 +87,35 @@ struct SearchCategories {
   }
 };
 
+/// The categories that a node's rule sends right.
+template <class S, class C>
+class ChosenCategories {
+ public:
+  HEDGEROW_HOST_DEVICE ChosenCategories(const SplitSearch<S, C>& search, Index node, const SplitRule& rule)
+      : search_(search), node_(node), rule_(rule) {
+    if (!rule.splits() || rule.kind == SplitKind::threshold) return;
+    Index slot = search.limits.lists.features == nullptr ? rule.feature : 0;
+    while (search.limits.lists(node, slot) != rule.feature) ++slot;
+    cells_ = search.cells_of(node, slot);
+    codes_ = search.layout.features[rule.feature].codes;
+  }
+
+  HEDGEROW_HOST_DEVICE bool has(int code) const {
+    if (code >= codes_) return false;
+    if (rule_.kind == SplitKind::all || code == rule_.code) return true;
+    if (rule_.kind == SplitKind::one || cells_[code][S::weight] <= 0) return false;
+    return rank_category(search_, node_, cells_[code], code, rule_.kind) <
+           rank_category(search_, node_, cells_[rule_.code], rule_.code, rule_.kind);
+  }
+
+ private:
+  const SplitSearch<S, C>& search_;
+  Index node_;
+  SplitRule rule_;
+  const Totals<S::channels>* cells_ = nullptr;
+  int codes_ = 0;
+};
+
 /// An item is one word of one node's set.
 template <class S, class C>
 struct WriteCategorySet {
@@ -96,22 +125,30 @@ struct WriteCategorySet {
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.layout.set_words;
-    const SplitRule rule = splits[node].rule;
-    sets[item] = 0;
-    if (!rule.splits() || rule.kind == SplitKind::threshold) return;
+    const ChosenCategories<S, C> chosen(search, node, splits[node].rule);
     const int first = 1 + 32 * static_cast<int>(item % search.layout.set_words);
-    for (int bit = 0; bit < 32 && first + bit < search.layout.features[rule.feature].codes; ++bit) {
-      if (chosen(node, rule, first + bit)) sets[item] |= 1U << bit;
-    }
-  }
-
-  HEDGEROW_HOST_DEVICE bool chosen(Index node, const SplitRule& rule, int code) const {
-    if (rule.kind == SplitKind::all || code == rule.code) return true;
-    const Totals<S::channels>* cells = search.cells_of(node, rule.feature);
-    if (rule.kind == SplitKind::one || cells[code][S::weight] <= 0) return false;
-    return rank_category(search, node, cells[code], code, rule.kind) <
-           rank_category(search, node, cells[rule.code], rule.code, rule.kind);
+    sets[item] = 0;
+    for (int bit = 0; bit < 32; ++bit) sets[item] |= chosen.has(first + bit) ? 1U << bit : 0;
   }
 };
+
+template <class B>
+struct PlainCategoryLoop {
+  template <class S, class C>
+  static void search(DeviceContext<B>& context, const SearchCategories<S, C>& work) {
+    context.for_each(work.search.items(), work, 8);
+  }
+
+  template <class S, class C>
+  static void write_sets(DeviceContext<B>& context, const WriteCategorySet<S, C>& work, Index words) {
+    context.for_each(words, work, 64);
+  }
+};
+
+template <class B>
+struct CategoryLoop : PlainCategoryLoop<B> {};
+
+template <>
+struct CategoryLoop<Cuda>;
 
 }  // namespace hedgerow::inline v1::detail

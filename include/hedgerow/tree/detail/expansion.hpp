@@ -49,7 +49,8 @@ struct RecordLeaf {
 };
 
 /// The k-th split of a level puts its lighter child at place k of the next level and the other at `pairs` + k. The
-/// histograms that are built are then contiguous, as are those that are derived.
+/// histograms that are built are then contiguous, as are those that are derived. Without a count of the splits, every
+/// node has such a pair of places, which are padding unless it splits.
 template <class S, class C>
 struct ExpandNode {
   static constexpr int n = S::channels;
@@ -58,14 +59,14 @@ struct ExpandNode {
   LayoutView layout;
   const int* directions;
   const Split<n>* splits;
-  const std::int32_t* earlier_splits;  // before each node, and then in all
+  const std::int32_t* earlier_splits;  // before each node, or null
   std::int32_t size, pairs, first_child_id;
   Route* routes;
   Node<n>* children;
   std::int32_t* parents;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
-    if (at >= earlier_splits[size] && at < pairs) {
+    if (earlier_splits == nullptr && !splits[at].rule.splits()) {
       children[at] = children[pairs + at] = {};
       parents[at] = -1;
     }
@@ -78,7 +79,7 @@ struct ExpandNode {
     const Split<n> split = splits[at];
     const FeatureBins bins = layout.features[split.rule.feature];
     const Totals<n> right = node.totals - split.left;
-    const std::int32_t pair = earlier_splits[at];
+    const std::int32_t pair = earlier_splits == nullptr ? static_cast<std::int32_t>(at) : earlier_splits[at];
     const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
                                                                   : Route{split.rule, pairs + pair, pair};
     const auto id = static_cast<std::int32_t>(first_child_id - size + at);
@@ -110,7 +111,7 @@ struct ExpandNode {
 
 struct AddLeafValue {
   const TreeNode* records;
-  const std::uint32_t* positions;
+  Positions positions;
   float* margins;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const { margins[row] += records[positions[row]].value; }
 };

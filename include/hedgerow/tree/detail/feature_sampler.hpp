@@ -54,6 +54,7 @@ struct ListLowestTickets {
     std::uint64_t* mine = tickets + node * drawn;
     put_lowest_first(mine, drawn, kept);
     for (Index slot = 0; slot < kept; ++slot) lists[node * kept + slot] = static_cast<std::int32_t>(mine[slot]);
+    sort_few(lists + node * kept, kept);
   }
 };
 
@@ -102,7 +103,7 @@ class FeatureSampler {
     level_ = Buffer(*context_, draw(tree_, per_level_, random_[1][depth]));
   }
 
-  /// The lists last until the next call.
+  /// The lists ascend, and last until the next call.
   template <int N>
   FeatureLists lists_for(std::span<const Node<N>> nodes) {
     const FeatureLists level{level_.data(), per_level_};
@@ -124,7 +125,6 @@ class FeatureSampler {
     std::ranges::transform(from, tickets.begin(), [&](auto feature) { return ticket_of(feature, random, weights); });
     std::vector<std::int32_t> chosen(count);
     ListLowestTickets{tickets.data(), length(from), count, chosen.data()}(0);
-    std::ranges::sort(chosen);
     return chosen;
   }
 

@@ -9,6 +9,11 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// In one node's histogram. One for a list has room for any feature in each slot.
+HEDGEROW_HOST_DEVICE inline Index histogram_cells(const LayoutView& layout, const FeatureLists& lists) {
+  return lists.features == nullptr ? layout.cells : lists.count * layout.most_codes;
+}
+
 template <int N>
 struct HistogramWork {
   PageView page;
@@ -18,7 +23,28 @@ struct HistogramWork {
   FeatureLists lists;
 
   HEDGEROW_HOST_DEVICE bool listed() const { return lists.features != nullptr; }
-  HEDGEROW_HOST_DEVICE Totals<N>* histogram_of(Index node) const { return histograms + node * page.layout.cells; }
+  HEDGEROW_HOST_DEVICE Index cells() const { return histogram_cells(page.layout, lists); }
+  HEDGEROW_HOST_DEVICE Totals<N>* histogram_of(Index node) const { return histograms + node * cells(); }
+
+  /// How many features of a dense page a node adds.
+  HEDGEROW_HOST_DEVICE Index slots() const { return listed() ? lists.count : length(page.layout.stored); }
+
+  /// One of them, with its first cell in the node's histogram.
+  HEDGEROW_HOST_DEVICE FeatureBins feature_in(Index node, Index slot) const {
+    if (!listed()) return page.layout.stored[slot];
+    FeatureBins bins = page.layout.features[lists(node, slot)];
+    bins.first_cell = slot * page.layout.most_codes;
+    return bins;
+  }
+
+  /// Where an entry of a sparse page belongs in a node's histogram, or -1.
+  HEDGEROW_HOST_DEVICE Index cell_in(Index node, Index entry_cell) const {
+    if (!listed()) return entry_cell;
+    const auto bins_in = [&](Index slot) { return page.layout.features[lists(node, slot)]; };
+    const Index slot = first_where(1, lists.count, [&](Index at) { return bins_in(at).first_cell > entry_cell; }) - 1;
+    const Index code = entry_cell - bins_in(slot).first_cell;
+    return code >= 0 && code < bins_in(slot).codes ? slot * page.layout.most_codes + code : -1;
+  }
 };
 
 /// The rows of all the nodes as one sequence, which can be dealt out evenly however unequal the nodes are.
@@ -44,7 +70,7 @@ template <class B, int N>
 struct AddRow {
   HistogramWork<N> work;
   RowSequence sequence;
-  Index first_stored;
+  Index first_slot;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const auto place = static_cast<std::uint32_t>(item);
@@ -57,17 +83,14 @@ struct AddRow {
     };
     const PageView& page = work.page;
     if (page.sparse()) {
-      for (Index entry = page.row_starts[row], end = page.row_starts[row + 1]; entry < end; ++entry)
-        add_to(page.cells[entry]);
+      for (Index entry = page.row_starts[row], end = page.row_starts[row + 1]; entry < end; ++entry) {
+        if (const Index cell = work.cell_in(node, page.cells[entry]); cell >= 0) add_to(cell);
+      }
       return;
     }
-    const auto add_feature = [&](const FeatureBins& bins) { add_to(bins.first_cell + page.in_rows(bins)[row]); };
-    if (!work.listed()) {
-      for (Index i = first_stored; i < length(page.layout.stored); ++i) add_feature(page.layout.stored[i]);
-      return;
-    }
-    for (Index slot = 0; slot < work.lists.count; ++slot) {
-      if (const Index feature = work.lists(node, slot); feature >= 0) add_feature(page.layout.features[feature]);
+    for (Index slot = first_slot; slot < work.slots(); ++slot) {
+      const FeatureBins bins = work.feature_in(node, slot);
+      add_to(bins.first_cell + page.in_rows(bins)[row]);
     }
   }
 };
@@ -78,22 +101,11 @@ class PlainHistogramLoop {
   explicit PlainHistogramLoop(DeviceContext<B>& context) : context_(&context), starts_(context) {}
 
   template <int N>
-  void run(const HistogramWork<N>& work) {
-    add_features(work, line_up(work.rows), 0);
-  }
-
- protected:
-  DeviceContext<B>& context() const { return *context_; }
-
-  RowSequence line_up(const NodeRows& rows) {
-    starts_.resize(length(rows.segments) + 1);
-    context_->exclusive_scan(length(rows.segments), RowCount{rows.segments.data()}, starts_.data());
-    return {starts_.data(), length(rows.segments)};
-  }
-
-  template <int N>
-  void add_features(const HistogramWork<N>& work, const RowSequence& sequence, Index first_stored) {
-    context_->for_each(work.page.rows, AddRow<B, N>{work, sequence, first_stored});
+  void run(const HistogramWork<N>& work, Index first_slot = 0) {
+    const Index nodes = length(work.rows.segments);
+    starts_.resize(nodes + 1);
+    context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
+    context_->for_each(work.page.rows, AddRow<B, N>{work, RowSequence{starts_.data(), nodes}, first_slot});
   }
 
  private:

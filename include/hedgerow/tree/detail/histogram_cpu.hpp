@@ -27,21 +27,23 @@ class HistogramLoop<Cpu> {
   template <int N>
   void run(const HistogramWork<N>& work) {
     if (work.page.sparse()) return sparse_.run(work);
-    if (work.listed()) return add_listed(work);
-    // A part of a row is a tile of one-byte features, or a few two-byte ones.
+    // A part of a row is a tile of one-byte features, or a few others.
     const LayoutView& layout = work.page.layout;
-    const auto narrow = layout.stored.first(layout.narrow_features), wide = layout.stored.subspan(narrow.size());
-    const Index wide_width = direct_width(length(wide));
-    const Index tiles = divide_up(length(narrow), tile_width), parts = tiles + divide_up(length(wide), wide_width);
+    const Index narrow = !work.listed() ? layout.narrow_features : layout.most_codes <= 256 ? work.slots() : 0;
+    const Index others = work.slots() - narrow, other_width = direct_width(others);
+    const Index tiles = divide_up(narrow, tile_width), parts = tiles + divide_up(others, other_width);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
     cut_into_pieces(work.rows.segments,
                     greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_);
 
     cpu_->for_each_task(pieces_.size() * parts, [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task / parts];
-      const Index part = task % parts;
-      const auto rest = part < tiles ? narrow.subspan(part * tile_width) : wide.subspan((part - tiles) * wide_width);
-      const auto features = rest.first(lesser(length(rest), part < tiles ? tile_width : wide_width));
+      const Index part = task % parts, first = part < tiles ? part * tile_width : narrow + (part - tiles) * other_width;
+      const Index count = part < tiles ? lesser(narrow - first, tile_width) : lesser(work.slots() - first, other_width);
+      FeatureBins of_part[tile_width];
+      for (Index slot = 0; slot < count; ++slot) of_part[slot] = work.feature_in(piece.node, first + slot);
+      const std::span<const FeatureBins> features(of_part, count);
+
       std::mutex& mutex = (*mutexes_)[(piece.node * parts + part) % mutexes_->size()];
       if (part >= tiles || piece.end - piece.begin < least_tiled_rows) {
         const std::lock_guard lock(mutex);
@@ -69,21 +71,6 @@ class HistogramLoop<Cpu> {
   }
 
   template <int N>
-  void add_listed(const HistogramWork<N>& work) {
-    const Index width = direct_width(work.lists.count), parts = divide_up(work.lists.count, width);
-    cpu_->for_each_task(length(work.rows.segments) * parts, [&](Index task, int) {
-      const Index node = task / parts, first = task % parts * width;
-      FeatureBins features[most_direct_features];
-      std::size_t count = 0;
-      for (Index slot = first; slot < lesser(first + width, work.lists.count); ++slot) {
-        if (work.lists(node, slot) >= 0) features[count++] = work.page.layout.features[work.lists(node, slot)];
-      }
-      const Segment rows = work.rows.segments[node];
-      add_directly(work, {node, rows.begin, rows.begin + rows.count}, {features, count});
-    });
-  }
-
-  template <int N>
   static void add_directly(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features) {
     const PageView page = work.page;
     Totals<N>* histogram = work.histogram_of(piece.node);
@@ -103,20 +90,22 @@ class HistogramLoop<Cpu> {
   static void add_through_tile(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features,
                                int channel, std::uint64_t* tile, std::mutex& mutex) {
     for (std::uint32_t place = piece.begin; place < piece.end;) {
-      place = fill_tile(work, place, piece.end, features, channel, tile);
+      place = work.listed() ? fill_tile<true>(work, place, piece.end, features, channel, tile)
+                            : fill_tile<false>(work, place, piece.end, features, channel, tile);
       const std::lock_guard lock(mutex);
       flush_tile(tile, features, channel, work.histogram_of(piece.node));
     }
   }
 
   /// Adds rows until the sum of their magnitudes would not fit in 31 bits, and returns the place where it stopped.
-  template <int N>
+  template <bool Scattered, int N>
   static std::uint32_t fill_tile(const HistogramWork<N>& work, std::uint32_t place, std::uint32_t end,
                                  std::span<const FeatureBins> features, int channel, std::uint64_t* __restrict tile) {
     const NodeRows rows = work.rows;
     const Quantised<N>* values = work.values;
     const std::uint8_t* codes = work.page.by_row + features[0].offset;
     const Index row_bytes = work.page.layout.row_bytes, width = length(features);
+    const std::int32_t first = features[0].offset, reach = features.back().offset - first;
     std::int64_t room = INT32_MAX;
     for (; place < end; ++place) {
       const std::uint32_t row = rows[place], later = rows[lesser(place + lookahead, end - 1)];
@@ -126,7 +115,14 @@ class HistogramLoop<Cpu> {
       room -= greater(std::abs(low), std::abs(high));
       if (room < 0) break;
       const std::uint64_t packed = low + (static_cast<std::uint64_t>(high) << 32);
-      add_row(codes + row * row_bytes, width, packed, tile);
+      if constexpr (Scattered) {
+        for (Index line = 64; line < reach + 64; line += 64)
+          __builtin_prefetch(codes + later * row_bytes + lesser<Index>(line, reach));
+        for (Index k = 0; k < width; ++k)
+          tile[k * feature_cells + codes[row * row_bytes + features[k].offset - first]] += packed;
+      } else {
+        add_row(codes + row * row_bytes, width, packed, tile);
+      }
     }
     return place;
   }

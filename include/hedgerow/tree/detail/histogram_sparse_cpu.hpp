@@ -19,8 +19,8 @@ class SparseHistogramLoop {
 
   template <int N>
   void run(const HistogramWork<N>& work) {
-    const Index cells = work.page.layout.cells, workers = cpu_->workers();
-    const auto row_length = greater<Index>(1, work.page.row_starts[work.page.rows] / work.page.rows);
+    const Index cells = work.cells(), workers = cpu_->workers();
+    const auto row_length = greater<Index>(1, work.page.entries / work.page.rows);
     const Index most_rows =
         greater(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
     cut_into_pieces(work.rows.segments, most_rows, pieces_);
@@ -52,8 +52,13 @@ class SparseHistogramLoop {
       __builtin_prefetch(page.cells + page.row_starts[rows[lesser(place + 8, piece.end - 1)]]);
       Totals<N> value;
       for (int c = 0; c < N; ++c) value[c] = work.values[row][c];
-      for (Index entry = page.row_starts[row], end = page.row_starts[row + 1]; entry < end; ++entry) {
-        histogram[page.cells[entry]] = histogram[page.cells[entry]] + value;
+      const std::span entries(page.cells + page.row_starts[row], page.cells + page.row_starts[row + 1]);
+      if (work.listed()) {
+        for (const std::uint32_t entry : entries) {
+          if (const Index cell = work.cell_in(piece.node, entry); cell >= 0) histogram[cell] = histogram[cell] + value;
+        }
+      } else {
+        for (const std::uint32_t cell : entries) histogram[cell] = histogram[cell] + value;
       }
     }
   }

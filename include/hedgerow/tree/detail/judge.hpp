@@ -53,6 +53,7 @@ class Judge {
     if (in_order(candidate, direction_of(rule, directions_))) best_ = {left, gain, rule};
   }
 
+  HEDGEROW_HOST_DEVICE const Totals<n>& whole() const { return whole_; }
   HEDGEROW_HOST_DEVICE Split<n> best() const { return best_.rule.splits() ? best_ : Split<n>{}; }
 
  private:

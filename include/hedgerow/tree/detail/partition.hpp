@@ -10,15 +10,15 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// One level's move. Children divide their parent's range of the list: the left one fills it from the front and the
-/// right one from the back, so neither needs to know its size beforehand.
+/// One level's move. Children divide their parent's range of the list: the one with the lower place fills it from the
+/// front and the other from the back, so neither needs to know its size beforehand.
 struct PartitionWork {
   PageView page;
   std::span<const Route> routes;
   const Segment* segments;
-  Segment* children;  // all zero at first; a loop counts the rows that it lists
+  std::span<Segment> children;
   std::uint32_t first_id, listed;
-  std::uint32_t* positions;
+  Positions from, to;  // the same, unless the children's ids need more bytes
   const std::uint32_t* sets;
   const std::uint8_t* sampled;  // whether each row belongs in a list, or null if all do
 
@@ -42,9 +42,11 @@ struct PartitionWork {
   }
 
   /// Where `count` rows begin that join a child which has `earlier` rows.
-  HEDGEROW_HOST_DEVICE std::uint32_t place_in(Index node, bool left, std::uint32_t earlier, std::uint32_t count) const {
+  HEDGEROW_HOST_DEVICE std::uint32_t place_in(Index node, std::int32_t child, std::uint32_t earlier,
+                                              std::uint32_t count) const {
     const Segment parent = segments[node];
-    return left ? parent.begin + earlier : parent.begin + parent.count - earlier - count;
+    return child == lesser(routes[node].left, routes[node].right) ? parent.begin + earlier
+                                                                  : parent.begin + parent.count - earlier - count;
   }
 };
 
@@ -76,19 +78,17 @@ struct RouteRow {
   std::uint32_t* list;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    const std::uint32_t node = work.positions[row] - work.first_id;  // wraps around for a leaf of an earlier level
-    if (node >= work.routes.size() || !work.routes[node].rule.splits()) return;
-    const Route route = work.routes[node];
-    const bool left = work.sends_left(node, row);
-    const std::int32_t child = left ? route.left : route.right;
-    work.positions[row] = work.id_of_child(child);
+    const std::uint32_t id = work.from[row], node = id - work.first_id;  // wraps around for a leaf of an earlier level
+    if (node >= work.routes.size() || !work.routes[node].rule.splits()) return work.to.set(row, id);
+    const std::int32_t child = work.sends_left(node, row) ? work.routes[node].left : work.routes[node].right;
+    work.to.set(row, work.id_of_child(child));
     if (!work.lists(child, row)) return;
-    list[work.place_in(node, left, B::atomic_add(&work.children[child].count, 1U), 1)] =
+    list[work.place_in(node, child, B::atomic_add(&work.children[child].count, 1U), 1)] =
         static_cast<std::uint32_t>(row);
   }
 };
 
-/// Completes both children's segments from the count of one that was listed.
+/// Completes both children's segments from the count of the first, which is always listed.
 struct CloseSegments {
   PartitionWork work;
 
@@ -96,26 +96,30 @@ struct CloseSegments {
     const Route route = work.routes[node];
     if (!route.rule.splits()) return;
     const Segment parent = work.segments[node];
-    Segment &left = work.children[route.left], &right = work.children[route.right];
-    left = {parent.begin, work.lists(route.left) ? left.count : parent.count - right.count};
-    right = {parent.begin + left.count, parent.count - left.count};
+    Segment& first = work.children[lesser(route.left, route.right)];
+    first.begin = parent.begin;
+    work.children[greater(route.left, route.right)] = {parent.begin + first.count, parent.count - first.count};
   }
 };
 
 template <class B>
 class PlainPartitionLoop {
  public:
+  static constexpr int root_width = 0;  ///< Of the positions.
+
   explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
 
   void reserve(Index rows) { list_.resize(rows); }
-  void reset(std::span<std::uint32_t> positions, const Segment* /*root*/) { context_->fill(positions, 0); }
+  void reset(const Segment* /*root*/) {}
 
   void run(const PartitionWork& work, const NodeRows&) {
+    if (work.listed > 0) context_->fill(work.children, {});
     context_->for_each(work.page.rows, RouteRow<B>{work, list()});
+    if (work.listed > 0) context_->for_each(length(work.routes), CloseSegments{work});
   }
 
   /// Brings the positions of the current level's rows up to date, which here they always are.
-  void settle(const NodeRows&, std::uint32_t /*first_id*/, std::uint32_t* /*positions*/) {}
+  void settle(const NodeRows&, std::uint32_t /*first_id*/, const Positions&) {}
 
   std::uint32_t* list() { return list_.data(); }
 

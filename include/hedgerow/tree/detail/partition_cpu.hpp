@@ -15,6 +15,8 @@ namespace hedgerow::inline v1::detail {
 template <>
 class PartitionLoop<Cpu> {
  public:
+  static constexpr int root_width = 4;
+
   explicit PartitionLoop(DeviceContext<Cpu>& context)
       : cpu_(&context.backend()),
         pieces_(context),
@@ -28,8 +30,8 @@ class PartitionLoop<Cpu> {
     spare_.resize(rows);
   }
 
-  void reset(std::span<std::uint32_t> positions, const Segment* root) {
-    const Segment others{root->count, static_cast<std::uint32_t>(positions.size() - root->count)};
+  void reset(const Segment* root) {
+    const Segment others{root->count, static_cast<std::uint32_t>(list_.size() - root->count)};
     others_.resize(others.count > 0 ? 1 : 0);
     std::ranges::fill(others_.span(), others);
     settled_ = false;
@@ -42,7 +44,7 @@ class PartitionLoop<Cpu> {
     settled_ = work.listed == 0;
   }
 
-  void settle(const NodeRows& rows, std::uint32_t first_id, std::uint32_t* positions) {
+  void settle(const NodeRows& rows, std::uint32_t first_id, const Positions& positions) {
     if (std::exchange(settled_, true)) return;
     for (const NodeRows& part : {rows, others(length(rows.segments))}) {
       for_each_piece(part, [&](const Piece& piece) { place(part, piece, first_id, positions); });
@@ -57,19 +59,19 @@ class PartitionLoop<Cpu> {
   NodeRows others(Index nodes) { return {list_.data(), others_.span().first(lesser(nodes, others_.size()))}; }
 
   void move(const PartitionWork& work, const NodeRows& rows) {
+    std::ranges::fill(work.children, Segment{});
     for_each_piece(rows, [&](const Piece& piece) {
-      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.positions);
+      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.to);
       work.listed == 0 ? place_in_children(work, rows, piece) : list_in_children(work, rows, piece);
     });
+    for (Index node = 0; node < length(work.routes) && work.listed > 0; ++node) CloseSegments{work}(node);
   }
 
   void move_others(PartitionWork work) {
     other_children_.resize(2 * length(work.routes));
-    std::ranges::fill(other_children_.span(), Segment{});
     work.segments = others_.data();
-    work.children = other_children_.data();
+    work.children = other_children_.span();
     move(work, others(length(work.routes)));
-    for (Index node = 0; node < length(work.routes) && work.listed > 0; ++node) CloseSegments{work}(node);
     others_.swap(other_children_);
   }
 
@@ -81,9 +83,10 @@ class PartitionLoop<Cpu> {
     });
   }
 
-  static void place(const NodeRows& rows, const Piece& piece, std::uint32_t first_id, std::uint32_t* positions) {
+  static void place(const NodeRows& rows, const Piece& piece, std::uint32_t first_id, const Positions& positions) {
+    auto* ids = positions.as<std::uint32_t>();
     const auto id = static_cast<std::uint32_t>(first_id + piece.node);
-    for (std::uint32_t at = piece.begin; at < piece.end; ++at) positions[rows[at]] = id;
+    for (std::uint32_t at = piece.begin; at < piece.end; ++at) ids[rows[at]] = id;
   }
 
   /// Calls `visit(row, left)`.
@@ -106,7 +109,7 @@ class PartitionLoop<Cpu> {
   static void place_in_children(const PartitionWork& work, const NodeRows& rows, const Piece& piece) {
     const Route route = work.routes[piece.node];
     const std::uint32_t ids[2] = {work.id_of_child(route.right), work.id_of_child(route.left)};
-    std::uint32_t* positions = work.positions;
+    auto* positions = work.to.as<std::uint32_t>();
     for_each_side(work, rows, piece, [&](std::uint32_t row, bool left) { positions[row] = ids[left]; });
   }
 
@@ -119,12 +122,12 @@ class PartitionLoop<Cpu> {
       right_count += static_cast<std::size_t>(!left);
     });
     const Route route = work.routes[piece.node];
-    const auto append = [&](bool left, const std::uint32_t* moved, std::uint32_t count) {
-      const std::uint32_t earlier = Cpu::atomic_add(&work.children[left ? route.left : route.right].count, count);
-      std::copy_n(moved, count, spare_.data() + work.place_in(piece.node, left, earlier, count));
+    const auto append = [&](std::int32_t child, const std::uint32_t* moved, std::uint32_t count) {
+      const std::uint32_t earlier = Cpu::atomic_add(&work.children[child].count, count);
+      std::copy_n(moved, count, spare_.data() + work.place_in(piece.node, child, earlier, count));
     };
-    append(true, lefts, static_cast<std::uint32_t>(left_count));
-    append(false, rights, static_cast<std::uint32_t>(right_count));
+    append(route.left, lefts, static_cast<std::uint32_t>(left_count));
+    append(route.right, rights, static_cast<std::uint32_t>(right_count));
   }
 
   Cpu* cpu_;

@@ -7,6 +7,7 @@
 #include <hedgerow/backend/context.hpp>
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/tree/detail/judge.hpp>
+#include <hedgerow/tree/detail/subtraction.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -26,7 +27,7 @@ struct SplitSearch {
   SplitSearch of_nodes(Index first, Index count) const {
     SplitSearch part = *this;
     part.nodes = nodes.subspan(first, count);
-    part.histograms += first * layout.cells;
+    part.histograms += first * node_cells();
     part.limits.lists.features += first * limits.lists.stride;
     return part;
   }
@@ -40,29 +41,33 @@ struct SplitSearch {
   HEDGEROW_HOST_DEVICE bool scans(Index node, Index feature) const {
     return feature >= 0 && !is_padding(node) && !layout.features[feature].categorical;
   }
-  HEDGEROW_HOST_DEVICE const Totals<n>* cells_of(Index node, Index feature) const {
-    return histograms + node * layout.cells + layout.features[feature].first_cell;
+
+  HEDGEROW_HOST_DEVICE Index node_cells() const {
+    return limits.listed_cells ? slots() * layout.most_codes : layout.cells;
   }
+  HEDGEROW_HOST_DEVICE Index first_cell(Index slot, Index feature) const {
+    return limits.listed_cells ? slot * layout.most_codes : layout.features[feature].first_cell;
+  }
+  HEDGEROW_HOST_DEVICE const Totals<n>* cells_of(Index node, Index slot) const {
+    return histograms + node * node_cells() + first_cell(slot, limits.lists(node, slot));
+  }
+
   HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index feature) const {
     return Judge<S, C>(criterion, regularisation, *scales, nodes[node], feature, limits.directions);
   }
 
   /// The sum of the present values with codes in [begin, end).
-  HEDGEROW_HOST_DEVICE Totals<n> sum(Index node, Index feature, int begin, int end) const {
-    const Totals<n>* cells = cells_of(node, feature);
+  HEDGEROW_HOST_DEVICE static Totals<n> sum(const Totals<n>* cells, int begin, int end) {
     Totals<n> total;
     for (int code = greater(begin, 1); code < end; ++code) total = total + cells[code];
     return total;
   }
 
-  /// The best split after a code in [begin, end). `below` is the sum of the present values with lower codes.
-  HEDGEROW_HOST_DEVICE Split<n> scan(Index node, Index feature, int begin, int end, Totals<n> below,
-                                     const Totals<n>& present) const {
-    if (present[S::weight] <= 0) return {};
-    const Totals<n>* cells = cells_of(node, feature);
-    const Totals<n> missing = nodes[node].totals - present;
+  /// Considers a split after each code in [begin, end). `below` is the sum of the present values with lower codes.
+  HEDGEROW_HOST_DEVICE static void scan(Judge<S, C>& candidates, const Totals<n>* cells, int begin, int end,
+                                        Totals<n> below, const Totals<n>& present) {
+    const Totals<n> missing = candidates.whole() - present;
     const bool has_missing = !(missing == Totals<n>{});
-    Judge<S, C> candidates = judge(node, feature);
     for (int code = begin; code < end; ++code) {
       if (code > 0) {
         const Totals<n> cell = cells[code];
@@ -74,7 +79,6 @@ struct SplitSearch {
       candidates.consider(below + missing, SplitKind::threshold, code, true);
       if (has_missing) candidates.consider(below, SplitKind::threshold, code, false);
     }
-    return candidates.best();
   }
 };
 
@@ -88,7 +92,12 @@ struct SearchFeature {
     out[item] = {};
     if (!search.scans(node, feature)) return;
     const int codes = search.layout.features[feature].codes;
-    out[item] = search.scan(node, feature, 0, codes, {}, search.sum(node, feature, 0, codes));
+    const Totals<S::channels>* cells = search.cells_of(node, item % search.slots());
+    const Totals<S::channels> present = search.sum(cells, 0, codes);
+    if (present[S::weight] <= 0) return;
+    Judge<S, C> judge = search.judge(node, feature);
+    search.scan(judge, cells, 0, codes, {}, present);
+    out[item] = judge.best();
   }
 };
 
@@ -108,10 +117,12 @@ struct ChooseFeature {
 };
 
 template <class B>
-struct SplitLoop {
-  /// Writes a candidate for every item, which is empty where the feature is categorical.
+struct PlainSplitLoop {
+  /// Completes the histograms, and writes a candidate for every item, which is empty where the feature is categorical.
   template <class S, class C>
-  static void search(DeviceContext<B>& context, const SplitSearch<S, C>& search, Split<S::channels>* candidates) {
+  static void search(DeviceContext<B>& context, const SplitSearch<S, C>& search,
+                     const Subtraction<S::channels>& pending, Split<S::channels>* candidates) {
+    subtract(context, pending, search.histograms, length(search.nodes) / 2, search.node_cells());
     context.for_each(search.items(), SearchFeature<S, C>{search, candidates}, 8);
   }
 
@@ -120,6 +131,9 @@ struct SplitLoop {
     context.for_each(length(out), ChooseFeature<N>{candidates, features, out.data()}, divide_up(4096, features + 1));
   }
 };
+
+template <class B>
+struct SplitLoop : PlainSplitLoop<B> {};
 
 template <>
 struct SplitLoop<Cuda>;

@@ -1,0 +1,36 @@
+// Deriving a node's histogram from its parent's and its sibling's.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/backend/context.hpp>
+#include <hedgerow/tree/nodes.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <int N>
+struct SubtractSibling {
+  Subtraction<N> from;
+  const Totals<N>* built;
+  Index cells;  // of one node
+
+  HEDGEROW_HOST_DEVICE Totals<N> cell(Index pair, Index at) const {
+    const std::int32_t parent = from.parents[pair];
+    return parent < 0 ? Totals<N>{} : from.parent_histograms[parent * cells + at] - built[pair * cells + at];
+  }
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const SubtractSibling local = *this;
+    for (GridWalk at(share, cells); !at.done(); at.advance())
+      local.from.derived[at.item] = local.cell(at.row, at.column);
+  }
+};
+
+template <Backend B, int N>
+void subtract(DeviceContext<B>& context, const Subtraction<N>& subtraction, const Totals<N>* built, Index pairs,
+              Index cells) {
+  if (subtraction.parent_histograms == nullptr) return;
+  context.for_each_share(pairs * cells, SubtractSibling<N>{subtraction, built, cells});
+}
+
+}  // namespace hedgerow::inline v1::detail
