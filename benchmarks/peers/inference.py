@@ -20,9 +20,10 @@ from typing import Any
 
 import numpy as np
 
-from contenders import timed
-from report import print_table
-from workloads import COMMON, WORKLOADS, Workload, table
+from markdown_table import print_table
+from stopwatch import timed
+from synthetic import Dense, write_dense
+from workloads import WORKLOADS
 
 MOST_ROWS = {
     "cpu": {"batch": 1_000_000, "one-row": 50_000, "contribs": 4000, "interactions": 1000},
@@ -40,7 +41,6 @@ class Race:
     x: np.ndarray
 
     def train(self, y: np.ndarray, params: dict[str, object]) -> None:
-        np.save(self.folder / "x.npy", self.x)
         np.save(self.folder / "y.npy", y)
         files = ["--data", "x.npy", "--label", "y.npy", "--model", "model.json"]
         settings = [f"{name}={value}" for name, value in params.items()]
@@ -95,7 +95,7 @@ class Race:
 
 
 def main() -> None:
-    dense = [name for name, spec in WORKLOADS.items() if isinstance(spec, Workload)]
+    dense = {name: load.source for name, load in WORKLOADS.items() if isinstance(load.source, Dense)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workload", nargs="?", choices=dense, default="higgs")
     parser.add_argument("--device", choices=MOST_ROWS, default="cpu")
@@ -111,13 +111,13 @@ def main() -> None:
             f"{args.programs} has no {args.device}_inference_times: run `make build bench`, or give --programs"
         )
 
-    spec = WORKLOADS[args.workload]
-    x, y = table(spec, spec.rows // (10 if args.device == "cpu" else 1), 0, 0)
+    spec, params = dense[args.workload], WORKLOADS[args.workload].params
     with tempfile.TemporaryDirectory() as folder:
-        race = Race(args, Path(folder), np.asarray(x))
-        race.train(y, COMMON | spec.params | {"num_round": 100, "device": args.device})
+        y = write_dense(Path(folder, "x.npy"), spec, spec.rows // (10 if args.device == "cpu" else 1), 0, 0)
+        race = Race(args, Path(folder), np.load(Path(folder, "x.npy")))
+        race.train(y, params | {"num_round": 100, "device": args.device})
         sizes = {kind: min(rows, len(y)) for kind, rows in MOST_ROWS[args.device].items()}
-        width = int(str(spec.params.get("num_class", 1))) * (spec.features + 1) ** 2
+        width = params.get("num_class", 1) * (spec.features + 1) ** 2
         sizes["interactions"] = min(sizes["interactions"], MOST_CELLS // width)
         print_table(HEADER, [race.measure(kind, rows) for kind, rows in sizes.items() if kind in args.kinds])
 

@@ -1,11 +1,10 @@
-"""Sparse tables, and the two forms in which the libraries take them: SciPy's CSR and LibSVM text."""
+"""Sparse tables, and the LibSVM text in which the command takes them."""
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -27,11 +26,6 @@ class SparseTable:
     def values(self) -> np.ndarray:
         return self.steps.astype(np.float32) / np.float32(STEPS_PER_UNIT)
 
-    def to_scipy(self) -> Any:
-        rows, entries = self.indices.shape
-        arrays = (self.values().ravel(), self.indices.ravel(), np.arange(rows + 1) * entries)
-        return import_module("scipy.sparse").csr_matrix(arrays, shape=(rows, self.features))
-
 
 def _bytes_of(words: np.ndarray) -> np.ndarray:
     """Adds an axis for the bytes of each word, which NumPy pads to one length with zeros."""
@@ -44,11 +38,14 @@ def write_libsvm(path: Path, table: SparseTable, labels: np.ndarray) -> None:
     index_words = np.array([f" {index}:" for index in range(table.features)], "S")
     value_words = np.array([f"{steps / STEPS_PER_UNIT:g}" for steps in range(lowest, highest + 1)], "S")
     chunk_rows = max(1, CHUNK_ENTRIES // table.indices.shape[1])
-    with path.open("wb") as file:
-        for first in range(0, len(labels), chunk_rows):
-            chunk = slice(first, first + chunk_rows)
-            starts = _bytes_of(labels[chunk].astype(np.int32).astype("S"))
-            words = index_words[table.indices[chunk]], value_words[table.steps[chunk] - lowest]
-            entries = np.concatenate([_bytes_of(part) for part in words], axis=2).reshape(len(starts), -1)
-            lines = np.hstack([starts, entries, np.full((len(starts), 1), ord("\n"), np.uint8)])
-            file.write(lines.tobytes().translate(None, b"\0"))
+
+    def text_from(first: int) -> np.ndarray:
+        chunk = slice(first, first + chunk_rows)
+        starts = _bytes_of(labels[chunk].astype(np.int32).astype("S"))
+        words = index_words[table.indices[chunk]], value_words[table.steps[chunk] - lowest]
+        entries = np.concatenate([_bytes_of(part) for part in words], axis=2).reshape(len(starts), -1)
+        lines = np.hstack([starts, entries, np.full((len(starts), 1), ord("\n"), np.uint8)]).ravel()
+        return lines.compress(lines != 0)
+
+    with path.open("wb") as file, ThreadPoolExecutor() as pool:
+        file.writelines(text.data for text in pool.map(text_from, range(0, len(labels), chunk_rows)))
