@@ -1,5 +1,6 @@
 // A round of training and its parts outside the tree. Items are rows.
 #include "support/bench.hpp"
+#include "train/own_policies.hpp"
 
 namespace training_benchmark {
 
@@ -25,18 +26,28 @@ void metric(benchmark::State& state, Bench& bench) {
 }
 COMPONENT_BENCHMARK(metric);
 
-void trainer_step(benchmark::State& state, Bench& bench) {
-  hr::HistTrainer trainer{bench.context, hr::Logistic{}, {.max_depth = 8, .eta = 0.1}};
+/// Trees change as a run goes on, so each benchmark takes the same rounds.
+constexpr int rounds = Measured::memory == hr::Memory::device ? 100 : 5;
+
+template <class Parts>
+void measure_steps(benchmark::State& state, Bench& bench, const hr::AnyObjective<Measured>& objective,
+                   const Parts& parts) {
+  hr::Trainer trainer{bench.context, objective, hr::Parameters{.max_depth = 8, .eta = 0.1}, parts};
   trainer.start(bench.dataset());
   bench.measure(state, Bench::rows, [&] { trainer.step(); });
 }
-COMPONENT_BENCHMARK(trainer_step);
+
+void trainer_step(benchmark::State& state, Bench& bench) { measure_steps(state, bench, hr::Logistic{}, hr::Parts<>{}); }
+COMPONENT_BENCHMARK(trainer_step)->Iterations(rounds);
+
+void own_policies_step(benchmark::State& state, Bench& bench) {
+  measure_steps(state, bench, own::Logistic{}, hr::Parts<hr::Hist, own::Statistic, own::Gain>{});
+}
+COMPONENT_BENCHMARK(own_policies_step)->Iterations(rounds);
 
 void approx_step(benchmark::State& state, Bench& bench) {
-  hr::ApproxTrainer trainer{bench.context, hr::Logistic{}, {.max_depth = 8, .eta = 0.1}};
-  trainer.start(bench.dataset());
-  bench.measure(state, Bench::rows, [&] { trainer.step(); });
+  measure_steps(state, bench, hr::Logistic{}, hr::Parts<hr::Approx>{});
 }
-COMPONENT_BENCHMARK(approx_step);
+COMPONENT_BENCHMARK(approx_step)->Iterations(rounds);
 
 }  // namespace training_benchmark
