@@ -30,6 +30,7 @@ class FixedPoint {
   }
 
   HEDGEROW_HOST_DEVICE Real to_real(std::int64_t sum) const { return Real(static_cast<double>(sum)) * unit_; }
+  HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }
 
   bool operator==(const FixedPoint&) const = default;
 

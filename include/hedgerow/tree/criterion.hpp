@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include <hedgerow/tree/statistic.hpp>
 
@@ -98,6 +99,27 @@ struct NewtonGain {
   template <int N>
   HEDGEROW_HOST_DEVICE static Real pull(const Sums<N>& sums, const Regularisation& rules) {
     return max(abs(sums[0]) - rules.alpha, 0);
+  }
+};
+
+/// Specialise this to let a CPU pass over most candidates with vector instructions. It is not a method, since a
+/// criterion that derives from another would inherit a bound that no longer holds. `of` returns a numerator and a
+/// denominator, both at least zero, whose quotient is at least the candidate's gain plus its parent's score, give or
+/// take rounding. It should have no branches. It never changes a result.
+template <class C>
+struct GainCeiling {};
+
+template <>
+struct GainCeiling<NewtonGain> {
+  template <int N>
+  static std::pair<double, double> of(const NewtonGain&, const Channels<double, N>& left,
+                                      const Channels<double, N>& right, const NodeInfo& node) {
+    const auto positive = [](double x) { return (x + __builtin_fabs(x)) / 2; };
+    const auto pull = [&](double gradient) { return positive(__builtin_fabs(gradient) - node.regularisation.alpha); };
+    const double left_hessian = positive(left[1] + node.regularisation.lambda),
+                 right_hessian = positive(right[1] + node.regularisation.lambda);
+    return {pull(left[0]) * pull(left[0]) * right_hessian + pull(right[0]) * pull(right[0]) * left_hessian,
+            left_hessian * right_hessian};
   }
 };
 

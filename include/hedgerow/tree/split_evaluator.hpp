@@ -7,6 +7,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/tree/detail/category_search.hpp>
+#include <hedgerow/tree/detail/split_search_cpu.hpp>
 
 namespace hedgerow::inline v1 {
 

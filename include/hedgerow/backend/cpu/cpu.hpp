@@ -18,6 +18,7 @@
 #include <hedgerow/backend/backend.hpp>
 #include <hedgerow/backend/cpu/radix_sort.hpp>
 #include <hedgerow/backend/cpu/thread_pool.hpp>
+#include <hedgerow/backend/cpu/vectors.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -49,11 +50,15 @@ class Cpu {
     int threads = 0;                    ///< The size of the context's own pool; 0 is one for each usable core.
     detail::AnyExecutor executor = {};  ///< Any Executor, to use instead of that pool.
     detail::AnyAllocator<> allocator = detail::HostAllocator{};  ///< Any Allocator.
+    Vectors vectors = Vectors::avx512;  ///< The widest to use, if the CPU has them. It never changes a result.
   };
 
   static constexpr Memory memory = Memory::host;
 
-  explicit Cpu(Options options) : executor_(std::move(options.executor)), allocator_(std::move(options.allocator)) {
+  explicit Cpu(Options options)
+      : executor_(std::move(options.executor)),
+        allocator_(std::move(options.allocator)),
+        vectors_(std::min(options.vectors, detail::widest_vectors())) {
     detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
                     " is out of range: use 1 to 4096, or 0 for every core");
     if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
@@ -61,6 +66,7 @@ class Cpu {
   }
 
   int workers() const { return executor_.workers; }
+  Vectors vectors() const { return vectors_; }
   std::string description() const { return detail::join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
   MemoryUse memory_use() const { return allocator_.use(); }
 
@@ -153,6 +159,7 @@ class Cpu {
 
   detail::AnyExecutor executor_;
   detail::AnyAllocator<> allocator_;
+  Vectors vectors_;
 };
 
 }  // namespace hedgerow::inline v1

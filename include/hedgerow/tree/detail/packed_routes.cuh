@@ -28,7 +28,7 @@ __device__ inline std::uint32_t byte_if(std::uint32_t wanted, const PageView& pa
   const auto offset_step = static_cast<std::uint32_t>(by_column ? page.rows : 1);
   const auto row_step = static_cast<std::uint32_t>(by_column ? width : page.layout.row_bytes);
   std::uint32_t found = 0;
-  asm("{ .reg .pred p; .reg .u64 at; setp.ne.u32 p, %1, 0; mad.wide.u32 at, %3, %4, %2; mad.wide.u32 at, %5, %6, at;"
+  asm("{\n.reg .pred p; .reg .u64 at; setp.ne.u32 p, %1, 0; mad.wide.u32 at, %3, %4, %2; mad.wide.u32 at, %5, %6, at;"
       "@p ld.global.nc.u8 %0, [at]; }"
       : "+r"(found)
       : "r"(wanted), "l"((by_column ? page.by_column : page.by_row) + byte), "r"(row), "r"(row_step), "r"(offset),

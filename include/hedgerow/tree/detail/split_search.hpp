@@ -3,6 +3,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include <hedgerow/backend/context.hpp>
 #include <hedgerow/data/bin_layout.hpp>
@@ -80,7 +81,26 @@ struct SplitSearch {
       if (has_missing) candidates.consider(below, SplitKind::threshold, code, false);
     }
   }
+
+  HEDGEROW_HOST_DEVICE Split<n> best_split(Index node, Index feature, const Totals<n>* cells) const {
+    const int codes = layout.features[feature].codes;
+    const Totals<n> present = sum(cells, 0, codes);
+    if (present[S::weight] <= 0) return {};
+    Judge<S, C> candidates = judge(node, feature);
+    scan(candidates, cells, 0, codes, {}, present);
+    return candidates.best();
+  }
 };
+
+/// The tuned loops derive only the numeric cells that they search. If others are needed, this derives all instead.
+template <class B, class S, class C>
+void subtract_unless_searched(DeviceContext<B>& context, const SplitSearch<S, C>& search,
+                              Subtraction<S::channels>& pending) {
+  const FeatureLists& lists = search.limits.lists;
+  const bool searches_all = lists.stride == 0 && lists.count == length(search.layout.stored);
+  if (search.layout.categories > 0 || (pending.kept && !searches_all))
+    subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
+}
 
 template <class S, class C>
 struct SearchFeature {
@@ -89,15 +109,9 @@ struct SearchFeature {
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.slots(), feature = search.feature_of(item);
-    out[item] = {};
-    if (!search.scans(node, feature)) return;
-    const int codes = search.layout.features[feature].codes;
-    const Totals<S::channels>* cells = search.cells_of(node, item % search.slots());
-    const Totals<S::channels> present = search.sum(cells, 0, codes);
-    if (present[S::weight] <= 0) return;
-    Judge<S, C> judge = search.judge(node, feature);
-    search.scan(judge, cells, 0, codes, {}, present);
-    out[item] = judge.best();
+    out[item] = search.scans(node, feature)
+                    ? search.best_split(node, feature, search.cells_of(node, item % search.slots()))
+                    : Split<S::channels>{};
   }
 };
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <bit>
-#include <utility>
 
 #include <cub/warp/warp_scan.cuh>
 
@@ -133,11 +132,7 @@ struct SplitLoop<Cuda> {
     if (search.layout.most_codes <= 16 || search.items() > INT32_MAX)
       return PlainSplitLoop<Cuda>::search(context, search, pending, candidates);
 
-    // The kernel derives only the cells that it searches.
-    const FeatureLists& lists = search.limits.lists;
-    const bool searches_all = lists.stride == 0 && lists.count == length(search.layout.stored);
-    if (search.layout.categories > 0 || (pending.kept && !searches_all))
-      subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
+    subtract_unless_searched(context, search, pending);
     constexpr int warps = Stage<N>::warps;
     context.backend().launch(
         Cuda::Shape{.blocks = divide_up(search.items(), warps), .threads = warps * warp_size, .awaits = true},

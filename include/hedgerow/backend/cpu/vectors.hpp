@@ -1,0 +1,65 @@
+// Compiling one loop for several sets of vector instructions, and choosing among them at run time.
+//
+// The loops are plain C++ that the compiler vectorises, so every path computes the same values.
+#pragma once
+
+#include <hedgerow/core/config.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// `portable` is whatever the file is compiled for, which on aarch64 includes NEON.
+enum class Vectors { portable, avx2, avx512 };
+
+namespace detail {
+
+// At -O2, g++ vectorises only loops whose length it knows.
+#ifdef __clang__
+#define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline))
+#else
+#define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline, optimize("vect-cost-model=dynamic")))
+#endif
+
+template <class Loop>
+HEDGEROW_VECTOR_LOOP auto run_portably(const Loop& loop) {
+  return loop();
+}
+
+#ifdef __x86_64__
+template <class Loop>
+HEDGEROW_VECTOR_LOOP __attribute__((target("avx2,bmi2"))) auto run_with_avx2(const Loop& loop) {
+  return loop();
+}
+
+template <class Loop>
+HEDGEROW_VECTOR_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi2"))) auto run_with_avx512(
+    const Loop& loop) {
+  return loop();
+}
+#endif
+
+#undef HEDGEROW_VECTOR_LOOP
+
+inline Vectors widest_vectors() {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return Vectors::portable;
+  const bool avx512 =
+      __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
+  return avx512 ? Vectors::avx512 : Vectors::avx2;
+#else
+  return Vectors::portable;
+#endif
+}
+
+/// Everything that `loop` calls is compiled into it, once for each set: keep it to the loop itself.
+template <class Loop>
+auto vectorised([[maybe_unused]] Vectors vectors, const Loop& loop) {
+#ifdef __x86_64__
+  if (vectors == Vectors::avx512) return run_with_avx512(loop);
+  if (vectors == Vectors::avx2) return run_with_avx2(loop);
+#endif
+  return run_portably(loop);
+}
+
+}  // namespace detail
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,130 @@
+// The split search on the CPU. A task takes some features of a node and of its sibling, whose cells it derives as it
+// goes. Where the criterion has a ceiling, only the splits that pass the screen are judged.
+#pragma once
+
+#include <algorithm>
+
+#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/tree/detail/screen.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The features of one node, in turn.
+template <class S, class C, bool Screened = HasCeiling<C, S::channels>>
+class NodeScan {
+  static constexpr int n = S::channels;
+
+ public:
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, Totals<n>* /*scratch*/)
+      : search_(search), node_(node) {}
+
+  Split<n> operator()(Index feature, const Totals<n>* cells) const { return search_.best_split(node_, feature, cells); }
+
+ private:
+  const SplitSearch<S, C>& search_;
+  Index node_;
+};
+
+/// A feature's split is left out if the node has a better one.
+template <class S, class C>
+class NodeScan<S, C, true> {
+  static constexpr int n = S::channels;
+
+ public:
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors vectors, Totals<n>* scratch)
+      : search_(search), node_(node), vectors_(vectors), below_(scratch), screen_(search, node) {}
+
+  Split<n> operator()(Index feature, const Totals<n>* cells) {
+    const int codes = search_.layout.features[feature].codes;
+    const bool promising = vectorised(vectors_, [this, cells, codes] {
+      Totals<n>* __restrict below = below_;
+      Totals<n> sum = below[0] = {};
+      for (int code = 1; code < codes; ++code) below[code] = sum = sum + cells[code];
+      return sum[S::weight] > 0 && screen_.passes_any(below, codes);
+    });
+    return promising ? judge_those_that_pass(feature, cells, codes) : Split<n>{};
+  }
+
+ private:
+  /// The most promising split is tried first, which raises the bar for the others.
+  Split<n> judge_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
+    const Totals<n> present = below_[codes - 1], missing = search_.nodes[node_].totals - present;
+    const bool has_missing = !(missing == Totals<n>{});
+    const auto judge = [&](Judge<S, C>& by, int code) {
+      search_.scan(by, cells, code, code + 1, below_[greater(code - 1, 0)], present);
+      screen_.raise_to(by.best().gain);
+    };
+    const auto for_each_passing = [&](auto visit) {
+      for (int code = 0; code < codes; ++code) {
+        if (code > 0 && cells[code] == Totals<n>{}) continue;
+        if (screen_.passes(below_[code]) != 0) visit(code, below_[code]);
+        if (has_missing && screen_.passes(below_[code] + missing) != 0) visit(code, below_[code] + missing);
+      }
+    };
+
+    Judge<S, C> in_order = search_.judge(node_, feature), trial = in_order;
+    double highest = 0;
+    int first = 0;
+    for_each_passing([&](int code, const Totals<n>& left) {
+      const auto [numerator, denominator] = screen_.ceiling(left);
+      if (numerator <= highest * denominator) return;
+      highest = numerator / denominator;
+      first = code;
+    });
+    judge(trial, first);
+    for_each_passing([&](int code, const Totals<n>&) { judge(in_order, code); });
+    return in_order.best();
+  }
+
+  const SplitSearch<S, C>& search_;
+  Index node_;
+  Vectors vectors_;
+  Totals<n>* below_;
+  Screen<S, C> screen_;
+};
+
+template <>
+struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
+  template <class S, class C, int N = S::channels>
+  static void search(DeviceContext<Cpu>& context, const SplitSearch<S, C>& search, Subtraction<N> pending,
+                     Split<N>* candidates) {
+    Cpu& cpu = context.backend();
+    subtract_unless_searched(context, search, pending);
+    const bool paired = pending.parent_histograms != nullptr;
+    const Index built = length(search.nodes) / (paired ? 2 : 1), slots = search.slots(), cells = search.node_cells();
+    // The more features a task takes, the higher its bar gets.
+    const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1, divide_up(cells, 4096));
+    const Index room = round_up(search.layout.most_codes, 8);
+    Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
+
+    cpu.for_each_task(built * parts, [&](Index task, int worker) {
+      const Index node = task / parts, sibling = paired ? built + node : node, part = task % parts;
+      Totals<N>* mine = scratch.data() + 2 * room * worker;
+      NodeScan<S, C> scan(search, node, cpu.vectors(), mine), scan_sibling(search, sibling, cpu.vectors(), mine);
+      for (Index slot = slots * part / parts, end = slots * (part + 1) / parts; slot < end; ++slot) {
+        const Index feature = search.limits.lists(node, slot);
+        candidates[node * slots + slot] =
+            search.scans(node, feature) ? scan(feature, search.cells_of(node, slot)) : Split<N>{};
+        if (!paired) continue;
+        const Index other = search.limits.lists(sibling, slot);
+        candidates[sibling * slots + slot] = {};
+        if (!search.scans(sibling, other)) continue;
+        const Index first = search.first_cell(slot, other);
+        Totals<N>* derived = pending.kept ? pending.derived + node * cells + first : mine + room;
+        derive(cpu.vectors(), pending.parent_histograms + pending.parents[node] * cells + first,
+               search.histograms + node * cells + first, search.layout.features[other].codes, derived);
+        candidates[sibling * slots + slot] = scan_sibling(other, derived);
+      }
+    });
+  }
+
+ private:
+  template <int N>
+  static void derive(Vectors vectors, const Totals<N>* parent, const Totals<N>* built, int codes, Totals<N>* derived) {
+    vectorised(vectors, [=] {
+      for (int code = 0; code < codes; ++code) derived[code] = parent[code] - built[code];
+    });
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail
