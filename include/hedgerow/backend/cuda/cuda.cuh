@@ -13,22 +13,11 @@
 
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/cuda/kernels.cuh>
+#include <hedgerow/backend/cuda/memory_pool.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
-
-/// cudaMalloc and cudaFree would synchronise the whole device.
-struct StreamOrderedAllocator {
-  void* allocate(std::size_t bytes, cudaStream_t stream) {
-    void* pointer = nullptr;
-    const cudaError_t status = cudaMallocAsync(&pointer, bytes, stream);
-    if (status != cudaErrorMemoryAllocation) check_cuda(status, "allocating");
-    if (status != cudaSuccess) cudaGetLastError();
-    return status == cudaSuccess ? pointer : nullptr;
-  }
-  void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
-};
 
 inline int choose_gpu(std::optional<int> requested) {
   int visible = 0;
@@ -58,7 +47,8 @@ class Cuda {
   struct Options {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
-    detail::AnyAllocator<cudaStream_t> allocator = detail::StreamOrderedAllocator{};  ///< Any Allocator.
+    /// Any Allocator. Without one, the context has a pool of its own.
+    std::optional<detail::AnyAllocator<cudaStream_t>> allocator = {};
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
   };
@@ -79,6 +69,7 @@ class Cuda {
                       " is less than any card has: use 49152 or more");
       shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
     }
+    if (!allocator_) allocator_.emplace(detail::MemoryPool(ordinal_));
     if (owns_stream_) {
       detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     } else {
@@ -92,7 +83,7 @@ class Cuda {
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda() {
     const auto binding = bind();
-    std::ignore = detail::AnyAllocator<cudaStream_t>(std::move(allocator_));  // a lent one may call CUDA as it ends
+    allocator_.reset();  // it may call CUDA as it ends
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
@@ -101,7 +92,7 @@ class Cuda {
   const cudaDeviceProp& properties() const { return properties_; }
   Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
   std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
-  MemoryUse memory_use() const { return allocator_.use(); }
+  MemoryUse memory_use() const { return allocator_->use(); }
 
   /// Keep the result while making CUDA calls of your own.
   detail::Binding bind() const { return {driver_, primary_}; }
@@ -115,12 +106,12 @@ class Cuda {
 
   void* allocate(std::size_t bytes) {
     const auto binding = bind();
-    return allocator_.allocate(bytes, stream_);
+    return allocator_->allocate(bytes, stream_);
   }
 
   void deallocate(void* pointer, std::size_t bytes) {
     const auto binding = bind();
-    allocator_.deallocate(pointer, bytes, stream_);
+    allocator_->deallocate(pointer, bytes, stream_);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) {
@@ -245,7 +236,7 @@ class Cuda {
   Index shared_bytes_ = 0;
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
-  detail::AnyAllocator<cudaStream_t> allocator_;
+  std::optional<detail::AnyAllocator<cudaStream_t>> allocator_;
 };
 
 }  // namespace hedgerow::inline v1
