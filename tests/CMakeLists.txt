@@ -18,7 +18,8 @@ endfunction()
 function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} component_tests ${extension}
     core/real_test.cpp core/ordering_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
-    data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp tree/quantiser_test.cpp tree/histogram_builder_test.cpp
+    data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp data/tuned_loops_test.cpp
+    tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
   hedgerow_add_unit(${target} model_tests ${extension}
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp ${${target}_of_models})

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/data/detail/binning_cuda.cuh>
+#include <hedgerow/data/detail/counting_cuda.cuh>
+#include <hedgerow/data/detail/crew_cuda.cuh>
 #include <hedgerow/hedgerow.hpp>
 #include <hedgerow/model/predictor.cuh>
 #include <hedgerow/tree/detail/feature_sampler_cuda.cuh>

@@ -48,9 +48,11 @@ std::vector<float> cuts_by_sorting(const Table& table, Index feature, int bins) 
   std::vector<hr::detail::KeyCell> cells;
   cells.reserve(weights.size());
   for (const auto& [key, weight] : weights) cells.push_back({weight, key, key});
-  std::vector<hr::detail::CutRule::Scratch> scratch(cells.size() + 1);
-  std::vector<hr::detail::Quantile> found(bins);
-  found.resize(hr::detail::CutRule(cells, bins, scratch.data()).write_bins(found.data()));
+  std::vector<hr::detail::CellScratch> scratch(cells.size() + 1);
+  std::vector<hr::detail::ScaledWeight> marks(bins);
+  std::vector<hr::detail::BinStart> found(bins);
+  found.resize(
+      hr::detail::CutRule(hr::detail::Solo{}, cells, bins, scratch.data()).write_bins(found.data(), marks.data()));
   return hr::detail::inner_cuts(found);
 }
 
@@ -246,6 +248,18 @@ TEST_F(Sketches, ASourceThatChangesIsAnError) {
     hr::QuantileSketch sketch(context(), 1);
     const Table* next = &first;
     EXPECT_REFUSED(while (sketch.needs_pass()) sketch.push(std::exchange(next, &second)->view()), "the same rows");
+  }
+}
+
+TEST_F(Sketches, WithoutFingerprintsAChangedSourceStillEnds) {
+  for (const bool weighted : {false, true}) {
+    const Table first = awkward_columns(9000, weighted);
+    Table second = first;
+    std::ranges::rotate(second.x, second.x.begin() + 1);
+    hr::QuantileSketch sketch(context(), first.features, {.verify = false});
+    int passes = 0;
+    EXPECT_REFUSED(while (sketch.needs_pass()) sketch.push((++passes <= 2 ? first : second).view(), first.w),
+                   "feature 0 changed between passes");
   }
 }
 

@@ -39,6 +39,12 @@ class CheckedData {
   /// Negative if there are no rows, since such a rank need not know.
   Index columns() const { return columns_; }
   bool sparse() const { return shape_.entries.has_value(); }
+  Index rows() const { return shape_.rows; }
+  InputView weights() const { return weights_of(0, shape_.rows); }
+
+  /// Whether reading the rows again costs no more than the values that are read.
+  bool in_place() const { return !data_->batches && data_->features.dense() && data_->features.memory() == B::memory; }
+
   Targets targets() const { return targets_.targets(); }
   detail::TargetColumns<B>& target_columns() { return targets_; }
 

@@ -94,8 +94,7 @@ class EllpackPage {
       return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
     }
     clear_dense();
-    context_->for_each_share(rows_ * detail::length(from.layout.features),
-                             detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
+    detail::BinningLoop<B>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
     copy_to_columns(0, rows_);
   }
 
@@ -142,8 +141,7 @@ class EllpackPage {
     if (batch.is_sparse) {
       detail::for_each_value(*context_, batch, 0, batch.columns, detail::ScatterValue<B>{binner, rows});
     } else {
-      const detail::BinDenseRows<B> bin_rows{binner, rows};
-      context_->for_each_share(bin_rows.items(), bin_rows, 256);
+      detail::BinningLoop<B>::bin(*context_, detail::BinDenseRows<B>{binner, rows});
     }
     copy_to_columns(filled_, batch.rows);
   }

@@ -95,10 +95,12 @@ class QuantileSketch {
       detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
         add(pass_.rows + first, batch, near_weights.empty() ? near_weights : near_weights.slice(first, batch.rows));
       });
+      context().synchronize();
     });
   }
 
-  /// For the library's own sources, whose batches are checked already.
+  /// For the library's own sources, whose batches are checked already. It may only queue the work, so that the next
+  /// batch can be fetched meanwhile.
   void push(const detail::RowBatch& batch, const InputView& weights) {
     guarded_push(batch.rows, batch.columns, weights,
                  [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
@@ -162,7 +164,6 @@ class QuantileSketch {
           const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
           if (census_) census_->add_weights(pass_.rows, rows, near_weights);
           add_rows(near_weights);
-          context().synchronize();
           pass_.rows += rows;
         },
         /*raise=*/false);
@@ -178,23 +179,26 @@ class QuantileSketch {
 
   /// Takes as many of the next features as fit. A group with no numeric values needs no pass.
   void begin_group() {
-    const Index budget = detail::greater(options_.counters_per_bin, Index{1}) * detail::greater(bins_ + 1, 256);
+    constexpr Index most_counters = detail::CountedCuts<B>::most_counters;
+    const Index bins = detail::greater(bins_ + 1, 256);
+    const Index budget = bins * std::clamp<Index>(options_.counters_per_bin, 1, most_counters / bins);
+    const Index group_budget = detail::lesser(options_.counters_per_pass, most_counters);
     const Index first = cuts_.features();
-    std::vector<bool> many;
+    std::vector<Index> many;
     std::vector<detail::ValueCount> few;
     Index cost = 0;
     constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
     for (Index feature = first; feature < detail::lesser(features_, first + most_in_group); ++feature) {
       const detail::ValueCount count = options_.levels[feature] == 0 ? counts_[feature] : detail::ValueCount{};
-      if (cost > 0 && cost + detail::lesser(count.in_all, budget) > options_.counters_per_pass) break;
+      if (cost > 0 && cost + detail::lesser(count.in_all, budget) > group_budget) break;
       cost += detail::lesser(count.in_all, budget);
-      many.push_back(count.in_all > budget);
-      few.push_back(many.back() ? detail::ValueCount{} : count);
+      many.push_back(count.in_all > budget ? count.in_all : 0);
+      few.push_back(many.back() > 0 ? detail::ValueCount{} : count);
     }
     counted_.emplace(team_, first, many, bins_, budget);
     sorted_bins_.assign(few.size(), {});
     if (cost == 0) return end_group();
-    sorted_.emplace(team_, first, few);
+    if (std::ranges::max(few, {}, &detail::ValueCount::in_all).in_all > 0) sorted_.emplace(team_, first, few);
   }
 
   void end_pass() {
@@ -213,12 +217,13 @@ class QuantileSketch {
   }
 
   void end_group() {
-    for (const std::vector<detail::Quantile>& sorted : sorted_bins_) {
+    const detail::BinLists counted_bins = counted_->bins();
+    for (std::size_t i = 0; i < counted_bins.size(); ++i) {
       const Index feature = cuts_.features();
-      const std::span<const detail::Quantile> bins = sorted.empty() ? counted_->bins_of(feature) : sorted;
+      const std::vector<detail::BinStart>& bins = counted_bins[i].empty() ? sorted_bins_[i] : counted_bins[i];
       least_values_.push_back(bins.empty() ? 0 : bins[0].value);
       shares_below_.emplace_back(bins.size());
-      std::ranges::transform(bins, shares_below_.back().begin(), &detail::Quantile::below);
+      std::ranges::transform(bins, shares_below_.back().begin(), &detail::BinStart::below);
       if (options_.levels[feature] == 0) {
         cuts_.add_feature(detail::inner_cuts(bins));
       } else {
@@ -255,7 +260,7 @@ class QuantileSketch {
   // The group under way: the features that follow those in cuts_.
   std::optional<detail::CountedCuts<B>> counted_;
   std::optional<detail::SortedCuts<B>> sorted_;
-  std::vector<std::vector<detail::Quantile>> sorted_bins_;
+  detail::BinLists sorted_bins_;
 
   bool in_pass_ = false;
   Pass pass_, first_pass_;

@@ -40,13 +40,15 @@ struct FineBins {
   LayoutView layout;
   const Totals<1>* weights;
 
-  HEDGEROW_HOST_DEVICE Index operator()(Index feature, KeyCell* out) const {
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE Index operator()(const Crew& crew, Index feature, KeyCell* out) const {
     const FeatureBins bins = layout.features[feature];
-    Index count = 0;
-    for (Index cell = bins.first_cell + 1; cell < bins.first_cell + bins.codes && !bins.categorical; ++cell) {
-      if (weights[cell][0] > 0) out[count++] = {weights[cell][0], layout.cuts[cell], layout.cuts[cell]};
-    }
-    return count;
+    const Index first = bins.first_cell + 1;
+    const auto has_weight = [&](Index bin) { return weights[first + bin][0] > 0; };
+    const auto cell_of = [&](Index bin) {
+      return KeyCell{weights[first + bin][0], layout.cuts[first + bin], layout.cuts[first + bin]};
+    };
+    return write_kept(crew, bins.categorical ? 0 : bins.codes - 1, has_weight, cell_of, out);
   }
 };
 

@@ -37,14 +37,28 @@ constexpr std::string_view method_name() {
   }
 }
 
+/// Collective. A counter takes up to about 96 bytes with its cells, so this many fit where the page will be. A small
+/// table gets more than that, and many more if each pass must fetch all its rows.
+template <Backend B>
+Index counters_per_pass(const Team<B>& team, const CheckedData<B>& data) {
+  const Index least = data.rows() == 0 || data.in_place() ? Index{1} << 18 : SketchOptions{}.counters_per_pass;
+  const Index page_bytes = data.sparse() ? 0 : data.rows() * data.columns();
+  return team.all_reduce(greater(least, page_bytes / 96), Reduction::max);
+}
+
 template <Backend B>
 Cuts sketch_cuts(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, int max_bin) {
   // The data checks its own source, and more strictly.
-  const SketchOptions options{
-      .max_bin = max_bin, .levels = schema.levels(), .feature_names = schema.feature_names, .verify = false};
+  const SketchOptions options{.max_bin = max_bin,
+                              .levels = schema.levels(),
+                              .feature_names = schema.feature_names,
+                              .verify = false,
+                              .counters_per_pass = counters_per_pass(team, data)};
   QuantileSketch sketch(team.context(), schema.features, options, team.collective());
-  while (sketch.needs_pass()) {
+  for (bool census = true; sketch.needs_pass(); census = false) {
     team.agree([&] {
+      // The census reads no dense value, so none is fetched.
+      if (census && !data.sparse()) return sketch.push(RowBatch{data.rows(), schema.features}, data.weights());
       data.for_each_batch([&](const RowBatch& batch, const InputView& weights) { sketch.push(batch, weights); });
     });
   }

@@ -192,4 +192,19 @@ struct CoarsenCell {
   }
 };
 
+template <class B>
+struct PlainBinningLoop {
+  static void bin(DeviceContext<B>& context, const BinDenseRows<B>& work) {
+    context.for_each_share(work.items(), work, 256);
+  }
+
+  static void coarsen(DeviceContext<B>& context, const CoarsenCodes& work) {
+    context.for_each_share(work.fine.rows * length(work.coarse.features), work);
+  }
+};
+
+/// The loops from dense rows to dense rows.
+template <class B>
+struct BinningLoop : PlainBinningLoop<B> {};
+
 }  // namespace hedgerow::inline v1::detail

@@ -1,91 +1,149 @@
-// Cuts for features with many values: each pass counts weight in ranges of keys on the backend, and the host divides
-// the ranges that are still too heavy.
+// Cuts for features with many values: each pass counts weight in ranges of keys, and divides the ranges that are still
+// too heavy. The counters never leave the backend, and the host only gives each feature its room.
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/data/detail/counting_cpu.hpp>
+#include <hedgerow/data/detail/cut_finder.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// Counters as numbers that ranks can reduce: weights to sum, and bounds of which to take the greatest.
+struct CounterParts {
+  KeyCell* counters;
+  std::int64_t *weights, *bounds;
+};
+
+struct SplitCounter : CounterParts {
+  HEDGEROW_HOST_DEVICE void operator()(Index i) const {
+    weights[i] = counters[i].weight;
+    bounds[2 * i] = ~counters[i].min;  // the complement of a least key is a greatest one
+    bounds[2 * i + 1] = counters[i].max;
+  }
+};
+
+struct JoinCounter : CounterParts {
+  HEDGEROW_HOST_DEVICE void operator()(Index i) const {
+    counters[i] = KeyCell{weights[i], ~static_cast<Key>(bounds[2 * i]), static_cast<Key>(bounds[2 * i + 1])};
+  }
+};
 
 template <Backend B>
 class CountedCuts {
  public:
-  /// Takes those of the features from `first_feature` that are `wanted`.
-  CountedCuts(const Team<B>& team, Index first_feature, const std::vector<bool>& wanted, int bins, Index budget)
-      : team_(team),
-        first_feature_(first_feature),
-        counted_(team.context()),
-        tries_(team.context()),
-        counters_(team.context()) {
-    for (const bool counted : wanted) finders_.push_back(counted ? CutFinder(bins, budget) : CutFinder());
-    prepare();
+  /// For one pass. The trie numbers the counters of all passes in 32 bits, and each pass settles a bit of the keys.
+  static constexpr Index most_counters = Index{1} << 25;
+
+  /// Takes the features from `first_feature`. Those with a count of zero get no cuts. Blocks.
+  CountedCuts(const Team<B>& team, Index first_feature, const std::vector<Index>& counts, int bins, Index budget)
+      : team_(team), first_feature_(first_feature), bins_(bins), budget_(budget), found_(context(), counts, bins) {
+    // The first pass divides all keys evenly. Most of its counters stay empty, so more would tell little.
+    const auto children = std::bit_floor(static_cast<std::uint32_t>(lesser<Index>(budget, 4096)));
+    cells_ = Buffer(context(), std::vector<KeyCell>{KeyCell{1, 0, ~Key{0}}});
+    children_end_ = Buffer(context(), std::vector<std::uint32_t>{children});
+    std::vector<CutFinder> finders(counts.size());
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] > 0) finders[i] = CutFinder{.cells = 1, .counters = children};
+    }
+    prepare(std::move(finders), length(counts));
   }
 
   bool done() const { return counters_.size() == 0; }
-  std::span<const Quantile> bins_of(Index feature) const { return finders_[feature - first_feature_].bins(); }
+
+  /// Blocks.
+  BinLists bins() const { return found_.download(); }
 
   void add(const RowBatch& batch, const SketchedRows<B>& rows) {
     if (done()) return;
-    CountingLoop<B>::run(team_.context(), batch,
-                         {rows, first_feature_, counted_.span(), tries_.data(), counters_.data()});
+    CountingLoop<B>::run(context(), batch,
+                         Counting<B>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
   }
 
   /// Collective. Returns a feature whose counters contradict the pass before, if there is one.
   std::optional<Index> end_pass() {
     if (done()) return std::nullopt;
-    const std::vector<KeyCell> counters = merged_counters();
-    std::span<const KeyCell> rest = counters;
-    for (Index i = 0; i < length(finders_); ++i) {
-      const auto mine = rest.first(finders_[i].counters());
-      rest = rest.subspan(mine.size());
-      if (!mine.empty() && !finders_[i].absorb(mine)) return first_feature_ + i;
-    }
-    prepare();
+    if (!team_.alone()) merge_ranks();
+    absorb_counters();
+    std::vector<CutFinder> finders = context().download(finders_.span());
+    const auto changed = std::ranges::find(finders, true, &CutFinder::changed);
+    if (changed != finders.end()) return first_feature_ + (changed - finders.begin());
+    prepare(std::move(finders), counters_.size());
     return std::nullopt;
   }
 
  private:
-  void prepare() {
+  DeviceContext<B>& context() const { return team_.context(); }
+  KeyTrie trie() { return {nodes_.data(), static_cast<std::uint32_t>(nodes_.size())}; }
+  DividedCells divided() { return {cells_.data(), children_end_.data()}; }
+
+  /// Makes room for the counters that the finders ask for, and leads the trie to them through its `new_nodes`.
+  void prepare(std::vector<CutFinder> finders, Index new_nodes) {
     std::vector<CountedFeature> counted;
-    std::vector<TrieNode> tries;
     Index counters = 0;
-    for (const CutFinder& finder : finders_) {
-      counted.push_back({length(tries), counters, static_cast<std::uint32_t>(finder.trie().size()), finder.counters()});
-      tries.insert(tries.end(), finder.trie().begin(), finder.trie().end());
-      counters += finder.counters();
+    next_cells_ = widest_ = 0;
+    for (CutFinder& finder : finders) {
+      counted.push_back({static_cast<std::uint32_t>(counters), static_cast<std::uint32_t>(finder.counters)});
+      counters += finder.counters;
+      widest_ = greater(widest_, finder.counters);
+      finder.next_first_cell = next_cells_;
+      if (finder.counters > 0) next_cells_ += finder.cells + finder.counters + 1;
     }
-    counted_ = Buffer(team_.context(), counted);
-    tries_ = Buffer(team_.context(), tries);
     counters_.resize(counters);
-    team_.context().fill(counters_.span(), {});
+    if (done()) return;
+    finders_ = Buffer(context(), finders);
+    counted_ = Buffer(context(), counted);
+    context().fill(counters_.span(), KeyCell{});
+    nodes_.extend(nodes_.size() + new_nodes);
+    context().fill(nodes_.span().last(new_nodes), TrieNode{});
+    CrewLoop<B>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
   }
 
-  std::vector<KeyCell> merged_counters() {
-    std::vector<KeyCell> counters = team_.context().download(counters_.span());
-    if (team_.alone()) return counters;
-    std::vector<std::int64_t> weights, bounds;  // the complement of a least key is a greatest one
-    for (const KeyCell& cell : counters) {
-      weights.push_back(cell.weight);
-      bounds.insert(bounds.end(), {~cell.min, cell.max});
-    }
-    team_.all_reduce(weights, Reduction::sum, Memory::host);
-    team_.all_reduce(bounds, Reduction::max, Memory::host);
-    for (std::size_t i = 0; i < counters.size(); ++i) {
-      counters[i] = {weights[i], ~static_cast<Key>(bounds[2 * i]), static_cast<Key>(bounds[2 * i + 1])};
-    }
-    return counters;
+  void merge_ranks() {
+    Buffer<std::int64_t, B> weights(context(), counters_.size()), bounds(context(), 2 * counters_.size());
+    const CounterParts parts{counters_.data(), weights.data(), bounds.data()};
+    context().for_each(counters_.size(), SplitCounter{parts});
+    team_.all_reduce(weights.span(), Reduction::sum);
+    team_.all_reduce(bounds.span(), Reduction::max);
+    context().for_each(counters_.size(), JoinCounter{parts});
+    context().synchronize();
+    team_.confirm();
+  }
+
+  void absorb_counters() {
+    Buffer<KeyCell, B> cells(context(), next_cells_);
+    Buffer<std::uint32_t, B> children_end(context(), next_cells_);
+    Buffer<CellScratch, B> scratch(context(), next_cells_);
+    const DividedCells later{cells.data(), children_end.data()};
+    CrewLoop<B>::run(context(), finders_.size(),
+                     AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
+                                    scratch.data(), bins_, budget_, found_.writer()});
+    cells_.swap(cells);
+    children_end_.swap(children_end);
   }
 
   Team<B> team_;
   Index first_feature_;
-  std::vector<CutFinder> finders_;
-  Buffer<CountedFeature, B> counted_;
-  Buffer<TrieNode, B> tries_;
-  Buffer<KeyCell, B> counters_;
+  int bins_;
+  Index budget_;
+  FoundBins<B> found_;
+
+  // What the passes so far have found.
+  Buffer<CutFinder, B> finders_{context()};
+  Buffer<KeyCell, B> cells_{context()};
+  Buffer<std::uint32_t, B> children_end_{context()};
+  Buffer<TrieNode, B> nodes_{context()};
+
+  // The pass under way.
+  Buffer<CountedFeature, B> counted_{context()};
+  Buffer<KeyCell, B> counters_{context()};
+  Index widest_ = 0, next_cells_ = 0;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -4,15 +4,15 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/data/detail/cut_finder.hpp>
+#include <hedgerow/data/detail/cut_rule.hpp>
+#include <hedgerow/data/detail/key_trie.hpp>
 #include <hedgerow/data/detail/sketched_rows.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// Where one feature's trie and counters lie among those of the pass. A feature that is not being counted has none.
-struct CountedFeature {
-  Index first_node, first_counter;
-  std::uint32_t nodes, counters;
+/// Where one feature's counters lie among those of the pass. A feature that is not being counted has none.
+struct alignas(8) CountedFeature {
+  std::uint32_t first_counter, counters;
 };
 
 template <class B>
@@ -20,15 +20,16 @@ struct Counting {
   SketchedRows<B> rows;
   Index first_feature;
   std::span<const CountedFeature> features;
-  const TrieNode* tries;
+  Index most_counters;  // of any feature
+  KeyTrie trie;
   KeyCell* counters;
 
   /// The value's counter, or a negative number if this pass does not count it.
   HEDGEROW_HOST_DEVICE Index counter_of(Index row, Index feature, float value) const {
     const CountedFeature counted = features[feature - first_feature];
     if (counted.counters == 0 || !rows.counts(row, feature, value)) return -1;
-    const std::uint32_t counter = descend(tries + counted.first_node, counted.nodes, key_of(value)) - counted.nodes;
-    return counter < counted.counters ? counted.first_counter + counter : -1;
+    const std::uint32_t counter = trie.counter_of(feature - first_feature, key_of(value));
+    return counter - counted.first_counter < counted.counters ? Index{counter} : -1;
   }
 
   HEDGEROW_HOST_DEVICE void operator()(Index row, Index feature, float value) const {

@@ -17,7 +17,7 @@ struct CountingLoop<Cpu> {
   static void run(DeviceContext<Cpu>& context, const RowBatch& batch, const Counting<Cpu>& counting) {
     constexpr Index cached_counters = 32768, least_rows = 65536;
     const Index workers = context.backend().workers(), rows = batch.rows, features = length(counting.features);
-    const Index widest = std::ranges::max(counting.features, {}, &CountedFeature::counters).counters;
+    const Index widest = counting.most_counters;
     const Index width =
         batch.is_sparse ? divide_up(features, workers) : std::clamp<Index>(cached_counters / widest, 1, 16);
     const Index groups = divide_up(features, width), wanted = batch.is_sparse ? 1 : 4 * (workers - 1) / groups;

@@ -4,68 +4,42 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
-#include <hedgerow/data/detail/cut_rule.hpp>
+#include <hedgerow/data/detail/found_bins.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// Where a feature's cells and results begin. Each feature has room for one cell more than it can have.
-struct CutRoom {
-  Index first_cell, first_bin;
-};
 
 template <class Source>
 struct ChooseCuts {
   Source write_cells;
   int bins;
-  const CutRoom* rooms;
+  const Index* first_cells;
   KeyCell* cells;
-  CutRule::Scratch* scratch;
-  Quantile* out;
-  int* counts;
+  CellScratch* scratch;
+  BinWriter out;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index feature) const {
-    const CutRoom room = rooms[feature];
-    const Index count = write_cells(feature, cells + room.first_cell);
-    const CutRule rule(std::span<const KeyCell>(cells + room.first_cell, count), bins, scratch + room.first_cell);
-    counts[feature] = rule.write_bins(out + room.first_bin, Source::edges);
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+    const Index first = first_cells[feature], count = write_cells(crew, feature, cells + first);
+    const CutRule<Crew> rule(crew, std::span<const KeyCell>(cells + first, count), bins, scratch + first);
+    out.write(crew, feature, rule, Source::edges);
   }
 };
 
-/// `write_cells(feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of them, and
-/// returns their number. `Source::edges` says where bins may begin. Blocks.
+/// `write_cells(crew, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
+/// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend B, class Source>
-std::vector<std::vector<Quantile>> choose_cuts(DeviceContext<B>& context, const std::vector<Index>& most_cells,
-                                               int bins, const Source& write_cells) {
-  std::vector<CutRoom> rooms = {{0, 0}};
-  for (const Index most : most_cells) {
-    rooms.push_back({rooms.back().first_cell + most + 1, rooms.back().first_bin + lesser<Index>(most, bins)});
-  }
-  const Buffer near_rooms(context, rooms);
-  Buffer<KeyCell, B> cells(context, rooms.back().first_cell);
-  Buffer<CutRule::Scratch, B> scratch(context, cells.size());
-  Buffer<Quantile, B> out(context, rooms.back().first_bin);
-  Buffer<int, B> counts(context, length(most_cells));
-  context.for_each(
-      counts.size(),
-      ChooseCuts<Source>{write_cells, bins, near_rooms.data(), cells.data(), scratch.data(), out.data(), counts.data()},
-      1);
-
-  const std::vector<Quantile> all = context.download(out.span());
-  std::vector<std::vector<Quantile>> found;
-  for (const int count : context.download(counts.span())) {
-    const auto first = all.begin() + rooms[found.size()].first_bin;
-    found.emplace_back(first, first + count);
-  }
-  return found;
-}
-
-/// The cuts after the first, as Cuts takes them.
-inline std::vector<float> inner_cuts(std::span<const Quantile> bins) {
-  std::vector<float> cuts;
-  cuts.reserve(bins.size());
-  for (std::size_t bin = 1; bin < bins.size(); ++bin) cuts.push_back(bins[bin].value);
-  return cuts;
+BinLists choose_cuts(DeviceContext<B>& context, const std::vector<Index>& most_cells, int bins,
+                     const Source& write_cells) {
+  std::vector<Index> starts = {0};
+  for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
+  const Buffer first_cells(context, starts);
+  Buffer<KeyCell, B> cells(context, starts.back());
+  Buffer<CellScratch, B> scratch(context, starts.back());
+  FoundBins<B> found(context, most_cells, bins);
+  CrewLoop<B>::run(
+      context, length(most_cells),
+      ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
+  return found.download();
 }
 
 }  // namespace hedgerow::inline v1::detail

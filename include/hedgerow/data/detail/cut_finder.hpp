@@ -1,114 +1,125 @@
 // One feature's side of the sketch: which ranges of keys to count in each pass, until the cut rule is satisfied.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
-#include <utility>
-#include <vector>
 
-#include <hedgerow/data/detail/cut_rule.hpp>
+#include <hedgerow/data/detail/counting.hpp>
+#include <hedgerow/data/detail/found_bins.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// A cell of an earlier pass. If it was divided, a key's child is `offset + (key >> shift)`.
-struct TrieNode {
-  static constexpr std::uint32_t settled = ~0U;
-  std::uint32_t shift = settled;
-  std::uint32_t offset = 0;
+/// Where a feature stands between two passes.
+struct CutFinder {
+  Index first_cell = 0, cells = 0;
+  Index next_first_cell = 0;  // of the room for the cells that the coming pass leaves
+  Index counters = 0;         // for the coming pass, or zero once the bins are found
+  std::int64_t weight = 0;    // of all its values, once a pass has found it
+  bool changed = false;       // whether the last pass contradicted the one before
 };
 
-/// The place of a key's cell among a trie's nodes and then its counters. A key that earlier passes never saw ends in
-/// the wrong place, which the caller must allow for, but it does end.
-HEDGEROW_HOST_DEVICE inline std::uint32_t descend(const TrieNode* nodes, std::uint32_t node_count, Key key) {
-  std::uint32_t at = 0;
-  while (at < node_count) {
-    const TrieNode node = nodes[at];
-    if (node.shift == TrieNode::settled) break;
-    at = greater(at + 1, node.offset + (key >> node.shift));
+/// Cells in the order of their keys. Those that are too coarse have children, which are the coming pass's counters.
+struct DividedCells {
+  KeyCell* cells;
+  std::uint32_t* children_end;
+
+  HEDGEROW_HOST_DEVICE DividedCells from(Index first) const { return {cells + first, children_end + first}; }
+  HEDGEROW_HOST_DEVICE std::uint32_t first_child(Index cell) const { return cell == 0 ? 0 : children_end[cell - 1]; }
+  HEDGEROW_HOST_DEVICE std::uint32_t children(Index cell) const { return children_end[cell] - first_child(cell); }
+
+  /// An item of the list in which each of `count` cells follows its children. A cell that has any is empty there.
+  HEDGEROW_HOST_DEVICE KeyCell among(const KeyCell* counters, Index count, Index item) const {
+    const Index cell = first_where(0, count, [&](Index i) { return i + children_end[i] >= item; });
+    if (item < cell + children_end[cell]) return counters[item - cell];
+    return children(cell) == 0 ? cells[cell] : KeyCell{};
   }
-  return at;
+};
+
+/// How many low bits of its keys to drop, to divide a cell into as many children as `most` allows.
+HEDGEROW_HOST_DEVICE inline std::uint32_t shift_for(const KeyCell& cell, Index most) {
+  std::uint32_t shift = 0;
+  while ((cell.max >> shift) - (cell.min >> shift) >= most) ++shift;
+  return shift;
 }
 
-class CutFinder {
- public:
-  /// The budget of counters for a pass changes the number of passes, never the cuts.
-  CutFinder(int bins, Index budget) : bins_(bins), budget_(budget) { divide({KeyCell{1, 0, ~Key{0}}}); }
+/// Before a pass, leads the keys of each divided cell to its counters.
+struct GrowTrie {
+  const CutFinder* finders;
+  const CountedFeature* counted;
+  DividedCells all_cells;
+  KeyTrie trie;
 
-  /// One that is done, with no bins.
-  CutFinder() : counters_(0) {}
-
-  std::span<const TrieNode> trie() const { return trie_; }
-  /// Zero once the bins are found.
-  std::uint32_t counters() const { return counters_; }
-  std::span<const Quantile> bins() const { return found_; }
-
-  /// Takes one pass's counters, summed over all ranks. Returns false if they contradict the pass before.
-  [[nodiscard]] bool absorb(std::span<const KeyCell> counters) {
-    if (trie_.size() > 1 && !agrees_with_parents(counters)) return false;
-    std::vector<KeyCell> found_now;
-    std::ranges::copy_if(counters, std::back_inserter(found_now), [](const KeyCell& cell) { return cell.weight != 0; });
-    const std::vector<KeyCell> kept = std::exchange(cells_, std::vector<KeyCell>(cells_.size() + found_now.size()));
-    std::ranges::merge(kept, found_now, cells_.begin(), {}, &KeyCell::min, &KeyCell::min);
-
-    std::vector<CutRule::Scratch> scratch(cells_.size() + 1);
-    const CutRule rule(cells_, bins_, scratch.data());
-    const auto too_coarse = [&](const KeyCell& cell) { return rule.too_coarse(cell); };
-    std::vector<KeyCell> coarse;
-    std::ranges::copy_if(cells_, std::back_inserter(coarse), too_coarse);
-    if (coarse.empty()) {
-      std::vector<Quantile> found(lesser<Index>(bins_, length(cells_)));
-      found.resize(rule.write_bins(found.data()));
-      *this = CutFinder();
-      found_ = std::move(found);
-    } else {
-      std::erase_if(cells_, too_coarse);
-      divide(coarse);
-    }
-    return true;
-  }
-
- private:
-  struct Parent {
-    KeyCell cell;
-    std::uint32_t children;
-  };
-
-  /// Divides each cell by its next few key bits. Half of the budget is shared equally, and half by weight.
-  void divide(const std::vector<KeyCell>& coarse) {
-    trie_.resize(trie_.size() + std::exchange(counters_, 0));
-    parents_.clear();
-    const auto nodes = static_cast<std::uint32_t>(trie_.size());
-    Unsigned128 total = 0;
-    for (const KeyCell& cell : coarse) total += cell.weight;
-    for (const KeyCell& cell : coarse) {
-      const auto by_weight = static_cast<Index>(Unsigned128(budget_) * cell.weight / total);
-      const auto share = greater<Index>(2, (by_weight + budget_ / length(coarse)) / 2);
-      std::uint32_t shift = 0;
-      while ((cell.max >> shift) - (cell.min >> shift) >= share) ++shift;
-      trie_[descend(trie_.data(), nodes, cell.min)] = {shift, nodes + counters_ - (cell.min >> shift)};
-      parents_.push_back({cell, (cell.max >> shift) - (cell.min >> shift) + 1});
-      counters_ += parents_.back().children;
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+    if (counted[feature].counters == 0) return;
+    const DividedCells mine = all_cells.from(finders[feature].first_cell);
+    for (Index cell = crew.lane(); cell < finders[feature].cells; cell += Crew::lanes) {
+      if (mine.children(cell) == 0) continue;
+      trie.divide(feature, mine.cells[cell].min, shift_for(mine.cells[cell], mine.children(cell)),
+                  counted[feature].first_counter + mine.first_child(cell));
     }
   }
+};
 
-  bool agrees_with_parents(std::span<const KeyCell> counters) const {
-    for (const auto& [parent, children] : parents_) {
-      KeyCell whole;
-      for (const KeyCell& child : counters.first(children)) whole.merge(child);
-      if (whole.weight != parent.weight || whole.min != parent.min || whole.max != parent.max) return false;
-      counters = counters.subspan(children);
-    }
-    return true;
+/// After a pass, puts its counters in the place of the cells that they divide. Then it writes the feature's bins, or
+/// divides the cells that are still too coarse.
+struct AbsorbCounters {
+  CutFinder* finders;
+  const CountedFeature* counted;
+  const KeyCell* counters;  // summed over all ranks
+  DividedCells earlier, later;
+  CellScratch* scratch;
+  int bins;
+  Index budget;  // of counters for a pass. It changes the number of passes, never the cuts
+  BinWriter out;
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+    if (counted[feature].counters == 0) return;
+    const CutFinder before = finders[feature];
+    const std::span<const KeyCell> cells = merge(crew, before, counters + counted[feature].first_counter);
+    const CutRule<Crew> rule(crew, cells, bins, scratch + before.next_first_cell);
+
+    CutFinder after{.first_cell = before.next_first_cell, .cells = length(cells), .weight = rule.total()};
+    after.changed = !in_order(crew, cells) || (before.weight != 0 && after.weight != before.weight);
+    if (!after.changed) after.counters = divide(crew, rule, later.from(after.first_cell), after.cells);
+    if (!after.changed && after.counters == 0) out.write(crew, feature, rule, Edges::of_prefixes);
+    if (crew.lane() == 0) finders[feature] = after;
   }
 
-  int bins_ = 0;
-  Index budget_ = 0;
-  std::vector<KeyCell> cells_;  // those that are fine enough so far
-  std::vector<Parent> parents_;
-  std::vector<TrieNode> trie_;
-  std::uint32_t counters_ = 1;
-  std::vector<Quantile> found_;
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE std::span<const KeyCell> merge(const Crew& crew, const CutFinder& finder,
+                                                      const KeyCell* own_counters) const {
+    const DividedCells parents = earlier.from(finder.first_cell);
+    const auto cell_at = [&](Index item) { return parents.among(own_counters, finder.cells, item); };
+    const auto has_weight = [&](Index item) { return cell_at(item).weight != 0; };
+    KeyCell* cells = later.cells + finder.next_first_cell;
+    return std::span<const KeyCell>(cells,
+                                    write_kept(crew, finder.cells + finder.counters, has_weight, cell_at, cells));
+  }
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE static bool in_order(const Crew& crew, std::span<const KeyCell> cells) {
+    return sum_up(crew, length(cells), [&](Index i) { return i > 0 && cells[i - 1].max >= cells[i].min; }).total == 0;
+  }
+
+  /// Half of the budget is shared equally among the coarse cells, and half by weight. Returns the number of children.
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE Index divide(const Crew& crew, const CutRule<Crew>& rule, DividedCells mine, Index count) const {
+    const auto is_coarse = [&](Index i) { return rule.too_coarse(mine.cells[i]); };
+    const Index coarse = sum_up(crew, count, is_coarse).total;
+    if (coarse == 0) return 0;
+    const Index weight = sum_up(crew, count, [&](Index i) { return is_coarse(i) ? mine.cells[i].weight : 0; }).total;
+    const auto children_of = [&](Index i) -> Index {
+      if (!is_coarse(i)) return 0;
+      const KeyCell cell = mine.cells[i];
+      const auto by_weight = static_cast<Index>(Unsigned128(budget) * cell.weight / weight);
+      const std::uint32_t shift = shift_for(cell, greater<Index>(2, (by_weight + budget / coarse) / 2));
+      return (cell.max >> shift) - (cell.min >> shift) + 1;
+    };
+    return lay_out(crew, count, children_of,
+                   [&](Index i, Index, Index end) { mine.children_end[i] = static_cast<std::uint32_t>(end); });
+  }
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -42,16 +42,21 @@ struct DistinctValues {
   std::span<const std::uint64_t> keys;
   const std::int64_t* weights;
 
-  HEDGEROW_HOST_DEVICE Index operator()(Index place, KeyCell* out) const {
-    const auto tag = static_cast<std::uint64_t>(place + 1);
-    Index count = 0;
-    for (Index at = first_where(0, length(keys), [&](Index i) { return keys[i] >> 32 >= tag; });
-         at < length(keys) && keys[at] >> 32 == tag; ++at) {
-      const auto key = static_cast<Key>(keys[at]);
-      if (count == 0 || out[count - 1].min != key) out[count++] = {0, key, key};
-      out[count - 1].weight += weights[at];
-    }
-    return count;
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE Index operator()(const Crew& crew, Index place, KeyCell* out) const {
+    const Index begin = first_of(place), count = first_of(place + 1) - begin;
+    const auto is_new = [&](Index i) { return i == 0 || keys[begin + i] != keys[begin + i - 1]; };
+    const auto cell_from = [&](Index i) {
+      const auto key = static_cast<Key>(keys[begin + i]);
+      KeyCell cell{weights[begin + i], key, key};
+      while (++i < count && !is_new(i)) cell.weight += weights[begin + i];
+      return cell;
+    };
+    return write_kept(crew, count, is_new, cell_from, out);
+  }
+
+  HEDGEROW_HOST_DEVICE Index first_of(Index place) const {
+    return first_where(0, length(keys), [&](Index i) { return static_cast<Index>(keys[i] >> 32) > place; });
   }
 };
 
@@ -92,7 +97,7 @@ class SortedCuts {
   }
 
   /// Collective, after one pass.
-  std::vector<std::vector<Quantile>> finish(int bins) {
+  BinLists finish(int bins) {
     team_.all_reduce(std::span(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()), Reduction::sum);
     team_.all_reduce(weights_.span(), Reduction::sum);
     team_.context().sort(keys_.span(), weights_.span());

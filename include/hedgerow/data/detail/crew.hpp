@@ -1,0 +1,85 @@
+// Work on one feature's list by a crew of threads. A CPU's crew is one thread, and a GPU's is a block.
+//
+// Every lane of a crew makes the same calls of `scan` and `wait`, and of the functions here that take a crew.
+#pragma once
+
+#include <hedgerow/backend/context.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Numbers combined over the lower lanes, and over all. Both start from zero.
+struct Scanned {
+  Index before, total;
+};
+
+struct Greater {
+  HEDGEROW_HOST_DEVICE Index operator()(Index a, Index b) const { return greater(a, b); }
+};
+
+struct Solo {
+  static constexpr Index lanes = 1;
+
+  HEDGEROW_HOST_DEVICE Index lane() const { return 0; }
+
+  template <class Combine>
+  HEDGEROW_HOST_DEVICE Scanned scan(Index mine, Combine) const {
+    return {0, mine};
+  }
+
+  /// Afterwards each lane sees what the others have written.
+  HEDGEROW_HOST_DEVICE void wait() const {}
+};
+
+/// The consecutive items that fall to this lane.
+template <class Crew>
+HEDGEROW_HOST_DEVICE Share share_of(const Crew& crew, Index count) {
+  return {count * crew.lane() / Crew::lanes, count * (crew.lane() + 1) / Crew::lanes, 1};
+}
+
+template <class Crew, class Term>
+HEDGEROW_HOST_DEVICE Scanned sum_up(const Crew& crew, Index count, Term term) {
+  const Share mine = share_of(crew, count);
+  Index sum = 0;
+  for (Index item = mine.begin; item < mine.end; ++item) sum += term(item);
+  return crew.scan(sum, Plus{});
+}
+
+/// Lays items end to end, calling `place(item, begin, end)` for each, and waits. Returns the end of the last.
+template <class Crew, class Size, class Place>
+HEDGEROW_HOST_DEVICE Index lay_out(const Crew& crew, Index count, Size size_of, Place place) {
+  const Share mine = share_of(crew, count);
+  const Scanned sizes = Crew::lanes > 1 ? sum_up(crew, count, size_of) : Scanned{0, 0};
+  Index at = sizes.before;
+  for (Index item = mine.begin; item < mine.end; ++item) {
+    const Index begin = at;
+    at += size_of(item);
+    place(item, begin, at);
+  }
+  crew.wait();
+  return Crew::lanes > 1 ? sizes.total : at;
+}
+
+/// Writes `make(item)` for the items that are kept, in order, and waits. Returns their number.
+template <class Crew, class Keep, class Make, class T>
+HEDGEROW_HOST_DEVICE Index write_kept(const Crew& crew, Index count, Keep keep, Make make, T* out) {
+  return lay_out(crew, count, keep, [&](Index item, Index begin, Index end) {
+    if (end > begin) out[begin] = make(item);
+  });
+}
+
+template <class Job>
+struct SoloJob {
+  Job job;
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const { job(Solo{}, item); }
+};
+
+template <class B>
+struct CrewLoop {
+  /// Calls `job(crew, item)` for each item, on every lane of some crew.
+  template <class Job>
+  static void run(DeviceContext<B>& context, Index count, const Job& job) {
+    context.for_each(count, SoloJob<Job>{job}, 1);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

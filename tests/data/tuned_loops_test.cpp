@@ -1,0 +1,141 @@
+// The tuned loops of sketching and binning against the plain ones.
+#include <array>
+
+#include "support/backend.hpp"
+#include "support/tables.hpp"
+
+namespace tuned_loops_test {
+
+/// Columns take turns at being smooth, constant, two-valued, mostly missing, long-tailed, of a few hundred uneven
+/// levels, spiked among smooth values, and all missing.
+Table varied_table(Index rows, Index features, bool weighted) {
+  Random random(rows);
+  const auto value_of = [&](Index feature) {
+    const float smooth = random.bell().to_float();
+    const std::array values = {smooth,
+                               2.5F,
+                               random.below(4) == 0 ? 1.0F : -0.0F,
+                               random.below(5) == 0 ? smooth : missing,
+                               hr::exp(12 * hr::Real(smooth)).to_float(),
+                               static_cast<float>(random.below(1 + random.below(400))),
+                               random.below(3) == 0 ? smooth : static_cast<float>(random.below(3)),
+                               missing};
+    return values[feature % values.size()];
+  };
+  Table table{features};
+  table.y.resize(rows);
+  for (Index cell = 0; cell < rows * features; ++cell) table.x.push_back(value_of(cell % features));
+  for (Index row = 0; row < rows && weighted; ++row) {
+    table.w.push_back(random.below(10) == 0 ? 0 : hr::exp(5 * random.bell()).to_float());
+  }
+  return table;
+}
+
+template <class B>
+hr::Cuts cuts_of(hr::DeviceContext<B>& context, const hr::InputView& values, const hr::InputView& weights,
+                 int max_bin) {
+  hr::QuantileSketch sketch(context, values.columns(), hr::SketchOptions{.max_bin = max_bin});
+  while (sketch.needs_pass()) sketch.push(values, weights);
+  return sketch.cuts();
+}
+
+/// Both copies of a dense page.
+template <class B>
+std::vector<std::uint8_t> bytes_of(hr::DeviceContext<B>& context, const hr::BinnedMatrix<B>& matrix) {
+  using Bytes = std::span<const std::uint8_t>;
+  const hr::PageView page = matrix.pages()[0].view();
+  std::vector<std::uint8_t> bytes = context.download(Bytes(page.by_row, page.rows * page.layout.row_bytes));
+  for (const hr::FeatureBins& feature : matrix.layout().features()) {
+    if (page.by_column == nullptr) break;
+    const hr::CodeColumn column = page.column(feature);
+    std::ranges::copy(context.download(Bytes(column.first, page.rows * column.stride)), std::back_inserter(bytes));
+  }
+  return bytes;
+}
+
+hr::Cuts every_nth_cut(const hr::Cuts& fine, Index step) {
+  hr::Cuts coarse;
+  for (Index feature = 0; feature < fine.features(); ++feature) {
+    std::vector<float> cuts;
+    for (Index bin = step; bin < hr::detail::length(fine[feature]); bin += step) cuts.push_back(fine[feature][bin]);
+    coarse.add_feature(cuts);
+  }
+  return coarse;
+}
+
+struct Binned {
+  hr::Cuts cuts;
+  std::vector<std::vector<std::uint8_t>> pages;  // by those cuts, and then coarsened
+};
+
+template <class B>
+Binned bin(const typename B::Options& options, const Table& table, int max_bin) {
+  hr::DeviceContext<B> context(options);
+  Binned binned{cuts_of(context, table.view(), table.w, max_bin), {}};
+  const hr::BinnedMatrix<B> fine(context, binned.cuts, table.view());
+  binned.pages.push_back(bytes_of(context, fine));
+  hr::BinnedMatrix<B> coarse(context, fine.layout(), hr::PageShape{});
+  for (const Index step : {Index{2}, Index{17}}) {
+    const hr::Cuts cuts = every_nth_cut(binned.cuts, step);
+    coarse.coarsen(fine, cuts);
+    binned.pages.push_back(bytes_of(context, coarse));
+    EXPECT_TRUE(binned.pages.back() == bytes_of(context, hr::BinnedMatrix<B>(context, cuts, table.view())));
+  }
+  return binned;
+}
+
+std::vector<Tested::Options> tunings() {
+  std::vector<Tested::Options> all = {test_options()};
+#ifdef __CUDACC__
+  for (const Index bytes : {Index{48} << 10, Index{64} << 10}) all.push_back(Tested::Options{.shared_bytes = bytes});
+#endif
+  return all;
+}
+
+struct Shape {
+  Index rows, features;
+  int max_bin;
+  bool weighted;
+};
+
+using TunedBinning = OnBackend;
+
+TEST_F(TunedBinning, GivesThePlainCutsAndPages) {
+  const std::vector<Shape> shapes = {{1, 3, 256, false},     {700, 9, 256, true},     {200003, 1, 256, false},
+                                     {150001, 3, 16, true},  {20011, 13, 256, false}, {9001, 37, 256, true},
+                                     {4500, 300, 64, false}, {30011, 7, 1000, true},  {70001, 8, 4097, false},
+                                     {70001, 2, 65536, true}};
+  for (const Shape& shape : shapes) {
+    SCOPED_TRACE(hr::detail::join(shape.rows, " by ", shape.features, ", max_bin=", shape.max_bin));
+    const Table table = varied_table(shape.rows, shape.features, shape.weighted);
+    const Binned expected = bin<Plain>(test_options(), table, shape.max_bin);
+    for (const Tested::Options& options : tunings()) {
+      const Binned found = bin<Tested>(options, table, shape.max_bin);
+      EXPECT_TRUE(found.cuts == expected.cuts);
+      EXPECT_TRUE(found.pages == expected.pages);
+    }
+  }
+}
+
+TEST_F(TunedBinning, ReadsDoublesByColumnInPlace) {
+  const Table table = varied_table(9001, 11, false);
+  std::vector<double> by_column;
+  for (Index cell = 0; cell < 9001 * table.features; ++cell)
+    by_column.push_back(table.view()(cell % 9001, cell / 9001));
+  const auto near = upload(by_column);
+  const hr::InputView values = hr::column_major(near.data(), 9001, table.features, Tested::memory);
+
+  const Binned expected = bin<Plain>(test_options(), table, 256);
+  EXPECT_TRUE(cuts_of(context(), values, {}, 256) == expected.cuts);
+  EXPECT_TRUE(bytes_of(context(), hr::BinnedMatrix<Tested>(context(), expected.cuts, values)) == expected.pages[0]);
+}
+
+TEST_F(TunedBinning, NamesTheFirstInfiniteValue) {
+  Table table = varied_table(40000, 6, false);
+  const hr::Cuts cuts = cuts_of(context(), table.view(), {}, 256);
+  table.x[30001 * 6 + 4] = table.x[39999 * 6 + 1] = infinite;
+  EXPECT_REFUSED(cuts_of(context(), table.view(), {}, 256), "feature 4", "row 30001");
+  EXPECT_REFUSED(hr::BinnedMatrix<Tested>(context(), cuts, table.view()), "feature 4", "row 30001");
+}
+
+}  // namespace tuned_loops_test
