@@ -81,6 +81,40 @@ TEST_F(CudaRules, ALentStreamIsTheOnlyOneThatIsWaitedFor) {
   EXPECT_EQ(cudaStreamDestroy(lent), cudaSuccess) << "the context must not destroy a stream that it borrowed";
 }
 
+/// Enough for the threads' ring to be used, and to go round several times with a ragged end.
+std::vector<std::uint32_t> long_list(std::uint32_t first) {
+  std::vector<std::uint32_t> items((Index{33} << 20) + 13);
+  std::iota(items.begin(), items.end(), first);
+  return items;
+}
+
+TEST_F(CudaRules, LargeUploadsArriveWholeAndInOrderFromAnyThread) {
+  const auto round_trip = [&](std::uint32_t first) {
+    const std::vector<std::uint32_t> earlier = long_list(first + 7), later = long_list(first);
+    hr::Buffer<std::uint32_t, Tested> near(context(), std::ssize(later));
+    context().copy(earlier.data(), near.size(), near.data());
+    context().copy(later.data(), near.size(), near.data());
+    return download(near.span()) == later;
+  };
+  auto other = std::async(std::launch::async, round_trip, 1U << 30);
+  EXPECT_TRUE(round_trip(0));
+  EXPECT_TRUE(other.get());
+}
+
+TEST_F(CudaRules, ALargeUploadWaitsForNoOtherStream) {
+  const std::vector<std::uint32_t> items = long_list(0);
+  const auto binding = context().bind();
+  Gate gate;
+  ASSERT_EQ(cudaLaunchHostFunc(cudaStreamLegacy, Gate::hold, &gate), cudaSuccess);
+  {
+    Context own;
+    EXPECT_TRUE(own.download(hr::Buffer(own, items).span()) == items);
+  }
+  gate.release.set_value();
+  EXPECT_EQ(cudaStreamSynchronize(cudaStreamLegacy), cudaSuccess);
+  EXPECT_FALSE(gate.timed_out) << "taking or freeing pinned memory synchronised the device";
+}
+
 TEST_F(CudaRules, DeviceMemoryCalledHostMemoryIsRefused) {
   const auto cells = upload<float>({1, 2});
   EXPECT_REFUSED(hr::detail::check_view(context(), hr::row_major(cells.data(), 2, 1), "labels"), "Memory::device");

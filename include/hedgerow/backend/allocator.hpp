@@ -29,10 +29,12 @@ struct MemoryUse {
 
 namespace detail {
 
-/// Holds any allocator, counts its bytes and gives every refusal one form.
+/// Holds any allocator or none, counts its bytes and gives every refusal one form.
 template <class... Stream>
 class AnyAllocator {
  public:
+  AnyAllocator() = default;
+
   template <Allocator<Stream...> A>
     requires(!std::same_as<A, AnyAllocator>)
   AnyAllocator(A allocator) {
@@ -59,6 +61,7 @@ class AnyAllocator {
     std::atomic_ref(use_.current) -= bytes;
   }
 
+  bool empty() const { return !allocate_; }
   MemoryUse use() const { return {std::atomic_ref(use_.current), std::atomic_ref(use_.peak)}; }
 
  private:

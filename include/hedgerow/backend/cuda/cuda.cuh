@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include <cub/device/device_radix_sort.cuh>
@@ -14,6 +13,7 @@
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/cuda/kernels.cuh>
 #include <hedgerow/backend/cuda/memory_pool.cuh>
+#include <hedgerow/backend/cuda/uploader.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
@@ -47,8 +47,7 @@ class Cuda {
   struct Options {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
-    /// Any Allocator. Without one, the context has a pool of its own.
-    std::optional<detail::AnyAllocator<cudaStream_t>> allocator = {};
+    detail::AnyAllocator<cudaStream_t> allocator = {};  ///< Any Allocator. Without one, the context has its own pool.
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
   };
@@ -69,7 +68,7 @@ class Cuda {
                       " is less than any card has: use 49152 or more");
       shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
     }
-    if (!allocator_) allocator_.emplace(detail::MemoryPool(ordinal_));
+    if (allocator_.empty()) allocator_ = detail::MemoryPool::on_gpu(ordinal_);
     if (owns_stream_) {
       detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     } else {
@@ -78,12 +77,14 @@ class Cuda {
       detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
                       "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
     }
+    uploader_.emplace(ordinal_, stream_);
   }
   Cuda(const Cuda&) = delete;
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda() {
     const auto binding = bind();
-    allocator_.reset();  // it may call CUDA as it ends
+    uploader_.reset();
+    allocator_ = detail::AnyAllocator<cudaStream_t>();  // it may call CUDA as it ends
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
@@ -92,7 +93,7 @@ class Cuda {
   const cudaDeviceProp& properties() const { return properties_; }
   Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
   std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
-  MemoryUse memory_use() const { return allocator_->use(); }
+  MemoryUse memory_use() const { return allocator_.use(); }
 
   /// Keep the result while making CUDA calls of your own.
   detail::Binding bind() const { return {driver_, primary_}; }
@@ -106,16 +107,17 @@ class Cuda {
 
   void* allocate(std::size_t bytes) {
     const auto binding = bind();
-    return allocator_->allocate(bytes, stream_);
+    return allocator_.allocate(bytes, stream_);
   }
 
   void deallocate(void* pointer, std::size_t bytes) {
     const auto binding = bind();
-    allocator_->deallocate(pointer, bytes, stream_);
+    allocator_.deallocate(pointer, bytes, stream_);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) {
     const auto binding = bind();
+    if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
   }
 
@@ -236,7 +238,8 @@ class Cuda {
   Index shared_bytes_ = 0;
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
-  std::optional<detail::AnyAllocator<cudaStream_t>> allocator_;
+  detail::AnyAllocator<cudaStream_t> allocator_;
+  std::optional<detail::Uploader> uploader_;
 };
 
 }  // namespace hedgerow::inline v1
