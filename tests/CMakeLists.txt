@@ -36,7 +36,7 @@ endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
 set(cpu_tests_of_models model/one_row_test.cpp)
-hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp)
+hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp data/crew_test.cpp)
 
 hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp

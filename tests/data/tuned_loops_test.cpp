@@ -1,43 +1,7 @@
 // The tuned loops of sketching and binning against the plain ones.
-#include <array>
-
-#include "support/backend.hpp"
-#include "support/tables.hpp"
+#include "data/varied_table.hpp"
 
 namespace tuned_loops_test {
-
-/// Columns take turns at being smooth, constant, two-valued, mostly missing, long-tailed, of a few hundred uneven
-/// levels, spiked among smooth values, and all missing.
-Table varied_table(Index rows, Index features, bool weighted) {
-  Random random(rows);
-  const auto value_of = [&](Index feature) {
-    const float smooth = random.bell().to_float();
-    const std::array values = {smooth,
-                               2.5F,
-                               random.below(4) == 0 ? 1.0F : -0.0F,
-                               random.below(5) == 0 ? smooth : missing,
-                               hr::exp(12 * hr::Real(smooth)).to_float(),
-                               static_cast<float>(random.below(1 + random.below(400))),
-                               random.below(3) == 0 ? smooth : static_cast<float>(random.below(3)),
-                               missing};
-    return values[feature % values.size()];
-  };
-  Table table{features};
-  table.y.resize(rows);
-  for (Index cell = 0; cell < rows * features; ++cell) table.x.push_back(value_of(cell % features));
-  for (Index row = 0; row < rows && weighted; ++row) {
-    table.w.push_back(random.below(10) == 0 ? 0 : hr::exp(5 * random.bell()).to_float());
-  }
-  return table;
-}
-
-template <class B>
-hr::Cuts cuts_of(hr::DeviceContext<B>& context, const hr::InputView& values, const hr::InputView& weights,
-                 int max_bin) {
-  hr::QuantileSketch sketch(context, values.columns(), hr::SketchOptions{.max_bin = max_bin});
-  while (sketch.needs_pass()) sketch.push(values, weights);
-  return sketch.cuts();
-}
 
 /// Both copies of a dense page.
 template <class B>
@@ -71,7 +35,7 @@ struct Binned {
 template <class B>
 Binned bin(const typename B::Options& options, const Table& table, int max_bin) {
   hr::DeviceContext<B> context(options);
-  Binned binned{cuts_of(context, table.view(), table.w, max_bin), {}};
+  Binned binned{sketch_of(context, table.view(), table.w, max_bin), {}};
   const hr::BinnedMatrix<B> fine(context, binned.cuts, table.view());
   binned.pages.push_back(bytes_of(context, fine));
   hr::BinnedMatrix<B> coarse(context, fine.layout(), hr::PageShape{});
@@ -119,22 +83,21 @@ TEST_F(TunedBinning, GivesThePlainCutsAndPages) {
 
 TEST_F(TunedBinning, ReadsDoublesByColumnInPlace) {
   const Table table = varied_table(9001, 11, false);
-  std::vector<double> by_column;
-  for (Index cell = 0; cell < 9001 * table.features; ++cell)
-    by_column.push_back(table.view()(cell % 9001, cell / 9001));
+  std::vector<double> by_column(table.x.size());
+  for (Index cell = 0; cell < std::ssize(by_column); ++cell) by_column[cell] = table.view()(cell % 9001, cell / 9001);
   const auto near = upload(by_column);
   const hr::InputView values = hr::column_major(near.data(), 9001, table.features, Tested::memory);
 
   const Binned expected = bin<Plain>(test_options(), table, 256);
-  EXPECT_TRUE(cuts_of(context(), values, {}, 256) == expected.cuts);
+  EXPECT_TRUE(sketch_of(context(), values, {}, 256) == expected.cuts);
   EXPECT_TRUE(bytes_of(context(), hr::BinnedMatrix<Tested>(context(), expected.cuts, values)) == expected.pages[0]);
 }
 
 TEST_F(TunedBinning, NamesTheFirstInfiniteValue) {
   Table table = varied_table(40000, 6, false);
-  const hr::Cuts cuts = cuts_of(context(), table.view(), {}, 256);
+  const hr::Cuts cuts = sketch_of(context(), table.view(), {}, 256);
   table.x[30001 * 6 + 4] = table.x[39999 * 6 + 1] = infinite;
-  EXPECT_REFUSED(cuts_of(context(), table.view(), {}, 256), "feature 4", "row 30001");
+  EXPECT_REFUSED(sketch_of(context(), table.view(), {}, 256), "feature 4", "row 30001");
   EXPECT_REFUSED(hr::BinnedMatrix<Tested>(context(), cuts, table.view()), "feature 4", "row 30001");
 }
 

@@ -43,7 +43,9 @@ class CheckedData {
   InputView weights() const { return weights_of(0, shape_.rows); }
 
   /// Whether reading the rows again costs no more than the values that are read.
-  bool in_place() const { return !data_->batches && data_->features.dense() && data_->features.memory() == B::memory; }
+  bool in_place() const {
+    return data_ != nullptr && !data_->batches && data_->features.dense() && data_->features.memory() == B::memory;
+  }
 
   Targets targets() const { return targets_.targets(); }
   detail::TargetColumns<B>& target_columns() { return targets_; }

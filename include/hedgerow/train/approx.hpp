@@ -27,9 +27,10 @@ struct UpdateHessian {
   HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
     Real sum = 0;
     for (Index k = 0; k < gradients.columns; ++k) sum += gradients(row, k).hessian;
-    const float earlier = summed[row].hessian;
-    summed[row].hessian = max(sum, 0).to_float();
-    return std::bit_cast<Key>(earlier) == std::bit_cast<Key>(summed[row].hessian) ? 0 : 1;
+    const float hessian = max(sum, 0).to_float();
+    if (std::bit_cast<Key>(summed[row].hessian) == std::bit_cast<Key>(hessian)) return 0;
+    summed[row].hessian = hessian;
+    return 1;
   }
 };
 

@@ -13,9 +13,8 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) binning_kernel(Fea
   const Binner<B>& binner = work.binner;
   const Index feature = tiles.feature();
   const FeatureBins bins = binner.layout.features[feature];
-  Key* cuts = tiles.table<Key>();
-  tiles.for_each_entry(
-      bins.codes, [&](unsigned code) { cuts[code * tiles.stride()] = binner.layout.cuts[bins.first_cell + code]; });
+  const FeatureTable<Key> cuts = tiles.table<Key>();
+  tiles.for_each_entry(bins.codes, [&](unsigned code) { cuts[code] = binner.layout.cuts[bins.first_cell + code]; });
   __syncthreads();
 
   const auto load = [&](Index row) { return binner.batch.dense(row, feature); };
@@ -23,7 +22,7 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) binning_kernel(Fea
     const Key key = key_of(value);
     unsigned code = 1;
     for (unsigned range = bins.codes - 1; range > 1; range -= range / 2) {
-      if (cuts[(code + range / 2) * tiles.stride()] <= key) code += range / 2;
+      if (cuts[code + range / 2] <= key) code += range / 2;
     }
     if (is_missing(value)) code = 0;
     binner.check(row, feature, bins, value, code);
@@ -34,9 +33,9 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) binning_kernel(Fea
 template <class Code>
 HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) coarsening_kernel(FeatureTiles tiles, CoarsenCodes work) {
   const FeatureBins from = work.fine.layout.features[tiles.feature()], to = work.coarse.features[tiles.feature()];
-  Code* coarse_codes = tiles.table<Code>();
+  const FeatureTable<Code> coarse_codes = tiles.table<Code>();
   tiles.for_each_entry(from.codes, [&](unsigned code) {
-    coarse_codes[code * tiles.stride()] = static_cast<Code>(work.table[from.first_cell + code] - to.first_cell);
+    coarse_codes[code] = static_cast<Code>(work.table[from.first_cell + code] - to.first_cell);
   });
   __syncthreads();
 
@@ -45,7 +44,7 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) coarsening_kernel(
   const unsigned shift = from.offset % 2 * 8, mask = from.wide() ? 0xffff : 0xff;
   const auto load = [&](Index row) -> unsigned { return pairs[row * (work.fine.layout.row_bytes / 2)]; };
   tiles.for_each_row(load, [&](Index row, unsigned pair) {
-    const unsigned code = coarse_codes[(pair >> shift & mask) * tiles.stride()];
+    const unsigned code = coarse_codes[pair >> shift & mask];
     store_code(work.rows + row * work.coarse.row_bytes + to.offset, code, sizeof(Code) > 1 && to.wide());
   });
 }

@@ -16,10 +16,11 @@ class GlobalCounters {
   /// Bounds that are out of date only cost an atomic, so one load does for both.
   __device__ void add(std::uint32_t counter, Key key, std::int64_t weight) const {
     KeyCell& cell = counters_[counter];
-    const uint2 bounds = __ldcg(reinterpret_cast<const uint2*>(&cell.min));
+    const cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device> both(*reinterpret_cast<std::uint64_t*>(&cell.min));
+    const std::uint64_t bounds = both.load(cuda::memory_order_relaxed);
     Cuda::atomic_add(&cell.weight, weight);
-    if (key < bounds.x) atomicMin(&cell.min, key);
-    if (key > bounds.y) atomicMax(&cell.max, key);
+    if (key < static_cast<Key>(bounds)) atomicMin(&cell.min, key);
+    if (key > bounds >> 32) atomicMax(&cell.max, key);
   }
 
   __device__ void flush() const {}
@@ -38,21 +39,21 @@ class SharedCounters {
 
   __device__ SharedCounters(const FeatureTiles& tiles, std::span<KeyCell> totals)
       : tiles_(tiles), totals_(totals), cells_(tiles.table<Cell>()) {
-    tiles.for_each_entry(totals.size(), [&](unsigned counter) { cell(counter) = Cell{0, ~Key{0}, 0}; });
+    tiles.for_each_entry(totals.size(), [&](unsigned counter) { cells_[counter] = Cell{0, ~Key{0}, 0}; });
     __syncthreads();
   }
 
   __device__ void add(std::uint32_t counter, Key key, std::int64_t weight) const {
-    const std::int64_t sum = weight + atomicAdd(&cell(counter).weight, static_cast<std::uint32_t>(weight));
-    atomicMin(&cell(counter).min, key);
-    atomicMax(&cell(counter).max, key);
+    const std::int64_t sum = weight + atomicAdd(&cells_[counter].weight, static_cast<std::uint32_t>(weight));
+    atomicMin(&cells_[counter].min, key);
+    atomicMax(&cells_[counter].max, key);
     if (sum >> 32 != 0) Cuda::atomic_add(&totals_[counter].weight, sum >> 32 << 32);
   }
 
   __device__ void flush() const {
     __syncthreads();
     tiles_.for_each_entry(totals_.size(), [&](unsigned counter) {
-      const Cell mine = cell(counter);
+      const Cell mine = cells_[counter];
       if (mine.min > mine.max) return;
       Cuda::atomic_add(&totals_[counter].weight, std::int64_t{mine.weight});
       atomicMin(&totals_[counter].min, mine.min);
@@ -61,11 +62,9 @@ class SharedCounters {
   }
 
  private:
-  __device__ Cell& cell(unsigned counter) const { return cells_[counter * tiles_.stride()]; }
-
   const FeatureTiles& tiles_;
   std::span<KeyCell> totals_;
-  Cell* cells_;
+  FeatureTable<Cell> cells_;
 };
 
 /// Atomics on one address queue, so a thread sums each run of equal values before it adds them.

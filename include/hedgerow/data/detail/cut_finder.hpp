@@ -103,7 +103,8 @@ struct AbsorbCounters {
     return sum_up(crew, length(cells), [&](Index i) { return i > 0 && cells[i - 1].max >= cells[i].min; }).total == 0;
   }
 
-  /// Half of the budget is shared equally among the coarse cells, and half by weight. Returns the number of children.
+  /// A quarter of the budget is shared equally among the coarse cells, and the rest by weight. Returns the number of
+  /// children.
   template <class Crew>
   HEDGEROW_HOST_DEVICE Index divide(const Crew& crew, const CutRule<Crew>& rule, DividedCells mine, Index count) const {
     const auto is_coarse = [&](Index i) { return rule.too_coarse(mine.cells[i]); };
@@ -114,7 +115,7 @@ struct AbsorbCounters {
       if (!is_coarse(i)) return 0;
       const KeyCell cell = mine.cells[i];
       const auto by_weight = static_cast<Index>(Unsigned128(budget) * cell.weight / weight);
-      const std::uint32_t shift = shift_for(cell, greater<Index>(2, (by_weight + budget / coarse) / 2));
+      const std::uint32_t shift = shift_for(cell, greater<Index>(2, (3 * by_weight + budget / coarse) / 4));
       return (cell.max >> shift) - (cell.min >> shift) + 1;
     };
     return lay_out(crew, count, children_of,

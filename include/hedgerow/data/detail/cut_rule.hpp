@@ -71,8 +71,7 @@ class CutRule {
   /// `out` has room for the number of cells or of bins, whichever is less.
   HEDGEROW_HOST_DEVICE int write_bins(BinStart* out, ScaledWeight* marks, Edges edges = Edges::of_prefixes) const {
     const Index count = write_targets(marks);
-    for (Index k = crew_.lane(); k < count; k += Crew::lanes) marks[k] = edge_near(marks[k], edges);
-    crew_.wait();
+    turn_into_edges(marks, count, edges);
 
     const auto edge = [&](Index k) { return static_cast<Index>(marks[k]); };
     const auto is_new = [&](Index k) { return edge(k) < length(cells_) && (k == 0 || edge(k) != edge(k - 1)); };
@@ -155,9 +154,20 @@ class CutRule {
     return needed.total;
   }
 
+  /// Replaces each target by the number of the cell at which its bin begins.
+  HEDGEROW_HOST_DEVICE void turn_into_edges(Weight* targets, Index count, Edges edges) const {
+    const Share mine = share_of(crew_, count);
+    for (Index k = mine.begin, cell = 0; k < mine.end; ++k) {
+      const auto holds_target = [&](Index i) { return below(i + 1) > targets[k]; };
+      if (k == mine.begin) cell = first_where(0, length(cells_), holds_target);
+      while (!holds_target(cell)) ++cell;
+      targets[k] = edge_near(targets[k], cell, edges);
+    }
+    crew_.wait();
+  }
+
   /// The nearer end of the widest key prefix around the target that holds one value or at most a quarter of a bin.
-  HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Edges edges) const {
-    const Index cell = first_where(0, length(cells_), [&](Index i) { return below(i + 1) > target; });
+  HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Index cell, Edges edges) const {
     const bool alone = edges == Edges::of_cells || 4 * scaled(cells_[cell].weight) > bin_;
     Index first = alone ? cell : 0, last = alone ? cell + 1 : length(cells_);
     while (last - first > 1 && 4 * (below(last) - below(first)) > bin_) {

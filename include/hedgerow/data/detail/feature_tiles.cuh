@@ -9,6 +9,18 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// The tables of a tile's features are interleaved in shared memory, so that the lanes of a warp use different banks.
+template <class Entry>
+struct FeatureTable {
+  Entry* first;
+  unsigned stride;
+
+  __device__ Entry& operator[](unsigned entry) const {
+    const unsigned place = entry * stride;
+    return first[place];
+  }
+};
+
 class FeatureTiles {
  public:
   static constexpr int threads = 1024;
@@ -23,7 +35,7 @@ class FeatureTiles {
     const Index blocks = Index{gpu.properties().multiProcessorCount} * (tiles_ > 8 ? 4 : 1);
     const Index least_rows = Index{16} * threads / width_;  // fewer are not worth a table
     slice_rows_ = greater(least_rows, divide_up(rows, greater<Index>(1, blocks / tiles_)));
-    const Index slices = greater<Index>(1, divide_up(rows, slice_rows_));
+    const auto slices = greater<Index>(1, divide_up(rows, slice_rows_));
     shape_ = Cuda::Shape{tiles_ * slices, threads, static_cast<std::size_t>(width_ * bytes_each)};
   }
 
@@ -33,15 +45,11 @@ class FeatureTiles {
   /// The last tile may have threads without a feature. They repeat the last one, and are given no rows.
   __device__ Index feature() const { return lesser(column(), features_ - 1); }
 
-  /// The features' tables are interleaved, so that the lanes of a warp use different banks. This is the distance
-  /// between the entries of one.
-  __device__ unsigned stride() const { return width_; }
-
-  /// The first entry of this thread's table, in shared memory.
+  /// That of this thread's feature.
   template <class Entry>
-  __device__ Entry* table() const {
+  __device__ FeatureTable<Entry> table() const {
     extern __shared__ std::uint32_t feature_tables[];
-    return reinterpret_cast<Entry*>(feature_tables) + threadIdx.x % width_;
+    return {reinterpret_cast<Entry*>(feature_tables) + threadIdx.x % width_, width_};
   }
 
   /// Divides the entries of a feature's table among its threads.

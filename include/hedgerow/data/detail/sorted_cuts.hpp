@@ -49,7 +49,7 @@ struct DistinctValues {
     const auto cell_from = [&](Index i) {
       const auto key = static_cast<Key>(keys[begin + i]);
       KeyCell cell{weights[begin + i], key, key};
-      while (++i < count && !is_new(i)) cell.weight += weights[begin + i];
+      for (Index tie = i + 1; tie < count && !is_new(tie); ++tie) cell.weight += weights[begin + tie];
       return cell;
     };
     return write_kept(crew, count, is_new, cell_from, out);
