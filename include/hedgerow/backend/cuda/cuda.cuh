@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include <cub/device/device_radix_sort.cuh>
@@ -13,22 +12,12 @@
 
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/cuda/launcher.cuh>
+#include <hedgerow/backend/cuda/memory_pool.cuh>
+#include <hedgerow/backend/cuda/uploader.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
-
-/// cudaMalloc and cudaFree would synchronise the whole device.
-struct StreamOrderedAllocator {
-  void* allocate(std::size_t bytes, cudaStream_t stream) {
-    void* pointer = nullptr;
-    const cudaError_t status = cudaMallocAsync(&pointer, bytes, stream);
-    if (status != cudaErrorMemoryAllocation) check_cuda(status, "allocating");
-    if (status != cudaSuccess) cudaGetLastError();
-    return status == cudaSuccess ? pointer : nullptr;
-  }
-  void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
-};
 
 inline int choose_gpu(std::optional<int> requested) {
   int visible = 0;
@@ -58,7 +47,7 @@ class Cuda {
   struct Options {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
-    detail::AnyAllocator<cudaStream_t> allocator = detail::StreamOrderedAllocator{};  ///< Any Allocator.
+    detail::AnyAllocator<cudaStream_t> allocator = {};  ///< Any Allocator. Without one, the context has its own pool.
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
   };
@@ -79,6 +68,7 @@ class Cuda {
                       " is less than any card has: use 49152 or more");
       shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
     }
+    if (allocator_.empty()) allocator_ = detail::MemoryPool::on_gpu(ordinal_);
     if (owns_stream_) {
       detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     } else {
@@ -87,12 +77,14 @@ class Cuda {
       detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
                       "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
     }
+    uploader_.emplace(ordinal_, stream_);
   }
   Cuda(const Cuda&) = delete;
   Cuda& operator=(const Cuda&) = delete;
   ~Cuda() {
     const auto binding = bind();
-    std::ignore = detail::AnyAllocator<cudaStream_t>(std::move(allocator_));  // a lent one may call CUDA as it ends
+    uploader_.reset();
+    allocator_ = detail::AnyAllocator<cudaStream_t>();  // it may call CUDA as it ends
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
@@ -125,6 +117,7 @@ class Cuda {
 
   void copy(void* to, const void* from, std::size_t bytes) {
     const auto binding = bind();
+    if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
   }
 
@@ -246,6 +239,7 @@ class Cuda {
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
   detail::AnyAllocator<cudaStream_t> allocator_;
+  std::optional<detail::Uploader> uploader_;
 };
 
 }  // namespace hedgerow::inline v1
