@@ -1,4 +1,6 @@
 #include <cfenv>
+#include <filesystem>
+#include <fstream>
 #include <latch>
 #include <set>
 
@@ -89,6 +91,24 @@ TEST(Cpu, TakesOnlyTheCoresThatItMayUse) {
     ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
     EXPECT_EQ(Context().backend().workers(), 1);
   }).join();
+}
+
+TEST(Cpu, TakesNoMoreCoresThanAnyOfItsControlGroupsQuotas) {
+  const std::filesystem::path root = testing::TempDir() + hr::detail::join("quota-", getpid());
+  const auto cores_after = [&](const char* file, const char* text) {
+    std::filesystem::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text;
+    return hr::detail::quota_cores(root.string());
+  };
+  EXPECT_EQ(cores_after("sys/fs/cgroup/cpu.max", "max 100000\n"), INT_MAX);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/cpu.max", "900000 100000\n"), 9);
+  EXPECT_EQ(cores_after("proc/self/cgroup", "1:cpu:/other\n0::/job/step\n"), 9);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/job/step/cpu.max", "700000 100000\n"), 7);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/job/cpu.max", "250000 100000\n"), 3);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"), 3);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"), 3);
+  EXPECT_EQ(cores_after("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n"), 1);
+  std::filesystem::remove_all(root);
 }
 
 TEST(Cpu, RefusesWhatWouldChangeResults) {

@@ -49,10 +49,8 @@ Binned bin(const typename B::Options& options, const Table& table, int max_bin) 
 }
 
 std::vector<Tested::Options> tunings() {
-  std::vector<Tested::Options> all = {test_options()};
-#ifdef __CUDACC__
-  for (const Index bytes : {Index{48} << 10, Index{64} << 10}) all.push_back(Tested::Options{.shared_bytes = bytes});
-#endif
+  std::vector<Tested::Options> all = lesser_options();
+  all.push_back(test_options());
   return all;
 }
 

@@ -26,7 +26,10 @@ inline std::vector<Tested::Options> lesser_options() {
 #else
 using Tested = hr::Cpu;
 inline Tested::Options test_options() { return {.threads = 3}; }
-inline std::vector<Tested::Options> lesser_options() { return {Tested::Options{.threads = 1}}; }
+inline std::vector<Tested::Options> lesser_options() {
+  return {Tested::Options{.threads = 1, .vectors = hr::Vectors::portable},
+          Tested::Options{.threads = 7, .vectors = hr::Vectors::avx2}};
+}
 #endif
 
 /// The same device under another name, for which no loop is tuned.

@@ -78,6 +78,37 @@ TEST_F(Splits, RoundingDoesNotSplitAPureNode) {
   EXPECT_FALSE(best(cells).rule.splits());
 }
 
+TEST_F(Splits, TunedLoopsAgreeOnNearTiesHugeSumsAndEveryRule) {
+  hr::DeviceContext<Plain> plain(test_options());
+  std::vector<std::unique_ptr<Context>> tuned;
+  for (const Tested::Options& options : lesser_options()) tuned.push_back(std::make_unique<Context>(options));
+  tuned.push_back(std::make_unique<Context>(test_options()));
+  const std::vector<hr::Regularisation> rules = {
+      hr::Regularisation{.lambda = 0, .min_child_weight = 0}, hr::Regularisation{.alpha = 300},
+      hr::Regularisation{.min_child_weight = 60}, hr::Regularisation{.max_delta_step = 0.5},
+      hr::Regularisation{.gamma = 2000}};
+  const std::vector<int> bins(12, 40);
+  Random random(8);
+  for (int trial = 0; trial < 100; ++trial) {
+    // Every feature has the same cells, some in another order, and then one unit of gradient is moved.
+    const std::int64_t unit = std::int64_t{1} << trial % 4 * 15, mean = random.below(3) * 500;
+    Cells feature(41), cells;
+    for (Cell& cell : feature) {
+      const std::int64_t rows = random.below(8);
+      cell = {{(random.below(201) - 100 + mean) * rows * unit, rows * unit}};
+    }
+    for (std::size_t copy = 0; copy < bins.size(); ++copy) {
+      if (random.below(3) == 0) std::swap(feature[random.below(41)], feature[random.below(41)]);
+      const int moved = random.below(2);
+      feature[random.below(41)][0] += moved;
+      feature[random.below(41)][0] -= moved;
+      cells.insert(cells.end(), feature.begin(), feature.end());
+    }
+    const auto expected = evaluate(plain, bins, cells, rules[trial % 5]);
+    for (const auto& on : tuned) ASSERT_TRUE(evaluate(*on, bins, cells, rules[trial % 5]) == expected) << trial;
+  }
+}
+
 TEST_F(Splits, TunedAndPlainLoopsFindWhatTryingEverySplitDoes) {
   hr::DeviceContext<Plain> plain(test_options());
   for (const auto& bins : row_shapes()) {

@@ -88,6 +88,12 @@ class InputView {
     return doubles_ ? static_cast<float>(static_cast<const double*>(data_)[at]) : static_cast<const float*>(data_)[at];
   }
 
+  /// Asks a CPU to fetch a cell that will soon be read.
+  void prefetch(Index row, Index column) const {
+    const auto element_bytes = static_cast<Index>(doubles_ ? sizeof(double) : sizeof(float));
+    __builtin_prefetch(static_cast<const char*>(data_) + (row * row_stride_ + column * column_stride_) * element_bytes);
+  }
+
   /// The rows [first, first + count).
   InputView slice(Index first, Index count) const {
     InputView part = *this;

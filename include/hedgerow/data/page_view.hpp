@@ -41,12 +41,16 @@ struct PageView {
                                                                       : 0;
   }
 
-  /// Looks first where the cell would be if the row's entries were spread evenly, which often saves fetching the
-  /// others.
+  /// Where a cell would be in a sparse row whose entries were spread evenly.
+  HEDGEROW_HOST_DEVICE Index likely_entry(Index cell, Index begin, Index end) const {
+    const float share = static_cast<float>(cell) / static_cast<float>(layout.cells);
+    return begin + static_cast<Index>(share * static_cast<float>(end - begin));
+  }
+
+  /// Looks there first, which often saves fetching the row's other entries.
   HEDGEROW_HOST_DEVICE Index first_entry_from(Index cell, Index begin, Index end) const {
     if (begin == end) return end;
-    const float share = static_cast<float>(cell) / static_cast<float>(layout.cells);
-    const Index guess = detail::lesser(end - 1, begin + static_cast<Index>(share * static_cast<float>(end - begin)));
+    const Index guess = detail::lesser(end - 1, likely_entry(cell, begin, end));
     const Index low = detail::greater(begin, guess - 1), high = detail::lesser(end - 1, guess + 1);
     const auto reached = [&](Index at) { return cells[at] >= cell; };
     const bool before = reached(low), after = !reached(high);

@@ -14,9 +14,9 @@
 #include <utility>
 #include <vector>
 
-#include <sched.h>
 #include <unistd.h>
 
+#include <hedgerow/backend/cpu/cores.hpp>
 #include <hedgerow/core/errors.hpp>
 
 namespace hedgerow::inline v1 {
@@ -30,14 +30,6 @@ concept Executor = requires(E executor, int count, const std::function<void(int)
 };
 
 namespace detail {
-
-/// Launchers and containers often confine a process to fewer cores than the machine has.
-inline int usable_cores() {
-#ifdef __linux__
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
 
 /// Holds any executor, or none.
 struct AnyExecutor {

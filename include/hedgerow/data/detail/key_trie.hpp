@@ -12,6 +12,11 @@ struct alignas(8) TrieNode {
   static constexpr std::uint32_t settled = ~0U;
   std::uint32_t shift = settled;
   std::uint32_t offset = 0;
+
+  /// It is after this node, which is `at`, whatever the key.
+  HEDGEROW_HOST_DEVICE std::uint32_t child(std::uint32_t at, Key key) const {
+    return greater(at + 1, offset + (key >> shift % 32));
+  }
 };
 
 /// Its nodes are a root for each feature and then the counters of each pass that has ended. This pass's counters are
@@ -26,7 +31,7 @@ struct KeyTrie {
     while (at < size) {
       const TrieNode node = nodes[at];
       if (node.shift == TrieNode::settled) break;
-      at = greater(at + 1, node.offset + (key >> node.shift));
+      at = node.child(at, key);
     }
     return at;
   }

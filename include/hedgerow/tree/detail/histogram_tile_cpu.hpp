@@ -160,7 +160,6 @@ class alignas(64) CpuTile {
                        std::uint32_t rows, std::uint64_t* __restrict cells, Prefetcher& next,
                        std::integer_sequence<int, K...>) {
     for (std::uint32_t at = 0; at < rows; next.step())
-#pragma GCC unroll 2
       for (const std::uint32_t end = lesser(rows, at + step_rows); at < end; ++at) {
         const std::uint64_t value = values[at];
         const std::uint32_t fours[2] = {static_cast<std::uint32_t>(codes[at]),

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <numeric>
 #include <utility>
 
 #include <hedgerow/tree/detail/partition.hpp>
@@ -89,45 +90,77 @@ class PartitionLoop<Cpu> {
     for (std::uint32_t at = piece.begin; at < piece.end; ++at) ids[rows[at]] = id;
   }
 
-  /// Calls `visit(row, left)`.
-  template <class Visit>
-  static void for_each_side(const PartitionWork& work, NodeRows rows, Piece piece, Visit visit) {
+  /// Writes 1 for each of the piece's rows that goes left. Nothing here waits for an earlier row, so their loads
+  /// overlap.
+  static void find_sides(const PartitionWork& work, const std::uint32_t* __restrict rows, const Piece& piece,
+                         std::uint8_t* __restrict sides) {
+    const std::uint32_t count = piece.end - piece.begin;
     const SplitRule rule = work.routes[piece.node].rule;
-    if (work.page.sparse() || rule.kind != SplitKind::threshold) {
-      for (std::uint32_t at = piece.begin; at < piece.end; ++at) visit(rows[at], work.sends_left(piece.node, rows[at]));
+    const PageView page = work.page;
+    const FeatureBins bins = page.layout.features[rule.feature];
+    const std::uint32_t* set = work.sets + piece.node * page.layout.set_words;
+    if (page.sparse()) {
+      for (std::uint32_t at = 0; at < count; ++at) {
+        __builtin_prefetch(page.row_starts + rows[lesser(at + 32, count - 1)]);
+        const Index* later = page.row_starts + rows[lesser(at + 16, count - 1)];
+        __builtin_prefetch(page.cells + page.likely_entry(bins.first_cell, later[0], later[1]));
+        sides[at] = rule.sends_left(page.code(rows[at], bins), set);
+      }
       return;
     }
+    const CodeColumn codes = page.column(bins);
+    const auto each = [&](auto goes_left) {
+      if (codes.wide) {
+        for (std::uint32_t at = 0; at < count; ++at) sides[at] = goes_left(codes[rows[at]]);
+      } else {
+        for (std::uint32_t at = 0; at < count; ++at) sides[at] = goes_left(codes.first[rows[at] * codes.stride]);
+      }
+    };
+    if (rule.kind != SplitKind::threshold) return each([=](int code) { return rule.sends_left(code, set); });
     // One comparison serves, since subtracting 1 can make the missing code the highest.
-    const CodeColumn codes = work.codes_for(rule);
     const unsigned lowest = rule.missing_left ? 0 : 1, left_codes = rule.code + 1 - lowest;
-    for (std::uint32_t at = piece.begin; at < piece.end; ++at) {
-      const std::uint32_t row = rows[at];
-      visit(row, codes[row] - lowest < left_codes);
-    }
+    each([=](unsigned code) { return code - lowest < left_codes; });
   }
 
-  static void place_in_children(const PartitionWork& work, const NodeRows& rows, const Piece& piece) {
+  /// The piece's rows, which at the root are counted out into `room`.
+  static const std::uint32_t* rows_of(const NodeRows& rows, const Piece& piece, std::uint32_t* room) {
+    if (rows.list != nullptr) return rows.list + piece.begin;
+    std::iota(room, room + (piece.end - piece.begin), piece.begin);
+    return room;
+  }
+
+  static void place_in_children(const PartitionWork& work, const NodeRows& list, const Piece& piece) {
+    std::uint32_t room[piece_rows];
+    std::uint8_t sides[piece_rows];
+    const std::uint32_t* rows = rows_of(list, piece, room);
+    find_sides(work, rows, piece, sides);
     const Route route = work.routes[piece.node];
     const std::uint32_t ids[2] = {work.id_of_child(route.right), work.id_of_child(route.left)};
     auto* positions = work.to.as<std::uint32_t>();
-    for_each_side(work, rows, piece, [&](std::uint32_t row, bool left) { positions[row] = ids[left]; });
+    for (std::uint32_t at = 0, count = piece.end - piece.begin; at < count; ++at) {
+      __builtin_prefetch(positions + rows[lesser(at + 32, count - 1)], 1);
+      positions[rows[at]] = ids[sides[at]];
+    }
   }
 
-  void list_in_children(const PartitionWork& work, const NodeRows& rows, const Piece& piece) {
-    std::uint32_t lefts[piece_rows], rights[piece_rows];
-    std::size_t left_count = 0, right_count = 0;
-    for_each_side(work, rows, piece, [&](std::uint32_t row, bool left) {
-      lefts[left_count] = rights[right_count] = row;
-      left_count += static_cast<std::size_t>(left);
-      right_count += static_cast<std::size_t>(!left);
-    });
+  void list_in_children(const PartitionWork& work, const NodeRows& list, const Piece& piece) {
+    std::uint32_t room[piece_rows], lefts[piece_rows], rights[piece_rows];
+    std::uint8_t sides[piece_rows];
+    const std::uint32_t* rows = rows_of(list, piece, room);
+    find_sides(work, rows, piece, sides);
+    const std::size_t count = piece.end - piece.begin;
+    std::size_t left_count = 0;
+    for (std::size_t at = 0; at < count; ++at) {
+      lefts[left_count] = rights[at - left_count] = rows[at];
+      left_count += sides[at];
+    }
     const Route route = work.routes[piece.node];
-    const auto append = [&](std::int32_t child, const std::uint32_t* moved, std::uint32_t count) {
-      const std::uint32_t earlier = Cpu::atomic_add(&work.children[child].count, count);
-      std::copy_n(moved, count, spare_.data() + work.place_in(piece.node, child, earlier, count));
+    const auto append = [&](std::int32_t child, const std::uint32_t* moved, std::uint32_t size) {
+      const std::uint32_t earlier = Cpu::atomic_add(&work.children[child].count, size);
+      std::copy_n(moved, size, spare_.data() + work.place_in(piece.node, child, earlier, size));
     };
     append(route.left, lefts, static_cast<std::uint32_t>(left_count));
-    append(route.right, rights, static_cast<std::uint32_t>(right_count));
+    append(route.right, rights, static_cast<std::uint32_t>(count - left_count));
   }
 
   Cpu* cpu_;

@@ -1,6 +1,7 @@
 // Ruling out, with vector instructions, the splits of a node that cannot be its best.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -38,28 +39,50 @@ class Screen {
 
   /// Whether any split may be as good as the best so far. `below` has the sum of the present values up to each code.
   bool passes_any(const Totals<n>* below, int codes) const {
-    const Totals<n> missing = totals_ - below[codes - 1];
-    const Screen local = *this;
     std::uint64_t passed = 0;
-    for (int code = 0; code < codes; ++code) passed |= local.passes(below[code]);
-    if (missing == Totals<n>{}) return passed != 0;
-    for (int code = 0; code < codes; ++code) passed |= local.passes(below[code] + missing);
+    for_each_split(below, codes, [&passed, bar = bar_](int, double numerator, double denominator) {
+      passed |= static_cast<std::uint64_t>(!(numerator < bar * denominator));
+    });
     return passed != 0;
   }
 
-  /// Zero if the split with these sums on its left is sure to be worse.
-  std::uint64_t passes(const Totals<n>& left) const {
-    const auto [numerator, denominator] = ceiling(left);
-    const bool divides = (left[S::weight] > 0) & (left[S::weight] < totals_[S::weight]);
-    return out_of_range(left) | static_cast<std::uint64_t>(divides & !(numerator + 0x1p-900 < bar_ * denominator));
+  /// Writes, for each code, the higher ceiling of the splits after it.
+  void find_ceilings(const Totals<n>* below, int codes, double* ceilings) const {
+    std::fill_n(ceilings, codes, 0);
+    for_each_split(below, codes, [ceilings](int code, double numerator, double denominator) {
+      const double ceiling = numerator / denominator;
+      ceilings[code] = std::bit_cast<double>(greater(bits_of(ceiling), bits_of(ceilings[code])));  // a NaN is highest
+    });
   }
 
-  std::pair<double, double> ceiling(const Totals<n>& totals) const {
-    const Doubles left = in_doubles(totals);
-    return GainCeiling<C>::of(criterion_, left, whole_ - left, info_);
-  }
+  bool passes(double ceiling) const { return !(ceiling < bar_); }
 
  private:
+  /// Calls `visit(code, numerator, denominator)` without a branch. A split with an empty side has a ceiling of zero,
+  /// and one whose sums are too large for `in_doubles` an infinite one.
+  template <class Visit>
+  void for_each_split(const Totals<n>* below, int codes, Visit visit) const {
+    const Screen local = *this;
+    const Totals<n> missing = totals_ - below[codes - 1];
+    for (int side = 0; side < (missing == Totals<n>{} ? 1 : 2); ++side) {
+      const Totals<n> added = side == 0 ? Totals<n>{} : missing;
+      for (int code = 0; code < codes; ++code) {
+        const Totals<n> totals = below[code] + added;
+        const Doubles left = local.in_doubles(totals);
+        const auto [numerator, denominator] =
+            GainCeiling<C>::of(local.criterion_, left, local.whole_ - left, local.info_);
+        const bool divides = (totals[S::weight] > 0) & (totals[S::weight] < local.totals_[S::weight]);
+        visit(code, pick(divides, numerator + 0x1p-900, 0),  // which outweighs what underflow can lose
+              pick(divides, pick(out_of_range(totals) == 0, denominator, 0), 1));
+      }
+    }
+  }
+
+  static double pick(bool first, double a, double b) {
+    const std::uint64_t mask = 0 - static_cast<std::uint64_t>(first);
+    return std::bit_cast<double>((bits_of(a) & mask) | (bits_of(b) & ~mask));
+  }
+
   /// Before AVX-512 no instruction converts 64-bit integers, but smaller ones can be added to a double's own bits.
   Doubles in_doubles(const Totals<n>& totals) const {
     constexpr double zero = 0x1.8p52;

@@ -9,13 +9,20 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// A worker's room for the codes of one feature.
+template <int N>
+struct ScanScratch {
+  Totals<N>*below, *derived;
+  double* ceilings;
+};
+
 /// The features of one node, in turn.
 template <class S, class C, bool Screened = HasCeiling<C, S::channels>>
 class NodeScan {
   static constexpr int n = S::channels;
 
  public:
-  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, Totals<n>* /*scratch*/)
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, const ScanScratch<n>&)
       : search_(search), node_(node) {}
 
   Split<n> operator()(Index feature, const Totals<n>* cells) const { return search_.best_split(node_, feature, cells); }
@@ -31,8 +38,13 @@ class NodeScan<S, C, true> {
   static constexpr int n = S::channels;
 
  public:
-  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors vectors, Totals<n>* scratch)
-      : search_(search), node_(node), vectors_(vectors), below_(scratch), screen_(search, node) {}
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors vectors, const ScanScratch<n>& scratch)
+      : search_(search),
+        node_(node),
+        vectors_(vectors),
+        below_(scratch.below),
+        ceilings_(scratch.ceilings),
+        screen_(search, node) {}
 
   Split<n> operator()(Index feature, const Totals<n>* cells) {
     const int codes = search_.layout.features[feature].codes;
@@ -48,31 +60,16 @@ class NodeScan<S, C, true> {
  private:
   /// The most promising split is tried first, which raises the bar for the others.
   Split<n> judge_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
-    const Totals<n> present = below_[codes - 1], missing = search_.nodes[node_].totals - present;
-    const bool has_missing = !(missing == Totals<n>{});
+    vectorised(vectors_, [this, codes] { screen_.find_ceilings(below_, codes, ceilings_); });
     const auto judge = [&](Judge<S, C>& by, int code) {
-      search_.scan(by, cells, code, code + 1, below_[greater(code - 1, 0)], present);
+      search_.scan(by, cells, code, code + 1, below_[greater(code - 1, 0)], below_[codes - 1]);
       screen_.raise_to(by.best().gain);
     };
-    const auto for_each_passing = [&](auto visit) {
-      for (int code = 0; code < codes; ++code) {
-        if (code > 0 && cells[code] == Totals<n>{}) continue;
-        if (screen_.passes(below_[code]) != 0) visit(code, below_[code]);
-        if (has_missing && screen_.passes(below_[code] + missing) != 0) visit(code, below_[code] + missing);
-      }
-    };
-
     Judge<S, C> in_order = search_.judge(node_, feature), trial = in_order;
-    double highest = 0;
-    int first = 0;
-    for_each_passing([&](int code, const Totals<n>& left) {
-      const auto [numerator, denominator] = screen_.ceiling(left);
-      if (numerator <= highest * denominator) return;
-      highest = numerator / denominator;
-      first = code;
-    });
-    judge(trial, first);
-    for_each_passing([&](int code, const Totals<n>&) { judge(in_order, code); });
+    judge(trial, static_cast<int>(std::max_element(ceilings_, ceilings_ + codes) - ceilings_));
+    for (int code = 0; code < codes; ++code) {
+      if (screen_.passes(ceilings_[code]) && (code == 0 || !(cells[code] == Totals<n>{}))) judge(in_order, code);
+    }
     return in_order.best();
   }
 
@@ -80,6 +77,7 @@ class NodeScan<S, C, true> {
   Index node_;
   Vectors vectors_;
   Totals<n>* below_;
+  double* ceilings_;
   Screen<S, C> screen_;
 };
 
@@ -96,10 +94,12 @@ struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
     const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1, divide_up(cells, 4096));
     const Index room = round_up(search.layout.most_codes, 8);
     Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
+    Buffer<double, Cpu> ceilings(context, room * cpu.workers());
 
     cpu.for_each_task(built * parts, [&](Index task, int worker) {
       const Index node = task / parts, sibling = paired ? built + node : node, part = task % parts;
-      Totals<N>* mine = scratch.data() + 2 * room * worker;
+      Totals<N>* totals = scratch.data() + 2 * room * worker;
+      const ScanScratch<N> mine{totals, totals + room, ceilings.data() + room * worker};
       NodeScan<S, C> scan(search, node, cpu.vectors(), mine), scan_sibling(search, sibling, cpu.vectors(), mine);
       for (Index slot = slots * part / parts, end = slots * (part + 1) / parts; slot < end; ++slot) {
         const Index feature = search.limits.lists(node, slot);
@@ -110,7 +110,7 @@ struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
         candidates[sibling * slots + slot] = {};
         if (!search.scans(sibling, other)) continue;
         const Index first = search.first_cell(slot, other);
-        Totals<N>* derived = pending.kept ? pending.derived + node * cells + first : mine + room;
+        Totals<N>* derived = pending.kept ? pending.derived + node * cells + first : mine.derived;
         derive(cpu.vectors(), pending.parent_histograms + pending.parents[node] * cells + first,
                search.histograms + node * cells + first, search.layout.features[other].codes, derived);
         candidates[sibling * slots + slot] = scan_sibling(other, derived);

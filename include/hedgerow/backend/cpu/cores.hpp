@@ -1,0 +1,55 @@
+// How many cores a process may use. Launchers and containers often allow fewer than the machine has.
+#pragma once
+
+#include <climits>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <thread>
+
+#include <sched.h>
+
+#include <hedgerow/core/config.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The start of a file of the kernel's, or nothing.
+inline std::string small_file(const std::string& path) {
+  std::FILE* file = std::fopen(path.c_str(), "r");
+  if (file == nullptr) return {};
+  std::string text(4096, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), file));
+  std::fclose(file);
+  return text;
+}
+
+/// From a quota and its period, rounded up. Anything else, such as "max" or -1, is no limit.
+inline int cores_in_quota(const std::string& text) {
+  char* rest = nullptr;
+  const Index quota = std::strtol(text.c_str(), &rest, 10), period = std::strtol(rest, nullptr, 10);
+  return quota > 0 && period > 0 ? static_cast<int>(lesser<Index>(1 + (quota - 1) / period, INT_MAX)) : INT_MAX;
+}
+
+/// The least CPU quota of the process's control group and of those above it. `root` stands for the file system's.
+inline int quota_cores(const std::string& root = {}) {
+  const std::string groups = root + "/sys/fs/cgroup", lines = small_file(root + "/proc/self/cgroup").insert(0, 1, '\n');
+  int cores =
+      cores_in_quota(small_file(groups + "/cpu/cpu.cfs_quota_us") + small_file(groups + "/cpu/cpu.cfs_period_us"));
+  const std::size_t line = lines.find("\n0::/");
+  std::string group = line == std::string::npos ? "" : lines.substr(line + 4, lines.find('\n', line + 1) - line - 4);
+  for (;; group.resize(group.rfind('/'))) {
+    cores = lesser(cores, cores_in_quota(small_file(groups + group + "/cpu.max")));
+    if (group.empty()) return cores;
+  }
+}
+
+inline int usable_cores() {
+  auto cores = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+  cores = lesser(cores, quota_cores());
+#endif
+  return greater(1, cores);
+}
+
+}  // namespace hedgerow::inline v1::detail
