@@ -77,9 +77,9 @@ struct BinningLoop<Cpu> : PlainBinningLoop<Cpu> {
     // Two tasks must not write one line of the cache, so each takes whole rows unless they are very long.
     constexpr Index task_features = 16 * ValueBlock::most_features;
     const Index parts = divide_up(batch.columns, task_features),
-                tasks = divide_up(batch.rows, ValueBlock::most_rows) * parts;
-    Buffer<BlockBinner, Cpu> binners(context, lesser<Index>(cpu.workers(), tasks));
-    cpu.for_each_task(tasks, [&](Index task, int worker) {
+                count = divide_up(batch.rows, ValueBlock::most_rows) * parts;
+    Buffer<BlockBinner, Cpu> binners(context, lesser<Index>(cpu.workers(), count));
+    cpu.for_each_task(count, [&](Index task, int worker) {
       const Index first = task % parts * task_features, end = lesser(batch.columns, first + task_features);
       for (Index feature = first; feature < end; feature += ValueBlock::most_features)
         binners.data()[worker].bin(work, task / parts * ValueBlock::most_rows, feature, cpu.vectors());
