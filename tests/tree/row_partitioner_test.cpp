@@ -17,6 +17,8 @@ std::vector<std::uint32_t> ids_in(hr::DeviceContext<B>& context, hr::Positions p
 template <class B>
 class Comparison {
  public:
+  hr::EllpackPage<B>& page() { return page_; }
+
   Comparison(hr::DeviceContext<B>& context, const CodedTable& coded)
       : context_(context),
         coded_(coded),
@@ -132,6 +134,18 @@ TEST_F(Partitions, HoldForMoreIdsThanTwoBytesAndMoreTilesThanBlocks) {
   for (const Tested::Options& options : lesser_options()) {
     Context lesser(options);
     Comparison(lesser, deep).grow(18, true, true);
+  }
+}
+
+TEST_F(Partitions, OfAWidePageMayReadAColumnCopy) {
+  for (const auto& bins : {row_shapes()[3], row_shapes()[5]}) {
+    const CodedTable coded(3001, bins);
+    Comparison comparison(context(), coded);
+    comparison.page().keep_columns_within(33);
+    EXPECT_EQ(comparison.page().view().by_column, nullptr);
+    comparison.page().keep_columns_within(96);
+    EXPECT_NE(comparison.page().view().by_column, nullptr);
+    comparison.grow(7, true, false);
   }
 }
 

@@ -23,6 +23,25 @@ struct Share {
 
 namespace detail {
 
+/// Asks a GPU to bring the address into its cache. A CPU finds such streams by itself.
+HEDGEROW_HOST_DEVICE inline void fetch_soon([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
+template <class Functor>
+concept FetchesAhead = requires(const Functor functor, Index item) { functor.fetch_ahead(item); };
+
+/// A functor's loads cannot pass the stores of its last item, so one that streams may ask for its next beforehand.
+template <class Functor>
+HEDGEROW_HOST_DEVICE void look_ahead([[maybe_unused]] const Functor& functor, [[maybe_unused]] Index item,
+                                     [[maybe_unused]] Index end) {
+  if constexpr (FetchesAhead<Functor>) {
+    if (item < end) functor.fetch_ahead(item);
+  }
+}
+
 /// Walks a share of a table's cells, numbered row by row, without a division for each.
 struct GridWalk {
   HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)

@@ -32,7 +32,10 @@ struct EachItem {
   Functor functor;
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
     const Functor local = functor;  // no store can alias a local, so its fields stay in registers
-    for (Index item = share.begin; item < share.end; item += share.step) local(item);
+    for (Index item = share.begin; item < share.end; item += share.step) {
+      look_ahead(local, item + share.step, share.end);
+      local(item);
+    }
   }
 };
 

@@ -63,6 +63,11 @@ class BinnedMatrix {
     for (std::size_t p = 0; p < pages_.size(); ++p) pages_[p].coarsen(fine.pages_[p], layout_, table.data());
   }
 
+  /// As a page's.
+  void keep_columns_within(Index row_bytes) {
+    for (EllpackPage<B>& page : pages_) page.keep_columns_within(row_bytes);
+  }
+
   Index rows() const { return rows_; }
   const BinLayout<B>& layout() const { return layout_; }
   std::span<const EllpackPage<B>> pages() const { return pages_; }

@@ -98,6 +98,16 @@ class EllpackPage {
     copy_to_columns(0, rows_);
   }
 
+  /// Also keeps the codes by column if a dense row has at most so many bytes. That speeds up partitioning, which reads
+  /// one code of each row. Rows of up to 32 bytes always are.
+  void keep_columns_within(Index row_bytes) {
+    if (row_bytes <= column_limit_) return;
+    column_limit_ = row_bytes;
+    if (sparse() || by_column_.size() > 0) return;
+    size_columns();
+    copy_to_columns(0, filled_);
+  }
+
   Index rows() const { return rows_; }
 
   /// How many rows are still to be appended.
@@ -120,14 +130,19 @@ class EllpackPage {
             by_column_.size() > 0 ? reinterpret_cast<const std::uint8_t*>(by_column_.data()) : nullptr};
   }
 
-  /// Partitioning reads one code of each row. Without a column copy that costs as much as a histogram of a narrow page;
-  /// on a wider one it is a small part of the work, and not worth twice the memory.
   void clear_dense() {
+    by_row_.resize(rows_ * layout_.view().row_bytes / sizeof(Word));
+    context_->fill(by_row_.span(), 0);
+    size_columns();
+  }
+
+  /// Without a column copy, partitioning a narrow page costs as much as its histograms. On a wider one it is a small
+  /// part of the work, and not worth twice the memory.
+  void size_columns() {
     const LayoutView& layout = layout_.view();
     const Index used = layout.narrow_features + 2 * (detail::length(layout.features) - layout.narrow_features);
-    by_row_.resize(rows_ * layout.row_bytes / sizeof(Word));
-    by_column_.resize(layout.row_bytes > 32 ? 0 : detail::divide_up(rows_ * detail::round_up(used, 2), sizeof(Word)));
-    context_->fill(by_row_.span(), 0);
+    by_column_.resize(
+        layout.row_bytes > column_limit_ ? 0 : detail::divide_up(rows_ * detail::round_up(used, 2), sizeof(Word)));
   }
 
   void copy_to_columns(Index first, Index count) {
@@ -170,7 +185,7 @@ class EllpackPage {
 
   DeviceContext<B>* context_;
   BinLayout<B> layout_;
-  Index rows_, first_row_, filled_ = 0;
+  Index rows_, first_row_, filled_ = 0, column_limit_ = 32;
   Buffer<Word, B> by_row_{*context_}, by_column_{*context_};
   Buffer<Index, B> row_starts_{*context_};
   Buffer<std::uint32_t, B> cells_{*context_};

@@ -65,6 +65,12 @@ struct PointwiseGradient {
   MatrixView<const float> labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
+
+  HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const {
+    fetch_soon(&margins(row, 0));
+    fetch_soon(&labels(row, 0));
+  }
+
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     gradients(row, 0) = loss.gradient(margins(row, 0), labels(row, 0));
   }

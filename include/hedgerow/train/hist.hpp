@@ -111,7 +111,13 @@ struct Hist {
   template <Backend B>
   struct Bins {
     BinnedMatrix<B> matrix;
-    const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>&) { return matrix; }
+
+    /// Each further output partitions the rows again, so a column copy may take as much as its margins and gradients.
+    const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+      matrix.keep_columns_within(32 + (gradients.columns - 1) * Index{sizeof(float) + sizeof(GradientPair)});
+      return matrix;
+    }
+
     const BinLayout<B>& layout() const { return matrix.layout(); }
   };
 

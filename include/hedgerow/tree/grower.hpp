@@ -93,7 +93,7 @@ class Grower {
     detail::require(detail::length(margins) == rows, "the tree has ", rows, " rows, not ", margins.size());
     for (RowPartitioner<B>& partitioner : partitioners_) {
       const Positions positions = partitioner.positions();
-      context().for_each(positions.rows, detail::AddLeafValue{records_.data(), positions, margins.data()});
+      context().for_each_share(positions.rows, detail::AddLeafValue{records_.data(), positions, margins.data()});
       margins = margins.subspan(positions.rows);
     }
   }

@@ -82,6 +82,8 @@ struct QuantiseRow {
   Guess<S::channels> guess;
   Quantised<S::channels>* out;
 
+  HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(rows.gradients + row); }
+
   HEDGEROW_HOST_DEVICE Survey<S::channels> operator()(Index row) const {
     const Sums<S::channels> values = rows(row);
     Quantised<S::channels> rounded;

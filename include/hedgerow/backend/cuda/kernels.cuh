@@ -16,15 +16,6 @@ inline constexpr int block_threads = 256;
 __device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
 __device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
 
-/// For launch bounds: as many blocks of a multiprocessor as are wanted, unless the card cannot hold their threads.
-constexpr int blocks_that_fit([[maybe_unused]] int threads, int wanted) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
-  return lesser(wanted, 1024 / threads);
-#else
-  return wanted;
-#endif
-}
-
 /// A kernel that is launched with `awaits` may be set up while the one before it still runs, which saves a microsecond
 /// or two. It must touch global memory only under this condition. That is always true, but the compiler cannot tell,
 /// and so cannot move a load that it takes for constant above the wait.
@@ -57,7 +48,10 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   if (!await_earlier_kernels()) return;
   T partial = identity;
 #pragma unroll 4
-  for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) partial = combine(partial, map(item));
+  for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) {
+    look_ahead(map, item + threads_in_grid(), count);
+    partial = combine(partial, map(item));
+  }
   partial = Reduce(storage).Reduce(partial, combine);
   if (threadIdx.x == 0) out[blockIdx.x] = partial;
 }

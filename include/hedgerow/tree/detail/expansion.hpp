@@ -113,7 +113,20 @@ struct AddLeafValue {
   const TreeNode* records;
   Positions positions;
   float* margins;
-  HEDGEROW_HOST_DEVICE void operator()(Index row) const { margins[row] += records[positions[row]].value; }
+
+  /// Four rows are read before any is written, so that their loads overlap.
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const AddLeafValue local = *this;
+    Index row = share.begin;
+    for (; row + 3 * share.step < share.end; row += 4 * share.step) {
+      float sums[4];
+      for (int k = 0; k < 4; ++k) sums[k] = local.sum(row + k * share.step);
+      for (int k = 0; k < 4; ++k) local.margins[row + k * share.step] = sums[k];
+    }
+    for (; row < share.end; row += share.step) local.margins[row] = local.sum(row);
+  }
+
+  HEDGEROW_HOST_DEVICE float sum(Index row) const { return margins[row] + records[positions[row]].value; }
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -166,7 +166,7 @@ class PartitionBlock {
 
 /// The last block to finish closes the segments.
 template <class Block>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads, blocks_that_fit(block_threads, 5))
+HEDGEROW_KERNEL void __launch_bounds__(block_threads, 4)
     partition_kernel(PartitionWork work, ListLengths lengths, std::uint32_t* list) {
   if (!await_earlier_kernels()) return;
   Block block(work);

@@ -121,11 +121,11 @@ struct SweepDeal {
     return __shfl_sync(whole_warp, steps, __ffs(__ballot_sync(whole_warp, blocks <= hands)) - 1);
   }
 
-  /// A block that is half a step ahead of the average waits. It gives up soon, since the others may not even be
+  /// A block that is a quarter of a step ahead of the average waits. It gives up soon, since the others may not even be
   /// running.
   __device__ void keep_pace(std::uint32_t step, std::uint32_t blocks, std::uint32_t& seen) const {
     if (threadIdx.x == 0) {
-      for (int tries = 0; tries < 12 && step * blocks > seen + blocks / 2; ++tries) {
+      for (int tries = 0; tries < 12 && step * blocks > seen + blocks / 4; ++tries) {
         if (tries > 0) __nanosleep(100);
         seen =
             cuda::atomic_ref<std::uint32_t, cuda::thread_scope_device>(*steps_taken).load(cuda::memory_order_relaxed);
