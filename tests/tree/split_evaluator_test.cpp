@@ -68,6 +68,16 @@ TEST_F(Splits, TiesGoToTheLowestFeatureThenCodeThenMissingLeft) {
   EXPECT_EQ(evaluate(context(), std::vector(100, 2), many, {})[0].rule, (hr::SplitRule{1, 1, true}));
 }
 
+TEST_F(Splits, AFeatureWhosePresentValuesHaveNoWeightIsNotSplit) {
+  for (const int codes : {3, 20, 400}) {
+    Cells cells(codes);
+    cells[0] = {{0, 12}};
+    cells[1] = {{-9, -5}};
+    cells[2] = {{9, 3}};
+    EXPECT_FALSE(best(cells, {}).rule.splits()) << codes;
+  }
+}
+
 TEST_F(Splits, RoundingDoesNotSplitAPureNode) {
   Random random(4);
   Cells cells(256);
@@ -91,11 +101,12 @@ TEST_F(Splits, TunedLoopsAgreeOnNearTiesHugeSumsAndEveryRule) {
   Random random(8);
   for (int trial = 0; trial < 100; ++trial) {
     // Every feature has the same cells, some in another order, and then one unit of gradient is moved.
-    const std::int64_t unit = std::int64_t{1} << trial % 4 * 15, mean = random.below(3) * 500;
+    const std::int64_t unit = std::int64_t{1} << trial % 4 * 15, mean = std::int64_t{500} * random.below(3);
     Cells feature(41), cells;
     for (Cell& cell : feature) {
       const std::int64_t rows = random.below(8);
-      cell = {{(random.below(201) - 100 + mean) * rows * unit, rows * unit}};
+      const std::int64_t hessian = trial % 7 == 0 ? rows - 3 : rows;  // a custom loss may make some negative
+      cell = {{(random.below(201) - 100 + mean) * rows * unit, hessian * unit}};
     }
     for (std::size_t copy = 0; copy < bins.size(); ++copy) {
       if (random.below(3) == 0) std::swap(feature[random.below(41)], feature[random.below(41)]);

@@ -60,7 +60,7 @@ inline int value_bins(int max_bin) {
 }  // namespace detail
 
 /// A one-pass summary that merges and prunes would depend on the order of the rows. This takes a census, and then the
-/// features in groups, counting those with many values and sorting the others. Its memory does not grow with the rows.
+/// features in groups, counting those with many values and sorting the others. Its memory keeps to a budget.
 template <Backend B>
 class QuantileSketch {
  public:

@@ -47,10 +47,10 @@ struct HostAllocator {
 class Cpu {
  public:
   struct Options {
-    int threads = 0;                    ///< The size of the context's own pool; 0 is one for each usable core.
-    detail::AnyExecutor executor = {};  ///< Any Executor, to use instead of that pool.
-    detail::AnyAllocator<> allocator = detail::HostAllocator{};  ///< Any Allocator.
-    Vectors vectors = Vectors::avx512;  ///< The widest to use, if the CPU has them. It never changes a result.
+    int threads = 0;                        ///< The size of the context's own pool; 0 is one for each usable core.
+    detail::AnyExecutor executor = {};      ///< Any Executor, to use instead of that pool.
+    detail::AnyAllocator<> allocator = {};  ///< Any Allocator, to use instead of aligned `new`.
+    Vectors vectors = Vectors::avx512;      ///< The widest to use, if the CPU has them. It never changes a result.
   };
 
   static constexpr Memory memory = Memory::host;
@@ -61,6 +61,7 @@ class Cpu {
         vectors_(std::min(options.vectors, detail::widest_vectors())) {
     detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
                     " is out of range: use 1 to 4096, or 0 for every core");
+    if (allocator_.empty()) allocator_ = detail::HostAllocator{};
     if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }

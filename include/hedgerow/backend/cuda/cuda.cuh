@@ -45,8 +45,8 @@ inline void check_attributes(const cudaPointerAttributes& found, Memory claimed,
 class Cuda {
  public:
   struct Options {
-    std::optional<int> ordinal = {};          ///< As in Device.
-    std::optional<cudaStream_t> stream = {};  ///< A stream to borrow. Without one, the context creates its own.
+    std::optional<int> ordinal = {};                    ///< As in Device.
+    std::optional<cudaStream_t> stream = {};            ///< To borrow for the context's life, instead of creating one.
     detail::AnyAllocator<cudaStream_t> allocator = {};  ///< Any Allocator. Without one, the context has its own pool.
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
@@ -68,15 +68,15 @@ class Cuda {
                       " is less than any card has: use 49152 or more");
       shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
     }
-    if (allocator_.empty()) allocator_ = detail::MemoryPool::on_gpu(ordinal_);
-    if (owns_stream_) {
-      detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
-    } else {
+    if (!owns_stream_) {
       stream_ = *options.stream;
       CUcontext owner = nullptr;
       detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
                       "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
     }
+    if (allocator_.empty()) allocator_ = detail::MemoryPool::on_gpu(ordinal_);
+    if (owns_stream_)
+      detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     uploader_.emplace(ordinal_, stream_);
   }
   Cuda(const Cuda&) = delete;

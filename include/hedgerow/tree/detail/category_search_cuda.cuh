@@ -25,7 +25,7 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   const Totals<N>* cells = search.cells_of(node, slot);
   const auto end_of = [&](int at) { return at < codes ? SplitKind::lowest : SplitKind::highest; };
   constexpr std::uint64_t absent = UINT64_MAX;  // a NaN, which no key is
-  for (int at = threadIdx.x; at < 2 * codes; at += block_threads) {
+  for (auto at = static_cast<int>(threadIdx.x); at < 2 * codes; at += block_threads) {
     const int code = at % codes;
     const bool present = code > 0 && cells[code][S::weight] > 0;
     category_keys[at] = present ? rank_category(search, node, cells[code], code, end_of(at)).key : absent;
@@ -36,7 +36,7 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   const Judge<S, C> fresh = search.judge(node, feature);
   Split<N> mine;
   Merit merit;
-  for (int at = threadIdx.x; at < 2 * codes; at += block_threads) {
+  for (auto at = static_cast<int>(threadIdx.x); at < 2 * codes; at += block_threads) {
     const int code = at % codes;
     const std::uint64_t* keys = category_keys + (at - code);
     if (at > 0 && keys[code] == absent) continue;

@@ -14,51 +14,46 @@ __device__ inline uint4 twisted(uint4 w, unsigned word_twist) {
   return w;
 }
 
-/// For a tile of 32 adjacent bytes. Two lanes share a row. If it has only 16 bytes each takes its own, and the tile's
+/// A lane's half of a tile of 32 adjacent bytes. If a row has only 16, each lane takes its own row, and the tile's
 /// halves are copies.
-template <class Tile, int N>
-class RowReader : public TileCells<Tile, N, 2> {
-  using Cells = TileCells<Tile, N, 2>;
+struct HalfRow {
+  uint4 codes;
+  TileValues values;
 
- public:
-  static constexpr int rows_ahead = 1;
-
-  struct Row {
-    uint4 codes;
-    typename Cells::Values values;
-  };
-
-  using Cells::Cells;
-
-  __device__ Row load(std::uint32_t row) const {
-    const PageView& page = this->work_.page;
-    const std::size_t start = std::size_t{row} * static_cast<std::uint32_t>(page.layout.row_bytes);
-    return {__ldg(reinterpret_cast<const uint4*>(page.by_row + byte_in_row(16 * (threadIdx.x % 2)) + start)),
-            this->values_of(row)};
+  __device__ static unsigned byte_in_row(const TileShape& shape, unsigned tile, unsigned in_tile) {
+    return shape.first_byte + 32 * tile + (in_tile & (16 * shape.lanes - 1));
   }
 
- protected:
-  __device__ unsigned byte_in_row(unsigned in_tile) const {
-    return this->shape_.first_byte + 32 * this->index_ + (in_tile & (16 * this->shape_.lanes - 1));
+  __device__ static uint4 load(const PageView& page, const TileShape& shape, unsigned tile, std::uint32_t row) {
+    const std::size_t start = std::size_t{row} * static_cast<std::uint32_t>(page.layout.row_bytes);
+    return __ldg(
+        reinterpret_cast<const uint4*>(page.by_row + byte_in_row(shape, tile, 16 * (threadIdx.x % 2)) + start));
   }
 };
 
 /// 32 one-byte features.
 template <int N>
-class RowTile : public RowReader<RowTile<N>, N> {
-  using Cells = RowReader<RowTile, N>;
+class RowTile : public TileCells<RowTile<N>, N, 2> {
+  using Cells = TileCells<RowTile, N, 2>;
 
  public:
+  using Row = HalfRow;
+  static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 32;
 
-  using Cells::Cells;
+  __device__ RowTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+      : Cells(work, shape, index) {}
+
+  __device__ Row load(std::uint32_t row) const {
+    return {Row::load(this->work_.page, this->shape_, this->index_, row), this->values_of(row)};
+  }
 
   __device__ Index first_cell(unsigned slot) const {
-    const Index stored = this->byte_in_row(slot);
+    const Index stored = Row::byte_in_row(this->shape_, this->index_, slot);
     return stored < this->shape_.end_slot ? this->work_.page.layout.stored[stored].first_cell : -1;
   }
 
-  __device__ void add(const typename Cells::Row& row) {
+  __device__ void add(const Row& row) {
     const unsigned twist = threadIdx.x / 2 % 16, half = threadIdx.x % 2;
     const uint4 w = twisted(row.codes, twist / 4);
     const unsigned words[4] = {w.x, w.y, w.z, w.w};
@@ -93,22 +88,29 @@ class RowTile : public RowReader<RowTile<N>, N> {
 
 /// 16 two-byte features.
 template <int N>
-class WideRowTile : public RowReader<WideRowTile<N>, N> {
-  using Cells = RowReader<WideRowTile, N>;
+class WideRowTile : public TileCells<WideRowTile<N>, N, 2> {
+  using Cells = TileCells<WideRowTile, N, 2>;
 
  public:
+  using Row = HalfRow;
+  static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 16;
 
-  using Cells::Cells;
+  __device__ WideRowTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+      : Cells(work, shape, index) {}
+
+  __device__ Row load(std::uint32_t row) const {
+    return {Row::load(this->work_.page, this->shape_, this->index_, row), this->values_of(row)};
+  }
 
   __device__ Index first_cell(unsigned slot) const {
     const Index narrow = this->shape_.first_slot,
-                stored = narrow + this->byte_in_row(2 * slot) / 2 - divide_up(narrow, 2);
+                stored = narrow + Row::byte_in_row(this->shape_, this->index_, 2 * slot) / 2 - divide_up(narrow, 2);
     return stored >= narrow && stored < this->shape_.end_slot ? this->work_.page.layout.stored[stored].first_cell : -1;
   }
 
   /// The first tile may begin with one-byte codes, which are kept within its cells and never read.
-  __device__ void add(const typename Cells::Row& row) {
+  __device__ void add(const Row& row) {
     const unsigned twist = threadIdx.x / 2 % 8, half = threadIdx.x % 2;
     const uint4 w = twisted(row.codes, twist / 2);
     const unsigned words[4] = {w.x, w.y, w.z, w.w};
@@ -133,10 +135,11 @@ class GatherTile : public TileCells<GatherTile<N>, N, lesser(N, 2)> {
 
   struct Row {
     unsigned code;
-    typename Cells::Values values;
+    TileValues values;
   };
 
-  using Cells::Cells;
+  __device__ GatherTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+      : Cells(work, shape, index) {}
 
   /// A lane without a feature repeats the last one, into cells that are never read.
   __device__ void begin(Index node) {
@@ -179,10 +182,11 @@ class SparseTile : public TileCells<SparseTile<N>, N, lesser(N, 2)> {
 
   struct Row {
     Index begin, end;
-    typename Cells::Values values;
+    TileValues values;
   };
 
-  using Cells::Cells;
+  __device__ SparseTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+      : Cells(work, shape, index) {}
 
   __device__ Index first_cell(unsigned /*slot*/) const { return Index{this->index_} * this->shape_.codes; }
 
@@ -197,10 +201,10 @@ class SparseTile : public TileCells<SparseTile<N>, N, lesser(N, 2)> {
       std::uint32_t entries[at_once];
 #pragma unroll
       for (int k = 0; k < at_once; ++k)
-        entries[k] = __ldg(this->work_.page.cells + lesser(first + k * lanes, row.end - 1));
+        entries[k] = __ldg(this->work_.page.cells + lesser(first + Index{k} * lanes, row.end - 1));
 #pragma unroll
       for (int k = 0; k < at_once; ++k) {
-        if (first + k * lanes >= row.end) break;
+        if (first + Index{k} * lanes >= row.end) break;
         const Index code = this->work_.cell_in(this->node_, entries[k]) - first_cell(0);
         if (code >= 0 && code < this->shape_.codes) Cells::add({static_cast<unsigned>(code)}, {0}, row.values);
       }

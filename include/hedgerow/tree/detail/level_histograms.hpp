@@ -32,7 +32,7 @@ class LevelHistograms {
     may_list_ = 2 * listed_cells_ <= layout().cells;  // or it would send more than subtraction does
     if (may_list_) {
       const Index size = listing_size(columns_.pages(), layout(), per_node, HistogramCosts::in(B::memory));
-      listing_size_ = team_.all_reduce(size, Reduction::min);
+      listing_size_ = team_.all_reduce(size, Reduction::max);  // the rank with the most rows sets the pace
     }
     listing_ = may_list_ && listing_size_ == 1;
     parents_ = {};

@@ -33,7 +33,7 @@ inline Index listing_size(std::span<const PageView> pages, const LayoutView& lay
                                        ? real(page.entries) * costs.listed_feature
                                        : rows * (fetched * costs.fetched_byte + real(listed) * costs.listed_feature));
   }
-  if (listing < whole / 2.4) return 1;  // the root has no sibling, which counts against subtraction
+  if (listing <= whole / 2.4) return 1;  // the root has no sibling, which counts against subtraction
   return 2 + static_cast<Index>(greater(0.0, listing - whole / 3) /
                                 (real(layout.cells - listed * layout.most_codes) * costs.cell));
 }

@@ -118,7 +118,7 @@ struct SweepDeal {
     std::uint32_t blocks = 0;
 #pragma unroll 8
     for (const Segment node : segments) blocks += (node.count + steps * readers - 1) / (steps * readers);
-    return __shfl_sync(whole_warp, steps, __ffs(__ballot_sync(whole_warp, blocks <= hands)) - 1);
+    return __shfl_sync(whole_warp, steps, __ffs(static_cast<int>(__ballot_sync(whole_warp, blocks <= hands))) - 1);
   }
 
   /// A block that is a quarter of a step ahead of the average waits. It gives up soon, since the others may not even be

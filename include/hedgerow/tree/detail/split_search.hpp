@@ -67,6 +67,7 @@ struct SplitSearch {
   /// Considers a split after each code in [begin, end). `below` is the sum of the present values with lower codes.
   HEDGEROW_HOST_DEVICE static void scan(Judge<S, C>& candidates, const Totals<n>* cells, int begin, int end,
                                         Totals<n> below, const Totals<n>& present) {
+    if (present[S::weight] <= 0) return;
     const Totals<n> missing = candidates.whole() - present;
     const bool has_missing = !(missing == Totals<n>{});
     for (int code = begin; code < end; ++code) {
@@ -85,7 +86,7 @@ struct SplitSearch {
   HEDGEROW_HOST_DEVICE Split<n> best_split(Index node, Index feature, const Totals<n>* cells) const {
     const int codes = layout.features[feature].codes;
     const Totals<n> present = sum(cells, 0, codes);
-    if (present[S::weight] <= 0) return {};
+    if (present[S::weight] <= 0) return {};  // before the parent's score is worked out
     Judge<S, C> candidates = judge(node, feature);
     scan(candidates, cells, 0, codes, {}, present);
     return candidates.best();

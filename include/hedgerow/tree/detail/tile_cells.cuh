@@ -22,16 +22,15 @@ struct TileShape {
   int channel = 0;          ///< The first of the two.
 };
 
+struct TileValues {
+  std::int32_t of[2];
+};
+
 /// `Tile::first_cell(slot)` is where the slot begins in the node's histogram, or negative if it holds no feature.
 template <class Tile, int N, unsigned Channels>
 class TileCells {
  public:
   static constexpr unsigned channels = Channels;
-
-  __device__ TileCells(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
-      : work_(work), shape_(shape), index_(index) {
-    for (unsigned i = threadIdx.x; i < shape.codes * Channels * shape.slots; i += blockDim.x) cells()[i] = bias;
-  }
 
   __device__ void begin(Index node) { node_ = node; }
 
@@ -54,16 +53,12 @@ class TileCells {
   }
 
  protected:
-  struct Values {
-    std::int32_t of[2];
-  };
-
   __device__ static std::uint32_t* cells() {
     extern __shared__ std::uint32_t tile_cells[];
     return tile_cells;
   }
 
-  __device__ Values values_of(std::uint32_t row) const {
+  __device__ TileValues values_of(std::uint32_t row) const {
     const std::int32_t* values = &work_.values[row][first_channel()];
     if constexpr (N % 2 == 0) {
       const int2 pair = __ldg(reinterpret_cast<const int2*>(values));
@@ -75,7 +70,8 @@ class TileCells {
 
   /// Lanes that share a slot take its channels in opposite orders, which puts them in different banks.
   template <int Count>
-  __device__ void add(const std::uint32_t (&codes)[Count], const std::uint32_t (&slots)[Count], const Values& values) {
+  __device__ void add(const std::uint32_t (&codes)[Count], const std::uint32_t (&slots)[Count],
+                      const TileValues& values) {
     const bool swapped = Channels == 2 && (threadIdx.x & shape_.slots) != 0;
     const std::int32_t first = swapped ? values.of[1] : values.of[0], second = swapped ? values.of[0] : values.of[1];
     const auto cell = [&](int k) { return (codes[k] * Channels + (swapped ? 1 : 0)) * shape_.slots + slots[k]; };
@@ -112,6 +108,13 @@ class TileCells {
   Index node_ = 0;
 
  private:
+  friend Tile;
+
+  __device__ TileCells(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+      : work_(work), shape_(shape), index_(index) {
+    for (unsigned i = threadIdx.x; i < shape.codes * Channels * shape.slots; i += blockDim.x) cells()[i] = bias;
+  }
+
   /// A cell holds its sum plus this. While its top bit is clear, adding any one value cannot overflow the sum.
   static constexpr std::uint32_t bias = FixedPoint::limit;
 
