@@ -42,6 +42,11 @@ HEDGEROW_HOST_DEVICE void look_ahead([[maybe_unused]] const Functor& functor, [[
   }
 }
 
+/// A functor without branches may set `vectorises`, and a CPU then compiles its loop for each set of vector
+/// instructions.
+template <class Functor>
+concept Vectorises = Functor::vectorises;
+
 /// Walks a share of a table's cells, numbered row by row, without a division for each.
 struct GridWalk {
   HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)

@@ -29,6 +29,8 @@ struct [[maybe_unused]] NoBinding {};
 
 template <class Functor>
 struct EachItem {
+  static constexpr bool vectorises = Vectorises<Functor>;
+
   Functor functor;
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
     const Functor local = functor;  // no store can alias a local, so its fields stay in registers

@@ -26,7 +26,7 @@ class FixedPoint {
   /// For weights: a positive value never rounds to zero, so a sum is zero only where there are no rows.
   HEDGEROW_HOST_DEVICE std::int32_t round_weight(Real value) const {
     const std::int32_t rounded = round(value);
-    return rounded == 0 && value > 0 ? 1 : rounded;
+    return rounded + static_cast<std::int32_t>((rounded == 0) & (value > 0));
   }
 
   HEDGEROW_HOST_DEVICE Real to_real(std::int64_t sum) const { return Real(static_cast<double>(sum)) * unit_; }

@@ -14,18 +14,10 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-/// An empty instruction hides where a product came from, so that it cannot be fused. g++ ignores the standard pragma.
-template <class Number>
-[[gnu::always_inline]] inline Number opaque(Number number) {
-#if defined(__x86_64__)
-  asm("" : "+x"(number));
-#elif defined(__aarch64__)
-  asm("" : "+w"(number));
-#else
-  asm("" : "+m"(number));
-#endif
-  return number;
-}
+/// Never written, which no compiler can know. Adding it changes no value, so a product that fuses with this sum is
+/// rounded as it would be alone, and cannot fuse with the next. g++ ignores the standard pragma, and an empty
+/// instruction would keep a loop from being vectorised.
+[[gnu::used]] inline double minus_zero = -0.0;
 
 }  // namespace detail
 
@@ -42,7 +34,7 @@ class Real {
 #ifdef __CUDA_ARCH__
     return __dmul_rn(a.value_, b.value_);
 #else
-    return detail::opaque(a.value_ * b.value_);
+    return a.value_ * b.value_ + detail::minus_zero;
 #endif
   }
   HEDGEROW_HOST_DEVICE friend Real operator+(Real a, Real b) { return a.value_ + b.value_; }
@@ -75,6 +67,16 @@ inline constexpr double ln2_high = 0x1.62e42feep-1;  // NOLINT(modernize-use-std
 inline constexpr double ln2_low = 0x1.a39ef35793c76p-33;
 
 HEDGEROW_HOST_DEVICE inline std::uint64_t bits_of(Real x) { return std::bit_cast<std::uint64_t>(x.to_double()); }
+
+/// Chooses by the bits. A CPU then has no branch to mispredict, and g++ can vectorise the loop around it.
+HEDGEROW_HOST_DEVICE inline Real pick(bool first, Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  return first ? a : b;
+#else
+  const std::uint64_t mask = 0 - static_cast<std::uint64_t>(first);
+  return std::bit_cast<double>((bits_of(a) & mask) | (bits_of(b) & ~mask));
+#endif
+}
 
 /// For exponents from -1022 to 1023.
 HEDGEROW_HOST_DEVICE inline Real power_of_two(int exponent) {
@@ -126,12 +128,12 @@ HEDGEROW_HOST_DEVICE inline Real sqrt(Real x) {
 
 /// Within 2 ulp, as are log and log1p.
 HEDGEROW_HOST_DEVICE inline Real exp(Real x) {
-  if (is_nan(x)) return x;
-  x = clamp(x, -746, 710);  // beyond these the result is 0 or infinite
+  const Real within = detail::pick(x < -746, -746, detail::pick(x < 710, x, 710));  // beyond, it is 0 or infinite
   // x = k ln 2 + r with |r| <= ln 2 / 2.
-  const int k = detail::round_to_integer(x * std::numbers::log2e);
-  const Real r = (x - Real(k) * detail::ln2_high) - Real(k) * detail::ln2_low;
-  return (1 + detail::expm1_near_zero(r)) * detail::power_of_two(k / 2) * detail::power_of_two(k - k / 2);
+  const int k = detail::round_to_integer(within * std::numbers::log2e);
+  const Real r = (within - Real(k) * detail::ln2_high) - Real(k) * detail::ln2_low;
+  const Real result = (1 + detail::expm1_near_zero(r)) * detail::power_of_two(k / 2) * detail::power_of_two(k - k / 2);
+  return detail::pick(is_nan(x), x, result);
 }
 
 HEDGEROW_HOST_DEVICE inline Real log(Real x) {
@@ -162,9 +164,7 @@ HEDGEROW_HOST_DEVICE inline Real log1p(Real x) {
 /// 1 / (1 + exp(-x)), in the form that cannot overflow.
 HEDGEROW_HOST_DEVICE inline Real sigmoid(Real x) {
   const Real small = exp(-abs(x));
-  // Choosing by the bits keeps a CPU from branching on a sign that it cannot predict.
-  const std::uint64_t negative = 0 - (detail::bits_of(x) >> 63);
-  return std::bit_cast<double>((detail::bits_of(small) & negative) | (detail::bits_of(1) & ~negative)) / (1 + small);
+  return detail::pick(detail::bits_of(x) >> 63 != 0, small, 1) / (1 + small);
 }
 
 }  // namespace hedgerow::inline v1

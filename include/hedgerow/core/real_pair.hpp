@@ -1,9 +1,22 @@
-// Two Reals that a CPU works on with one instruction. Real's own products are opaque, so no compiler would pair them.
+// Two Reals that a CPU works on with one instruction. Compilers seldom pair them by themselves.
 #pragma once
 
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// An empty instruction hides where a product came from, so that it cannot be fused.
+template <class Number>
+[[gnu::always_inline]] inline Number opaque(Number number) {
+#if defined(__x86_64__)
+  asm("" : "+x"(number));
+#elif defined(__aarch64__)
+  asm("" : "+w"(number));
+#else
+  asm("" : "+m"(number));
+#endif
+  return number;
+}
 
 class alignas(16) RealPair {
  public:

@@ -112,19 +112,27 @@ inline std::vector<float> margins_of(const std::vector<float>& base_score, const
 /// The transform of the predictions that metrics see.
 inline Transform scored_transform(const Task& task) { return task.multiclass() ? Transform::softmax : task.transform; }
 
-/// The softmax of one row's margins.
+/// The softmax of a row's margins. It takes up to `Rows` rows side by side, which lets a CPU use vector instructions.
+template <int Rows = 1>
 class ClassProbabilities {
  public:
-  HEDGEROW_HOST_DEVICE ClassProbabilities(const MatrixView<const float>& margins, Index row)
-      : largest_(margins(row, 0)) {
-    for (Index k = 1; k < margins.columns; ++k) largest_ = max(largest_, margins(row, k));
-    for (Index k = 0; k < margins.columns; ++k) total_ += exp(margins(row, k) - largest_);
+  HEDGEROW_HOST_DEVICE ClassProbabilities(const MatrixView<const float>& margins, Index first, int count = Rows) {
+    for (int i = 0; i < count; ++i) largest_[i] = margins(first + i, 0);
+    for (Index k = 1; k < margins.columns; ++k) {
+      for (int i = 0; i < count; ++i) largest_[i] = greater(largest_[i], margins(first + i, k));
+    }
+    for (Index k = 0; k < margins.columns; ++k) {
+      for (int i = 0; i < count; ++i) total_[i] += exp(Real(margins(first + i, k)) - largest_[i]);
+    }
   }
 
-  HEDGEROW_HOST_DEVICE Real operator()(float margin) const { return exp(margin - largest_) / total_; }
+  HEDGEROW_HOST_DEVICE Real operator()(float margin, int i = 0) const {
+    return exp(Real(margin) - largest_[i]) / total_[i];
+  }
 
  private:
-  Real largest_, total_ = 0;
+  float largest_[Rows];
+  Real total_[Rows];
 };
 
 /// The first of the classes with the highest score.
@@ -160,7 +168,7 @@ struct TransformRow {
   }
 
   HEDGEROW_HOST_DEVICE void write_probabilities(Index row) const {
-    const ClassProbabilities probability(margins, row);
+    const ClassProbabilities<> probability(margins, row);
     for (Index k = 0; k < margins.columns; ++k) predictions(row, k) = probability(margins(row, k)).to_float();
   }
 

@@ -14,23 +14,36 @@ namespace detail {
 /// As in XGBoost: it keeps a leaf's value finite where every prediction is certain and lambda is zero.
 inline constexpr double least_hessian = 1e-16;
 
+HEDGEROW_HOST_DEVICE inline Real raised_hessian(Real hessian) {
+  return pick(hessian < least_hessian, least_hessian, hessian);
+}
+
 struct HasLabel {
   MatrixView<const float> labels;
   float label;
   HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels(row, 0) == label ? 1 : 0; }
 };
 
+/// An item is `Rows` rows.
+template <int Rows>
 struct SoftmaxGradient {
+  static constexpr bool vectorises = true;
+
   MatrixView<const float> labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    const ClassProbabilities probability(margins, row);
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index first = item * Rows;
+    const int count = Rows == 1 ? 1 : static_cast<int>(lesser<Index>(Rows, gradients.rows - first));
+    const ClassProbabilities<Rows> probability(margins, first, count);
     for (Index k = 0; k < margins.columns; ++k) {
-      const Real p = probability(margins(row, k)), truth = labels(row, 0) == static_cast<float>(k) ? 1 : 0;
-      // Twice the diagonal bounds the full Hessian, so the classes' trees cannot overshoot together.
-      gradients(row, k) = {(p - truth).to_float(), max(2 * p * (1 - p), least_hessian).to_float()};
+      for (int i = 0; i < count; ++i) {
+        const Real p = probability(margins(first + i, k), i);
+        const Real truth = pick(labels(first + i, 0) == static_cast<float>(k), 1, 0);
+        // Twice the diagonal bounds the full Hessian, so the classes' trees cannot overshoot together.
+        gradients(first + i, k) = {(p - truth).to_float(), raised_hessian(2 * p * (1 - p)).to_float()};
+      }
     }
   }
 };
@@ -73,8 +86,8 @@ struct LogisticLoss {
   }
 
   HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
-    const Real p = sigmoid(margin), weight = label == 1 ? scale_pos_weight : 1;
-    return {(weight * (p - label)).to_float(), (weight * max(p * (1 - p), least_hessian)).to_float()};
+    const Real p = sigmoid(margin), weight = pick(label == 1, scale_pos_weight, 1);
+    return {(weight * (p - label)).to_float(), (weight * raised_hessian(p * (1 - p))).to_float()};
   }
 };
 
@@ -141,7 +154,9 @@ class Softprob {
 
   template <Backend B>
   void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    team.context().for_each(out.rows, detail::SoftmaxGradient{round.targets.labels, round.margins, out}, 256);
+    constexpr int rows = B::memory == Memory::host ? 128 : 1;
+    team.context().for_each(detail::divide_up(out.rows, rows),
+                            detail::SoftmaxGradient<rows>{round.targets.labels, round.margins, out}, 256 / rows);
   }
 
  private:

@@ -61,6 +61,8 @@ namespace detail {
 
 template <class L>
 struct PointwiseGradient {
+  static constexpr bool vectorises = true;
+
   L loss;
   MatrixView<const float> labels;
   MatrixView<const float> margins;

@@ -114,7 +114,7 @@ struct GainCeiling<NewtonGain> {
   template <int N>
   static std::pair<double, double> of(const NewtonGain&, const Channels<double, N>& left,
                                       const Channels<double, N>& right, const NodeInfo& node) {
-    const auto positive = [](double x) { return (x + __builtin_fabs(x)) / 2; };
+    const auto positive = [](double x) { return detail::pick(x < 0, 0, x).to_double(); };
     const auto pull = [&](double gradient) { return positive(__builtin_fabs(gradient) - node.regularisation.alpha); };
     const double left_hessian = positive(left[1] + node.regularisation.lambda),
                  right_hessian = positive(right[1] + node.regularisation.lambda);

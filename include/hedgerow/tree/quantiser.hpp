@@ -12,23 +12,6 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-template <class S>
-struct WeightedRows {
-  S statistic;
-  const GradientPair* gradients;
-  const float* weights;  // null for ones
-
-  HEDGEROW_HOST_DEVICE bool counts(Index row) const { return weights == nullptr || weights[row] > 0; }
-
-  HEDGEROW_HOST_DEVICE Sums<S::channels> operator()(Index row) const {
-    if (!counts(row)) return {};
-    Sums<S::channels> values = statistic(row, gradients[row]);
-    if (weights == nullptr) return values;
-    for (int c = 0; c < S::channels; ++c) values[c] *= weights[row];
-    return values;
-  }
-};
-
 struct GreaterOfEach {
   template <int N>
   HEDGEROW_HOST_DEVICE Totals<N> operator()(Totals<N> a, const Totals<N>& b) const {
@@ -76,27 +59,34 @@ struct MergeSurveys {
   }
 };
 
-template <class S>
+template <class S, bool Weighted>
 struct QuantiseRow {
-  WeightedRows<S> rows;
-  Guess<S::channels> guess;
-  Quantised<S::channels>* out;
+  static constexpr bool vectorises = true;
+  static constexpr int n = S::channels;
 
-  HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(rows.gradients + row); }
+  S statistic;
+  const GradientPair* gradients;
+  const float* weights;
+  Guess<n> guess;
+  Quantised<n>* out;
 
-  HEDGEROW_HOST_DEVICE Survey<S::channels> operator()(Index row) const {
-    const Sums<S::channels> values = rows(row);
-    Quantised<S::channels> rounded;
-    Survey<S::channels> survey;
-    for (int c = 0; c < S::channels; ++c) {
-      const FixedPoint& scale = guess.fine.channels[c];
-      survey.total[c] = rounded[c] = c == S::weight ? scale.round_weight(values[c]) : scale.round(values[c]);
-      survey.magnitudes[c] = guess.coarse.channels[c].round(abs(values[c]));
-      survey.largest_bits[c] = static_cast<std::int64_t>(bits_of(abs(values[c])));
-    }
-    survey.rows = rows.counts(row) ? 1 : 0;
-    out[row] = rounded;
-    return survey;
+  HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(gradients + row); }
+
+  HEDGEROW_HOST_DEVICE Survey<n> operator()(Index row) const {
+    return quantise(row, std::make_integer_sequence<int, n>());
+  }
+
+  /// A loop over the channels would keep g++ from vectorising the one over the rows.
+  template <int... C>
+  HEDGEROW_HOST_DEVICE Survey<n> quantise(Index row, std::integer_sequence<int, C...>) const {
+    const float weight = Weighted ? weights[row] : 1;
+    const Sums<n> plain = statistic(row, gradients[row]);
+    const Real values[n] = {(Weighted ? pick(weight > 0, plain[C] * weight, 0) : plain[C])...};
+    const Quantised<n> rounded{{(C == S::weight ? guess.fine.channels[C].round_weight(values[C])
+                                                : guess.fine.channels[C].round(values[C]))...}};
+    ((out[row][C] = rounded[C]), ...);
+    return {Totals<n>{{static_cast<std::int64_t>(bits_of(abs(values[C])))...}}, Totals<n>{{rounded[C]...}},
+            Totals<n>{{guess.coarse.channels[C].round(abs(values[C]))...}}, static_cast<std::int64_t>(weight > 0)};
   }
 };
 
@@ -129,10 +119,12 @@ class Quantiser {
   void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0) {
     detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
                     " gradients but ", weights.size(), " weights");
-    const detail::WeightedRows<S> rows{statistic_, gradients.data(), weights.empty() ? nullptr : weights.data()};
     rows_.resize(detail::length(gradients));
     detail::Guess<n>& guess = guesses_[series];
-    for (detail::Guess<n> better = pass(rows, guess); better != guess; better = pass(rows, guess)) guess = better;
+    const auto improve = [&] {
+      return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
+    };
+    for (detail::Guess<n> better = improve(); better != guess; better = improve()) guess = better;
     team_.context().fill(scales_.span(), guess.fine);
   }
 
@@ -141,10 +133,13 @@ class Quantiser {
   const Totals<n>* total() const { return &survey_.data()->total; }
 
  private:
-  detail::Guess<n> pass(const detail::WeightedRows<S>& rows, const detail::Guess<n>& guess) {
+  template <bool Weighted>
+  detail::Guess<n> pass(std::span<const GradientPair> gradients, std::span<const float> weights,
+                        const detail::Guess<n>& guess) {
     DeviceContext<B>& context = team_.context();
-    context.reduce(rows_.size(), detail::QuantiseRow<S>{rows, guess, rows_.data()}, detail::MergeSurveys{},
-                   detail::Survey<n>{}, survey_.data());
+    const detail::QuantiseRow<S, Weighted> quantise_row{statistic_, gradients.data(), weights.data(), guess,
+                                                        rows_.data()};
+    context.reduce(rows_.size(), quantise_row, detail::MergeSurveys{}, detail::Survey<n>{}, survey_.data());
     const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(survey_.data()), 3 * n + 1);
     team_.all_reduce(numbers.first(n), Reduction::max);
     team_.all_reduce(numbers.subspan(n), Reduction::sum);

@@ -51,8 +51,7 @@ class RowPartitioner {
       context_->for_each(rows,
                          detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
     }
-    positions_ = room_for(rows, detail::PartitionLoop<B>::root_width);
-    loop_.reset(segments_.data());
+    positions_ = room_for(rows, 0);
     first_id_ = 0;
     listed_ = 1;
   }
@@ -82,7 +81,7 @@ class RowPartitioner {
                                      .to = room_for(page.rows, width),
                                      .sets = sets.data(),
                                      .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
-    page.rows > 0 ? loop_.run(work, level()) : context_->fill(children_.span(), {});
+    page.rows > 0 ? loop_.run(work) : context_->fill(children_.span(), {});
     positions_ = work.to;
     first_id_ = work.id_of_child(0);
     listed_ = next.listed;
@@ -90,17 +89,17 @@ class RowPartitioner {
   }
 
   /// The rows of the current level's listed nodes.
-  NodeRows rows() { return level().slice(0, listed_); }
+  NodeRows rows() {
+    return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span().first(listed_)};
+  }
 
   /// The id of each row's node.
   Positions positions() {
-    if (positions_.rows > 0) loop_.settle(level(), first_id_, positions_);
+    if (positions_.rows > 0) loop_.settle(positions_);
     return positions_;
   }
 
  private:
-  NodeRows level() { return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span()}; }
-
   /// Padded to a multiple of four rows, which a loop may read and write at once.
   Positions room_for(Index rows, int width) {
     Words& words = ids_[width / 2];

@@ -96,22 +96,25 @@ class Cpu {
 
   template <class Functor>
   void for_each_share(Index count, Index grain, const Functor& functor) {
-    // Several shares a worker even out cores of unequal speed.
-    const Index size = std::max(grain, detail::divide_up(count, Index{8} * workers()));
-    for_each_task(detail::divide_up(count, size),
-                  [&](Index task, int) { functor(Share{task * size, std::min(count, (task + 1) * size), 1}); });
+    for_each_range(count, grain, [&](Index begin, Index end) {
+      run_as<Functor>([&functor, begin, end] { functor(Share{begin, end, 1}); });
+    });
   }
 
   template <class T, class Map, class Combine>
   void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
     std::mutex mutex;
     T total = identity;
-    for_each_share(count, 4096, [&](Share share) {
-      const Map local = map;
-      T partial = identity;
-      for (Index item = share.begin; item < share.end; ++item) partial = combine(partial, local(item));
+    for_each_range(count, 4096, [&](Index begin, Index end) {
+      T sum = identity;
+      run_as<Map>([&map, &sum, combine, begin, end] {
+        const Map local = map;
+        T partial = sum;
+        for (Index item = begin; item < end; ++item) partial = combine(partial, local(item));
+        sum = partial;
+      });
       const std::lock_guard lock(mutex);
-      total = combine(total, partial);
+      total = combine(total, sum);
     });
     *out = total;
   }
@@ -148,6 +151,23 @@ class Cpu {
   }
 
  private:
+  template <class Run>
+  void for_each_range(Index count, Index grain, const Run& run) {
+    // Several ranges a worker even out cores of unequal speed.
+    const Index size = std::max(grain, detail::divide_up(count, Index{8} * workers()));
+    for_each_task(detail::divide_up(count, size),
+                  [&](Index task, int) { run(task * size, std::min(count, (task + 1) * size)); });
+  }
+
+  template <class Functor, class Loop>
+  void run_as(const Loop& loop) const {
+    if constexpr (detail::Vectorises<Functor>) {
+      detail::vectorised(vectors_, loop);
+    } else {
+      loop();
+    }
+  }
+
   template <bool Raise, class T>
   HEDGEROW_HOST_DEVICE static void improve([[maybe_unused]] T* at, [[maybe_unused]] T value) {
 #ifndef __CUDA_ARCH__

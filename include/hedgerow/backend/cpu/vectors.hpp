@@ -16,7 +16,8 @@ namespace detail {
 #ifdef __clang__
 #define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline))
 #else
-#define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline, optimize("vect-cost-model=dynamic")))
+#define HEDGEROW_VECTOR_LOOP \
+  __attribute__((flatten, noinline, optimize("vect-cost-model=dynamic", "unswitch-loops", "peel-loops")))
 #endif
 
 template <class Loop>
@@ -26,12 +27,12 @@ HEDGEROW_VECTOR_LOOP auto run_portably(const Loop& loop) {
 
 #ifdef __x86_64__
 template <class Loop>
-HEDGEROW_VECTOR_LOOP __attribute__((target("avx2,bmi2"))) auto run_with_avx2(const Loop& loop) {
+HEDGEROW_VECTOR_LOOP __attribute__((target("avx2,bmi2,fma"))) auto run_with_avx2(const Loop& loop) {
   return loop();
 }
 
 template <class Loop>
-HEDGEROW_VECTOR_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi2"))) auto run_with_avx512(
+HEDGEROW_VECTOR_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi2,fma"))) auto run_with_avx512(
     const Loop& loop) {
   return loop();
 }
@@ -42,7 +43,8 @@ HEDGEROW_VECTOR_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,b
 inline Vectors widest_vectors() {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return Vectors::portable;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
+    return Vectors::portable;
   const bool avx512 =
       __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw");
   return avx512 ? Vectors::avx512 : Vectors::avx2;

@@ -31,7 +31,8 @@ class HistogramLoop<Cpu> {
     const Index tiles = divide_up(narrow, tile_width), parts = tiles + divide_up(others, other_width);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
     cut_into_pieces(work.rows.segments,
-                    greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_);
+                    greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_,
+                    stretches(work));
 
     cpu_->for_each_task(pieces_.size() * parts, [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task / parts];
@@ -55,6 +56,15 @@ class HistogramLoop<Cpu> {
   static constexpr Index tile_width = CpuTile::width;
   static constexpr Index least_piece_rows = 4096;  // a flush costs about as much as 300 rows
   static constexpr Index most_direct_features = 16;
+
+  /// Only short rows share lines, and a stretch of them should fit in the last-level cache.
+  template <int N>
+  static Index stretches(const HistogramWork<N>& work) {
+    const Index row_bytes = work.page.layout.row_bytes, nodes = length(work.rows.segments);
+    if (row_bytes > 16 || nodes == 1) return 1;
+    const Index fitting = divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<N>)}), Index{4} << 20);
+    return std::clamp<Index>(count_rows(work.rows.segments) / nodes / 256, 1, fitting);
+  }
 
   /// How many features a task takes without a tile. Such tasks divide the features, since they would queue for a node.
   Index direct_width(Index features) const {

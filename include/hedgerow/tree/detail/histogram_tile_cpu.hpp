@@ -15,6 +15,7 @@
 
 #include <hedgerow/backend/cpu/vectors.hpp>
 #include <hedgerow/tree/detail/histogram.hpp>
+#include <hedgerow/tree/detail/joint_codes.hpp>
 #include <hedgerow/tree/detail/pieces.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -31,22 +32,27 @@ class alignas(64) CpuTile {
     Totals<N>* histogram = work.histogram_of(piece.node);
     std::int64_t room = INT32_MAX;
     for (bool empty = true; piece.begin < piece.end;) {
-      const std::uint32_t wanted = lesser(batch_rows, piece.end - piece.begin);
-      const std::uint32_t rows = fetch_values(work, piece.begin, wanted, channel, room);
-      work.listed() ? fetch_scattered(work, piece.begin, rows, features)
-                    : fetch_adjacent(work, piece.begin, rows, features);
+      const std::span<const std::uint32_t> coming = coming_rows(work.rows, piece);
+      const auto wanted = coming.first(lesser<std::size_t>(batch_rows, coming.size()));
+      fetch_values(work.values, channel, wanted);
+      const std::uint32_t rows = vectorised(vectors, [&] { return pack_values(length(wanted), room); });
+      work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
+                    : fetch_adjacent(work.page, wanted.first(rows), features);
       piece.begin += rows;
-      const bool full = rows < wanted || piece.begin == piece.end;
-      Prefetcher next(work, piece, features, rows * divide_up(length(features), group_width));
+      const bool full = rows < wanted.size() || piece.begin == piece.end;
+      Prefetcher next(work, coming.subspan(wanted.size()), features, rows * divide_up(length(features), group_width));
 
       for (Index first = 0; first < length(features); first += group_width) {
         const auto group = features.subspan(first, lesser(group_width, length(features) - first));
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
-        const bool direct = empty && full && rows < least_tiled_rows;
-        if (!direct) add_group(codes_[first / group_width], rows, length(group), cells, next);
+        const std::uint64_t* codes = codes_[first / group_width];
+        const bool direct = empty && full && rows < least_tiled_rows, joint = JointCodes::suit(group);
+        if (!direct)
+          joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
         if (!full) continue;
+        if (!direct && joint) JointCodes::separate(group, cells, feature_cells);
         const std::lock_guard lock(mutex);
-        direct ? add_directly(codes_[first / group_width], rows, group, channel, histogram)
+        direct ? add_directly(codes, rows, group, channel, histogram)
                : vectorised(vectors, [=] { flush(cells, group, channel, histogram); });
       }
       empty = full;
@@ -58,27 +64,27 @@ class alignas(64) CpuTile {
   static_assert(std::endian::native == std::endian::little, "eight codes are read as one word");
   static constexpr Index group_width = 8;
   static constexpr Index feature_cells = 256 + 8;  // the padding keeps equal codes out of one cache set
-  static constexpr std::uint32_t batch_rows = 1024, lookahead = 32, step_rows = 16;
+  static constexpr std::uint32_t batch_rows = 1024, step_rows = 16;
   static constexpr std::uint32_t least_tiled_rows = 128;  // fewer do not repay a flush
 
   /// Asks memory for the next batch, a few rows at a time while this one is added.
   class Prefetcher {
    public:
     template <int N>
-    Prefetcher(const HistogramWork<N>& work, const Piece& rest, std::span<const FeatureBins> features, Index additions)
+    Prefetcher(const HistogramWork<N>& work, std::span<const std::uint32_t> rows, std::span<const FeatureBins> features,
+               Index additions)
         : values_(reinterpret_cast<const char*>(work.values)),
           codes_(work.page.by_row + features[0].offset),
           value_bytes_(sizeof(Quantised<N>)),
           row_bytes_(work.page.layout.row_bytes),
-          rows_(work.rows),
-          place_(rest.begin),
-          end_(lesser(rest.end, rest.begin + batch_rows)),
-          per_step_(static_cast<std::uint32_t>(divide_up(Index{end_ - place_} * step_rows, additions + 1))) {}
+          next_(rows.data()),
+          end_(rows.data() + rows.size()),
+          per_step_(divide_up(length(rows) * step_rows, additions + 1)) {}
 
     void step() {
-      for (const std::uint32_t end = lesser(end_, place_ + per_step_); place_ < end; ++place_) {
-        __builtin_prefetch(values_ + rows_[place_] * value_bytes_, 0, 2);
-        __builtin_prefetch(codes_ + rows_[place_] * row_bytes_, 0, 2);
+      for (const std::uint32_t* end = next_ + lesser<Index>(end_ - next_, per_step_); next_ < end; ++next_) {
+        __builtin_prefetch(values_ + *next_ * value_bytes_, 0, 2);
+        __builtin_prefetch(codes_ + *next_ * row_bytes_, 0, 2);
       }
     }
 
@@ -86,57 +92,64 @@ class alignas(64) CpuTile {
     const char* values_;
     const std::uint8_t* codes_;
     Index value_bytes_, row_bytes_;
-    NodeRows rows_;
-    std::uint32_t place_, end_, per_step_;
+    const std::uint32_t *next_, *end_;
+    Index per_step_;
   };
 
-  /// Takes rows while their magnitudes fit in `room`, and returns their number.
+  /// This batch and the next.
+  std::span<const std::uint32_t> coming_rows(const NodeRows& rows, const Piece& piece) {
+    const std::uint32_t count = lesser(2 * batch_rows, piece.end - piece.begin);
+    if (rows.list != nullptr) return {rows.list + piece.begin, count};
+    for (std::uint32_t at = 0; at < 2 * batch_rows; ++at) counted_[at] = piece.begin + at;
+    return {counted_, count};
+  }
+
   template <int N>
-  std::uint32_t fetch_values(const HistogramWork<N>& work, std::uint32_t first, std::uint32_t wanted, int channel,
-                             std::int64_t& room) {
-    const NodeRows rows = work.rows;
-    const Quantised<N>* values = work.values;
-    std::int64_t left = room;
-    std::uint32_t taken = 0;
-    for (; taken < wanted; ++taken) {
-      __builtin_prefetch(values + rows[first + lesser(taken + lookahead, wanted - 1)]);
-      const Quantised<N> value = values[rows[first + taken]];
-      const std::int64_t low = value[channel], high = channel + 1 < N ? value[channel + 1] : 0;
-      left -= greater(std::abs(low), std::abs(high));
-      if (left < 0) break;
-      values_[taken] = low + (static_cast<std::uint64_t>(high) << 32);
+  void fetch_values(const Quantised<N>* values, int channel, std::span<const std::uint32_t> rows) {
+    for (std::uint64_t* out = values_; const std::uint32_t row : rows) {
+      std::uint64_t pair = 0;
+      const std::int32_t* first = &values[row][N > 2 ? channel : 0];
+      N % 2 == 0 || channel + 1 < N ? std::memcpy(&pair, first, 8) : std::memcpy(&pair, first, 4);
+      *out++ = pair;
     }
+  }
+
+  static std::int64_t magnitude_of(std::uint64_t pair) {
+    return greater(std::abs(static_cast<std::int32_t>(pair)), std::abs(static_cast<std::int32_t>(pair >> 32)));
+  }
+
+  /// Takes rows while their magnitudes fit in `room`, and returns their number. A negative low half borrows from the
+  /// high one, as it will in a sum.
+  std::uint32_t pack_values(Index rows, std::int64_t& room) {
+    std::int64_t left = room;
+    for (Index at = 0; at < rows; ++at) left -= magnitude_of(values_[at]);
+    while (left < 0) left += magnitude_of(values_[--rows]);
+    for (Index at = 0; at < rows; ++at) values_[at] -= (values_[at] & 1U << 31) << 1;
     room = left;
-    return taken;
+    return static_cast<std::uint32_t>(rows);
   }
 
   /// It may read past the last feature, since rows are padded.
-  template <int N>
-  void fetch_adjacent(const HistogramWork<N>& work, std::uint32_t first, std::uint32_t count,
+  void fetch_adjacent(const PageView& page, std::span<const std::uint32_t> rows,
                       std::span<const FeatureBins> features) {
-    const NodeRows rows = work.rows;
-    const std::uint8_t* codes = work.page.by_row + features[0].offset;
-    const Index row_bytes = work.page.layout.row_bytes, groups = round_up(divide_up(length(features), group_width), 2);
-    for (std::uint32_t at = 0; at < count; ++at) {
-      const std::uint8_t *row = codes + rows[first + at] * row_bytes,
-                         *later = codes + rows[first + lesser(at + lookahead, count - 1)] * row_bytes;
-      __builtin_prefetch(later);
-      __builtin_prefetch(later + groups * group_width - 1);
-      for (Index group = 0; group < groups; group += 2) {
-        std::memcpy(&codes_[group][at], row + group * group_width, group_width);
-        std::memcpy(&codes_[group + 1][at], row + (group + 1) * group_width, group_width);
+    const std::uint8_t* codes = page.by_row + features[0].offset;
+    const Index row_bytes = page.layout.row_bytes;
+    const auto fetch = [&]<int... Group>(std::integer_sequence<int, Group...>) {
+      for (Index at = 0; at < length(rows); ++at) {
+        const std::uint8_t* row = codes + rows[at] * row_bytes;
+        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[lesser(at + 24, length(rows) - 1)] * row_bytes + 32);
+        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[lesser(at + 24, length(rows) - 1)] * row_bytes);
+        (std::memcpy(&codes_[Group][at], row + Group * group_width, group_width), ...);
       }
-    }
+    };
+    if (length(features) <= 16) return fetch(std::make_integer_sequence<int, 2>());
+    length(features) <= 32 ? fetch(std::make_integer_sequence<int, 4>()) : fetch(std::make_integer_sequence<int, 8>());
   }
 
-  template <int N>
-  void fetch_scattered(const HistogramWork<N>& work, std::uint32_t first, std::uint32_t count,
-                       std::span<const FeatureBins> features) {
-    const NodeRows rows = work.rows;
-    const PageView page = work.page;
-    for (std::uint32_t at = 0; at < count; ++at) {
-      const std::uint8_t* row = page.by_row + rows[first + at] * page.layout.row_bytes;
-      const std::uint8_t* later = page.by_row + rows[first + lesser(at + 4, count - 1)] * page.layout.row_bytes;
+  void fetch_scattered(PageView page, std::span<const std::uint32_t> rows, std::span<const FeatureBins> features) {
+    for (Index at = 0; at < length(rows); ++at) {
+      const std::uint8_t* row = page.by_row + rows[at] * page.layout.row_bytes;
+      const std::uint8_t* later = page.by_row + rows[lesser(at + 4, length(rows) - 1)] * page.layout.row_bytes;
       for (Index k = 0; k < length(features); ++k) {
         __builtin_prefetch(later + features[k].offset);
         reinterpret_cast<std::uint8_t*>(&codes_[k / group_width][at])[k % group_width] = row[features[k].offset];
@@ -146,26 +159,38 @@ class alignas(64) CpuTile {
 
   void add_group(const std::uint64_t* codes, std::uint32_t rows, Index features, std::uint64_t* cells,
                  Prefetcher& prefetcher) const {
-    Prefetcher next = prefetcher;
+    const auto add_first = [&]<int... K>(std::integer_sequence<int, K...>) {
+      add_rows(codes, rows, prefetcher, [cells](std::uint32_t low, std::uint32_t high, std::uint64_t value) {
+        ((cells[K * feature_cells + ((K < 4 ? low : high) >> 8 * (K % 4) & 255)] += value), ...);
+      });
+    };
     [&]<int... Less>(std::integer_sequence<int, Less...>) {
-      ((features == Less + 1 ? add_rows(codes, values_, rows, cells, next, std::make_integer_sequence<int, Less + 1>())
-                             : void()),
-       ...);
+      ((features == Less + 1 ? add_first(std::make_integer_sequence<int, Less + 1>()) : void()), ...);
     }(std::make_integer_sequence<int, group_width>());
-    prefetcher = next;
   }
 
-  template <int... K>
-  static void add_rows(const std::uint64_t* __restrict codes, const std::uint64_t* __restrict values,
-                       std::uint32_t rows, std::uint64_t* __restrict cells, Prefetcher& next,
-                       std::integer_sequence<int, K...>) {
-    for (std::uint32_t at = 0; at < rows; next.step())
-      for (const std::uint32_t end = lesser(rows, at + step_rows); at < end; ++at) {
-        const std::uint64_t value = values[at];
-        const std::uint32_t fours[2] = {static_cast<std::uint32_t>(codes[at]),
-                                        static_cast<std::uint32_t>(codes[at] >> 32)};
-        ((cells[K * feature_cells + (fours[K / 4] >> 8 * (K % 4) & 255)] += value), ...);
-      }
+  void add_jointly(const std::uint64_t* codes, std::uint32_t rows, std::span<const FeatureBins> group,
+                   std::uint64_t* cells, Prefetcher& prefetcher) const {
+    const JointCodes first(group, 0), second(group, 4);
+    add_rows(codes, rows, prefetcher, [=](std::uint32_t low, std::uint32_t high, std::uint64_t value) {
+      cells[first(low)] += value;
+      cells[4 * feature_cells + second(high)] += value;
+    });
+  }
+
+  /// Calls `add` with the first four codes of each row, the other four, and its value.
+  template <class Add>
+  [[gnu::noinline]] void add_rows(const std::uint64_t* codes, Index rows, Prefetcher& prefetcher, Add add) const {
+    Prefetcher next = prefetcher;
+    const auto add_row = [&](Index at) {
+      add(static_cast<std::uint32_t>(codes[at]), static_cast<std::uint32_t>(codes[at] >> 32), values_[at]);
+    };
+    Index at = 0;
+    for (; at + step_rows <= rows; next.step()) {
+      for (const Index end = at + step_rows; at < end; at += 2) add_row(at), add_row(at + 1);
+    }
+    for (; at < rows; ++at) add_row(at);
+    prefetcher = next;
   }
 
   template <int N>
@@ -202,6 +227,7 @@ class alignas(64) CpuTile {
 
   std::uint64_t cells_[width * feature_cells];
   std::uint64_t values_[batch_rows];
+  std::uint32_t counted_[2 * batch_rows];  // the rows of a root, which has no list
   std::uint64_t codes_[width / group_width][batch_rows + 8];
 };
 

@@ -36,11 +36,6 @@ struct PartitionWork {
     return rule.sends_left(page.code(row, page.layout.features[rule.feature]), sets + node * page.layout.set_words);
   }
 
-  /// For the tuned loops, on a dense page.
-  HEDGEROW_HOST_DEVICE CodeColumn codes_for(const SplitRule& rule) const {
-    return page.column(page.layout.features[rule.feature]);
-  }
-
   /// Where `count` rows begin that join a child which has `earlier` rows.
   HEDGEROW_HOST_DEVICE std::uint32_t place_in(Index node, std::int32_t child, std::uint32_t earlier,
                                               std::uint32_t count) const {
@@ -105,21 +100,18 @@ struct CloseSegments {
 template <class B>
 class PlainPartitionLoop {
  public:
-  static constexpr int root_width = 0;  ///< Of the positions.
-
   explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
 
   void reserve(Index rows) { list_.resize(rows); }
-  void reset(const Segment* /*root*/) {}
 
-  void run(const PartitionWork& work, const NodeRows&) {
+  void run(const PartitionWork& work) {
     if (work.listed > 0) context_->fill(work.children, {});
     context_->for_each(work.page.rows, RouteRow<B>{work, list()});
     if (work.listed > 0) context_->for_each(length(work.routes), CloseSegments{work});
   }
 
-  /// Brings the positions of the current level's rows up to date, which here they always are.
-  void settle(const NodeRows&, std::uint32_t /*first_id*/, const Positions&) {}
+  /// Brings the positions up to date, which here they always are.
+  void settle(const Positions&) {}
 
   std::uint32_t* list() { return list_.data(); }
 

@@ -1,173 +1,128 @@
-// Partitioning on the CPU: node by node from one row list to another, so that a task reads one feature's codes and has
-// no branch to mispredict. A row's position is written only once, when its node is known to be a leaf. Rows
-// outside the sample go the same way in a part of the list of their own.
+// Partitioning on the CPU. The rows are in blocks whose codes fit in a core's cache, and each block keeps its rows
+// grouped by node. So a loop reads one feature's codes with no branch to mispredict, and the rows of leaves cost
+// nothing. Positions are written only when they are asked for.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 
-#include <hedgerow/tree/detail/partition.hpp>
-#include <hedgerow/tree/detail/pieces.hpp>
+#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/tree/detail/row_divider.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 template <>
-class PartitionLoop<Cpu> {
+class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
  public:
-  static constexpr int root_width = 4;
+  using PlainPartitionLoop::PlainPartitionLoop;
 
-  explicit PartitionLoop(DeviceContext<Cpu>& context)
-      : cpu_(&context.backend()),
-        pieces_(context),
-        list_(context),
-        spare_(context),
-        others_(context),
-        other_children_(context) {}
-
-  void reserve(Index rows) {
-    list_.resize(rows);
-    spare_.resize(rows);
-  }
-
-  void reset(const Segment* root) {
-    const Segment others{root->count, static_cast<std::uint32_t>(list_.size() - root->count)};
-    others_.resize(others.count > 0 ? 1 : 0);
-    std::ranges::fill(others_.span(), others);
-    settled_ = false;
-  }
-
-  void run(const PartitionWork& work, const NodeRows& rows) {
-    move(work, rows);
-    if (others_.size() > 0) move_others(work);
-    list_.swap(spare_);
-    settled_ = work.listed == 0;
-  }
-
-  void settle(const NodeRows& rows, std::uint32_t first_id, const Positions& positions) {
-    if (std::exchange(settled_, true)) return;
-    for (const NodeRows& part : {rows, others(length(rows.segments))}) {
-      for_each_piece(part, [&](const Piece& piece) { place(part, piece, first_id, positions); });
-    }
-  }
-
-  std::uint32_t* list() { return list_.data(); }
-
- private:
-  static constexpr std::uint32_t piece_rows = 4096;  // both sides of a piece stay in the first-level cache
-
-  NodeRows others(Index nodes) { return {list_.data(), others_.span().first(lesser(nodes, others_.size()))}; }
-
-  void move(const PartitionWork& work, const NodeRows& rows) {
+  void run(const PartitionWork& work) {
+    if (work.first_id == 0) plant_root(work.page.rows);
     std::ranges::fill(work.children, Segment{});
-    for_each_piece(rows, [&](const Piece& piece) {
-      if (!work.routes[piece.node].rule.splits()) return place(rows, piece, work.first_id, work.to);
-      work.listed == 0 ? place_in_children(work, rows, piece) : list_in_children(work, rows, piece);
+    const Index room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
+    next_groups_.resize(group_counts_.size() * room);
+    dividers_.resize(lesser<Index>(cpu().workers(), group_counts_.size()));
+    cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
+      Group *first = next_groups_.data() + block * room, *next = first;
+      vectorised(cpu().vectors(), [&] { next = divide_block(work, block, dividers_.data()[worker], next); });
+      group_counts_.data()[block] = next - first;
     });
+    groups_.swap(next_groups_);
+    room_ = room;
+    settled_ = false;
     for (Index node = 0; node < length(work.routes) && work.listed > 0; ++node) CloseSegments{work}(node);
   }
 
-  void move_others(PartitionWork work) {
-    other_children_.resize(2 * length(work.routes));
-    work.segments = others_.data();
-    work.children = other_children_.span();
-    move(work, others(length(work.routes)));
-    others_.swap(other_children_);
+  void settle(const Positions& positions) {
+    if (std::exchange(settled_, true)) return;
+    if (positions.width == 1) write_ids(positions.bytes);
+    if (positions.width == 2) write_ids(positions.as<std::uint16_t>());
+    if (positions.width == 4) write_ids(positions.as<std::uint32_t>());
   }
 
-  template <class Run>
-  void for_each_piece(const NodeRows& rows, Run run) {
-    cut_into_pieces(rows.segments, piece_rows, pieces_);
-    cpu_->for_each_share(pieces_.size(), 1, [&](Share share) {
-      for (Index i = share.begin; i < share.end; ++i) run(pieces_.data()[i]);
+ private:
+  /// A block's rows of one node. It is never empty.
+  struct Group {
+    std::uint32_t id;
+    std::uint16_t begin, count;
+  };
+
+  Cpu& cpu() const { return context().backend(); }
+  std::span<const Group> groups_of(Index block) const {
+    return groups_.span().subspan(block * room_, group_counts_.data()[block]);
+  }
+  std::span<std::uint16_t> rows_of(Index block, const Group& group) {
+    return rows_.span().subspan(block * block_rows_ + group.begin, group.count);
+  }
+
+  void plant_root(Index rows) {
+    block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), 2048, RowDivider::most_rows);
+    const Index blocks = divide_up(rows, block_rows_);
+    rows_.resize(rows);
+    group_counts_.resize(blocks);
+    groups_.resize(blocks);
+    room_ = 1;
+    for (Index block = 0; block < blocks; ++block) {
+      group_counts_.data()[block] = 1;
+      groups_.data()[block] = {0, 0, static_cast<std::uint16_t>(lesser(block_rows_, rows - block * block_rows_))};
+    }
+  }
+
+  /// Writes the block's next groups, and returns their end.
+  Group* divide_block(const PartitionWork& work, Index block, RowDivider& divider, Group* out) {
+    const Index first_row = block * block_rows_;
+    const Vectors vectors = cpu().vectors();
+    for (const Group& group : groups_of(block)) {
+      const Index node = Index{group.id} - work.first_id;
+      const std::span<std::uint16_t> rows = rows_of(block, group);
+      if (work.first_id == 0) std::iota(rows.begin(), rows.end(), std::uint16_t{0});
+      if (node < 0 || !work.routes[node].rule.splits()) {
+        *out++ = group;
+        continue;
+      }
+      const Index left = divider.divide(work, node, first_row, rows, vectors);
+      const auto add_child = [&](std::int32_t child, Index begin, Index count) {
+        if (count == 0) return;
+        *out++ = Group{work.id_of_child(child), static_cast<std::uint16_t>(group.begin + begin),
+                       static_cast<std::uint16_t>(count)};
+        if (!work.lists(child)) return;
+        const std::span<const std::uint16_t> own = rows.subspan(begin, count);
+        append(work, node, child, first_row,
+               work.sampled == nullptr ? own : divider.keep(work.sampled + first_row, own, vectors));
+      };
+      add_child(work.routes[node].left, 0, left);
+      add_child(work.routes[node].right, left, length(rows) - left);
+    }
+    return out;
+  }
+
+  void append(const PartitionWork& work, Index node, std::int32_t child, Index first_row,
+              std::span<const std::uint16_t> rows) {
+    const auto count = static_cast<std::uint32_t>(rows.size());
+    const std::uint32_t place = work.place_in(node, child, Cpu::atomic_add(&work.children[child].count, count), count);
+    std::ranges::transform(rows, list() + place,
+                           [=](Index row) { return static_cast<std::uint32_t>(first_row + row); });
+  }
+
+  template <class Id>
+  void write_ids(Id* ids) {
+    cpu().for_each_task(group_counts_.size(), [&](Index block, int) {
+      Id* of_block = ids + block * block_rows_;
+      for (const Group group : groups_of(block)) {
+        for (const std::uint16_t row : rows_of(block, group)) of_block[row] = static_cast<Id>(group.id);
+      }
     });
   }
 
-  static void place(const NodeRows& rows, const Piece& piece, std::uint32_t first_id, const Positions& positions) {
-    auto* ids = positions.as<std::uint32_t>();
-    const auto id = static_cast<std::uint32_t>(first_id + piece.node);
-    for (std::uint32_t at = piece.begin; at < piece.end; ++at) ids[rows[at]] = id;
-  }
-
-  /// Writes 1 for each of the piece's rows that goes left. Nothing here waits for an earlier row, so their loads
-  /// overlap.
-  static void find_sides(const PartitionWork& work, const std::uint32_t* __restrict rows, const Piece& piece,
-                         std::uint8_t* __restrict sides) {
-    const std::uint32_t count = piece.end - piece.begin;
-    const SplitRule rule = work.routes[piece.node].rule;
-    const PageView page = work.page;
-    const FeatureBins bins = page.layout.features[rule.feature];
-    const std::uint32_t* set = work.sets + piece.node * page.layout.set_words;
-    if (page.sparse()) {
-      for (std::uint32_t at = 0; at < count; ++at) {
-        __builtin_prefetch(page.row_starts + rows[lesser(at + 32, count - 1)]);
-        const Index* later = page.row_starts + rows[lesser(at + 16, count - 1)];
-        __builtin_prefetch(page.cells + page.likely_entry(bins.first_cell, later[0], later[1]));
-        sides[at] = rule.sends_left(page.code(rows[at], bins), set);
-      }
-      return;
-    }
-    const CodeColumn codes = page.column(bins);
-    const auto each = [&](auto goes_left) {
-      if (codes.wide) {
-        for (std::uint32_t at = 0; at < count; ++at) sides[at] = goes_left(codes[rows[at]]);
-      } else {
-        for (std::uint32_t at = 0; at < count; ++at) sides[at] = goes_left(codes.first[rows[at] * codes.stride]);
-      }
-    };
-    if (rule.kind != SplitKind::threshold) return each([=](int code) { return rule.sends_left(code, set); });
-    // One comparison serves, since subtracting 1 can make the missing code the highest.
-    const unsigned lowest = rule.missing_left ? 0 : 1, left_codes = rule.code + 1 - lowest;
-    each([=](unsigned code) { return code - lowest < left_codes; });
-  }
-
-  /// The piece's rows, which at the root are counted out into `room`.
-  static const std::uint32_t* rows_of(const NodeRows& rows, const Piece& piece, std::uint32_t* room) {
-    if (rows.list != nullptr) return rows.list + piece.begin;
-    std::iota(room, room + (piece.end - piece.begin), piece.begin);
-    return room;
-  }
-
-  static void place_in_children(const PartitionWork& work, const NodeRows& list, const Piece& piece) {
-    std::uint32_t room[piece_rows];
-    std::uint8_t sides[piece_rows];
-    const std::uint32_t* rows = rows_of(list, piece, room);
-    find_sides(work, rows, piece, sides);
-    const Route route = work.routes[piece.node];
-    const std::uint32_t ids[2] = {work.id_of_child(route.right), work.id_of_child(route.left)};
-    auto* positions = work.to.as<std::uint32_t>();
-    for (std::uint32_t at = 0, count = piece.end - piece.begin; at < count; ++at) {
-      __builtin_prefetch(positions + rows[lesser(at + 32, count - 1)], 1);
-      positions[rows[at]] = ids[sides[at]];
-    }
-  }
-
-  void list_in_children(const PartitionWork& work, const NodeRows& list, const Piece& piece) {
-    std::uint32_t room[piece_rows], lefts[piece_rows], rights[piece_rows];
-    std::uint8_t sides[piece_rows];
-    const std::uint32_t* rows = rows_of(list, piece, room);
-    find_sides(work, rows, piece, sides);
-    const std::size_t count = piece.end - piece.begin;
-    std::size_t left_count = 0;
-    for (std::size_t at = 0; at < count; ++at) {
-      lefts[left_count] = rights[at - left_count] = rows[at];
-      left_count += sides[at];
-    }
-    const Route route = work.routes[piece.node];
-    const auto append = [&](std::int32_t child, const std::uint32_t* moved, std::uint32_t size) {
-      const std::uint32_t earlier = Cpu::atomic_add(&work.children[child].count, size);
-      std::copy_n(moved, size, spare_.data() + work.place_in(piece.node, child, earlier, size));
-    };
-    append(route.left, lefts, static_cast<std::uint32_t>(left_count));
-    append(route.right, rights, static_cast<std::uint32_t>(count - left_count));
-  }
-
-  Cpu* cpu_;
-  Buffer<Piece, Cpu> pieces_;
-  Buffer<std::uint32_t, Cpu> list_, spare_;
-  Buffer<Segment, Cpu> others_, other_children_;  // empty if every row is in the sample
-  bool settled_ = false;
+  Index block_rows_ = 0, room_ = 0;  // the room is for the groups of one block
+  Buffer<std::uint16_t, Cpu> rows_{context()};
+  Buffer<Group, Cpu> groups_{context()}, next_groups_{context()};
+  Buffer<Index, Cpu> group_counts_{context()};   // for each block
+  Buffer<RowDivider, Cpu> dividers_{context()};  // for each worker
+  bool settled_ = true;
 };
 
 }  // namespace hedgerow::inline v1::detail

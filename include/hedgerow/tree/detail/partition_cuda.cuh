@@ -193,21 +193,21 @@ class PartitionLoop<Cuda> : public PlainPartitionLoop<Cuda> {
     context.fill(counters_.span(), 0);
   }
 
-  void run(const PartitionWork& work, const NodeRows& rows) {
-    if (work.page.sparse()) return run_tiles<PartitionBlock<AnyRoute<true>>>(work, rows);
-    if (NarrowRoute::suits(work.page)) return run_tiles<PartitionBlock<NarrowRoute>>(work, rows);
-    run_tiles<PartitionBlock<AnyRoute<false>>>(work, rows);
+  void run(const PartitionWork& work) {
+    if (work.page.sparse()) return run_tiles<PartitionBlock<AnyRoute<true>>>(work);
+    if (NarrowRoute::suits(work.page)) return run_tiles<PartitionBlock<NarrowRoute>>(work);
+    run_tiles<PartitionBlock<AnyRoute<false>>>(work);
   }
 
  private:
   static constexpr Index most_nodes = 1024;  // with more, a tile has too few rows of each to repay grouping them
 
   template <class Block>
-  void run_tiles(const PartitionWork& work, const NodeRows& rows) {
+  void run_tiles(const PartitionWork& work) {
     Cuda& gpu = context().backend();
     const std::size_t bytes = Block::shared_bytes(work);
     if (length(work.routes) > most_nodes || bytes > gpu.properties().sharedMemPerBlock)
-      return PlainPartitionLoop::run(work, rows);
+      return PlainPartitionLoop::run(work);
     const Index blocks = lesser(divide_up(work.page.rows, Block::tile_rows),
                                 gpu.resident_blocks(partition_kernel<Block>, block_threads, bytes));
     gpu.launch(Cuda::Shape{.blocks = blocks, .shared_bytes = bytes, .awaits = true}, partition_kernel<Block>, work,

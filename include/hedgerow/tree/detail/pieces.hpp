@@ -22,17 +22,26 @@ inline Index count_rows(std::span<const Segment> segments) {
   return rows;
 }
 
-/// Divides each node that has rows into equal pieces of at most `most_rows`.
-inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, Buffer<Piece, Cpu>& pieces) {
+/// Divides each node that has rows into equal pieces of at most `most_rows`. A large node gets at least `stretches`.
+/// Then the pieces are in the order of their places in their nodes, and so roughly of their rows: different nodes' rows
+/// share lines of the cache, which are then fetched once.
+inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, Buffer<Piece, Cpu>& pieces,
+                            Index stretches = 1) {
+  const auto pieces_of = [&](Index rows) {
+    return greater(divide_up(rows, most_rows), lesser(stretches, rows / 1024));
+  };
   Index total = 0;
-  for (const Segment& segment : segments) total += divide_up(segment.count, most_rows);
+  for (const Segment& segment : segments) total += pieces_of(segment.count);
   pieces.resize(total);
   Piece* next = pieces.data();
-  for (Index node = 0; node < length(segments); ++node) {
-    const Segment segment = segments[node];
-    const Index count = divide_up(segment.count, most_rows);
-    const auto edge = [&](Index i) { return static_cast<std::uint32_t>(segment.begin + segment.count * i / count); };
-    for (Index i = 0; i < count; ++i) *next++ = {node, edge(i), edge(i + 1)};
+  for (Index stretch = 0; stretch < stretches; ++stretch) {
+    for (Index node = 0; node < length(segments); ++node) {
+      const Segment segment = segments[node];
+      const Index count = pieces_of(segment.count);
+      const auto edge = [&](Index i) { return static_cast<std::uint32_t>(segment.begin + segment.count * i / count); };
+      for (Index i = count * stretch / stretches; i < count * (stretch + 1) / stretches; ++i)
+        *next++ = {node, edge(i), edge(i + 1)};
+    }
   }
 }
 

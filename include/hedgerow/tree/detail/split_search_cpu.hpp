@@ -14,6 +14,7 @@ template <int N>
 struct ScanScratch {
   Totals<N>*below, *derived;
   double* ceilings;
+  int* codes;
 };
 
 /// The features of one node, in turn.
@@ -44,31 +45,50 @@ class NodeScan<S, C, true> {
         vectors_(vectors),
         below_(scratch.below),
         ceilings_(scratch.ceilings),
+        codes_(scratch.codes),
         screen_(search, node) {}
 
   Split<n> operator()(Index feature, const Totals<n>* cells) {
     const int codes = search_.layout.features[feature].codes;
     const bool promising = vectorised(vectors_, [this, cells, codes] {
-      Totals<n>* __restrict below = below_;
-      Totals<n> sum = below[0] = {};
-      for (int code = 1; code < codes; ++code) below[code] = sum = sum + cells[code];
-      return sum[S::weight] > 0 && screen_.passes_any(below, codes);
+      Totals<n>* __restrict next = below_;
+      Totals<n> sum = *next++ = {};
+      for (int code = 1; code < codes; ++code) {
+        const Totals<n> cell = cells[code];
+        *next = sum = sum + cell;
+        next += static_cast<int>(counts(cell));
+      }
+      for (int k = 0; k < 3; ++k) next[k] = sum;  // which fills the last vector
+      return sum[S::weight] > 0 && screen_.passes_any(below_, static_cast<int>(next - below_ + 3) & ~3);
     });
     return promising ? judge_those_that_pass(feature, cells, codes) : Split<n>{};
   }
 
  private:
+  /// Most cells of a small node are empty, and a split after one would tie with the one before.
+  static bool counts(const Totals<n>& cell) {
+    std::int64_t bits = 0;
+    for (int c = 0; c < n; ++c) bits |= cell[c];
+    return bits != 0;
+  }
+
   /// The most promising split is tried first, which raises the bar for the others.
   Split<n> judge_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
-    vectorised(vectors_, [this, codes] { screen_.find_ceilings(below_, codes, ceilings_); });
-    const auto judge = [&](Judge<S, C>& by, int code) {
-      search_.scan(by, cells, code, code + 1, below_[greater(code - 1, 0)], below_[codes - 1]);
+    int count = 1;
+    codes_[0] = 0;
+    for (int code = 1; code < codes; ++code) {
+      codes_[count] = code;
+      count += static_cast<int>(counts(cells[code]));
+    }
+    vectorised(vectors_, [this, count] { screen_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
+    const auto judge = [&](Judge<S, C>& by, Index at) {
+      search_.scan(by, cells, codes_[at], codes_[at] + 1, below_[greater<Index>(at - 1, 0)], below_[count - 1]);
       screen_.raise_to(by.best().gain);
     };
     Judge<S, C> in_order = search_.judge(node_, feature), trial = in_order;
-    judge(trial, static_cast<int>(std::max_element(ceilings_, ceilings_ + codes) - ceilings_));
-    for (int code = 0; code < codes; ++code) {
-      if (screen_.passes(ceilings_[code]) && (code == 0 || !(cells[code] == Totals<n>{}))) judge(in_order, code);
+    judge(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
+    for (int at = 0; at < count; ++at) {
+      if (screen_.passes(ceilings_[at])) judge(in_order, at);
     }
     return in_order.best();
   }
@@ -78,6 +98,7 @@ class NodeScan<S, C, true> {
   Vectors vectors_;
   Totals<n>* below_;
   double* ceilings_;
+  int* codes_;
   Screen<S, C> screen_;
 };
 
@@ -92,14 +113,15 @@ struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
     const Index built = length(search.nodes) / (paired ? 2 : 1), slots = search.slots(), cells = search.node_cells();
     // The more features a task takes, the higher its bar gets.
     const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1, divide_up(cells, 4096));
-    const Index room = round_up(search.layout.most_codes, 8);
+    const Index room = round_up(search.layout.most_codes + 3, 16);
     Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
     Buffer<double, Cpu> ceilings(context, room * cpu.workers());
+    Buffer<int, Cpu> codes(context, room * cpu.workers());
 
     cpu.for_each_task(built * parts, [&](Index task, int worker) {
       const Index node = task / parts, sibling = paired ? built + node : node, part = task % parts;
       Totals<N>* totals = scratch.data() + 2 * room * worker;
-      const ScanScratch<N> mine{totals, totals + room, ceilings.data() + room * worker};
+      const ScanScratch<N> mine{totals, totals + room, ceilings.data() + room * worker, codes.data() + room * worker};
       NodeScan<S, C> scan(search, node, cpu.vectors(), mine), scan_sibling(search, sibling, cpu.vectors(), mine);
       for (Index slot = slots * part / parts, end = slots * (part + 1) / parts; slot < end; ++slot) {
         const Index feature = search.limits.lists(node, slot);
