@@ -52,6 +52,11 @@ def _page(heading: str, libraries: set[str], height: float, parts: list[str]) ->
     return "\n".join([*head, *legend, *parts, "</svg>\n"])
 
 
+def _require_one_device(races: list[Race]) -> None:
+    if len(devices := {race.hardware for race in races}) > 1:
+        raise ValueError(f"the results are from several devices: {', '.join(sorted(devices))}")
+
+
 def _speeds(race: Race) -> dict[str, float]:
     return {name: speed for name in MARKS if (speed := race.ratio(TRAIN, YARDSTICK, name))}
 
@@ -61,8 +66,7 @@ def speed_chart(races: list[Race]) -> str:
     rows = [(race.workload, speeds) for race in races if OURS in (speeds := _speeds(race))]
     if not rows:
         raise ValueError("hedgerow and XGBoost trained no workload in common")
-    if len(devices := {race.hardware for race in races}) > 1:
-        raise ValueError(f"the results are from several devices: {', '.join(sorted(devices))}")
+    _require_one_device(races)
     ticks = _ticks(max(max(speeds.values()) for _, speeds in rows))
     left, top, pitch = 130, 58, 30
     unit, bottom = (WIDTH - left - 50) / ticks[-1], top + pitch * len(rows)
@@ -79,3 +83,39 @@ def speed_chart(races: list[Race]) -> str:
         parts += [_mark(left + speed * unit, y + 7, name) for name, speed in speeds.items() if name != OURS]
     heading = f"Training speed over XGBoost's, on {races[0].hardware}"
     return _page(heading, {name for _, speeds in rows for name in speeds}, bottom + 26, parts)
+
+
+def _scaling_panel(races: list[Race], left: float, width: float, top: float, bottom: float) -> list[str]:
+    rates = {
+        name: {race.threads: race.rounds / time for race in races if (time := race.seconds(TRAIN, name))}
+        for name in MARKS
+    }
+    ticks = _ticks(max(rate for line in rates.values() for rate in line.values()))
+    across, up = width / max(race.threads for race in races), (bottom - top) / ticks[-1]
+    parts = [_text(left, top - 14, races[0].workload, style=' font-weight="bold"')]
+    for tick in ticks:
+        parts.append(f'<path d="M{left} {bottom - tick * up:.1f}h{width:.1f}" stroke="{GREY}" stroke-opacity="0.25"/>')
+        parts.append(_text(left - 6, bottom - tick * up, str(tick), "end"))
+    parts += [_text(left + race.threads * across, bottom + 14, str(race.threads), "middle") for race in races]
+    for name, line in rates.items():
+        if points := [(left + threads * across, bottom - rate * up) for threads, rate in sorted(line.items())]:
+            path = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+            parts.append(f'<polyline points="{path}" fill="none" stroke="{MARKS[name][0]}" stroke-width="1.5"/>')
+            parts += [_mark(x, y, name) for x, y in points]
+    return parts
+
+
+def scaling_chart(races: list[Race]) -> str:
+    """For each workload, a line for each library."""
+    races = [race for race in races if race.device == "cpu" and race.seconds(TRAIN)]
+    if not races:
+        raise ValueError("hedgerow trained no workload on a CPU")
+    _require_one_device(races)
+    workloads = dict.fromkeys(race.workload for race in races)
+    pitch, top, bottom = WIDTH // len(workloads), 80, 300
+    parts = []
+    for place, workload in enumerate(workloads):
+        own = [race for race in races if race.workload == workload]
+        parts += _scaling_panel(own, place * pitch + 34, pitch - 54, top, bottom)
+    libraries = {name for race in races for name in MARKS if race.seconds(TRAIN, name)}
+    return _page(f"Rounds a second by threads, on {races[0].hardware}", libraries, bottom + 28, parts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import gzip
 import runpy
 from collections.abc import Callable, Sequence
@@ -56,6 +57,17 @@ def flights(folder: Path) -> Arrays:
     cells = np.random.default_rng(0).permutation(np.array(list(demo["real_rows"](archive)), str))
     categorical = [demo["HEADER"].index(name) - 1 for name in demo["NAMES"]]
     return _arrays(_coded(cells[:, 1:], categorical), cells[:, 0] == "1", len(cells) * 4 // 5, categorical)
+
+
+def adult(folder: Path) -> Arrays:
+    """Becker and Kohavi's census records (UCI Adult), as two CSV files with a header and a last column of 0 or 1."""
+    paths = [folder / f"adult.{part}.csv" for part in ("train", "test")]
+    if not all(path.exists() for path in paths):
+        raise MissingData(f"put the UCI Adult set in {folder}, as adult.train.csv and adult.test.csv")
+    training, test = (list(csv.reader(path.read_text().splitlines()))[1:] for path in paths)
+    cells = np.array(training + test, str)
+    categorical = [feature for feature, cell in enumerate(training[0][:-1]) if not cell.isdigit()]
+    return _arrays(_coded(cells[:, :-1], categorical), cells[:, -1] == "1", len(training), categorical)
 
 
 def fashion_mnist(folder: Path) -> Arrays:

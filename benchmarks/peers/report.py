@@ -13,15 +13,16 @@ from collections import defaultdict
 from pathlib import Path
 
 from adapters import OURS, YARDSTICK
-from chart import speed_chart
+from chart import scaling_chart, speed_chart
 from markdown_table import Row, figure, print_table
+from resident import PEAK
 from results import Race, load, merge
 from stopwatch import BIN, FROM_HOST, TRAIN
 from workloads import GROUPS, WORKLOADS
 
 STAGES = {"Train": TRAIN, "Bin": BIN, "From host": FROM_HOST}
 DETAILS = ["Workload", "Library", "Runs", "Train, s", "Range", "Train / ours", "Test loss", "Loss / XGBoost's"]
-DETAILS += ["Bin, s", "Bin / ours", "From host, s", "From host / ours", "Notes"]
+DETAILS += ["Bin, s", "Bin / ours", "From host, s", "From host / ours", "Peak, MB", "Notes"]
 MEMORY = {"Peak device memory, MB": "peak_device_bytes", "Histograms, MB": "peak_histogram_bytes"}
 
 
@@ -59,6 +60,8 @@ def detail_row(race: Race, name: str) -> Row:
         row["Test loss"] = f"{entry.loss:.5f}"
         if (yardstick := race.entries.get(YARDSTICK)) and yardstick.loss:
             row["Loss / XGBoost's"] = f"{entry.loss / yardstick.loss:.4f}"
+    if peak := entry.runs[0].memory.get(PEAK):
+        row["Peak, MB"] = f"{peak / 1e6:,.0f}"
     if notes := entry.runs[0].notes:
         row["Notes"] = "; ".join(notes)
     return row
@@ -93,6 +96,7 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+", help="written by --save, oldest first")
     parser.add_argument("--only", nargs="+", choices=[*WORKLOADS, *GROUPS], default=["all"], metavar="WORKLOAD")
     parser.add_argument("--chart", type=Path, metavar="SVG", help="training speed over XGBoost's, by workload")
+    parser.add_argument("--scaling", type=Path, metavar="SVG", help="training speed by threads, for each workload")
     args = parser.parse_args()
     wanted = {name for word in args.only for name in GROUPS.get(word, [word])}
     try:
@@ -100,11 +104,12 @@ def main() -> None:
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"cannot read the results, which must come from --save: {error}")
     print_report(races)
-    try:
-        if args.chart:
-            args.chart.write_text(speed_chart(races))
-    except (OSError, ValueError) as error:
-        parser.error(f"cannot draw {args.chart}: {error}")
+    for path, draw in ((args.chart, speed_chart), (args.scaling, scaling_chart)):
+        try:
+            if path:
+                path.write_text(draw(races))
+        except (OSError, ValueError) as error:
+            parser.error(f"cannot draw {path}: {error}")
 
 
 if __name__ == "__main__":

@@ -48,9 +48,12 @@ class Race:
     def conditions(self) -> str:
         return json.dumps(vars(self) | {"entries": None}, sort_keys=True)
 
+    def seconds(self, stage: str, library: str = OURS) -> float | None:
+        return self.entries.get(library, Entry()).seconds(stage)
+
     def ratio(self, stage: str, library: str, other: str = OURS) -> float | None:
         """The first library's time over the other's, if both have one."""
-        first, second = (self.entries.get(name, Entry()).seconds(stage) for name in (library, other))
+        first, second = self.seconds(stage, library), self.seconds(stage, other)
         return first / second if first and second else None
 
 

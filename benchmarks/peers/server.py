@@ -15,6 +15,7 @@ import numpy as np
 from adapters import ADAPTERS, Adapter
 from answer import ABSENT, Answer
 from job import Job, Unsupported
+from resident import PEAK, peak_bytes, restart_peak
 from stopwatch import Stopwatch
 
 
@@ -35,7 +36,10 @@ def _failure(error: Exception) -> str:
 def _answer(adapter: Adapter, library: Any, watch: Stopwatch, job: Job, test: bool) -> Answer:
     version, loss = getattr(library, "__version__", ""), None
     try:
+        before = restart_peak()
         predict = adapter.fit(library, job, watch)
+        if library and before and not job.on_gpu:
+            watch.run.memory[PEAK] = peak_bytes() - before
         if test and predict:
             watch.announce("predict")
             loss = loss_of(job.params["objective"], predict(), job.table.test.y())

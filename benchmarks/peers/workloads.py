@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from real import Real, fashion_mnist, flights
+from real import Real, adult, fashion_mnist, flights
 from synthetic import Dense, Sparse, one_hot, scattered
 
 
@@ -54,9 +54,11 @@ VARIANTS = {
 }
 REAL = {
     "flights": Workload("flights", Real(flights), BINARY, shrinks=False),
+    "adult": Workload("adult", Real(adult), BINARY, shrinks=False),
     "fashion-mnist": Workload("fashion-mnist", Real(fashion_mnist), SOFTMAX, shrinks=False).but(num_class=10),
 }
 OTHERS = {
+    "higgs-1000": Workload("higgs", Dense(1000, 28), BINARY, shrinks=False),
     "wide-sparse": Workload("wide-sparse", Sparse(200_000, 50_000, entries=100, draw=scattered), BINARY),
 }
 WORKLOADS = MAIN | VARIANTS | REAL | OTHERS

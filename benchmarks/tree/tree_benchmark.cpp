@@ -57,7 +57,14 @@ COMPONENT_BENCHMARK(quantiser);
 void histogram_builder(benchmark::State& state, Bench& bench) {
   EvenTree tree(bench, state.range(0));
   Histograms histograms(bench, tree);
-  bench.measure(state, bench.x.size() / (state.range(0) == 0 ? 1 : 2), [&] { histograms.build(); });
+  const Index additions = bench.x.size() / (state.range(0) == 0 ? 1 : 2);
+  bench.measure(state, additions, [&] { histograms.build(); });
+#ifndef __CUDACC__
+  const double cycles_a_second = benchmark::CPUInfo::Get().cycles_per_second * bench.context.backend().workers();
+  state.counters["cycles_a_cell"] =
+      benchmark::Counter(static_cast<double>(additions) / cycles_a_second,
+                         benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert);
+#endif
 }
 COMPONENT_BENCHMARK(histogram_builder)->ArgName("depth")->Arg(0)->Arg(3)->Arg(7);
 

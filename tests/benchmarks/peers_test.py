@@ -66,6 +66,18 @@ class Racing(ScriptTest):
         for entries in self.entries():
             self.assertAlmostEqual(entries["hedgerow"]["loss"] / entries["xgboost"]["loss"], 1, delta=0.01)
 
+    def test_peak_memory_covers_the_table(self):
+        self.run_script(f"higgs {TINY} --rounds 0 --peers xgboost")
+        for entry in self.entries()[0].values():
+            self.assertGreater(entry["runs"][0]["memory"]["peak_resident_bytes"], 10_000 * 28 * 4)
+
+    def test_adult_is_read_from_the_data_folder(self):
+        self.assertIn("put the UCI Adult set", self.run_script(f"adult {TINY} --data . --peers", status=1))
+        for part in ("train", "test"):
+            (self.folder / f"adult.{part}.csv").write_text("age,work,income\n" + "30,State,0\n30,Self,1\n" * 20)
+        self.run_script(f"adult {TINY} --scale 1 --data . --peers")
+        self.assertLess(self.entries()[0]["hedgerow"]["loss"], 0.6)
+
     def test_bad_peers_are_named_and_sink_nothing(self):
         self.write("hessboost.py", SLOW_PEER)
         self.write("bonsai.py", "import os; os._exit(7)")
@@ -111,10 +123,10 @@ class Racing(ScriptTest):
 
 
 class Reporting(ScriptTest):
-    def save(self, name, **times):
+    def save(self, name, device="cuda", threads=1, **times):
         entries = {name: {"runs": [{"seconds": {"bin": 1, "train": time}}]} for name, time in times.items() if time}
         entries |= {name: {"runs": [], "failure": "not installed"} for name, time in times.items() if not time}
-        race = {"workload": "year", "hardware": "A & B", "device": "cuda", "threads": 1, "rows": 5, "features": 2}
+        race = {"workload": "year", "hardware": "A & B", "device": device, "threads": threads, "rows": 5, "features": 2}
         race |= {"rounds": 9, "seed": 0, "params": {}, "entries": entries}
         (self.folder / name).write_text(json.dumps([race]))
 
@@ -126,6 +138,13 @@ class Reporting(ScriptTest):
         self.assertLessEqual(
             {"year", "8.0x", "catboost"}, set(ElementTree.parse(self.folder / "a.svg").getroot().itertext())
         )
+
+    def test_the_scaling_chart_has_a_line_for_each_library(self):
+        self.save("a.json", "cpu", 1, hedgerow=3, xgboost=9)
+        self.save("b.json", "cpu", 4, hedgerow=1, xgboost=4.5)
+        self.run_script("a.json b.json --scaling a.svg", "report.py")
+        lines = ElementTree.parse(self.folder / "a.svg").iterfind("{*}polyline")
+        self.assertEqual([line.get("points") for line in lines], ["200.5,234.0 700.0,102.0", "200.5,278.0 700.0,256.0"])
 
     def test_other_files_are_refused(self):
         (self.folder / "a.json").write_text('{"seconds": 1}')

@@ -87,6 +87,10 @@ TEST_F(EveryObjective, LearnsOneModelWhateverTheOrderTheRanksAndTheRowsOfNoWeigh
       const Table table = table_for(tested.labels, weighted);
       const Outcome expected = train(context(), tested, table);
       EXPECT_LT(expected.scores.back(), expected.scores.front());
+      for (const Tested::Options& options : lesser_options()) {
+        Context lesser(options);
+        EXPECT_EQ(train(lesser, tested, table), expected);
+      }
 
       Table padded = table;
       padded.w.resize(table.rows(), 1);

@@ -10,6 +10,10 @@ class OneModel : public OnBackend {
              const hr::Parameters& parameters = {.alpha = 0.1}) {
     const Table table = Table::random({.rows = 5000, .features = 11, .classes = classes, .weighted = true});
     const hr::Forest forest = hr::HistTrainer{context(), objective, parameters}.fit(table.dataset(), 8);
+    for (const Tested::Options& options : lesser_options()) {
+      Context lesser(options);
+      EXPECT_EQ(bits_of(hr::HistTrainer(lesser, objective, parameters).fit(table.dataset(), 8)), bits_of(forest));
+    }
     add(bits_of(forest));
     add(bits_of(hr::Predictor(context(), forest).predict(table.view())));
   }

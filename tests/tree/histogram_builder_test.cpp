@@ -125,6 +125,18 @@ TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
   expect_all_agree(Problem<2>::random(1, {20}, 1, -65536, 65536));
 }
 
+TEST_F(Histograms, OfFeaturesWithFewCodesMayBeBuiltJointly) {
+  // The last eight have five, six or seven features, and one four has 256 joint codes or just too many.
+  for (const int features : {13, 22, 79}) {
+    std::vector<int> bins;
+    for (int feature = 0; feature < features; ++feature) bins.push_back(feature < 4 ? 3 : 1 + feature % 3);
+    for (const int first : {3, 4}) {
+      bins[0] = first;
+      expect_all_agree(Problem<2>::random(3000, bins, 3, -limit / 512, limit / 512));
+    }
+  }
+}
+
 TEST_F(Histograms, OfASparsePageHoldItsStoredValues) {
   for (const int nodes : {1, 7}) {
     auto problem = Problem<3>::random(9001, std::vector(70, 9), nodes, -limit, limit);
@@ -157,7 +169,7 @@ TEST_F(Histograms, HoldOnlyTheFeaturesThatANodeLists) {
 }
 
 TEST_F(Histograms, OfAPageLargerThanTheCacheCountEachRowOnce) {
-  const Index rows = Tested::memory == hr::Memory::device ? 4000001 : 100001;
+  const Index rows = Tested::memory == hr::Memory::device ? 4000001 : 400001;
   for (const int nodes : {1, 2, 60, 200}) expect_all_agree(Problem<2>::random(rows, {255, 3}, nodes, -65536, 65536));
 }
 

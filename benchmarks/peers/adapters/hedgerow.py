@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
 import numpy as np
 
 from job import Job, Predictor
+from resident import PEAK
 from stopwatch import BIN, TRAIN, UPLOAD, Stopwatch
 from table_files import Part
 
@@ -32,15 +34,20 @@ def training_command(job: Job) -> list[str]:
     return words + [f"{name}={value}" for name, value in params.items()]
 
 
-def _run(command: list[str]) -> None:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        raise RuntimeError(done.stderr.strip() or f"exit status {done.returncode}")
+def _run(command: list[str]) -> int:
+    """Returns the peak of its resident memory, in bytes."""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        errors = "".join(process.stderr or [])
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise RuntimeError(errors.strip() or f"exit status {process.returncode}")
+    return 1024 * usage.ru_maxrss
 
 
 def fit(_: None, job: Job, watch: Stopwatch) -> Predictor | None:
     watch.announce("read, bin and train")
-    _run(training_command(job))
+    peak = _run(training_command(job))
     report = json.loads(Path("report.json").read_text())
     seconds = report["seconds"]
     watch.run.seconds["read"] = seconds["read"]
@@ -48,6 +55,8 @@ def fit(_: None, job: Job, watch: Stopwatch) -> Predictor | None:
         watch.run.memory.update({key: value for key, value in report.items() if key.startswith("peak_")})
         if "open" in seconds:  # the part of `upload` that the peers do as they warm up
             watch.run.seconds[UPLOAD] = seconds["upload"] - seconds["open"]
+    elif job.ranks == 1:
+        watch.run.memory[PEAK] = peak
     watch.run.seconds[BIN] = seconds["bin"]
     if job.rounds == 0:
         return None

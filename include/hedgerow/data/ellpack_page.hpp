@@ -147,7 +147,8 @@ class EllpackPage {
 
   void copy_to_columns(Index first, Index count) {
     if (by_column_.size() > 0)
-      context_->for_each(count, detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)});
+      detail::BinningLoop<B>::copy_to_columns(*context_,
+                                              detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)}, count);
   }
 
   void append_dense(const detail::Binner<B>& binner) {

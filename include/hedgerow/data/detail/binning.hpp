@@ -144,10 +144,12 @@ struct CopyToColumns {
   std::uint8_t* columns;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index row = first_row + item;
-    for (const FeatureBins bins : page.layout.features) {
-      store_code(columns + bins.offset * page.rows + row * (bins.wide() ? 2 : 1), page.in_rows(bins)[row], bins.wide());
-    }
+    for (const FeatureBins bins : page.layout.features) copy(first_row + item, bins, bins.wide());
+  }
+
+  HEDGEROW_HOST_DEVICE void copy(Index row, const FeatureBins& bins, bool wide) const {
+    const CodeColumn codes{page.by_row + bins.offset, page.layout.row_bytes, wide};
+    store_code(columns + bins.offset * page.rows + row * (wide ? 2 : 1), codes[row], wide);
   }
 };
 
@@ -174,12 +176,13 @@ struct CoarsenCodes {
 
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
     const CoarsenCodes local = *this;
-    for (GridWalk at(share, length(coarse.features)); !at.done(); at.advance()) {
-      const FeatureBins from = local.fine.layout.features[at.column], to = local.coarse.features[at.column];
-      const Index cell = local.table[from.first_cell + local.fine.in_rows(from)[at.row]];
-      store_code(local.rows + at.row * local.coarse.row_bytes + to.offset, static_cast<unsigned>(cell - to.first_cell),
-                 to.wide());
-    }
+    for (GridWalk at(share, length(coarse.features)); !at.done(); at.advance())
+      local.coarsen(at.row, local.fine.layout.features[at.column], local.coarse.features[at.column]);
+  }
+
+  HEDGEROW_HOST_DEVICE void coarsen(Index row, const FeatureBins& from, const FeatureBins& to) const {
+    const Index cell = table[from.first_cell + fine.in_rows(from)[row]];
+    store_code(rows + row * coarse.row_bytes + to.offset, static_cast<unsigned>(cell - to.first_cell), to.wide());
   }
 };
 
@@ -200,6 +203,10 @@ struct PlainBinningLoop {
 
   static void coarsen(DeviceContext<B>& context, const CoarsenCodes& work) {
     context.for_each_share(work.fine.rows * length(work.coarse.features), work);
+  }
+
+  static void copy_to_columns(DeviceContext<B>& context, const CopyToColumns& work, Index rows) {
+    context.for_each(rows, work);
   }
 };
 

@@ -85,6 +85,42 @@ struct BinningLoop<Cpu> : PlainBinningLoop<Cpu> {
         binners.data()[worker].bin(work, task / parts * ValueBlock::most_rows, feature, cpu.vectors());
     });
   }
+
+  static void coarsen(DeviceContext<Cpu>& context, const CoarsenCodes& shared) {
+    for_each_block(context, shared.fine.rows, length(shared.coarse.features),
+                   [&shared](Index feature, Index begin, Index end) {
+                     const CoarsenCodes work = shared;  // stores of bytes could alias the members
+                     const FeatureBins from = work.fine.layout.features[feature], to = work.coarse.features[feature];
+                     for (Index row = begin; row < end; ++row) work.coarsen(row, from, to);
+                   });
+  }
+
+  static void copy_to_columns(DeviceContext<Cpu>& context, const CopyToColumns& shared, Index rows) {
+    for_each_block(context, rows, length(shared.page.layout.features),
+                   [&shared](Index feature, Index begin, Index end) {
+                     const CopyToColumns work = shared;
+                     const FeatureBins bins = work.page.layout.features[feature];
+                     for (Index at = begin; at < end; ++at) work.copy(work.first_row + at, bins, bins.wide());
+                   });
+  }
+
+ private:
+  /// Calls `loop(feature, begin, end)` for ranges of rows that stay in cache from one feature to the next.
+  template <class Loop>
+  static void for_each_block(DeviceContext<Cpu>& context, Index rows, Index features, const Loop& loop) {
+    constexpr Index block_rows = 256;
+    context.for_each_share(
+        rows,
+        [&](Share share) {
+          run_portably([&] {
+            for (Index begin = share.begin; begin < share.end; begin += block_rows) {
+              for (Index feature = 0; feature < features; ++feature)
+                loop(feature, begin, lesser(share.end, begin + block_rows));
+            }
+          });
+        },
+        block_rows);
+  }
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -50,7 +50,7 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) coarsening_kernel(
 }
 
 template <>
-struct BinningLoop<Cuda> {
+struct BinningLoop<Cuda> : PlainBinningLoop<Cuda> {
   using Plain = PlainBinningLoop<Cuda>;
 
   static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {

@@ -48,8 +48,12 @@ class SparseHistogramLoop {
     const NodeRows rows = work.rows;
     for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
       const std::uint32_t row = rows[place];
-      __builtin_prefetch(page.row_starts + rows[lesser(place + 16, piece.end - 1)]);
-      __builtin_prefetch(page.cells + page.row_starts[rows[lesser(place + 8, piece.end - 1)]]);
+      const std::uint32_t soon = rows[lesser(place + 6, piece.end - 1)],
+                          later = rows[lesser(place + 12, piece.end - 1)];
+      __builtin_prefetch(page.row_starts + later);
+      __builtin_prefetch(work.values + later);
+      for (const Index line : {0, 1, 2})
+        __builtin_prefetch(page.cells + lesser(page.row_starts[soon] + 16 * line, page.row_starts[soon + 1]));
       Totals<N> value;
       for (int c = 0; c < N; ++c) value[c] = work.values[row][c];
       const std::span entries(page.cells + page.row_starts[row], page.cells + page.row_starts[row + 1]);

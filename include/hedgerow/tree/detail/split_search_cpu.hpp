@@ -9,6 +9,9 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// So few do not repay a call to vector code.
+inline constexpr int few_codes = 4;
+
 /// A worker's room for the codes of one feature.
 template <int N>
 struct ScanScratch {
@@ -50,6 +53,7 @@ class NodeScan<S, C, true> {
 
   Split<n> operator()(Index feature, const Totals<n>* cells) {
     const int codes = search_.layout.features[feature].codes;
+    if (codes <= few_codes && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
     const bool promising = vectorised(vectors_, [this, cells, codes] {
       Totals<n>* __restrict next = below_;
       Totals<n> sum = *next++ = {};
@@ -143,9 +147,10 @@ struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
  private:
   template <int N>
   static void derive(Vectors vectors, const Totals<N>* parent, const Totals<N>* built, int codes, Totals<N>* derived) {
-    vectorised(vectors, [=] {
+    const auto subtract = [=] {
       for (int code = 0; code < codes; ++code) derived[code] = parent[code] - built[code];
-    });
+    };
+    codes <= few_codes ? subtract() : vectorised(vectors, subtract);
   }
 };
 
