@@ -7,7 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-PEAK = "peak_resident_bytes"
+PEAK = "peak_resident_bytes"  # as in the command's report
 
 
 def peak_bytes() -> int:

@@ -17,7 +17,7 @@ TRAIN = "train"  # from the matrix to a model, with the device idle
 @dataclass(frozen=True)
 class Run:
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
-    memory: dict[str, int] = field(default_factory=dict)  # by the keys of the command's report, or of resident.py
+    memory: dict[str, int] = field(default_factory=dict)  # by the keys of the command's report
     notes: list[str] = field(default_factory=list)  # how the library's work differs from the job
 
     def time(self, stage: str) -> float | None:

@@ -1,5 +1,7 @@
 #include "report.hpp"
 
+#include <fstream>
+#include <string>
 #include <utility>
 
 #include <hedgerow/io/replace_file.hpp>
@@ -9,6 +11,20 @@
 namespace cli {
 
 namespace hr = hedgerow;
+
+namespace {
+
+/// Zero where the system does not say. `getrusage` would count the parent's memory too.
+hr::Index peak_resident_bytes() {
+  std::ifstream status("/proc/self/status");
+  hr::Index kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return 1024 * kibibytes;
+}
+
+}  // namespace
 
 void Report::lap(const char* stage) {
   const auto now = std::chrono::steady_clock::now();
@@ -34,6 +50,7 @@ void Report::save(const std::filesystem::path& path, hr::Booster& booster, const
   json_["ranks"] = ranks;
   json_["device"] = booster.description();
   json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;
+  json_["peak_resident_bytes"] = peak_resident_bytes();
   const WritingGuard guard(path);
   hr::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
 }

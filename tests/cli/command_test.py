@@ -35,6 +35,7 @@ class Command(CommandTest):
         self.assertEqual(set(report["seconds"]), {"read", "upload", "bin", "train"})
         self.assertEqual((report["ranks"], report["peak_device_bytes"]), (1, 0))
         self.assertGreater(report["peak_histogram_bytes"], 0)
+        self.assertGreater(report["peak_resident_bytes"], report["peak_histogram_bytes"])
         self.assertEqual(done.stdout, "valid rmse 0.25\n")
 
     def test_weights_and_ignored_columns(self):

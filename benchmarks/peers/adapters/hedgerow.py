@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
@@ -34,20 +33,15 @@ def training_command(job: Job) -> list[str]:
     return words + [f"{name}={value}" for name, value in params.items()]
 
 
-def _run(command: list[str]) -> int:
-    """Returns the peak of its resident memory, in bytes."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
-        errors = "".join(process.stderr or [])
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        raise RuntimeError(errors.strip() or f"exit status {process.returncode}")
-    return 1024 * usage.ru_maxrss
+def _run(command: list[str]) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr.strip() or f"exit status {done.returncode}")
 
 
 def fit(_: None, job: Job, watch: Stopwatch) -> Predictor | None:
     watch.announce("read, bin and train")
-    peak = _run(training_command(job))
+    _run(training_command(job))
     report = json.loads(Path("report.json").read_text())
     seconds = report["seconds"]
     watch.run.seconds["read"] = seconds["read"]
@@ -56,7 +50,7 @@ def fit(_: None, job: Job, watch: Stopwatch) -> Predictor | None:
         if "open" in seconds:  # the part of `upload` that the peers do as they warm up
             watch.run.seconds[UPLOAD] = seconds["upload"] - seconds["open"]
     elif job.ranks == 1:
-        watch.run.memory[PEAK] = peak
+        watch.run.memory[PEAK] = report[PEAK]
     watch.run.seconds[BIN] = seconds["bin"]
     if job.rounds == 0:
         return None

@@ -12,7 +12,7 @@ enum class Vectors { portable, avx2, avx512 };
 
 namespace detail {
 
-// At -O2, g++ vectorises only loops whose length it knows.
+// At -O2, g++ vectorises only loops whose length it knows, and leaves inner loops and tests of constants in them.
 #ifdef __clang__
 #define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline))
 #else
