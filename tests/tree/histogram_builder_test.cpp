@@ -126,14 +126,16 @@ TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
 }
 
 TEST_F(Histograms, OfFeaturesWithFewCodesMayBeBuiltJointly) {
-  // The last eight have five, six or seven features, and one four has 256 joint codes or just too many.
-  for (const int features : {13, 22, 79}) {
-    std::vector<int> bins;
-    for (int feature = 0; feature < features; ++feature) bins.push_back(feature < 4 ? 3 : 1 + feature % 3);
-    for (const int first : {3, 4}) {
-      bins[0] = first;
-      expect_all_agree(Problem<2>::random(3000, bins, 3, -limit / 512, limit / 512));
-    }
+  std::vector<int> bins;  // every four with up to 9 codes each, as far as just too many joint codes
+  for (int digits = 0; digits < 4096; ++digits) {
+    const std::vector four{1 + digits % 8, 1 + digits / 8 % 8, 1 + digits / 64 % 8, 1 + digits / 512};
+    if ((four[0] + 1) * (four[1] + 1) * (four[2] + 1) * (four[3] + 1) <= 270)
+      bins.insert(bins.end(), four.begin(), four.end());
+  }
+  expect_all_agree(Problem<2>::random(500, bins, 1, -limit / 512, limit / 512));
+  for (bins = {3, 3, 3, 3}; const int more : {16, 2, 1, 1}) {
+    bins.push_back(more);
+    expect_all_agree(Problem<2>::random(3000, bins, 3, -limit / 512, limit / 512));
   }
 }
 

@@ -42,8 +42,8 @@ HEDGEROW_HOST_DEVICE void look_ahead([[maybe_unused]] const Functor& functor, [[
   }
 }
 
-/// A functor without branches may set `vectorises`, and a CPU then compiles its loop for each set of vector
-/// instructions.
+/// A functor that is likely to have no branches may set `vectorises`, and a CPU then compiles its loop for each set of
+/// vector instructions.
 template <class Functor>
 concept Vectorises = Functor::vectorises;
 

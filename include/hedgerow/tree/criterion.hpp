@@ -4,7 +4,6 @@
 #include <concepts>
 #include <cstdint>
 #include <type_traits>
-#include <utility>
 
 #include <hedgerow/tree/statistic.hpp>
 
@@ -102,6 +101,10 @@ struct NewtonGain {
   }
 };
 
+struct Quotient {
+  double numerator, denominator;
+};
+
 /// Specialise this to let a CPU pass over most candidates with vector instructions. It is not a method, since a
 /// criterion that derives from another would inherit a bound that no longer holds. `of` returns a numerator and a
 /// denominator, both at least zero, whose quotient is at least the candidate's gain plus its parent's score, give or
@@ -112,8 +115,8 @@ struct GainCeiling {};
 template <>
 struct GainCeiling<NewtonGain> {
   template <int N>
-  static std::pair<double, double> of(const NewtonGain&, const Channels<double, N>& left,
-                                      const Channels<double, N>& right, const NodeInfo& node) {
+  static Quotient of(const NewtonGain&, const Channels<double, N>& left, const Channels<double, N>& right,
+                     const NodeInfo& node) {
     const auto positive = [](double x) { return detail::pick(x < 0, 0, x).to_double(); };
     const auto pull = [&](double gradient) { return positive(__builtin_fabs(gradient) - node.regularisation.alpha); };
     const double left_hessian = positive(left[1] + node.regularisation.lambda),

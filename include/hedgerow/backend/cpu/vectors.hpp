@@ -1,6 +1,7 @@
 // Compiling one loop for several sets of vector instructions, and choosing among them at run time.
 //
-// The loops are plain C++ that the compiler vectorises, so every path computes the same values.
+// The loops are plain C++ that the compiler vectorises. Integers and Reals get the same values on every path, while a
+// product of bare floats or doubles may fuse with a sum.
 #pragma once
 
 #include <hedgerow/core/config.hpp>

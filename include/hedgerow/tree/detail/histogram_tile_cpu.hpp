@@ -50,7 +50,10 @@ class alignas(64) CpuTile {
         if (!direct)
           joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
         if (!full) continue;
-        if (!direct && joint) JointCodes::separate(group, cells, feature_cells);
+        if (!direct && joint) {
+          JointCodes(group.first(4)).separate(cells, feature_cells);
+          JointCodes(group.subspan(4)).separate(cells + 4 * feature_cells, feature_cells);
+        }
         const std::lock_guard lock(mutex);
         direct ? add_directly(codes, rows, group, channel, histogram)
                : vectorised(vectors, [=] { flush(cells, group, channel, histogram); });
@@ -171,10 +174,11 @@ class alignas(64) CpuTile {
 
   void add_jointly(const std::uint64_t* codes, std::uint32_t rows, std::span<const FeatureBins> group,
                    std::uint64_t* cells, Prefetcher& prefetcher) const {
-    const JointCodes first(group, 0), second(group, 4);
+    const JointCodes first(group.first(4)), second(group.subspan(4));
+    std::uint64_t *of_first = cells + 3 * feature_cells, *of_second = cells + (4 + second.last()) * feature_cells;
     add_rows(codes, rows, prefetcher, [=](std::uint32_t low, std::uint32_t high, std::uint64_t value) {
-      cells[first(low)] += value;
-      cells[4 * feature_cells + second(high)] += value;
+      of_first[first(low)] += value;
+      of_second[second(high)] += value;
     });
   }
 

@@ -77,8 +77,8 @@ class Screen {
         const auto [numerator, denominator] =
             GainCeiling<C>::of(local.criterion_, left, local.whole_ - left, local.info_);
         const bool divides = (totals[S::weight] > 0) & (totals[S::weight] < local.totals_[S::weight]);
-        visit(at, divides, excess(totals), numerator + 0x1p-900,
-              denominator);  // which outweighs what underflow can lose
+        constexpr double slack = 0x1p-900;  // outweighs what underflow can lose
+        visit(at, divides, excess(totals), numerator + slack, denominator);
       }
     }
   }

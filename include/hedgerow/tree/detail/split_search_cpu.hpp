@@ -55,7 +55,8 @@ class NodeScan<S, C, true> {
     const int codes = search_.layout.features[feature].codes;
     if (codes <= few_codes && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
     const bool promising = vectorised(vectors_, [this, cells, codes] {
-      Totals<n>* __restrict next = below_;
+      Totals<n>* __restrict below = below_;
+      Totals<n>* next = below;
       Totals<n> sum = *next++ = {};
       for (int code = 1; code < codes; ++code) {
         const Totals<n> cell = cells[code];
@@ -63,7 +64,7 @@ class NodeScan<S, C, true> {
         next += static_cast<int>(counts(cell));
       }
       for (int k = 0; k < 3; ++k) next[k] = sum;  // which fills the last vector
-      return sum[S::weight] > 0 && screen_.passes_any(below_, static_cast<int>(next - below_ + 3) & ~3);
+      return sum[S::weight] > 0 && screen_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
     });
     return promising ? judge_those_that_pass(feature, cells, codes) : Split<n>{};
   }
