@@ -22,7 +22,7 @@ class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
   void run(const PartitionWork& work) {
     if (work.first_id == 0) plant_root(work.page.rows);
     std::ranges::fill(work.children, Segment{});
-    const Index room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
+    const auto room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
     next_groups_.resize(group_counts_.size() * room);
     dividers_.resize(lesser<Index>(cpu().workers(), group_counts_.size()));
     cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
