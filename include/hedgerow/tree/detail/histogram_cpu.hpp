@@ -2,11 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
-#include <memory>
-#include <mutex>
 
 #include <hedgerow/tree/detail/histogram_sparse_cpu.hpp>
 #include <hedgerow/tree/detail/histogram_tile_cpu.hpp>
@@ -23,32 +20,35 @@ class HistogramLoop<Cpu> {
 
   template <int N>
   void run(const HistogramWork<N>& work) {
-    if (work.page.sparse()) return sparse_.run(work);
+    if (work.page.sparse()) return sparse_.run(work, locks_);
     // A part of a row is a tile of one-byte features, or a few others.
     const LayoutView& layout = work.page.layout;
     const Index narrow = !work.listed() ? layout.narrow_features : layout.most_codes <= 256 ? work.slots() : 0;
     const Index others = work.slots() - narrow, other_width = direct_width(others);
-    const Index tiles = divide_up(narrow, tile_width), parts = tiles + divide_up(others, other_width);
+    const Index tiles = divide_up(narrow, tile_width), other_parts = divide_up(others, other_width);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
     cut_into_pieces(work.rows.segments,
                     greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_,
                     stretches(work));
 
-    cpu_->for_each_task(pieces_.size() * parts, [&](Index task, int worker) {
-      const Piece piece = pieces_.data()[task / parts];
-      const Index part = task % parts, first = part < tiles ? part * tile_width : narrow + (part - tiles) * other_width;
-      const Index count = part < tiles ? lesser(narrow - first, tile_width) : lesser(work.slots() - first, other_width);
-      FeatureBins of_part[tile_width];
-      for (Index slot = 0; slot < count; ++slot) of_part[slot] = work.feature_in(piece.node, first + slot);
-      const std::span<const FeatureBins> features(of_part, count);
-
-      std::mutex& mutex = (*mutexes_)[(piece.node * parts + part) % mutexes_->size()];
-      if (part >= tiles) {
-        const std::lock_guard lock(mutex);
-        return add_directly(work, piece, features);
+    // A task without a tile takes a whole node, so those start first.
+    const Index untiled = length(work.rows.segments) * other_parts;
+    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
+      FeatureBins room[tile_width];
+      const auto features_of = [&](Index node, Index first, Index count) {
+        for (Index slot = 0; slot < count; ++slot) room[slot] = work.feature_in(node, first + slot);
+        return std::span<const FeatureBins>(room, count);
+      };
+      if (task < untiled) {
+        const Index node = task / other_parts, first = narrow + task % other_parts * other_width;
+        return add_directly(work, node, features_of(node, first, lesser(work.slots() - first, other_width)));
       }
+      const Piece piece = pieces_.data()[(task - untiled) / tiles];
+      const Index first = (task - untiled) % tiles * tile_width;
+      const auto features = features_of(piece.node, first, lesser(narrow - first, tile_width));
+      CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
       for (int channel = 0; channel < N; channel += 2)
-        tiles_.data()[worker].add(work, piece, features, channel, mutex, cpu_->vectors());
+        tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
     });
   }
 
@@ -66,17 +66,18 @@ class HistogramLoop<Cpu> {
     return std::clamp<Index>(count_rows(work.rows.segments) / nodes / 256, 1, fitting);
   }
 
-  /// How many features a task takes without a tile. Such tasks divide the features, since they would queue for a node.
+  /// How many features a task takes without a tile. Such tasks divide the features instead of the rows.
   Index direct_width(Index features) const {
     return std::clamp<Index>(divide_up(features, cpu_->workers()), 1, most_direct_features);
   }
 
   template <int N>
-  static void add_directly(const HistogramWork<N>& work, const Piece& piece, std::span<const FeatureBins> features) {
+  static void add_directly(const HistogramWork<N>& work, Index node, std::span<const FeatureBins> features) {
     const PageView page = work.page;
-    Totals<N>* histogram = work.histogram_of(piece.node);
-    for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
-      const std::uint32_t row = work.rows[place], later = work.rows[lesser(place + 8, piece.end - 1)];
+    const Segment rows = work.rows.segments[node];
+    Totals<N>* histogram = work.histogram_of(node);
+    for (std::uint32_t place = rows.begin, end = rows.begin + rows.count; place < end; ++place) {
+      const std::uint32_t row = work.rows[place], later = work.rows[lesser(place + 8, end - 1)];
       __builtin_prefetch(work.values + later);
       const Quantised<N> value = work.values[row];
       for (const FeatureBins bins : features) {
@@ -91,7 +92,7 @@ class HistogramLoop<Cpu> {
   SparseHistogramLoop sparse_;
   Buffer<Piece, Cpu> pieces_;
   Buffer<CpuTile, Cpu> tiles_;  // one for each worker
-  std::unique_ptr<std::array<std::mutex, 257>> mutexes_ = std::make_unique<std::array<std::mutex, 257>>();
+  CellLocks locks_;
 };
 
 }  // namespace hedgerow::inline v1::detail

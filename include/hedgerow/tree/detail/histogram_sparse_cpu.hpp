@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <mutex>
 
+#include <hedgerow/tree/detail/cell_locks.hpp>
 #include <hedgerow/tree/detail/histogram.hpp>
 #include <hedgerow/tree/detail/pieces.hpp>
 
@@ -18,7 +18,7 @@ class SparseHistogramLoop {
       : cpu_(&context.backend()), pieces_(context), scratch_(context) {}
 
   template <int N>
-  void run(const HistogramWork<N>& work) {
+  void run(const HistogramWork<N>& work, CellLocks& locks) {
     const Index cells = work.cells(), workers = cpu_->workers();
     const auto row_length = greater<Index>(1, work.page.entries / work.page.rows);
     const Index most_rows =
@@ -27,21 +27,25 @@ class SparseHistogramLoop {
     const bool any_divided =
         std::ranges::any_of(work.rows.segments, [&](Segment rows) { return rows.count > most_rows; });
     scratch_.resize(any_divided ? workers * cells * N : 0);
-    std::mutex mutex;
 
     cpu_->for_each_task(pieces_.size(), [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task];
       Totals<N>* histogram = work.histogram_of(piece.node);
-      if (work.rows.segments[piece.node].count <= most_rows) return add_piece(work, piece, histogram);
+      if (piece.is_all_of(work.rows.segments)) return add_piece(work, piece, histogram);
       Totals<N>* mine = reinterpret_cast<Totals<N>*>(scratch_.data()) + worker * cells;
       std::uninitialized_fill_n(mine, cells, Totals<N>{});
       add_piece(work, piece, mine);
-      const std::lock_guard lock(mutex);
-      for (Index cell = 0; cell < cells; ++cell) histogram[cell] = histogram[cell] + mine[cell];
+      for (Index first = 0; first < cells; first += locked_cells) {
+        locks.hold(histogram + first, [=, end = lesser(cells, first + locked_cells)] {
+          for (Index cell = first; cell < end; ++cell) histogram[cell] = histogram[cell] + mine[cell];
+        });
+      }
     });
   }
 
  private:
+  static constexpr Index locked_cells = 256;
+
   template <int N>
   static void add_piece(const HistogramWork<N>& work, Piece piece, Totals<N>* histogram) {
     const PageView page = work.page;

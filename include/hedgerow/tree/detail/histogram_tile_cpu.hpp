@@ -9,11 +9,11 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <mutex>
 #include <span>
 #include <utility>
 
 #include <hedgerow/backend/cpu/vectors.hpp>
+#include <hedgerow/tree/detail/cell_locks.hpp>
 #include <hedgerow/tree/detail/histogram.hpp>
 #include <hedgerow/tree/detail/joint_codes.hpp>
 #include <hedgerow/tree/detail/pieces.hpp>
@@ -25,10 +25,10 @@ class alignas(64) CpuTile {
  public:
   static constexpr Index width = 64;
 
-  /// Adds the channel and the next. `mutex` guards these features of the node's histogram.
+  /// Adds the channel and the next. `locks` is null if no other task adds to these features of the node.
   template <int N>
   void add(const HistogramWork<N>& work, Piece piece, std::span<const FeatureBins> features, int channel,
-           std::mutex& mutex, Vectors vectors) {
+           CellLocks* locks, Vectors vectors) {
     Totals<N>* histogram = work.histogram_of(piece.node);
     std::int64_t room = INT32_MAX;
     for (bool empty = true; piece.begin < piece.end;) {
@@ -46,7 +46,8 @@ class alignas(64) CpuTile {
         const auto group = features.subspan(first, lesser(group_width, length(features) - first));
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
         const std::uint64_t* codes = codes_[first / group_width];
-        const bool direct = empty && full && rows < least_tiled_rows, joint = JointCodes::suit(group);
+        const bool direct = empty && full && rows < least_tiled_rows && locks == nullptr;
+        const bool joint = JointCodes::suit(group);
         if (!direct)
           joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
         if (!full) continue;
@@ -54,9 +55,8 @@ class alignas(64) CpuTile {
           JointCodes(group.first(4)).separate(cells, feature_cells);
           JointCodes(group.subspan(4)).separate(cells + 4 * feature_cells, feature_cells);
         }
-        const std::lock_guard lock(mutex);
         direct ? add_directly(codes, rows, group, channel, histogram)
-               : vectorised(vectors, [=] { flush(cells, group, channel, histogram); });
+               : vectorised(vectors, [=] { flush(cells, group, channel, histogram, locks); });
       }
       empty = full;
       if (full) room = INT32_MAX;
@@ -220,11 +220,15 @@ class alignas(64) CpuTile {
   }
 
   template <int N>
-  static void flush(std::uint64_t* cells, std::span<const FeatureBins> group, int channel, Totals<N>* histogram) {
+  static void flush(std::uint64_t* cells, std::span<const FeatureBins> group, int channel, Totals<N>* histogram,
+                    CellLocks* locks) {
     for (const FeatureBins bins : group) {
       Totals<N>* totals = histogram + bins.first_cell;
-      for (int code = 0, codes = bins.codes; code < codes; ++code)
-        add_packed(totals[code], channel, std::exchange(cells[code], 0));
+      const auto move = [=] {
+        for (int code = 0, codes = bins.codes; code < codes; ++code)
+          add_packed(totals[code], channel, std::exchange(cells[code], 0));
+      };
+      locks == nullptr ? move() : locks->hold(totals, move);
       cells += feature_cells;
     }
   }

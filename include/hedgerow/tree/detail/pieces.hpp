@@ -14,6 +14,8 @@ namespace hedgerow::inline v1::detail {
 struct Piece {
   Index node;
   std::uint32_t begin, end;
+
+  bool is_all_of(std::span<const Segment> nodes) const { return end - begin == nodes[node].count; }
 };
 
 inline Index count_rows(std::span<const Segment> segments) {
