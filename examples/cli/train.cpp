@@ -103,6 +103,9 @@ class Training {
     options.on_binned = [&] {
       features = {};
       report_.lap("bin");
+      inputs_.training.features = {};
+      inputs_.training.sparse.reset();
+      report_.lap("read");
       bar.announce("Training");
       defer_interrupts();
     };

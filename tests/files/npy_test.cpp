@@ -1,6 +1,9 @@
 // NPY files, and reading through the file system.
+#include <numeric>
+
 #include <unistd.h>
 
+#include "files/file_bytes.hpp"
 #include "support.hpp"
 
 namespace cli::test {
@@ -89,6 +92,35 @@ TEST(Npy, RefusesAValueBeyondAFloatUnlessIgnored) {
   const std::string bytes = npy<double>("<f8", "(2, 2)", {1, 2, 3, 1e300});
   EXPECT_THAT(array_refusal(bytes), HasSubstr("data.npy, row index 1, column \"f1\": 1e+300 is infinite or beyond"));
   EXPECT_EQ(cells_of(read_array(bytes, {.ignore = {"f1"}})), "1 | 3");
+}
+
+TEST(Npy, LetsGoOfRowsAsItCopiesThem) {
+  Floats cells(3'000'000);
+  std::iota(cells.begin(), cells.end(), 0.0F);
+  const Folder folder;
+  const FileBytes file(folder.write("x.npy", npy<float>("<f4", "(1000000, 3)", cells)));
+  std::size_t paged_out = 0;
+  const auto page_out = [&](std::string_view part) {
+    file.page_out(part);
+    paged_out += part.size();
+  };
+  for (const std::size_t readings : {1U, 2U}) {  // the second needs the pages again
+    const Dataset dataset = read_npy({{.threads = 1}, nullptr, page_out}, file.view());
+    EXPECT_TRUE(std::equal(cells.begin(), cells.end(), dataset.features.data()));
+    EXPECT_GT(paged_out, readings * file.view().size() / 2);
+  }
+}
+
+TEST(Files, KeepAPipesBytesWhenToldToPageOut) {
+  const std::string bytes(20'000, 'x');
+  int ends[2];
+  ASSERT_EQ(pipe(ends), 0);
+  ASSERT_EQ(write(ends[1], bytes.data(), bytes.size()), std::ssize(bytes));
+  close(ends[1]);
+  const FileBytes file(join("/dev/fd/", ends[0]));
+  close(ends[0]);
+  file.page_out(file.view());
+  EXPECT_EQ(file.view(), bytes);
 }
 
 TEST(Files, LabelsAndWeightsMayHaveTheirOwn) {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from adapters.placement import place
+from adapters.placement import Rows, time_binning
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
 
@@ -45,15 +45,14 @@ def fit(library: Any, job: Job, watch: Stopwatch) -> Predictor | None:
         watch.run.notes.append("takes categories as numbers")
     if table.validation:
         watch.run.notes.append("scores its loss, not AUC")
-    binning, (training, *validation) = place(job, watch)
     where = {"device": "cuda", "device_id": job.ordinal} if job.on_gpu else {"device": "cpu"}
 
-    def bin_all() -> tuple[Any, Any]:
+    def bin_all(training: Rows, validation: list[Rows]) -> tuple[Any, Any]:
         # One bin fewer, as in its own default and benchmarks.
         matrix = library.Dataset(*training, max_bin=job.params["max_bin"] - 1, n_threads=job.threads, **where)
         return matrix, library.Dataset(*validation[0], reference=matrix, n_threads=job.threads) if validation else None
 
-    matrix, eval_set = watch.time(binning, bin_all)
+    matrix, eval_set = time_binning(job, watch, bin_all)
     if job.rounds == 0:
         return None
     model = watch.time(TRAIN, lambda: library.train(params, matrix, eval_set=eval_set))

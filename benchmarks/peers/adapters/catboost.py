@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from adapters.placement import place
+from adapters.placement import Rows, time_binning
 from job import Job, Predictor
 from stopwatch import TRAIN, Stopwatch
 
@@ -48,10 +48,13 @@ def fit(library: Any, job: Job, watch: Stopwatch) -> Predictor | None:
         watch.run.notes.append("is given categories as numbers")  # its own way adds features
     if "num_class" in job.params:
         watch.run.notes.append("grows one tree for all classes")
-    binning, rows = place(job, watch, on_host=True)
-    pool, *validation = watch.time(binning, lambda: [library.Pool(*part, thread_count=job.threads) for part in rows])
-    # With 254 borders, its GPU keeps a cell in a byte.
-    watch.time(binning, lambda: pool.quantize(border_count=job.params["max_bin"] - 2))
+
+    def bin_all(training: Rows, validation: list[Rows]) -> list[Any]:
+        pools = [library.Pool(*rows, thread_count=job.threads) for rows in (training, *validation)]
+        pools[0].quantize(border_count=job.params["max_bin"] - 2)  # with 254 borders, its GPU keeps a cell in a byte
+        return pools
+
+    pool, *validation = time_binning(job, watch, bin_all, on_host=True)
     if job.rounds == 0:
         return None
     model = watch.time(TRAIN, lambda: library.CatBoost(params).fit(pool, eval_set=validation or None))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from adapters.placement import place
+from adapters.placement import Rows, time_binning
 from adapters.xgboost import feature_types
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
@@ -16,12 +16,16 @@ def fit(library: Any, job: Job, watch: Stopwatch) -> Predictor | None:
         raise Unsupported("it has approx only on the CPU")
     if approx and job.rounds == 0:
         raise Unsupported("its approx bins nothing until it trains")
-    binning, rows = place(job, watch, on_host=True)
     options = feature_types(table) | {"copy": not table.training.dense}
-    matrix, *validation = watch.time(binning, lambda: [library.DMatrix(*part, **options) for part in rows])
-    if not approx:
-        # The GPU refuses a BinnedMatrix, but making one leaves its bins in the DMatrix, where training finds them.
-        watch.time(binning, lambda: library.BinnedMatrix(matrix, job.params["max_bin"]))
+
+    def bin_all(training: Rows, validation: list[Rows]) -> list[Any]:
+        matrices = [library.DMatrix(*rows, **options) for rows in (training, *validation)]
+        if not approx:
+            # The GPU refuses a BinnedMatrix, but making one leaves its bins in the DMatrix, where training finds them.
+            library.BinnedMatrix(matrices[0], job.params["max_bin"])
+        return matrices
+
+    matrix, *validation = time_binning(job, watch, bin_all, on_host=True)
     if job.rounds == 0:
         return None
     params, evals = job.params | {"device": job.device, "nthread": job.threads}, [(v, "valid") for v in validation]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from adapters.placement import place
+from adapters.placement import Rows, time_binning
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
 
@@ -38,14 +38,13 @@ def _translate(job: Job) -> dict[str, Any]:
 
 
 def _fit(library: Any, job: Job, watch: Stopwatch, params: dict[str, Any], on_host: bool) -> Predictor | None:
-    binning, (training, *validation) = place(job, watch, on_host)
     options = {"params": params, "categorical_feature": list(job.table.categorical) or "auto"}
 
-    def bin_all() -> tuple[Any, list[Any]]:
+    def bin_all(training: Rows, validation: list[Rows]) -> tuple[Any, list[Any]]:
         matrix = library.Dataset(*training, **options).construct()
         return matrix, [library.Dataset(*rows, reference=matrix, **options).construct() for rows in validation]
 
-    matrix, sets = watch.time(binning, bin_all)
+    matrix, sets = time_binning(job, watch, bin_all, on_host)
     if job.rounds == 0:
         return None
     keep = {"keep_training_booster": True}  # which spares the model a round trip through text

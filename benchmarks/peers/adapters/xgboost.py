@@ -6,7 +6,7 @@ import json
 from functools import partial
 from typing import Any
 
-from adapters.placement import place
+from adapters.placement import Rows, time_binning
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
 from table_files import Table
@@ -23,16 +23,15 @@ def fit(library: Any, job: Job, watch: Stopwatch) -> Predictor | None:
         raise Unsupported("this build has no CUDA")
     if approx and job.rounds == 0:
         raise Unsupported("its approx bins nothing until it trains")
-    binning, (training, *validation) = place(job, watch)
     options = feature_types(table) | {"nthread": job.threads}
     make = library.DMatrix if approx else partial(library.QuantileDMatrix, max_bin=job.params["max_bin"])
 
-    def bin_all() -> tuple[Any, list[tuple[Any, str]]]:
+    def bin_all(training: Rows, validation: list[Rows]) -> tuple[Any, list[tuple[Any, str]]]:
         matrix = make(*training, **options)
         cuts = {} if approx else {"ref": matrix}
         return matrix, [(make(*rows, **cuts, **options), "valid") for rows in validation]
 
-    matrix, evals = watch.time(binning, bin_all)
+    matrix, evals = time_binning(job, watch, bin_all)
     if job.rounds == 0:
         return None
     params = job.params | {"device": job.device, "nthread": job.threads}

@@ -20,6 +20,9 @@ struct Request {
   const DatasetSource& source;
   const Schema* schema = nullptr;  ///< Null for training data.
 
+  /// Any thread may tell it of bytes that have been read, so that the file and the table are not both in memory.
+  std::function<void(std::string_view)> done_with = [](std::string_view) {};
+
   const Peers& peers() const { return source.peers; }
 
   /// The file that this rank reads.

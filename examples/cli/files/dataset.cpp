@@ -20,13 +20,13 @@ void check_target_paths(const DatasetSource& source) {
   }
 }
 
-Dataset read(const Request& request) {
-  const DatasetSource& source = request.source;
+Dataset read(const DatasetSource& source, const Schema* schema) {
   const auto reader = is_libsvm(source.path) ? read_libsvm : is_npy(source.path) ? read_npy : read_delimited;
   Dataset dataset;
   together(source.peers, [&] {
     check_target_paths(source);
-    dataset = reader(request, InputFile(source.peers, source.path).bytes());
+    const InputFile file(source.peers, source.path);
+    dataset = reader({source, schema, [&](std::string_view part) { file.page_out(part); }}, file.bytes());
   });
   return dataset;
 }
@@ -38,8 +38,8 @@ bool is_libsvm(const std::filesystem::path& path) {
   return extension == ".svm" || extension == ".libsvm";
 }
 
-Dataset read_dataset(const DatasetSource& source) { return read({source}); }
+Dataset read_dataset(const DatasetSource& source) { return read(source, nullptr); }
 
-Dataset read_dataset(const DatasetSource& source, const Schema& schema) { return read({source, &schema}); }
+Dataset read_dataset(const DatasetSource& source, const Schema& schema) { return read(source, &schema); }
 
 }  // namespace cli

@@ -8,6 +8,7 @@
 
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "files/encoding.hpp"
 #include "files/messages.hpp"
@@ -46,6 +47,14 @@ FileBytes::FileBytes(const std::filesystem::path& path) {
 
 FileBytes::~FileBytes() {
   if (!mapped_.empty()) munmap(const_cast<char*>(mapped_.data()), mapped_.size());
+}
+
+void FileBytes::page_out(std::string_view part) const {
+  if (mapped_.empty() || part.empty()) return;
+  const std::ptrdiff_t page = sysconf(_SC_PAGESIZE), offset = part.data() - mapped_.data();
+  const std::ptrdiff_t begin = (offset + page - 1) / page * page, end = (offset + std::ssize(part)) / page * page;
+  if (begin >= end) return;
+  madvise(const_cast<char*>(mapped_.data()) + begin, static_cast<std::size_t>(end - begin), MADV_DONTNEED);
 }
 
 bool is_npy(const std::filesystem::path& path) { return equal_ignoring_case(path.extension().string(), ".npy"); }

@@ -17,6 +17,9 @@ class FileBytes {
 
   std::string_view view() const { return mapped_.empty() ? copied_ : mapped_; }
 
+  /// Lets a mapped file's whole pages within `part` leave this process's memory. They can still be read.
+  void page_out(std::string_view part) const;
+
  private:
   std::string_view mapped_;
   std::string copied_;

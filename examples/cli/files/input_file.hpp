@@ -21,6 +21,7 @@ class InputFile {
 
   const std::string& name() const { return name_; }
   std::string_view bytes() const { return bytes_.view(); }
+  void page_out(std::string_view part) const { bytes_.page_out(part); }
 
  private:
   std::string name_;

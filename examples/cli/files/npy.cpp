@@ -39,18 +39,25 @@ NpyArray take_own_rows(const DatasetSource& source, const NpyArray& array, const
   return array.slice(own.begin, own.end - own.begin);
 }
 
-void copy_columns(const NpyArray& array, const std::vector<Column>& columns, int threads) {
+void copy_columns(const Request& request, const NpyArray& array, const std::vector<Column>& columns) {
   // Going down one column at a time suits both orders, as long as the band of rows stays in the cache.
   constexpr std::int64_t band_rows = 64;
+  constexpr std::size_t stretch_bytes = std::size_t{4} << 20;
   const std::int64_t bands = (array.rows() + band_rows - 1) / band_rows;
-  const auto parts = static_cast<std::int64_t>(count_parts(threads, bands));
+  const auto parts = static_cast<std::int64_t>(count_parts(request.source.threads, bands));
   run_parts(parts, [&](std::size_t part_index) {
     const auto part = static_cast<std::int64_t>(part_index);
-    for (std::int64_t band = bands * part / parts; band < bands * (part + 1) / parts; ++band) {
+    const std::int64_t first_band = bands * part / parts;
+    std::int64_t held_from = first_band * band_rows;
+    for (std::int64_t band = first_band; band < bands * (part + 1) / parts; ++band) {
       const std::int64_t first = band * band_rows;
       const std::int64_t last = std::min(first + band_rows, array.rows());
       for (std::int64_t index = 0; index < array.columns(); ++index) {
         if (columns[index].role != Role::ignored) array.copy_column(index, first, last, columns[index]);
+      }
+      if (const std::string_view held = array.bytes_of(held_from, last); held.size() >= stretch_bytes) {
+        request.done_with(held);
+        held_from = last;
       }
     }
   });
@@ -100,7 +107,7 @@ Dataset read_npy(const Request& request, std::string_view bytes) {
   if (is_shared(request.peers(), request.source.path)) array = take_own_rows(request.source, array, columns);
 
   Dataset dataset = allocate_dataset(request, columns, array.rows(), false);
-  copy_columns(array, columns, request.source.threads);
+  copy_columns(request, array, columns);
   for (std::int64_t index = 0; index < array.columns(); ++index) {
     if (needs_coding(columns[index])) code_column(array, index, columns[index], request.peers(), dataset);
   }

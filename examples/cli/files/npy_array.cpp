@@ -116,6 +116,10 @@ NpyArray NpyArray::slice(std::int64_t first, std::int64_t rows) const {
   return part;
 }
 
+std::string_view NpyArray::bytes_of(std::int64_t first, std::int64_t last) const {
+  return column_major_ ? std::string_view() : std::string_view(address(first, 0), address(last, 0));
+}
+
 std::string NpyArray::place(std::int64_t row) const { return join(file_name_, ", row index ", first_row_ + row); }
 
 void NpyArray::read_element_type(std::string_view description) {

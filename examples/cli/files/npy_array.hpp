@@ -22,6 +22,9 @@ class NpyArray {
   /// A run of the rows. It counts them from 0, but its messages give their indices in the file.
   NpyArray slice(std::int64_t first, std::int64_t rows) const;
 
+  /// Where rows `first` up to `last` are stored. Empty if the array is column-major, since they are then scattered.
+  std::string_view bytes_of(std::int64_t first, std::int64_t last) const;
+
   /// "x.npy, row index 7", which counts from 0 as NumPy does.
   std::string place(std::int64_t row) const;
 
