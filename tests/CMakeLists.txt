@@ -53,7 +53,7 @@ hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_mod
 target_compile_options(native_tests PRIVATE -march=native -ffp-contract=fast)
 
 # Built on request, since not every compiler or kernel supports ThreadSanitizer.
-hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL model/threads_test.cpp)
+hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL model/threads_test.cpp tree/histogram_builder_test.cpp)
 target_compile_options(race_tests PRIVATE -O1 -fsanitize=thread)
 target_link_options(race_tests PRIVATE -fsanitize=thread)
 
