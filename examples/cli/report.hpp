@@ -17,12 +17,10 @@ class Report {
   void lap(const char* stage);
   double seconds(const char* stage) const;
 
-  /// Gives a name of its own to the time that a stage has taken so far.
-  void name_part(const char* part, const char* stage) { json_["seconds"][part] = seconds(stage); }
-
   /// Adds one round.
   void record(std::span<const hedgerow::Score> scores);
   void record(const hedgerow::CrossValidation& result);
+  void record_opening(double taken) { json_["open_seconds"] = taken; }
   void record_histograms(hedgerow::Index bytes) { json_["peak_histogram_bytes"] = bytes; }
 
   /// Does nothing if the path is empty.

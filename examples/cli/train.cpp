@@ -35,7 +35,7 @@ class Training {
   void run() {
     booster_ = open_booster(settings_, job_);
     report_.lap("upload");
-    report_.name_part("open", "upload");
+    report_.record_opening(report_.seconds("upload"));
     inputs_ = plan_->read(job_, settings_.nthread, earlier_ ? std::optional(schema_of(*earlier_)) : std::nullopt);
     job_.agree([&] {
       for (const std::filesystem::path& path : {arguments_.model, arguments_.checkpoint}) {

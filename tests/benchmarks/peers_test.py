@@ -24,8 +24,9 @@ def train(params, matrix, rounds, **_): time.sleep(600 * (rounds > 2))
 """
 COMMAND_ON_GPU = """
 import json
-seconds = {"read": 1.0, "open": 1.0, "upload": 1.25, "bin": 0.5, "train": 0.0}
-json.dump({"seconds": seconds, "peak_device_bytes": 9e6, "peak_histogram_bytes": 2e6}, open("report.json", "w"))
+seconds = {"read": 1.0, "upload": 1.25, "bin": 0.5, "train": 0.0}
+memory = {"peak_device_bytes": 9e6, "peak_histogram_bytes": 2e6}
+json.dump({"seconds": seconds, "open_seconds": 1.0} | memory, open("report.json", "w"))
 """
 PROFILE = """==PROF== Connected to process 1
 "ID","Kernel Name","dram__bytes_read.sum","dram__bytes_write.sum","gpu__time_duration.sum"

@@ -33,6 +33,7 @@ class Command(CommandTest):
         report = json.loads(self.read("report.json"))
         self.assertEqual(report["metrics"], {"valid": {"rmse": [1, 0.5, 0.25]}})
         self.assertEqual(set(report["seconds"]), {"read", "upload", "bin", "train"})
+        self.assertTrue(0 < report["open_seconds"] <= report["seconds"]["upload"])
         self.assertEqual((report["ranks"], report["peak_device_bytes"]), (1, 0))
         self.assertGreater(report["peak_histogram_bytes"], 0)
         self.assertGreater(report["peak_resident_bytes"], report["peak_histogram_bytes"])

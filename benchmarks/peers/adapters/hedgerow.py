@@ -47,8 +47,7 @@ def fit(_: None, job: Job, watch: Stopwatch) -> Predictor | None:
     watch.run.seconds["read"] = seconds["read"]
     if job.on_gpu:
         watch.run.memory.update({key: value for key, value in report.items() if key.startswith("peak_")})
-        if "open" in seconds:  # the part of `upload` that the peers do as they warm up
-            watch.run.seconds[UPLOAD] = seconds["upload"] - seconds["open"]
+        watch.run.seconds[UPLOAD] = seconds["upload"] - report["open_seconds"]  # the peers open as they warm up
     elif job.ranks == 1:
         watch.run.memory[PEAK] = report[PEAK]
     watch.run.seconds[BIN] = seconds["bin"]
