@@ -76,7 +76,8 @@ class Screen {
         const Doubles left = local.in_doubles(totals);
         const auto [numerator, denominator] =
             GainCeiling<C>::of(local.criterion_, left, local.whole_ - left, local.info_);
-        const bool divides = (totals[S::weight] > 0) & (totals[S::weight] < local.totals_[S::weight]);
+        const std::int64_t weight = totals[S::weight], all = local.totals_[S::weight];
+        const bool divides = (weight > 0) & (weight < all);
         constexpr double slack = 0x1p-900;  // outweighs what underflow can lose
         visit(at, divides, excess(totals), numerator + slack, denominator);
       }
