@@ -149,6 +149,19 @@ TEST_F(Partitions, OfAWidePageMayReadAColumnCopy) {
   }
 }
 
+TEST_F(Partitions, OfASparsePageMayReadAnIndex) {
+  for (const int bins : {3, 300, 4000}) {
+    CodedTable coded(40003, std::vector(70, bins), std::vector{0, 10, 69});
+    coded.table = thinned(coded.table, 9);
+    Comparison comparison(context(), coded);
+    comparison.page().keep_columns_within(32);
+    const hr::PageView page = comparison.page().view();
+    ASSERT_TRUE(page.sparse());
+    EXPECT_EQ(page.index_ends != nullptr, (std::same_as<Tested, hr::Cpu>) && bins < 4000);
+    comparison.grow(9, true, bins == 3);
+  }
+}
+
 TEST_F(Partitions, StartInTheRootAndRefuseALevelOfAnotherShape) {
   const CodedTable coded(5, {3});
   const hr::EllpackPage page(context(), hr::BinLayout(context(), coded.cuts), coded.table.view());

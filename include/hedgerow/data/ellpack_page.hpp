@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <hedgerow/data/detail/binning_cpu.hpp>
+#include <hedgerow/data/detail/row_index.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -89,6 +90,7 @@ class EllpackPage {
     rows_ = filled_ = fine.rows_;
     row_starts_.resize(fine.row_starts_.size());
     cells_.resize(fine.cells_.size());
+    index_ends_.resize(0);
     if (sparse()) {
       context_->copy(from.row_starts, rows_ + 1, row_starts_.data());
       return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
@@ -99,11 +101,13 @@ class EllpackPage {
   }
 
   /// Also keeps the codes by column if a dense row has at most so many bytes. That speeds up partitioning, which reads
-  /// one code of each row. Rows of up to 32 bytes always are.
+  /// one code of each row. Rows of up to 32 bytes always are. A full sparse page on the CPU gets an index of its rows
+  /// instead, if that takes at most 4 bytes an entry.
   void keep_columns_within(Index row_bytes) {
+    if (sparse()) return index_rows();
     if (row_bytes <= column_limit_) return;
     column_limit_ = row_bytes;
-    if (sparse() || by_column_.size() > 0) return;
+    if (by_column_.size() > 0) return;
     size_columns();
     copy_to_columns(0, filled_);
   }
@@ -125,7 +129,15 @@ class EllpackPage {
   bool sparse() const { return row_starts_.size() > 0; }
 
   PageView unchecked_view() const {
-    if (sparse()) return {layout_.view(), rows_, nullptr, nullptr, row_starts_.data(), cells_.data(), cells_.size()};
+    if (sparse()) {
+      return {.layout = layout_.view(),
+              .rows = rows_,
+              .row_starts = row_starts_.data(),
+              .cells = cells_.data(),
+              .entries = cells_.size(),
+              .index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr,
+              .index_rows = index_rows_.data()};
+    }
     return {layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()),
             by_column_.size() > 0 ? reinterpret_cast<const std::uint8_t*>(by_column_.data()) : nullptr};
   }
@@ -149,6 +161,18 @@ class EllpackPage {
     if (by_column_.size() > 0)
       detail::BinningLoop<B>::copy_to_columns(*context_,
                                               detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)}, count);
+  }
+
+  void index_rows() {
+    if constexpr (std::same_as<B, Cpu>) {
+      if (room() > 0 || index_ends_.size() > 0 || !detail::is_worth_indexing(view())) return;
+      const Index blocks = detail::divide_up(rows_, detail::indexed_rows);
+      index_rows_.resize(cells_.size());
+      index_ends_.resize(blocks * layout_.view().cells);
+      context_->backend().for_each_task(blocks, [&](Index block, int) {
+        detail::index_block(unchecked_view(), block, index_ends_.data(), index_rows_.data());
+      });
+    }
   }
 
   void append_dense(const detail::Binner<B>& binner) {
@@ -189,7 +213,8 @@ class EllpackPage {
   Index rows_, first_row_, filled_ = 0, column_limit_ = 32;
   Buffer<Word, B> by_row_{*context_}, by_column_{*context_};
   Buffer<Index, B> row_starts_{*context_};
-  Buffer<std::uint32_t, B> cells_{*context_};
+  Buffer<std::uint32_t, B> cells_{*context_}, index_ends_{*context_};
+  Buffer<std::uint16_t, B> index_rows_{*context_};
 };
 
 }  // namespace hedgerow::inline v1

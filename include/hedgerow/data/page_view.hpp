@@ -32,6 +32,10 @@ struct PageView {
   const std::uint32_t* cells = nullptr;
   Index entries = 0;
 
+  // It may also have an index, which is the library's own.
+  const std::uint32_t* index_ends = nullptr;
+  const std::uint16_t* index_rows = nullptr;
+
   HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
 
   HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {

@@ -20,7 +20,7 @@ class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
   using PlainPartitionLoop::PlainPartitionLoop;
 
   void run(const PartitionWork& work) {
-    if (work.first_id == 0) plant_root(work.page.rows);
+    if (work.first_id == 0) plant_root(work.page);
     std::ranges::fill(work.children, Segment{});
     const auto room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
     next_groups_.resize(group_counts_.size() * room);
@@ -58,8 +58,9 @@ class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
     return rows_.span().subspan(block * block_rows_ + group.begin, group.count);
   }
 
-  void plant_root(Index rows) {
-    block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), 2048, RowDivider::most_rows);
+  void plant_root(const PageView& page) {
+    const Index rows = page.rows, least = page.index_ends != nullptr ? indexed_rows : 2048;
+    block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), least, RowDivider::most_rows);
     const Index blocks = divide_up(rows, block_rows_);
     rows_.resize(rows);
     group_counts_.resize(blocks);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include <hedgerow/backend/cpu/sift.hpp>
+#include <hedgerow/data/detail/row_index.hpp>
 #include <hedgerow/tree/detail/partition.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -13,14 +14,17 @@ namespace hedgerow::inline v1::detail {
 /// Rows count from the first of their block.
 class RowDivider {
  public:
-  static constexpr Index most_rows = 16384;
+  static constexpr Index most_rows = indexed_rows;
 
   /// Puts the rows that go left first, in their order, and returns their number.
   Index divide(const PartitionWork& work, Index node, Index first_row, std::span<std::uint16_t> rows, Vectors vectors) {
     const SplitRule rule = work.routes[node].rule;
     const FeatureBins bins = work.page.layout.features[rule.feature];
-    work.page.sparse() ? fetch_entries(work.page, bins, first_row, rows)
-                       : fetch_codes(work.page, bins, first_row, rows);
+    if (!work.page.sparse()) {
+      fetch_codes(work.page, bins, first_row, rows);
+    } else if (!fetch_indexed(work.page, bins, first_row, rows)) {
+      fetch_entries(work.page, bins, first_row, rows);
+    }
     find_sides(rule, work.sets + node * work.page.layout.set_words, length(rows));
     const Index left = sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_});
     std::copy_n(rights_, length(rows) - left, std::copy_n(lefts_, left, rows.begin()));
@@ -53,6 +57,20 @@ class RowDivider {
     if (column.wide) return each([=](Index row) { return static_cast<std::uint16_t>(column[row]); });
     if (column.stride == 1) return each([=](Index row) { return column.first[row]; });
     each([=](Index row) { return column.first[row * column.stride]; });
+  }
+
+  /// Declines if there is no index, or if the feature has so many entries that searching the rows is quicker.
+  bool fetch_indexed(const PageView& page, const FeatureBins& bins, Index first_row,
+                     std::span<const std::uint16_t> rows) {
+    constexpr Index steps_in_search = 32;
+    if (page.index_ends == nullptr || first_row % indexed_rows != 0) return false;
+    const IndexedFeature feature(page, bins, first_row);
+    if (feature.steps() > steps_in_search * length(rows)) return false;
+    std::uint16_t* by_row = lefts_;
+    for (const std::uint16_t row : rows) by_row[row] = 0;
+    feature.write_codes(by_row);
+    std::ranges::transform(rows, codes_, [=](Index row) { return by_row[row]; });
+    return true;
   }
 
   /// The first pass reads only the entries around each row's likely one, and the second searches the rows that it
