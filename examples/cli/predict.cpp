@@ -61,8 +61,8 @@ void predict(const PredictArguments& arguments) {
       add({batch.data, static_cast<std::size_t>(batch.rows * batch.columns)}, batch.columns);
       bar.update_rows(first + batch.rows, data.rows());
     };
-    booster->predict_in_batches(forest, view.features, {receive, rows_in_batch(data.rows(), settings, options)},
-                                options);
+    booster->predictor(forest, {.shap = options.needs_shap()})
+        ->predict_in_batches(view.features, {receive, rows_in_batch(data.rows(), settings, options)}, options);
   });
 }
 

@@ -23,7 +23,7 @@ std::string train_on(const char* device) {
                                                                      : hr::make_booster<hr::Cuda>(settings);
   const Table table = Table::random({});
   const hr::Forest forest = hr::from_bytes(hr::to_json(booster->fit(table.dataset())));
-  booster->predict(forest, table.view());
+  booster->predictor(forest)->predict(table.view());
   return hr::to_json(forest);
 }
 

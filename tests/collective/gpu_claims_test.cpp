@@ -33,7 +33,7 @@ TEST(GpuClaims, GiveTheRemedyOfTheInnermostLauncher) {
            {{{"SLURM_LOCALID", "0"}, {"OMPI_COMM_WORLD_LOCAL_RANK", "0"}}, "mpirun"},
            {{{"MPI_LOCALRANKID", "0"}}, "mpiexec"},
            {{{"SLURM_LOCALID", "0"}, {"LOCAL_RANK", "0"}}, "torchrun"},
-           {{{"SLURM_LOCALID", "0"}, {"DASK_PARENT", "7"}}, "LocalCUDACluster"},
+           {{{"SLURM_LOCALID", "0"}, {"__DASK_PARENT_PID", "7"}}, "LocalCUDACluster"},
            {{{"SPARK_AUTH_SOCKET_TIMEOUT", "15"}}, "spark.task.resource.gpu.amount"}}) {
     EXPECT_NE(claim(0, 0, environment).remedy.find(remedy), std::string::npos) << remedy;
   }

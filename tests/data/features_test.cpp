@@ -106,4 +106,15 @@ TEST_F(Forms, ColumnsOfEveryTypeHonourTheirValidityAndOffset) {
   EXPECT_REFUSED(read(on_host), "column 3", "null");
 }
 
+TEST_F(Forms, ColumnsMayHaveAnyStride) {
+  const std::vector<std::int16_t> matrix = {1, 2, 3, 4, 5, 6};
+  const std::uint8_t validity = 0b101;
+  const hr::ColumnarView view{3,
+                              {{matrix.data() + 1, hr::Element::int16, &validity, 0, 2},
+                               {matrix.data() + 5, hr::Element::int16, nullptr, 1, -1},
+                               {matrix.data(), hr::Element::int16, nullptr, 0, 0}}};
+  EXPECT_EQ(read(view), bits_of({2, 5, 1, missing, 4, 1, 6, 3, 1}));
+  EXPECT_REFUSED(read(hr::ColumnarView{1, {{&validity, hr::Element::bit, nullptr, 1, -1}}}), "negative stride");
+}
+
 }  // namespace features_test

@@ -60,6 +60,23 @@ TEST_F(Predictions, FillAStridedViewInEitherMemory) {
   EXPECT_EQ(download(on_backend.span()), expected);
 }
 
+TEST_F(Predictions, MatchOtherListsOfCategoriesByName) {
+  hr::Forest forest{.features = 2, .base_score = {0}, .round_ends = {1}, .categories = {{}, {"a", "b", "c"}}};
+  forest.trees.push_back(
+      {{{.left = 1, .right = 2, .feature = 1, .categories = 0}, {.value = 1}, {.value = 2}}, 0, {{2}}});
+  const hr::Predictor predictor(context(), forest);
+  const Floats codes = {7, 0, 7, 1, 7, 2, 7, missing};
+  const auto predict = [&](const hr::Categories& own) {
+    return predictor.predict(hr::row_major(codes.data(), 4, 2), {.categories = &own});
+  };
+  EXPECT_EQ(predict(forest.categories), (Floats{1, 1, 2, 2}));
+  EXPECT_EQ(predict({}), (Floats{1, 1, 2, 2}));
+  EXPECT_EQ(predict({{}, {"c", "unseen", "a"}}), (Floats{2, 2, 1, 2}));
+  EXPECT_REFUSED(predict({{}, {"c", "a"}}), "row 2", "from 0 to 1");
+  EXPECT_REFUSED(predict({{"x"}, {"a", "b", "c"}}), "is numeric");
+  EXPECT_REFUSED(predict({{"a"}}), "1 lists");
+}
+
 TEST_F(Predictions, RefuseShapesThatDoNotFit) {
   const hr::Predictor predictor(context(), small_forest());
   Floats out(4);

@@ -93,6 +93,19 @@ TEST_F(Processes, GlooSurvivesCallsThatDiffer) {
   EXPECT_TRUE(raises<hr::CollectiveError>({"rank"}, [&] { group.all_reduce(numbers, hr::Reduction::sum); }));
 }
 
+TEST_F(Processes, GlooMeetsThroughAnAllGather) {
+  hr::DeviceContext<hr::Cpu> host;
+  const hr::Team world(host, over_mpi({20s}));
+  hr::GatheringStore store([&](const std::string& mine) {
+    std::vector<std::string> all;
+    for (const auto& texts : world.all_gather_texts({mine})) all.push_back(texts[0]);
+    return all;
+  });
+  const int size = world.collective().size();
+  const hr::Team group(host, hr::Gloo(store, {world.collective().rank(), size, "127.0.0.1", 20s}));
+  EXPECT_EQ(group.all_reduce(2, hr::Reduction::sum), 2 * size);
+}
+
 struct MapStore {
   std::map<std::string, std::string> values;
   void set(const std::string& key, const std::string& value) { values[key] = value; }

@@ -149,8 +149,9 @@ TEST(Booster, TrainsWhatItsSettingsSay) {
   const Forest forest = booster->fit(table.dataset());
   EXPECT_EQ(forest.objective, "multi:softprob");
   EXPECT_EQ(forest.round_ends, (std::vector<Index>{3, 6}));
-  EXPECT_EQ(booster->predict(forest, booster->upload(table.view()).view).size(), 3U * table.rows());
+  EXPECT_EQ(booster->predictor(forest)->predict(booster->upload(table.view()).view).size(), 3U * table.rows());
   EXPECT_EQ(booster->description(), "cpu (2 threads)");
+  EXPECT_EQ(booster->stream(), std::nullopt);
   EXPECT_EQ(booster->memory_use().current, 0U);
 }
 

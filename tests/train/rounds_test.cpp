@@ -206,6 +206,20 @@ TEST_F(Rounds, TheCallersGradientsGiveTheObjectivesModelFromEitherMemory) {
   EXPECT_EQ(trainer.forest(), fit(sampled, 4));
 }
 
+TEST_F(Rounds, ACallbackMayGiveTheGradients) {
+  hr::HistTrainer trainer{context(), hr::SquaredError{}, sampled};
+  std::vector<float> gradients;
+  const std::vector<float> ones(table.rows(), 1);
+  const auto derivatives = [&](hr::MatrixView<const float> margins) {
+    gradients = download(std::span(margins.data, margins.rows));
+    for (Index row = 0; row < table.rows(); ++row) gradients[row] -= table.y[row];
+    return hr::Derivatives{gradients, ones};
+  };
+  EXPECT_EQ(trainer.fit(table.dataset(), 4, {.derivatives = derivatives}), fit(sampled, 4));
+  const auto none = [](hr::MatrixView<const float>) { return hr::Derivatives{}; };
+  EXPECT_REFUSED(trainer.fit(table.dataset(), 4, {.derivatives = none}), "600 by 1", "0 by 0");
+}
+
 TEST_F(Rounds, TheCallersGradientsHaveAColumnForEachOutput) {
   const std::vector<float> x = {0, 1}, gradients = {1, 2, 3, 4, 5, 6}, ones(6, 1);
   hr::HistTrainer trainer{context(), hr::Softprob(3), {.eta = 1, .lambda = 0, .base_score = {10, 20, 30}}};

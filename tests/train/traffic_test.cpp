@@ -83,7 +83,7 @@ TEST(Schemas, ListsThatAgreeKeepTheirOrderAndOthersAreMergedInByteOrder) {
   EXPECT_EQ(fit_with_lists({{"z", "a"}, {"z", "a"}}).categories, (Categories{{"z", "a"}}));
   const Forest merged = fit_with_lists({{"z", "a"}, {"\xc3\x85", "B"}});
   EXPECT_EQ(merged.categories, (Categories{{"B", "a", "z", "\xc3\x85"}}));
-  EXPECT_EQ(make_booster<Cpu>({})->predict(merged, Floats{0, 1, 2, 3}), (Floats{11, 10, 0, 1}));
+  EXPECT_EQ(make_booster<Cpu>({})->predictor(merged)->predict(Floats{0, 1, 2, 3}), (Floats{11, 10, 0, 1}));
 }
 
 TEST(Schemas, AValueOutsideARanksOwnListIsRefused) {

@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <concepts>
+#include <functional>
 #include <future>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -30,6 +32,31 @@ template <class S>
 concept KeyValueStore = requires(S store, const std::string& key, const std::string& value) {
   store.set(key, value);
   { store.get(key) } -> std::same_as<std::optional<std::string>>;
+};
+
+/// A store for ranks that have an all-gather instead, such as Spark's. It serves only a Gloo's constructor, where all
+/// ranks set as many keys.
+class GatheringStore {
+ public:
+  /// Collective: gives every rank's text, which may hold any bytes.
+  using Gather = std::function<std::vector<std::string>(const std::string& mine)>;
+
+  explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}
+
+  void set(const std::string& key, const std::string& value) {
+    for (const std::string& entry : gather_(key + '\n' + value)) {
+      const std::size_t end = entry.find('\n');
+      values_[entry.substr(0, end)] = entry.substr(end + 1);
+    }
+  }
+
+  std::optional<std::string> get(const std::string& key) const {
+    return values_.contains(key) ? std::optional(values_.at(key)) : std::nullopt;
+  }
+
+ private:
+  Gather gather_;
+  std::map<std::string, std::string> values_;
 };
 
 struct GlooOptions {

@@ -69,6 +69,7 @@ struct ColumnView {
   Element element = Element::float32;
   const void* validity = nullptr;  ///< A bit for each row, lowest first, and 0 where it is missing. Null if none is.
   Index offset = 0;                ///< The place of row 0 in both arrays.
+  Index stride = 1;                ///< Elements from one place of `data` to the next, as in a column of a matrix.
 };
 
 template <class T>

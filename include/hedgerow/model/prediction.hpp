@@ -21,6 +21,9 @@ struct PredictOptions {
   Output output = Output::value;
   RoundRange rounds = {};
   InputView base_margin = {};  ///< A column for each output, from which margins start instead of the base score.
+  /// The lists that the features are coded by, if they may not be the forest's. They are matched by name, and a name
+  /// that the forest lacks counts as missing.
+  const Categories* categories = nullptr;
 
   bool needs_shap() const { return output == Output::contribs || output == Output::interactions; }
 };

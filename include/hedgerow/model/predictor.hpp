@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include <hedgerow/data/detail/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/margins.hpp>
 #include <hedgerow/model/detail/shap.hpp>
@@ -24,14 +25,15 @@ class Predictor {
     const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_);
     if (options.output == Output::leaf) return trees.end - trees.begin;
     if (!options.needs_shap()) return gives_classes(options) ? 1 : outputs();
-    const Index width = features_ + 1, block = options.output == Output::interactions ? width * width : width;
+    const Index width = schema_.features + 1, block = options.output == Output::interactions ? width * width : width;
     detail::require(block <= most_cells / outputs(),
-                    "one row's SHAP values would not fit in any memory: the model has ", features_, " features and ",
-                    outputs(), " outputs");
+                    "one row's SHAP values would not fit in any memory: the model has ", schema_.features,
+                    " features and ", outputs(), " outputs");
     return outputs() * block;
   }
 
-  /// Each view may be in either memory. If all are in the backend's, the call blocks only to check a sparse matrix.
+  /// Each view may be in either memory. If all are in the backend's, the call blocks only to check a sparse matrix
+  /// or to match other categories.
   void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
     detail::check_view(*context_, out, "predictions");
     detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
@@ -93,7 +95,7 @@ class Predictor {
             const detail::Packing& packing)
       : context_(&context),
         transform_(detail::task_of(forest.objective).transform),
-        features_(forest.features),
+        schema_{forest.features, forest.feature_names, forest.categories},
         round_ends_(forest.round_ends),
         base_margins_(detail::base_margins(context, forest)),
         walk_(context, packing) {
@@ -114,17 +116,32 @@ class Predictor {
   /// Checks the call, and calls `visit(first_row, part)` on its rows in order.
   template <class Visit>
   void for_each_part(const Features& features, const PredictOptions& options, const Visit& visit) const {
-    detail::require(features.rows() == 0 || features.columns() == features_, "the data has ", features.columns(),
-                    " features but the model has ", features_);
+    detail::require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
+                    " features but the model has ", schema_.features);
     detail::require(shap_ || !options.needs_shap(),
                     "SHAP values need a Predictor whose PredictorOptions have shap = true");
     Buffer<float, B> storage(*context_);
     const InputView start =
         detail::first_margins(base_margins_, own_margins(options, features.rows(), storage), features.rows());
-    detail::for_each_source(*context_, features, [&](Index first, const detail::RowSource& source) {
+    const auto visit_source = [&](Index first, const detail::RowSource& source) {
       visit(first, Part{source, start.slice(first, source.batch.rows)});
-    });
+    };
+    if (options.categories == nullptr || options.categories->empty() || *options.categories == schema_.categories) {
+      detail::for_each_source(*context_, features, visit_source);
+    } else {
+      for_each_translated(features, *options.categories, [&](Index first, const detail::RowBatch& batch) {
+        visit_source(first, detail::RowSource{batch});
+      });
+    }
     if (features.memory() != B::memory) context_->synchronize();
+  }
+
+  void for_each_translated(const Features& features, const Categories& own, const detail::VisitBatch& visit) const {
+    detail::check_schema(schema_.features, schema_.feature_names, own);
+    const detail::Translation<B> translation(*context_, own, schema_);
+    detail::for_each_batch(*context_, features, [&](Index first, const detail::RowBatch& batch) {
+      translation.apply(batch, first, [&](Index offset, const detail::RowBatch& part) { visit(first + offset, part); });
+    });
   }
 
   /// Calls `visit(first_row, result)` on batches of row-major results in backend memory.
@@ -195,7 +212,7 @@ class Predictor {
 
   DeviceContext<B>* context_;
   detail::Transform transform_;
-  Index features_;
+  Schema schema_;
   std::vector<Index> round_ends_;
   Buffer<float, B> base_margins_;
   detail::Walk<B> walk_;

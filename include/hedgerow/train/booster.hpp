@@ -8,8 +8,11 @@
 //         const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cuda>&);
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +29,21 @@ struct Uploaded {
   std::shared_ptr<const void> owner = {};
 };
 
+/// A Predictor of a booster's backend. Every call blocks, and any number of threads may make one. It must not outlive
+/// the booster.
+class BoosterPredictor {
+ public:
+  virtual ~BoosterPredictor() = default;
+
+  virtual Index columns(const PredictOptions& options = {}) const = 0;
+  virtual void predict(const Features& features, const MatrixView<float>& out,
+                       const PredictOptions& options = {}) const = 0;
+  /// Row-major.
+  virtual std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const = 0;
+  virtual void predict_in_batches(const Features& features, const BatchReceiver& receiver,
+                                  const PredictOptions& options = {}) const = 0;
+};
+
 /// Owns a context. Every call blocks.
 class Booster {
  public:
@@ -35,20 +53,20 @@ class Booster {
   virtual std::string description() = 0;
   virtual MemoryUse memory_use() = 0;
 
-  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch. Columns stay
-  /// where they are.
+  /// On a GPU, the context's cudaStream_t. Make it wait for the work that writes an input.
+  virtual std::optional<std::uintptr_t> stream() = 0;
+
+  /// From the host's memory or the booster's, to either.
+  virtual void copy(std::span<const float> from, float* to) = 0;
+
+  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch.
   virtual Uploaded upload(const Features& features) = 0;
 
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
 
-  /// Row-major.
-  virtual std::vector<float> predict(const Forest& forest, const Features& features,
-                                     const PredictOptions& options = {}) = 0;
-
-  virtual void predict_in_batches(const Forest& forest, const Features& features, const BatchReceiver& receiver,
-                                  const PredictOptions& options = {}) = 0;
+  virtual std::unique_ptr<BoosterPredictor> predictor(const Forest& forest, const PredictorOptions& options = {}) = 0;
 };
 
 /// The ranks that a booster trains with.

@@ -32,6 +32,11 @@ struct Progress {
   Index histogram_bytes = 0;       ///< The most memory that histograms have taken so far. 0 in cross-validation.
 };
 
+/// Of the loss by each margin, from either memory, with a column for each output.
+struct Derivatives {
+  InputView gradients = {}, hessians = {};
+};
+
 /// Every rank gives the same options, with its own rows in each validation set.
 struct FitOptions {
   std::vector<Validation> validation = {};  ///< Binned with the training cuts, and scored after each round.
@@ -44,6 +49,10 @@ struct FitOptions {
   /// A model to add rounds to, which need last only until the features are binned. With the same data and parameters,
   /// the result is that of one longer run.
   const Forest* from = nullptr;
+
+  /// Replaces the objective's gradients. The margins are ready, in backend memory, with a contiguous column for each
+  /// output. The result must last until the next call, and the rows' weights are applied to it.
+  std::function<Derivatives(MatrixView<const float> margins)> derivatives = {};
 
   std::function<void()> on_binned = {};  ///< From here on the training features are not read, and may be freed.
   std::function<double(Index round)> learning_rate = {};  ///< Replaces eta. Rounds count from 0.

@@ -19,7 +19,7 @@ namespace hedgerow::inline v1::detail {
 template <class Environment>
 std::string remedy_for_sharing(Environment environment) {
   constexpr std::pair<const char*, const char*> remedies[] = {
-      {"DASK_PARENT",
+      {"__DASK_PARENT_PID",
        "Under Dask, start one worker for each GPU, as dask_cuda.LocalCUDACluster does, and do not use CUDA in a "
        "process before it starts workers"},
       {"SPARK_AUTH_SOCKET_TIMEOUT",
@@ -65,7 +65,7 @@ struct GpuClaim {
 };
 
 inline constexpr std::string_view how_to_share =
-    "To share a GPU on purpose, use the Staged collective, which is collective=staged in the command";
+    "To share a GPU on purpose, set collective=staged, or in C++ use the Staged collective";
 
 /// Raises an InputError that names every rank whose GPU another has too. `claims` are in rank order.
 inline void check_distinct_gpus(const std::vector<GpuClaim>& claims) {

@@ -21,8 +21,8 @@ HEDGEROW_HOST_DEVICE float float_at(const void* data, Index at) {
 }
 
 HEDGEROW_HOST_DEVICE inline float read_cell(const ColumnView& column, Index row) {
-  const Index at = column.offset + row;
-  if (column.validity != nullptr && !bit_at(column.validity, at)) return missing_value;
+  const Index place = column.offset + row, at = place * column.stride;
+  if (column.validity != nullptr && !bit_at(column.validity, place)) return missing_value;
   // clang-format off
   switch (column.element) {
     case Element::bit:     return bit_at(column.data, at) ? 1 : 0;
@@ -59,6 +59,7 @@ void check_columnar_view(DeviceContext<B>& context, const ColumnarView& view) {
     const ColumnView& column = view.columns[c];
     require(column.offset >= 0 && column.element >= Element::bit && column.element <= Element::float64, "column ", c,
             " has a negative offset or an unknown element type");
+    require(column.stride >= 0 || column.element != Element::bit, "column ", c, " has bits and a negative stride");
     try {  // the name is made only if it is needed, since that takes longer than predicting with the column
       context.check_placement(column.data, view.memory, "");
       if (column.validity != nullptr) context.check_placement(column.validity, view.memory, "");

@@ -52,6 +52,33 @@ typename B::Options options_of(const Settings& settings) {
   }
 }
 
+template <Backend B>
+class PredictorOn final : public BoosterPredictor {
+ public:
+  PredictorOn(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options)
+      : context_(&context), held_(context, forest, options) {}
+
+  Index columns(const PredictOptions& options) const override { return held_.columns(options); }
+
+  void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options) const override {
+    held_.predict(features, out, options);
+    context_->synchronize();
+  }
+
+  std::vector<float> predict(const Features& features, const PredictOptions& options) const override {
+    return held_.predict(features, options);
+  }
+
+  void predict_in_batches(const Features& features, const BatchReceiver& receiver,
+                          const PredictOptions& options) const override {
+    held_.predict_in_batches(features, receiver, options);
+  }
+
+ private:
+  DeviceContext<B>* context_;
+  Predictor<B> held_;
+};
+
 template <Backend B, class P>
 class BoosterOn final : public Booster {
  public:
@@ -69,12 +96,33 @@ class BoosterOn final : public Booster {
   std::string description() override { return context_.backend().description(); }
   MemoryUse memory_use() override { return context_.backend().memory_use(); }
 
+  std::optional<std::uintptr_t> stream() override {
+    if constexpr (B::memory == Memory::host) {
+      return std::nullopt;
+    } else {
+      return reinterpret_cast<std::uintptr_t>(context_.backend().stream());
+    }
+  }
+
+  void copy(std::span<const float> from, float* to) override {
+    context_.copy(from.data(), length(from), to);
+    context_.synchronize();
+  }
+
   Uploaded upload(const Features& features) override {
-    if (features.memory() == B::memory || features.columnar() || features.rows() == 0) return {features};
+    if (features.memory() == B::memory || features.rows() == 0) return {features};
     const auto storage = std::make_shared<UploadedFeatures<B>>(context_);
     if (features.dense()) {
       check_view(context_, *features.dense(), "features");
       return {resident(context_, *features.dense(), storage->values), storage};
+    }
+    if (features.columnar()) {
+      ColumnarRows<B> source(context_, *features.columnar());
+      const Index rows = features.rows(), columns = features.columns();
+      storage->values.resize(rows * columns);
+      for (Index first = 0; first < rows; first += batch_rows(columns))
+        pack(context_, source.rows_from(first), storage->values.data() + first * columns);
+      return {row_major(storage->values.data(), rows, columns, B::memory), storage};
     }
     SparseView view = *features.sparse();
     check_sparse_view(context_, view);
@@ -97,13 +145,8 @@ class BoosterOn final : public Booster {
     return trainer_.cross_validate(data, rounds_, options);
   }
 
-  std::vector<float> predict(const Forest& forest, const Features& features, const PredictOptions& options) override {
-    return Predictor(context_, forest, PredictorOptions{options.needs_shap()}).predict(features, options);
-  }
-
-  void predict_in_batches(const Forest& forest, const Features& features, const BatchReceiver& receiver,
-                          const PredictOptions& options) override {
-    Predictor(context_, forest, PredictorOptions{options.needs_shap()}).predict_in_batches(features, receiver, options);
+  std::unique_ptr<BoosterPredictor> predictor(const Forest& forest, const PredictorOptions& options) override {
+    return std::make_unique<PredictorOn<B>>(context_, forest, options);
   }
 
  private:

@@ -49,6 +49,7 @@ struct Recipe {
                                join("score_training=", options.score_training ? 1 : 0),
                                join("early_stopping_rounds=", options.early_stopping_rounds),
                                join("learning_rate callback=", options.learning_rate ? 1 : 0),
+                               join("derivatives callback=", options.derivatives ? 1 : 0),
                                join("model to continue=", options.from != nullptr ? summary(*options.from) : "none")});
     for (const auto& [name, text] : objective.parameters()) texts.push_back(join(name, "=", text));
     for (const AnyMetric<B>& metric : metrics) texts.push_back(join("eval_metric=", metric.name()));

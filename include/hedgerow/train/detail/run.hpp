@@ -64,6 +64,13 @@ class Run {
   bool stopped() const { return stopped_; }
 
   void compute_gradients(const Forest& forest) {
+    if (options_.derivatives) {
+      context().synchronize();
+      return team().agree([&] {
+        const Derivatives given = options_.derivatives(training_.margins());
+        take_gradients(given.gradients, given.hessians);
+      });
+    }
     const RandomKey random = RandomKey(recipe_.parameters.seed)[forest.rounds()][0];
     recipe_.objective.gradients(team(), {training_.targets(), training_.margins(), random}, gradients());
   }
