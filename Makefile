@@ -2,7 +2,7 @@
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
-.PHONY: build demo test bench lint configure
+.PHONY: build demo test test-python bench lint configure
 
 build: configure
 	cmake --build --preset release --target hedgerow_command
@@ -13,6 +13,9 @@ demo: build
 test: configure
 	cmake --build --preset release
 	ctest --preset release --parallel 2
+
+test-python:
+	scripts/check_python
 
 bench: configure
 	cmake --build --preset release --target benchmarks

@@ -27,8 +27,9 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     words = shlex.split(unit["command"])
     flags = ["-std=c++20", *(word for word in words if word.startswith("-D"))]
     flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "benchmarks", "examples/cli")]
-    if mpi := next((w for w in words if "openmpi/include" in w), None):
-        flags += ["-isystem", mpi.removeprefix("-isystem=")]
+    for word in words:
+        if any(library in word for library in ("openmpi/include", "nanobind/include", "include/python3")):
+            flags += ["-isystem", word.removeprefix("-isystem=").removeprefix("-I")]
     if unit["file"].endswith(".cu"):
         flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
     command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
@@ -58,6 +59,8 @@ def without_repeats(units: dict[str, dict[str, str]], build: Path) -> dict[str, 
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     listed = json.loads((build / "compile_commands.json").read_text())
+    if (package := build / "python/compile_commands.json").is_file():  # after `make test-python`
+        listed += [unit for unit in json.loads(package.read_text()) if "/binding/" in unit["file"]]
     # One source exists to be refused by the compiler. The fuzzers' are in the list only when fuzzers are built.
     units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
     for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):

@@ -1,0 +1,34 @@
+# The extension modules. Gloo and NCCL are each in one of their own, so that the package imports without them.
+cmake_minimum_required(VERSION 3.25)
+project(hedgerow_python LANGUAGES CXX)
+
+set(HEDGEROW_CUDA AUTO CACHE STRING "Build for GPUs too: AUTO where nvcc is found, ON or OFF")
+set(toolkit ${PROJECT_SOURCE_DIR}/../..)
+include(${toolkit}/cmake/enable_cuda.cmake)
+add_subdirectory(${toolkit} toolkit)
+
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+
+function(add_extension name library)
+  nanobind_add_module(${name} STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN hedgerow ${ARGN})
+  target_link_libraries(${name} PRIVATE ${library})
+  set_target_properties(${name} PROPERTIES CUDA_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF
+                                           INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${name} LIBRARY DESTINATION hedgerow)
+endfunction()
+
+add_extension(_core hedgerow::json binding/module.cpp binding/data.cpp binding/forest.cpp binding/booster.cpp
+              ${toolkit}/src/booster_cpu.cpp)
+if(CMAKE_CUDA_COMPILER_LOADED)
+  target_sources(_core PRIVATE ${toolkit}/src/booster_cuda.cu)
+  target_link_libraries(_core PRIVATE hedgerow::cuda)
+  target_compile_definitions(_core PRIVATE WITH_CUDA)
+endif()
+if(TARGET hedgerow::gloo)
+  add_extension(_gloo hedgerow::gloo binding/gloo.cpp)
+endif()
+if(TARGET hedgerow::nccl)
+  add_extension(_nccl hedgerow::nccl binding/nccl_module.cpp binding/nccl.cu)
+endif()

@@ -1,0 +1,144 @@
+"""A fit on Dask: a task on each worker that holds rows, and a board on the scheduler where they meet."""
+
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from itertools import count
+from typing import Any
+
+from distributed import Client, Future, Lock, get_client, get_worker, wait
+
+from ._cluster import ClusterTeam, cause_among
+from ._dask_parts import Partition, partitions_by_worker, parts_of
+from ._errors import CollectiveError
+from ._estimator import Estimator
+from ._model import Model
+from ._parameters import settings_of
+from ._progress import Callback, Progress
+from ._training import Fitted, Work
+
+_POLL_SECONDS = 0.25
+_GRACE_SECONDS = 10  # for the other workers to report, once one has failed
+
+
+@dataclass
+class _Board:
+    """One fit's part of the scheduler's metadata. Clearing it calls the fit off."""
+
+    client: Client
+    name: str
+
+    def post(self, key: str, value: object) -> None:
+        self.client.set_metadata([self.name, key], value)
+
+    def read(self, key: str) -> Any:
+        return self.client.get_metadata([self.name, key], None)
+
+    def clear(self) -> None:
+        self.client.set_metadata([self.name], {})
+
+    def check_open(self) -> None:
+        if not self.read("open"):
+            raise CollectiveError("the fit was called off")
+
+    def all_gather(self, rank: int, size: int, timeout: float) -> Callable[[bytes], list[bytes]]:
+        calls = count()
+
+        def gather(mine: bytes) -> list[bytes]:
+            key, began = f"gather {next(calls)}", time.monotonic()
+            self.client.set_metadata([self.name, key, str(rank)], mine)
+            while len(posted := self.read(key) or {}) < size:
+                self.check_open()
+                if (waited := time.monotonic() - began) > timeout:
+                    raise CollectiveError(f"rank {rank} waited {timeout:g} s for the others: see collective_timeout")
+                time.sleep(min(_POLL_SECONDS, 0.001 + waited / 4))
+            return [posted[str(peer)] for peer in range(size)]
+
+        return gather
+
+
+@dataclass
+class _Plan:
+    """What every worker is sent."""
+
+    estimator: Estimator
+    board: str
+    size: int
+    timeout: float
+    start: Model | None
+    callback: Callback | None
+
+
+def _leading(board: _Board, callback: Callback | None) -> Callback:
+    """The first rank calls the user's callback, and now and then tells the client how far it is."""
+    due = 0.0
+
+    def after_round(progress: Progress) -> bool:
+        nonlocal due
+        if time.monotonic() >= due:
+            board.check_open()
+            board.post("progress", asdict(progress))
+            due = time.monotonic() + _POLL_SECONDS
+        return callback is not None and bool(callback(progress))
+
+    return after_round
+
+
+def _train_rank(plan: _Plan, rank: int, sets: list[list[Partition]]) -> Fitted | None:
+    worker, board = get_worker(), _Board(get_client(), plan.board)
+    host = "127.0.0.1" if worker.address.startswith("inproc:") else worker.ip
+    team = ClusterTeam(rank, plan.size, host, board.all_gather(rank, plan.size, plan.timeout))
+    training, *validation = team.agree(lambda: [parts_of(partitions) for partitions in sets])
+    work = Work(team.numbered(training), validation, plan.start, _leading(board, plan.callback) if rank == 0 else None)
+    estimator = plan.estimator
+    fitted = estimator._train(team, work, n_jobs=estimator.n_jobs or worker.state.nthreads)
+    return fitted if rank == 0 else None
+
+
+def _await_ranks(board: _Board, tasks: dict[str, Future[Any]], show: Callback) -> None:
+    """Raises the cause if any fails. A lost worker's task would wait for it for ever."""
+    deadline = float("inf")
+    while True:
+        try:
+            wait(list(tasks.values()), timeout=_POLL_SECONDS)
+        except TimeoutError:
+            if progress := board.read("progress"):
+                show(Progress(**progress))
+        if all(task.status == "finished" for task in tasks.values()):
+            return
+        lost = sorted(set(tasks) - set(board.client.nthreads()))
+        failed = [task for task in tasks.values() if task.done() and task.status != "finished"]
+        if (lost or failed) and deadline == float("inf"):
+            deadline = time.monotonic() + _GRACE_SECONDS
+            board.post("open", False)
+        if time.monotonic() > deadline or all(task.done() or worker in lost for worker, task in tasks.items()):
+            break
+    if lost:
+        raise CollectiveError(f"the worker {', '.join(lost)} died or left during the fit: see its log")
+    errors = [task.exception() for task in failed if task.status == "error"]
+    cause = cause_among(errors or [CollectiveError("a task of the fit was cancelled")])
+    cause.add_note("The workers are: " + ", ".join(f"rank {rank} at {worker}" for rank, worker in enumerate(tasks)))
+    raise cause
+
+
+def fit_on_cluster(client: Client, estimator: Estimator, work: Work, show: Callback) -> Fitted:
+    timeout = settings_of({"collective_timeout": estimator.get_params()["collective_timeout"]}).timeout
+    sets = [partitions_by_worker(client, whole) for (whole,) in (work.training, *work.validation)]
+    workers = sorted({worker for partitions in sets for worker in partitions})
+    board = _Board(client, f"hedgerow-{uuid.uuid4().hex}")
+    plan = _Plan(estimator, board.name, len(workers), timeout, work.start, work.callback)
+    tasks: dict[str, Future[Any]] = {}
+    with Lock("hedgerow-fit"):  # two fits could each take some of the workers, and wait for the rest
+        board.post("open", True)
+        try:
+            for rank, worker in enumerate(workers):
+                own = [partitions.get(worker, []) for partitions in sets]
+                tasks[worker] = client.submit(_train_rank, plan, rank, own, workers=[worker], pure=False)
+            _await_ranks(board, tasks, show)
+            fitted: Fitted = tasks[workers[0]].result()
+        finally:
+            board.clear()
+            client.cancel(list(tasks.values()))
+    show(Progress(fitted.model.n_rounds, {}))
+    return fitted

@@ -1,0 +1,17 @@
+"""The toolkit's exceptions."""
+
+
+class Error(Exception):
+    """The base of the others."""
+
+
+class InputError(Error, ValueError):
+    """Data, a parameter, a device name or a model file is wrong."""
+
+
+class DeviceError(Error, RuntimeError):
+    """The device failed, or ran out of memory."""
+
+
+class CollectiveError(Error, RuntimeError):
+    """Another worker failed or did not answer."""

@@ -1,0 +1,145 @@
+"""A trained forest."""
+
+import os
+from typing import Any, Literal, get_args
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _arrays, _core
+from ._errors import InputError
+from ._parameters import Importance, settings_of
+from ._rows import Part, dataset_of
+from ._tables import Table
+
+Output = Literal["values", "margins", "leaves", "shap", "interactions"]
+
+# Models that predict on one device share its threads and memory. A forked child cannot use its parent's GPU context.
+_boosters: WeakValueDictionary[tuple[int, str, int | None], _core.Booster] = WeakValueDictionary()
+
+
+def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name}={value!r} is not one of {', '.join(choices)}")
+
+
+class Model:
+    """It never changes and belongs to no device. An estimator has one as `model_`, and `load` reads one."""
+
+    def __init__(self, forest: _core.Forest) -> None:
+        self._forest = forest
+        self._prepared: dict[object, tuple[_core.Booster, _core.Predictor]] = {}
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Model":
+        """Reads XGBoost's JSON or UBJSON."""
+        return Model(_core.Forest.load(path))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes UBJSON if the name ends in .ubj, and otherwise JSON. A failure leaves an existing file as it was."""
+        self._forest.save(path)
+
+    @staticmethod
+    def from_bytes(content: bytes | bytearray) -> "Model":
+        return Model(_core.Forest.from_bytes(bytes(content)))
+
+    def to_bytes(self, format: Literal["ubj", "json"] = "ubj") -> bytes:
+        _check_choice("format", format, ("ubj", "json"))
+        return self._forest.to_bytes(format == "json")
+
+    def __getstate__(self) -> bytes:
+        return self.to_bytes()
+
+    def __setstate__(self, content: bytes) -> None:
+        self._forest, self._prepared = _core.Forest.from_bytes(content), {}
+
+    def __repr__(self) -> str:
+        return f"<hedgerow.Model: {self.objective}, {self.n_rounds} rounds, {self.n_features} features>"
+
+    @property
+    def objective(self) -> str:
+        return self._forest.objective
+
+    @property
+    def n_rounds(self) -> int:
+        return self._forest.rounds
+
+    @property
+    def n_features(self) -> int:
+        return self._forest.features
+
+    @property
+    def n_outputs(self) -> int:
+        return self._forest.outputs
+
+    @property
+    def feature_names(self) -> list[str]:
+        return self._forest.feature_names
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return self._forest.attributes
+
+    def slice(self, begin: int, end: int) -> "Model":
+        """The model of the rounds from `begin` up to `end`."""
+        return Model(self._forest.slice(begin, end))
+
+    def importance(self, kind: Importance = "gain") -> NDArray[np.float64]:
+        """For each feature, as XGBoost's `get_score` defines it."""
+        _check_choice("importance_type", kind, get_args(Importance))
+        scores = np.zeros(self.n_features)
+        for feature, measures in self._forest.importance().items():
+            scores[feature] = measures[kind]
+        return scores
+
+    def predict(
+        self,
+        X: Any,
+        *,
+        output: Output = "values",
+        rounds: int | None = None,
+        base_margin: Any = None,
+        device: str = "cpu",
+        n_jobs: int | None = None,
+    ) -> Any:
+        """Gives float32 where X lives, from the first so many rounds or from all.
+
+        Its axes are the rows, the outputs if there are several, and for "shap" the features and then the bias.
+        "interactions" has that last axis twice, and "leaves" is rows by trees.
+        """
+        _check_choice("output", output, get_args(Output))
+        explains = output in ("shap", "interactions")
+        booster, predictor = self._predictor_on(device, n_jobs, explains)
+        data, table = dataset_of([Part(X, None, base_margin=base_margin)], booster.stream)
+        self._check_columns(table)
+        kind, rounds = _core.Output[output], self.n_rounds if rounds is None else rounds
+        columns = predictor.columns(kind, rounds)
+        result = _arrays.empty((table.rows, columns), table.like)
+        if table.rows * columns > 0:
+            rows_at_once = 1 << 11 if explains and booster.stream is None else 1 << 22
+            predictor.predict(data, _arrays.lend(result, booster.stream), kind, rounds, rows_at_once)
+        if output == "leaves":
+            return result
+        block = (self.n_features + 1,) * {"shap": 1, "interactions": 2}.get(output, 0)
+        outputs = self.n_outputs if explains else columns
+        return result.reshape(table.rows, *([outputs] if outputs > 1 else []), *block)
+
+    def _predictor_on(self, device: str, n_jobs: int | None, shap: bool) -> tuple[_core.Booster, _core.Predictor]:
+        place = (os.getpid(), device, n_jobs)
+        if (place, shap) not in self._prepared:
+            booster = _boosters.get(place)
+            if booster is None:
+                settings = settings_of({"device": device, "n_jobs": n_jobs})
+                booster = _boosters[place] = _core.Booster.open(settings, _core.Ranks())
+            self._prepared[place, shap] = booster, booster.predictor(self._forest, shap)
+        return self._prepared[place, shap]
+
+    def _check_columns(self, table: Table) -> None:
+        if table.columns != self.n_features:
+            raise InputError(
+                f"X has {table.columns} features, but hedgerow is expecting {self.n_features} features as input"
+            )
+        for given, known in zip(table.names, self.feature_names if table.names else (), strict=False):
+            if given != known:
+                raise InputError(f"X has the column {given!r} where the model has {known!r}: give them in its order")

@@ -1,0 +1,3 @@
+from ._core import Ranks, Settings
+
+def with_nccl(ranks: Ranks, settings: Settings, /) -> Ranks: ...

@@ -1,0 +1,98 @@
+"""What runs in Spark's tasks: a rank of a fit, and predictions for a batch of rows."""
+
+import base64
+import copy
+import os
+import traceback
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyspark import BarrierTaskContext, TaskContext, cloudpickle
+
+from ._cluster import ClusterTeam
+from ._errors import Error, InputError
+from ._estimator import Estimator
+from ._rows import Part
+from ._training import Work
+
+
+def place_of_task(estimator: Estimator, context: TaskContext) -> dict[str, Any]:
+    """The device and the threads that Spark gave the task. An ordinal or `n_jobs` of the user's own stands."""
+    device, gpus = estimator.device, context.resources().get("gpu")
+    if device.lower() in ("cuda", "gpu") and gpus is not None:
+        address, visible = gpus.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
+        device = f"cuda:{visible.index(address) if address in visible else address}"
+    return {"device": device, "n_jobs": estimator.n_jobs or context.cpus()}
+
+
+def numpy_of(column: Any, name: str) -> Any:
+    """A column of lists is a matrix. A null is NaN."""
+    if not hasattr(column, "value_lengths"):
+        return column.to_numpy(zero_copy_only=False)
+    least, most = (bound.as_py() for bound in pc.min_max(column.value_lengths().fill_null(0)).values())
+    if least != most or most == 0:
+        raise InputError(f"every row of {name} must have as many values, but some have {least} and some {most}")
+    return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), most)
+
+
+def _parts_of(batches: Iterator[Any]) -> tuple[list[Part], list[Part]]:
+    """The columns have the names of a Part's fields. Validation rows have negative positions."""
+    training: list[Part] = []
+    validation: list[Part] = []
+    for batch in batches:
+        held_out = pc.less(batch["row_ids"], 0)
+        for parts, rows in ((training, pc.invert(held_out)), (validation, held_out)):
+            own = batch if pc.all(rows).as_py() else batch.filter(rows)
+            if own.num_rows > 0:
+                parts.append(Part(**{name: numpy_of(own[name], name) for name in own.schema.names}))
+    return training, [replace(part, row_ids=None) for part in validation]
+
+
+def _sendable(error: Exception) -> Exception:
+    error.add_note("".join(traceback.format_exception(error)))
+    with suppress(Exception):
+        received: Exception = cloudpickle.loads(cloudpickle.dumps(error))
+        return received
+    return Error(error.__notes__[-1])
+
+
+def train_rank(
+    estimator: Estimator, overrides: dict[str, Any], validates: bool, batches: Iterator[Any]
+) -> Iterator[Any]:
+    """An error is a result, since Spark would report whichever task failed first, and that is seldom the cause."""
+    context = BarrierTaskContext.get()
+    rank, tasks = context.partitionId(), context.getTaskInfos()
+
+    def all_gather(mine: bytes) -> list[bytes]:
+        return [base64.b64decode(text) for text in context.allGather(base64.b64encode(mine).decode())]
+
+    team = ClusterTeam(rank, len(tasks), tasks[rank].address.rpartition(":")[0].strip("[]"), all_gather)
+    outcome: object
+    try:
+        training, validation = team.agree(lambda: _parts_of(batches))
+        work = Work(team.numbered(training), [validation] if validates else [])
+        fitted = estimator._train(team, work, **overrides, **place_of_task(estimator, context))
+        outcome = fitted if rank == 0 else None
+    except Exception as error:
+        outcome = _sendable(error)
+    yield pa.record_batch({"outcome": pa.array([cloudpickle.dumps(outcome)], pa.binary())})
+
+
+def predict_batch(estimator: Estimator, method: str, X: Any, base_margin: Any = None) -> Any:
+    """A matrix becomes a column of lists."""
+    context = TaskContext.get()
+    assert context is not None
+    placed = copy.copy(estimator).set_params(**place_of_task(estimator, context))
+    margins = None if base_margin is None else numpy_of(base_margin, "baseMarginCol")
+    values = getattr(placed, method)(numpy_of(X, "featuresCol"), base_margin=margins)
+    if method == "decision_function" and values.ndim == 1:
+        values = np.stack((-values, values), 1)
+    flat = pa.array(values.astype(np.float64).ravel()) if values.dtype.kind in "biuf" else pa.array(values, pa.string())
+    if values.ndim == 1:
+        return flat
+    return pa.ListArray.from_arrays(np.arange(0, values.size + 1, values[0].size, dtype=np.int32), flat)

@@ -1,0 +1,167 @@
+"""Estimators and models for `pyspark.ml`. A fit is one barrier stage of `num_workers` tasks."""
+
+import posixpath
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from pyspark import cloudpickle
+from pyspark.ml import Estimator, Model
+from pyspark.ml.functions import array_to_vector
+from pyspark.ml.param.shared import HasProbabilityCol, HasRawPredictionCol
+from pyspark.ml.util import (
+    DefaultParamsReadable,
+    DefaultParamsReader,
+    DefaultParamsWritable,
+    DefaultParamsWriter,
+    MLReadable,
+    MLWritable,
+)
+from pyspark.sql import Column, DataFrame, functions
+from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
+
+from . import _estimators, _model
+from ._cluster import cause_among
+from ._errors import InputError
+from ._spark_params import TreeParams, column_of
+from ._spark_tasks import predict_batch, train_rank
+from ._training import Fitted
+
+__all__ = ["Classifier", "ClassifierModel", "Ranker", "RankerModel", "Regressor", "RegressorModel"]
+
+
+class _Writer(DefaultParamsWriter):
+    instance: "_Model"
+
+    def saveImpl(self, path: str) -> None:
+        # A Python objective is not JSON, and the model has no use for it.
+        params = {param.name: value for param, value in self.instance._paramMap.items() if not callable(value)}
+        self.saveMetadata(self.instance, path, self.sparkSession, paramMap=params or {"num_workers": 1})
+        content = self.sparkSession.createDataFrame([(self.instance.model.to_bytes(),)], "model binary")
+        content.coalesce(1).write.parquet(posixpath.join(path, "data"))
+
+
+class _Reader(DefaultParamsReader[Any]):
+    def load(self, path: str) -> Any:
+        instance = super().load(path)
+        (row,) = self.sparkSession.read.parquet(posixpath.join(path, "data")).collect()
+        instance._fitted = Fitted(_model.Model.from_bytes(row.model))
+        return instance
+
+
+class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
+    _fitted: Fitted
+    _outputs: ClassVar[dict[str, str]] = {"predictionCol": "predict", "shapCol": "shap_values"}
+
+    @property
+    def model(self) -> _model.Model:
+        return self._fitted.model
+
+    def to_local(self) -> Any:
+        """The fitted scikit-learn estimator, which has the importances and the validation scores."""
+        estimator = self._estimator()
+        estimator._adopt(self._fitted)
+        return estimator
+
+    def write(self) -> _Writer:
+        return _Writer(self)
+
+    @classmethod
+    def read(cls) -> _Reader:
+        return _Reader(cls)  # type: ignore[arg-type]
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        estimator = self.to_local().set_params(objective=None)
+        shared = dataset.sparkSession.sparkContext.broadcast(estimator)
+        inputs = [column_of(dataset, name) for name in (self.getFeaturesCol(), self._value_of("baseMarginCol")) if name]
+        on_host = self.to_local().set_params(device="cpu", n_jobs=1)
+
+        def column_by(method: str) -> Column:
+            sample = getattr(on_host, method)(np.empty((0, self.model.n_features)))
+            is_vector = sample.ndim > 1 or method == "decision_function"
+            kind = "array<double>" if is_vector else "double" if sample.dtype.kind in "biuf" else "string"
+            values: Column = arrow_udf(lambda *batch: predict_batch(shared.value, method, *batch), kind)(
+                *inputs
+            )
+            return array_to_vector(values) if is_vector else values
+
+        wanted = {self._value_of(param): method for param, method in self._outputs.items()}
+        return dataset.withColumns({name: column_by(method) for name, method in wanted.items() if name})
+
+
+class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParamsReadable[Any]):
+    _model_class: ClassVar[type[_Model]]
+
+    def _fit(self, dataset: DataFrame) -> Any:
+        overrides = {name: self._value_of(name) for name in ("collective", "collective_timeout")}
+        task = partial(train_rank, self._estimator(), overrides, bool(self._value_of("validationIndicatorCol")))
+        results = self._divided(dataset).mapInArrow(task, "outcome binary", barrier=True).collect()
+        outcomes = [cloudpickle.loads(row.outcome) for row in results]
+        if errors := [outcome for outcome in outcomes if isinstance(outcome, Exception)]:
+            raise cause_among(errors)
+        model = self._model_class()
+        (model._fitted,) = filter(None, outcomes)
+        return self._copyValues(model._resetUid(self.uid))
+
+    def _divided(self, dataset: DataFrame) -> DataFrame:
+        """A partition for each worker. Rows carry their positions, which for validation rows are negative."""
+        params = {"X": "featuresCol", "y": "labelCol", "sample_weight": "weightCol", "base_margin": "baseMarginCol"}
+        names = {field: self._value_of(param) for field, param in (params | {"qid": "qidCol"}).items()}
+        fields = [column_of(dataset, name).alias(field) for field, name in names.items() if name]
+        position = functions.monotonically_increasing_id()
+        if flag := self._value_of("validationIndicatorCol"):
+            held_out = functions.coalesce(dataset[flag], functions.lit(False))
+            training = dataset.filter(~held_out).select(*fields, position.alias("row_ids"))
+            rows = training.union(dataset.filter(held_out).select(*fields, (-1 - position).alias("row_ids")))
+        else:
+            rows = dataset.select(*fields, position.alias("row_ids"))
+        if not names["qid"]:
+            return rows.repartition(self._workers(dataset), "row_ids")
+        return rows.repartition(self._workers(dataset), "qid").sortWithinPartitions("qid", functions.abs("row_ids"))
+
+    def _workers(self, dataset: DataFrame) -> int:
+        """Spark would wait ten minutes for slots that a local master can never have."""
+        workers: int = self.getOrDefault(self.num_workers)
+        context = dataset.sparkSession.sparkContext
+        is_local = str(context.master).partition("[")[0] == "local"
+        if workers < 1 or (is_local and workers > context.defaultParallelism):
+            raise InputError(
+                f"num_workers={workers} is out of range: use from 1 to the number of tasks that run at once"
+            )
+        return workers
+
+
+class _ClassColumns(TreeParams, HasProbabilityCol, HasRawPredictionCol, local=_estimators.Classifier):
+    pass
+
+
+class RegressorModel(_Model, local=_estimators.Regressor):
+    """With several outputs, the prediction is a vector."""
+
+
+class ClassifierModel(_ClassColumns, _Model):
+    """Adds the margins as `rawPredictionCol`, and `probabilityCol`. An empty name leaves a column out."""
+
+    _outputs = _Model._outputs | {"rawPredictionCol": "decision_function", "probabilityCol": "predict_proba"}
+
+
+class RankerModel(_Model, local=_estimators.Ranker):
+    """The prediction is a score to order a query's rows by."""
+
+
+class Regressor(_Estimator, local=_estimators.Regressor):
+    """Has the parameters of `hedgerow.Regressor`. For several targets, the label is a vector or an array."""
+
+    _model_class = RegressorModel
+
+
+class Classifier(_ClassColumns, _Estimator):
+    """Has the parameters of `hedgerow.Classifier`."""
+
+    _model_class = ClassifierModel
+
+
+class Ranker(_Estimator, local=_estimators.Ranker):
+    """Has the parameters of `hedgerow.Ranker`. `qidCol` gives the queries, whose rows may be anywhere."""
+
+    _model_class = RankerModel

@@ -1,0 +1,144 @@
+"""A cluster of two worker processes on loopback gives the model of one process."""
+
+import os
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, futures_of, get_worker
+from support import SAMPLED, UNEVEN, bytes_of, frame, grades, spread, squared_error, table
+
+import hedgerow
+from hedgerow.dask import Classifier, Ranker, Regressor
+
+X, y = table()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as started:
+        yield started
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as connected:
+        connected.wait_for_workers(2, timeout=60)
+        yield connected
+
+
+@pytest.mark.parametrize("method", ["hist", "approx"])
+@pytest.mark.parametrize("places", [(1, 0, 0, 1, 1, 0), (0, 1, 0, 0, 1, 0)], ids=["mixed", "one has no rows"])
+def test_arrays_give_the_single_process_model(client, method, places):
+    weights, (held, labels) = np.arange(len(y)) % 3, table(seed=1)
+    parameters = SAMPLED | {"tree_method": method, "n_estimators": 60, "early_stopping_rounds": 2}
+    expected = hedgerow.Regressor(**parameters).fit(X, y, weights, eval_set=[(held, labels)])
+    model = Regressor(**parameters).fit(
+        spread(client, X, places=places),
+        da.from_array(y, 77),
+        spread(client, weights),
+        eval_set=[(da.from_array(held, (250, 2)), da.from_array(labels))],
+    )
+    assert bytes_of(model) == bytes_of(expected)
+    assert model.evals_result_ == expected.evals_result_
+    np.testing.assert_array_equal(model.predict(spread(client, X)).compute(), expected.predict(X))
+
+
+def test_partitions_stay_where_they_are_with_a_rank_on_each_worker(client):
+    data, name = spread(client, X).persist(), "hedgerow-test-ranks"
+
+    def objective(labels, margins):
+        get_worker().log_event(name, len(labels))
+        return squared_error(labels, margins)
+
+    Regressor(objective=objective, n_estimators=1).fit(data, da.from_array(y))
+    assert [len(holders) for holders in client.who_has(futures_of(data)).values()] == [1] * len(UNEVEN)
+    client.run(lambda: None)
+    assert sorted(rows for _, rows in client.get_events(name)) == [200, 400]
+
+
+def test_data_frames_with_categories_and_classes_that_a_worker_lacks(client):
+    data, score = frame()
+    order = np.argsort(score)
+    data, labels = data.iloc[order].reset_index(drop=True), np.array(["low", "middle", "high"])[grades(score[order])]
+    divided = dd.from_pandas(data.assign(label=labels), 5)
+    kept = divided[(divided.index < 110) | (divided.index > 250)]
+    local = kept.compute()
+    expected = hedgerow.Classifier(**SAMPLED).fit(local.drop(columns="label"), local["label"])
+    model = Classifier(**SAMPLED).fit(kept.drop(columns="label"), kept["label"])
+    assert bytes_of(model) == bytes_of(expected)
+    for method in ("predict", "predict_proba", "decision_function", "apply", "shap_values"):
+        found = getattr(model, method)(divided.drop(columns="label"))
+        np.testing.assert_array_equal(found.compute(), getattr(expected, method)(data))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(data), expected.predict(data))
+
+
+def test_unknown_categories_are_found(client):
+    data, score = frame()
+    divided = dd.from_pandas(data.assign(colour=data["colour"].astype("string"), y=score), 3).astype(
+        {"colour": "category"}
+    )
+    model = Regressor(**SAMPLED).fit(divided.drop(columns="y"), divided["y"])
+    known = divided.categorize(["colour"], index=False).compute().drop(columns="y")
+    assert bytes_of(model) == bytes_of(hedgerow.Regressor(**SAMPLED).fit(known, score))
+
+
+def test_a_ranker_and_base_margins(client):
+    qid, parameters = np.arange(len(y)) // 20, SAMPLED | {"lambdarank_pair_method": "mean"}
+    expected = hedgerow.Ranker(**parameters).fit(X, grades(y), qid=qid, base_margin=y / 9)
+    data, margins = spread(client, X), da.from_array(y / 9)
+    model = Ranker(**parameters).fit(data, da.from_array(grades(y)), qid=da.from_array(qid), base_margin=margins)
+    assert bytes_of(model) == bytes_of(expected)
+    np.testing.assert_array_equal(model.predict(data, base_margin=margins), expected.predict(X, base_margin=y / 9))
+
+
+def assert_usable(client):
+    model = Regressor(**SAMPLED).fit(spread(client, X), da.from_array(y))
+    assert bytes_of(model) == bytes_of(hedgerow.Regressor(**SAMPLED).fit(X, y))
+
+
+def test_fits_from_two_threads_take_turns(client):
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(assert_usable, [client] * 4))
+
+
+def test_a_failure_on_one_worker_gives_its_cause(client):
+    def fails_on_one(labels, margins):
+        return squared_error(labels, margins) if len(labels) == 200 else 1 / 0
+
+    for kind, cause, model, labels in [
+        (hedgerow.InputError, "rank 0: .*label", Regressor(), np.r_[y[:-1], np.nan]),
+        (hedgerow.InputError, "y must hold numbers", Regressor(), np.array([*y[:-1], "word"], object)),
+        (hedgerow.Error, "(?s)rank 1: .*ZeroDivisionError", Regressor(objective=fails_on_one), y),
+        (hedgerow.InputError, "max_depth", Regressor(max_depth=-1), y),
+        (hedgerow.InputError, "how GPUs talk", Regressor(collective="staged"), y),
+    ]:
+        with pytest.raises(kind, match=cause):
+            model.fit(spread(client, X), spread(client, labels))
+    with pytest.raises(hedgerow.InputError, match="y must be a Dask array"):
+        Regressor().fit(spread(client, X), y)
+    assert_usable(client)
+
+
+def test_ctrl_c_on_the_client_frees_the_workers(client, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("tqdm.std.tqdm.update", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        Regressor(n_estimators=10**7).fit(spread(client, X), da.from_array(y), verbose=True)
+    assert_usable(client)
+
+
+def test_a_worker_that_dies_is_named_and_the_cluster_goes_on(client):
+    def dies_on_one(labels, margins):
+        return squared_error(labels, margins) if len(labels) == 200 else os._exit(1)
+
+    doomed = sorted(client.nthreads())[1]
+    with pytest.raises(hedgerow.CollectiveError, match=f"{doomed} died"):
+        Regressor(objective=dies_on_one).fit(spread(client, X), da.from_array(y))
+    client.wait_for_workers(2, timeout=60)
+    assert_usable(client)

@@ -1,0 +1,151 @@
+"""Spark's local[2], on loopback, gives the model of one process."""
+
+import os
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.evaluation import BinaryClassificationEvaluator
+from pyspark.ml.feature import VectorAssembler
+from pyspark.ml.linalg import Vectors
+from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
+from pyspark.sql import SparkSession
+from support import SAMPLED, grades, table
+
+import hedgerow
+from hedgerow._spark_tasks import place_of_task
+from hedgerow.spark import Classifier, Ranker, Regressor
+
+X, y = table()
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "128",
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+        yield session
+
+
+def frame_of(spark, sizes=(100, 0, 20, 480), **columns):
+    """Its partitions have those sizes."""
+    rows = list(
+        zip(
+            *(list(values) if isinstance(values, list) else values.tolist() for values in columns.values()), strict=True
+        )
+    )
+    ends = np.cumsum(sizes).tolist()
+    blocks = [rows[end - size : end] for size, end in zip(sizes, ends, strict=True)]
+    return spark.sparkContext.parallelize(blocks, len(blocks)).flatMap(list).toDF(list(columns))
+
+
+def collected(frame, name):
+    return np.array([row[name] for row in frame.select(name).collect()])
+
+
+def test_a_regressor_with_weights_and_early_stopping(spark):
+    weights, held = np.arange(len(y)) % 3, np.arange(len(y)) % 4 == 0
+    parameters = SAMPLED | {"n_estimators": 60, "early_stopping_rounds": 2}
+    validation = hedgerow.Rows(X[held], y[held], sample_weight=weights[held])
+    expected = hedgerow.Regressor(**parameters).fit(X[~held], y[~held], weights[~held], eval_set=[validation])
+    data = frame_of(spark, features=X, label=y, w=weights, held=held)
+    model = Regressor(num_workers=2, weightCol="w", validationIndicatorCol="held", shapCol="why", **parameters).fit(
+        data
+    )
+    assert model.model.to_bytes() == expected.model_.to_bytes()
+    assert model.to_local().evals_result_ == expected.evals_result_
+    np.testing.assert_array_equal(collected(model.transform(data), "prediction"), expected.predict(X))
+    np.testing.assert_array_equal(collected(model.transform(data), "why"), expected.shap_values(X))
+
+
+def test_a_classifier_of_vectors_that_leave_out_zeros(spark):
+    dense = np.nan_to_num(X)
+    vectors = [Vectors.sparse(len(row), {at: value for at, value in enumerate(row.tolist()) if value}) for row in dense]
+    expected = hedgerow.Classifier(tree_method="approx", **SAMPLED).fit(dense, grades(y))
+    data = frame_of(spark, features=vectors, label=grades(y) * 1.0)
+    model = Classifier(num_workers=2, tree_method="approx", **SAMPLED).fit(data)
+    assert model.model.to_bytes() == expected.model_.to_bytes()
+    for name, method in {
+        "prediction": "predict",
+        "probability": "predict_proba",
+        "rawPrediction": "decision_function",
+    }.items():
+        np.testing.assert_array_equal(collected(model.transform(data), name), getattr(expected, method)(dense))
+
+
+@pytest.mark.parametrize("queries", [30, 1], ids=["scattered queries", "a task has no rows"])
+def test_a_ranker(spark, queries):
+    qid = np.arange(len(y)) * queries // len(y)
+    parameters = SAMPLED | {"lambdarank_pair_method": "mean"}
+    expected = hedgerow.Ranker(**parameters).fit(X, grades(y), qid=qid)
+    data = frame_of(spark, (110, 0, 490), features=X, label=grades(y), query=qid)
+    model = Ranker(num_workers=2, qidCol="query", **parameters).fit(data)
+    assert model.model.to_bytes() == expected.model_.to_bytes()
+
+
+def test_a_pipeline_is_cross_validated_saved_and_loaded(spark, tmp_path):
+    data = frame_of(spark, a=X[:, 0], b=X[:, 1], label=(y > 0) * 1.0).cache()
+    trees = Classifier(num_workers=2, n_estimators=5)
+    pipeline = Pipeline(
+        stages=[VectorAssembler(inputCols=["a", "b"], outputCol="features", handleInvalid="keep"), trees]
+    )
+    grid = ParamGridBuilder().addGrid(trees.learning_rate, np.array([0, 0.3])).build()
+    search = CrossValidator(
+        estimator=pipeline,
+        estimatorParamMaps=grid,
+        evaluator=BinaryClassificationEvaluator(),
+        numFolds=2,
+        parallelism=2,
+    )
+    best = search.fit(data)
+    assert best.avgMetrics[0] == 0.5
+    assert best.avgMetrics[1] > 0.7
+
+    best.save(str(tmp_path / "search"))
+    loaded = CrossValidatorModel.load(str(tmp_path / "search"))
+    assert isinstance(loaded.bestModel, PipelineModel)
+    assert loaded.bestModel.stages[1].model.to_bytes() == best.bestModel.stages[1].model.to_bytes()
+    assert loaded.getEstimator().getStages()[1].getOrDefault("n_estimators") == 5
+    np.testing.assert_array_equal(*(collected(model.transform(data), "probability") for model in (best, loaded)))
+
+
+def test_a_failure_in_one_task_gives_its_cause_and_the_session_goes_on(spark):
+    def dies_with_the_last_row(labels, margins):
+        return os._exit(1) if y[-1] in labels else (margins - labels, margins * 0 + 1)
+
+    data = frame_of(spark, features=X, label=y)
+    with pytest.raises(hedgerow.InputError, match="label"):
+        Regressor(num_workers=2).fit(frame_of(spark, features=X, label=np.r_[y[:-1], np.nan]))
+    with pytest.raises(hedgerow.InputError, match="some have 1 and some 5"):
+        Regressor(num_workers=2).fit(frame_of(spark, features=[*X[:-1].tolist(), [1.0]], label=y))
+    with pytest.raises(Exception, match="exited unexpectedly"):
+        Regressor(num_workers=2, objective=dies_with_the_last_row).fit(data)
+    with pytest.raises(hedgerow.InputError, match="num_workers=3"):
+        Regressor(num_workers=3).fit(data)
+    with pytest.raises(hedgerow.InputError, match="'maxDepth'"):
+        Regressor(maxDepth=3)
+    expected = hedgerow.Regressor(**SAMPLED).fit(X, y).model_.to_bytes()
+    for workers in (1, 2):
+        assert Regressor(num_workers=workers, **SAMPLED).fit(data).model.to_bytes() == expected
+
+
+@pytest.mark.parametrize(
+    ("device", "visible", "expected"),
+    [("cuda", None, "cuda:3"), ("cuda", "2,3", "cuda:1"), ("cuda:0", None, "cuda:0"), ("cpu", None, "cpu")],
+)
+def test_a_task_takes_the_gpu_of_its_resources(device, visible, expected, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible) if visible else monkeypatch.delenv(
+        "CUDA_VISIBLE_DEVICES", False
+    )
+    task = SimpleNamespace(resources=lambda: {"gpu": SimpleNamespace(addresses=["3"])}, cpus=lambda: 4)
+    assert place_of_task(hedgerow.Regressor(device=device), task) == {"device": expected, "n_jobs": 4}
