@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, futures_of, get_worker
 from support import SAMPLED, UNEVEN, bytes_of, frame, grades, spread, squared_error, table
@@ -65,7 +66,7 @@ def test_data_frames_with_categories_and_classes_that_a_worker_lacks(client):
     order = np.argsort(score)
     data, labels = data.iloc[order].reset_index(drop=True), np.array(["low", "middle", "high"])[grades(score[order])]
     divided = dd.from_pandas(data.assign(label=labels), 5)
-    kept = divided[(divided.index < 110) | (divided.index > 250)]
+    kept = dd.concat([divided.loc[:110], divided[divided["count"] < 0], divided.loc[250:]])
     local = kept.compute()
     expected = hedgerow.Classifier(**SAMPLED).fit(local.drop(columns="label"), local["label"])
     model = Classifier(**SAMPLED).fit(kept.drop(columns="label"), kept["label"])
@@ -84,6 +85,21 @@ def test_unknown_categories_are_found(client):
     model = Regressor(**SAMPLED).fit(divided.drop(columns="y"), divided["y"])
     known = divided.categorize(["colour"], index=False).compute().drop(columns="y")
     assert bytes_of(model) == bytes_of(hedgerow.Regressor(**SAMPLED).fit(known, score))
+
+
+def test_columns_of_parquet_files_stay_aligned(client, tmp_path):
+    names = [f"x{number}" for number in range(X.shape[1])]
+    local = pd.DataFrame(X, columns=names).assign(y=y, start=y / 9)
+    dd.from_pandas(local, 12).to_parquet(tmp_path)
+    files = dd.read_parquet(tmp_path)
+    expected = hedgerow.Regressor(**SAMPLED).fit(local[names], y, base_margin=y / 9)
+    model = Regressor(**SAMPLED).fit(files[names], files["y"], base_margin=files["start"])
+    assert bytes_of(model) == bytes_of(expected)
+    found = model.predict(files[names], base_margin=files["start"])
+    np.testing.assert_array_equal(found, expected.predict(X, base_margin=y / 9))
+    held = files[names].persist()
+    for found in [model.shap_values(data, interactions=True) for data in (held, da.from_array(X, 100).persist())]:
+        np.testing.assert_array_equal(found, expected.shap_values(X, interactions=True))
 
 
 def test_a_ranker_and_base_margins(client):

@@ -10,12 +10,32 @@ from support import grades, table
 
 from hedgerow import Classifier, Ranker, Regressor
 
-EXPECTED_FAILURES = {}
+
+class RankerOfOneQuery(Ranker):
+    """The checks know nothing of `qid`."""
+
+    def fit(self, X, y, sample_weight=None):
+        return super().fit(
+            X, y, sample_weight, qid=np.zeros(X.shape[0] if hasattr(X, "shape") else len(np.asarray(X)), int)
+        )
 
 
-@pytest.mark.parametrize("kind", [Regressor, Classifier, Ranker])
+ROUNDED = dict.fromkeys(
+    [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")],
+    "A weighted gradient is rounded once, and a repeated row's for each copy. They agree to 1e-6, not to 1e-7.",
+)
+EXPECTED_FAILURES = {
+    Regressor: ROUNDED | {"check_regressor_multioutput": "It wants float64 predictions, and ours are float32."},
+    Classifier: ROUNDED,
+    RankerOfOneQuery: dict.fromkeys(
+        [*ROUNDED, "check_sample_weights_not_overwritten"], "Its weights differ within the query, which is an error."
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", EXPECTED_FAILURES)
 def test_check_estimator(kind):
-    expected = EXPECTED_FAILURES.get(kind, {})
+    expected = EXPECTED_FAILURES[kind]
     results = check_estimator(kind(n_estimators=20), expected_failed_checks=expected, on_fail=None, on_skip=None)
     assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
     assert {result["check_name"] for result in results if result["status"] == "xfail"} == set(expected)

@@ -51,6 +51,8 @@ def classes_in(labels: Any) -> Classes:
 
 def merged(found: Iterable[Classes]) -> Classes:
     classes: Classes = np.unique(np.concatenate([some for some in found if len(some) > 0] or [np.empty(0)]))
+    if classes.dtype.kind == "c":
+        raise InputError("Complex data not supported: classes are whole numbers, booleans or text")
     if classes.dtype.kind == "f" and not np.isfinite(classes).all():
         raise InputError("y contains NaN or infinity, which is not a class")
     if classes.dtype.kind == "f" and (classes % 1 != 0).any():

@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import asdict, dataclass
 from itertools import count
 from typing import Any
@@ -102,7 +103,7 @@ def _await_ranks(board: _Board, tasks: dict[str, Future[Any]], show: Callback) -
     while True:
         try:
             wait(list(tasks.values()), timeout=_POLL_SECONDS)
-        except TimeoutError:
+        except (TimeoutError, CancelledError):
             if progress := board.read("progress"):
                 show(Progress(**progress))
         if all(task.status == "finished" for task in tasks.values()):

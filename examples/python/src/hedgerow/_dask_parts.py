@@ -6,7 +6,6 @@ from typing import Any
 import dask.array
 import numpy as np
 from dask.base import is_dask_collection
-from dask.core import flatten
 from distributed import Client, Future, futures_of, wait
 
 from ._cluster import PLACE_BITS
@@ -35,10 +34,13 @@ def _with_known_categories(X: Any) -> Any:
     return X.categorize(columns=unknown, index=False) if unknown else X
 
 
-def _futures_of(client: Client, collection: Any) -> list[Future[Any]]:
-    persisted = client.persist(collection)
-    by_key = {future.key: future for future in futures_of(persisted)}
-    return [by_key[key] for key in flatten(persisted.__dask_keys__())]
+def _futures_of(client: Client, collections: dict[str, Any]) -> dict[str, list[Future[Any]]]:
+    """Those of a kind are computed together. They then share their tasks, and Dask merges their partitions alike."""
+    persisted: dict[str, Any] = {}
+    for arrays in (True, False):
+        if alike := {name: of for name, of in collections.items() if isinstance(of, dask.array.Array) == arrays}:
+            persisted |= zip(alike, client.persist(list(alike.values())), strict=True)
+    return {name: sorted(futures_of(of), key=lambda future: future.key[1:]) for name, of in persisted.items()}
 
 
 def partitions_by_worker(client: Client, whole: Part) -> dict[str, list[Partition]]:
@@ -48,7 +50,7 @@ def partitions_by_worker(client: Client, whole: Part) -> dict[str, list[Partitio
         if not is_dask_collection(value):
             raise InputError(f"{name} must be a Dask array, data frame or series, not {type(value).__name__}")
     X = given["X"] = _with_known_categories(in_row_blocks(whole.X))
-    futures = {name: _futures_of(client, in_row_blocks(value, X)) for name, value in given.items()}
+    futures = _futures_of(client, {name: in_row_blocks(value, X) for name, value in given.items()})
     for name, own in futures.items():
         if len(own) != len(futures["X"]):
             raise InputError(f"X has {len(futures['X'])} partitions but {name} has {len(own)}: divide them alike")

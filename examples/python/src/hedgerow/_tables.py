@@ -79,9 +79,7 @@ def _of_sparse(X: Any, stream: int | None) -> Table:
 
 
 def _refuse(name: object, kind: object) -> InputError:
-    return InputError(
-        f"the column {name!r} has the type {kind}: convert it, as with astype('category'), or drop it"
-    )
+    return InputError(f"the column {name!r} has the type {kind}: convert it, as with astype('category'), or drop it")
 
 
 def _of_pandas(frame: Any) -> Table:

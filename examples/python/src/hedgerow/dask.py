@@ -22,12 +22,26 @@ from ._training import Fitted, Work
 __all__ = ["Classifier", "Ranker", "Regressor"]
 
 
-def _blocks_of(collection: Any) -> list[Any]:
-    return list(np.ravel(np.array(collection.to_delayed(), dtype=object)))
-
-
-def _call(estimator: Estimator, method: Callable[..., Any], options: dict[str, Any], X: Any, margins: Any) -> Any:
+def _call(X: Any, margins: Any, estimator: Estimator, method: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """The block of a matrix comes in a list of those across its rows, which is itself alone."""
+    X, margins = (block[0] if isinstance(block, list) else block for block in (X, margins))
     return method(estimator, X, **options, **({} if margins is None else {"base_margin": margins}))
+
+
+def _map_rows(X: Any, margins: Any, sample: Any, **arguments: Any) -> Any:
+    is_array = isinstance(X, dask.array.Array)
+    if margins is not None and isinstance(margins, dask.array.Array) != is_array:
+        raise InputError("base_margin must be a Dask array if X is one, and otherwise a Dask series or data frame")
+    if margins is not None and margins.npartitions != X.npartitions:
+        raise InputError(
+            f"X has {X.npartitions} partitions but base_margin has {margins.npartitions}: divide them alike"
+        )
+    if not is_array:
+        return X.map_partitions(_call, margins, meta=sample, enforce_metadata=False, **arguments)
+    axes = dict(zip("abc", sample.shape[1:], strict=False))
+    inputs = X, "rf", margins, None if margins is None else "rm"[: margins.ndim]
+    meta = np.empty_like(X._meta, sample.dtype, shape=sample.shape) if hasattr(X._meta, "get") else sample  # CuPy's
+    return dask.array.blockwise(_call, ("r", *axes), *inputs, new_axes=axes, align_arrays=False, meta=meta, **arguments)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -49,29 +63,13 @@ class _OnDask(Estimator):
         """Gives a Dask array with a block for each partition. One on the host shows their shape and type."""
         if not is_dask_collection(X):
             return super()._apply(method, X, **options)
-        X, margins = in_row_blocks(X), options.pop("base_margin", None)
-        is_array = isinstance(X, dask.array.Array)
+        X = in_row_blocks(X)
+        margins = in_row_blocks(options.pop("base_margin", None), X)
         on_host = copy.copy(self).set_params(device="cpu", n_jobs=1)
         sample = method(on_host, np.empty((0, X.shape[1])), **options)
-        blocks = _blocks_of(X)
-        starts = [None] * len(blocks) if margins is None else _blocks_of(in_row_blocks(margins, X))
-        if len(starts) != len(blocks):
-            raise InputError(f"X has {len(blocks)} partitions but base_margin has {len(starts)}: divide them alike")
         # Dask runs a task on each of a worker's threads.
         shared = delayed(copy.copy(self).set_params(n_jobs=self.n_jobs or 1), traverse=False)
-        meta = (
-            np.empty_like(X._meta, sample.dtype, shape=sample.shape) if is_array and hasattr(X._meta, "get") else sample
-        )
-        return dask.array.concatenate(
-            [
-                dask.array.from_delayed(
-                    delayed(_call)(shared, method, options, block, start), (rows, *sample.shape[1:]), meta=meta
-                )
-                for block, start, rows in zip(
-                    blocks, starts, X.chunks[0] if is_array else [np.nan] * len(blocks), strict=True
-                )
-            ]
-        )
+        return _map_rows(X, margins, sample, estimator=shared, method=method, options=options)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

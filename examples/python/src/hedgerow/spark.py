@@ -80,9 +80,7 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
             sample = getattr(on_host, method)(np.empty((0, self.model.n_features)))
             is_vector = sample.ndim > 1 or method == "decision_function"
             kind = "array<double>" if is_vector else "double" if sample.dtype.kind in "biuf" else "string"
-            values: Column = arrow_udf(lambda *batch: predict_batch(shared.value, method, *batch), kind)(
-                *inputs
-            )
+            values: Column = arrow_udf(lambda *batch: predict_batch(shared.value, method, *batch), kind)(*inputs)
             return array_to_vector(values) if is_vector else values
 
         wanted = {self._value_of(param): method for param, method in self._outputs.items()}

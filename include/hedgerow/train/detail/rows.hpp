@@ -34,7 +34,7 @@ class ScoredRows {
     const Real weight = total_weight(team, targets());
     team.on_all([&] {
       require(weight > 0, "in the '", name_, "' data, there ",
-              rows == 0 ? "are no rows" : "is no row of positive weight");
+              rows == 0 ? "are no rows" : "are only rows of weight zero: give at least one a positive weight");
     });
   }
 
