@@ -90,14 +90,15 @@ def test_unknown_categories_are_found(client):
 def test_columns_of_parquet_files_stay_aligned(client, tmp_path):
     names = [f"x{number}" for number in range(X.shape[1])]
     local = pd.DataFrame(X, columns=names).assign(y=y, start=y / 9)
-    dd.from_pandas(local, 12).to_parquet(tmp_path)
+    unread = {f"unread{number}": y for number in range(20)}  # Dask merges files of which it reads little
+    dd.from_pandas(local.assign(**unread), 12).to_parquet(tmp_path)
     files = dd.read_parquet(tmp_path)
     expected = hedgerow.Regressor(**SAMPLED).fit(local[names], y, base_margin=y / 9)
     model = Regressor(**SAMPLED).fit(files[names], files["y"], base_margin=files["start"])
     assert bytes_of(model) == bytes_of(expected)
     found = model.predict(files[names], base_margin=files["start"])
     np.testing.assert_array_equal(found, expected.predict(X, base_margin=y / 9))
-    held = files[names].persist()
+    held = files.persist()[names]
     for found in [model.shap_values(data, interactions=True) for data in (held, da.from_array(X, 100).persist())]:
         np.testing.assert_array_equal(found, expected.shap_values(X, interactions=True))
 

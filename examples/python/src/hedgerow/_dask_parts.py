@@ -1,6 +1,7 @@
 """Finding which worker holds each partition of Dask's arrays and data frames."""
 
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
 import dask.array
@@ -40,7 +41,7 @@ def _futures_of(client: Client, collections: dict[str, Any]) -> dict[str, list[F
     for arrays in (True, False):
         if alike := {name: of for name, of in collections.items() if isinstance(of, dask.array.Array) == arrays}:
             persisted |= zip(alike, client.persist(list(alike.values())), strict=True)
-    return {name: sorted(futures_of(of), key=lambda future: future.key[1:]) for name, of in persisted.items()}
+    return {name: sorted(futures_of(of), key=attrgetter("key")) for name, of in persisted.items()}
 
 
 def partitions_by_worker(client: Client, whole: Part) -> dict[str, list[Partition]]:
