@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import dask.array as da
@@ -9,7 +10,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client, LocalCluster, futures_of, get_worker
+from distributed import Client, Event, LocalCluster, futures_of, get_worker
 from support import SAMPLED, UNEVEN, bytes_of, frame, grades, spread, squared_error, table
 
 import hedgerow
@@ -74,6 +75,7 @@ def test_data_frames_with_categories_and_classes_that_a_worker_lacks(client):
     for method in ("predict", "predict_proba", "decision_function", "apply", "shap_values"):
         found = getattr(model, method)(divided.drop(columns="label"))
         np.testing.assert_array_equal(found.compute(), getattr(expected, method)(data))
+    assert model.score(divided.drop(columns="label"), divided["label"]) == expected.score(data, labels)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict(data), expected.predict(data))
 
 
@@ -120,6 +122,21 @@ def assert_usable(client):
 def test_fits_from_two_threads_take_turns(client):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(assert_usable, [client] * 4))
+
+
+def test_a_fit_may_end_while_the_client_looks_for_lost_workers(client, monkeypatch):
+    gate, look = Event("hedgerow-test-gate"), client.nthreads
+    data = spread(client, X)
+
+    def slow_look():
+        gate.set()
+        while any(client.processing().values()):
+            time.sleep(0.01)
+        return look()
+
+    monkeypatch.setattr(client, "nthreads", slow_look)
+    model = Regressor(n_estimators=1).fit(data, da.from_array(y), callback=lambda _: not gate.wait())
+    assert model.model_.n_rounds == 1
 
 
 def test_a_failure_on_one_worker_gives_its_cause(client):

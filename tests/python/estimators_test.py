@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import xgboost
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.metrics import log_loss, ndcg_score
 from support import SAMPLED, bytes_of, frame, grades, squared_error, table
 
@@ -61,6 +61,19 @@ def test_a_class_may_first_appear_late():
         Classifier().fit(labels[:, None], labels, eval_set=[([[0]], [3])])
 
 
+def test_labels_that_are_not_classes_are_refused():
+    with pytest.raises(InputError, match="missing labels"):
+        Classifier().fit(X, ["a", "b", np.nan] * 200)
+    with pytest.raises(InputError, match=r"class 0\.5"):
+        Classifier().fit(X, (y > 0) * 1, eval_set=[(X[:1], [0.5])])
+
+
+def test_a_classifier_offers_what_its_objective_gives():
+    assert not hasattr(Classifier(objective="binary:hinge"), "predict_proba")
+    model = Classifier(objective="multi:softprob", n_estimators=3).fit(X, y > 0)
+    np.testing.assert_allclose(expit(model.decision_function(X)), model.predict_proba(X)[:, 1], atol=1e-6)
+
+
 def test_xgboost_reads_the_model_and_agrees(tmp_path):
     data, score = frame()
     model = Classifier(**SAMPLED).fit(data, grades(score))
@@ -92,7 +105,7 @@ def test_early_stopping_watches_the_last_set_and_predicts_with_the_best_round():
 
 def test_a_python_objective_gives_the_built_in_model():
     weights, targets = np.arange(len(y)) % 3, np.stack([y, -2 * y], 1).astype(np.float32)
-    for labels in (targets[:, 0], targets):
+    for labels in (targets[:, 0], targets[:, :1], targets):
         expected = Regressor(**SAMPLED).fit(X, labels, weights)
         assert bytes_of(Regressor(objective=squared_error, **SAMPLED).fit(X, labels, weights)) == bytes_of(expected)
 
@@ -109,10 +122,16 @@ def test_an_objective_that_fails_is_reported_as_it_is():
         Regressor(objective=lambda *_: 1 / 0).fit(X, y)
     with pytest.raises(InputError, match="600 by 1"):
         Regressor(objective=lambda y, margins: (y[:3], y[:3])).fit(X, y)
+    with pytest.raises(InputError, match="must return a pair"):
+        Regressor(objective=np.subtract).fit(X, y)
+    with pytest.raises(InputError, match="the margins' shape"):
+        Regressor(objective=lambda y, margins: (margins - y, 1)).fit(X, y)
+    with pytest.raises(ValueError, match="read-only"):
+        Regressor(objective=lambda y, _: y.fill(0)).fit(X, y)
 
 
 def test_continuing_and_stopping_by_a_callback():
-    first = Regressor(**SAMPLED).fit(X, y, callback=lambda progress: progress.rounds == 2)
+    first = Regressor(**SAMPLED).fit(X, y, callback=lambda progress: progress.rounds == 2 or "logged")
     rest = Regressor(**SAMPLED | {"n_estimators": 4}).fit(X, y, init_model=first.model_)
     assert bytes_of(rest) == bytes_of(Regressor(**SAMPLED).fit(X, y))
     assert rest.model_.slice(0, 2).to_bytes("json") == first.model_.to_bytes("json")
@@ -148,6 +167,10 @@ def test_constraints_may_name_their_features():
         (Regressor(device="cuda:99"), "cuda"),
         (Regressor(huber_slope=2), "no effect"),
         (Regressor(monotone_constraints={"a": 1}), "not a column"),
+        (Regressor(monotone_constraints={-1: 1}), "not a column"),
+        (Regressor(feature_weights={0: 1}), "cannot be a mapping"),
+        (Regressor(n_estimators=None), "n_estimators=None"),
+        (Regressor(importance_type="size"), "total_gain"),
         (Classifier(objective="binary:logistic"), "3 classes"),
     ],
 )
@@ -175,12 +198,14 @@ def test_progress_is_shown_only_if_asked_for(capfd):
     assert "rmse=" in shown
 
 
-def test_ctrl_c_ends_a_fit_and_keeps_its_rounds():
-    model, started = Regressor(n_estimators=10**7, max_depth=1), threading.Event()
+@pytest.mark.parametrize("objective", [None, squared_error])
+def test_ctrl_c_ends_a_fit_and_keeps_its_rounds(objective):
+    model, started = Regressor(objective=objective, n_estimators=10**7, max_depth=1), threading.Event()
     threading.Thread(target=lambda: started.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        model.fit(X, y, callback=lambda _: started.set())
-    assert 0 < model.model_.n_rounds < 10**7
+        model.fit(X, y, eval_set=[(X, y)], callback=lambda _: started.set())
+    assert 0 < model.model_.n_rounds == len(model.evals_result_["validation_0"]["rmse"]) < 10**7
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
 def test_ctrl_c_ends_a_long_explanation():

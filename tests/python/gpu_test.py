@@ -117,6 +117,17 @@ def resident_peak():
     return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
+def test_host_rows_that_fit_on_the_gpu_only_without_their_bins_are_streamed():
+    data, labels = table(2_000_000, 100)
+    model = Regressor(device="cuda", n_estimators=2)
+    expected = bytes_of(model.fit(data, labels))
+    cupy.get_default_memory_pool().free_all_blocks()
+    torch.cuda.empty_cache()
+    hog = cupy.cuda.Memory(cupy.cuda.Device().mem_info[0] - int(data.nbytes * 1.15))
+    assert bytes_of(model.fit(data, labels)) == expected
+    del hog
+
+
 def test_a_pickle_from_a_gpu_loads_where_there_is_none():
     model = Regressor(device="cuda", **SAMPLED).fit(cupy.asarray(X), cupy.asarray(y))
     expected = model.predict(X)

@@ -104,6 +104,34 @@ def test_categories_are_matched_by_name():
 
 
 @pytest.mark.parametrize(
+    ("trained", "served"), [("int64", "float32"), ("datetime64[ns]", "datetime64[s]"), ("m8[s]", "m8[ns]")]
+)
+def test_equal_categories_of_another_type_are_matched(trained, served):
+    days = np.arange(300) % 5 * 86400
+    values = days.astype("m8[s]" if "m8" in trained else "M8[s]" if "date" in trained else int)
+    first, second = (pd.DataFrame({"day": values.astype(kind)}).astype("category") for kind in (trained, served))
+    model = fit(first, days % 7)
+    assert len(set(model.predict(first))) == 5
+    np.testing.assert_array_equal(model.predict(second), model.predict(first))
+
+
+def test_numbers_in_a_data_frame_are_never_taken_for_codes():
+    data = pd.DataFrame({"k": np.arange(300) % 5})
+    model = fit(data.astype("category"), data["k"])
+    with pytest.raises(InputError, match=r"'k'.* is a number"):
+        model.predict(data)
+    with pytest.raises(InputError, match=r"'k'.* is a number"):
+        fit(data.astype("category"), data["k"], eval_set=[(data, data["k"])])
+
+
+def test_what_a_mask_hides_is_missing():
+    X, y = table()
+    assert bytes_of(fit(np.ma.masked_array(np.nan_to_num(X, nan=999), np.isnan(X)), y)) == bytes_of(fit(X, y))
+    with pytest.raises(InputError, match="label"):
+        fit(X, np.ma.masked_greater(y, 1))
+
+
+@pytest.mark.parametrize(
     "form",
     [
         *(
@@ -147,6 +175,9 @@ def test_bad_input_is_named_and_the_model_is_kept():
         "each item of which is a pair": lambda: model.fit(X, y, eval_set=(X, y)),
         "'flag' where the model has 'a'": lambda: model.predict(X[X.columns[::-1]]),
         "'colour'.* is a number": lambda: model.predict(X.assign(colour=1.0)),
+        "not datetime64": lambda: model.fit(X, np.zeros(len(y), "M8[s]")),
+        "Reshape your data": lambda: model.fit(pl.Series(y), y),
+        "rounds=2.0": lambda: model.predict(X, rounds=2.0),
         "up to 7": lambda: model.predict(X, rounds=7),
     }.items():
         with pytest.raises(InputError, match=cause):

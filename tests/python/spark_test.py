@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -81,6 +82,10 @@ def test_a_classifier_of_vectors_that_leave_out_zeros(spark):
         "rawPrediction": "decision_function",
     }.items():
         np.testing.assert_array_equal(collected(model.transform(data), name), getattr(expected, method)(dense))
+    assert (model.numFeatures, model.numClasses) == (5, 3)
+    np.testing.assert_array_equal(model.featureImportances.toArray(), expected.feature_importances_)
+    with pytest.raises(hedgerow.InputError, match="already has a column 'label'"):
+        model.setPredictionCol("label").transform(data)
 
 
 @pytest.mark.parametrize("queries", [30, 1], ids=["scattered queries", "a task has no rows"])
@@ -123,6 +128,9 @@ def test_a_failure_in_one_task_gives_its_cause_and_the_session_goes_on(spark):
     def dies_with_the_last_row(labels, margins):
         return os._exit(1) if y[-1] in labels else (margins - labels, margins * 0 + 1)
 
+    def hangs_with_the_last_row(labels, margins):
+        return time.sleep(3600) if y[-1] in labels else (margins - labels, margins * 0 + 1)
+
     data = frame_of(spark, features=X, label=y)
     with pytest.raises(hedgerow.InputError, match="label"):
         Regressor(num_workers=2).fit(frame_of(spark, features=X, label=np.r_[y[:-1], np.nan]))
@@ -130,6 +138,10 @@ def test_a_failure_in_one_task_gives_its_cause_and_the_session_goes_on(spark):
         Regressor(num_workers=2).fit(frame_of(spark, features=[*X[:-1].tolist(), [1.0]], label=y))
     with pytest.raises(Exception, match="exited unexpectedly"):
         Regressor(num_workers=2, objective=dies_with_the_last_row).fit(data)
+    with pytest.raises(Exception, match="CollectiveError"):
+        Regressor(num_workers=2, objective=hangs_with_the_last_row, collective_timeout=5).fit(data)
+    with pytest.raises(hedgerow.InputError, match="no rows"):
+        Regressor().fit(data.limit(0))
     with pytest.raises(hedgerow.InputError, match="num_workers=3"):
         Regressor(num_workers=3).fit(data)
     with pytest.raises(hedgerow.InputError, match="'maxDepth'"):

@@ -34,11 +34,6 @@ std::unique_ptr<hr::Booster> open(const hr::Settings& settings, const Ranks& ran
   return hr::make_booster<hr::Cpu>(settings, {ranks.host});
 }
 
-/// Call it with the GIL.
-void heed_ctrl_c() {
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
-}
-
 /// Points the batches at copies in the booster's memory, if there is room for all.
 std::vector<hr::Uploaded> upload(hr::Booster& booster, Dataset& data) {
   std::vector<hr::Uploaded> copies;
@@ -72,37 +67,33 @@ class Objective {
 };
 
 bool wants_no_more(const nb::callable& after_round, const hr::Progress& progress) {
+  const nb::gil_scoped_acquire locked;
   nb::list scores;
   for (const hr::Score& score : progress.scores)
     scores.append(nb::make_tuple(score.dataset, score.metric, score.value));
   return nb::cast<bool>(after_round(progress.rounds, scores));
 }
 
-/// Also says whether Ctrl-C ended it.
-std::pair<hr::Forest, bool> fit(hr::Booster& booster, Dataset data,
-                                const std::vector<std::pair<std::string, Dataset>>& validation, const hr::Forest* from,
-                                nb::handle objective_hooks, const nb::callable& after_round) {
+/// A lone rank whose bins do not fit beside the uploaded rows starts again without them.
+hr::Forest fit(hr::Booster& booster, const Dataset& data,
+               const std::vector<std::pair<std::string, Dataset>>& validation, const hr::Forest* from,
+               nb::handle objective_hooks, const nb::callable& after_round, bool alone) {
   Objective objective(booster, objective_hooks);
+  Dataset near = data;
   std::vector<hr::Uploaded> copies;
-  bool interrupted = false;
   hr::FitOptions options{.from = from, .on_binned = [&] { copies.clear(); }};
   for (const auto& [name, rows] : validation) options.validation.push_back({name, rows.view()});
   if (!objective_hooks.is_none()) options.derivatives = std::ref(objective);
-  options.should_stop = [&](const hr::Progress& progress) {
-    const nb::gil_scoped_acquire locked;
-    try {
-      const bool stop = wants_no_more(after_round, progress);
-      heed_ctrl_c();
-      return stop;
-    } catch (const nb::python_error& error) {
-      if (!error.matches(PyExc_KeyboardInterrupt)) throw;
-      return interrupted = true;
-    }
-  };
+  options.should_stop = [&](const hr::Progress& progress) { return wants_no_more(after_round, progress); };
   const nb::gil_scoped_release unlocked;
-  copies = upload(booster, data);
-  hr::Forest forest = booster.fit(data.view(), options);
-  return {std::move(forest), interrupted};
+  copies = upload(booster, near);
+  try {
+    return booster.fit(near.view(), options);
+  } catch (const hr::DeviceError&) {
+    if (!alone || std::ranges::none_of(copies, [](const hr::Uploaded& copy) { return copy.owner != nullptr; })) throw;
+  }
+  copies.clear();
+  return booster.fit(data.view(), options);
 }
 
 hr::PredictOptions options_of(hr::Output output, Index rounds) { return {output, {0, rounds}}; }
@@ -127,7 +118,7 @@ void predict(const hr::BoosterPredictor& predictor, const Dataset& data, const A
     const auto receive = [&](Index first, hr::MatrixView<const float> part) {
       std::copy_n(part.data, part.rows * part.columns, out.slice(first, part.rows).data);
       const nb::gil_scoped_acquire locked;
-      heed_ctrl_c();
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
     };
     predictor.predict_in_batches(batch.view.features, {receive, rows_at_once}, options);
   }
@@ -168,7 +159,7 @@ void bind_booster(nb::module_& module) {
   nb::class_<hr::Booster>(module, "Booster", nb::is_weak_referenceable())
       .def_static("open", open, unlocked)
       .def_prop_ro("stream", &hr::Booster::stream)
-      .def("fit", fit, "data"_a, "validation"_a, "start"_a.none(), "objective"_a.none(), "after_round"_a)
+      .def("fit", fit, "data"_a, "validation"_a, "start"_a.none(), "objective"_a.none(), "after_round"_a, "alone"_a)
       .def(
           "predictor",
           [](hr::Booster& booster, const hr::Forest& forest, bool shap) { return booster.predictor(forest, {shap}); },

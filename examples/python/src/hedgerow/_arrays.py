@@ -38,10 +38,24 @@ def device_of(array: Any) -> AbstractContextManager[Any]:
     return manager
 
 
+def unmasked(values: Any) -> Any:
+    """NaN stands for what a masked array hides."""
+    return (
+        np.where(values.mask, np.nan, values.data)
+        if isinstance(values, np.ma.MaskedArray) and values.mask.any()
+        else values
+    )
+
+
+def read_only(array: Any) -> Any:
+    """Only NumPy has such views."""
+    return np.broadcast_to(array, array.shape) if isinstance(array, np.ndarray) else array
+
+
 def plain(values: Any) -> Any:
     """An array of one of the three libraries."""
     if library_of(values) is np:
-        return np.asarray(values)
+        return np.asarray(unmasked(values))
     return values.detach() if _is_torch(values) else values
 
 
@@ -79,6 +93,8 @@ def as_type(array: Any, name: str) -> Any:
 def _among(array: Any, kept: tuple[str, ...], what: str) -> Any:
     if "complex" in _type_of(array):
         raise InputError(f"Complex data not supported: {what} must hold real numbers")
+    if _type_of(array).startswith(("datetime", "timedelta")):
+        raise InputError(f"{what} must hold numbers, not {_type_of(array)}: convert it to days or seconds")
     try:
         return array if _type_of(array) in kept else as_type(array, "float32")
     except (TypeError, ValueError) as error:

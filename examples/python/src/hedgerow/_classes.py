@@ -17,6 +17,8 @@ Classes = NDArray[Any]
 
 def column_of(y: Any) -> Any:
     labels = _arrays.plain(y)
+    if isinstance(y, list | tuple) and labels.dtype.kind == "U":
+        labels = labels if all(isinstance(label, str) for label in np.array(y, object).flat) else np.array(y, object)
     if labels.ndim == 2 and labels.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected: give y the shape (n_samples,)"
         warnings.warn(message, DataConversionWarning, stacklevel=2)
@@ -68,13 +70,16 @@ def _are_codes(classes: Classes) -> bool:
     return classes.dtype.kind in "iuf" and np.array_equal(classes, np.arange(len(classes)))
 
 
-def encode(labels: Any, classes: Classes) -> Any:
-    """The toolkit refuses a label that is not a code."""
-    if _are_codes(classes) or classes.dtype.kind == "b" or len(labels) == 0:
-        return labels if len(labels) > 0 else np.empty(0)
+def check_known(labels: Any, classes: Classes) -> None:
     with _arrays.device_of(labels):
         if len(unknown := _others(labels, classes)) > 0:
             raise InputError(f"y has the class {unknown[:1].tolist()[0]!r}, which the model does not")
+
+
+def encode(labels: Any, classes: Classes) -> Any:
+    if _are_codes(classes) or classes.dtype.kind == "b" or len(labels) == 0:
+        return labels if len(labels) > 0 else np.empty(0)
+    with _arrays.device_of(labels):
         return _arrays.library_of(labels).searchsorted(_arrays.beside(classes, labels), labels)
 
 

@@ -16,6 +16,12 @@ from ._training import Team
 
 T = TypeVar("T")
 
+FAILED = pickle.dumps((False, None))
+"""What a rank whose step has failed tells the others."""
+
+GRACE_SECONDS = 10
+"""For the other workers to report, once one has failed."""
+
 PLACE_BITS = 33
 """A row's position is its partition's number, and below that its place there, as in Spark's increasing ids."""
 
@@ -27,7 +33,7 @@ def _transport(name: str, remedy: str) -> Any:
         raise InputError(f"{name} cannot be used ({error}): install it and then hedgerow, or {remedy}") from error
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ClusterTeam(Team):
     rank: int
     size: int
@@ -41,7 +47,7 @@ class ClusterTeam(Team):
             result = step()
         except Exception as error:
             failure = error
-        outcomes = [pickle.loads(item) for item in self.all_gather(pickle.dumps((failure is None, result)))]
+        outcomes = list(map(pickle.loads, self.all_gather(pickle.dumps((True, result)) if failure is None else FAILED)))
         if failure is not None:
             raise failure
         if failed := [rank for rank, (succeeded, _) in enumerate(outcomes) if not succeeded]:

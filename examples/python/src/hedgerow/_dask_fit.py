@@ -10,17 +10,16 @@ from typing import Any
 
 from distributed import Client, Future, Lock, get_client, get_worker, wait
 
-from ._cluster import ClusterTeam, cause_among
+from ._cluster import GRACE_SECONDS, ClusterTeam, cause_among
 from ._dask_parts import Partition, partitions_by_worker, parts_of
 from ._errors import CollectiveError
 from ._estimator import Estimator
 from ._model import Model
 from ._parameters import settings_of
-from ._progress import Callback, Progress
+from ._progress import Callback, Progress, asks_to_stop
 from ._training import Fitted, Work
 
 _POLL_SECONDS = 0.25
-_GRACE_SECONDS = 10  # for the other workers to report, once one has failed
 
 
 @dataclass
@@ -81,7 +80,7 @@ def _leading(board: _Board, callback: Callback | None) -> Callback:
             board.check_open()
             board.post("progress", asdict(progress))
             due = time.monotonic() + _POLL_SECONDS
-        return callback is not None and bool(callback(progress))
+        return asks_to_stop(callback, progress)
 
     return after_round
 
@@ -89,7 +88,7 @@ def _leading(board: _Board, callback: Callback | None) -> Callback:
 def _train_rank(plan: _Plan, rank: int, sets: list[list[Partition]]) -> Fitted | None:
     worker, board = get_worker(), _Board(get_client(), plan.board)
     host = "127.0.0.1" if worker.address.startswith("inproc:") else worker.ip
-    team = ClusterTeam(rank, plan.size, host, board.all_gather(rank, plan.size, plan.timeout))
+    team = ClusterTeam(rank=rank, size=plan.size, host=host, all_gather=board.all_gather(rank, plan.size, plan.timeout))
     training, *validation = team.agree(lambda: [parts_of(partitions) for partitions in sets])
     work = Work(team.numbered(training), validation, plan.start, _leading(board, plan.callback) if rank == 0 else None)
     estimator = plan.estimator
@@ -106,18 +105,19 @@ def _await_ranks(board: _Board, tasks: dict[str, Future[Any]], show: Callback) -
         except (TimeoutError, CancelledError):
             if progress := board.read("progress"):
                 show(Progress(**progress))
-        if all(task.status == "finished" for task in tasks.values()):
+        alive = board.client.nthreads()
+        states = {worker: task.status for worker, task in tasks.items()}  # read once, since they change at any time
+        if set(states.values()) == {"finished"}:
             return
-        lost = sorted(set(tasks) - set(board.client.nthreads()))
-        failed = [task for task in tasks.values() if task.done() and task.status != "finished"]
-        if (lost or failed) and deadline == float("inf"):
-            deadline = time.monotonic() + _GRACE_SECONDS
+        lost = sorted(set(tasks) - set(alive))
+        if deadline == float("inf") and (lost or set(states.values()) - {"pending", "finished"}):
+            deadline = time.monotonic() + GRACE_SECONDS
             board.post("open", False)
-        if time.monotonic() > deadline or all(task.done() or worker in lost for worker, task in tasks.items()):
+        if time.monotonic() > deadline or all(state != "pending" or at in lost for at, state in states.items()):
             break
     if lost:
         raise CollectiveError(f"the worker {', '.join(lost)} died or left during the fit: see its log")
-    errors = [task.exception() for task in failed if task.status == "error"]
+    errors = [task.exception() for task in tasks.values() if task.status == "error"]
     cause = cause_among(errors or [CollectiveError("a task of the fit was cancelled")])
     cause.add_note("The workers are: " + ", ".join(f"rank {rank} at {worker}" for rank, worker in enumerate(tasks)))
     raise cause

@@ -28,6 +28,12 @@ def in_row_blocks(collection: Any, like: Any = None) -> Any:
     return collection if chunks == collection.chunks else collection.rechunk(chunks)
 
 
+def check_alike(of_features: int, name: str, partitions: int) -> None:
+    if partitions != of_features:
+        remedy = "divide them alike. If they come from one data frame, persist it before taking its columns"
+        raise InputError(f"X has {of_features} partitions but {name} has {partitions}: {remedy}")
+
+
 def _with_known_categories(X: Any) -> Any:
     if isinstance(X, dask.array.Array) or X.ndim != 2:
         return X
@@ -53,8 +59,7 @@ def partitions_by_worker(client: Client, whole: Part) -> dict[str, list[Partitio
     X = given["X"] = _with_known_categories(in_row_blocks(whole.X))
     futures = _futures_of(client, {name: in_row_blocks(value, X) for name, value in given.items()})
     for name, own in futures.items():
-        if len(own) != len(futures["X"]):
-            raise InputError(f"X has {len(futures['X'])} partitions but {name} has {len(own)}: divide them alike")
+        check_alike(len(futures["X"]), name, len(own))
     for future in wait([future for own in futures.values() for future in own]).done:
         if future.status != "finished":
             future.result()

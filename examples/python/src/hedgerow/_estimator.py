@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,8 @@ from . import _classes
 from ._classes import Classes
 from ._errors import InputError
 from ._model import Model, Output
-from ._parameters import Parameters, settings_of
-from ._progress import Callback, Progress, progress_bar
+from ._parameters import Importance, Parameters, check_choice, settings_of
+from ._progress import Callback, Progress, asks_to_stop, deferred_ctrl_c, progress_bar
 from ._rows import Part, Rows
 from ._tables import names_of
 from ._training import Fitted, Team, Work, train
@@ -57,11 +57,14 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
             verbose: Shows a progress bar.
         """
         training = Part(X, y, sample_weight=sample_weight, base_margin=base_margin, qid=qid)
-        validation = [_part_of(rows) for rows in eval_set or ()]
+        validation = [_part_of(rows) for rows in ([eval_set] if isinstance(eval_set, Rows) else eval_set or ())]
         if any(part.y is None for part in (training, *validation)):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         if not isinstance(init_model, Model | None):
             raise InputError("init_model must be a hedgerow.Model, such as an estimator's model_ or Model.load(path)")
+        if not isinstance(self.n_estimators, int | np.integer):
+            raise InputError(f"n_estimators={self.n_estimators!r} is not a whole number")
+        check_choice("importance_type", self.importance_type, get_args(Importance))
         with progress_bar(verbose, init_model.n_rounds if init_model else 0, self.n_estimators) as show:
             fitted = self._run(Work([training], [[part] for part in validation], init_model, callback), show)
         self._adopt(fitted)
@@ -147,9 +150,11 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
     def _run(self, work: Work, show: Callback) -> Fitted:
         def callback(progress: Progress) -> bool:
             show(progress)
-            return work.callback is not None and bool(work.callback(progress))
+            return asks_to_stop(work.callback, progress) or pressed.is_set()
 
-        return self._train(Team(), replace(work, callback=callback))
+        with deferred_ctrl_c() as pressed:
+            fitted = self._train(Team(), replace(work, callback=callback))
+        return replace(fitted, interrupted=pressed.is_set())
 
     def _train(self, team: Team, work: Work, **overrides: Any) -> Fitted:
         """Every rank calls it, with the parameters that are its own."""

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
 from . import _arrays, _classes
 from ._classes import Classes
@@ -64,23 +65,31 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Uses the first so many rounds; by default all, or those up to the best one."""
         return self._apply(Classifier._best_classes, X, rounds=rounds, base_margin=base_margin)
 
+    def _gives_probabilities(self) -> bool:
+        objective = self.model_.objective if hasattr(self, "model_") else self.objective
+        return objective not in ("binary:hinge", "binary:logitraw", "multi:softmax")
+
+    @available_if(_gives_probabilities)  # type: ignore[misc]
     def predict_proba(self, X: Any, *, rounds: int | None = None, base_margin: Any = None) -> Any:
         """A column for each of `classes_`."""
         return self._apply(Classifier._probabilities, X, rounds=rounds, base_margin=base_margin)
 
     def decision_function(self, X: Any, *, rounds: int | None = None, base_margin: Any = None) -> Any:
-        """The margins."""
-        return self._apply(Estimator._predict, X, output="margins", rounds=rounds, base_margin=base_margin)
+        """The margins. With two classes there is one, which favours the second."""
+        return self._apply(Classifier._margins, X, rounds=rounds, base_margin=base_margin)
+
+    def _margins(self, X: Any, **options: Any) -> Any:
+        margins = self._predict(X, "margins", **options)
+        with _arrays.device_of(margins):
+            return margins[:, 1] - margins[:, 0] if margins.shape[1:] == (2,) else margins
 
     def _best_classes(self, X: Any, **options: Any) -> Any:
-        margins = self._predict(X, "margins", **options)
+        margins = self._margins(X, **options)
         with _arrays.device_of(margins):
             codes = _arrays.as_type(margins > 0, "int64") if margins.ndim == 1 else margins.argmax(1)
         return _classes.decode(codes, self.classes_)
 
     def _probabilities(self, X: Any, **options: Any) -> Any:
-        if (objective := self._model().objective) in ("binary:hinge", "binary:logitraw", "multi:softmax"):
-            raise InputError(f"{objective} gives no probabilities: use decision_function, or the default objective")
         shares = self._predict(X, "values", **options)
         with _arrays.device_of(shares):
             return _arrays.library_of(shares).stack((1 - shares, shares), 1) if shares.ndim == 1 else shares
@@ -90,10 +99,19 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         super()._adopt(fitted)
 
     def _find_classes(self, team: Team, work: Work) -> Classes:
-        if work.start is not None:
-            return _classes_of(work.start)
-        found = team.gather(lambda: [_classes.classes_in(_classes.column_of(part.y)) for part in work.training])
-        return _classes.merged(classes for of_rank in found for classes in of_rank)
+        unseen = [part for parts in work.validation for part in parts]
+        if work.start is None:
+            found = team.gather(lambda: [_classes.classes_in(_classes.column_of(part.y)) for part in work.training])
+            classes = _classes.merged(some for of_rank in found for some in of_rank)
+        else:
+            classes, unseen = _classes_of(work.start), [*work.training, *unseen]
+
+        def check() -> None:
+            for part in unseen:
+                _classes.check_known(_classes.column_of(part.y), classes)
+
+        team.agree(check)
+        return classes
 
     def _coded(self, part: Part, classes: Classes | None) -> Part:
         assert classes is not None

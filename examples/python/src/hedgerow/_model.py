@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _arrays, _core
 from ._errors import InputError
-from ._parameters import Importance, settings_of
+from ._parameters import Importance, check_choice, settings_of
 from ._rows import Part, dataset_of
 from ._tables import Table
 
@@ -17,11 +17,6 @@ Output = Literal["values", "margins", "leaves", "shap", "interactions"]
 
 # Models that predict on one device share its threads and memory. A forked child cannot use its parent's GPU context.
 _boosters: WeakValueDictionary[tuple[int, str, int | None], _core.Booster] = WeakValueDictionary()
-
-
-def _check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name}={value!r} is not one of {', '.join(choices)}")
 
 
 class Model:
@@ -45,7 +40,7 @@ class Model:
         return Model(_core.Forest.from_bytes(bytes(content)))
 
     def to_bytes(self, format: Literal["ubj", "json"] = "ubj") -> bytes:
-        _check_choice("format", format, ("ubj", "json"))
+        check_choice("format", format, ("ubj", "json"))
         return self._forest.to_bytes(format == "json")
 
     def __getstate__(self) -> bytes:
@@ -87,7 +82,7 @@ class Model:
 
     def importance(self, kind: Importance = "gain") -> NDArray[np.float64]:
         """For each feature, as XGBoost's `get_score` defines it."""
-        _check_choice("importance_type", kind, get_args(Importance))
+        check_choice("importance_type", kind, get_args(Importance))
         scores = np.zeros(self.n_features)
         for feature, measures in self._forest.importance().items():
             scores[feature] = measures[kind]
@@ -108,16 +103,20 @@ class Model:
         Its axes are the rows, the outputs if there are several, and for "shap" the features and then the bias.
         "interactions" has that last axis twice, and "leaves" is rows by trees.
         """
-        _check_choice("output", output, get_args(Output))
+        check_choice("output", output, get_args(Output))
+        if not isinstance(rounds, int | np.integer | None):
+            raise InputError(f"rounds={rounds!r} is not a whole number")
         explains = output in ("shap", "interactions")
         booster, predictor = self._predictor_on(device, n_jobs, explains)
-        data, table = dataset_of([Part(X, None, base_margin=base_margin)], booster.stream)
+        data, table = dataset_of([Part(X, None, base_margin=base_margin)], booster.stream, self._forest.has_categories)
         self._check_columns(table)
-        kind, rounds = _core.Output[output], self.n_rounds if rounds is None else rounds
+        kind, rounds = _core.Output[output], self.n_rounds if rounds is None else int(rounds)
         columns = predictor.columns(kind, rounds)
         result = _arrays.empty((table.rows, columns), table.like)
         if table.rows * columns > 0:
-            rows_at_once = 1 << 11 if explains and booster.stream is None else 1 << 22
+            # Ctrl-C is felt between batches, which are sized to take under a second.
+            walks = (1 << 27 if booster.stream is None else 1 << 33) >> (8 if explains else 0)
+            rows_at_once = max(1 << 11, walks // max(1, rounds * self.n_outputs))
             predictor.predict(data, _arrays.lend(result, booster.stream), kind, rounds, rows_at_once)
         if output == "leaves":
             return result

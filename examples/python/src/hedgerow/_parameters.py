@@ -56,6 +56,11 @@ class Parameters:
     interaction_constraints: Sequence[Sequence[int | str]] | str | None = None
 
 
+def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name}={value!r} is not one of {', '.join(choices)}")
+
+
 def _text_of(value: Any) -> str:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return f"[{','.join(map(_text_of, value))}]"
@@ -66,11 +71,15 @@ def _by_number(name: str, value: Any, features: list[str]) -> Any:
     """Constraints may name their features."""
 
     def number_of(feature: int | str) -> int:
-        if isinstance(feature, str) and feature not in features:
+        if feature in features:
+            return features.index(str(feature))
+        if not str(feature).isdecimal():  # Spark saves a number that is a key as text
             raise InputError(f"{name} names {feature!r}, which is not a column of X")
-        return features.index(feature) if isinstance(feature, str) else feature
+        return int(feature)
 
-    if name == "monotone_constraints" and isinstance(value, Mapping):
+    if isinstance(value, Mapping) and name != "monotone_constraints":
+        raise InputError(f"{name} cannot be a mapping: give a list")
+    if name == "monotone_constraints" and hasattr(value, "items"):
         directions = {number_of(feature): direction for feature, direction in value.items()}
         return [directions.get(number, 0) for number in range(max(directions, default=-1) + 1)]
     if name == "interaction_constraints" and isinstance(value, list | tuple):

@@ -1,8 +1,12 @@
 """Following a fit."""
 
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+
+import numpy as np
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,31 @@ class Progress:
 
 Callback = Callable[[Progress], bool | None]
 """Returns True to stop."""
+
+
+def asks_to_stop(callback: Callback | None, progress: Progress) -> bool:
+    """A lambda that logs may return anything else."""
+    answer = callback and callback(progress)
+    return isinstance(answer, bool | np.bool_) and bool(answer)
+
+
+@contextmanager
+def deferred_ctrl_c() -> Iterator[threading.Event]:
+    """The first only sets the event, so that a round can end. A program's own handler is left alone."""
+    pressed, usual = threading.Event(), signal.default_int_handler
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
+        yield pressed
+        return
+
+    def note(*_: object) -> None:
+        signal.signal(signal.SIGINT, usual)
+        pressed.set()
+
+    signal.signal(signal.SIGINT, note)
+    try:
+        yield pressed
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager

@@ -57,12 +57,15 @@ def _batches_of(part: Part, table: Table, stream: int | None) -> list[_core.Batc
     return batches
 
 
-def dataset_of(parts: Sequence[Part], stream: int | None) -> tuple[_core.Dataset, Table]:
-    """Also gives the first table that has rows, which describes them all."""
+def dataset_of(parts: Sequence[Part], stream: int | None, by_name: bool = True) -> tuple[_core.Dataset, Table]:
+    """Also gives the first table that has rows, which describes them all.
+
+    Without `by_name`, a data frame that has no categories does not say so, and is read as a bare array is.
+    """
     tables = [table_of(part.X, stream) for part in parts]
     filled = [table for table in tables if table.rows > 0] or tables[:1] or [Table([], 0)]
     names, categories = filled[0].names, filled[0].categories()
     if any(table.names != names or table.categories() != categories for table in filled[1:]):
         raise InputError("the partitions differ in their columns or their categories: give them all the same")
     batches = [batch for part, table in zip(parts, tables, strict=True) for batch in _batches_of(part, table, stream)]
-    return _core.Dataset(batches, names, categories), filled[0]
+    return _core.Dataset(batches, names, categories if by_name or any(categories) else []), filled[0]

@@ -1,5 +1,6 @@
 """The Params of Spark's estimators and models: their columns, and those of the estimator that they run."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from pyspark.ml.functions import vector_to_array
@@ -27,10 +28,14 @@ def _param(name: str, meaning: str, convert: Any = _plain) -> Param[Any]:
     return Param(Params._dummy(), name, meaning, convert)
 
 
+def _setter(name: str) -> Callable[["TreeParams", str], "TreeParams"]:
+    return lambda params, value: params.setParams(**{name: value})
+
+
 def column_of(frame: DataFrame, name: str) -> Column:
     """Spark's sparse vectors leave out zeros, which are values and not missing."""
     is_vector = isinstance(frame.select(name).schema[0].dataType, VectorUDT)
-    return vector_to_array(frame[name]) if is_vector else frame[name]
+    return vector_to_array(frame[name], "float32") if is_vector else frame[name]
 
 
 class TreeParams(HasFeaturesCol, HasLabelCol, HasPredictionCol, HasWeightCol, HasValidationIndicatorCol):
@@ -51,10 +56,13 @@ class TreeParams(HasFeaturesCol, HasLabelCol, HasPredictionCol, HasWeightCol, Ha
             cls._local = local
             for name in local().get_params():
                 setattr(cls, name, _param(name, "as in XGBoost"))
+        for name in dir(cls):
+            if name.endswith("Col") and isinstance(getattr(cls, name), Param):
+                setattr(cls, f"set{name[0].upper()}{name[1:]}", _setter(name))
 
     def __init__(self, **params: Any) -> None:
         super().__init__()
-        self._setDefault(num_workers=1)
+        self._setDefault(num_workers=1, **self._local().get_params())
         self.setParams(**params)
 
     def setParams(self, **params: Any) -> Self:

@@ -3,10 +3,13 @@
 import base64
 import copy
 import os
+import threading
 import traceback
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +17,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import BarrierTaskContext, TaskContext, cloudpickle
 
-from ._cluster import ClusterTeam
-from ._errors import Error, InputError
+from ._cluster import FAILED, GRACE_SECONDS, ClusterTeam
+from ._errors import CollectiveError, Error, InputError
 from ._estimator import Estimator
+from ._parameters import settings_of
 from ._rows import Part
 from ._training import Work
+
+
+class _Abandoned(CollectiveError):
+    """A wait is still under way, so the task can make no other."""
 
 
 def place_of_task(estimator: Estimator, context: TaskContext) -> dict[str, Any]:
@@ -61,25 +69,48 @@ def _sendable(error: Exception) -> Exception:
     return Error(error.__notes__[-1])
 
 
+def _gather_within(context: BarrierTaskContext, seconds: float, mine: bytes) -> list[bytes]:
+    """Spark's own wait has no limit that a job can set."""
+    texts: Future[list[str]] = Future()
+
+    def gather() -> None:
+        try:
+            texts.set_result(context.allGather(base64.b64encode(mine).decode()))
+        except Exception as error:
+            texts.set_exception(error)
+
+    threading.Thread(target=gather, daemon=True).start()
+    try:
+        return [base64.b64decode(text) for text in texts.result(seconds)]
+    except TimeoutError:
+        raise _Abandoned(f"rank {context.partitionId()} waited {seconds:g} s: see collective_timeout") from None
+
+
 def train_rank(
     estimator: Estimator, overrides: dict[str, Any], validates: bool, batches: Iterator[Any]
 ) -> Iterator[Any]:
-    """An error is a result, since Spark would report whichever task failed first, and that is seldom the cause."""
+    """An error is a result, since Spark would report whichever task failed first, and that is seldom the cause.
+
+    It is raised only if another task hangs, so that Spark ends the stage.
+    """
     context = BarrierTaskContext.get()
-    rank, tasks = context.partitionId(), context.getTaskInfos()
-
-    def all_gather(mine: bytes) -> list[bytes]:
-        return [base64.b64decode(text) for text in context.allGather(base64.b64encode(mine).decode())]
-
-    team = ClusterTeam(rank, len(tasks), tasks[rank].address.rpartition(":")[0].strip("[]"), all_gather)
+    rank, tasks, timeout = context.partitionId(), context.getTaskInfos(), settings_of(overrides).timeout
+    host = tasks[rank].address.rpartition(":")[0].strip("[]")
+    team = ClusterTeam(rank=rank, size=len(tasks), host=host, all_gather=partial(_gather_within, context, timeout))
     outcome: object
     try:
         training, validation = team.agree(lambda: _parts_of(batches))
         work = Work(team.numbered(training), [validation] if validates else [])
         fitted = estimator._train(team, work, **overrides, **place_of_task(estimator, context))
         outcome = fitted if rank == 0 else None
+    except _Abandoned:
+        raise
     except Exception as error:
         outcome = _sendable(error)
+        try:
+            _gather_within(context, min(timeout, GRACE_SECONDS), FAILED)
+        except _Abandoned:
+            raise error from None
     yield pa.record_batch({"outcome": pa.array([cloudpickle.dumps(outcome)], pa.binary())})
 
 

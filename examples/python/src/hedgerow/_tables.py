@@ -28,14 +28,22 @@ class Table:
         return sum(piece.rows for piece in self.pieces)
 
     def categories(self) -> list[list[str]]:
-        lists = [[] if levels is None else [str(name) for name in levels.tolist()] for levels in self.levels]
-        return lists if any(lists) else []
+        return [[] if levels is None else list(map(_name_of, levels)) for levels in self.levels]
 
     def category_types(self) -> list[_core.CategoryType]:
         names = [
             of.dtype.name if of is not None and of.size and of.dtype.kind in "iu" else "text" for of in self.levels
         ]
         return [_core.CategoryType[name] for name in names] if set(names) - {"text"} else []
+
+
+def _name_of(category: Any) -> str:
+    """Equal values have one name, whatever their types."""
+    if isinstance(category, np.datetime64):
+        return str(np.datetime_as_string(category, "auto"))
+    if isinstance(category, np.timedelta64):
+        return f"{category / np.timedelta64(1, 's')} s"
+    return str(int(category) if isinstance(category, float | np.floating) and category.is_integer() else category)
 
 
 def _is_pandas(X: Any) -> bool:
@@ -48,16 +56,21 @@ def names_of(X: Any) -> list[str]:
 
 
 def table_of(X: Any, stream: int | None) -> Table:
+    if hasattr(X, "__dask_graph__"):
+        raise InputError("X is a Dask collection: use the estimators of hedgerow.dask, or compute it first")
     if _is_pandas(X):
         return _of_pandas(X)
-    if hasattr(X, "__arrow_c_stream__") and getattr(X, "ndim", 2) == 2:
+    if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
         return _of_arrow(X)
     if hasattr(X, "tocsr"):
         return _of_sparse(X, stream)
     if _arrays.library_of(X) is not np:
         X = _arrays.plain(X)
     elif not _arrays.on_gpu(X):
-        X = check_array(X, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
+        try:
+            X = check_array(_arrays.unmasked(X), ensure_all_finite=False, ensure_min_samples=0, input_name="X")
+        except ValueError as error:
+            raise InputError(str(error)) from error
     _check_is_matrix(X)
     return Table([_core.Features.dense(_arrays.lend(_arrays.numbers(X, "X"), stream))], X.shape[1], X)
 
@@ -94,7 +107,9 @@ def _of_pandas(frame: Any) -> Table:
         elif isinstance(kind, np.dtype) and kind.kind in "biuf":
             columns.append((_arrays.lend(_arrays.numbers(series.to_numpy(), name), None), None, 0, False))
             levels.append(None)
-        elif hasattr(series.array, "__arrow_array__") and (kind.kind in "biuf" or "dictionary" in kind.name):
+        elif hasattr(series.array, "__arrow_array__") and (
+            kind.kind in "biuf" or kind.name.startswith(("dictionary", "decimal"))
+        ):
             array = series.array.__arrow_array__()
             if hasattr(array, "chunks"):
                 array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()

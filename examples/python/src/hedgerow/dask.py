@@ -7,13 +7,14 @@ from typing import Any, Literal
 
 import dask.array
 import numpy as np
-from dask.base import is_dask_collection
+from dask.base import compute, is_dask_collection
 from dask.delayed import delayed
 from distributed import Client, default_client
+from sklearn.metrics import accuracy_score, r2_score
 
-from . import _estimators
+from . import _arrays, _estimators
 from ._dask_fit import fit_on_cluster
-from ._dask_parts import in_row_blocks
+from ._dask_parts import check_alike, in_row_blocks
 from ._errors import InputError
 from ._estimator import Estimator
 from ._progress import Callback
@@ -32,10 +33,8 @@ def _map_rows(X: Any, margins: Any, sample: Any, **arguments: Any) -> Any:
     is_array = isinstance(X, dask.array.Array)
     if margins is not None and isinstance(margins, dask.array.Array) != is_array:
         raise InputError("base_margin must be a Dask array if X is one, and otherwise a Dask series or data frame")
-    if margins is not None and margins.npartitions != X.npartitions:
-        raise InputError(
-            f"X has {X.npartitions} partitions but base_margin has {margins.npartitions}: divide them alike"
-        )
+    if margins is not None:
+        check_alike(X.npartitions, "base_margin", margins.npartitions)
     if not is_array:
         return X.map_partitions(_call, margins, meta=sample, enforce_metadata=False, **arguments)
     axes = dict(zip("abc", sample.shape[1:], strict=False))
@@ -63,6 +62,8 @@ class _OnDask(Estimator):
         """Gives a Dask array with a block for each partition. One on the host shows their shape and type."""
         if not is_dask_collection(X):
             return super()._apply(method, X, **options)
+        if X.ndim != 2:
+            raise InputError(f"X has {X.ndim} dimension(s). Reshape your data to rows by features")
         X = in_row_blocks(X)
         margins = in_row_blocks(options.pop("base_margin", None), X)
         on_host = copy.copy(self).set_params(device="cpu", n_jobs=1)
@@ -72,14 +73,28 @@ class _OnDask(Estimator):
         return _map_rows(X, margins, sample, estimator=shared, method=method, options=options)
 
 
+def _score(metric: Callable[..., float], labels: Any, predictions: Any, weights: Any) -> float:
+    columns = (compute(column)[0] for column in (labels, predictions, weights))
+    labels, predictions, weights = (None if column is None else _arrays.to_numpy(column) for column in columns)
+    return metric(labels, predictions, sample_weight=weights)
+
+
 @dataclass(kw_only=True, repr=False, eq=False)
 class Regressor(_OnDask, _estimators.Regressor):
     """As `hedgerow.Regressor`."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R squared. The labels and the predictions are brought to the client."""
+        return _score(r2_score, y, self.predict(X), sample_weight)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Classifier(_OnDask, _estimators.Classifier):
     """As `hedgerow.Classifier`."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy. The labels and the predictions are brought to the client."""
+        return _score(accuracy_score, y, self.predict(X), sample_weight)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

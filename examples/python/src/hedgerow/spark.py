@@ -1,6 +1,9 @@
 """Estimators and models for `pyspark.ml`. A fit is one barrier stage of `num_workers` tasks."""
 
+import math
+import os
 import posixpath
+import re
 from functools import partial
 from typing import Any, ClassVar
 
@@ -8,6 +11,7 @@ import numpy as np
 from pyspark import cloudpickle
 from pyspark.ml import Estimator, Model
 from pyspark.ml.functions import array_to_vector
+from pyspark.ml.linalg import DenseVector
 from pyspark.ml.param.shared import HasProbabilityCol, HasRawPredictionCol
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -57,6 +61,14 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
     def model(self) -> _model.Model:
         return self._fitted.model
 
+    @property
+    def numFeatures(self) -> int:
+        return self.model.n_features
+
+    @property
+    def featureImportances(self) -> DenseVector:
+        return DenseVector(self.to_local().feature_importances_)
+
     def to_local(self) -> Any:
         """The fitted scikit-learn estimator, which has the importances and the validation scores."""
         estimator = self._estimator()
@@ -83,8 +95,14 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
             values: Column = arrow_udf(lambda *batch: predict_batch(shared.value, method, *batch), kind)(*inputs)
             return array_to_vector(values) if is_vector else values
 
-        wanted = {self._value_of(param): method for param, method in self._outputs.items()}
-        return dataset.withColumns({name: column_by(method) for name, method in wanted.items() if name})
+        wanted = {
+            name: method
+            for param, method in self._outputs.items()
+            if (name := self._value_of(param)) and hasattr(on_host, method)
+        }
+        if taken := sorted(set(wanted) & set(dataset.columns)):
+            raise InputError(f"the data already has a column {taken[0]!r}: drop it, or give the output another name")
+        return dataset.withColumns({name: column_by(method) for name, method in wanted.items()})
 
 
 class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParamsReadable[Any]):
@@ -97,6 +115,8 @@ class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParam
         outcomes = [cloudpickle.loads(row.outcome) for row in results]
         if errors := [outcome for outcome in outcomes if isinstance(outcome, Exception)]:
             raise cause_among(errors)
+        if not outcomes:
+            raise InputError("there are no rows to train on")
         model = self._model_class()
         (model._fitted,) = filter(None, outcomes)
         return self._copyValues(model._resetUid(self.uid))
@@ -121,8 +141,9 @@ class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParam
         """Spark would wait ten minutes for slots that a local master can never have."""
         workers: int = self.getOrDefault(self.num_workers)
         context = dataset.sparkSession.sparkContext
-        is_local = str(context.master).partition("[")[0] == "local"
-        if workers < 1 or (is_local and workers > context.defaultParallelism):
+        local = re.fullmatch(r"local(?:\[(\d+|\*).*\])?", str(context.master))
+        cores = math.inf if not local else (os.cpu_count() or 1) if local[1] == "*" else int(local[1] or 1)
+        if not 1 <= workers <= cores / int(context.getConf().get("spark.task.cpus") or 1):
             raise InputError(
                 f"num_workers={workers} is out of range: use from 1 to the number of tasks that run at once"
             )
@@ -138,9 +159,13 @@ class RegressorModel(_Model, local=_estimators.Regressor):
 
 
 class ClassifierModel(_ClassColumns, _Model):
-    """Adds the margins as `rawPredictionCol`, and `probabilityCol`. An empty name leaves a column out."""
+    """Adds the margins as `rawPredictionCol`, and `probabilityCol` if the objective gives probabilities."""
 
     _outputs = _Model._outputs | {"rawPredictionCol": "decision_function", "probabilityCol": "predict_proba"}
+
+    @property
+    def numClasses(self) -> int:
+        return len(self.to_local().classes_)
 
 
 class RankerModel(_Model, local=_estimators.Ranker):
