@@ -3,7 +3,7 @@
     python benchmarks/peers/python_fit.py                  # 20 rounds on the CPU, with a tenth of the rows
     python benchmarks/peers/python_fit.py --device cuda    # 100 rounds, from NumPy and from CuPy
 
-Each run is the first fit of a new process that has opened its device. Runs are interleaved, and times are medians.
+Each run is a new process. It first fits a few rows, as the peers do, or with --cold only opens its device. Runs are interleaved, and times are medians.
 """
 
 from __future__ import annotations
@@ -39,13 +39,15 @@ def in_cpp(program: Path, folder: Path, params: dict[str, Any]) -> dict[str, flo
     return {"cupy": resident, "numpy": resident + report["seconds"]["upload"] - report["open_seconds"]}
 
 
-def in_python(library: str, folder: Path, params: dict[str, Any]) -> float:
+def in_python(library: str, folder: Path, params: dict[str, Any], cold: bool) -> float:
     hedgerow: Any = import_module("hedgerow")
     x, y = (import_module(library).asarray(np.load(folder / name)) for name in ("x.npy", "y.npy"))
     if params["device"] != "cpu":
         import_module("cupy").cuda.Device().synchronize()
     named = {"learning_rate" if name == "eta" else name: value for name, value in params.items() if name != "num_class"}
     model = (hedgerow.Regressor if params["objective"].startswith("reg:") else hedgerow.Classifier)(**named)
+    if not cold:
+        model.fit(x[:10_000], y[:10_000])
     _, seconds = timed(lambda: model.fit(x, y))
     if model.model_.to_bytes() != (folder / "model.ubj").read_bytes():
         raise SystemExit("the package and the command trained different models")
@@ -57,6 +59,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("workload", nargs="?", choices=dense, default="higgs")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--cold", action="store_true")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--program", type=Path, default=Path(__file__).resolve().parents[2] / "build/bin/hedgerow")
     args = parser.parse_args()
@@ -71,7 +74,7 @@ def main() -> None:
         for _ in range(args.repeats):
             native = in_cpp(args.program.resolve(), folder, params)
             for library, runs in times.items():
-                runs.append((fresh.submit(in_python, library, folder, params).result(), native[library]))
+                runs.append((fresh.submit(in_python, library, folder, params, args.cold).result(), native[library]))
     rows = []
     for library, runs in times.items():
         python, cpp = map(median, zip(*runs, strict=True))

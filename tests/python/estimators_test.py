@@ -198,8 +198,16 @@ def test_progress_is_shown_only_if_asked_for(capfd):
     assert "rmse=" in shown
 
 
+@pytest.fixture
+def usual_ctrl_c():
+    """A shell's background jobs start with the signal ignored."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
 @pytest.mark.parametrize("objective", [None, squared_error])
-def test_ctrl_c_ends_a_fit_and_keeps_its_rounds(objective):
+def test_ctrl_c_ends_a_fit_and_keeps_its_rounds(objective, usual_ctrl_c):
     model, started = Regressor(objective=objective, n_estimators=10**7, max_depth=1), threading.Event()
     threading.Thread(target=lambda: started.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
@@ -208,7 +216,7 @@ def test_ctrl_c_ends_a_fit_and_keeps_its_rounds(objective):
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
-def test_ctrl_c_ends_a_long_explanation():
+def test_ctrl_c_ends_a_long_explanation(usual_ctrl_c):
     model = Regressor(n_estimators=50, n_jobs=1).fit(X, y)
     endless = np.broadcast_to(X[:1], (10**7, X.shape[1]))
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()

@@ -104,13 +104,17 @@ def test_work_that_is_queued_on_the_callers_stream_comes_first(library):
 @in_both
 def test_rows_on_the_gpu_are_never_copied_to_the_host(to_gpu):
     model = Classifier(device="cuda", n_estimators=2)
-    model.fit(to_gpu(X), to_gpu(grades(y) * 2)).predict(to_gpu(X))
-    data = to_gpu(cupy.random.default_rng(0).random((100_000_000, 4), np.float32))
-    labels = (data[:, 0] > 0.5) * 2
-    Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from what is resident now
-    peak = resident_peak()
-    assert int((model.fit(data, labels).predict(data) == labels).sum()) > 0.99 * len(labels)
-    assert resident_peak() - peak < len(labels) / 1024, "kB, so under a byte a row"
+
+    def peak_growth(rows):
+        data = to_gpu(cupy.random.default_rng(0).random((rows, 4), np.float32))
+        labels = (data[:, 0] > 0.5) * 2
+        Path("/proc/self/clear_refs").write_text("5")  # the peak starts again from what is resident now
+        peak = resident_peak()
+        assert int((model.fit(data, labels).predict(data) == labels).sum()) > 0.99 * rows
+        return 1024 * (resident_peak() - peak)
+
+    peak_growth(1_000_000)  # CuPy compiles its kernels on the host
+    assert peak_growth(100_000_000) < 100_000_000, "a copy would take at least a byte a row"
 
 
 def resident_peak():

@@ -1,4 +1,4 @@
-"""A classifier's labels and their codes. Labels on a GPU stay there."""
+"""A classifier's labels and their codes. Labels on a GPU stay there, but for the first few."""
 
 import json
 import warnings
@@ -29,24 +29,22 @@ def column_of(y: Any) -> Any:
 
 
 def _others(labels: Any, classes: Classes) -> Any:
-    """The labels that are none of the classes."""
-    if len(classes) > 16:
-        return labels[~_arrays.library_of(labels).isin(labels, _arrays.beside(classes, labels))]
-    unknown = labels != classes.item(0)
-    for value in classes[1:].tolist():
-        unknown &= labels != value
-    return labels[unknown]
+    """The labels that are none of the classes. Counting is the quickest way to find that there are none."""
+    library = _arrays.library_of(labels)
+    count = np.count_nonzero if library is np else library.sum  # which CuPy does not have to compile first
+    if len(classes) <= 16 and sum(int(count(labels == one)) for one in classes.tolist()) == len(labels):
+        return labels[:0]
+    return labels[~library.isin(labels, _arrays.beside(classes, labels))]
 
 
 def classes_in(labels: Any) -> Classes:
     """Sorting all the labels would take a good part of a fit, and the first few usually have every class."""
-    unique = _arrays.library_of(labels).unique
     try:
         with _arrays.device_of(labels):
-            first = _arrays.to_numpy(unique(labels[:4096]))
-            if len(labels) <= 4096:
-                return np.asarray(first)
-            return np.union1d(first, _arrays.to_numpy(unique(_others(labels, first))))
+            first: Classes = np.unique(_arrays.to_numpy(labels[:4096]))
+            if len(labels) <= 4096 or len(others := _others(labels, first)) == 0:
+                return first
+            return np.union1d(first, _arrays.to_numpy(_arrays.library_of(labels).unique(others)))
     except TypeError as error:
         raise InputError(f"Unknown label type: y mixes types, or has missing labels ({error})") from error
 
