@@ -44,7 +44,7 @@ class GatheringStore {
   explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}
 
   void set(const std::string& key, const std::string& value) {
-    for (const std::string& entry : gather_(key + '\n' + value)) {
+    for (const std::string& entry : gather_(detail::join(key, "\n", value))) {
       const std::size_t end = entry.find('\n');
       values_[entry.substr(0, end)] = entry.substr(end + 1);
     }
