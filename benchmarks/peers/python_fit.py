@@ -3,7 +3,8 @@
     python benchmarks/peers/python_fit.py                  # 20 rounds on the CPU, with a tenth of the rows
     python benchmarks/peers/python_fit.py --device cuda    # 100 rounds, from NumPy and from CuPy
 
-Each run is a new process. It first fits a few rows, as the peers do, or with --cold only opens its device. Runs are interleaved, and times are medians.
+Each run is a new process. It first fits a few rows, as the peers do, or with --cold only opens its device.
+Runs are interleaved, and times are medians.
 """
 
 from __future__ import annotations
