@@ -1,4 +1,5 @@
 #include <hedgerow/hedgerow.hpp>
+#include <hedgerow/train/make_booster.hpp>
 
 template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cpu>(
     const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cpu>&);

@@ -8,12 +8,12 @@
 #include "support/transports.hpp"
 
 #ifdef __CUDACC__
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 using Measured = hedgerow::Cuda;
 #else
 using Measured = hedgerow::Cpu;
 #endif
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/team.hpp>
 
 namespace {

@@ -6,9 +6,9 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 
 #ifdef HEDGEROW_WITH_MPI
 #include <hedgerow/collective/mpi.hpp>

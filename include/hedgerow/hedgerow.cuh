@@ -1,7 +1,7 @@
 // The usual set for the CPU and CUDA.
 #pragma once
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/data/detail/binning_cuda.cuh>
 #include <hedgerow/data/detail/counting_cuda.cuh>
 #include <hedgerow/data/detail/crew_cuda.cuh>

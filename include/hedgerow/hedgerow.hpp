@@ -1,7 +1,7 @@
 // The usual set for the CPU. Model files are in <hedgerow/io/model_file.hpp>, which needs nlohmann-json.
 #pragma once
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/threads.hpp>
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/importance.hpp>
@@ -12,5 +12,4 @@
 #include <hedgerow/objective/ranking.hpp>
 #include <hedgerow/objective/regression.hpp>
 #include <hedgerow/objective/survival.hpp>
-#include <hedgerow/train/detail/booster_on.hpp>
 #include <hedgerow/train/trainer.hpp>

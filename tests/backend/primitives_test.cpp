@@ -1,4 +1,4 @@
-#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
 
 #include "support/backend.hpp"
 #include "support/tables.hpp"

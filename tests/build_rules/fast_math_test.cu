@@ -1,6 +1,6 @@
 // Compiled with --use_fast_math, which sets no macro that a header could refuse.
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 
 #include "support/expect.hpp"
 

@@ -1,5 +1,5 @@
 // Must not compile: the policy lacks HEDGEROW_HOST_DEVICE, and nvcc would by default build a kernel that does nothing.
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/objective/objective.hpp>
 
 struct HostOnly {

@@ -1,8 +1,8 @@
 #include <cmath>
 
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/exact_sum.hpp>
 #include <hedgerow/core/fixed_point.hpp>
-#include <hedgerow/core/keys.hpp>
 
 #include "support/expect.hpp"
 #include "support/tables.hpp"

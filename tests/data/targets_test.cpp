@@ -17,7 +17,7 @@ TEST_F(TargetColumns, JoinBatchesFromEitherMemoryAndOfEitherWidth) {
     visit(hr::Batch{});
     visit(hr::Batch{x, hr::column_major(pairs.data(), 2, 2), {}, x, {}, there, there});
   };
-  const hr::CheckedData checked(context(), data);
+  const hr::detail::CheckedData checked(context(), data);
   const hr::Targets targets = checked.targets();
   EXPECT_EQ(download(std::span(targets.labels.data, 8)), (Floats{1, 2, 3, 4, 1, 3, 2, 4}));
   EXPECT_EQ(download(targets.upper_labels), (Floats{1, 2, 1, 2}));
@@ -27,7 +27,7 @@ TEST_F(TargetColumns, JoinBatchesFromEitherMemoryAndOfEitherWidth) {
 
 TEST_F(TargetColumns, ThatDoNotFitTheRowsAreRefused) {
   const Floats x = {1, 2, 3}, six = {1, 2, 3, missing, 5, 6};
-  const auto check = [&](const hr::Dataset& data) { const hr::CheckedData checked(context(), data); };
+  const auto check = [&](const hr::Dataset& data) { const hr::detail::CheckedData checked(context(), data); };
   EXPECT_REFUSED(check({x, hr::row_major(six.data(), 3, 2)}), "row 1", "target 1", "finite label");
   EXPECT_REFUSED(check({x, x, hr::row_major(six.data(), 3, 2)}), "3 by 2 weights");
   EXPECT_REFUSED(check({.features = x, .labels = x, .base_margin = Floats{0, 0, infinite}}), "row 2",

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <optional>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/io/model_file.hpp>
 #include <hedgerow/model/predictor.hpp>
 

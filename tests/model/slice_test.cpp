@@ -1,4 +1,4 @@
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/model/predictor.hpp>
 #include <hedgerow/model/slice.hpp>
 

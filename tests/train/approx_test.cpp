@@ -15,13 +15,14 @@ class ApproxCuts : public OnBackend {
   template <class Use>
   void with_bins(const std::vector<float>& weights, Use use) {
     const hr::Dataset dataset{x, x, weights};
-    const hr::CheckedData data(context(), dataset);
-    auto bins = hr::Approx{}.prepare(hr::Team(context()), data, hr::Schema{1}, hr::Parameters{.max_bin = 17});
+    const hr::detail::CheckedData data(context(), dataset);
+    auto bins =
+        hr::Approx{}.prepare(hr::TrainingRows(hr::Team(context()), data, hr::Schema{1}), hr::Parameters{.max_bin = 17});
     use(bins);
   }
 
   /// With two outputs: the first's Hessian is 1, and the second's is `extra` from 0.9 up.
-  hr::LayoutView round(hr::Approx::Bins<Tested>& bins, float extra) {
+  hr::LayoutView round(hr::detail::ChangingBins<Tested>& bins, float extra) {
     std::vector<hr::GradientPair> pairs(2 * rows, {0, 1});
     for (Index row = 0; row < rows; ++row) pairs[rows + row] = {extra, x[row] >= 0.9F ? extra : 0};
     const auto gradients = upload(pairs);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/detail/gpu_claims.hpp>
 #include <hedgerow/collective/detail/nccl_communicator.cuh>
 #include <hedgerow/collective/team.hpp>

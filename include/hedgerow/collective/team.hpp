@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/algorithms.hpp>
+#include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/collective/staged.hpp>
 
 namespace hedgerow::inline v1 {

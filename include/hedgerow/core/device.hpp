@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/errors.hpp>
-#include <hedgerow/core/text.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 
 namespace hedgerow::inline v1 {

@@ -35,18 +35,7 @@ class BinnedMatrix {
 
   /// Bins the next rows, from any form and either memory. Blocks.
   void append(const Features& features) {
-    detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append(batch); });
-  }
-
-  /// For the library's own sources, whose batches are checked already.
-  void append(const detail::RowBatch& batch) {
-    Index first = 0;
-    for (EllpackPage<B>& page : pages_) {
-      const Index count = detail::lesser(page.room(), batch.rows - first);
-      if (count > 0) page.append(batch.slice(first, count));
-      first += count;
-    }
-    detail::require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
+    detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append_batch(batch); });
   }
 
   /// Takes the rows of `fine` with fewer bins. Every cut of `cuts` must be one of that matrix's.
@@ -73,6 +62,18 @@ class BinnedMatrix {
   std::span<const EllpackPage<B>> pages() const { return pages_; }
 
  private:
+  friend class detail::CheckedData<B>;
+
+  void append_batch(const detail::RowBatch& batch) {
+    Index first = 0;
+    for (EllpackPage<B>& page : pages_) {
+      const Index count = detail::lesser(page.room(), batch.rows - first);
+      if (count > 0) page.append_batch(batch.slice(first, count));
+      first += count;
+    }
+    detail::require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
+  }
+
   DeviceContext<B>* context_;
   BinLayout<B> layout_;
   Index rows_;

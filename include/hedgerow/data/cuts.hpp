@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/errors.hpp>
-#include <hedgerow/core/keys.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {

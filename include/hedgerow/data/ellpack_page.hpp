@@ -31,6 +31,9 @@ struct PageShape {
 };
 
 template <Backend B>
+class BinnedMatrix;
+
+template <Backend B>
 class EllpackPage {
  public:
   /// Rows are numbered in 32 bits within a page.
@@ -58,47 +61,7 @@ class EllpackPage {
   }
 
   /// Bins the next rows, from any form and either memory. Blocks.
-  void append(const Features& features) {
-    detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append(batch); });
-  }
-
-  /// For the library's own sources, whose batches are checked already.
-  void append(const detail::RowBatch& batch) {
-    const LayoutView& layout = layout_.view();
-    detail::require(batch.rows <= room(), batch.rows, " rows from row ", filled_, " do not fit in a page of ", rows_);
-    detail::require(batch.columns == detail::length(layout.features), "the data has ", batch.columns,
-                    " features but the cuts have ", layout.features.size());
-    Buffer<std::int64_t, B> first_refused(*context_, 1);
-    context_->fill(first_refused.span(), INT64_MAX);
-    const detail::Binner<B> binner{batch, layout, first_refused.data()};
-    if (sparse()) {
-      append_sparse(binner);
-    } else {
-      append_dense(binner);
-    }
-    if (const Index cell = context_->download(first_refused.span())[0]; cell != INT64_MAX) {
-      refuse(batch, cell / batch.columns, cell % batch.columns);
-    }
-    filled_ += batch.rows;
-  }
-
-  /// Takes the rows of a page with finer cuts, keeping this page's memory. `table` has the cell in `layout` of each of
-  /// that page's cells.
-  void coarsen(const EllpackPage& fine, BinLayout<B> layout, const Index* table) {
-    const PageView from = fine.view();
-    layout_ = std::move(layout);
-    rows_ = filled_ = fine.rows_;
-    row_starts_.resize(fine.row_starts_.size());
-    cells_.resize(fine.cells_.size());
-    index_ends_.resize(0);
-    if (sparse()) {
-      context_->copy(from.row_starts, rows_ + 1, row_starts_.data());
-      return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
-    }
-    clear_dense();
-    detail::BinningLoop<B>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
-    copy_to_columns(0, rows_);
-  }
+  void append(const Features& features);
 
   /// Also keeps the codes by column if a dense row has at most so many bytes. That speeds up partitioning, which reads
   /// one code of each row. Rows of up to 32 bytes always are. A full sparse page on the CPU gets an index of its rows
@@ -123,10 +86,18 @@ class EllpackPage {
   }
 
  private:
+  friend class BinnedMatrix<B>;
+
   using Word = std::uint64_t;  // clears eight times faster than bytes
 
   static std::uint8_t* bytes(Buffer<Word, B>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
   bool sparse() const { return row_starts_.size() > 0; }
+
+  void append_batch(const detail::RowBatch& batch);
+
+  /// Takes the rows of a page with finer cuts, keeping this page's memory. `table` has the cell in `layout` of each of
+  /// that page's cells.
+  void coarsen(const EllpackPage& fine, BinLayout<B> layout, const Index* table);
 
   PageView unchecked_view() const {
     if (sparse()) {
@@ -216,5 +187,49 @@ class EllpackPage {
   Buffer<std::uint32_t, B> cells_{*context_}, index_ends_{*context_};
   Buffer<std::uint16_t, B> index_rows_{*context_};
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+void EllpackPage<B>::append(const Features& features) {
+  detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append_batch(batch); });
+}
+
+template <Backend B>
+void EllpackPage<B>::append_batch(const detail::RowBatch& batch) {
+  const LayoutView& layout = layout_.view();
+  detail::require(batch.rows <= room(), batch.rows, " rows from row ", filled_, " do not fit in a page of ", rows_);
+  detail::require(batch.columns == detail::length(layout.features), "the data has ", batch.columns,
+                  " features but the cuts have ", layout.features.size());
+  Buffer<std::int64_t, B> first_refused(*context_, 1);
+  context_->fill(first_refused.span(), INT64_MAX);
+  const detail::Binner<B> binner{batch, layout, first_refused.data()};
+  if (sparse()) {
+    append_sparse(binner);
+  } else {
+    append_dense(binner);
+  }
+  if (const Index cell = context_->download(first_refused.span())[0]; cell != INT64_MAX) {
+    refuse(batch, cell / batch.columns, cell % batch.columns);
+  }
+  filled_ += batch.rows;
+}
+
+template <Backend B>
+void EllpackPage<B>::coarsen(const EllpackPage& fine, BinLayout<B> layout, const Index* table) {
+  const PageView from = fine.view();
+  layout_ = std::move(layout);
+  rows_ = filled_ = fine.rows_;
+  row_starts_.resize(fine.row_starts_.size());
+  cells_.resize(fine.cells_.size());
+  index_ends_.resize(0);
+  if (sparse()) {
+    context_->copy(from.row_starts, rows_ + 1, row_starts_.data());
+    return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
+  }
+  clear_dense();
+  detail::BinningLoop<B>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
+  copy_to_columns(0, rows_);
+}
 
 }  // namespace hedgerow::inline v1

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/census.hpp>
 #include <hedgerow/data/detail/counted_cuts.hpp>
@@ -80,31 +80,10 @@ class QuantileSketch {
   }
 
   /// Ends the pass under way, if any, and says whether another is needed. Blocks.
-  bool needs_pass() {
-    if (failure_ && !in_pass_) std::rethrow_exception(failure_);
-    if (std::exchange(in_pass_, false)) noting_failure([&] { end_pass(); }, /*raise=*/true);
-    while (!census_ && !counted_ && cuts_.features() < features_) begin_group();
-    pass_ = {};
-    return in_pass_ = cuts_.features() < features_;
-  }
+  bool needs_pass();
 
   /// Takes a batch from either memory. Weights are one column, or empty for ones. Blocks.
-  void push(const Features& features, const InputView& weights = {}) {
-    guarded_push(features.rows(), features.columns(), weights, [&](const InputView& near_weights) {
-      if (census_ && !options_.verify && !features.sparse()) return census_->add_dense(features.rows());
-      detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
-        add(pass_.rows + first, batch, near_weights.empty() ? near_weights : near_weights.slice(first, batch.rows));
-      });
-      context().synchronize();
-    });
-  }
-
-  /// For the library's own sources, whose batches are checked already. It may only queue the work, so that the next
-  /// batch can be fetched meanwhile.
-  void push(const detail::RowBatch& batch, const InputView& weights) {
-    guarded_push(batch.rows, batch.columns, weights,
-                 [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
-  }
+  void push(const Features& features, const InputView& weights = {});
 
   const Cuts& cuts() const& {
     detail::require(cuts_.features() == features_, "the cuts are not ready: push until needs_pass returns false");
@@ -129,6 +108,8 @@ class QuantileSketch {
   }
 
  private:
+  friend class detail::CheckedData<B>;
+
   static constexpr Index none = std::numeric_limits<Index>::max();
 
   struct Pass {
@@ -137,6 +118,9 @@ class QuantileSketch {
   };
 
   DeviceContext<B>& context() const { return team_.context(); }
+
+  /// It may only queue the work, so that the next batch can be fetched meanwhile.
+  void push_batch(const detail::RowBatch& batch, const InputView& weights);
 
   template <class Work>
   void noting_failure(Work work, bool raise) {
@@ -271,5 +255,33 @@ class QuantileSketch {
   std::vector<float> least_values_;
   std::vector<std::vector<float>> shares_below_;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+bool QuantileSketch<B>::needs_pass() {
+  if (failure_ && !in_pass_) std::rethrow_exception(failure_);
+  if (std::exchange(in_pass_, false)) noting_failure([&] { end_pass(); }, /*raise=*/true);
+  while (!census_ && !counted_ && cuts_.features() < features_) begin_group();
+  pass_ = {};
+  return in_pass_ = cuts_.features() < features_;
+}
+
+template <Backend B>
+void QuantileSketch<B>::push(const Features& features, const InputView& weights) {
+  guarded_push(features.rows(), features.columns(), weights, [&](const InputView& near_weights) {
+    if (census_ && !options_.verify && !features.sparse()) return census_->add_dense(features.rows());
+    detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
+      add(pass_.rows + first, batch, near_weights.empty() ? near_weights : near_weights.slice(first, batch.rows));
+    });
+    context().synchronize();
+  });
+}
+
+template <Backend B>
+void QuantileSketch<B>::push_batch(const detail::RowBatch& batch, const InputView& weights) {
+  guarded_push(batch.rows, batch.columns, weights,
+               [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
+}
 
 }  // namespace hedgerow::inline v1

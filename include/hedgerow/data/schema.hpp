@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 
 namespace hedgerow::inline v1 {

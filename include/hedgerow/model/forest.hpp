@@ -8,11 +8,11 @@
 #include <string>
 #include <vector>
 
+#include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/errors.hpp>
 #include <hedgerow/core/real.hpp>
-#include <hedgerow/core/typed_values.hpp>
 #include <hedgerow/data/schema.hpp>
-#include <hedgerow/model/links.hpp>
+#include <hedgerow/model/detail/links.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -18,8 +18,7 @@ template <Backend B>
 class Predictor {
  public:
   /// Checks the forest and copies it to the backend. Blocks.
-  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options = {})
-      : Predictor(context, forest, options, checked_packing(forest)) {}
+  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options = {});
 
   Index columns(const PredictOptions& options = {}) const {
     const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_);
@@ -34,27 +33,7 @@ class Predictor {
 
   /// Each view may be in either memory. If all are in the backend's, the call blocks only to check a sparse matrix
   /// or to match other categories.
-  void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const {
-    detail::check_view(*context_, out, "predictions");
-    detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
-                    features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
-    if (out.memory == B::memory) {
-      return for_each_part(features, options, [&](Index first, const Part& part) {
-        compute(part, options, out.slice(first, part.rows()));
-      });
-    }
-    if (out.column_stride == 1 && out.row_stride == out.columns) {
-      return for_each_result(features, options, INT64_MAX, [&](Index first, MatrixView<const float> result) {
-        copy_to_host(result, out.slice(first, result.rows).data);
-      });
-    }
-    const auto spread = [&](Index first, MatrixView<const float> batch) {
-      for (Index row = 0; row < batch.rows; ++row) {
-        for (Index k = 0; k < batch.columns; ++k) out(first + row, k) = batch(row, k);
-      }
-    };
-    predict_in_batches(features, BatchReceiver{spread}, options);
-  }
+  void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options = {}) const;
 
   /// Row-major predictions in host memory. Blocks.
   std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const {
@@ -68,16 +47,7 @@ class Predictor {
 
   /// Blocks.
   void predict_in_batches(const Features& features, const BatchReceiver& receiver,
-                          const PredictOptions& options = {}) const {
-    detail::require(receiver.receive && receiver.most_rows > 0,
-                    "a BatchReceiver needs a function, and most_rows above 0");
-    std::vector<float> on_host;
-    for_each_result(features, options, receiver.most_rows, [&](Index first, MatrixView<const float> result) {
-      on_host.resize(result.rows * result.columns);
-      copy_to_host(result, on_host.data());
-      receiver.receive(first, row_major(on_host.data(), result.rows, result.columns));
-    });
-  }
+                          const PredictOptions& options = {}) const;
 
  private:
   static constexpr Index most_cells = Index{1} << 44;
@@ -218,5 +188,47 @@ class Predictor {
   detail::Walk<B> walk_;
   std::optional<detail::Shap<B>> shap_;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+Predictor<B>::Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options)
+    : Predictor(context, forest, options, checked_packing(forest)) {}
+
+template <Backend B>
+void Predictor<B>::predict(const Features& features, const MatrixView<float>& out,
+                           const PredictOptions& options) const {
+  detail::check_view(*context_, out, "predictions");
+  detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
+                  features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
+  if (out.memory == B::memory) {
+    return for_each_part(features, options,
+                         [&](Index first, const Part& part) { compute(part, options, out.slice(first, part.rows())); });
+  }
+  if (out.column_stride == 1 && out.row_stride == out.columns) {
+    return for_each_result(features, options, INT64_MAX, [&](Index first, MatrixView<const float> result) {
+      copy_to_host(result, out.slice(first, result.rows).data);
+    });
+  }
+  const auto spread = [&](Index first, MatrixView<const float> batch) {
+    for (Index row = 0; row < batch.rows; ++row) {
+      for (Index k = 0; k < batch.columns; ++k) out(first + row, k) = batch(row, k);
+    }
+  };
+  predict_in_batches(features, BatchReceiver{spread}, options);
+}
+
+template <Backend B>
+void Predictor<B>::predict_in_batches(const Features& features, const BatchReceiver& receiver,
+                                      const PredictOptions& options) const {
+  detail::require(receiver.receive && receiver.most_rows > 0,
+                  "a BatchReceiver needs a function, and most_rows above 0");
+  std::vector<float> on_host;
+  for_each_result(features, options, receiver.most_rows, [&](Index first, MatrixView<const float> result) {
+    on_host.resize(result.rows * result.columns);
+    copy_to_host(result, on_host.data());
+    receiver.receive(first, row_major(on_host.data(), result.rows, result.columns));
+  });
+}
 
 }  // namespace hedgerow::inline v1

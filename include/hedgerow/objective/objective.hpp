@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/random.hpp>
-#include <hedgerow/core/typed_values.hpp>
 #include <hedgerow/metric/mean_losses.hpp>
-#include <hedgerow/model/links.hpp>
+#include <hedgerow/model/detail/links.hpp>
 #include <hedgerow/objective/detail/fitting.hpp>
 
 namespace hedgerow::inline v1 {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/train/hist.hpp>
+#include <hedgerow/train/binning.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
 #include <hedgerow/tree/quantiser.hpp>
 
@@ -53,90 +53,89 @@ struct FineBins {
   }
 };
 
+template <Backend B>
+class ChangingBins {
+ public:
+  ChangingBins(const TrainingRows<B>& rows, const Cuts& fine_cuts, int max_bin)
+      : team_(rows.team()),
+        bins_(value_bins(max_bin)),
+        levels_(rows.schema().levels()),
+        weights_(rows.targets().weights),
+        fine_(rows.bin(fine_cuts)),
+        coarse_(team_.context(), fine_.layout(), PageShape{}),
+        hessians_(team_.context(), fine_.rows()),
+        quantiser_(team_.context(), {}, team_.collective()),
+        builder_(team_.context(), team_.collective()),
+        fine_weights_(team_.context(), fine_.layout().view().cells),
+        all_rows_(team_.context(), 1) {
+    for (Index f = 0; f < fine_cuts.features(); ++f) fine_bins_.push_back(levels_[f] > 0 ? 0 : length(fine_cuts[f]));
+    team_.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
+  }
+
+  /// Does nothing more than look at the Hessians if they are the last round's.
+  const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+    const UpdateHessian update{gradients, hessians_.data()};
+    const Index changed = team_.context().reduce(gradients.rows, update, Plus{}, Index{0});
+    if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
+    return coarse_;
+  }
+
+  const BinLayout<B>& layout() const { return fine_.layout(); }
+
+ private:
+  Cuts cut_again() {
+    weigh_fine_bins();
+    const FineBins values{fine_.layout().view(), fine_weights_.data()};
+    Cuts chosen;
+    for (const auto& bins : choose_cuts(team_.context(), fine_bins_, bins_, values)) {
+      if (const int levels = levels_[chosen.features()]; levels > 0) {
+        chosen.add_categories(levels);
+      } else {
+        chosen.add_feature(inner_cuts(bins));
+      }
+    }
+    return chosen;
+  }
+
+  void weigh_fine_bins() {
+    quantiser_.quantise(hessians_.span(), weights_);
+    builder_.clear(fine_weights_.span());
+    auto values = quantiser_.rows();
+    for (const EllpackPage<B>& page : fine_.pages()) {
+      team_.context().fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.rows())});
+      builder_.add(page.view(), values.first(page.rows()), NodeRows{nullptr, all_rows_.span()}, fine_weights_.span());
+      values = values.subspan(page.rows());
+    }
+    builder_.merge_ranks(fine_weights_.span());
+  }
+
+  Team<B> team_;
+  int bins_;
+  std::vector<int> levels_;
+  std::vector<Index> fine_bins_;
+  std::span<const float> weights_;
+  BinnedMatrix<B> fine_, coarse_;
+  Buffer<GradientPair, B> hessians_;
+  Quantiser<B, HessianAlone> quantiser_;
+  HistogramBuilder<B, 1> builder_;
+  Buffer<Totals<1>, B> fine_weights_;
+  Buffer<Segment, B> all_rows_;
+};
+
 }  // namespace detail
 
 /// The values never change, so they are binned once into min(16 max_bin, 65535) fine bins. A round is then one weighted
 /// count of those, the sketch's rule over them, and a look-up for each code. Categories are not cut.
 struct Approx {
-  static constexpr std::string_view name = "approx";
+  static constexpr std::string_view name = "approx";  ///< As `tree_method` spells it.
 
   std::optional<Cuts> cuts = {};  ///< The fine cuts, to use instead of sketching.
 
+  /// Bins the rows finely.
   template <Backend B>
-  class Bins {
-   public:
-    Bins(const Team<B>& team, const CheckedData<B>& data, const Schema& schema, const Cuts& fine_cuts, int max_bin)
-        : team_(team),
-          bins_(detail::value_bins(max_bin)),
-          levels_(schema.levels()),
-          weights_(data.targets().weights),
-          fine_(detail::bin_on_all(team, data, schema, fine_cuts)),
-          coarse_(team.context(), fine_.layout(), PageShape{}),
-          hessians_(team.context(), fine_.rows()),
-          quantiser_(team.context(), {}, team.collective()),
-          builder_(team.context(), team.collective()),
-          fine_weights_(team.context(), fine_.layout().view().cells),
-          all_rows_(team.context(), 1) {
-      for (Index f = 0; f < fine_cuts.features(); ++f)
-        fine_bins_.push_back(levels_[f] > 0 ? 0 : detail::length(fine_cuts[f]));
-      team.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
-    }
-
-    /// Does nothing more than look at the Hessians if they are the last round's.
-    const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
-      const detail::UpdateHessian update{gradients, hessians_.data()};
-      const Index changed = team_.context().reduce(gradients.rows, update, detail::Plus{}, Index{0});
-      if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
-      return coarse_;
-    }
-
-    const BinLayout<B>& layout() const { return fine_.layout(); }
-
-   private:
-    Cuts cut_again() {
-      weigh_fine_bins();
-      const detail::FineBins values{fine_.layout().view(), fine_weights_.data()};
-      Cuts chosen;
-      for (const auto& bins : detail::choose_cuts(team_.context(), fine_bins_, bins_, values)) {
-        if (const int levels = levels_[chosen.features()]; levels > 0) {
-          chosen.add_categories(levels);
-        } else {
-          chosen.add_feature(detail::inner_cuts(bins));
-        }
-      }
-      return chosen;
-    }
-
-    void weigh_fine_bins() {
-      quantiser_.quantise(hessians_.span(), weights_);
-      builder_.clear(fine_weights_.span());
-      auto values = quantiser_.rows();
-      for (const EllpackPage<B>& page : fine_.pages()) {
-        team_.context().fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.rows())});
-        builder_.add(page.view(), values.first(page.rows()), NodeRows{nullptr, all_rows_.span()}, fine_weights_.span());
-        values = values.subspan(page.rows());
-      }
-      builder_.merge_ranks(fine_weights_.span());
-    }
-
-    Team<B> team_;
-    int bins_;
-    std::vector<int> levels_;
-    std::vector<Index> fine_bins_;
-    std::span<const float> weights_;
-    BinnedMatrix<B> fine_, coarse_;
-    Buffer<GradientPair, B> hessians_;
-    Quantiser<B, detail::HessianAlone> quantiser_;
-    HistogramBuilder<B, 1> builder_;
-    Buffer<Totals<1>, B> fine_weights_;
-    Buffer<Segment, B> all_rows_;
-  };
-
-  template <Backend B>
-  Bins<B> prepare(const Team<B>& team, const CheckedData<B>& data, const Schema& schema,
-                  const Parameters& parameters) const {
+  auto prepare(const TrainingRows<B>& rows, const Parameters& parameters) const {
     const int fine_codes = 1 + detail::lesser(16 * parameters.max_bin, Cuts::most_bins);
-    return {team, data, schema, detail::find_cuts(team, data, schema, cuts, fine_codes), parameters.max_bin};
+    return detail::ChangingBins<B>(rows, cuts ? *cuts : rows.sketch(fine_codes), parameters.max_bin);
   }
 };
 

@@ -4,6 +4,7 @@
 // for each backend, in a .cpp or .cu file like this:
 //
 //     #include <hedgerow/hedgerow.cuh>
+//     #include <hedgerow/train/make_booster.hpp>
 //     template std::unique_ptr<hedgerow::Booster> hedgerow::make_booster<hedgerow::Cuda>(
 //         const hedgerow::Settings&, const hedgerow::Ranks<hedgerow::Cuda>&);
 #pragma once

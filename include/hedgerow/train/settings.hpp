@@ -10,9 +10,9 @@
 
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/core/device.hpp>
-#include <hedgerow/model/links.hpp>
+#include <hedgerow/model/detail/links.hpp>
 #include <hedgerow/train/detail/unsupported.hpp>
-#include <hedgerow/train/parameters.hpp>
+#include <hedgerow/train/options.hpp>
 
 namespace hedgerow::inline v1 {
 

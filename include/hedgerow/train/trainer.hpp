@@ -10,6 +10,7 @@
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/folds.hpp>
 #include <hedgerow/train/detail/run.hpp>
+#include <hedgerow/train/hist.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -58,34 +59,14 @@ class Trainer {
   }
 
   /// Checks and bins the data, and begins a forest: with no trees, or as a copy of `options.from`.
-  void start(const Dataset& data, FitOptions options = {}) {
-    guarded([&] {
-      run_.reset();
-      const Forest earlier = options.from == &forest_ ? forest_ : Forest{};
-      if (options.from == &forest_) {
-        options.from = &earlier;
-      } else {
-        forest_ = {};
-      }
-      recipe_.agree_on(options, detail::method_name<P>());
-      run_ = begin(data, std::move(options), forest_);
-    });
-  }
+  void start(const Dataset& data, FitOptions options = {});
 
   /// Adds one round. After an error the forest keeps its whole rounds, and the run is over.
-  void step() {
-    Run& current = run();
-    guarded([&] { current.compute_gradients(forest_); });
-    finish_round();
-  }
+  void step();
 
   /// The same with the caller's derivatives by each of the `margins`, from either memory. The rows' weights are applied
   /// to them. If they are of the wrong shape or not finite, that is an InputError after which the run can go on.
-  void step(const InputView& gradients, const InputView& hessians) {
-    Run& current = run();
-    recipe_.team.agree([&] { current.take_gradients(gradients, hessians); });
-    finish_round();
-  }
+  void step(const InputView& gradients, const InputView& hessians);
 
   /// Whether early stopping or a callback has asked for no more rounds.
   bool stopped() const { return run().stopped(); }
@@ -98,20 +79,7 @@ class Trainer {
 
   /// Collective. Trains on all folds but one for each in turn, and scores that one. Every fold is binned by its own
   /// training rows, and all are in memory at once. A run that is under way is left as it is.
-  CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {}) {
-    agree_on_count("num_round", rounds);
-    agree_on_count("folds", options.folds);
-    agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
-    const auto binding = recipe_.team.context().bind();
-    CrossValidation result;
-    recipe_.team.abort_on_error([&] {
-      recipe_.team.agree([&] { detail::require(!recipe_.metrics.empty(), "cross-validation needs a metric"); });
-      recipe_.agree_on({}, detail::method_name<P>());
-      result = detail::cross_validate(recipe_, data, rounds, options,
-                                      [&](const Dataset& fold, Forest& forest) { return begin(fold, {}, forest); });
-    });
-    return result;
-  }
+  CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {});
 
  private:
   using Run = detail::Run<B, P, S, C>;
@@ -182,5 +150,52 @@ class ApproxTrainer : public Trainer<B, Approx> {
             context, std::move(objective), parameters,
             Parts<Approx, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
+  guarded([&] {
+    run_.reset();
+    const Forest earlier = options.from == &forest_ ? forest_ : Forest{};
+    if (options.from == &forest_) {
+      options.from = &earlier;
+    } else {
+      forest_ = {};
+    }
+    recipe_.agree_on(options, detail::method_name<P>());
+    run_ = begin(data, std::move(options), forest_);
+  });
+}
+
+template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+void Trainer<B, P, S, C>::step() {
+  Run& current = run();
+  guarded([&] { current.compute_gradients(forest_); });
+  finish_round();
+}
+
+template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+void Trainer<B, P, S, C>::step(const InputView& gradients, const InputView& hessians) {
+  Run& current = run();
+  recipe_.team.agree([&] { current.take_gradients(gradients, hessians); });
+  finish_round();
+}
+
+template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+CrossValidation Trainer<B, P, S, C>::cross_validate(const Dataset& data, Index rounds, const FoldOptions& options) {
+  agree_on_count("num_round", rounds);
+  agree_on_count("folds", options.folds);
+  agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
+  const auto binding = recipe_.team.context().bind();
+  CrossValidation result;
+  recipe_.team.abort_on_error([&] {
+    recipe_.team.agree([&] { detail::require(!recipe_.metrics.empty(), "cross-validation needs a metric"); });
+    recipe_.agree_on({}, detail::method_name<P>());
+    result = detail::cross_validate(recipe_, data, rounds, options,
+                                    [&](const Dataset& fold, Forest& forest) { return begin(fold, {}, forest); });
+  });
+  return result;
+}
 
 }  // namespace hedgerow::inline v1

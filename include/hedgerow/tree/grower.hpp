@@ -68,35 +68,11 @@ class Grower {
   }
 
   /// Raises an InputError unless the constraints and feature weights fit these features. `grow` calls it if need be.
-  void prepare(const BinLayout<B>& layout) {
-    features_ = 0;
-    feature_sampler_.emplace(context(), parameters_, detail::length(layout.features()));
-    constraints_.emplace(context(), parameters_, layout);
-    features_ = detail::length(layout.features());
-  }
+  void prepare(const BinLayout<B>& layout);
 
-  Tree grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, const TreeOptions& options = {}) {
-    begin_tree(bins, gradients, options);
-    for (int depth = 0; nodes_.size() > 0; ++depth) {
-      const bool last = depth + 1 == parameters_.max_depth;
-      find_splits(depth, last);
-      expand(bins, last);
-      if (last) break;
-    }
-    context().for_each(nodes_.size(), record_level());
-    return finished_tree();
-  }
+  Tree grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
-  void add_leaf_values(std::span<float> margins) {
-    Index rows = 0;
-    for (RowPartitioner<B>& partitioner : partitioners_) rows += partitioner.positions().rows;
-    detail::require(detail::length(margins) == rows, "the tree has ", rows, " rows, not ", margins.size());
-    for (RowPartitioner<B>& partitioner : partitioners_) {
-      const Positions positions = partitioner.positions();
-      context().for_each_share(positions.rows, detail::AddLeafValue{records_.data(), positions, margins.data()});
-      margins = margins.subspan(positions.rows);
-    }
-  }
+  void add_leaf_values(std::span<float> margins);
 
   /// The memory that histograms take, which is the most that they have needed so far.
   Index histogram_bytes() const { return histograms_.bytes(); }
@@ -252,5 +228,41 @@ class Grower {
   Buffer<Route, B> routes_{context()};
   Buffer<std::int32_t, B> earlier_splits_{context()}, parents_{context()};
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B, Statistic S, Criterion<S::channels> C>
+void Grower<B, S, C>::prepare(const BinLayout<B>& layout) {
+  features_ = 0;
+  feature_sampler_.emplace(context(), parameters_, detail::length(layout.features()));
+  constraints_.emplace(context(), parameters_, layout);
+  features_ = detail::length(layout.features());
+}
+
+template <Backend B, Statistic S, Criterion<S::channels> C>
+Tree Grower<B, S, C>::grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients,
+                           const TreeOptions& options) {
+  begin_tree(bins, gradients, options);
+  for (int depth = 0; nodes_.size() > 0; ++depth) {
+    const bool last = depth + 1 == parameters_.max_depth;
+    find_splits(depth, last);
+    expand(bins, last);
+    if (last) break;
+  }
+  context().for_each(nodes_.size(), record_level());
+  return finished_tree();
+}
+
+template <Backend B, Statistic S, Criterion<S::channels> C>
+void Grower<B, S, C>::add_leaf_values(std::span<float> margins) {
+  Index rows = 0;
+  for (RowPartitioner<B>& partitioner : partitioners_) rows += partitioner.positions().rows;
+  detail::require(detail::length(margins) == rows, "the tree has ", rows, " rows, not ", margins.size());
+  for (RowPartitioner<B>& partitioner : partitioners_) {
+    const Positions positions = partitioner.positions();
+    context().for_each_share(positions.rows, detail::AddLeafValue{records_.data(), positions, margins.data()});
+    margins = margins.subspan(positions.rows);
+  }
+}
 
 }  // namespace hedgerow::inline v1

@@ -36,15 +36,7 @@ class HistogramBuilder {
   /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`, which ascend and
   /// have no negative entry, a node's histogram holds only its own features, in `layout.most_codes` cells each.
   void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-           std::span<Totals<N>> histograms, const FeatureLists& lists = {}) {
-    detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
-                    values.size(), " values");
-    const Index cells = detail::histogram_cells(page.layout, lists);
-    detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
-                    " histograms of ", cells, " cells do not make ", histograms.size());
-    if (page.rows == 0 || histograms.empty()) return;
-    loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data(), lists});
-  }
+           std::span<Totals<N>> histograms, const FeatureLists& lists = {});
 
   void merge_ranks(std::span<Totals<N>> histograms) { team_.all_reduce(detail::flatten(histograms), Reduction::sum); }
 
@@ -63,5 +55,19 @@ class HistogramBuilder {
   Team<B> team_;
   detail::HistogramLoop<B> loop_;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B, int N>
+void HistogramBuilder<B, N>::add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
+                                 std::span<Totals<N>> histograms, const FeatureLists& lists) {
+  detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
+                  values.size(), " values");
+  const Index cells = detail::histogram_cells(page.layout, lists);
+  detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
+                  " histograms of ", cells, " cells do not make ", histograms.size());
+  if (page.rows == 0 || histograms.empty()) return;
+  loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data(), lists});
+}
 
 }  // namespace hedgerow::inline v1

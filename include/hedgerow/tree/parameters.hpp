@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/typed_values.hpp>
+#include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/tree/criterion.hpp>
 
 namespace hedgerow::inline v1 {

@@ -116,17 +116,7 @@ class Quantiser {
 
   /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
   /// same `series`. A value that is not finite is an InputError on every rank.
-  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0) {
-    detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
-                    " gradients but ", weights.size(), " weights");
-    rows_.resize(detail::length(gradients));
-    detail::Guess<n>& guess = guesses_[series];
-    const auto improve = [&] {
-      return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
-    };
-    for (detail::Guess<n> better = improve(); better != guess; better = improve()) guess = better;
-    team_.context().fill(scales_.span(), guess.fine);
-  }
+  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0);
 
   std::span<const Quantised<n>> rows() const { return rows_.span(); }
   const Scales<n>* scales() const { return scales_.data(); }
@@ -157,5 +147,20 @@ class Quantiser {
   Buffer<Scales<n>, B> scales_;
   Buffer<Quantised<n>, B> rows_;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B, Statistic S>
+void Quantiser<B, S>::quantise(std::span<const GradientPair> gradients, std::span<const float> weights, Index series) {
+  detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
+                  " gradients but ", weights.size(), " weights");
+  rows_.resize(detail::length(gradients));
+  detail::Guess<n>& guess = guesses_[series];
+  const auto improve = [&] {
+    return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
+  };
+  for (detail::Guess<n> better = improve(); better != guess; better = improve()) guess = better;
+  team_.context().fill(scales_.span(), guess.fine);
+}
 
 }  // namespace hedgerow::inline v1

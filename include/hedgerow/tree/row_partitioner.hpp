@@ -36,57 +36,12 @@ class RowPartitioner {
   explicit RowPartitioner(DeviceContext<B>& context) : context_(&context), loop_(context) {}
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
-  void reset(Index rows, std::span<const float> weights = {}) {
-    detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
-    detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ",
-                    weights.size(), " weights");
-    sampled_.resize(detail::round_up(detail::length(weights), 4));
-    segments_.resize(1);
-    loop_.reserve(rows);
-    if (weights.empty()) {
-      context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
-    } else {
-      earlier_.resize(rows + 1);
-      context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, earlier_.data());
-      context_->for_each(rows,
-                         detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
-    }
-    positions_ = room_for(rows, 0);
-    first_id_ = 0;
-    listed_ = 1;
-  }
+  void reset(Index rows, std::span<const float> weights = {});
 
   /// Takes a route for each node of the current level. The rows of a node that does not split stay in it for good.
   /// `sets` is as the split evaluator writes it.
   void split(const PageView& page, std::span<const Route> routes, NextLevel next,
-             std::span<const std::uint32_t> sets = {}) {
-    detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
-                    page.layout.set_words, " words do not make ", sets.size());
-    detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
-    detail::require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ",
-                    segments_.size(), " nodes over ", positions_.rows, " rows was given ", routes.size(),
-                    " routes and a page of ", page.rows, " rows");
-    detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
-                    " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
-    children_.resize(next.size);
-    const Index ids = first_id_ + segments_.size() + next.size;
-    const int width = detail::greater(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
-    const detail::PartitionWork work{.page = page,
-                                     .routes = routes,
-                                     .segments = segments_.data(),
-                                     .children = children_.span(),
-                                     .first_id = first_id_,
-                                     .listed = static_cast<std::uint32_t>(next.listed),
-                                     .from = positions_,
-                                     .to = room_for(page.rows, width),
-                                     .sets = sets.data(),
-                                     .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
-    page.rows > 0 ? loop_.run(work) : context_->fill(children_.span(), {});
-    positions_ = work.to;
-    first_id_ = work.id_of_child(0);
-    listed_ = next.listed;
-    segments_.swap(children_);
-  }
+             std::span<const std::uint32_t> sets = {});
 
   /// The rows of the current level's listed nodes.
   NodeRows rows() {
@@ -94,10 +49,7 @@ class RowPartitioner {
   }
 
   /// The id of each row's node.
-  Positions positions() {
-    if (positions_.rows > 0) loop_.settle(positions_);
-    return positions_;
-  }
+  Positions positions();
 
  private:
   /// Padded to a multiple of four rows, which a loop may read and write at once.
@@ -119,5 +71,65 @@ class RowPartitioner {
   std::uint32_t first_id_ = 0;
   Index listed_ = 0;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+void RowPartitioner<B>::reset(Index rows, std::span<const float> weights) {
+  detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
+  detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
+                  " weights");
+  sampled_.resize(detail::round_up(detail::length(weights), 4));
+  segments_.resize(1);
+  loop_.reserve(rows);
+  if (weights.empty()) {
+    context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
+  } else {
+    earlier_.resize(rows + 1);
+    context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, earlier_.data());
+    context_->for_each(rows,
+                       detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
+  }
+  positions_ = room_for(rows, 0);
+  first_id_ = 0;
+  listed_ = 1;
+}
+
+template <Backend B>
+void RowPartitioner<B>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
+                              std::span<const std::uint32_t> sets) {
+  detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
+                  page.layout.set_words, " words do not make ", sets.size());
+  detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
+  detail::require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ",
+                  segments_.size(), " nodes over ", positions_.rows, " rows was given ", routes.size(),
+                  " routes and a page of ", page.rows, " rows");
+  detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
+                  " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
+  children_.resize(next.size);
+  const Index ids = first_id_ + segments_.size() + next.size;
+  const int width = detail::greater(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
+  const detail::PartitionWork work{.page = page,
+                                   .routes = routes,
+                                   .segments = segments_.data(),
+                                   .children = children_.span(),
+                                   .first_id = first_id_,
+                                   .listed = static_cast<std::uint32_t>(next.listed),
+                                   .from = positions_,
+                                   .to = room_for(page.rows, width),
+                                   .sets = sets.data(),
+                                   .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
+  page.rows > 0 ? loop_.run(work) : context_->fill(children_.span(), {});
+  positions_ = work.to;
+  first_id_ = work.id_of_child(0);
+  listed_ = next.listed;
+  segments_.swap(children_);
+}
+
+template <Backend B>
+Positions RowPartitioner<B>::positions() {
+  if (positions_.rows > 0) loop_.settle(positions_);
+  return positions_;
+}
 
 }  // namespace hedgerow::inline v1

@@ -40,23 +40,7 @@ class SplitEvaluator {
   /// With `pending`, the second half of the histograms is derived first, or on the way.
   void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
                 std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
-                SplitLimits limits = {}, const Subtraction<n>& pending = {}) {
-    if (limits.lists.features == nullptr) limits.lists = {nullptr, detail::length(layout.features)};
-    const detail::SplitSearch<S, C> search{criterion_, regularisation_,   layout, scales,
-                                           nodes,      histograms.data(), limits};
-    detail::require(
-        splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * search.node_cells(),
-        nodes.size(), " nodes of ", search.node_cells(), " cells cannot have ", histograms.size(), " cells and ",
-        splits.size(), " splits");
-    detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
-                    layout.set_words, " words do not make ", sets.size());
-    if (nodes.empty()) return;
-    worth_dividing(detail::length(histograms)) ? search_together(search, pending, splits)
-                                               : search_alone(search, pending, splits);
-    if (sets.empty()) return;
-    detail::CategoryLoop<B>::write_sets(*context_, detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()},
-                                        detail::length(sets));
-  }
+                SplitLimits limits = {}, const Subtraction<n>& pending = {});
 
  private:
   void search_alone(const detail::SplitSearch<S, C>& search, const Subtraction<n>& pending,
@@ -97,5 +81,28 @@ class SplitEvaluator {
   Buffer<Split<n>, B> candidates_;
   Buffer<detail::RankedCategory, B> ranked_;
 };
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B, Statistic S, Criterion<S::channels> C>
+void SplitEvaluator<B, S, C>::evaluate(const LayoutView& layout, const Scales<n>* scales,
+                                       std::span<const Node<n>> nodes, std::span<const Totals<n>> histograms,
+                                       std::span<Split<n>> splits, std::span<std::uint32_t> sets, SplitLimits limits,
+                                       const Subtraction<n>& pending) {
+  if (limits.lists.features == nullptr) limits.lists = {nullptr, detail::length(layout.features)};
+  const detail::SplitSearch<S, C> search{criterion_, regularisation_, layout, scales, nodes, histograms.data(), limits};
+  detail::require(
+      splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * search.node_cells(),
+      nodes.size(), " nodes of ", search.node_cells(), " cells cannot have ", histograms.size(), " cells and ",
+      splits.size(), " splits");
+  detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
+                  layout.set_words, " words do not make ", sets.size());
+  if (nodes.empty()) return;
+  worth_dividing(detail::length(histograms)) ? search_together(search, pending, splits)
+                                             : search_alone(search, pending, splits);
+  if (sets.empty()) return;
+  detail::CategoryLoop<B>::write_sets(*context_, detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()},
+                                      detail::length(sets));
+}
 
 }  // namespace hedgerow::inline v1

@@ -15,7 +15,7 @@
 
 #include <nccl.h>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/collective/detail/patience.hpp>
 

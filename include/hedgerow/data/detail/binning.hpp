@@ -214,4 +214,7 @@ struct PlainBinningLoop {
 template <class B>
 struct BinningLoop : PlainBinningLoop<B> {};
 
+template <>
+struct BinningLoop<Cuda>;  // needs hedgerow.cuh
+
 }  // namespace hedgerow::inline v1::detail

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/detail/binning.hpp>
 #include <hedgerow/data/detail/value_block.hpp>
 

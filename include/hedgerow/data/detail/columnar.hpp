@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/backend/transfer.hpp>
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/features.hpp>
 
 namespace hedgerow::inline v1::detail {

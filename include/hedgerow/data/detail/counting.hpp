@@ -49,4 +49,7 @@ struct CountingLoop {
   }
 };
 
+template <>
+struct CountingLoop<Cuda>;  // needs hedgerow.cuh
+
 }  // namespace hedgerow::inline v1::detail

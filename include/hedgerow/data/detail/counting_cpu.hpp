@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/detail/counting.hpp>
 #include <hedgerow/data/detail/value_block.hpp>
 

@@ -82,4 +82,7 @@ struct CrewLoop {
   }
 };
 
+template <>
+struct CrewLoop<Cuda>;  // needs hedgerow.cuh
+
 }  // namespace hedgerow::inline v1::detail

@@ -3,7 +3,7 @@
 
 #include <cub/block/block_scan.cuh>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/data/detail/crew.hpp>
 
 namespace hedgerow::inline v1::detail {

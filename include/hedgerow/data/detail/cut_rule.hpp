@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/real.hpp>
 #include <hedgerow/data/detail/crew.hpp>
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 
 namespace hedgerow::inline v1::detail {
 

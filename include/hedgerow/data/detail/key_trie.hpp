@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 
 namespace hedgerow::inline v1::detail {
 

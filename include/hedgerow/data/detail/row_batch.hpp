@@ -11,6 +11,10 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// Its batches are checked already, so components take them as they are.
+template <Backend B>
+class CheckedData;
+
 struct RowBatch {
   Index rows = 0, columns = 0;
   bool is_sparse = false;

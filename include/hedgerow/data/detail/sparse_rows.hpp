@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/algorithms.hpp>
-#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/backend/detail/algorithms.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/data/features.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/transfer.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/data/dataset.hpp>
 #include <hedgerow/data/detail/weights.hpp>
 #include <hedgerow/data/targets.hpp>

@@ -1,8 +1,8 @@
 // A block of a dense batch, turned so that a CPU can go through one feature at a time while its tables stay in cache.
 #pragma once
 
-#include <hedgerow/backend/cpu/vectors.hpp>
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/backend/vectors.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -13,7 +13,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/io/detail/packed_numbers.hpp>
 
 namespace hedgerow::inline v1::detail {

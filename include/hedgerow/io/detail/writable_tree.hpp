@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {

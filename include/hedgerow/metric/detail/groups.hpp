@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/targets.hpp>
 
 namespace hedgerow::inline v1::detail {

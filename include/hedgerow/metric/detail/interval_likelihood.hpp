@@ -9,13 +9,9 @@
 
 #include <hedgerow/core/special_functions.hpp>
 #include <hedgerow/data/targets.hpp>
+#include <hedgerow/metric/noise.hpp>
 
-namespace hedgerow::inline v1 {
-
-/// The distribution of the logarithm of a time about the margin. `extreme` makes the time itself Weibull.
-enum class Noise { normal, logistic, extreme };
-
-namespace detail {
+namespace hedgerow::inline v1::detail {
 
 /// In the order of the enumerators.
 inline constexpr std::string_view noise_names[] = {"normal", "logistic", "extreme"};
@@ -85,5 +81,4 @@ inline void require_upper_labels(std::string_view who, const Targets& targets) {
           "for an exact time, and use infinity for an event that has not happened yet");
 }
 
-}  // namespace detail
-}  // namespace hedgerow::inline v1
+}  // namespace hedgerow::inline v1::detail

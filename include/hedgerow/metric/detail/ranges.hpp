@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/real.hpp>
-#include <hedgerow/core/typed_values.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/targets.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include <hedgerow/metric/metric.hpp>
-#include <hedgerow/model/links.hpp>
+#include <hedgerow/model/detail/links.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/model/detail/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {

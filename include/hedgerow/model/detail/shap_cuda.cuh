@@ -1,7 +1,7 @@
 // SHAP's passes on a GPU, with each thread's stack of splits in shared memory.
 #pragma once
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/model/detail/shap.hpp>
 
 namespace hedgerow::inline v1::detail {

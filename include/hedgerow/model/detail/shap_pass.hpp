@@ -14,7 +14,7 @@
 #include <array>
 #include <cstdint>
 
-#include <hedgerow/core/real_pair.hpp>
+#include <hedgerow/core/detail/real_pair.hpp>
 #include <hedgerow/model/detail/conditions.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -9,7 +9,7 @@
 #include <bit>
 #include <cstdint>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/model/detail/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -1,7 +1,7 @@
 // Exact quantiles of the labels of all ranks, found without moving a row.
 #pragma once
 
-#include <hedgerow/core/keys.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/targets.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -6,14 +6,13 @@
 #include <optional>
 #include <utility>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/model/predictor.hpp>
 #include <hedgerow/train/booster.hpp>
 #include <hedgerow/train/detail/named.hpp>
 #include <hedgerow/train/trainer.hpp>
 
-namespace hedgerow::inline v1 {
-namespace detail {
+namespace hedgerow::inline v1::detail {
 
 /// The objective and the metrics that the settings name.
 template <Backend B>
@@ -156,28 +155,4 @@ class BoosterOn final : public Booster {
   Trainer<B, P> trainer_;
 };
 
-}  // namespace detail
-
-template <class B>
-std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks) {
-  // A rank whose device will not open can tell the others only through the host.
-  DeviceContext<Cpu> host(Cpu::Options{.threads = 1});
-  const Team<Cpu> team(host, ranks.host);
-  std::optional<detail::Goal<B>> goal;
-  std::unique_ptr<DeviceContext<B>> context;
-  team.agree([&] {
-    detail::check_tree_method(settings.tree_method);
-    goal.emplace(settings);
-    context = std::make_unique<DeviceContext<B>>(detail::options_of<B>(settings));
-  });
-  // A trainer knows its metrics only by name, so their parameters are compared here.
-  std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
-  for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(detail::join(name, "=", text));
-  team.agree_on(texts, "parameters");
-  if (settings.tree_method == "approx") {
-    return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);
-  }
-  return std::make_unique<detail::BoosterOn<B, Hist>>(settings, *goal, std::move(context), ranks);
-}
-
-}  // namespace hedgerow::inline v1
+}  // namespace hedgerow::inline v1::detail

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/typed_values.hpp>
+#include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/objective/ranking.hpp>
 

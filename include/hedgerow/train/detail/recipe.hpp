@@ -8,7 +8,7 @@
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/objective/objective.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
-#include <hedgerow/train/parameters.hpp>
+#include <hedgerow/train/options.hpp>
 
 namespace hedgerow::inline v1::detail {
 

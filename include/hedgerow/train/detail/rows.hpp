@@ -10,7 +10,7 @@
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/objective.hpp>
 #include <hedgerow/train/detail/shared_schema.hpp>
-#include <hedgerow/train/parameters.hpp>
+#include <hedgerow/train/options.hpp>
 
 namespace hedgerow::inline v1::detail {
 

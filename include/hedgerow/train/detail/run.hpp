@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/train/binning.hpp>
 #include <hedgerow/train/detail/recipe.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 #include <hedgerow/tree/grower.hpp>
@@ -43,7 +44,7 @@ class Run {
         options_(std::move(options)),
         training_(team(), "train", data, recipe.objective),
         schema_(agree_on_schema(team(), training_.data(), data)),
-        bins_(binning.prepare(team(), training_.data(), schema_, recipe.parameters)),
+        bins_(binning.prepare(TrainingRows<B>(team(), training_.data(), schema_), recipe.parameters)),
         grower_(context(), recipe.parameters, statistic, criterion, team().collective()) {
     team().agree_on({join("outputs=", training_.outputs()), join("channels=", S::channels)}, "parameters");
     team().agree([&] { grower_.prepare(bins_.layout()); });
@@ -132,8 +133,7 @@ class Run {
   Evaluation training_rows() { return evaluation(training_); }
 
  private:
-  using Bins = decltype(std::declval<const P&>().prepare(std::declval<Team<B>>(), std::declval<CheckedData<B>>(),
-                                                         Schema{}, Parameters{}));
+  using Bins = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), Parameters{}));
 
   const Team<B>& team() const { return recipe_.team; }
   DeviceContext<B>& context() const { return team().context(); }

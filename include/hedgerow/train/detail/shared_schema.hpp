@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/data/checked_data.hpp>
+#include <hedgerow/data/detail/checked_data.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/core/ordering.hpp>
+#include <hedgerow/core/detail/ordering.hpp>
 #include <hedgerow/tree/detail/split_search.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/core/keys.hpp>
-#include <hedgerow/core/ordering.hpp>
+#include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/detail/ordering.hpp>
 #include <hedgerow/core/random.hpp>
 #include <hedgerow/tree/nodes.hpp>
 #include <hedgerow/tree/parameters.hpp>

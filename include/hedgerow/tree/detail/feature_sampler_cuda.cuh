@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/feature_sampler.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -12,7 +12,7 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/backend/cpu/vectors.hpp>
+#include <hedgerow/backend/vectors.hpp>
 #include <hedgerow/tree/detail/cell_locks.hpp>
 #include <hedgerow/tree/detail/histogram.hpp>
 #include <hedgerow/tree/detail/joint_codes.hpp>

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/partition.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -9,7 +9,7 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/tree/detail/row_divider.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include <hedgerow/backend/context.hpp>
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/nodes.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/backend/cpu/sift.hpp>
+#include <hedgerow/backend/detail/sift.hpp>
 #include <hedgerow/data/detail/row_index.hpp>
 #include <hedgerow/tree/detail/partition.hpp>
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include <hedgerow/backend/cpu/cpu.hpp>
+#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/tree/detail/screen.hpp>
 
 namespace hedgerow::inline v1::detail {

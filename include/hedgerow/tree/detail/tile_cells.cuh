@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/cuda/cuda.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/histogram.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
-#include <hedgerow/backend/cpu/thread_pool.hpp>
-#include <hedgerow/backend/cuda/memory_pool.cuh>
+#include <hedgerow/backend/detail/memory_pool.cuh>
+#include <hedgerow/backend/detail/thread_pool.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <concepts>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -16,33 +15,10 @@
 
 #include <unistd.h>
 
-#include <hedgerow/backend/cpu/cores.hpp>
+#include <hedgerow/backend/detail/cores.hpp>
 #include <hedgerow/core/errors.hpp>
 
-namespace hedgerow::inline v1 {
-
-/// `run(count, job)` calls `job(worker)` once for each worker in [0, count), where count <= `size()`, and returns when
-/// all have returned. The calls may run together or one after another; they neither throw nor wait for one another.
-template <class E>
-concept Executor = requires(E executor, int count, const std::function<void(int)>& job) {
-  { executor.size() } -> std::convertible_to<int>;
-  executor.run(count, job);
-};
-
-namespace detail {
-
-/// Holds any executor, or none.
-struct AnyExecutor {
-  AnyExecutor() = default;
-
-  template <Executor E>
-  AnyExecutor(E executor) : workers(executor.size()) {
-    run = [held = std::make_shared<E>(std::move(executor))](int count, const auto& job) { held->run(count, job); };
-  }
-
-  int workers = 0;
-  std::function<void(int, const std::function<void(int)>&)> run;
-};
+namespace hedgerow::inline v1::detail {
 
 /// The caller works too, and takes any turn that no other thread has claimed, so a sleeping or descheduled thread
 /// delays nobody. That also lets a forked child, which has no other thread, go on alone.
@@ -139,5 +115,4 @@ class ThreadPool {
   std::unique_ptr<Shared> shared_ = std::make_unique<Shared>();
 };
 
-}  // namespace detail
-}  // namespace hedgerow::inline v1
+}  // namespace hedgerow::inline v1::detail

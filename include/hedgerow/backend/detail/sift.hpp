@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include <hedgerow/backend/cpu/vectors.hpp>
+#include <hedgerow/backend/vectors.hpp>
 
 namespace hedgerow::inline v1::detail {
 

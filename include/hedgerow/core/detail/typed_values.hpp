@@ -2,21 +2,16 @@
 #pragma once
 
 #include <concepts>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/text.hpp>
+#include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/named_values.hpp>
 
-namespace hedgerow::inline v1 {
-
-/// Parameters by their names in XGBoost, with their values as text.
-using NamedValues = std::map<std::string, std::string, std::less<>>;
-
-namespace detail {
+namespace hedgerow::inline v1::detail {
 
 inline std::string_view trimmed(std::string_view text) {
   while (text.starts_with(' ')) text.remove_prefix(1);
@@ -105,7 +100,7 @@ std::string list_text(const std::vector<T>& items) {
   for (const T& item : items) {
     if (text.size() > 1) text += ',';
     if constexpr (std::integral<T> || std::floating_point<T>) {
-      append(text, item);
+      text += join(item);
     } else {
       text += list_text(item);
     }
@@ -134,5 +129,4 @@ class ValueReader {
   std::set<std::string_view> read_;
 };
 
-}  // namespace detail
-}  // namespace hedgerow::inline v1
+}  // namespace hedgerow::inline v1::detail

@@ -11,21 +11,22 @@
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/data/detail/target_columns.hpp>
 #include <hedgerow/data/detail/translation.hpp>
+#include <hedgerow/data/quantile_sketch.hpp>
 
-namespace hedgerow::inline v1 {
+namespace hedgerow::inline v1::detail {
 
-/// What a binning policy is given. Nothing here calls the collective. It borrows the dataset, until `release`.
+/// Nothing here calls the collective. It borrows the dataset, until `release`.
 template <Backend B>
 class CheckedData {
  public:
-  using Visit = std::function<void(const detail::RowBatch&, const InputView& weights)>;
+  using Visit = std::function<void(const RowBatch&, const InputView& weights)>;
 
   /// Blocks.
   CheckedData(DeviceContext<B>& context, const Dataset& data) : context_(&context), data_(&data) {
-    const detail::TargetShape given = detail::TargetShape::of(detail::views_of(data));
+    const TargetShape given = TargetShape::of(views_of(data));
     const bool any_view = std::ranges::any_of(given.parts(), [](const auto& part) { return part.second != 0; });
-    detail::require(!data.batches || (data.features.rows() == 0 && !any_view),
-                    "there are both batches and views: give one or the other");
+    require(!data.batches || (data.features.rows() == 0 && !any_view),
+            "there are both batches and views: give one or the other");
     shape_.entries = 0;
     for_each_source_batch([&](const Batch& batch) { take(batch); });
     targets_.finish();
@@ -40,7 +41,6 @@ class CheckedData {
   Index columns() const { return columns_; }
   bool sparse() const { return shape_.entries.has_value(); }
   Index rows() const { return shape_.rows; }
-  InputView weights() const { return weights_of(0, shape_.rows); }
 
   /// Whether reading the rows again costs no more than the values that are read.
   bool in_place() const {
@@ -48,19 +48,19 @@ class CheckedData {
   }
 
   Targets targets() const { return targets_.targets(); }
-  detail::TargetColumns<B>& target_columns() { return targets_; }
+  TargetColumns<B>& target_columns() { return targets_; }
 
   /// From now on the rows have the schema's features and codes. `own` are the lists that they were coded with. Blocks.
   void read_by(const Schema& schema, const Categories& own) { translation_.emplace(*context_, own, schema); }
 
   /// Reads the rows again, in order. If they are not the same, that is an InputError. Blocks.
   void for_each_batch(const Visit& visit) const {
-    detail::require(data_ != nullptr, "the features have been released");
+    require(data_ != nullptr, "the features have been released");
     Index rows = 0;
     std::uint64_t print = 0;
-    const auto visit_part = [&](Index first, const detail::RowBatch& part) {
-      if (data_->batches) print += detail::fingerprint(*context_, {part, InputView(), rows + first});
-      const auto visit_translated = [&](Index offset, const detail::RowBatch& translated) {
+    const auto visit_part = [&](Index first, const RowBatch& part) {
+      if (data_->batches) print += fingerprint(*context_, {part, InputView(), rows + first});
+      const auto visit_translated = [&](Index offset, const RowBatch& translated) {
         visit(translated, weights_of(rows + first + offset, translated.rows));
       };
       translation_ ? translation_->apply(part, rows + first, visit_translated) : visit_translated(0, part);
@@ -69,20 +69,26 @@ class CheckedData {
     for_each_source_batch([&](const Batch& batch) {
       const Index count = batch.features.rows();
       if (count == 0) return;
-      detail::require(rows + count <= shape_.rows && batch.features.columns() == columns_, changed,
-                      "has more rows or other columns");
+      require(rows + count <= shape_.rows && batch.features.columns() == columns_, changed,
+              "has more rows or other columns");
       detail::for_each_batch(*context_, batch.features, visit_part);
       if (data_->batches) print += targets_fingerprint(batch, rows);
       rows += count;
     });
-    detail::require(rows == shape_.rows, changed, "has ", rows, " rows where it had ", shape_.rows);
-    detail::require(print == fingerprint_, changed, "has other values, or has them in another order");
+    require(rows == shape_.rows, changed, "has ", rows, " rows where it had ", shape_.rows);
+    require(print == fingerprint_, changed, "has other values, or has them in another order");
+  }
+
+  /// Gives a sketch one pass. Its first reads no dense value, so none is fetched.
+  void push_to(QuantileSketch<B>& sketch, Index features, bool first_pass) const {
+    if (first_pass && !sparse()) return sketch.push_batch(RowBatch{rows(), features}, weights_of(0, rows()));
+    for_each_batch([&](const RowBatch& batch, const InputView& weights) { sketch.push_batch(batch, weights); });
   }
 
   /// Blocks.
   BinnedMatrix<B> bin(const BinLayout<B>& layout) const {
     BinnedMatrix<B> matrix(*context_, layout, shape_);
-    for_each_batch([&](const detail::RowBatch& batch, const InputView&) { matrix.append(batch); });
+    for_each_batch([&](const RowBatch& batch, const InputView&) { matrix.append_batch(batch); });
     return matrix;
   }
 
@@ -103,7 +109,7 @@ class CheckedData {
 
   template <class Take>
   void for_each_source_batch(Take take_batch) const {
-    if (!data_->batches) return take_batch(detail::views_of(*data_));
+    if (!data_->batches) return take_batch(views_of(*data_));
     data_->batches([&](const Batch& batch) {
       take_batch(batch);
       context_->synchronize();  // the source may now reuse its memory
@@ -112,29 +118,28 @@ class CheckedData {
 
   void take(const Batch& batch) {
     const Index rows = batch.features.rows(), first = shape_.rows;
-    detail::require(rows >= 0 && batch.features.columns() >= 0, "features cannot be ", rows, " by ",
-                    batch.features.columns());
-    detail::require(rows == 0 || columns_ < 0 || batch.features.columns() == columns_, "the batch from row ", first,
-                    " has ", batch.features.columns(), " features, but those before it have ", columns_);
+    require(rows >= 0 && batch.features.columns() >= 0, "features cannot be ", rows, " by ", batch.features.columns());
+    require(rows == 0 || columns_ < 0 || batch.features.columns() == columns_, "the batch from row ", first, " has ",
+            batch.features.columns(), " features, but those before it have ", columns_);
     targets_.append(batch);
     if (rows == 0) return;
     columns_ = batch.features.columns();
     const auto entries = PageShape::of(batch.features).entries;
     shape_ = {first + rows, entries && shape_.entries ? std::optional(*shape_.entries + *entries) : std::nullopt};
     if (!data_->batches) return;
-    detail::for_each_batch(*context_, batch.features, [&](Index offset, const detail::RowBatch& part) {
-      fingerprint_ += detail::fingerprint(*context_, {part, InputView(), first + offset});
+    detail::for_each_batch(*context_, batch.features, [&](Index offset, const RowBatch& part) {
+      fingerprint_ += fingerprint(*context_, {part, InputView(), first + offset});
     });
     fingerprint_ += targets_fingerprint(batch, first);
   }
 
   std::uint64_t targets_fingerprint(const Batch& batch, Index first_row) const {
-    detail::TargetColumns<B> copy(*context_);
+    TargetColumns<B> copy(*context_);
     copy.append(Batch{batch.features, batch.labels, batch.weights});
     const Targets read = copy.targets();
-    const detail::RowBatch labels{read.rows(), read.labels.columns, false, read.labels};
-    const InputView weights = row_major(read.weights.data(), detail::length(read.weights), 1, B::memory);
-    return 3 * detail::fingerprint(*context_, {labels, weights, first_row});
+    const RowBatch labels{read.rows(), read.labels.columns, false, read.labels};
+    const InputView weights = row_major(read.weights.data(), length(read.weights), 1, B::memory);
+    return 3 * fingerprint(*context_, {labels, weights, first_row});
   }
 
   DeviceContext<B>* context_;
@@ -142,10 +147,10 @@ class CheckedData {
   PageShape shape_;
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
-  detail::TargetColumns<B> targets_{*context_};
-  std::optional<detail::SparseRows<B>> turned_;
-  detail::SparseLines turned_rows_;
-  std::optional<detail::Translation<B>> translation_;
+  TargetColumns<B> targets_{*context_};
+  std::optional<SparseRows<B>> turned_;
+  SparseLines turned_rows_;
+  std::optional<Translation<B>> translation_;
 };
 
-}  // namespace hedgerow::inline v1
+}  // namespace hedgerow::inline v1::detail

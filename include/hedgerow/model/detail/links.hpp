@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/special_functions.hpp>
-#include <hedgerow/core/text.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1::detail {

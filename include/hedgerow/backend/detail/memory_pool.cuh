@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include <hedgerow/backend/cuda/binding.cuh>
+#include <hedgerow/backend/detail/binding.cuh>
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -10,10 +10,10 @@
 #include <cub/device/device_radix_sort.cuh>
 #include <cuda/atomic>
 
-#include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/backend/cuda/launcher.cuh>
-#include <hedgerow/backend/cuda/memory_pool.cuh>
-#include <hedgerow/backend/cuda/uploader.cuh>
+#include <hedgerow/backend/detail/counted_memory.hpp>
+#include <hedgerow/backend/detail/launcher.cuh>
+#include <hedgerow/backend/detail/memory_pool.cuh>
+#include <hedgerow/backend/detail/uploader.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
@@ -45,19 +45,20 @@ inline void check_attributes(const cudaPointerAttributes& found, Memory claimed,
 class Cuda {
  public:
   struct Options {
-    std::optional<int> ordinal = {};                    ///< As in Device.
-    std::optional<cudaStream_t> stream = {};            ///< To borrow for the context's life, instead of creating one.
-    detail::AnyAllocator<cudaStream_t> allocator = {};  ///< Any Allocator. Without one, the context has its own pool.
+    std::optional<int> ordinal = {};          ///< As in Device.
+    std::optional<cudaStream_t> stream = {};  ///< To borrow for the context's life, instead of creating one.
+    std::optional<AnyAllocator<cudaStream_t>> allocator =
+        {};  ///< Any Allocator. Without one, the context has its own pool.
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
   };
 
   static constexpr Memory memory = Memory::device;
 
-  explicit Cuda(Options options)
-      : ordinal_(detail::choose_gpu(options.ordinal)),
-        owns_stream_(!options.stream),
-        allocator_(std::move(options.allocator)) {
+  /// Keep the result while making CUDA calls of your own.
+  [[nodiscard]] auto bind() const { return detail::Binding(driver_, primary_); }
+
+  explicit Cuda(const Options& options) : ordinal_(detail::choose_gpu(options.ordinal)), owns_stream_(!options.stream) {
     const detail::Binding restore(driver_, driver_.current());
     detail::check_cuda(cudaSetDevice(ordinal_), "opening the GPU");
     primary_ = driver_.current();
@@ -74,7 +75,8 @@ class Cuda {
       detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
                       "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
     }
-    if (allocator_.empty()) allocator_ = detail::MemoryPool::on_gpu(ordinal_);
+    allocator_.emplace(options.allocator ? *options.allocator
+                                         : AnyAllocator<cudaStream_t>(detail::MemoryPool::on_gpu(ordinal_)));
     if (owns_stream_)
       detail::check_cuda(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "creating a stream");
     uploader_.emplace(ordinal_, stream_);
@@ -84,7 +86,7 @@ class Cuda {
   ~Cuda() {
     const auto binding = bind();
     uploader_.reset();
-    allocator_ = detail::AnyAllocator<cudaStream_t>();  // it may call CUDA as it ends
+    allocator_.reset();  // it may call CUDA as it ends
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
@@ -93,10 +95,7 @@ class Cuda {
   const cudaDeviceProp& properties() const { return properties_; }
   Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
   std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
-  MemoryUse memory_use() const { return allocator_.use(); }
-
-  /// Keep the result while making CUDA calls of your own.
-  detail::Binding bind() const { return {driver_, primary_}; }
+  MemoryUse memory_use() const { return allocator_->use(); }
 
   void check_placement(const void* data, Memory claimed, std::string_view what) const {
     const auto binding = bind();
@@ -107,12 +106,12 @@ class Cuda {
 
   void* allocate(std::size_t bytes) {
     const auto binding = bind();
-    return allocator_.allocate(bytes, stream_);
+    return allocator_->allocate(bytes, stream_);
   }
 
   void deallocate(void* pointer, std::size_t bytes) {
     const auto binding = bind();
-    allocator_.deallocate(pointer, bytes, stream_);
+    allocator_->deallocate(pointer, bytes, stream_);
   }
 
   void copy(void* to, const void* from, std::size_t bytes) {
@@ -126,6 +125,7 @@ class Cuda {
     detail::check_cuda(cudaStreamSynchronize(stream_), "running kernels");
   }
 
+  /// @cond the library's own
   using Shape = detail::LaunchShape;
 
   template <class... Parameters>
@@ -149,6 +149,7 @@ class Cuda {
                        "sizing a launch");
     return Index{properties_.multiProcessorCount} * detail::greater(each, 1);
   }
+  /// @endcond
 
   template <class Functor>
   void for_each_share(Index count, Index /*grain*/, const Functor& functor) {
@@ -238,7 +239,7 @@ class Cuda {
   detail::Launcher launcher_;
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
-  detail::AnyAllocator<cudaStream_t> allocator_;
+  std::optional<detail::CountedMemory<cudaStream_t>> allocator_;
   std::optional<detail::Uploader> uploader_;
 };
 

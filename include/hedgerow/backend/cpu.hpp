@@ -8,17 +8,19 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
 #include <sys/mman.h>
 
-#include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/backend.hpp>
-#include <hedgerow/backend/cpu/radix_sort.hpp>
-#include <hedgerow/backend/cpu/thread_pool.hpp>
-#include <hedgerow/backend/cpu/vectors.hpp>
+#include <hedgerow/backend/detail/counted_memory.hpp>
+#include <hedgerow/backend/detail/radix_sort.hpp>
+#include <hedgerow/backend/detail/thread_pool.hpp>
+#include <hedgerow/backend/executor.hpp>
+#include <hedgerow/backend/vectors.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -47,26 +49,22 @@ struct HostAllocator {
 class Cpu {
  public:
   struct Options {
-    int threads = 0;                        ///< The size of the context's own pool; 0 is one for each usable core.
-    detail::AnyExecutor executor = {};      ///< Any Executor, to use instead of that pool.
-    detail::AnyAllocator<> allocator = {};  ///< Any Allocator, to use instead of aligned `new`.
-    Vectors vectors = Vectors::avx512;      ///< The widest to use, if the CPU has them. It never changes a result.
+    int threads = 0;                           ///< The size of the context's own pool; 0 is one for each usable core.
+    std::optional<AnyExecutor> executor = {};  ///< Any Executor, to use instead of that pool.
+    std::optional<AnyAllocator<>> allocator = {};  ///< Any Allocator, to use instead of aligned `new`.
+    Vectors vectors = Vectors::avx512;  ///< The widest to use, if the CPU has them. It never changes a result.
   };
 
   static constexpr Memory memory = Memory::host;
 
-  explicit Cpu(Options options)
-      : executor_(std::move(options.executor)),
-        allocator_(std::move(options.allocator)),
+  explicit Cpu(const Options& options)
+      : executor_(executor_of(options)),
+        allocator_(options.allocator.value_or(detail::HostAllocator{})),
         vectors_(std::min(options.vectors, detail::widest_vectors())) {
-    detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
-                    " is out of range: use 1 to 4096, or 0 for every core");
-    if (allocator_.empty()) allocator_ = detail::HostAllocator{};
-    if (!executor_.run) executor_ = detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
-  int workers() const { return executor_.workers; }
+  int workers() const { return executor_.size(); }
   Vectors vectors() const { return vectors_; }
   std::string description() const { return detail::join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
   MemoryUse memory_use() const { return allocator_.use(); }
@@ -151,6 +149,13 @@ class Cpu {
   }
 
  private:
+  static AnyExecutor executor_of(const Options& options) {
+    detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
+                    " is out of range: use 1 to 4096, or 0 for every core");
+    if (options.executor) return *options.executor;
+    return detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
+  }
+
   template <class Run>
   void for_each_range(Index count, Index grain, const Run& run) {
     // Several ranges a worker even out cores of unequal speed.
@@ -178,8 +183,8 @@ class Cpu {
 #endif
   }
 
-  detail::AnyExecutor executor_;
-  detail::AnyAllocator<> allocator_;
+  AnyExecutor executor_;
+  detail::CountedMemory<> allocator_;
   Vectors vectors_;
 };
 

@@ -5,7 +5,7 @@
 #include <cub/block/block_scan.cuh>
 
 #include <hedgerow/backend/backend.hpp>
-#include <hedgerow/backend/cuda/binding.cuh>
+#include <hedgerow/backend/detail/binding.cuh>
 
 namespace hedgerow::inline v1::detail {
 

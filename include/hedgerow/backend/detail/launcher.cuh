@@ -4,7 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
-#include <hedgerow/backend/cuda/kernels.cuh>
+#include <hedgerow/backend/detail/kernels.cuh>
 
 namespace hedgerow::inline v1::detail {
 

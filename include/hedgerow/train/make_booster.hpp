@@ -1,0 +1,36 @@
+// The definition of make_booster, for the one file that compiles it for a backend.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/train/detail/booster_on.hpp>
+
+namespace hedgerow::inline v1 {
+
+template <class B>
+std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks) {
+  // A rank whose device will not open can tell the others only through the host.
+  DeviceContext<Cpu> host(Cpu::Options{.threads = 1});
+  const Team<Cpu> team(host, ranks.host);
+  std::optional<detail::Goal<B>> goal;
+  std::unique_ptr<DeviceContext<B>> context;
+  team.agree([&] {
+    detail::check_tree_method(settings.tree_method);
+    goal.emplace(settings);
+    context = std::make_unique<DeviceContext<B>>(detail::options_of<B>(settings));
+  });
+  // A trainer knows its metrics only by name, so their parameters are compared here.
+  std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
+  for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(detail::join(name, "=", text));
+  team.agree_on(texts, "parameters");
+  if (settings.tree_method == "approx") {
+    return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);
+  }
+  return std::make_unique<detail::BoosterOn<B, Hist>>(settings, *goal, std::move(context), ranks);
+}
+
+}  // namespace hedgerow::inline v1
