@@ -7,6 +7,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 find_package(nlohmann_json 3.11 REQUIRED)
+if(HEDGEROW_CUDA AND CMAKE_CUDA_COMPILER_LOADED)
+  set(HEDGEROW_HAS_CUDA ON)
+endif()
 
 add_library(hedgerow_warnings INTERFACE)
 target_compile_options(hedgerow_warnings INTERFACE

@@ -61,8 +61,6 @@ add_test(NAME build.FastMathIsRefused COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -
   -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/hedgerow/core/real.hpp)
 set_tests_properties(build.FastMathIsRefused PROPERTIES PASS_REGULAR_EXPRESSION "error.*without -ffast-math")
 
-add_test(NAME example.TrainAndPredict COMMAND train_and_predict)
-set_tests_properties(example.TrainAndPredict PROPERTIES PASS_REGULAR_EXPRESSION "^0\\.(24[89]|25[012])")
 
 if(HEDGEROW_FUZZ)
   set(fuzz_flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

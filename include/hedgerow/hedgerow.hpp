@@ -3,6 +3,7 @@
 
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/threads.hpp>
+#include <hedgerow/instances.hpp>
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/importance.hpp>
 #include <hedgerow/model/predictor.hpp>

@@ -1,0 +1,4 @@
+// The one file that compiles them.
+#include "instances.hpp"
+
+HEDGEROW_DEFINE_INSTANCES(Backend);
