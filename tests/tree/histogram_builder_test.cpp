@@ -88,12 +88,16 @@ struct Problem {
     const hr::Buffer quantised(context, values);
     hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * cells());
     hr::HistogramBuilder<B, N> builder(context);
-    for (int use = 0; use < 2; ++use) {  // the first must leave no trace in the builder's scratch
-      builder.clear(histograms.span());
-      builder.add(page.view(), quantised.span(), {rows.data(), nodes.span()}, histograms.span(),
-                  {lists.data(), list_length(), list_length()});
-    }
-    return context.download(histograms.span());
+    const hr::NodeRows of_nodes{rows.data(), nodes.span()};
+    const hr::FeatureLists listed{lists.data(), list_length(), list_length()};
+    builder.clear(histograms.span());
+    builder.add(page.view(), quantised.span(), of_nodes, histograms.span(), listed);
+    const auto added = context.download(histograms.span());
+    // Neither what the histograms held nor the builder's earlier use may leave a trace.
+    context.fill(histograms.span(), hr::Totals<N>{{7}});
+    builder.build(page.view(), quantised.span(), of_nodes, histograms.span(), listed);
+    EXPECT_TRUE(context.download(histograms.span()) == added) << "build differs from clear and add";
+    return added;
   }
 };
 
@@ -122,6 +126,7 @@ TEST_F(Histograms, TunedAndPlainLoopsEqualTheDefinition) {
     for (const int nodes : {1, 7}) expect_all_agree(Problem<2>::random(9001, bins, nodes, -65536, 65536));
   }
   expect_all_agree(Problem<2>::random(3000, {20, 20, 20}, 300, -65536, 65536));
+  expect_all_agree(Problem<2>::random(200, std::vector(70, 20), 300, -65536, 65536));
   expect_all_agree(Problem<2>::random(1, {20}, 1, -65536, 65536));
 }
 

@@ -1,6 +1,7 @@
 // Sums of a statistic for each node, feature and code.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -25,19 +26,26 @@ concept BuildsHistograms =
       builder.subtract(histograms, parents, histograms, histograms);
     };
 
+/// Builds histograms of N channels, as BuildsHistograms describes.
 template <Backend B, int N = GradientAndHessian::channels>
 class HistogramBuilder {
  public:
+  /// The context must outlive it.
   explicit HistogramBuilder(DeviceContext<B>& context, AnyCollective collective = {})
       : team_(context, std::move(collective)), loop_(context) {}
 
-  void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }
+  void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }  ///< Sets every cell to zero.
 
   /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`, which ascend and
   /// have no negative entry, a node's histogram holds only its own features, in `layout.most_codes` cells each.
   void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
            std::span<Totals<N>> histograms, const FeatureLists& lists = {});
 
+  /// The same as `clear` and then `add`, and quicker on a CPU if the histograms are larger than its caches.
+  void build(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
+             std::span<Totals<N>> histograms, const FeatureLists& lists = {});
+
+  /// Collective. Sums each cell over the ranks.
   void merge_ranks(std::span<Totals<N>> histograms) { team_.all_reduce(detail::flatten(histograms), Reduction::sum); }
 
   /// Derives the sibling of each built node from the histogram numbered `parents[node]`, which is exact because the
@@ -52,6 +60,17 @@ class HistogramBuilder {
   }
 
  private:
+  static detail::HistogramWork<N> checked_work(const PageView& page, std::span<const Quantised<N>> values,
+                                               const NodeRows& rows, std::span<Totals<N>> histograms,
+                                               const FeatureLists& lists) {
+    detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
+                    values.size(), " values");
+    const Index cells = detail::histogram_cells(page.layout, lists);
+    detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
+                    " histograms of ", cells, " cells do not make ", histograms.size());
+    return {page, values.data(), rows, histograms.data(), lists};
+  }
+
   Team<B> team_;
   detail::HistogramLoop<B> loop_;
 };
@@ -61,13 +80,19 @@ class HistogramBuilder {
 template <Backend B, int N>
 void HistogramBuilder<B, N>::add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
                                  std::span<Totals<N>> histograms, const FeatureLists& lists) {
-  detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
-                  values.size(), " values");
-  const Index cells = detail::histogram_cells(page.layout, lists);
-  detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
-                  " histograms of ", cells, " cells do not make ", histograms.size());
-  if (page.rows == 0 || histograms.empty()) return;
-  loop_.run(detail::HistogramWork<N>{page, values.data(), rows, histograms.data(), lists});
+  const detail::HistogramWork<N> work = checked_work(page, values, rows, histograms, lists);
+  if (page.rows > 0 && !histograms.empty()) loop_.run(work);
+}
+
+template <Backend B, int N>
+void HistogramBuilder<B, N>::build(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
+                                   std::span<Totals<N>> histograms, const FeatureLists& lists) {
+  if constexpr (std::same_as<B, Cpu>) {
+    const detail::HistogramWork<N> work = checked_work(page, values, rows, histograms, lists);
+    if (loop_.can_clear(work)) return loop_.run(work, /*clears=*/true);
+  }
+  clear(histograms);
+  add(page, values, rows, histograms, lists);
 }
 
 }  // namespace hedgerow::inline v1

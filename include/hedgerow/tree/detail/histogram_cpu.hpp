@@ -14,12 +14,23 @@ template <>
 class HistogramLoop<Cpu> {
  public:
   explicit HistogramLoop(DeviceContext<Cpu>& context)
-      : cpu_(&context.backend()), sparse_(context), pieces_(context), tiles_(context, cpu_->workers()) {
+      : context_(&context),
+        cpu_(&context.backend()),
+        sparse_(context),
+        pieces_(context),
+        tiles_(context, cpu_->workers()) {
     std::memset(tiles_.data(), 0, tiles_.span().size_bytes());
   }
 
+  /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.
   template <int N>
-  void run(const HistogramWork<N>& work) {
+  static bool can_clear(const HistogramWork<N>& work) {
+    return work.page.rows > 0 && !work.page.sparse() && !work.listed() &&
+           work.page.layout.narrow_features > tile_width && !work.rows.segments.empty();
+  }
+
+  template <int N>
+  void run(const HistogramWork<N>& work, bool clears = false) {
     if (work.page.sparse()) return sparse_.run(work, locks_);
     // A part of a row is a tile of one-byte features, or a few others.
     const LayoutView& layout = work.page.layout;
@@ -27,25 +38,30 @@ class HistogramLoop<Cpu> {
     const Index others = work.slots() - narrow, other_width = direct_width(others);
     const Index tiles = divide_up(narrow, tile_width), other_parts = divide_up(others, other_width);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
-    cut_into_pieces(work.rows.segments,
-                    greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted)), pieces_,
-                    stretches(work));
+    const Index piece_rows = greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretches(work));
+    const auto is_one_piece = [&](Index node) { return divide_up(work.rows.segments[node].count, piece_rows) == 1; };
+    for (Index node = 0; clears && node < length(work.rows.segments); ++node) {
+      if (!is_one_piece(node)) context_->fill(std::span<Totals<N>>(work.histogram_of(node), work.cells()), {});
+    }
 
     // A task without a tile takes a whole node, so those start first.
     const Index untiled = length(work.rows.segments) * other_parts;
     cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
       FeatureBins room[tile_width];
-      const auto features_of = [&](Index node, Index first, Index count) {
+      const auto take_features = [&](Index node, Index first, Index count) {
         for (Index slot = 0; slot < count; ++slot) room[slot] = work.feature_in(node, first + slot);
+        for (Index slot = 0; clears && is_one_piece(node) && slot < count; ++slot)
+          std::fill_n(work.histogram_of(node) + room[slot].first_cell, Index{room[slot].codes}, Totals<N>{});
         return std::span<const FeatureBins>(room, count);
       };
       if (task < untiled) {
         const Index node = task / other_parts, first = narrow + task % other_parts * other_width;
-        return add_directly(work, node, features_of(node, first, lesser(work.slots() - first, other_width)));
+        return add_directly(work, node, take_features(node, first, lesser(work.slots() - first, other_width)));
       }
       const Piece piece = pieces_.data()[(task - untiled) / tiles];
       const Index first = (task - untiled) % tiles * tile_width;
-      const auto features = features_of(piece.node, first, lesser(narrow - first, tile_width));
+      const auto features = take_features(piece.node, first, lesser(narrow - first, tile_width));
       CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
       for (int channel = 0; channel < N; channel += 2)
         tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
@@ -88,6 +104,7 @@ class HistogramLoop<Cpu> {
     }
   }
 
+  DeviceContext<Cpu>* context_;
   Cpu* cpu_;
   SparseHistogramLoop sparse_;
   Buffer<Piece, Cpu> pieces_;

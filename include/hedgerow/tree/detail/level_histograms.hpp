@@ -63,11 +63,13 @@ class LevelHistograms {
     const Index from_rows = nodes - length(parents_);
     current_.resize(nodes * node_cells());
     const auto built = current_.span().first(from_rows * node_cells());
-    builder_.clear(built);
+    if (partitioners.empty()) builder_.clear(built);
     for (std::size_t p = 0; p < partitioners.size(); ++p) {
       const PageView& page = columns_.pages()[p];
-      builder_.add(page, values.first(page.rows), partitioners[p].rows().slice(first_node, from_rows), built,
-                   listing_ ? lists : FeatureLists{});
+      const NodeRows rows = partitioners[p].rows().slice(first_node, from_rows);
+      const FeatureLists own = listing_ ? lists : FeatureLists{};
+      p == 0 ? builder_.build(page, values.first(page.rows), rows, built, own)
+             : builder_.add(page, values.first(page.rows), rows, built, own);
       values = values.subspan(page.rows);
     }
     builder_.merge_ranks(built);
