@@ -2,7 +2,7 @@
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
-.PHONY: build demo test test-python bench lint configure
+.PHONY: build demo test test-python bench lint reference configure
 
 build: configure
 	cmake --build --preset release --target hedgerow_command
@@ -23,6 +23,10 @@ bench: configure
 
 lint: configure
 	scripts/lint
+
+reference:
+	@mkdir -p build
+	"$$(scripts/environment linters)/bin/doxygen"
 
 configure:
 	@scripts/setup

@@ -11,15 +11,15 @@
 #define HEDGEROW_DEFINE_INSTANCES(B) HEDGEROW_DETAIL_INSTANCES(template, B)
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HEDGEROW_DETAIL_INSTANCES(KEYWORDS, B)   \
-  KEYWORDS class hedgerow::QuantileSketch<B>;    \
-  KEYWORDS class hedgerow::EllpackPage<B>;       \
-  KEYWORDS class hedgerow::Quantiser<B>;         \
-  KEYWORDS class hedgerow::HistogramBuilder<B>;  \
-  KEYWORDS class hedgerow::SplitEvaluator<B>;    \
-  KEYWORDS class hedgerow::RowPartitioner<B>;    \
-  KEYWORDS class hedgerow::Grower<B>;            \
-  KEYWORDS class hedgerow::Trainer<B>;           \
+#define HEDGEROW_DETAIL_INSTANCES(KEYWORDS, B)           \
+  KEYWORDS class hedgerow::QuantileSketch<B>;            \
+  KEYWORDS class hedgerow::EllpackPage<B>;               \
+  KEYWORDS class hedgerow::Quantiser<B>;                 \
+  KEYWORDS class hedgerow::HistogramBuilder<B>;          \
+  KEYWORDS class hedgerow::SplitEvaluator<B>;            \
+  KEYWORDS class hedgerow::RowPartitioner<B>;            \
+  KEYWORDS class hedgerow::Grower<B>;                    \
+  KEYWORDS class hedgerow::Trainer<B>;                   \
   KEYWORDS class hedgerow::Trainer<B, hedgerow::Approx>; \
   KEYWORDS class hedgerow::Predictor<B>
 // NOLINTEND(bugprone-macro-parentheses)

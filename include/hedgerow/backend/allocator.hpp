@@ -8,6 +8,8 @@
 #include <new>
 #include <utility>
 
+#include <hedgerow/core/config.hpp>
+
 namespace hedgerow::inline v1 {
 
 /// `allocate(bytes)` and `deallocate(pointer, bytes)`; on CUDA each also takes the stream and is ordered on it.
@@ -18,9 +20,10 @@ concept Allocator = requires(A allocator, void* pointer, std::size_t bytes, Stre
   allocator.deallocate(pointer, bytes, stream...);
 };
 
+/// Bytes that a backend has taken from its allocator.
 struct MemoryUse {
-  std::size_t current = 0;
-  std::size_t peak = 0;
+  std::size_t current = 0;  ///< Now.
+  std::size_t peak = 0;     ///< The most at any time.
 };
 
 /// Holds any Allocator; copies share it. `Stream` is nothing on the CPU, and cudaStream_t on CUDA.
@@ -28,12 +31,14 @@ template <class... Stream>
 class AnyAllocator {
  public:
   /// Takes the allocator.
-  template <class A>
-    requires(!std::same_as<A, AnyAllocator> && Allocator<A, Stream...>)
+  template <detail::OtherClassThan<AnyAllocator> A>
   AnyAllocator(A allocator) {
-    const auto held = std::make_shared<A>(std::move(allocator));
-    allocate_ = [held](std::size_t bytes, Stream... stream) { return held->allocate(bytes, stream...); };
-    deallocate_ = [held](void* at, std::size_t bytes, Stream... stream) { held->deallocate(at, bytes, stream...); };
+    static_assert(Allocator<A, Stream...>, "this type is not a hedgerow::Allocator");
+    if constexpr (Allocator<A, Stream...>) {
+      const auto held = std::make_shared<A>(std::move(allocator));
+      allocate_ = [held](std::size_t bytes, Stream... stream) { return held->allocate(bytes, stream...); };
+      deallocate_ = [held](void* at, std::size_t bytes, Stream... stream) { held->deallocate(at, bytes, stream...); };
+    }
   }
 
   /// Gives null for either kind of refusal.

@@ -81,8 +81,11 @@ class DeviceContext {
   DeviceContext(const DeviceContext&) = delete;
   DeviceContext& operator=(const DeviceContext&) = delete;
 
+  ///@{
+  /// For its description, memory use or stream.
   B& backend() { return backend_; }
   operator B&() { return backend_; }
+  ///@}
 
   /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
   [[nodiscard]] auto bind() {
@@ -123,6 +126,7 @@ class DeviceContext {
     return result;
   }
 
+  /// Sets every item, in backend memory.
   template <class T>
   void fill(std::span<T> items, const std::type_identity_t<T>& value) {
     for_each(detail::length(items), detail::Fill<T>{items.data(), value}, 8 * default_grain);
@@ -180,6 +184,7 @@ class Buffer {
   static_assert(std::is_trivially_copyable_v<T>, "a Buffer moves its items as bytes: use a trivially copyable type");
 
  public:
+  /// The context must outlive it.
   explicit Buffer(DeviceContext<B>& context, Index size = 0) : context_(&context) { resize(size); }
 
   /// A copy of host memory. Blocks.
@@ -188,19 +193,23 @@ class Buffer {
     context.synchronize();
   }
 
-  Buffer(Buffer&& other) noexcept : context_(other.context_) { swap(other); }
+  Buffer(Buffer&& other) noexcept : context_(other.context_) { swap(other); }  ///< Leaves the other empty.
+  /// Takes the memory of a buffer that is moved in.
   Buffer& operator=(Buffer other) noexcept {
     swap(other);
     return *this;
   }
   ~Buffer() { release(); }
 
-  Index size() const { return size_; }
-  Index capacity() const { return capacity_; }
+  Index size() const { return size_; }          ///< How many items it has.
+  Index capacity() const { return capacity_; }  ///< How many it has room for.
+  ///@{
+  /// The items, in backend memory.
   T* data() { return data_; }
   const T* data() const { return data_; }
   std::span<T> span() { return {data_, static_cast<std::size_t>(size_)}; }
   std::span<const T> span() const { return {data_, static_cast<std::size_t>(size_)}; }
+  ///@}
 
   /// Keeps the memory if it is large enough. Otherwise the contents are lost.
   void resize(Index size) {
@@ -223,6 +232,7 @@ class Buffer {
     size_ = size;
   }
 
+  /// Exchanges everything, without a copy.
   void swap(Buffer& other) noexcept {
     std::swap(context_, other.context_);
     std::swap(data_, other.data_);

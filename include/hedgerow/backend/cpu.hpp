@@ -48,6 +48,7 @@ struct HostAllocator {
 /// Every primitive has finished when it returns.
 class Cpu {
  public:
+  /// What a CPU context is made with.
   struct Options {
     int threads = 0;                           ///< The size of the context's own pool; 0 is one for each usable core.
     std::optional<AnyExecutor> executor = {};  ///< Any Executor, to use instead of that pool.
@@ -57,6 +58,7 @@ class Cpu {
 
   static constexpr Memory memory = Memory::host;
 
+  /// Starts its threads, unless it is lent an executor.
   explicit Cpu(const Options& options)
       : executor_(executor_of(options)),
         allocator_(options.allocator.value_or(detail::HostAllocator{})),
@@ -64,8 +66,8 @@ class Cpu {
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
-  int workers() const { return executor_.size(); }
-  Vectors vectors() const { return vectors_; }
+  int workers() const { return executor_.size(); }  ///< How many threads may work at once.
+  Vectors vectors() const { return vectors_; }      ///< The widest instructions that it uses.
   std::string description() const { return detail::join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
   MemoryUse memory_use() const { return allocator_.use(); }
 
@@ -74,6 +76,7 @@ class Cpu {
   void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
   void synchronize() {}
 
+  /// @cond the library's own
   /// Calls `run(task, worker)` for each task, in order of starting. No two running calls have the same worker, so a
   /// worker can own scratch memory. The first exception ends the loop, and is raised here once all calls have returned.
   template <class Run>
@@ -91,6 +94,7 @@ class Cpu {
     });
     if (failure) std::rethrow_exception(failure);
   }
+  /// @endcond
 
   template <class Functor>
   void for_each_share(Index count, Index grain, const Functor& functor) {

@@ -5,10 +5,10 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include <cub/device/device_radix_sort.cuh>
-#include <cuda/atomic>
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/launcher.cuh>
@@ -44,6 +44,7 @@ inline void check_attributes(const cudaPointerAttributes& found, Memory claimed,
 /// Each call binds this GPU for its own duration, so any thread may make it and finds its own CUDA state unchanged.
 class Cuda {
  public:
+  /// What a CUDA context is made with.
   struct Options {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< To borrow for the context's life, instead of creating one.
@@ -58,6 +59,7 @@ class Cuda {
   /// Keep the result while making CUDA calls of your own.
   [[nodiscard]] auto bind() const { return detail::Binding(driver_, primary_); }
 
+  /// Opens the GPU. One that is absent is an InputError.
   explicit Cuda(const Options& options) : ordinal_(detail::choose_gpu(options.ordinal)), owns_stream_(!options.stream) {
     const detail::Binding restore(driver_, driver_.current());
     detail::check_cuda(cudaSetDevice(ordinal_), "opening the GPU");
@@ -90,13 +92,14 @@ class Cuda {
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
-  int ordinal() const { return ordinal_; }
-  cudaStream_t stream() const { return stream_; }
-  const cudaDeviceProp& properties() const { return properties_; }
-  Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
+  int ordinal() const { return ordinal_; }                          ///< Of the GPU, among those that the process sees.
+  cudaStream_t stream() const { return stream_; }                   ///< All work is queued on it.
+  const cudaDeviceProp& properties() const { return properties_; }  ///< Of the GPU.
+  Index shared_bytes() const { return shared_bytes_; }              ///< The most that a block may use.
   std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
   MemoryUse memory_use() const { return allocator_->use(); }
 
+  /// Raises an InputError if the pointer is on another GPU, or not in the memory that is claimed.
   void check_placement(const void* data, Memory claimed, std::string_view what) const {
     const auto binding = bind();
     cudaPointerAttributes found{};
@@ -199,28 +202,38 @@ class Cuda {
     if (value_pair.Current() != values.data()) copy(values.data(), value_pair.Current(), values.size_bytes());
   }
 
+  // The host compiler sees these too, and never calls them.
+
   template <class T>
-  HEDGEROW_HOST_DEVICE static T atomic_add(T* at, T value) {
-    return Atomic<T>(*at).fetch_add(value, cuda::memory_order_relaxed);
+  HEDGEROW_HOST_DEVICE static T atomic_add([[maybe_unused]] T* at, T value) {
+#ifdef __CUDA_ARCH__
+    using Bits = Word<std::make_unsigned_t<T>>;
+    value = static_cast<T>(atomicAdd(reinterpret_cast<Bits*>(at), static_cast<Bits>(value)));
+#endif
+    return value;
   }
 
   // A bound seldom moves, and loads of one address run side by side where atomics queue.
 
   template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_min(T* at, T value) {
-    const Atomic<T> cell(*at);
-    if (value < cell.load(cuda::memory_order_relaxed)) cell.fetch_min(value, cuda::memory_order_relaxed);
+  HEDGEROW_HOST_DEVICE static void atomic_min([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+#ifdef __CUDA_ARCH__
+    if (value < detail::load_now(at)) atomicMin(reinterpret_cast<Word<T>*>(at), value);
+#endif
   }
 
   template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_max(T* at, T value) {
-    const Atomic<T> cell(*at);
-    if (value > cell.load(cuda::memory_order_relaxed)) cell.fetch_max(value, cuda::memory_order_relaxed);
+  HEDGEROW_HOST_DEVICE static void atomic_max([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+#ifdef __CUDA_ARCH__
+    if (value > detail::load_now(at)) atomicMax(reinterpret_cast<Word<T>*>(at), value);
+#endif
   }
 
  private:
+  /// CUDA spells 64 bits `long long`.
   template <class T>
-  using Atomic = cuda::atomic_ref<T, cuda::thread_scope_device>;
+  using Word =
+      std::conditional_t<sizeof(T) == 4, T, std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>>;
 
   template <class T>
   using Scratch = detail::Scratch<T, Cuda>;

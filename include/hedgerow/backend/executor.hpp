@@ -6,6 +6,8 @@
 #include <memory>
 #include <utility>
 
+#include <hedgerow/core/config.hpp>
+
 namespace hedgerow::inline v1 {
 
 /// `run(count, job)` calls `job(worker)` once for each worker in [0, count), where count <= `size()`, and returns when
@@ -20,10 +22,13 @@ concept Executor = requires(E executor, int count, const std::function<void(int)
 class AnyExecutor {
  public:
   /// Takes the executor, and asks its size once.
-  template <class E>
-    requires(!std::same_as<E, AnyExecutor> && Executor<E>)
-  AnyExecutor(E executor) : size_(executor.size()) {
-    run_ = [held = std::make_shared<E>(std::move(executor))](int count, const auto& job) { held->run(count, job); };
+  template <detail::OtherClassThan<AnyExecutor> E>
+  AnyExecutor(E executor) {
+    static_assert(Executor<E>, "this type is not a hedgerow::Executor");
+    if constexpr (Executor<E>) {
+      size_ = executor.size();
+      run_ = [held = std::make_shared<E>(std::move(executor))](int count, const auto& job) { held->run(count, job); };
+    }
   }
 
   /// The most jobs of one call.
@@ -33,7 +38,7 @@ class AnyExecutor {
   void run(int count, const std::function<void(int)>& job) const { run_(count, job); }
 
  private:
-  int size_;
+  int size_ = 0;
   std::function<void(int, const std::function<void(int)>&)> run_;
 };
 

@@ -8,38 +8,42 @@
 
 namespace hedgerow::inline v1 {
 
-/// `portable` is whatever the file is compiled for, which on aarch64 includes NEON.
-enum class Vectors { portable, avx2, avx512 };
+/// Sets of vector instructions.
+enum class Vectors {
+  portable,  ///< Whatever the file is compiled for, which on aarch64 includes NEON.
+  avx2,      ///< With BMI2 and FMA.
+  avx512,    ///< Its F, VL, DQ and BW sets.
+};
 
 namespace detail {
 
 // At -O2, g++ vectorises only loops whose length it knows, and leaves inner loops and tests of constants in them.
 #ifdef __clang__
-#define HEDGEROW_VECTOR_LOOP __attribute__((flatten, noinline))
+#define HEDGEROW_DETAIL_LOOP __attribute__((flatten, noinline))
 #else
-#define HEDGEROW_VECTOR_LOOP \
+#define HEDGEROW_DETAIL_LOOP \
   __attribute__((flatten, noinline, optimize("vect-cost-model=dynamic", "unswitch-loops", "peel-loops")))
 #endif
 
 template <class Loop>
-HEDGEROW_VECTOR_LOOP auto run_portably(const Loop& loop) {
+HEDGEROW_DETAIL_LOOP auto run_portably(const Loop& loop) {
   return loop();
 }
 
 #ifdef __x86_64__
 template <class Loop>
-HEDGEROW_VECTOR_LOOP __attribute__((target("avx2,bmi2,fma"))) auto run_with_avx2(const Loop& loop) {
+HEDGEROW_DETAIL_LOOP __attribute__((target("avx2,bmi2,fma"))) auto run_with_avx2(const Loop& loop) {
   return loop();
 }
 
 template <class Loop>
-HEDGEROW_VECTOR_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi2,fma"))) auto run_with_avx512(
+HEDGEROW_DETAIL_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,bmi2,fma"))) auto run_with_avx512(
     const Loop& loop) {
   return loop();
 }
 #endif
 
-#undef HEDGEROW_VECTOR_LOOP
+#undef HEDGEROW_DETAIL_LOOP
 
 inline Vectors widest_vectors() {
 #ifdef __x86_64__

@@ -16,13 +16,20 @@
 
 namespace hedgerow::inline v1 {
 
-enum class Reduction { sum, min, max };
+/// How an all-reduce combines numbers.
+enum class Reduction {
+  sum,  ///< Their total.
+  min,  ///< The least.
+  max,  ///< The greatest.
+};
 
+/// What a trainer must know to call a collective.
 struct CollectiveTraits {
   Memory memory = Memory::host;  ///< Where its buffers must be.
   bool stream_ordered = false;   ///< Whether calls are queued on the context's stream, rather than done on return.
 };
 
+/// What the transports have in common.
 struct CollectiveOptions {
   std::chrono::milliseconds timeout = std::chrono::minutes(5);  ///< How long a call waits for the other ranks.
 };
@@ -69,6 +76,7 @@ inline void check_gather(std::span<const std::byte> mine, std::span<std::byte> a
 
 }  // namespace detail
 
+/// The collective of a rank that is alone.
 struct SingleRank {
   CollectiveTraits traits() const { return {}; }
   int rank() const { return 0; }
@@ -84,9 +92,13 @@ class AnyCollective {
  public:
   AnyCollective() : AnyCollective(SingleRank{}) {}
 
-  template <class C>
-    requires(!std::same_as<C, AnyCollective> && Collective<C>)
-  AnyCollective(C collective) : held_(std::make_shared<Holder<C>>(std::move(collective))) {}
+  /// Holds a SingleRank.
+  /// Takes the collective.
+  template <detail::OtherClassThan<AnyCollective> C>
+  AnyCollective(C collective) {
+    static_assert(Collective<C>, "this type is not a hedgerow::Collective");
+    if constexpr (Collective<C>) held_ = std::make_shared<Holder<C>>(std::move(collective));
+  }
 
   CollectiveTraits traits() const { return held_->traits(); }
   int rank() const { return held_->rank(); }

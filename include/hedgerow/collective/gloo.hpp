@@ -41,8 +41,9 @@ class GatheringStore {
   /// Collective: gives every rank's text, which may hold any bytes.
   using Gather = std::function<std::vector<std::string>(const std::string& mine)>;
 
-  explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}
+  explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}  ///< Makes no call yet.
 
+  /// Collective.
   void set(const std::string& key, const std::string& value) {
     for (const std::string& entry : gather_(detail::join(key, "\n", value))) {
       const std::size_t end = entry.find('\n');
@@ -50,6 +51,7 @@ class GatheringStore {
     }
   }
 
+  /// Gives nothing if no rank has set the key.
   std::optional<std::string> get(const std::string& key) const {
     return values_.contains(key) ? std::optional(values_.at(key)) : std::nullopt;
   }
@@ -59,11 +61,12 @@ class GatheringStore {
   std::map<std::string, std::string> values_;
 };
 
+/// A rank's place in its group.
 struct GlooOptions {
-  int rank = 0;
-  int size = 1;
+  int rank = 0;              ///< From 0.
+  int size = 1;              ///< The number of ranks.
   std::string address = {};  ///< This rank's host name or IP address, on which it listens. There is no default.
-  std::chrono::milliseconds timeout = CollectiveOptions{}.timeout;
+  std::chrono::milliseconds timeout = CollectiveOptions{}.timeout;  ///< As in CollectiveOptions.
 };
 
 namespace detail {

@@ -57,6 +57,7 @@ class Nccl {
     communicator_->borrow(communicator);
   }
 
+  /// For one rank to make, and to give to all.
   static ncclUniqueId unique_id() {
     ncclUniqueId id{};
     const ncclResult_t result = ncclGetUniqueId(&id);
@@ -95,6 +96,7 @@ class Nccl {
 
   /// The peers see a closed connection or a timeout. The reason stays on this rank.
   void abort(std::string_view reason) { communicator_->abort(detail::join("rank ", rank_, " aborted: ", reason)); }
+  /// Whether it has failed, and so has freed its communicator.
   bool aborted() const { return !communicator_->failure().empty(); }
 
  private:

@@ -14,6 +14,7 @@ namespace hedgerow::inline v1 {
 template <Backend B>
 class Staged {
  public:
+  /// `host` must be a collective of host memory.
   Staged(B& backend, AnyCollective host) : backend_(&backend), host_(std::move(host)) {
     detail::require(host_.traits().memory == Memory::host, "only a host collective can be staged");
   }

@@ -52,6 +52,7 @@ inline std::vector<std::string> unpack_texts(const std::int64_t* words) {
 template <Backend B>
 class Team {
  public:
+  /// A host collective is staged for a context on a device.
   explicit Team(DeviceContext<B>& context, AnyCollective collective = {})
       : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
     detail::require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
@@ -59,9 +60,9 @@ class Team {
     if (!alone() && collective_.traits().memory != B::memory) for_backend_ = Staged<B>(context, collective_);
   }
 
-  DeviceContext<B>& context() const { return *context_; }
-  const AnyCollective& collective() const { return collective_; }
-  bool alone() const { return collective_.size() == 1; }
+  DeviceContext<B>& context() const { return *context_; }          ///< This rank's.
+  const AnyCollective& collective() const { return collective_; }  ///< As it was given.
+  bool alone() const { return collective_.size() == 1; }           ///< Whether there is only one rank.
 
   /// Reduces numbers that lie in the backend's memory or the host's, copying if the collective needs the other.
   /// It may only be queued: once the results have been waited for, `confirm` says that they are sound.

@@ -15,6 +15,7 @@
 
 namespace hedgerow::inline v1 {
 
+/// A host collective for threads of one process.
 class ThreadRank {
  public:
   /// The ranks of a new group. Give each to its own thread, with its own context.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
     defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
@@ -18,6 +19,7 @@
 
 namespace hedgerow::inline v1 {
 
+/// Of the library. All ranks must have the same.
 inline constexpr std::string_view version = "0.1.0";
 
 /// Every size and offset.
@@ -53,6 +55,11 @@ HEDGEROW_HOST_DEVICE Index first_where(Index begin, Index end, Predicate holds) 
   }
   return begin;
 }
+
+/// What a wrapper such as AnyObjective accepts. It then asserts its concept, so that a wrong policy gets one error that
+/// names what it lacks, and not a list of constructors.
+template <class T, class Wrapper>
+concept OtherClassThan = std::is_class_v<T> && !std::is_base_of_v<Wrapper, T>;
 
 template <class Container>
 HEDGEROW_HOST_DEVICE constexpr Index length(const Container& container) {

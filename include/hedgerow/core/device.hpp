@@ -10,10 +10,15 @@
 
 namespace hedgerow::inline v1 {
 
+/// Where to work.
 struct Device {
-  enum class Kind { cpu, cuda };
+  /// The backends.
+  enum class Kind {
+    cpu,   ///< Cpu.
+    cuda,  ///< Cuda.
+  };
 
-  Kind kind = Kind::cpu;
+  Kind kind = Kind::cpu;            ///< Which backend.
   std::optional<int> ordinal = {};  ///< Without one, the only visible GPU, else the launcher's choice, else 0.
 
   /// Reads `cpu`, `cuda` or `cuda:N`, in any letter case, with `gpu` for `cuda`.
@@ -30,6 +35,7 @@ struct Device {
     throw InputError(detail::join("device='", text, "' is not a device: write cpu, cuda or cuda:N with N from 0"));
   }
 
+  /// As `parse` reads it.
   std::string name() const { return kind == Kind::cpu ? "cpu" : ordinal ? detail::join("cuda:", *ordinal) : "cuda"; }
 
   bool operator==(const Device&) const = default;

@@ -21,6 +21,7 @@ class FixedPoint {
     return FixedPoint(detail::lesser(headroom(mean, 16), headroom(largest, 30)));
   }
 
+  /// To the nearest integer at this scale, with ties to even.
   HEDGEROW_HOST_DEVICE std::int32_t round(Real value) const { return detail::round_to_integer(value * scale_); }
 
   /// For weights: a positive value never rounds to zero, so a sum is zero only where there are no rows.
@@ -29,8 +30,9 @@ class FixedPoint {
     return rounded + static_cast<std::int32_t>((rounded == 0) & (value > 0));
   }
 
+  /// The value of a sum of rounded ones.
   HEDGEROW_HOST_DEVICE Real to_real(std::int64_t sum) const { return Real(static_cast<double>(sum)) * unit_; }
-  HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }
+  HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }  ///< The value of 1.
 
   bool operator==(const FixedPoint&) const = default;
 

@@ -21,11 +21,13 @@ HEDGEROW_HOST_DEVICE inline std::uint64_t scramble(std::uint64_t word) {
 /// independent, so the order and place in which they are drawn leave no trace.
 class RandomKey {
  public:
+  /// The root of all draws for a seed.
   HEDGEROW_HOST_DEVICE explicit RandomKey(std::uint64_t seed = 0) : bits_(detail::scramble(seed + step)) {}
 
+  /// The key for a part of this one's purpose, such as a round or a row.
   HEDGEROW_HOST_DEVICE RandomKey operator[](std::uint64_t part) const { return RandomKey(bits_ + part * step); }
 
-  HEDGEROW_HOST_DEVICE std::uint64_t bits() const { return bits_; }
+  HEDGEROW_HOST_DEVICE std::uint64_t bits() const { return bits_; }  ///< All 64 are uniform.
 
   /// Above 0 and below 1.
   HEDGEROW_HOST_DEVICE Real uniform() const { return (Real(static_cast<double>(bits_ >> 12)) + 0.5) * 0x1p-52; }

@@ -9,18 +9,29 @@
 
 namespace hedgerow::inline v1 {
 
-enum class Memory { host, device };
+/// Where a view points.
+enum class Memory {
+  host,    ///< The CPU's.
+  device,  ///< The context's GPU's.
+};
 
 /// A matrix with any strides, which count elements and may be negative.
 template <class T>
 struct MatrixView {
-  T* data = nullptr;
+  T* data = nullptr;  ///< Row 0 of column 0.
+  ///@{
+  /// Its shape.
   Index rows = 0;
   Index columns = 0;
+  ///@}
+  ///@{
+  /// Elements from one row, or column, to the next.
   Index row_stride = 0;
   Index column_stride = 0;
-  Memory memory = Memory::host;
+  ///@}
+  Memory memory = Memory::host;  ///< Where the data is.
 
+  /// One cell. Nothing is checked.
   HEDGEROW_HOST_DEVICE T& operator()(Index row, Index column) const {
     return data[row * row_stride + column * column_stride];
   }
@@ -30,17 +41,20 @@ struct MatrixView {
     return {data + first * row_stride, count, columns, row_stride, column_stride, memory};
   }
 
+  /// The same view, for reading only.
   template <std::same_as<const T> Constant>
   HEDGEROW_HOST_DEVICE operator MatrixView<Constant>() const {
     return {data, rows, columns, row_stride, column_stride, memory};
   }
 };
 
+/// A view of rows that follow one another.
 template <class T>
 MatrixView<T> row_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
   return {data, rows, columns, columns, 1, memory};
 }
 
+/// A view of columns that follow one another.
 template <class T>
 MatrixView<T> column_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
   return {data, rows, columns, 1, rows, memory};
@@ -57,6 +71,7 @@ class InputView {
  public:
   InputView() = default;
 
+  /// A matrix in either memory.
   template <detail::InputElement T>
   InputView(MatrixView<T> view)
       : data_(view.data),
@@ -72,26 +87,18 @@ class InputView {
     requires detail::InputElement<typename Column::value_type> && std::ranges::contiguous_range<const Column>
   InputView(const Column& column) : InputView(row_major(column.data(), static_cast<Index>(column.size()), 1)) {}
 
+  ///@{
+  /// Its shape.
   HEDGEROW_HOST_DEVICE Index rows() const { return rows_; }
   HEDGEROW_HOST_DEVICE Index columns() const { return columns_; }
-  HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }
-  Memory memory() const { return memory_; }
-  HEDGEROW_HOST_DEVICE const void* data() const { return data_; }
+  ///@}
+  HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }  ///< Whether it has no cells.
+  Memory memory() const { return memory_; }                                        ///< Where the data is.
 
-  /// Whether the cells are floats with no gaps, row after row.
-  HEDGEROW_HOST_DEVICE bool packed() const {
-    return !doubles_ && row_stride_ == columns_ && (column_stride_ == 1 || columns_ == 1);
-  }
-
+  /// One cell. Nothing is checked.
   HEDGEROW_HOST_DEVICE float operator()(Index row, Index column = 0) const {
     const Index at = row * row_stride_ + column * column_stride_;
     return doubles_ ? static_cast<float>(static_cast<const double*>(data_)[at]) : static_cast<const float*>(data_)[at];
-  }
-
-  /// Asks a CPU to fetch a cell that will soon be read.
-  void prefetch(Index row, Index column) const {
-    const auto element_bytes = static_cast<Index>(doubles_ ? sizeof(double) : sizeof(float));
-    __builtin_prefetch(static_cast<const char*>(data_) + (row * row_stride_ + column * column_stride_) * element_bytes);
   }
 
   /// The rows [first, first + count).
@@ -102,6 +109,21 @@ class InputView {
     part.rows_ = count;
     return part;
   }
+
+  /// @cond the library's own
+  HEDGEROW_HOST_DEVICE const void* data() const { return data_; }
+
+  /// Whether the cells are floats with no gaps, row after row.
+  HEDGEROW_HOST_DEVICE bool packed() const {
+    return !doubles_ && row_stride_ == columns_ && (column_stride_ == 1 || columns_ == 1);
+  }
+
+  /// Asks a CPU to fetch a cell that will soon be read.
+  void prefetch(Index row, Index column) const {
+    const auto element_bytes = static_cast<Index>(doubles_ ? sizeof(double) : sizeof(float));
+    __builtin_prefetch(static_cast<const char*>(data_) + (row * row_stride_ + column * column_stride_) * element_bytes);
+  }
+  /// @endcond
 
  private:
   const void* data_ = nullptr;

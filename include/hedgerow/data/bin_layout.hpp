@@ -13,15 +13,21 @@
 
 namespace hedgerow::inline v1 {
 
+/// A feature's codes, and their place in a histogram.
 struct alignas(16) FeatureBins {
   Index first_cell = 0;          ///< A histogram's cell for code c is first_cell + c.
   std::int32_t codes : 31 = 0;   ///< The number of bins, plus one for missing values.
   bool categorical : 1 = false;  ///< Then a category's code here is one more than its code in the data.
-  std::int32_t offset = 0;       ///< In bytes from the start of a dense row.
+
+  /// @cond the library's own
+  std::int32_t offset = 0;  ///< In bytes from the start of a dense row.
 
   /// Whether a code takes two bytes.
   HEDGEROW_HOST_DEVICE bool wide() const { return codes > 256; }
+  /// @endcond
 };
+
+namespace detail {
 
 /// A categorical feature, and its place among the categories of all of them.
 struct CategoricalFeature {
@@ -29,19 +35,36 @@ struct CategoricalFeature {
   Index first_category = 0;
 };
 
-/// Each feature has the width that its own bins need. A row holds the one-byte features first.
+}  // namespace detail
+
+/// The features of a page, for a functor to read.
 struct LayoutView {
-  std::span<const FeatureBins> features;
+  std::span<const FeatureBins> features;  ///< Of each feature.
+  Index cells = 0;                        ///< In one node's histogram.
+  Index most_codes = 0;                   ///< Of any feature.
+  Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
+
+  /// 0 for a missing value.
+  HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
+    const float values[1] = {value};
+    unsigned codes[1];
+    find_codes(values, feature, codes);
+    return codes[0];
+  }
+
+  /// The threshold that sends the present values with codes up to `code` to the left.
+  HEDGEROW_HOST_DEVICE float threshold_after(int code, const FeatureBins& feature) const {
+    return detail::value_of(cuts[feature.first_cell + code + 1]);
+  }
+
+  /// @cond the library's own
+  // Each feature has the width that its own bins need. A row holds the one-byte features first.
   std::span<const FeatureBins> stored;  ///< Those that have codes, in the order of a row.
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
   Index row_bytes = 0;
-  Index cells = 0;       ///< In one node's histogram.
-  Index most_codes = 0;  ///< Of any feature.
-
-  std::span<const CategoricalFeature> categorical;
+  std::span<const detail::CategoricalFeature> categorical;
   Index categories = 0;
-  Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
 
   /// Where a categorical feature's categories begin among those of all features.
   HEDGEROW_HOST_DEVICE Index first_category(Index feature) const {
@@ -55,13 +78,6 @@ struct LayoutView {
                                             unsigned range) const {
     const detail::Key* middle = cuts + feature.first_cell + range / 2;
     return code + (range / 2 & (0U - static_cast<unsigned>(middle[code] <= key)));
-  }
-
-  HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
-    const float values[1] = {value};
-    unsigned codes[1];
-    find_codes(values, feature, codes);
-    return codes[0];
   }
 
   /// Bins several values of a feature at once. Each step of a search waits for a load, so they go side by side.
@@ -78,11 +94,7 @@ struct LayoutView {
     }
     for (int i = 0; i < Count; ++i) codes[i] *= static_cast<unsigned>(!detail::is_missing(values[i]));
   }
-
-  /// The threshold that sends the present values with codes up to `code` to the left.
-  HEDGEROW_HOST_DEVICE float threshold_after(int code, const FeatureBins& feature) const {
-    return detail::value_of(cuts[feature.first_cell + code + 1]);
-  }
+  /// @endcond
 };
 
 namespace detail {
@@ -140,7 +152,7 @@ class BinLayout {
       for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
     }
     const std::vector<FeatureBins> stored = detail::arrange(features, view_);
-    const std::vector<CategoricalFeature> categorical = detail::list_categorical(features, view_);
+    const std::vector<detail::CategoricalFeature> categorical = detail::list_categorical(features, view_);
     storage_ = std::make_shared<const Storage>(Storage{Buffer(context, features), Buffer(context, stored),
                                                        Buffer(context, keys), Buffer(context, categorical), features,
                                                        std::move(feature_names)});
@@ -150,17 +162,19 @@ class BinLayout {
     view_.categorical = storage_->categorical.span();
   }
 
-  const LayoutView& view() const { return view_; }
+  const LayoutView& view() const { return view_; }  ///< Its pointers are to backend memory.
 
   /// The view's features, in host memory.
   std::span<const FeatureBins> features() const { return storage_->features_on_host; }
+
+  /// A feature in words, for a message.
   std::string describe(Index feature) const { return detail::describe_feature(feature, storage_->names); }
 
  private:
   struct Storage {
     Buffer<FeatureBins, B> features, stored;
     Buffer<detail::Key, B> keys;
-    Buffer<CategoricalFeature, B> categorical;
+    Buffer<detail::CategoricalFeature, B> categorical;
     std::vector<FeatureBins> features_on_host;
     std::vector<std::string> names;
   };

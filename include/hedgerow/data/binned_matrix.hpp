@@ -57,9 +57,9 @@ class BinnedMatrix {
     for (EllpackPage<B>& page : pages_) page.keep_columns_within(row_bytes);
   }
 
-  Index rows() const { return rows_; }
-  const BinLayout<B>& layout() const { return layout_; }
-  std::span<const EllpackPage<B>> pages() const { return pages_; }
+  Index rows() const { return rows_; }                              ///< That it was made for.
+  const BinLayout<B>& layout() const { return layout_; }            ///< Of every page.
+  std::span<const EllpackPage<B>> pages() const { return pages_; }  ///< In the order of their rows.
 
  private:
   friend class detail::CheckedData<B>;

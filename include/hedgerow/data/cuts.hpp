@@ -16,8 +16,8 @@ namespace hedgerow::inline v1 {
 /// the missing values from all others with a finite threshold.
 class Cuts {
  public:
-  static constexpr int most_bins = 65535;
-  static constexpr Index most_features = Index{1} << 29;
+  static constexpr int most_bins = 65535;                 ///< Of one feature.
+  static constexpr Index most_features = Index{1} << 29;  ///< Of a table.
 
   /// Appends a feature, given the cuts after its first.
   void add_feature(std::span<const float> cuts) {
@@ -42,11 +42,12 @@ class Cuts {
     end_feature(true);
   }
 
+  /// Whether the feature was added by `add_categories`.
   bool categorical(Index feature) const { return categorical_[feature]; }
 
-  Index features() const { return detail::length(offsets_) - 1; }
+  Index features() const { return detail::length(offsets_) - 1; }  ///< How many have been added.
 
-  Index total_bins() const { return offsets_.back(); }
+  Index total_bins() const { return offsets_.back(); }  ///< Of all features, without their codes for missing values.
 
   /// The lowest value of each of the feature's bins.
   std::span<const float> operator[](Index feature) const {

@@ -14,20 +14,21 @@ namespace hedgerow::inline v1 {
 /// An integer of 32 or 64 bits for each row, with no gaps between them.
 struct IdView {
   IdView() = default;
+  /// In either memory.
   IdView(IndexView first, Index count, Memory place = Memory::host) : ids(first), rows(count), memory(place) {}
 
   /// In host memory, such as a std::vector.
   template <std::ranges::contiguous_range Column>
   IdView(const Column& column) : IdView(std::ranges::data(column), detail::length(column)) {}
 
-  IndexView ids = {};
-  Index rows = 0;
-  Memory memory = Memory::host;
+  IndexView ids = {};            ///< The first.
+  Index rows = 0;                ///< How many there are.
+  Memory memory = Memory::host;  ///< Where they are.
 };
 
 /// Some consecutive rows. Each view may be in either memory, and all after the labels may be empty.
 struct Batch {
-  Features features = {};
+  Features features = {};       ///< In any form.
   InputView labels = {};        ///< A column for each target.
   InputView weights = {};       ///< One column. A row of weight zero affects nothing.
   InputView upper_labels = {};  ///< For survival:aft, the end of the interval that begins at the label, or infinity.
@@ -42,6 +43,8 @@ using BatchSource = std::function<void(const std::function<void(const Batch&)>&)
 
 /// One rank's rows: either the views, as in a Batch, or `batches`.
 struct Dataset {
+  ///@{
+  /// As in a Batch.
   Features features = {};
   InputView labels = {};
   InputView weights = {};
@@ -49,9 +52,10 @@ struct Dataset {
   InputView base_margin = {};
   IdView groups = {};
   IdView row_ids = {};
-  std::vector<std::string> feature_names = {};
-  Categories categories = {};  ///< The values of a categorical feature are codes into its list.
-  BatchSource batches = {};
+  ///@}
+  std::vector<std::string> feature_names = {};  ///< One for each feature, or none. They are kept in the model.
+  Categories categories = {};                   ///< The values of a categorical feature are codes into its list.
+  BatchSource batches = {};                     ///< Instead of the views, for rows that are never held whole.
 };
 
 namespace detail {

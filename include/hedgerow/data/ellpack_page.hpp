@@ -18,12 +18,14 @@ concept Page = requires(const P page) {
   { page.view() } -> std::same_as<PageView>;
 };
 
+/// What a page must have room for.
 struct PageShape {
-  Index rows = 0;
+  Index rows = 0;  ///< Exactly how many will be appended.
   /// The number of stored values to make room for, if the rows are sparse. The layout is then sparse too, unless the
   /// dense one would be smaller.
   std::optional<Index> entries = {};
 
+  /// For all of these features.
   static PageShape of(const Features& features) {
     if (!features.sparse()) return {features.rows()};
     return {features.rows(), features.sparse()->values.rows()};
@@ -33,6 +35,7 @@ struct PageShape {
 template <Backend B>
 class BinnedMatrix;
 
+/// Rows as bin codes: dense, at one or two bytes a cell, or sparse.
 template <Backend B>
 class EllpackPage {
  public:
@@ -75,11 +78,12 @@ class EllpackPage {
     copy_to_columns(0, filled_);
   }
 
-  Index rows() const { return rows_; }
+  Index rows() const { return rows_; }  ///< That it was made for.
 
   /// How many rows are still to be appended.
   Index room() const { return rows_ - filled_; }
 
+  /// An InputError until all its rows are appended.
   PageView view() const {
     detail::require(room() == 0, "the page has only ", filled_, " of its ", rows_, " rows: append the rest");
     return unchecked_view();

@@ -15,16 +15,20 @@ namespace hedgerow::inline v1 {
 class IndexView {
  public:
   IndexView() = default;
-  IndexView(const void* data, bool wide) : data_(data), wide_(wide) {}
+  IndexView(const void* data, bool wide) : data_(data), wide_(wide) {}  ///< Of 64 bits if `wide`, and otherwise 32.
 
+  /// Of the pointer's width.
   template <std::signed_integral I>
     requires(sizeof(I) == 4 || sizeof(I) == 8)
   IndexView(const I* data) : IndexView(data, sizeof(I) == 8) {}
 
+  /// @cond the library's own
   IndexView from(Index first) const { return {static_cast<const char*>(data_) + first * (wide_ ? 8 : 4), wide_}; }
   const void* data() const { return data_; }
   bool wide() const { return wide_; }
+  /// @endcond
 
+  /// One index. Nothing is checked.
   HEDGEROW_HOST_DEVICE Index operator[](Index at) const {
     return wide_ ? static_cast<const std::int64_t*>(data_)[at] : static_cast<const std::int32_t*>(data_)[at];
   }
@@ -37,41 +41,59 @@ class IndexView {
 /// CSR or CSC, as SciPy and cuSPARSE lay them out. An absent entry is missing, and so is a stored NaN; a stored zero is
 /// a value. Indices may be in any order, but none may come twice in its row or column.
 struct SparseView {
+  ///@{
+  /// Its shape.
   Index rows = 0;
   Index columns = 0;
+  ///@}
   IndexView offsets = {};  ///< One for each row, or for each column of a CSC matrix, and one more.
-  IndexView indices = {};
-  InputView values = {};  ///< One contiguous column, with a row for each index. The indices are in the same memory.
-  bool by_column = false;
+  IndexView indices = {};  ///< The column of each entry, or its row in a CSC matrix.
+  InputView values = {};   ///< One contiguous column, with a row for each index. The indices are in the same memory.
+  bool by_column = false;  ///< Whether it is CSC.
   /// A promise that this is CSR whose indices are in range and ascend in each row. It saves the check of a matrix in
   /// the backend's memory, for which a GPU must be waited for.
   bool trusted = false;
 };
 
+/// A view of compressed sparse rows.
 template <detail::InputElement T>
 SparseView csr(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
                Memory memory = Memory::host) {
   return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), false};
 }
 
+/// A view of compressed sparse columns.
 template <detail::InputElement T>
 SparseView csc(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
                Memory memory = Memory::host) {
   return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), true};
 }
 
-/// `bit` is Arrow's packed boolean. cuDF's is `uint8`.
-enum class Element { bit, int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64 };
+/// The type of a column's values.
+enum class Element {
+  bit,      ///< Arrow's packed boolean. cuDF's is `uint8`.
+  int8,     ///< Signed, of 8 bits.
+  uint8,    ///< Unsigned, of 8 bits.
+  int16,    ///< Signed, of 16 bits.
+  uint16,   ///< Unsigned, of 16 bits.
+  int32,    ///< Signed, of 32 bits.
+  uint32,   ///< Unsigned, of 32 bits.
+  int64,    ///< Signed, of 64 bits.
+  uint64,   ///< Unsigned, of 64 bits.
+  float32,  ///< A float.
+  float64,  ///< A double.
+};
 
 /// One column, as Arrow and cuDF lay it out. Values are read as the nearest float.
 struct ColumnView {
-  const void* data = nullptr;
-  Element element = Element::float32;
+  const void* data = nullptr;          ///< The values.
+  Element element = Element::float32;  ///< Their type.
   const void* validity = nullptr;  ///< A bit for each row, lowest first, and 0 where it is missing. Null if none is.
   Index offset = 0;                ///< The place of row 0 in both arrays.
   Index stride = 1;                ///< Elements from one place of `data` to the next, as in a column of a matrix.
 };
 
+/// A column whose Element is that of the pointer.
 template <class T>
   requires std::integral<T> || detail::InputElement<T>
 ColumnView column_of(const T* data, const void* validity = nullptr, Index offset = 0) {
@@ -81,32 +103,42 @@ ColumnView column_of(const T* data, const void* validity = nullptr, Index offset
   return {data, std::integral<T> ? integer : size == 4 ? Element::float32 : Element::float64, validity, offset};
 }
 
+/// A table whose columns each have their own type and place.
 struct ColumnarView {
-  Index rows = 0;
-  std::vector<ColumnView> columns = {};
-  Memory memory = Memory::host;
+  Index rows = 0;                        ///< Of every column.
+  std::vector<ColumnView> columns = {};  ///< One for each feature.
+  Memory memory = Memory::host;          ///< Where all of them are.
 };
 
 /// Any of the three. The same table gives the same model in each.
 class Features {
  public:
   Features() = default;
+  ///@{
+  /// From each form. A dense one is anything that makes an InputView.
   Features(const SparseView& view) : form_(Form::sparse), sparse_(view) {}
   Features(ColumnarView view) : form_(Form::columnar), columnar_(std::move(view)) {}
 
   template <std::convertible_to<InputView> Dense>
   Features(const Dense& view) : dense_(view) {}
+  ///@}
 
+  ///@{
+  /// Its shape.
   Index rows() const { return dense() ? dense_.rows() : sparse() ? sparse_.rows : columnar_.rows; }
   Index columns() const {
     return dense() ? dense_.columns() : sparse() ? sparse_.columns : detail::length(columnar_.columns);
   }
+  ///@}
+  /// Where the data is.
   Memory memory() const { return dense() ? dense_.memory() : sparse() ? sparse_.values.memory() : columnar_.memory; }
 
-  // Each is null unless the features have that form.
+  ///@{
+  /// Null unless the features have that form.
   const InputView* dense() const { return form_ == Form::dense ? &dense_ : nullptr; }
   const SparseView* sparse() const { return form_ == Form::sparse ? &sparse_ : nullptr; }
   const ColumnarView* columnar() const { return form_ == Form::columnar ? &columnar_ : nullptr; }
+  ///@}
 
  private:
   // nvcc 12.2 cannot compile a std::variant that holds a vector.

@@ -6,6 +6,7 @@
 #include <hedgerow/data/bin_layout.hpp>
 
 namespace hedgerow::inline v1 {
+namespace detail {
 
 /// One feature's codes in a dense page. Two-byte codes are stored low byte first.
 struct CodeColumn {
@@ -19,10 +20,29 @@ struct CodeColumn {
   }
 };
 
-struct PageView {
-  LayoutView layout;
-  Index rows = 0;
+}  // namespace detail
 
+/// A page for a functor to read. Its pointers are to backend memory.
+struct PageView {
+  LayoutView layout;  ///< Of its features.
+  Index rows = 0;     ///< How many it has.
+
+  /// A row's code for a feature, which is 0 if it is missing.
+  HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
+    if (!sparse()) return column(feature)[row];
+    const Index end = row_starts[row + 1], at = first_entry_from(feature.first_cell, row_starts[row], end);
+    return at < end && cells[at] < feature.first_cell + feature.codes ? static_cast<int>(cells[at] - feature.first_cell)
+                                                                      : 0;
+  }
+
+  /// The lowest value of the row's bin, which falls on the same side of every cut as the row's own value did.
+  HEDGEROW_HOST_DEVICE float operator()(Index row, Index feature) const {
+    const FeatureBins bins = layout.features[feature];
+    const int found = code(row, bins);
+    return found == 0 ? detail::missing_value : detail::value_of(layout.cuts[bins.first_cell + found]);
+  }
+
+  /// @cond the library's own
   // A dense page has a code for every feature of every row.
   const std::uint8_t* by_row = nullptr;
   const std::uint8_t* by_column = nullptr;  ///< A second copy, which only narrow pages have.
@@ -32,18 +52,11 @@ struct PageView {
   const std::uint32_t* cells = nullptr;
   Index entries = 0;
 
-  // It may also have an index, which is the library's own.
+  // It may also have an index of the rows that hold each cell.
   const std::uint32_t* index_ends = nullptr;
   const std::uint16_t* index_rows = nullptr;
 
   HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
-
-  HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
-    if (!sparse()) return column(feature)[row];
-    const Index end = row_starts[row + 1], at = first_entry_from(feature.first_cell, row_starts[row], end);
-    return at < end && cells[at] < feature.first_cell + feature.codes ? static_cast<int>(cells[at] - feature.first_cell)
-                                                                      : 0;
-  }
 
   /// Where a cell would be in a sparse row whose entries were spread evenly.
   HEDGEROW_HOST_DEVICE Index likely_entry(Index cell, Index begin, Index end) const {
@@ -61,23 +74,17 @@ struct PageView {
     return detail::first_where(before ? begin : after ? high + 1 : low + 1, before ? low : after ? end : high, reached);
   }
 
-  /// The lowest value of the row's bin, which falls on the same side of every cut as the row's own value did.
-  HEDGEROW_HOST_DEVICE float operator()(Index row, Index feature) const {
-    const FeatureBins bins = layout.features[feature];
-    const int found = code(row, bins);
-    return found == 0 ? detail::missing_value : detail::value_of(layout.cuts[bins.first_cell + found]);
-  }
-
   /// The codes in a dense page's rows, for reading many features of a row.
-  HEDGEROW_HOST_DEVICE CodeColumn in_rows(const FeatureBins& feature) const {
+  HEDGEROW_HOST_DEVICE detail::CodeColumn in_rows(const FeatureBins& feature) const {
     return {by_row + feature.offset, layout.row_bytes, feature.wide()};
   }
 
   /// The codes in whichever copy of a dense page is faster for reading one feature of many rows.
-  HEDGEROW_HOST_DEVICE CodeColumn column(const FeatureBins& feature) const {
+  HEDGEROW_HOST_DEVICE detail::CodeColumn column(const FeatureBins& feature) const {
     if (by_column == nullptr) return in_rows(feature);
     return {by_column + feature.offset * rows, feature.wide() ? 2 : 1, feature.wide()};
   }
+  /// @endcond
 };
 
 }  // namespace hedgerow::inline v1

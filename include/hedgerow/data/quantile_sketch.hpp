@@ -31,6 +31,7 @@ concept Sketch = requires(S sketch, Features features, InputView weights) {
   { sketch.cuts() } -> std::convertible_to<Cuts>;
 };
 
+/// How to sketch.
 struct SketchOptions {
   int max_bin = 256;  ///< The number of codes, one of which is for missing values.
   /// For each feature its number of categories, or 0 if it is numeric. Empty if all are.
@@ -64,6 +65,7 @@ inline int value_bins(int max_bin) {
 template <Backend B>
 class QuantileSketch {
  public:
+  /// Every rank gives the same features and options.
   QuantileSketch(DeviceContext<B>& context, Index features, SketchOptions options = {}, AnyCollective collective = {})
       : team_(context, std::move(collective)),
         options_(std::move(options)),
@@ -85,11 +87,13 @@ class QuantileSketch {
   /// Takes a batch from either memory. Weights are one column, or empty for ones. Blocks.
   void push(const Features& features, const InputView& weights = {});
 
+  /// An InputError until `needs_pass` has returned false.
   const Cuts& cuts() const& {
     detail::require(cuts_.features() == features_, "the cuts are not ready: push until needs_pass returns false");
     return cuts_;
   }
 
+  /// The same, without a copy.
   Cuts cuts() && {
     std::ignore = cuts();
     return std::move(cuts_);

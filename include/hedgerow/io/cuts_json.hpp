@@ -40,6 +40,7 @@ inline void save_cuts(const Cuts& cuts, const std::filesystem::path& path) {
   replace_file(path, [&](std::ostream& stream) { stream << document.dump(); });
 }
 
+/// Raises an InputError unless the file holds what `save_cuts` writes.
 inline Cuts load_cuts(const std::filesystem::path& path) {
   try {
     const detail::Json document = detail::parse_json(detail::read_file(path));

@@ -10,6 +10,7 @@
 
 namespace hedgerow::inline v1 {
 
+/// The root of the mean squared error.
 struct Rmse {
   std::string_view name() const { return "rmse"; }
 
@@ -29,6 +30,7 @@ struct Rmsle {
   }
 };
 
+/// The mean distance from the label.
 struct MeanAbsoluteError {
   std::string_view name() const { return "mae"; }
 
@@ -48,8 +50,9 @@ struct MeanRelativeError {
   }
 };
 
+/// The loss of PseudoHuber.
 struct PseudoHuberLoss {
-  double slope = 1;
+  double slope = 1;  ///< XGBoost's huber_slope.
 
   std::string_view name() const { return "mphe"; }
   void validate() const { detail::check_positive("huber_slope", slope); }
@@ -62,7 +65,7 @@ struct PseudoHuberLoss {
 
 /// The pinball loss.
 struct QuantileLoss {
-  std::vector<double> alphas = {};
+  std::vector<double> alphas = {};  ///< The quantile of each output.
 
   std::string_view name() const { return "quantile"; }
   void validate() const { detail::check_alphas("quantile_alpha", alphas); }
@@ -73,8 +76,9 @@ struct QuantileLoss {
   }
 };
 
+/// The loss of Expectile.
 struct ExpectileLoss {
-  std::vector<double> alphas = {};
+  std::vector<double> alphas = {};  ///< The expectile of each output.
 
   std::string_view name() const { return "expectile"; }
   void validate() const { detail::check_alphas("expectile_alpha", alphas); }
@@ -96,6 +100,7 @@ struct PoissonLoss {
   }
 };
 
+/// For labels from a gamma distribution.
 struct GammaLoss {
   std::string_view name() const { return "gamma-nloglik"; }
 
@@ -106,6 +111,7 @@ struct GammaLoss {
   }
 };
 
+/// Twice GammaLoss, less that of a perfect prediction.
 struct GammaDeviance {
   std::string_view name() const { return "gamma-deviance"; }
 
@@ -116,8 +122,9 @@ struct GammaDeviance {
   }
 };
 
+/// For labels from a Tweedie distribution.
 struct TweedieLoss {
-  double variance_power = 1.5;
+  double variance_power = 1.5;  ///< From 1 up to 2.
 
   std::string name() const { return detail::join("tweedie-nloglik@", static_cast<float>(variance_power)); }
   void validate() const { detail::check_variance_power(variance_power); }
@@ -129,6 +136,7 @@ struct TweedieLoss {
   }
 };
 
+/// The cross-entropy of two classes.
 struct LogLoss {
   bool of_margins = false;  ///< Takes the margins as log-odds, for a model that does not predict probabilities.
 
@@ -145,7 +153,7 @@ struct LogLoss {
 
 /// A prediction above the threshold counts as class 1.
 struct ErrorRate {
-  double threshold = 0.5;
+  double threshold = 0.5;  ///< Between the classes.
 
   std::string name() const {
     return threshold == 0.5 ? "error" : detail::join("error@", static_cast<float>(threshold));
@@ -161,6 +169,7 @@ struct ErrorRate {
   }
 };
 
+/// The cross-entropy of several classes.
 struct MulticlassLogLoss {
   std::string_view name() const { return "mlogloss"; }
 
@@ -170,6 +179,7 @@ struct MulticlassLogLoss {
   }
 };
 
+/// The share of the rows whose likeliest class is not their label.
 struct MulticlassErrorRate {
   std::string_view name() const { return "merror"; }
 

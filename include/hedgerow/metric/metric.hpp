@@ -12,7 +12,7 @@ namespace hedgerow::inline v1 {
 
 /// One rank's rows and what the model says of them, in backend memory. Both matrices have a column for each output.
 struct Evaluation {
-  Targets targets = {};
+  Targets targets = {};                      ///< The labels, weights and groups.
   MatrixView<const float> predictions = {};  ///< After the objective's transform; for classes, their probabilities.
   MatrixView<const float> margins = {};      ///< Before it.
 };
@@ -46,12 +46,16 @@ void validate([[maybe_unused]] const P& policy) {
 template <Backend B>
 class AnyMetric {
  public:
-  template <class M>
-    requires(!std::same_as<M, AnyMetric> && Metric<M, B>)
-  AnyMetric(const M& metric)
-      : name_(metric.name()), evaluate_([metric](const auto&... arguments) { return metric.evaluate(arguments...); }) {
-    detail::validate(metric);
-    if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
+  /// Takes the metric, and validates it.
+  template <detail::OtherClassThan<AnyMetric> M>
+  AnyMetric(const M& metric) {
+    static_assert(Metric<M, B>, "this type is not a hedgerow::Metric");
+    if constexpr (Metric<M, B>) {
+      detail::validate(metric);
+      name_ = metric.name();
+      evaluate_ = [metric](const Team<B>& team, const Evaluation& rows) { return metric.evaluate(team, rows); };
+      if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
+    }
   }
 
   std::string_view name() const { return name_; }

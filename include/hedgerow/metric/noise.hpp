@@ -3,7 +3,11 @@
 
 namespace hedgerow::inline v1 {
 
-/// The distribution of the logarithm of a time about the margin. `extreme` makes the time itself Weibull.
-enum class Noise { normal, logistic, extreme };
+/// The distribution of the logarithm of a time about the margin.
+enum class Noise {
+  normal,    ///< The time is log-normal.
+  logistic,  ///< It is log-logistic.
+  extreme,   ///< It is Weibull.
+};
 
 }  // namespace hedgerow::inline v1

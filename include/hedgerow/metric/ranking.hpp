@@ -108,8 +108,8 @@ struct Ndcg {
 
 /// The precision down to each relevant row, averaged over as many as could be in the top. Labels are 0 or 1.
 struct MeanAveragePrecision {
-  std::optional<Index> top = {};
-  bool minus = false;
+  std::optional<Index> top = {};  ///< As in Ndcg.
+  bool minus = false;             ///< As in Ndcg.
 
   std::string name() const { return detail::ranking_metric_name("map", top, minus); }
   bool higher_is_better() const { return true; }
@@ -131,7 +131,7 @@ struct MeanAveragePrecision {
 
 /// The share of the top rows that are relevant. Labels are 0 or 1.
 struct Precision {
-  std::optional<Index> top = {};
+  std::optional<Index> top = {};  ///< As in Ndcg.
 
   std::string name() const { return detail::ranking_metric_name("pre", top, false); }
   bool higher_is_better() const { return true; }

@@ -16,25 +16,31 @@
 
 namespace hedgerow::inline v1 {
 
+/// A split or a leaf.
 struct TreeNode {
-  static constexpr std::int32_t none = -1;
+  static constexpr std::int32_t none = -1;  ///< No child, or no set of categories.
 
+  ///@{
+  /// The children's places in the tree, or `none` at a leaf.
   std::int32_t left = none;
   std::int32_t right = none;
-  std::int32_t feature = 0;
-  bool missing_left = false;
-  float threshold = 0;    ///< A present value goes left if it is below this.
-  float value = 0;        ///< What a leaf adds to the margin, with the learning rate applied.
-  float base_weight = 0;  ///< A leaf's value again; at a split, what the node would add before the learning rate.
-  float gain = 0;
-  float cover = 0;  ///< The sum of the rows' Hessians, or of whichever channel is the statistic's weight.
+  ///@}
+  std::int32_t feature = 0;   ///< That it splits on.
+  bool missing_left = false;  ///< Where a missing value goes.
+  float threshold = 0;        ///< A present value goes left if it is below this.
+  float value = 0;            ///< What a leaf adds to the margin, with the learning rate applied.
+  float base_weight = 0;      ///< A leaf's value again; at a split, what the node would add before the learning rate.
+  float gain = 0;             ///< Of the split.
+  float cover = 0;            ///< The sum of the rows' Hessians, or of whichever channel is the statistic's weight.
   std::int32_t categories = none;  ///< For a categorical split, which of the tree's sets goes right.
 
-  HEDGEROW_HOST_DEVICE bool is_leaf() const { return left == none; }
+  HEDGEROW_HOST_DEVICE bool is_leaf() const { return left == none; }  ///< Whether it has no children.
+  /// Whether it splits by a set instead of the threshold.
   bool is_categorical() const { return !is_leaf() && categories != none; }
   bool operator==(const TreeNode&) const = default;
 };
 
+/// One tree.
 struct Tree {
   std::vector<TreeNode> nodes = {};  ///< The root comes first. Those that it does not reach may hold anything.
   int output = 0;                    ///< The margin that the tree adds to.
@@ -50,15 +56,15 @@ struct Tree {
 
 /// The margin of an output is the link of its base score plus the leaf of each of its trees, in order and in float.
 struct Forest {
-  std::string objective = "reg:squarederror";  ///< Gives the link and the transform.
-  Index features = 0;
-  std::vector<float> base_score = {};  ///< One for each output.
-  std::vector<Tree> trees = {};
-  std::vector<Index> round_ends = {};  ///< The number of trees after each round.
-  std::vector<std::string> feature_names = {};
-  Categories categories = {};
-  std::map<std::string, std::string> attributes = {};
-  NamedValues objective_parameters = {};  ///< Such as quantile_alpha. They change no prediction.
+  std::string objective = "reg:squarederror";          ///< Gives the link and the transform.
+  Index features = 0;                                  ///< How many a row has.
+  std::vector<float> base_score = {};                  ///< One for each output.
+  std::vector<Tree> trees = {};                        ///< In the order in which their leaves are added.
+  std::vector<Index> round_ends = {};                  ///< The number of trees after each round.
+  std::vector<std::string> feature_names = {};         ///< One for each feature, or none.
+  Categories categories = {};                          ///< Whose places are the codes that the trees use.
+  std::map<std::string, std::string> attributes = {};  ///< Any text, which a model file keeps.
+  NamedValues objective_parameters = {};               ///< Such as quantile_alpha. They change no prediction.
 
   // What a model file says besides, which is kept for its next reader.
   std::vector<CategoryType> category_types = {};  ///< One for each list of categories, or none if all names are text.
@@ -68,8 +74,8 @@ struct Forest {
   bool outputs_are_classes = false;  ///< Even though the objective has none, as after training with a custom one.
   bool boost_from_average = true;    ///< Whether XGBoost would fit the base score, given a model with no trees.
 
-  int outputs() const { return static_cast<int>(base_score.size()); }
-  Index rounds() const { return detail::length(round_ends); }
+  int outputs() const { return static_cast<int>(base_score.size()); }  ///< How many margins a row has.
+  Index rounds() const { return detail::length(round_ends); }          ///< Of boosting.
   bool operator==(const Forest&) const = default;
 };
 
@@ -79,8 +85,8 @@ struct RoundRange {
   /// It takes both, so that a lone number cannot be mistaken for either.
   RoundRange(Index first, std::optional<Index> past_last) : begin(first), end(past_last) {}
 
-  Index begin = 0;
-  std::optional<Index> end;
+  Index begin = 0;           ///< The first.
+  std::optional<Index> end;  ///< The one after the last.
 };
 
 namespace detail {

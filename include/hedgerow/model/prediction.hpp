@@ -9,6 +9,7 @@
 
 namespace hedgerow::inline v1 {
 
+/// What a prediction gives for each row.
 enum class Output {
   value,         ///< A column for each output, after the objective's transform. For multi:softmax, one of classes.
   margin,        ///< A column for each output, before the transform.
@@ -17,17 +18,20 @@ enum class Output {
   interactions,  ///< For each output, a square of SHAP interaction values, each row of which adds up to one of those.
 };
 
+/// For one call.
 struct PredictOptions {
-  Output output = Output::value;
-  RoundRange rounds = {};
-  InputView base_margin = {};  ///< A column for each output, from which margins start instead of the base score.
+  Output output = Output::value;  ///< What to give.
+  RoundRange rounds = {};         ///< Whose trees to use.
+  InputView base_margin = {};     ///< A column for each output, from which margins start instead of the base score.
   /// The lists that the features are coded by, if they may not be the forest's. They are matched by name, and a name
   /// that the forest lacks counts as missing.
   const Categories* categories = nullptr;
 
+  /// Whether the predictor must have been built with `shap`.
   bool needs_shap() const { return output == Output::contribs || output == Output::interactions; }
 };
 
+/// For building a predictor.
 struct PredictorOptions {
   bool shap = false;  ///< Builds the tables that `contribs` and `interactions` need, at hundreds of bytes a split.
 };

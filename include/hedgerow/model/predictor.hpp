@@ -20,6 +20,7 @@ class Predictor {
   /// Checks the forest and copies it to the backend. Blocks.
   Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options = {});
 
+  /// How many numbers each row gets.
   Index columns(const PredictOptions& options = {}) const {
     const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_);
     if (options.output == Output::leaf) return trees.end - trees.begin;

@@ -115,6 +115,7 @@ struct Hinge {
 /// Cross-entropy over classes numbered from 0, with a tree for each class in each round.
 class Softprob {
  public:
+  /// For at least 2 classes.
   explicit Softprob(int classes) : classes_(classes) {
     detail::require(classes >= 2 && classes <= 1 << 24, "num_class=", classes,
                     " is out of range: multi:softprob and multi:softmax need the number of classes, from 2");
@@ -166,7 +167,7 @@ class Softprob {
 /// The same trees, for a model that predicts the likeliest class. Metrics still see the probabilities.
 class Softmax : public Softprob {
  public:
-  using Softprob::Softprob;
+  explicit Softmax(int classes) : Softprob(classes) {}  ///< For at least 2 classes.
   std::string_view name() const { return "multi:softmax"; }
 };
 

@@ -34,7 +34,7 @@ concept PointwiseLoss = std::is_trivially_copyable_v<L> && requires(const L loss
 
 /// What a round's gradients are computed from.
 struct Round {
-  Targets targets = {};
+  Targets targets = {};                  ///< This rank's labels, weights and groups.
   MatrixView<const float> margins = {};  ///< A column for each output.
   RandomKey random = RandomKey();        ///< A function of the seed and the round's number.
 };
@@ -91,6 +91,8 @@ concept ChecksLabels = requires(const L loss) { loss.accepts(0.0F); };
 template <class L>
 concept FitsFromMean = requires(const L loss) { loss.base_score(Real{}); };
 
+template <class O>
+concept SeesAllRows = requires(const O objective) { objective.outputs(Index{}); };
 template <class O>
 concept HasMetric = requires(const O objective) { objective.metric(); };
 template <class O>
@@ -167,12 +169,17 @@ struct Pointwise {
 template <Backend B>
 class AnyObjective {
  public:
-  template <PointwiseLoss L>
-  AnyObjective(L loss) : AnyObjective(detail::Pointwise<L>{loss}) {}
-
-  template <class O>
-    requires(!std::same_as<O, AnyObjective> && Objective<O, B>)
-  AnyObjective(O objective) : held_(std::make_shared<const Holder<O>>(std::move(objective))) {}
+  /// Takes the objective, and validates it.
+  template <detail::OtherClassThan<AnyObjective> O>
+  AnyObjective(O objective) {
+    if constexpr (detail::SeesAllRows<O> && !PointwiseLoss<O>) {
+      static_assert(Objective<O, B>, "this type is not a hedgerow::Objective");
+      if constexpr (Objective<O, B>) held_ = std::make_shared<const Holder<O>>(std::move(objective));
+    } else {
+      static_assert(PointwiseLoss<O>, "this type is not a hedgerow::PointwiseLoss");
+      if constexpr (PointwiseLoss<O>) *this = detail::Pointwise<O>{objective};
+    }
+  }
 
   std::string name() const { return held_->name(); }
   int outputs(Index targets) const { return held_->outputs(targets); }

@@ -11,6 +11,7 @@
 
 namespace hedgerow::inline v1 {
 
+/// Which pairs of a group's rows are compared.
 enum class PairMethod {
   topk,  ///< Each of a group's best-scored rows with every row below it.
   mean,  ///< Each row with partners drawn at random from those of other labels.
@@ -18,7 +19,7 @@ enum class PairMethod {
 
 /// XGBoost's parameters, without the prefix "lambdarank_".
 struct RankingOptions {
-  PairMethod pair_method = PairMethod::topk;
+  PairMethod pair_method = PairMethod::topk;      ///< Which pairs are compared.
   std::optional<Index> num_pair_per_sample = {};  ///< Top rows, else 32; or for `mean`, partners, else 1.
   bool normalization = true;                      ///< Damps groups whose gradients add up to much.
   bool score_normalization = true;                ///< Divides a pair's gradient by the gap between its scores.
@@ -101,6 +102,7 @@ struct RankNdcg : detail::LambdaMart {
 
 /// The same for average precision. Labels are 0 or 1.
 struct RankMap : detail::LambdaMart {
+  /// `exponential_gain` must keep its default.
   explicit RankMap(const RankingOptions& options = {}) : LambdaMart(options) {
     detail::require(options.exponential_gain, "exponential_gain has no effect on rank:map: leave it out");
   }

@@ -16,6 +16,7 @@ inline Real positive_mean(Real mean) { return max(mean, 1e-16); }
 
 }  // namespace detail
 
+/// Fits the mean.
 struct SquaredError {
   std::string_view name() const { return "reg:squarederror"; }
   Real base_score(Real mean_label) const { return mean_label; }
@@ -38,7 +39,7 @@ struct SquaredLogError {
 
 /// Squared for errors below about `slope`, and linear beyond.
 struct PseudoHuber {
-  double slope = 1;
+  double slope = 1;  ///< XGBoost's huber_slope.
 
   std::string_view name() const { return "reg:pseudohubererror"; }
   PseudoHuberLoss metric() const { return {slope}; }
@@ -86,7 +87,7 @@ struct Gamma {
 
 /// For amounts that are often zero: between Poisson, at a power of 1, and Gamma, at 2.
 struct Tweedie {
-  double variance_power = 1.5;
+  double variance_power = 1.5;  ///< From 1 up to 2.
 
   std::string_view name() const { return "reg:tweedie"; }
   TweedieLoss metric() const { return {variance_power}; }

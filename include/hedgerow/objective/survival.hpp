@@ -97,8 +97,8 @@ struct Cox {
 /// The logarithm of a time is the margin plus `scale` times the noise. A row's time lies from its label to its upper
 /// label: they are equal for an exact time, and may be 0 and infinity.
 struct AcceleratedFailureTime {
-  Noise noise = Noise::normal;
-  double scale = 1;
+  Noise noise = Noise::normal;  ///< Its distribution.
+  double scale = 1;             ///< Above 0.
 
   std::string_view name() const { return "survival:aft"; }
   IntervalLoss metric() const { return {noise, scale}; }

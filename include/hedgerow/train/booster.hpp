@@ -26,8 +26,8 @@ namespace hedgerow::inline v1 {
 
 /// Features in a booster's own memory, or the caller's if that is the same. It must not outlive the booster.
 struct Uploaded {
-  Features view = {};
-  std::shared_ptr<const void> owner = {};
+  Features view = {};                      ///< To train on or predict for.
+  std::shared_ptr<const void> owner = {};  ///< Keeps the copy alive.
 };
 
 /// A Predictor of a booster's backend. Every call blocks, and any number of threads may make one. It must not outlive
@@ -36,6 +36,8 @@ class BoosterPredictor {
  public:
   virtual ~BoosterPredictor() = default;
 
+  ///@{
+  /// As a Predictor's.
   virtual Index columns(const PredictOptions& options = {}) const = 0;
   virtual void predict(const Features& features, const MatrixView<float>& out,
                        const PredictOptions& options = {}) const = 0;
@@ -43,6 +45,7 @@ class BoosterPredictor {
   virtual std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const = 0;
   virtual void predict_in_batches(const Features& features, const BatchReceiver& receiver,
                                   const PredictOptions& options = {}) const = 0;
+  ///@}
 };
 
 /// Owns a context. Every call blocks.
@@ -52,7 +55,7 @@ class Booster {
 
   /// The device in words, such as "cpu (8 threads)".
   virtual std::string description() = 0;
-  virtual MemoryUse memory_use() = 0;
+  virtual MemoryUse memory_use() = 0;  ///< The bytes that the context has taken from its allocator.
 
   /// On a GPU, the context's cudaStream_t. Make it wait for the work that writes an input.
   virtual std::optional<std::uintptr_t> stream() = 0;
@@ -63,10 +66,14 @@ class Booster {
   /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch.
   virtual Uploaded upload(const Features& features) = 0;
 
+  ///@{
+  /// As a Trainer's, for the settings' number of rounds.
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
+  ///@}
 
+  /// Checks the forest and copies it to the device.
   virtual std::unique_ptr<BoosterPredictor> predictor(const Forest& forest, const PredictorOptions& options = {}) = 0;
 };
 

@@ -12,29 +12,35 @@
 
 namespace hedgerow::inline v1 {
 
+/// Rows to score after each round.
 struct Validation {
-  std::string name = "valid";
-  Dataset data = {};
+  std::string name = "valid";  ///< In scores and messages.
+  Dataset data = {};           ///< This rank's share.
 };
 
+/// One metric of one set of rows.
 struct Score {
+  ///@{
+  /// Their names.
   std::string dataset;
   std::string metric;
+  ///@}
   double value = 0;      ///< In cross-validation, the mean over the folds.
   double deviation = 0;  ///< There, their standard deviation.
 };
 
 /// What a callback is told after a round. It lasts for the call.
 struct Progress {
-  Index rounds = 0;  ///< How many the forest has, counting those of a model that it continues.
-  std::span<const Score> scores = {};
-  const Forest* forest = nullptr;  ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
-  Index histogram_bytes = 0;       ///< The most memory that histograms have taken so far. 0 in cross-validation.
+  Index rounds = 0;                    ///< How many the forest has, counting those of a model that it continues.
+  std::span<const Score> scores = {};  ///< Of each set by each metric.
+  const Forest* forest = nullptr;      ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
+  Index histogram_bytes = 0;           ///< The most memory that histograms have taken so far. 0 in cross-validation.
 };
 
 /// Of the loss by each margin, from either memory, with a column for each output.
 struct Derivatives {
-  InputView gradients = {}, hessians = {};
+  InputView gradients = {};  ///< The first derivatives.
+  InputView hessians = {};   ///< The second.
 };
 
 /// Every rank gives the same options, with its own rows in each validation set.
@@ -56,22 +62,31 @@ struct FitOptions {
 
   std::function<void()> on_binned = {};  ///< From here on the training features are not read, and may be freed.
   std::function<double(Index round)> learning_rate = {};  ///< Replaces eta. Rounds count from 0.
-  std::function<void(const Progress&)> on_round = {};
+  std::function<void(const Progress&)> on_round = {};     ///< The place to log and to save checkpoints.
   std::function<bool(const Progress&)> should_stop = {};  ///< Asked after `on_round`. One rank's word stops all.
 };
 
+/// For cross-validation. Every rank gives the same.
 struct FoldOptions {
-  int folds = 5;
+  int folds = 5;                    ///< At least 2.
   Index early_stopping_rounds = 0;  ///< As in FitOptions, by the mean over the folds.
+  ///@{
+  /// As in FitOptions.
   std::function<void(const Progress&)> on_round = {};
   std::function<bool(const Progress&)> should_stop = {};
+  ///@}
 };
 
-/// How the rows were dealt into folds: whole groups if there are any, else evenly for each class of a classifier.
-enum class Folding { random, stratified, by_group };
+/// How the rows were dealt into folds.
+enum class Folding {
+  random,      ///< In equal numbers.
+  stratified,  ///< Evenly for each class of a classifier.
+  by_group,    ///< As whole groups, if there are any.
+};
 
+/// The result of cross-validation.
 struct CrossValidation {
-  Folding folding = Folding::random;
+  Folding folding = Folding::random;            ///< How the rows were dealt.
   std::vector<std::vector<Score>> rounds = {};  ///< For each round, each metric on the held-out rows, named "valid".
   Index best_round = 0;                         ///< By the last metric, counting from 0.
 };

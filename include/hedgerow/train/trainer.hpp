@@ -18,10 +18,10 @@ namespace hedgerow::inline v1 {
 template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
           class Transport = SingleRank>
 struct Parts {
-  BinningPolicy binning = {};
-  StatisticPolicy statistic = {};
-  CriterionPolicy criterion = {};
-  Transport collective = {};
+  BinningPolicy binning = {};      ///< Any Binning.
+  StatisticPolicy statistic = {};  ///< Any Statistic.
+  CriterionPolicy criterion = {};  ///< Any Criterion of the statistic's channels.
+  Transport collective = {};       ///< Any Collective.
 };
 
 /// `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and give every
@@ -35,10 +35,16 @@ concept Trains = requires(T trainer, const Dataset& data, Index rounds, FitOptio
   { trainer.forest() } -> std::same_as<const Forest&>;
 };
 
-template <Backend B, Binning<B> P = Hist, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
+/// Boosts trees with any objective and any Parts.
+template <Backend B, class P = Hist, class S = GradientAndHessian, class C = NewtonGain>
 class Trainer {
+  static_assert(Binning<P, B>, "the type of .binning is not a hedgerow::Binning");
+  static_assert(Statistic<S>, "the type of .statistic is not a hedgerow::Statistic");
+  static_assert(Criterion<C, S::channels>, "the type of .criterion is not a hedgerow::Criterion of so many channels");
+
  public:
-  template <Collective Transport = SingleRank>
+  /// Collective. The context must outlive it.
+  template <class Transport = SingleRank>
   Trainer(DeviceContext<B>& context, AnyObjective<B> objective, const Parameters& parameters = {},
           Parts<P, S, C, Transport> parts = {})
       : recipe_(Team<B>(context, std::move(parts.collective)), std::move(objective), parameters),
@@ -75,14 +81,16 @@ class Trainer {
   /// view lasts for the run, and is ordered on the context like any call.
   MatrixView<const float> margins() const { return run().margins(); }
 
-  const Forest& forest() const { return forest_; }
+  const Forest& forest() const { return forest_; }  ///< The rounds so far.
 
   /// Collective. Trains on all folds but one for each in turn, and scores that one. Every fold is binned by its own
   /// training rows, and all are in memory at once. A run that is under way is left as it is.
   CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {});
 
  private:
-  using Run = detail::Run<B, P, S, C>;
+  // A wrong policy has had its error, and would give many more from within a run.
+  static constexpr bool sound = Binning<P, B> && Statistic<S> && Criterion<C, S::channels>;
+  using Run = std::conditional_t<sound, detail::Run<B, P, S, C>, detail::Run<B, Hist, GradientAndHessian, NewtonGain>>;
 
   Run& run() const {
     detail::require(run_ != nullptr, "there is no run to continue: call start");
@@ -90,7 +98,11 @@ class Trainer {
   }
 
   std::unique_ptr<Run> begin(const Dataset& data, FitOptions options, Forest& forest) const {
-    return std::make_unique<Run>(recipe_, binning_, statistic_, criterion_, data, std::move(options), forest);
+    if constexpr (sound) {
+      return std::make_unique<Run>(recipe_, binning_, statistic_, criterion_, data, std::move(options), forest);
+    } else {
+      return nullptr;
+    }
   }
 
   void finish_round() {
@@ -135,15 +147,18 @@ Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
 template <Backend B>
 class HistTrainer : public Trainer<B> {
  public:
+  /// Collective. The context must outlive it.
   HistTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
               const Parameters& parameters = {}, AnyCollective collective = {})
       : Trainer<B>(context, std::move(objective), parameters,
                    Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
 
+/// The same with Approx.
 template <Backend B>
 class ApproxTrainer : public Trainer<B, Approx> {
  public:
+  /// Collective. The context must outlive it.
   ApproxTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
                 const Parameters& parameters = {}, AnyCollective collective = {})
       : Trainer<B, Approx>(
@@ -153,7 +168,7 @@ class ApproxTrainer : public Trainer<B, Approx> {
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
   guarded([&] {
     run_.reset();
@@ -168,21 +183,21 @@ void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
   });
 }
 
-template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::step() {
   Run& current = run();
   guarded([&] { current.compute_gradients(forest_); });
   finish_round();
 }
 
-template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::step(const InputView& gradients, const InputView& hessians) {
   Run& current = run();
   recipe_.team.agree([&] { current.take_gradients(gradients, hessians); });
   finish_round();
 }
 
-template <Backend B, Binning<B> P, Statistic S, Criterion<S::channels> C>
+template <Backend B, class P, class S, class C>
 CrossValidation Trainer<B, P, S, C>::cross_validate(const Dataset& data, Index rounds, const FoldOptions& options) {
   agree_on_count("num_round", rounds);
   agree_on_count("folds", options.folds);

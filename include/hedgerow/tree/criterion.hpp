@@ -11,6 +11,8 @@ namespace hedgerow::inline v1 {
 
 /// XGBoost's parameters of the same names. A criterion is given them, and decides what all but the last two mean.
 struct Regularisation {
+  ///@{
+  /// As in Parameters.
   double gamma = 0;
   double lambda = 1;
   double alpha = 0;
@@ -18,25 +20,30 @@ struct Regularisation {
   double max_delta_step = 0;
   int max_cat_to_onehot = 4;
   int max_cat_threshold = 64;
+  ///@}
 };
 
 /// The node that a criterion is asked about.
 struct NodeInfo {
-  Regularisation regularisation;
-  int depth = 0;
+  Regularisation regularisation;  ///< The trainer's.
+  int depth = 0;                  ///< 0 at the root.
   std::uint64_t path = 1;  ///< 1 at the root; a left child has 2 * path and a right one 2 * path + 1, modulo 2^64.
 
   /// Monotone constraints keep the values of the node and of its children within these, whatever a criterion returns.
-  Real lowest = -detail::infinity, highest = detail::infinity;
+  Real lowest = -detail::infinity;
+  Real highest = detail::infinity;  ///< The other of those bounds.
 
+  /// Whether either bound is finite.
   HEDGEROW_HOST_DEVICE bool bounded() const { return is_finite(lowest) || is_finite(highest); }
 };
 
+/// A split that a criterion is asked about.
 template <int N>
 struct Candidate {
-  Sums<N> left, right;  ///< Both have positive weight.
-  Real parent_score;
-  int feature = 0;
+  Sums<N> left;       ///< Of positive weight.
+  Sums<N> right;      ///< Likewise.
+  Real parent_score;  ///< The criterion's `score` of the node.
+  int feature = 0;    ///< That it splits on.
 };
 
 /// - `score` is how much better the rows fit with the best leaf value within the node's bounds than with zero.
@@ -58,6 +65,7 @@ concept Criterion = std::is_trivially_copyable_v<C> &&
 /// The second-order criterion of XGBoost, on the first two channels. A leaf with sums G and H takes the value w that
 /// minimises G w + (H + lambda) w^2 / 2 + alpha |w|, within max_delta_step, and scores twice the decrease.
 struct NewtonGain {
+  /// That value.
   template <int N>
   HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<N>& sums, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
@@ -67,6 +75,7 @@ struct NewtonGain {
     return sums[0] > 0 ? 0 - allowed : allowed;
   }
 
+  /// Twice the decrease of the loss.
   template <int N>
   HEDGEROW_HOST_DEVICE Real score(const Sums<N>& sums, const NodeInfo& node) const {
     const Real value = clamp(leaf_value(sums, node), node.lowest, node.highest), size = abs(value);
@@ -74,6 +83,7 @@ struct NewtonGain {
     return size * (2 * along - (sums[1] + node.regularisation.lambda) * size);
   }
 
+  /// The children's scores less the parent's.
   template <int N>
   HEDGEROW_HOST_DEVICE Real gain(const Candidate<N>& candidate, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
@@ -87,6 +97,7 @@ struct NewtonGain {
            candidate.parent_score;
   }
 
+  /// Applies gamma and min_child_weight.
   template <int N>
   HEDGEROW_HOST_DEVICE bool admits(const Candidate<N>& candidate, Real gain, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
@@ -101,8 +112,10 @@ struct NewtonGain {
   }
 };
 
+/// A division that has not been done.
 struct Quotient {
-  double numerator, denominator;
+  double numerator;    ///< At least zero.
+  double denominator;  ///< Likewise.
 };
 
 /// Specialise this to let a CPU pass over most candidates with vector instructions. It is not a method, since a
@@ -112,8 +125,10 @@ struct Quotient {
 template <class C>
 struct GainCeiling {};
 
+/// The gain without max_delta_step or bounds, which can only lower it.
 template <>
 struct GainCeiling<NewtonGain> {
+  /// For a split with these sums.
   template <int N>
   static Quotient of(const NewtonGain&, const Channels<double, N>& left, const Channels<double, N>& right,
                      const NodeInfo& node) {

@@ -22,9 +22,9 @@ namespace hedgerow::inline v1 {
 
 /// What may differ from one tree to the next.
 struct TreeOptions {
-  Targets rows = {};  ///< Only their weights and ids are read.
-  Index round = 0;    ///< With `tree` and the seed, it decides the samples of rows and features.
-  Index tree = 0;
+  Targets rows = {};               ///< Only their weights and ids are read.
+  Index round = 0;                 ///< With `tree` and the seed, it decides the samples of rows and features.
+  Index tree = 0;                  ///< Its place in the round.
   std::optional<double> eta = {};  ///< Instead of the parameter.
 };
 
@@ -54,6 +54,7 @@ class Grower {
   static constexpr int n = S::channels;
 
  public:
+  /// Every rank gives the same parameters. The context must outlive it.
   explicit Grower(DeviceContext<B>& context, const Parameters& parameters = {}, S statistic = {}, C criterion = {},
                   const AnyCollective& collective = {})
       : team_(context, collective),
@@ -70,9 +71,10 @@ class Grower {
   /// Raises an InputError unless the constraints and feature weights fit these features. `grow` calls it if need be.
   void prepare(const BinLayout<B>& layout);
 
+  /// Collective, and blocks. The tree's `output` is 0.
   Tree grow(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
-  void add_leaf_values(std::span<float> margins);
+  void add_leaf_values(std::span<float> margins);  ///< Adds the last tree to a margin for each of its rows.
 
   /// The memory that histograms take, which is the most that they have needed so far.
   Index histogram_bytes() const { return histograms_.bytes(); }

@@ -11,12 +11,14 @@ namespace hedgerow::inline v1 {
 /// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
 template <int N>
 struct Node {
-  Totals<N> totals = {};
-  std::uint64_t path = 1;  ///< As in NodeInfo, as are the bounds.
-  int depth = 0;
-  std::int32_t parent = -1;  ///< Its id, as the partitioner counts them.
-  Real lowest = -detail::infinity, highest = detail::infinity;
+  Totals<N> totals = {};            ///< Of its rows.
+  std::uint64_t path = 1;           ///< As in NodeInfo, as are the bounds.
+  int depth = 0;                    ///< 0 at the root.
+  std::int32_t parent = -1;         ///< Its id, as the partitioner counts them.
+  Real lowest = -detail::infinity;  ///< The least value that it may have.
+  Real highest = detail::infinity;  ///< The greatest.
 
+  /// What a criterion is told of it.
   HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules) const {
     return {rules, depth, path, lowest, highest};
   }
@@ -28,6 +30,7 @@ struct FeatureLists {
   Index count = 0;                         ///< The length of each list.
   Index stride = 0;                        ///< From one node's list to the next; 0 if all have the same.
 
+  /// One entry of a node's list.
   HEDGEROW_HOST_DEVICE std::int32_t operator()(Index node, Index slot) const {
     return features == nullptr ? static_cast<std::int32_t>(slot) : features[node * stride + slot];
   }
@@ -35,7 +38,7 @@ struct FeatureLists {
 
 /// What narrows the search for splits.
 struct SplitLimits {
-  FeatureLists lists = {};
+  FeatureLists lists = {};          ///< The features of each node.
   const int* directions = nullptr;  ///< For each feature, whether values must rise (1) or fall (-1) with it, or 0.
   bool listed_cells = false;        ///< Whether the histograms were built for the lists, and hold only their features.
 };
@@ -63,15 +66,16 @@ enum class SplitKind : std::uint8_t {
 /// The categories of a rule come with it as a set: bit c, counting from the lowest of the first word, is for code c
 /// + 1.
 struct SplitRule {
-  static constexpr std::int32_t none = -1;
+  static constexpr std::int32_t none = -1;  ///< The feature of a node that stays a leaf.
 
-  std::int32_t feature = none;
-  std::uint16_t code = 0;
-  bool missing_left = false;
-  SplitKind kind = SplitKind::threshold;
+  std::int32_t feature = none;            ///< That it splits on.
+  std::uint16_t code = 0;                 ///< In a page, whose meaning `kind` gives.
+  bool missing_left = false;              ///< Where code 0 goes.
+  SplitKind kind = SplitKind::threshold;  ///< Which present values go right.
 
-  HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }
+  HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }  ///< Whether the node has children.
 
+  /// Where a row with this code goes.
   HEDGEROW_HOST_DEVICE bool sends_left(int value, const std::uint32_t* set = nullptr) const {
     if (value == 0) return missing_left;
     return kind == SplitKind::threshold ? value <= code : (set[(value - 1) / 32] >> (value - 1) % 32 & 1) == 0;
@@ -80,32 +84,38 @@ struct SplitRule {
   bool operator==(const SplitRule&) const = default;
 };
 
+/// A node's best split.
 template <int N>
 struct Split {
-  Totals<N> left = {};
-  Real gain = 0;
-  SplitRule rule = {};
+  Totals<N> left = {};  ///< Of the rows that go left.
+  Real gain = 0;        ///< By the criterion.
+  SplitRule rule = {};  ///< Which those are.
 
   bool operator==(const Split&) const = default;
 };
 
 /// Where a node's rows go. The children are places in the next level.
 struct alignas(16) Route {
-  SplitRule rule = {};
+  SplitRule rule = {};  ///< Which rows go left.
+  ///@{
+  /// The children.
   std::int32_t left = 0;
   std::int32_t right = 0;
+  ///@}
 };
 
 /// The id of each row's node, in as few bytes as the ids so far need.
 struct Positions {
-  std::uint8_t* bytes = nullptr;
-  Index rows = 0;
-  int width = 0;  ///< 1, 2 or 4; or 0 while all are in the root.
+  std::uint8_t* bytes = nullptr;  ///< In backend memory.
+  Index rows = 0;                 ///< How many there are.
+  int width = 0;                  ///< 1, 2 or 4; or 0 while all are in the root.
 
+  /// One row's.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](Index row) const {
     return width == 4 ? as<std::uint32_t>()[row] : width == 2 ? as<std::uint16_t>()[row] : width == 1 ? bytes[row] : 0;
   }
 
+  /// @cond the library's own
   HEDGEROW_HOST_DEVICE void set(Index row, std::uint32_t id) const {
     if (width == 4) as<std::uint32_t>()[row] = id;
     if (width == 2) as<std::uint16_t>()[row] = static_cast<std::uint16_t>(id);
@@ -116,23 +126,26 @@ struct Positions {
   HEDGEROW_HOST_DEVICE Id* as() const {
     return reinterpret_cast<Id*>(bytes);
   }
+  /// @endcond
 };
 
 /// A range of a row list.
 struct alignas(8) Segment {
-  std::uint32_t begin = 0;
-  std::uint32_t count = 0;
+  std::uint32_t begin = 0;  ///< The first place.
+  std::uint32_t count = 0;  ///< The number of places.
 };
 
 /// The rows of a batch of nodes, within one page and in no particular order.
 struct NodeRows {
-  const std::uint32_t* list = nullptr;  ///< Null stands for 0, 1, 2 and so on.
-  std::span<const Segment> segments = {};
+  const std::uint32_t* list = nullptr;     ///< Null stands for 0, 1, 2 and so on.
+  std::span<const Segment> segments = {};  ///< One for each node.
 
+  /// The row at a place.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](std::uint32_t place) const {
     return list == nullptr ? place : list[place];
   }
 
+  /// Some of the nodes.
   NodeRows slice(Index first, Index count) const { return {list, segments.subspan(first, count)}; }
 };
 

@@ -12,37 +12,43 @@
 
 namespace hedgerow::inline v1 {
 
-/// Which splits a tree keeps when `max_leaves` allows too few: the shallowest from left to right, or at each step the
-/// one with the most gain.
-enum class GrowPolicy { depthwise, lossguide };
+/// Which splits a tree keeps when `max_leaves` allows too few.
+enum class GrowPolicy {
+  depthwise,  ///< The shallowest, from left to right.
+  lossguide,  ///< At each step the one with the most gain.
+};
 
-enum class SamplingMethod { uniform, gradient_based };
+/// How `subsample` draws rows.
+enum class SamplingMethod {
+  uniform,         ///< With equal chances.
+  gradient_based,  ///< By the size of their derivatives, with weights that undo the bias.
+};
 
 /// XGBoost's names, defaults and meanings, which docs/parameters.md gives.
 struct Parameters {
-  int max_depth = 6;  ///< 0 is no limit.
-  int max_bin = 256;
-  double eta = 0.3;
-  double gamma = 0;
-  double lambda = 1;
-  double alpha = 0;
-  double min_child_weight = 1;
-  std::optional<double> max_delta_step = {};  ///< 0 is no limit, and is the default except for count:poisson.
-  int max_cat_to_onehot = 4;
-  int max_cat_threshold = 64;
-  GrowPolicy grow_policy = GrowPolicy::depthwise;
-  int max_leaves = 0;  ///< 0 is no limit.
-  double subsample = 1;
-  SamplingMethod sampling_method = SamplingMethod::uniform;
-  double colsample_bytree = 1;
-  double colsample_bylevel = 1;
-  double colsample_bynode = 1;
+  int max_depth = 6;                               ///< 0 is no limit.
+  int max_bin = 256;                               ///< Codes for each feature, one of which is for missing values.
+  double eta = 0.3;                                ///< The learning rate, which multiplies each leaf.
+  double gamma = 0;                                ///< The least gain of a split.
+  double lambda = 1;                               ///< The L2 penalty on leaves.
+  double alpha = 0;                                ///< The L1 penalty on leaves.
+  double min_child_weight = 1;                     ///< The least sum of Hessians in a child.
+  std::optional<double> max_delta_step = {};       ///< 0 is no limit, and is the default except for count:poisson.
+  int max_cat_to_onehot = 4;                       ///< A feature with fewer categories is split one from the rest.
+  int max_cat_threshold = 64;                      ///< The most categories that a split sends right.
+  GrowPolicy grow_policy = GrowPolicy::depthwise;  ///< Which splits `max_leaves` keeps.
+  int max_leaves = 0;                              ///< 0 is no limit.
+  double subsample = 1;                            ///< The share of the rows that a tree is grown on.
+  SamplingMethod sampling_method = SamplingMethod::uniform;    ///< How they are drawn.
+  double colsample_bytree = 1;                                 ///< The share of the features that a tree may use.
+  double colsample_bylevel = 1;                                ///< The share of its tree's that a level may use.
+  double colsample_bynode = 1;                                 ///< The share of its level's that a node may use.
   std::vector<double> feature_weights = {};                    ///< For column sampling: one for each feature, or none.
   std::vector<int> monotone_constraints = {};                  ///< 1 rises, -1 falls, and 0 or no entry is free.
   std::vector<std::vector<int>> interaction_constraints = {};  ///< The sets of features that may share a path.
-  int num_parallel_tree = 1;
+  int num_parallel_tree = 1;                                   ///< Trees for each output in a round.
   std::vector<float> base_score = {};  ///< One for all outputs, or one for each. Without it, the objective fits them.
-  Index seed = 0;
+  Index seed = 0;                      ///< Of every draw.
   /// Histograms keep to this many bytes, or to two nodes' if that is more. It changes speed and never the model.
   Index histogram_budget = Index{2} << 30;
 };

@@ -107,6 +107,7 @@ class Quantiser {
   static constexpr int n = S::channels;
 
  public:
+  /// The context must outlive it.
   explicit Quantiser(DeviceContext<B>& context, S statistic = {}, AnyCollective collective = {})
       : team_(context, std::move(collective)),
         statistic_(statistic),
@@ -118,9 +119,9 @@ class Quantiser {
   /// same `series`. A value that is not finite is an InputError on every rank.
   void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0);
 
-  std::span<const Quantised<n>> rows() const { return rows_.span(); }
-  const Scales<n>* scales() const { return scales_.data(); }
-  const Totals<n>* total() const { return &survey_.data()->total; }
+  std::span<const Quantised<n>> rows() const { return rows_.span(); }  ///< The last call's integers.
+  const Scales<n>* scales() const { return scales_.data(); }           ///< Their scales.
+  const Totals<n>* total() const { return &survey_.data()->total; }    ///< Their sum over all ranks.
 
  private:
   template <bool Weighted>

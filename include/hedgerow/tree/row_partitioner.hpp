@@ -30,9 +30,11 @@ concept PartitionsRows = requires(P partitioner, PageView page, std::span<const 
   { partitioner.positions() } -> std::same_as<Positions>;
 };
 
+/// Keeps the rows of one page by node, as PartitionsRows describes.
 template <Backend B>
 class RowPartitioner {
  public:
+  /// The context must outlive it.
   explicit RowPartitioner(DeviceContext<B>& context) : context_(&context), loop_(context) {}
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.

@@ -28,6 +28,7 @@ class SplitEvaluator {
   static constexpr int n = S::channels;
 
  public:
+  /// The context must outlive it.
   explicit SplitEvaluator(DeviceContext<B>& context, Regularisation regularisation = {}, C criterion = {},
                           AnyCollective collective = {})
       : context_(&context),

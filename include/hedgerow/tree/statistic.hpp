@@ -11,17 +11,20 @@ namespace hedgerow::inline v1 {
 
 /// The first and second derivatives of a row's loss by its margin, before the row's weight is applied.
 struct alignas(8) GradientPair {
-  float gradient = 0;
-  float hessian = 0;
+  float gradient = 0;  ///< The first.
+  float hessian = 0;   ///< The second.
 };
 
 /// N numbers that are added together. Pairs are aligned so that one instruction loads both.
 template <class T, int N>
 struct alignas((N % 2 == 0 ? 2 : 1) * sizeof(T)) Channels {
-  T values[N]{};
+  T values[N]{};  ///< One for each channel.
 
+  ///@{
+  /// One channel.
   HEDGEROW_HOST_DEVICE T& operator[](int channel) { return values[channel]; }
   HEDGEROW_HOST_DEVICE const T& operator[](int channel) const { return values[channel]; }
+  ///@}
 
   HEDGEROW_HOST_DEVICE friend Channels operator+(Channels a, const Channels& b) {
     for (int c = 0; c < N; ++c) a[c] += b[c];
@@ -53,8 +56,9 @@ using Totals = Channels<std::int64_t, N>;
 /// The fixed point of each channel, for one tree.
 template <int N>
 struct Scales {
-  FixedPoint channels[N]{};
+  FixedPoint channels[N]{};  ///< One for each.
 
+  /// What a criterion sees.
   HEDGEROW_HOST_DEVICE Sums<N> to_real(const Totals<N>& totals) const {
     Sums<N> sums;
     for (int c = 0; c < N; ++c) sums[c] = channels[c].to_real(totals[c]);
@@ -73,10 +77,12 @@ concept Statistic = std::is_trivially_copyable_v<S> && S::weight >= 0 && S::weig
                       { statistic(row, pair) } -> std::same_as<Sums<S::channels>>;
                     };
 
+/// The usual Statistic.
 struct GradientAndHessian {
-  static constexpr int channels = 2;
-  static constexpr int weight = 1;
+  static constexpr int channels = 2;  ///< The gradient, and then the Hessian.
+  static constexpr int weight = 1;    ///< The Hessian.
 
+  /// The pair as it is.
   HEDGEROW_HOST_DEVICE Sums<2> operator()(Index, GradientPair pair) const { return {{pair.gradient, pair.hessian}}; }
 };
 

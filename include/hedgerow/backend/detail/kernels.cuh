@@ -28,6 +28,18 @@ __device__ inline bool await_earlier_kernels() {
 #endif
 }
 
+/// Reads a cell that other blocks change with atomics. libcu++ has the same, but not before compute capability 6.0.
+template <class T>
+__device__ T load_now(const T* at) {
+  return *static_cast<const volatile T*>(at);
+}
+
+__device__ inline void pause_briefly() {
+#if __CUDA_ARCH__ >= 700
+  __nanosleep(100);
+#endif
+}
+
 template <class T>
 struct Load {
   const T* items;

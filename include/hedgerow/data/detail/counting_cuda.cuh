@@ -16,8 +16,7 @@ class GlobalCounters {
   /// Bounds that are out of date only cost an atomic, so one load does for both.
   __device__ void add(std::uint32_t counter, Key key, std::int64_t weight) const {
     KeyCell& cell = counters_[counter];
-    const cuda::atomic_ref<std::uint64_t, cuda::thread_scope_device> both(*reinterpret_cast<std::uint64_t*>(&cell.min));
-    const std::uint64_t bounds = both.load(cuda::memory_order_relaxed);
+    const std::uint64_t bounds = load_now(reinterpret_cast<const std::uint64_t*>(&cell.min));
     Cuda::atomic_add(&cell.weight, weight);
     if (key < static_cast<Key>(bounds)) atomicMin(&cell.min, key);
     if (key > bounds >> 32) atomicMax(&cell.max, key);

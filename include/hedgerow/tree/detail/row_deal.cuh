@@ -126,9 +126,8 @@ struct SweepDeal {
   __device__ void keep_pace(std::uint32_t step, std::uint32_t blocks, std::uint32_t& seen) const {
     if (threadIdx.x == 0) {
       for (int tries = 0; tries < 12 && step * blocks > seen + blocks / 4; ++tries) {
-        if (tries > 0) __nanosleep(100);
-        seen =
-            cuda::atomic_ref<std::uint32_t, cuda::thread_scope_device>(*steps_taken).load(cuda::memory_order_relaxed);
+        if (tries > 0) pause_briefly();
+        seen = load_now(steps_taken);
       }
       seen = atomicAdd(steps_taken, 1);
     }
