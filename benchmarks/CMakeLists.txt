@@ -14,11 +14,12 @@ set(components backend/primitives_benchmark.cpp collective/threads_benchmark.cpp
 
 hedgerow_add_benchmarks(cpu_benchmarks)
 hedgerow_add_unit(cpu_benchmarks components cpp ${components})
+target_link_libraries(cpu_benchmarks PRIVATE hedgerow_boosters)
 
 if(HEDGEROW_HAS_CUDA)
   hedgerow_add_benchmarks(cuda_benchmarks)
   hedgerow_add_unit(cuda_benchmarks components cu ${components})
-  target_link_libraries(cuda_benchmarks PRIVATE hedgerow::cuda)
+  target_link_libraries(cuda_benchmarks PRIVATE hedgerow_boosters hedgerow::cuda)
 endif()
 
 hedgerow_add_benchmarks(files_benchmarks files/read_benchmark.cpp)
@@ -26,12 +27,13 @@ target_link_libraries(files_benchmarks PRIVATE hedgerow_files)
 
 # These are run by peers/inference.py.
 add_executable(cpu_inference_times peers/inference_times.cpp)
-target_link_libraries(cpu_inference_times PRIVATE hedgerow::json hedgerow_warnings ${CMAKE_DL_LIBS})
+target_link_libraries(cpu_inference_times PRIVATE hedgerow_boosters hedgerow::json hedgerow_warnings ${CMAKE_DL_LIBS})
 add_dependencies(benchmarks cpu_inference_times)
 if(HEDGEROW_HAS_CUDA)
   add_executable(cuda_inference_times)
   hedgerow_add_unit(cuda_inference_times inference_times cu peers/inference_times.cpp)
-  target_link_libraries(cuda_inference_times PRIVATE hedgerow::cuda hedgerow::json hedgerow_warnings ${CMAKE_DL_LIBS})
+  target_link_libraries(cuda_inference_times PRIVATE hedgerow_boosters hedgerow::cuda hedgerow::json hedgerow_warnings
+    ${CMAKE_DL_LIBS})
   add_dependencies(benchmarks cuda_inference_times)
 endif()
 

@@ -32,7 +32,7 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
             flags += ["-isystem", word.removeprefix("-isystem=").removeprefix("-I")]
     if unit["file"].endswith(".cu"):
         flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
-    command = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
+    command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)
@@ -63,6 +63,8 @@ def main() -> None:
         listed += [unit for unit in json.loads(package.read_text()) if "/binding/" in unit["file"]]
     # One source exists to be refused by the compiler. The fuzzers' are in the list only when fuzzers are built.
     units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
+    if (examples := build / "composition/compile_commands.json").is_file():  # after scripts/check_examples
+        units |= {unit["file"]: unit for unit in json.loads(examples.read_text()) if unit["file"].endswith(".cpp")}
     for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):
         units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
     chosen = [

@@ -2,13 +2,21 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 
+# The components are linked from src, as optimised as they ship. The tests' own code is mostly not worth the time.
+set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+
 add_library(reference_maths STATIC support/reference_maths.cpp)
 target_include_directories(reference_maths PUBLIC .)
 target_link_libraries(reference_maths PRIVATE hedgerow::hedgerow hedgerow_warnings)
+target_compile_options(reference_maths PRIVATE -O2)
 
 function(hedgerow_add_tests target prefix)
   add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE hedgerow::hedgerow hedgerow_warnings reference_maths GTest::gtest_main)
+  target_link_libraries(${target} PRIVATE hedgerow::hedgerow hedgerow_warnings reference_maths GTest::gmock GTest::gtest_main)
+  if(NOT target MATCHES "native|race|fast_math")  # whose flags must reach the components
+    target_link_libraries(${target} PRIVATE hedgerow_boosters)
+  endif()
   if(prefix)
     gtest_discover_tests(${target} TEST_PREFIX ${prefix}. PROPERTIES TIMEOUT 300)
   endif()
@@ -31,12 +39,17 @@ function(hedgerow_add_backend_tests target extension)
     tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
-    tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp ${ARGN})
+    tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
+    manual/skeletons_test.cpp ${ARGN})
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
 set(cpu_tests_of_models model/one_row_test.cpp)
 hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp data/crew_test.cpp)
+if(CMAKE_BUILD_TYPE STREQUAL Release)  # these compile loops of their own, whose vector instructions are under test
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/objective_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp
+    PROPERTIES COMPILE_OPTIONS -O2)
+endif()
 
 hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp
@@ -45,12 +58,14 @@ hedgerow_add_unit(host_tests host_tests cpp
   io/model_damage_test.cpp io/model_syntax_test.cpp model/forest_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp train/traffic_test.cpp)
-target_link_libraries(host_tests PRIVATE hedgerow_boosters hedgerow::json)
+target_link_libraries(host_tests PRIVATE hedgerow::json)
 
 # With this machine's fused and vector instructions, which must change no bit.
-hedgerow_add_tests(native_tests native)
-hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_model_test.cpp model/shap_test.cpp)
-target_compile_options(native_tests PRIVATE -march=native -ffp-contract=fast)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  hedgerow_add_tests(native_tests native)
+  hedgerow_add_unit(native_tests native_tests cpp core/real_test.cpp train/one_model_test.cpp model/shap_test.cpp)
+  target_compile_options(native_tests PRIVATE -O3 -march=native -ffp-contract=fast)
+endif()
 
 # Built on request, since not every compiler or kernel supports ThreadSanitizer.
 hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL model/threads_test.cpp tree/histogram_builder_test.cpp)
@@ -81,6 +96,23 @@ foreach(job cv inspect interrupt rounds targets)
 endforeach()
 
 add_subdirectory(ranks)
+add_subdirectory(compatibility)
+
+add_library(only_compiled OBJECT manual/snippets.cpp)
+target_link_libraries(only_compiled PRIVATE hedgerow::json)
+if(TARGET hedgerow::nccl AND TARGET hedgerow::mpi)
+  target_sources(only_compiled PRIVATE manual/snippets.cu compatibility/devices.cu)
+  target_link_libraries(only_compiled PRIVATE hedgerow::nccl hedgerow::mpi)
+endif()
+
+if(CMAKE_BUILD_TYPE STREQUAL Release)  # they make builds of their own
+  add_test(NAME build.WrongPolicies
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/wrong_policies_test.py ${CMAKE_CXX_COMPILER})
+  add_test(NAME build.Including COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test.py)
+  if(HEDGEROW_HAS_CUDA)
+    set_tests_properties(build.Including PROPERTIES ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
+  endif()
+endif()
 
 if(NOT HEDGEROW_HAS_CUDA)
   return()
@@ -99,7 +131,7 @@ add_library(driver_stand_in SHARED backend/driver_stand_in.cpp)
 set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
 target_link_options(driver_stand_in PRIVATE LINKER:-z,nodelete)
 hedgerow_add_tests(process_tests "" backend/process_test.cpp)
-target_link_libraries(process_tests PRIVATE hedgerow_boosters hedgerow::json)
+target_link_libraries(process_tests PRIVATE hedgerow::json)
 gtest_discover_tests(process_tests TEST_PREFIX cuda. TEST_FILTER AfterCpuWork.*)
 add_test(NAME host.CpuWorkNeverLoadsTheDriver COMMAND process_tests --gtest_filter=WithoutGpu.*)
 set_tests_properties(host.CpuWorkNeverLoadsTheDriver PROPERTIES

@@ -24,6 +24,8 @@ using Measured = hedgerow::Cpu;
 inline Measured::Options options_for(int threads) { return {.threads = threads}; }
 #endif
 
+extern template class hedgerow::Predictor<Measured>;
+
 namespace {
 
 namespace hr = hedgerow;

@@ -21,6 +21,8 @@ using Measured = hr::Cuda;
 using Measured = hr::Cpu;
 #endif
 
+HEDGEROW_DECLARE_INSTANCES(Measured);
+
 /// Normal features with the shape of the higgs workload, large enough to leave the device's caches.
 struct Bench {
   static constexpr Index rows = Measured::memory == hr::Memory::device ? 10'000'000 : 1'000'000, features = 28;

@@ -6,6 +6,8 @@ add_executable(hedgerow_command bridge.cpp cv.cpp devices.cpp failure.cpp inputs
 target_sources(hedgerow_command PRIVATE inspect.cpp printable.cpp views/importance_bars.cpp views/labels.cpp
                                         views/summary.cpp views/tree_dot.cpp views/tree_text.cpp)
 set_target_properties(hedgerow_command PROPERTIES OUTPUT_NAME hedgerow)
+# Most of a file's time would go to the headers that all include.
+set_target_properties(hedgerow_command hedgerow_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_link_libraries(hedgerow_command PRIVATE hedgerow_boosters hedgerow_files hedgerow::json CLI11::CLI11 hedgerow_warnings)
 
 if(TARGET hedgerow::mpi)

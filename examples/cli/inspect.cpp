@@ -1,8 +1,6 @@
 // `hedgerow inspect`.
 #include <iostream>
 
-#include <hedgerow/io/model_file.hpp>
-
 #include "commands.hpp"
 #include "models.hpp"
 #include "views/views.hpp"
@@ -12,7 +10,7 @@ namespace cli {
 namespace hr = hedgerow;
 
 void inspect(const InspectArguments& arguments) {
-  const hr::Forest forest = hr::load_model(arguments.model);
+  const hr::Forest forest = read_model(arguments.model);
   const Labels labels{forest, schema_of(forest).class_names};
   if (!arguments.tree && !arguments.dot) {
     print_summary(std::cout, labels);

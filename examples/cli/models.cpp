@@ -29,6 +29,8 @@ std::vector<std::string> class_names_of(const hr::Forest& forest) {
 
 }  // namespace
 
+hr::Forest read_model(const std::filesystem::path& path) { return hr::load_model(path); }
+
 void check_model_output(const fs::path& path, const std::vector<fs::path>& others) {
   hr::detail::require(path.extension() == ".json" || path.extension() == ".ubj", "cannot write ", path.string(),
                       ": models are JSON or UBJSON, so end the name with .json or .ubj");

@@ -11,6 +11,9 @@
 
 namespace cli {
 
+/// As hedgerow::load_model, which takes long to compile.
+hedgerow::Forest read_model(const std::filesystem::path& path);
+
 /// As check_output, for a file whose extension must also name a format of models.
 void check_model_output(const std::filesystem::path& path, const std::vector<std::filesystem::path>& others);
 

@@ -1,8 +1,6 @@
 // `hedgerow predict`.
 #include <algorithm>
 
-#include <hedgerow/io/model_file.hpp>
-
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
@@ -38,7 +36,7 @@ void predict(const PredictArguments& arguments) {
   hr::detail::require(launched_size() <= 1, "each of the ranks would predict all the rows: run predict without mpirun");
   const hr::Settings settings = settings_for_predicting(arguments.parameters);
   check_output(arguments.out, {arguments.data.path, arguments.data.base_margin, arguments.model});
-  const hr::Forest forest = hr::load_model(arguments.model);
+  const hr::Forest forest = read_model(arguments.model);
   const auto booster = open_booster(settings);
 
   DatasetSource source = arguments.data;

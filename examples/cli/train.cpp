@@ -3,8 +3,6 @@
 #include <iostream>
 #include <optional>
 
-#include <hedgerow/io/model_file.hpp>
-
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
@@ -22,7 +20,7 @@ namespace hr = hedgerow;
 
 std::optional<hr::Forest> load_if_named(const std::filesystem::path& path) {
   if (path.empty()) return std::nullopt;
-  return hr::load_model(path);
+  return read_model(path);
 }
 
 class Training {

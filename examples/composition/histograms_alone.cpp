@@ -28,7 +28,8 @@ int main() {
 
   const char* bands[] = {"unknown", "under 18", "18 to 64", "from 65"};  // code 0 is for missing values
   for (hr::Index cell = 0; const hr::Totals<2>& totals : context.download(histograms.span())) {
-    if (totals[0] > 0) std::printf("shop %ld, %s: %ld for %ld\n", cell / cells, bands[cell % cells], totals[0], totals[1]);
+    if (totals[0] > 0)
+      std::printf("shop %ld, %s: %ld for %ld\n", cell / cells, bands[cell % cells], totals[0], totals[1]);
     ++cell;
   }
 }

@@ -20,10 +20,14 @@ int main() {
   hr::DeviceContext<Backend> context;
   for (const float price : {0.0F, 1.0F, 1000.0F}) {
     const hr::Buffer prices(context, std::vector<float>{price, 0, 1000});
-    hr::Trainer trainer{context, hr::SquaredError{}, {.max_depth = 4}, hr::Parts{.criterion = PricedGain(prices.data())}};
+    hr::Trainer trainer{
+        context, hr::SquaredError{}, {.max_depth = 4}, hr::Parts{.criterion = PricedGain(prices.data())}};
     auto used = hr::feature_importance(trainer.fit(table.dataset(), 10));
     std::printf("at a price of %g, the first feature has %ld splits and the second %ld\n", price, used[0].count,
                 used[1].count);
   }
 }
 
+//> at a price of 0, the first feature has 67 splits and the second 83
+//> at a price of 1, the first feature has 22 splits and the second 123
+//> at a price of 1000, the first feature has 0 splits and the second 144

@@ -33,3 +33,5 @@ int main() {
   std::printf("error with log cosh: %.2f\n", error_with(LogCosh(0.1)));
 }
 
+//> error with squares: 5.28
+//> error with log cosh: 0.01

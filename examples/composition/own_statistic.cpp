@@ -58,3 +58,4 @@ int main() {
               nodes[2].value);
 }
 
+//> feature 1 below 0.50: uplift 0.01, else 2.00

@@ -46,3 +46,5 @@ int main() {
   }
 }
 
+//> error of 1: 0.25
+//> error of 50: 0.08

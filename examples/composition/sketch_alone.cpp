@@ -21,3 +21,5 @@ int main() {
   }
 }
 
+//> feature 0 has 1023 bins and the median 0.71
+//> feature 1 has 1023 bins and the median 0.50

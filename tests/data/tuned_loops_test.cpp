@@ -11,7 +11,7 @@ std::vector<std::uint8_t> bytes_of(hr::DeviceContext<B>& context, const hr::Binn
   std::vector<std::uint8_t> bytes = context.download(Bytes(page.by_row, page.rows * page.layout.row_bytes));
   for (const hr::FeatureBins& feature : matrix.layout().features()) {
     if (page.by_column == nullptr) break;
-    const hr::CodeColumn column = page.column(feature);
+    const hr::detail::CodeColumn column = page.column(feature);
     std::ranges::copy(context.download(Bytes(column.first, page.rows * column.stride)), std::back_inserter(bytes));
   }
   return bytes;

@@ -40,7 +40,7 @@ inline std::string cells_of(const Dataset& dataset) {
   std::string text;
   for (std::int64_t index = 0; index < features.rows * features.columns; ++index) {
     if (index > 0) text += index % features.columns == 0 ? " | " : " ";
-    hedgerow::detail::append(text, features.data()[index]);
+    text += hedgerow::detail::join(features.data()[index]);
   }
   return text;
 }

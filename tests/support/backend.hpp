@@ -15,6 +15,13 @@
 
 namespace hr = hedgerow;
 
+#ifdef HEDGEROW_CPU_BOOSTER
+HEDGEROW_DECLARE_INSTANCES(hr::Cpu);
+#endif
+#if defined(HEDGEROW_CUDA_BOOSTER) && defined(__CUDACC__)
+HEDGEROW_DECLARE_INSTANCES(hr::Cuda);
+#endif
+
 #ifdef __CUDACC__
 using Tested = hr::Cuda;
 inline Tested::Options test_options() { return {}; }

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/train/detail/booster_on.hpp>
+
 #include "support/backend.hpp"
 #include "support/ranks.hpp"
 

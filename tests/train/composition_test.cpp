@@ -58,9 +58,9 @@ struct UpliftGain {
 
 class Composition : public OnBackend {
  protected:
-  /// Runs `fit(context, rows, collective)` on one CPU thread, on the backend under test, on three of its ranks and on
-  /// the minimal backend, and expects one model.
-  template <class Fit>
+  /// Runs `fit(context, rows, collective)` on one CPU thread, on the backend under test, on three of its ranks and,
+  /// beside the CPU, on the minimal backend, and expects one model.
+  template <class Fit, class B = Tested>
   hr::Forest fit_everywhere(const Table& table, Fit fit) {
     hr::DeviceContext<hr::Cpu> cpu{{.threads = 1}};
     hr::Forest forest = fit(cpu, table, hr::AnyCollective{});
@@ -71,8 +71,10 @@ class Composition : public OnBackend {
       return bits_of(fit(own, shards[rank.rank()], hr::AnyCollective(rank)));
     });
     EXPECT_EQ(on_each, std::vector(3, bits_of(forest)));
-    hr::DeviceContext<MinimalBackend> minimal;
-    EXPECT_EQ(bits_of(fit(minimal, table, hr::AnyCollective{})), bits_of(forest));
+    if constexpr (std::same_as<B, hr::Cpu>) {
+      hr::DeviceContext<MinimalBackend> minimal;
+      EXPECT_EQ(bits_of(fit(minimal, table, hr::AnyCollective{})), bits_of(forest));
+    }
     return forest;
   }
 };

@@ -97,8 +97,10 @@ TEST_P(DataForms, BatchesRanksAndAnotherBackendGiveOneModel) {
   const Outcome expected = on_one_cpu_thread();
   EXPECT_EQ(fit(context(), in_batches(table)), expected);
   EXPECT_EQ(fit(context(), in_batches(table, true)), expected);
+#ifndef __CUDACC__
   hr::DeviceContext<MinimalBackend> minimal;
   EXPECT_EQ(fit(minimal, in_batches(table, true)), expected);
+#endif
 
   const auto shards = table.shards(4);
   const auto on_each = on_ranks(4, [&](const hr::ThreadRank& rank) {
