@@ -15,7 +15,13 @@ struct SharedStack {
   }
 
   /// No other thread has this sum, but unlike a load and a store, an atomic is not waited for.
-  __device__ static void add(Real& sum, Real amount) { atomicAdd(reinterpret_cast<double*>(&sum), amount.to_double()); }
+  __device__ static void add(Real& sum, Real amount) {
+#if __CUDA_ARCH__ >= 600
+    atomicAdd(reinterpret_cast<double*>(&sum), amount.to_double());
+#else
+    sum += amount;
+#endif
+  }
 };
 
 /// A block keeps to one part, so its threads take the same steps and share the terms that they fetch.
