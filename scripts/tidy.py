@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -23,9 +24,16 @@ def cuda_flags(nvcc: Path, build: Path) -> list[str]:
     return [*flags, "-isystem", str(shims), "-isystem", str(toolkit / "include" / "cccl")]
 
 
+@cache
+def system_flags() -> list[str]:
+    """The headers that g++ uses, and not those that came with clang-tidy."""
+    library = Path(subprocess.check_output(["g++", "-print-libgcc-file-name"], text=True).strip())
+    return ["--no-default-config", "--sysroot=/", f"--target={library.parts[-3]}", f"--gcc-install-dir={library.parent}"]
+
+
 def tidy(unit: dict[str, str], build: Path) -> bool:
     words = shlex.split(unit["command"])
-    flags = ["-std=c++20", *(word for word in words if word.startswith("-D"))]
+    flags = ["-std=c++20", *system_flags(), *(word for word in words if word.startswith("-D"))]
     flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "benchmarks", "examples/cli")]
     for word in words:
         if any(library in word for library in ("openmpi/include", "nanobind/include", "include/python3")):
@@ -33,6 +41,8 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     if unit["file"].endswith(".cu"):
         flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
     command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
+    if "/composition/" in unit["file"]:
+        command.insert(1, "--checks=-bugprone-exception-escape")  # an error ends an example with its message
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(done.stdout, done.stderr, flush=True)

@@ -44,7 +44,7 @@ std::string dot_string(std::string_view text) {
 }  // namespace
 
 void print_dot(std::ostream& out, const Labels& labels, hr::Index number) {
-  constexpr hr::Index longest_list = 12;
+  constexpr hr::Index most_in_label = 12;
   const hr::Tree& tree = labels.forest.trees[number];
   out << "digraph tree {\n"
       << "  graph [label=" << dot_string(labels.tree(number)) << ", labelloc=t, ordering=out, fontname=Helvetica]\n"
@@ -53,7 +53,7 @@ void print_dot(std::ostream& out, const Labels& labels, hr::Index number) {
   for (const Visit& visit : visits_of(tree)) {
     const hr::TreeNode& node = tree.nodes[visit.node];
     const std::string label =
-        join("[", visit.node, "] ", wrapped(labels.node(tree, visit.node, longest_list)), "\n", statistics_of(node));
+        join("[", visit.node, "] ", wrapped(labels.node(tree, visit.node, most_in_label)), "\n", statistics_of(node));
     out << join("  ", visit.node, " [label=", dot_string(label), node.is_leaf() ? ", fillcolor=honeydew2" : "", "]\n");
     if (visit.depth == 0) continue;
     out << join("  ", visit.parent, " -> ", visit.node, " [label=", dot_string(join(" ", answer_of(visit))), "]\n");

@@ -105,13 +105,13 @@ class EllpackPage {
 
   PageView unchecked_view() const {
     if (sparse()) {
-      return {.layout = layout_.view(),
-              .rows = rows_,
-              .row_starts = row_starts_.data(),
-              .cells = cells_.data(),
-              .entries = cells_.size(),
-              .index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr,
-              .index_rows = index_rows_.data()};
+      return PageView{.layout = layout_.view(),
+                      .rows = rows_,
+                      .row_starts = row_starts_.data(),
+                      .cells = cells_.data(),
+                      .entries = cells_.size(),
+                      .index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr,
+                      .index_rows = index_rows_.data()};
     }
     return {layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()),
             by_column_.size() > 0 ? reinterpret_cast<const std::uint8_t*>(by_column_.data()) : nullptr};
