@@ -15,7 +15,8 @@ def public_names() -> Iterator[str]:
     for page in (ROOT / "build/reference/xml").glob("*.xml"):
         for scope in ElementTree.parse(page).iter("compounddef"):
             owner = scope.findtext("compoundname", "")
-            if scope.get("prot", "public") != "public" or "detail" in owner or scope.get("kind") == "dir":
+            ours = scope.get("kind") == "file" or owner.startswith("hedgerow")
+            if not ours or scope.get("prot", "public") != "public" or "detail" in owner:
                 continue
             if scope.get("kind") != "file":
                 yield owner.partition("<")[0]

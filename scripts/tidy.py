@@ -28,7 +28,12 @@ def cuda_flags(nvcc: Path, build: Path) -> list[str]:
 def system_flags() -> list[str]:
     """The headers that g++ uses, and not those that came with clang-tidy."""
     library = Path(subprocess.check_output(["g++", "-print-libgcc-file-name"], text=True).strip())
-    return ["--no-default-config", "--sysroot=/", f"--target={library.parts[-3]}", f"--gcc-install-dir={library.parent}"]
+    return [
+        "--no-default-config",
+        "--sysroot=/",
+        f"--target={library.parts[-3]}",
+        f"--gcc-install-dir={library.parent}",
+    ]
 
 
 def tidy(unit: dict[str, str], build: Path) -> bool:

@@ -50,7 +50,7 @@ TEST(Objectives, AreCalledDirectly) {
   EXPECT_TRUE(targets.rows() == 8 && targets.groups() == 0 && targets.weight(0) == 1 && targets.id(1) == 11);
   const AnyObjective<Cpu> objective = SquaredError{};
   objective.check(context, targets);
-  EXPECT_TRUE(objective.outputs(1) == 1 && objective.parameters() == NamedValues{});
+  EXPECT_TRUE(objective.outputs(1) == 1 && NamedValues(objective.parameters()).empty());
   EXPECT_EQ(objective.base_score(team, targets), Floats{0.5});
   const MatrixView<const float> margins = row_major(x.data(), 8, 1);
   GradientPair out[8];

@@ -127,7 +127,7 @@ TEST_F(Processes, GlooRefusesAMeetingThatCannotWork) {
 
 }  // namespace transports_test
 
-int main(int count, char** words) {
+int main(int count, char** words) {  // NOLINT(bugprone-exception-escape): the job ends with its message
   const MpiJob job;
   testing::InitGoogleTest(&count, words);
   return RUN_ALL_TESTS();

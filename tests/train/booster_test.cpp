@@ -106,6 +106,7 @@ TEST(Settings, AnUnknownNameSuggestsTheNearest) {
                                           {"lamda", "lambda"},
                                           {"num_rounds", "num_round"},
                                           {"DEVICE", "device"}}) {
+    // NOLINTNEXTLINE(modernize-type-traits): it takes a captured structured binding for a trait
     EXPECT_REFUSED(settings_of({{typed, "1"}}), typed, std::string("did you mean ") + meant + "?");
   }
 }
@@ -138,6 +139,7 @@ TEST(Settings, NothingIsHalfReadOrIgnored) {
                                          {"verbosity", "4"},
                                          {"", "1"},
                                          {"objective", "reg:nothing"}}) {
+    // NOLINTNEXTLINE(modernize-type-traits): it takes a captured structured binding for a trait
     EXPECT_REFUSED(settings_of({{name, value}}), name);
   }
 }
