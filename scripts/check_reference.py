@@ -15,7 +15,7 @@ def public_names() -> Iterator[str]:
     for page in (ROOT / "build/reference/xml").glob("*.xml"):
         for scope in ElementTree.parse(page).iter("compounddef"):
             owner = scope.findtext("compoundname", "")
-            ours = scope.get("kind") == "file" or owner.startswith("hedgerow")
+            ours = scope.get("kind") == "file" or owner.partition("::")[0] == "hedgerow"
             if not ours or scope.get("prot", "public") != "public" or "detail" in owner:
                 continue
             if scope.get("kind") != "file":
