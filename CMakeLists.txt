@@ -4,14 +4,14 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" hedgerow_version "${hedgerow_versi
 project(hedgerow VERSION ${hedgerow_version} DESCRIPTION "Building blocks for gradient-boosted trees" LANGUAGES CXX)
 
 set(HEDGEROW_CUDA AUTO CACHE STRING "Build this project's programs for CUDA too: AUTO where nvcc is found, ON or OFF")
-option(HEDGEROW_EXAMPLES "Build the command and the model converter" ${PROJECT_IS_TOP_LEVEL})
-option(HEDGEROW_TESTS "Build the tests, which need those" ${HEDGEROW_EXAMPLES})
-option(HEDGEROW_BENCHMARKS "Build the microbenchmarks, which do too" ${HEDGEROW_EXAMPLES})
+option(HEDGEROW_PROGRAMS "Build the command and the model converter" ${PROJECT_IS_TOP_LEVEL})
+option(HEDGEROW_TESTS "Build the tests, which need those" ${HEDGEROW_PROGRAMS})
+option(HEDGEROW_BENCHMARKS "Build the microbenchmarks, which do too" ${HEDGEROW_PROGRAMS})
 option(HEDGEROW_INSTALL "Install the headers and the package files" ${PROJECT_IS_TOP_LEVEL})
 option(HEDGEROW_FUZZ "Build the libFuzzer targets, which needs clang" OFF)
 option(HEDGEROW_WERROR "Treat warnings in this project's programs as errors" OFF)
 
-if(HEDGEROW_EXAMPLES OR HEDGEROW_TESTS OR HEDGEROW_BENCHMARKS)
+if(HEDGEROW_PROGRAMS OR HEDGEROW_TESTS OR HEDGEROW_BENCHMARKS)
   set(hedgerow_programs ON)
 endif()
 if(hedgerow_programs AND PROJECT_IS_TOP_LEVEL)

@@ -4,10 +4,18 @@ include(GNUInstallDirs)
 
 set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/hedgerow)
 configure_package_config_file(cmake/hedgerowConfig.cmake.in hedgerowConfig.cmake INSTALL_DESTINATION ${package_dir}
-  PATH_VARS CMAKE_INSTALL_INCLUDEDIR NO_CHECK_REQUIRED_COMPONENTS_MACRO)
+  NO_CHECK_REQUIRED_COMPONENTS_MACRO)
 write_basic_package_version_file(hedgerowConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 
 install(DIRECTORY include/hedgerow TYPE INCLUDE)
+
+# The targets reach the headers through a link. A prefix's own folder is often one of the system's, from which nvcc says
+# nothing of a policy that lacks HEDGEROW_HOST_DEVICE.
+cmake_path(ABSOLUTE_PATH package_dir BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE full_package_dir)
+file(RELATIVE_PATH to_headers ${full_package_dir}/include ${CMAKE_INSTALL_FULL_INCLUDEDIR}/hedgerow)
+file(CREATE_LINK ${to_headers} ${PROJECT_BINARY_DIR}/link_to_headers SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/link_to_headers DESTINATION ${package_dir}/include RENAME hedgerow)
+
 install(FILES ${PROJECT_BINARY_DIR}/hedgerowConfig.cmake ${PROJECT_BINARY_DIR}/hedgerowConfigVersion.cmake
               cmake/targets.cmake DESTINATION ${package_dir})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hedgerow)

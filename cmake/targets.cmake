@@ -21,8 +21,6 @@ if(NOT TARGET hedgerow::hedgerow)
   target_compile_features(hedgerow::cuda INTERFACE cuda_std_20)
   target_compile_options(hedgerow::cuda INTERFACE
     "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr;-Werror=cross-execution-space-call>")
-
-  hedgerow_add_library(staged hedgerow::hedgerow)
 endif()
 
 # CMake 3.25.1 does not know CUDA C++20.

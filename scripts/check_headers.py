@@ -9,7 +9,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 INCLUDE = Path(__file__).resolve().parents[1] / "include"
@@ -25,12 +27,22 @@ def source_of(folder: Path, name: str, headers: list[Path]) -> str:
     return str(folder / name)
 
 
-def standard_headers(folder: Path, compiler: list[str], headers: list[Path]) -> list[str]:
-    """Compiled once, since they would take most of the time."""
-    names = {name for header in headers for name in re.findall(r"#include <\w+>", header.read_text())}
-    (folder / "standard.hpp").write_text("\n".join(sorted(names)))
-    subprocess.run([*compiler, "-x", "c++-header", folder / "standard.hpp"], check=True)
-    return ["-include", str(folder / "standard.hpp")]
+@cache
+def included_by(header: Path) -> frozenset[Path]:
+    direct = {INCLUDE / name for name in re.findall(r"^#include <(hedgerow/.+)>", header.read_text(), re.MULTILINE)}
+    return frozenset(direct.union(*map(included_by, direct)))
+
+
+def chains_of(headers: list[Path]) -> Iterator[list[Path]]:
+    """A header is as good as alone after those that it would include anyway, so one file can check several."""
+    left = sorted(headers, key=lambda header: -len(included_by(header)))
+    while left:
+        chain = [left[0]]
+        for header in left:
+            if header in included_by(chain[0]):
+                chain.insert(0, header)
+        left = [header for header in left if header not in chain]
+        yield chain
 
 
 def check(folder: Path) -> bool:
@@ -38,10 +50,7 @@ def check(folder: Path) -> bool:
     flags = ["-std=c++20", f"-I{INCLUDE}", "-DOMPI_SKIP_MPICXX", *(word for word in mpi if word.startswith("-I"))]
     host, device = sorted(INCLUDE.rglob("*.hpp")), sorted(INCLUDE.rglob("*.cuh")) if NVCC else []
     compilers = {".cpp": ["g++", *flags], ".cu": [str(NVCC), *flags, "--expt-relaxed-constexpr"]}
-    alone = {
-        ".cpp": [*compilers[".cpp"], *standard_headers(folder, compilers[".cpp"], host), "-fsyntax-only"],
-        ".cu": [*compilers[".cu"], "-ptx", "-o", os.devnull],
-    }
+    alone = {".cpp": [*compilers[".cpp"], "-fsyntax-only"], ".cu": [*compilers[".cu"], "--cuda", "-o", os.devnull]}
     groups = {kind: headers for kind, headers in {".cu": device, ".cpp": host}.items() if headers}
     objects = [str(folder / f"all{kind}.o") for kind in groups]
     jobs = [
@@ -49,7 +58,7 @@ def check(folder: Path) -> bool:
         for (kind, headers), output in zip(groups.items(), objects, strict=True)
     ]
     for kind, headers in groups.items():
-        jobs += [[*alone[kind], source_of(folder, f"{at}{kind}", [header])] for at, header in enumerate(headers)]
+        jobs += [[*alone[kind], source_of(folder, f"{at}{kind}", chain)] for at, chain in enumerate(chains_of(headers))]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         compiled = all(list(pool.map(succeeds, jobs)))
     print(f"{len(host) + len(device)} headers were compiled alone")

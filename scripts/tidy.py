@@ -76,11 +76,10 @@ def main() -> None:
     listed = json.loads((build / "compile_commands.json").read_text())
     if (package := build / "python/compile_commands.json").is_file():  # after `make test-python`
         listed += [unit for unit in json.loads(package.read_text()) if "/binding/" in unit["file"]]
-    # One source exists to be refused by the compiler. The fuzzers' are in the list only when fuzzers are built.
-    units = {unit["file"]: unit for unit in listed if not unit["file"].endswith("host_only_policy.cu")}
+    units = {unit["file"]: unit for unit in listed}
     if (examples := build / "composition/compile_commands.json").is_file():  # after scripts/check_examples
         units |= {unit["file"]: unit for unit in json.loads(examples.read_text()) if unit["file"].endswith(".cpp")}
-    for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):
+    for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):  # which are listed only when fuzzers are built
         units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
     chosen = [
         unit for name, unit in without_repeats(units, build).items() if all(part in name for part in sys.argv[2:])

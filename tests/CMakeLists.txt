@@ -54,7 +54,7 @@ endif()
 hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp
   model/importance_test.cpp model/slice_test.cpp
-  core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
+  core/containers_test.cpp core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
   io/model_damage_test.cpp io/model_syntax_test.cpp model/forest_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp train/traffic_test.cpp)
@@ -75,7 +75,6 @@ target_link_options(race_tests PRIVATE -fsanitize=thread)
 add_test(NAME build.FastMathIsRefused COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -ffast-math -fsyntax-only -x c++
   -I${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/hedgerow/core/real.hpp)
 set_tests_properties(build.FastMathIsRefused PROPERTIES PASS_REGULAR_EXPRESSION "error.*without -ffast-math")
-
 
 if(HEDGEROW_FUZZ)
   set(fuzz_flags -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
@@ -136,10 +135,3 @@ gtest_discover_tests(process_tests TEST_PREFIX cuda. TEST_FILTER AfterCpuWork.*)
 add_test(NAME host.CpuWorkNeverLoadsTheDriver COMMAND process_tests --gtest_filter=WithoutGpu.*)
 set_tests_properties(host.CpuWorkNeverLoadsTheDriver PROPERTIES
   ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:driver_stand_in>)
-
-add_library(host_only_policy OBJECT EXCLUDE_FROM_ALL build_rules/host_only_policy.cu)
-target_link_libraries(host_only_policy PRIVATE hedgerow::cuda)
-add_test(NAME build.AHostOnlyPolicyIsRefused
-  COMMAND ${CMAKE_COMMAND} --build ${PROJECT_BINARY_DIR} --target host_only_policy)
-set_tests_properties(build.AHostOnlyPolicyIsRefused PROPERTIES
-  PASS_REGULAR_EXPRESSION "error[^\n]*calling a __host__ function.*HostOnly")

@@ -18,7 +18,7 @@ void all_reduce(benchmark::State& state, Bench& bench) {
   });
   const hr::Team team(bench.context, ranks[0]);
   hr::Buffer cells(bench.context, std::vector<std::int64_t>(count));
-  bench.measure(state, count * 8, [&] { team.all_reduce(cells.span(), hr::Reduction::sum); });
+  bench.measure(state, count * 8, [&] { team.all_reduce(cells.span(), hr::Reduction::sum, Measured::memory); });
   ranks[0].abort("the benchmark is over");
   peer.join();
 }

@@ -31,7 +31,7 @@ double time_all_reduce(const hr::Team<Measured>& team, Index count) {
   for (double& time : times) {
     team.all_reduce(0, hr::Reduction::sum);
     const auto start = std::chrono::steady_clock::now();
-    team.all_reduce(numbers.span(), hr::Reduction::sum);
+    team.all_reduce(numbers.span(), hr::Reduction::sum, Measured::memory);
     team.context().synchronize();
     time = std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count();
   }

@@ -6,7 +6,7 @@
 #include <CLI/CLI.hpp>
 
 #include <hedgerow/core/config.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 #include "commands.hpp"
 #include "failure.hpp"

@@ -18,13 +18,16 @@ using hr::detail::join;
 
 constexpr const char* class_names_key = "class_names";
 
-/// Another program may have its own use for the attribute, so anything but a list of names counts as none.
+/// Another program may have its own use for the attribute, so anything but a list of names counts as none. In
+/// a model from Python they may be numbers or booleans.
 std::vector<std::string> class_names_of(const hr::Forest& forest) {
   const auto attribute = forest.attributes.find(class_names_key);
   if (attribute == forest.attributes.end()) return {};
   const auto names = nlohmann::json::parse(attribute->second, nullptr, /*allow_exceptions=*/false);
-  if (!names.is_array() || !std::ranges::all_of(names, &nlohmann::json::is_string)) return {};
-  return names.get<std::vector<std::string>>();
+  if (!names.is_array() || !std::ranges::all_of(names, &nlohmann::json::is_primitive)) return {};
+  std::vector<std::string> texts;
+  for (const nlohmann::json& name : names) texts.push_back(name.is_string() ? name.get<std::string>() : name.dump());
+  return texts;
 }
 
 }  // namespace
@@ -45,7 +48,8 @@ void check_names_can_be_saved(const Schema& schema, const hr::Forest* earlier, c
 }
 
 void save_with_classes(hr::Forest forest, const Schema& schema, const fs::path& path) {
-  if (!schema.class_names.empty()) forest.attributes[class_names_key] = nlohmann::json(schema.class_names).dump();
+  if (!schema.class_names.empty() && schema.class_names != class_names_of(forest))
+    forest.attributes[class_names_key] = nlohmann::json(schema.class_names).dump();
   const WritingGuard guard(path);
   hr::save_model(forest, path);
 }

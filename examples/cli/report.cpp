@@ -42,7 +42,7 @@ void Report::record(const hr::CrossValidation& result) {
     record(scores);
     for (const hr::Score& score : scores) json_["deviations"][score.dataset][score.metric].push_back(score.deviation);
   }
-  if (!result.rounds.empty()) json_["best_round"] = result.best_round + 1;
+  if (!result.rounds.empty()) json_["best_num_round"] = result.best_round + 1;
 }
 
 void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device, int ranks) {

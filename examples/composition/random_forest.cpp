@@ -27,7 +27,7 @@ hr::Forest random_forest(hr::DeviceContext<Backend>& context, const Table& table
   hr::Forest forest{.features = features.columns(), .base_score = {0}};
   for (int tree = 0; tree < trees; ++tree) {
     const hr::Buffer weights(context, bootstrap(features.rows(), hr::RandomKey(tree)));
-    forest.trees.push_back(grower.grow(bins, gradients.span(), {.rows = {.weights = weights.span()}, .round = tree}));
+    forest.trees.push_back(grower.grow(bins, gradients.span(), {.weights = weights.span(), .round = tree}));
     forest.round_ends.push_back(tree + 1);
   }
   return forest;

@@ -77,10 +77,11 @@ TEST_F(Primitives, ABufferMovesAndExtendsWithItsContents) {
   second.extend(1000);
   EXPECT_EQ(download(second.span().first(3)), (std::vector{1, 2, 3}));
   const int* memory = second.data();
-  second.resize(10);
+  second.reset(10);
   EXPECT_EQ(second.data(), memory);
-  EXPECT_REFUSED(second.resize(-1), "-1");
-  EXPECT_REFUSED(second.resize(INT64_MAX), "cannot hold");
+  EXPECT_REFUSED(second.reset(-1), "-1");
+  EXPECT_REFUSED(second.extend(-1), "-1");
+  EXPECT_REFUSED(second.reset(INT64_MAX), "cannot hold");
 }
 
 TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {

@@ -1,4 +1,4 @@
-// With WRONG from 1, it must not compile. Each case names the concept and the member that its error must mention.
+// With WRONG from 1, it must not compile. Each case has a pattern that its first error must match.
 #include <hedgerow/hedgerow.hpp>
 
 namespace hr = hedgerow;
@@ -32,6 +32,15 @@ struct NoSize {
 struct NoDeallocate {
   void* allocate(std::size_t);
 };
+struct NoOutputs : hr::AbsoluteError {
+  void outputs() const;
+};
+struct NoRule : hr::SquaredError {
+  bool accepts(float) const;
+};
+struct NotConst : hr::Rmse {
+  bool higher_is_better();
+};
 
 template <class Parts>
 void fit_with(Context& context, Parts parts) {
@@ -39,23 +48,29 @@ void fit_with(Context& context, Parts parts) {
 }
 
 void wrong(Context& context) {
-#if WRONG == 1  // PointwiseLoss gradient
+#if WRONG == 1  // is not a hedgerow::PointwiseLoss.*[.:]gradient
   hr::HistTrainer{context, NoHessian{}}.fit({}, 1);
-#elif WRONG == 2  // Objective base_score
+#elif WRONG == 2   // is not a hedgerow::Objective.*[.:]base_score
   hr::Trainer{context, NoBaseScore{}}.fit({}, 1);
-#elif WRONG == 3  // Metric name
+#elif WRONG == 3   // is not a hedgerow::Metric.*[.:]name
   hr::HistTrainer{context, hr::Logistic{}}.set_metrics({NoName{}});
-#elif WRONG == 4  // Criterion admits
+#elif WRONG == 4   // is not a hedgerow::Criterion.*[.:]admits
   fit_with(context, hr::Parts{.criterion = NoVeto{}});
-#elif WRONG == 5  // Statistic weight
+#elif WRONG == 5   // is not a hedgerow::Statistic.*[.:]weight
   fit_with(context, hr::Parts{.statistic = NoWeight{}});
-#elif WRONG == 6  // Binning prepare
+#elif WRONG == 6   // is not a hedgerow::Binning.*[.:]prepare
   fit_with(context, hr::Parts{.binning = NoPrepare{}});
-#elif WRONG == 7  // Collective abort
+#elif WRONG == 7   // is not a hedgerow::Collective.*[.:]abort
   fit_with(context, hr::Parts{.collective = NoAbort{}});
-#elif WRONG == 8  // Executor size
+#elif WRONG == 8   // is not a hedgerow::Executor.*[.:]size
   Context other({.executor = NoSize{}});
-#elif WRONG == 9  // Allocator deallocate
+#elif WRONG == 9   // is not a hedgerow::Allocator.*[.:]deallocate
   Context other({.allocator = NoDeallocate{}});
+#elif WRONG == 10  // is not a hedgerow::Objective.*[.:]outputs
+  hr::Trainer{context, NoOutputs{}}.fit({}, 1);
+#elif WRONG == 11  // needs both accepts.label. and label_rule
+  hr::Trainer{context, NoRule{}}.fit({}, 1);
+#elif WRONG == 12  // const.*higher_is_better
+  hr::HistTrainer{context, hr::Logistic{}}.set_metrics({NotConst{}});
 #endif
 }

@@ -71,6 +71,18 @@ class Command(CommandTest):
         margin = self.run_command("predict --data train.csv --model model.json --output margin").stdout.split()[0]
         self.assertAlmostEqual(float(margin), 3 - math.log(2), places=4)
 
+    def test_classes_from_python_may_be_numbers(self):
+        self.write("train.csv", "x,y\n0,0\n1,1\n1,1\n")
+        self.run_command(f"{TRAIN} objective=binary:logistic {STUMP}")
+        model = json.loads(self.read("model.json"))
+        model["learner"]["attributes"]["class_names"] = "[-1,7]"
+        self.write("first.json", json.dumps(model))
+        self.write("train.csv", "x,y\n0,-1\n1,7\n1,7\n")
+        self.run_command(f"{TRAIN} --from first.json {STUMP}")
+        self.assertEqual(self.learner()["attributes"]["class_names"], "[-1,7]")
+        low, high, _ = self.run_command("predict --data train.csv --model model.json").stdout.split()
+        self.assertTrue(float(low) < 0.1 and float(high) > 0.9)
+
     def test_softmax_predicts_one_column_from_a_margin_for_each_class(self):
         self.write("train.csv", "x,y\n0,c\n1,a\n2,b\n")
         self.run_command(f"{TRAIN} objective=multi:softmax num_class=3 min_child_weight=0")

@@ -70,7 +70,7 @@ class CrossValidation(CommandTest):
         self.assertRegex(done.stderr, f"Stopped early.*best round is {best},.*num_round={best}\n")
         self.assertEqual(report["metrics"], {"valid": {"rmse": table["rmse_mean"]}})
         self.assertEqual(report["deviations"], {"valid": {"rmse": table["rmse_deviation"]}})
-        self.assertEqual(report["best_round"], best)
+        self.assertEqual(report["best_num_round"], best)
 
     def test_refusals(self):
         self.assert_refused(f"{CV} --folds 1", "--folds")

@@ -31,15 +31,21 @@ TEST(Backends, Primitives) {
   EXPECT_TRUE(cpu.workers() == 2 && cpu.vectors() != Vectors::avx2 && cpu.vectors() != Vectors::avx512);
   EXPECT_FALSE(cpu.description().empty());
 
+  const AnyExecutor executor = InTurn{};
+  int calls = 0;
+  executor.run(executor.size(), [&](int) { ++calls; });
+  EXPECT_EQ(calls, 2);
+
   Buffer<std::uint32_t, Cpu> keys(context, 2), sums(context);
   keys.extend(3);
-  sums.resize(4);
+  sums.reset(4);
   context.check_placement(keys.data(), Cpu::memory, "keys");
   context.fill(keys.span(), 9);
   context.for_each(3, [&](Index item) { Cpu::atomic_min(keys.data() + item, static_cast<std::uint32_t>(3 - item)); });
   context.exclusive_scan(3, [&](Index item) { return keys.data()[item]; }, sums.data());
   context.sort(keys.span(), sums.span().first(3));
   EXPECT_EQ(context.download(sums.span()), (std::vector<std::uint32_t>{5, 3, 0, 6}));
+  EXPECT_EQ(context.download(sums.data()), 5U);
   context.for_each_share(3, [&](Share share) {
     for (Index item = share.begin; item < share.end; item += share.step) Cpu::atomic_add(keys.data(), 1U);
     Cpu::atomic_max(keys.data() + 1, 7U);
@@ -60,6 +66,9 @@ void take_part(const AnyCollective& collective) {
   const int rank = collective.rank();
   EXPECT_EQ(team.all_reduce(rank, Reduction::sum), collective.size() - 1);
   EXPECT_EQ(team.all_reduce(rank, Reduction::min) + 1, team.all_reduce(rank, Reduction::max));
+  std::int64_t ones[] = {1};
+  team.all_reduce(ones, Reduction::sum, Memory::host);
+  EXPECT_EQ(ones[0], 2);
   EXPECT_EQ(team.all_gather({rank}), (std::vector<std::int64_t>{0, 1}));
   EXPECT_EQ(team.all_gather_texts({"a"}).at(1), team.agree_on({"a"}, "letters"));
   EXPECT_EQ(team.sum(3, [](Index) { return Real(1); }), 6);

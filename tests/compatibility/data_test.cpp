@@ -60,7 +60,9 @@ TEST(Data, SketchAndPages) {
   Cuts coarse, named;
   coarse.add_feature(Floats{4});
   named.add_categories(8);
-  BinnedMatrix matrix(context, named, x);
+  BinnedMatrix matrix(context, BinLayout(context, named), PageShape{8});
+  matrix.append(x);
+  matrix.keep_columns_within(64);
   matrix.coarsen(BinnedMatrix(context, fine, x), coarse);
   EXPECT_TRUE(matrix.rows() == 8 && matrix.pages().size() == 1 && matrix.layout().view().cells == 3);
 }

@@ -23,9 +23,8 @@ def hedgerow(*words):
 
 class Compatibility(unittest.TestCase):
     def test_models_predict_as_they_did(self):
-        expectations = sorted(MODELS.glob("*.expected"))
-        self.assertEqual(len(expectations), 5)
-        for expected in expectations:
+        for name in ("classes.ubj", "quantiles.json", "ranking.ubj", "regression.json", "survival.json"):
+            expected = MODELS / f"{name}.expected"
             with self.subTest(expected.stem):
                 found = hedgerow("predict", "--data", MODELS / "rows.csv", "--model", expected.with_suffix(""))
                 self.assertEqual(*(list(csv.reader(text.splitlines())) for text in (found, expected.read_text())))

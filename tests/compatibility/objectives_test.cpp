@@ -3,6 +3,7 @@
 namespace compatibility {
 
 static_assert(PointwiseLoss<Logistic> && Objective<Softprob, Cpu> && Metric<Rmse, Cpu>);
+static_assert(std::same_as<Logistic, LogisticLoss<LogisticUse::binary>> && LogisticUse::raw != LogisticUse::regression);
 
 TEST(Objectives, HaveTheirNames) {
   const RankingOptions pairs{.pair_method = PairMethod::mean,

@@ -6,8 +6,7 @@ namespace compatibility {
 
 static_assert(Trains<Trainer<Cpu>> && Binning<Hist, Cpu> && Binning<Approx, Cpu>);
 
-template <class B>
-BinnedMatrix<B> bin_by_hand(const TrainingRows<B>& rows) {
+inline BinnedMatrix<Cpu> bin_by_hand(const TrainingRows<Cpu>& rows) {
   EXPECT_TRUE(rows.team().alone() && rows.schema().features == 1 && rows.targets().rows() == 8);
   return rows.bin(rows.sketch(16));
 }
@@ -18,7 +17,9 @@ struct Watchful : Hist {
     return Hist::prepare(rows, parameters);
   }
 };
-static_assert(Binning<Watchful, Cpu>);
+static_assert(Binning<Watchful, Cpu> && Hist::name != Approx::name);
+
+inline auto fine_bins(const TrainingRows<Cpu>& rows) { return Approx{.cuts = {}}.prepare(rows, {}); }
 
 TEST(Training, OptionsAndSteps) {
   DeviceContext<Cpu> context;
@@ -61,10 +62,15 @@ TEST(Training, OptionsAndSteps) {
   EXPECT_EQ(trainer.fit(data, 9, options).rounds(), 3);
   EXPECT_TRUE(last.dataset == "held" && last.metric == "rmse" && last.value > 0 && last.deviation == 0);
 
-  const BatchSource batches = [](const auto& visit) { visit(Batch{.features = x, .labels = y}); };
+  const BatchSource batches = [](const auto& visit) {
+    visit(Batch{
+        .features = x, .labels = y, .weights = {}, .upper_labels = {}, .base_margin = {}, .groups = {}, .row_ids = {}});
+  };
   EXPECT_EQ(ApproxTrainer(context, SquaredError{}).fit({.batches = batches}, 1).trees, first.trees);
   const CrossValidation result =
-      HistTrainer(context, SquaredError{}).cross_validate(data, 2, FoldOptions{.folds = 2, .early_stopping_rounds = 0});
+      HistTrainer(context, SquaredError{})
+          .cross_validate(data, 2,
+                          FoldOptions{.folds = 2, .early_stopping_rounds = 0, .on_round = {}, .should_stop = {}});
   EXPECT_TRUE(result.folding == Folding::random && result.rounds.size() == 2 && result.best_round < 2);
   EXPECT_NE(Folding::stratified, Folding::by_group);
 }
@@ -93,6 +99,10 @@ TEST(Training, ABooster) {
   Floats copied(8);
   booster->copy(predictor->predict(x), copied.data());
   EXPECT_EQ(copied, y);
+  predictor->predict_in_batches(
+      x, {[&](Index, MatrixView<const float> batch) { EXPECT_EQ(batch.columns, predictor->columns()); }});
+  EXPECT_EQ(booster->cross_validate({x, y}).rounds.size(), 1U);
+  EXPECT_TRUE(booster->description().starts_with("cpu") && booster->memory_use().peak > 0);
   EXPECT_TRUE(!booster->stream() && rows.owner == nullptr && Settings::of(forest).objective == settings.objective);
 }
 

@@ -57,12 +57,12 @@ TEST_F(Trees, ALevelByHand) {
   builder.add(page, values, partitioner.rows(), parent);
   builder.merge_ranks(parent);
 
-  const Node<2> root[] = {{.totals = *quantiser.total(), .path = 1, .depth = 0, .parent = -1}};
+  const Node<2> root[] = {
+      {.totals = *quantiser.total(), .path = 1, .depth = 0, .parent = -1, .lowest = -9, .highest = 9}};
   const FeatureLists all{.features = nullptr, .count = 1, .stride = 0};
   const SplitLimits limits{.lists = all, .directions = nullptr, .listed_cells = false};
-  const Subtraction<2> nothing{.parent_histograms = nullptr, .parents = nullptr, .derived = nullptr, .kept = true};
   Split<2> best[1];
-  SplitEvaluator(context).evaluate(page.layout, &scales, root, parent, best, {}, limits, nothing);
+  SplitEvaluator(context).evaluate(page.layout, &scales, root, parent, best, {}, limits);
   const SplitRule rule{.feature = all(0, 0), .code = 1, .missing_left = true, .kind = SplitKind::threshold};
   EXPECT_TRUE(best[0].rule == rule && rule.splits() && rule.sends_left(1) && rule.feature != SplitRule::none);
   EXPECT_TRUE(best[0].gain > 0 && scales.to_real(best[0].left)[1] == 4 && scales.channels[1].unit() < 1);
@@ -78,7 +78,7 @@ TEST_F(Trees, ALevelByHand) {
   builder.subtract(parent, std::vector{0}, built, derived);
   EXPECT_EQ(derived[2], parent[2]);
   const Positions positions = partitioner.positions();
-  EXPECT_TRUE(positions.rows == 8 && positions[7] == 2 && positions.width > 0 && positions.bytes != nullptr);
+  EXPECT_TRUE(positions.rows == 8 && positions[7] == 2);
 }
 
 TEST_F(Trees, AGrower) {
@@ -109,7 +109,9 @@ TEST_F(Trees, AGrower) {
   EXPECT_TRUE(Parameters{}.grow_policy == GrowPolicy::depthwise);
   EXPECT_TRUE(Parameters{}.sampling_method != SamplingMethod::gradient_based);
   grower.prepare(bins.layout());
-  EXPECT_EQ(grower.grow(bins, pairs, TreeOptions{.rows = {}, .round = 0, .tree = 0, .eta = 1}).nodes.size(), 3U);
+  EXPECT_EQ(
+      grower.grow(bins, pairs, TreeOptions{.weights = {}, .row_ids = {}, .round = 0, .tree = 0, .eta = 1}).nodes.size(),
+      3U);
   Floats margins(8, 0.5);
   grower.add_leaf_values(margins);
   EXPECT_EQ(margins, y);

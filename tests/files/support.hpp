@@ -14,7 +14,7 @@
 
 #include <gmock/gmock.h>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 #include "files/cell.hpp"
 #include "files/output.hpp"

@@ -151,7 +151,7 @@ hr::Real by_hand(Context& context, const hr::Features& features,
   hr::Buffer<hr::Totals<2>, Backend> histogram(context, layout.cells);
   hr::HistogramBuilder(context).build(page.view(), quantiser.rows(), partitioner.rows(), histogram.span());
 
-  const hr::Buffer root(context, std::vector{hr::Node<2>{context.download(std::span(quantiser.total(), 1))[0]}});
+  const hr::Buffer root(context, std::vector{hr::Node<2>{context.download(quantiser.total())}});
   hr::Buffer<hr::Split<2>, Backend> split(context, 1);
   hr::SplitEvaluator(context).evaluate(layout, quantiser.scales(), root.span(), histogram.span(), split.span());
 

@@ -93,4 +93,12 @@ TEST_F(Objectives, ParametersOutOfRangeAreRefusedAtOnce) {
   EXPECT_REFUSED(Objective(hr::AcceleratedFailureTime{.scale = 0}), "aft_loss_distribution_scale=0");
 }
 
+struct NamedByAString : hr::SquaredError {
+  std::string name() const { return std::string("reg:") + "pseudohubererror"; }
+};
+
+TEST_F(Objectives, MayReturnTheirNamesAsStrings) {
+  EXPECT_EQ(Objective(NamedByAString{}).name(), "reg:pseudohubererror");
+}
+
 }  // namespace objective_test

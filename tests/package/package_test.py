@@ -26,7 +26,7 @@ class Including(unittest.TestCase):
         cls.addClassCleanup(shutil.rmtree, cls.folder)
         cls.source = shutil.copytree(Path(__file__).with_name("consumer"), cls.folder / "consumer")
         cls.packaging, cls.prefix = cls.folder / "packaging", cls.folder / "moved"
-        run("cmake", "-S", ROOT, "-B", cls.packaging, "-DHEDGEROW_EXAMPLES=OFF")
+        run("cmake", "-S", ROOT, "-B", cls.packaging, "-DHEDGEROW_PROGRAMS=OFF")
         run("cmake", "--install", cls.packaging, "--prefix", cls.folder / "installed")
         (cls.folder / "installed").rename(cls.prefix)
 
@@ -64,18 +64,19 @@ class Including(unittest.TestCase):
         self.expect_works(self.configure(FROM="git", PLACE=ROOT.as_uri(), COMMIT=commit))
 
     def test_a_bare_include_path(self):
-        names = [f"-D{name}=sum" for name in ("FIRST", "SECOND", "NAME")]
-        sources = self.source / "program.cpp", self.source / "sum.cpp"
-        run("g++", "-std=c++20", "-I", self.prefix / "include", *names, *sources, "-o", self.folder / "bare")
-        run(self.folder / "bare")
+        example = shutil.copytree(ROOT / "examples/composition", self.folder / "example") / "train_and_predict.cpp"
+        run("g++", "-std=c++20", "-pthread", "-I", self.prefix / "include", example, "-o", self.folder / "bare")
+        self.assertEqual(run(self.folder / "bare"), "0.25\n")
 
     @unittest.skipUnless(os.environ.get("CUDACXX"), "CUDACXX does not name nvcc")
-    def test_beside_the_consumers_cccl_in_two_shared_libraries(self):
+    def test_cuda_beside_the_consumers_cccl_in_two_shared_libraries(self):
         self.configure(FROM="subdirectory", PLACE=ROOT, CCCL="before")
         self.configure(FROM="package", PLACE=self.prefix, CCCL="after")
         build = self.configure(FROM="package", PLACE=self.prefix, CCCL="twice", CMAKE_CUDA_ARCHITECTURES="OFF")
         cmakes = "-forward-unknown-to-host-compiler", "-std=c++20", "-x", "-Xcompiler=-fPIC", "-isystem"
         self.expect_works(build, ("--expt-relaxed-constexpr", "-Werror=cross-execution-space-call", *cmakes))
+        with self.assertRaisesRegex(AssertionError, r"(?s)error[^\n]*calling a __host__ function.*HostOnly"):
+            run("cmake", "--build", build, "--target", "host_only_policy")
 
 
 if __name__ == "__main__":

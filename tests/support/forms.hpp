@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/data/dataset.hpp>
 
 #include "support/tables.hpp"

@@ -20,11 +20,11 @@ struct MinimalBackend {
   /// The garbage shows up any reliance on cleared memory.
   void* allocate(std::size_t bytes) { return std::memset(::operator new(bytes, std::align_val_t{64}), 0xa5, bytes); }
   void deallocate(void* pointer, std::size_t) { ::operator delete(pointer, std::align_val_t{64}); }
-  void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  void copy(const void* from, std::size_t bytes, void* to) { std::memcpy(to, from, bytes); }
   void synchronize() {}
 
   template <class Functor>
-  void for_each_share(hedgerow::Index count, hedgerow::Index, const Functor& functor) {
+  void for_each_share(hedgerow::Index count, const Functor& functor, hedgerow::Index) {
     constexpr hedgerow::Index lanes = 7;
     for (hedgerow::Index lane = std::min(lanes, count); lane-- > 0;) functor(hedgerow::Share{lane, count, lanes});
   }

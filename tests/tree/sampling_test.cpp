@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "support/growing.hpp"
+#include "support/ranks.hpp"
 
 namespace sampling_test {
 
@@ -8,9 +9,10 @@ using hr::SamplingMethod;
 
 class Sampling : public Growing {
  protected:
-  std::vector<float> sample(const hr::Parameters& parameters, const hr::Targets& rows = {}, Index round = 0) {
+  std::vector<float> sample(const hr::Parameters& parameters, const hr::TreeOptions& rows = {}, Index round = 0) {
     hr::detail::RowSampler<Tested> sampler{hr::Team(context()), parameters};
-    return download(sampler.draw(rows, upload(gradients).span(), hr::RandomKey(parameters.seed)[round][1][0]));
+    return download(sampler.draw(rows.weights, rows.row_ids, upload(gradients).span(),
+                                 hr::RandomKey(parameters.seed)[round][1][0]));
   }
 
   /// How often each feature is a stump's, where any would make a split and the lower ones a better.
@@ -38,7 +40,7 @@ TEST_F(Sampling, ASampledTreeIsThatOfTheSampleAlone) {
   for (const SamplingMethod method : {SamplingMethod::uniform, SamplingMethod::gradient_based}) {
     const hr::Parameters parameters{.max_depth = 9, .subsample = 0.3, .sampling_method = method, .seed = 5};
     const auto weights = upload(sample(parameters));
-    const Grown expected = grow({.max_depth = 9}, {.rows = {.weights = weights.span()}});
+    const Grown expected = grow({.max_depth = 9}, {.weights = weights.span()});
     EXPECT_TRUE(grow(parameters) == expected);
     EXPECT_TRUE(grow(parameters, {}, 1777) == expected);
     EXPECT_FALSE(grow(parameters, {.round = 1}) == expected);
@@ -46,13 +48,28 @@ TEST_F(Sampling, ASampledTreeIsThatOfTheSampleAlone) {
   }
 }
 
+TEST_F(Sampling, AGrowerCountsTheRowsThroughTheRanks) {
+  const hr::Parameters parameters{.subsample = 0.3};
+  const auto trees = on_ranks(3, [&](const hr::ThreadRank& rank) {
+    const Index ends[] = {0, 1000, 1000, 6000}, first = ends[rank.rank()], rows = ends[rank.rank() + 1] - first;
+    Context own;
+    const hr::BinnedMatrix bins(own, coded.cuts, coded.table.view().slice(first, rows));
+    const hr::Buffer mine(own, std::span<const hr::GradientPair>(gradients).subspan(first, rows));
+    return hr::Grower<Tested>(own, parameters, {}, {}, rank).grow(bins, mine.span());
+  });
+  EXPECT_TRUE(trees == std::vector(3, grow(parameters).tree));
+}
+
 TEST_F(Sampling, UniformDrawsAreIndependentAndKeepTheWeights) {
   const auto weights = upload(std::vector<float>(gradients.size(), 3));
-  const hr::Targets rows{.weights = weights.span()};
+  const hr::TreeOptions rows{.weights = weights.span()};
   const std::vector<float> first = sample({.subsample = 0.25}, rows);
   EXPECT_EQ(std::set<float>(first.begin(), first.end()), (std::set<float>{0, 3}));
   EXPECT_NEAR(std::accumulate(first.begin(), first.end(), 0.0) / 3, 1500, 120);
-  const hr::Targets shifted{.weights = weights.span(), .first_row = 1};
+  std::vector<Index> later(gradients.size());
+  std::iota(later.begin(), later.end(), 1);
+  const auto ids = upload(later);
+  const hr::TreeOptions shifted{.weights = weights.span(), .row_ids = ids.span()};
   for (const auto& other : {sample({.subsample = 0.25}, rows, 1), sample({.subsample = 0.25, .seed = 1}, rows),
                             sample({.subsample = 0.25}, shifted)}) {
     EXPECT_NEAR(std::inner_product(first.begin(), first.end(), other.begin(), 0.0) / 9, 375, 75);

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace cli {
 

@@ -145,10 +145,10 @@ void bind_booster(nb::module_& module) {
 
   using enum hr::Output;
   nb::enum_<hr::Output>(module, "Output")
-      .value("values", value)
-      .value("margins", margin)
-      .value("leaves", leaf)
-      .value("shap", contribs)
+      .value("value", value)
+      .value("margin", margin)
+      .value("leaf", leaf)
+      .value("contribs", contribs)
       .value("interactions", interactions);
   nb::class_<hr::BoosterPredictor>(module, "Predictor")
       .def("predict", predict)

@@ -3,12 +3,11 @@
 
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <new>
 #include <utility>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/wrapping.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -35,27 +34,34 @@ class AnyAllocator {
   AnyAllocator(A allocator) {
     static_assert(Allocator<A, Stream...>, "this type is not a hedgerow::Allocator");
     if constexpr (Allocator<A, Stream...>) {
-      const auto held = std::make_shared<A>(std::move(allocator));
-      allocate_ = [held](std::size_t bytes, Stream... stream) { return held->allocate(bytes, stream...); };
-      deallocate_ = [held](void* at, std::size_t bytes, Stream... stream) { held->deallocate(at, bytes, stream...); };
+      held_ = detail::share(std::move(allocator));
+      allocate_ = [](void* held, std::size_t bytes, Stream... stream) {
+        return static_cast<A*>(held)->allocate(bytes, stream...);
+      };
+      deallocate_ = [](void* held, void* at, std::size_t bytes, Stream... stream) {
+        static_cast<A*>(held)->deallocate(at, bytes, stream...);
+      };
     }
   }
 
   /// Gives null for either kind of refusal.
   void* allocate(std::size_t bytes, Stream... stream) const {
     try {
-      return allocate_(bytes, stream...);
+      return allocate_(held_.get(), bytes, stream...);
     } catch (const std::bad_alloc&) {
       return nullptr;
     }
   }
 
   /// Passes the call on.
-  void deallocate(void* pointer, std::size_t bytes, Stream... stream) const { deallocate_(pointer, bytes, stream...); }
+  void deallocate(void* pointer, std::size_t bytes, Stream... stream) const {
+    deallocate_(held_.get(), pointer, bytes, stream...);
+  }
 
  private:
-  std::function<void*(std::size_t, Stream...)> allocate_;
-  std::function<void(void*, std::size_t, Stream...)> deallocate_;
+  std::shared_ptr<void> held_;
+  void* (*allocate_)(void*, std::size_t, Stream...) = nullptr;
+  void (*deallocate_)(void*, void*, std::size_t, Stream...) = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

@@ -10,7 +10,8 @@
 
 namespace hedgerow::inline v1 {
 
-// Named here so that a component can declare its tuned loops without either backend's headers.
+// Named here so that a component can declare its tuned loops without either backend's headers. Those are partial
+// specialisations, on `std::same_as<Cuda> B`, since a full one would be compiled in every file that includes it.
 class Cpu;
 class Cuda;
 
@@ -23,77 +24,11 @@ struct Share {
 
 namespace detail {
 
-/// Asks a GPU to bring the address into its cache. A CPU finds such streams by itself.
-HEDGEROW_HOST_DEVICE inline void fetch_soon([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.L2 [%0];" ::"l"(address));
-#endif
-}
-
-template <class Functor>
-concept FetchesAhead = requires(const Functor functor, Index item) { functor.fetch_ahead(item); };
-
-/// A functor's loads cannot pass the stores of its last item, so one that streams may ask for its next beforehand.
-template <class Functor>
-HEDGEROW_HOST_DEVICE void look_ahead([[maybe_unused]] const Functor& functor, [[maybe_unused]] Index item,
-                                     [[maybe_unused]] Index end) {
-  if constexpr (FetchesAhead<Functor>) {
-    if (item < end) functor.fetch_ahead(item);
-  }
-}
-
-/// A functor that is likely to have no branches may set `vectorises`, and a CPU then compiles its loop for each set of
-/// vector instructions.
-template <class Functor>
-concept Vectorises = Functor::vectorises;
-
-/// Walks a share of a table's cells, numbered row by row, without a division for each.
-struct GridWalk {
-  HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)
-      : item(share.begin),
-        row(share.begin / columns),
-        column(share.begin % columns),
-        share_(share),
-        columns_(columns),
-        row_step_(share.step / columns),
-        column_step_(share.step % columns) {}
-
-  HEDGEROW_HOST_DEVICE bool done() const { return item >= share_.end; }
-
-  HEDGEROW_HOST_DEVICE void advance() {
-    item += share_.step;
-    row += row_step_;
-    column += column_step_;
-    if (column < columns_) return;
-    column -= columns_;
-    ++row;
-  }
-
-  Index item, row, column;
-
- private:
-  Share share_;
-  Index columns_, row_step_, column_step_;
-};
-
-struct Plus {
-  template <class T>
-  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
-    return a + b;
-  }
-};
-
-struct Lesser {
-  template <class T>
-  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
-    return lesser(a, b);
-  }
-};
-
 /// Stands for any functor when the concept is checked.
 struct AnyFunctor {
   HEDGEROW_HOST_DEVICE void operator()(Share) const {}
   HEDGEROW_HOST_DEVICE int operator()(Index) const { return 0; }
+  HEDGEROW_HOST_DEVICE int operator()(int, int) const { return 0; }
 };
 
 }  // namespace detail
@@ -101,8 +36,8 @@ struct AnyFunctor {
 /// Primitives take effect in the order of the calls, and may return before they have: `synchronize` waits.
 ///
 /// - `memory` is where `allocate` places bytes, which are aligned to 64.
-/// - `copy(to, from, bytes)` works between the backend's memory and the host's, in any direction.
-/// - `for_each_share(count, grain, f)` calls f on shares that cover [0, count) once. Fewer than `grain` items are not
+/// - `copy(from, bytes, to)` works between the backend's memory and the host's, in any direction.
+/// - `for_each_share(count, f, grain)` calls f on shares that cover [0, count) once. Fewer than `grain` items are not
 ///   worth handing to another core.
 /// - `reduce(count, map, combine, identity, out)` calls `map` once for each item, and may combine in any order.
 /// - `exclusive_scan(count, map, out)` writes count + 1 sums; the last is the total.
@@ -115,10 +50,10 @@ concept Backend = std::constructible_from<B, typename B::Options> &&
                     { B::memory } -> std::convertible_to<Memory>;
                     { backend.allocate(std::size_t{}) } -> std::same_as<void*>;
                     backend.deallocate(bytes, std::size_t{});
-                    backend.copy(bytes, bytes, std::size_t{});
+                    backend.copy(bytes, std::size_t{}, bytes);
                     backend.synchronize();
-                    backend.for_each_share(count, count, functor);
-                    backend.reduce(count, functor, detail::Plus{}, 0, out);
+                    backend.for_each_share(count, functor, count);
+                    backend.reduce(count, functor, functor, 0, out);
                     backend.exclusive_scan(count, functor, out);
                     backend.sort(keys, keys);
                     { B::atomic_add(wide, std::int64_t{}) } -> std::same_as<std::int64_t>;

@@ -5,18 +5,15 @@
 #include <cstdint>
 #include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/backend/backend.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/backend/detail/functors.hpp>
+#include <hedgerow/backend/detail/storage.hpp>
+#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
-
-template <class T, Backend B>
-class Buffer;
 
 namespace detail {
 
@@ -26,27 +23,6 @@ template <class B>
 concept ChecksPlacement = requires(B backend) { backend.check_placement(nullptr, Memory::host, ""); };
 
 struct [[maybe_unused]] NoBinding {};
-
-template <class Functor>
-struct EachItem {
-  static constexpr bool vectorises = Vectorises<Functor>;
-
-  Functor functor;
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    const Functor local = functor;  // no store can alias a local, so its fields stay in registers
-    for (Index item = share.begin; item < share.end; item += share.step) {
-      look_ahead(local, item + share.step, share.end);
-      local(item);
-    }
-  }
-};
-
-template <class T>
-struct Fill {
-  T* items;
-  T value;
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const { items[item] = value; }
-};
 
 /// Arithmetic with known answers, on operands that the compiler cannot see. It finds what no macro reveals.
 struct KnownAnswers {
@@ -74,8 +50,7 @@ class DeviceContext {
     if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) + detail::KnownAnswers{}(0) != 0) {
       throw DeviceError(
           "this device or its host flushes subnormal numbers or does not round to nearest, so its models would differ "
-          "from other "
-          "devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true");
+          "from other devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true");
     }
   }
   DeviceContext(const DeviceContext&) = delete;
@@ -114,7 +89,7 @@ class DeviceContext {
   /// Either side may be host memory, which must then stay valid until the next blocking call.
   template <class T>
   void copy(const T* from, Index count, T* to) {
-    if (count > 0) backend_.copy(to, from, static_cast<std::size_t>(count) * sizeof(T));
+    if (count > 0) backend_.copy(from, static_cast<std::size_t>(count) * sizeof(T), to);
   }
 
   /// Blocks.
@@ -122,6 +97,15 @@ class DeviceContext {
   std::vector<std::remove_const_t<T>> download(std::span<T> items) {
     std::vector<std::remove_const_t<T>> result(items.size());
     copy(items.data(), detail::length(items), result.data());
+    synchronize();
+    return result;
+  }
+
+  /// The same for one item.
+  template <class T>
+  T download(const T* item) {
+    T result{};
+    backend_.copy(item, sizeof(T), &result);
     synchronize();
     return result;
   }
@@ -135,13 +119,13 @@ class DeviceContext {
   /// Calls `functor(item)` for each item in [0, count). Lower the grain where one item is much work.
   template <class Functor>
   void for_each(Index count, const Functor& functor, Index grain = default_grain) {
-    for_each_share(count, detail::EachItem<Functor>{functor}, grain);
+    if (count > 0) backend_.for_each_share(count, detail::EachItem<Functor>{functor}, grain);
   }
 
   /// Calls `functor(Share)`, for work that keeps state from one item to the next.
   template <class Functor>
   void for_each_share(Index count, const Functor& functor, Index grain = default_grain) {
-    if (count > 0) backend_.for_each_share(count, grain, functor);
+    if (count > 0) backend_.for_each_share(count, functor, grain);
   }
 
   /// Combines `map(item)` into `*out` in backend memory. `combine` must be associative and commutative, exactly.
@@ -153,9 +137,13 @@ class DeviceContext {
   /// The same, returning the result. Blocks.
   template <class T, class Map, class Combine>
   T reduce(Index count, const Map& map, Combine combine, const T& identity) {
-    Buffer<T, B> result(*this, 1);
-    reduce(count, map, combine, identity, result.data());
-    return download(result.span())[0];
+    detail::Storage<B> storage(backend_, sizeof(T), 1);
+    auto* out = static_cast<T*>(storage.data);
+    T result = identity;
+    backend_.reduce(count, map, combine, identity, out);
+    backend_.copy(out, sizeof(T), &result);
+    synchronize();
+    return result;
   }
 
   /// Writes the count + 1 running totals of `map(item)`, from 0.
@@ -177,85 +165,5 @@ class DeviceContext {
 
   B backend_;
 };
-
-/// Owns an array in a backend's memory. It starts uninitialised, and never copies itself behind the caller's back.
-template <class T, Backend B>
-class Buffer {
-  static_assert(std::is_trivially_copyable_v<T>, "a Buffer moves its items as bytes: use a trivially copyable type");
-
- public:
-  /// The context must outlive it.
-  explicit Buffer(DeviceContext<B>& context, Index size = 0) : context_(&context) { resize(size); }
-
-  /// A copy of host memory. Blocks.
-  Buffer(DeviceContext<B>& context, std::span<const T> items) : Buffer(context, detail::length(items)) {
-    context.copy(items.data(), size_, data_);
-    context.synchronize();
-  }
-
-  Buffer(Buffer&& other) noexcept : context_(other.context_) { swap(other); }  ///< Leaves the other empty.
-  /// Takes the memory of a buffer that is moved in.
-  Buffer& operator=(Buffer other) noexcept {
-    swap(other);
-    return *this;
-  }
-  ~Buffer() { release(); }
-
-  Index size() const { return size_; }          ///< How many items it has.
-  Index capacity() const { return capacity_; }  ///< How many it has room for.
-  ///@{
-  /// The items, in backend memory.
-  T* data() { return data_; }
-  const T* data() const { return data_; }
-  std::span<T> span() { return {data_, static_cast<std::size_t>(size_)}; }
-  std::span<const T> span() const { return {data_, static_cast<std::size_t>(size_)}; }
-  ///@}
-
-  /// Keeps the memory if it is large enough. Otherwise the contents are lost.
-  void resize(Index size) {
-    if (size < 0 || size > most) throw InputError(detail::join("a buffer cannot hold ", size, " items"));
-    if (size > capacity_) {
-      release();
-      data_ = static_cast<T*>(context_->backend().allocate(bytes(size)));
-      capacity_ = size;
-    }
-    size_ = size;
-  }
-
-  /// Like resize, but keeps the contents.
-  void extend(Index size) {
-    if (size > capacity_) {
-      Buffer larger(*context_, detail::greater(size, 2 * capacity_));
-      context_->copy(data_, size_, larger.data_);
-      swap(larger);
-    }
-    size_ = size;
-  }
-
-  /// Exchanges everything, without a copy.
-  void swap(Buffer& other) noexcept {
-    std::swap(context_, other.context_);
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    std::swap(capacity_, other.capacity_);
-  }
-
- private:
-  static constexpr auto most = static_cast<Index>(PTRDIFF_MAX / sizeof(T));
-  static std::size_t bytes(Index count) { return static_cast<std::size_t>(count) * sizeof(T); }
-
-  void release() noexcept {
-    if (data_ != nullptr) context_->backend().deallocate(data_, bytes(capacity_));
-    data_ = nullptr;
-    size_ = capacity_ = 0;
-  }
-
-  DeviceContext<B>* context_;
-  T* data_ = nullptr;
-  Index size_ = 0, capacity_ = 0;
-};
-
-template <Backend B, class T>
-Buffer(DeviceContext<B>&, const std::vector<T>&) -> Buffer<T, B>;
 
 }  // namespace hedgerow::inline v1

@@ -11,16 +11,16 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <utility>
 
 #include <sys/mman.h>
 
-#include <hedgerow/backend/backend.hpp>
 #include <hedgerow/backend/detail/counted_memory.hpp>
+#include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/radix_sort.hpp>
 #include <hedgerow/backend/detail/thread_pool.hpp>
 #include <hedgerow/backend/executor.hpp>
 #include <hedgerow/backend/vectors.hpp>
+#include <hedgerow/core/detail/callback.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -73,33 +73,37 @@ class Cpu {
 
   void* allocate(std::size_t bytes) { return allocator_.allocate(bytes); }
   void deallocate(void* pointer, std::size_t bytes) { allocator_.deallocate(pointer, bytes); }
-  void copy(void* to, const void* from, std::size_t bytes) { std::memcpy(to, from, bytes); }
+  void copy(const void* from, std::size_t bytes, void* to) { std::memcpy(to, from, bytes); }
   void synchronize() {}
 
   /// @cond the library's own
   /// Calls `run(task, worker)` for each task, in order of starting. No two running calls have the same worker, so a
   /// worker can own scratch memory. The first exception ends the loop, and is raised here once all calls have returned.
-  template <class Run>
-  void for_each_task(Index tasks, const Run& run) {
-    if (tasks == 1) return run(Index{0}, 0);
+  void for_each_task(Index tasks, detail::Callback<Index, int> run) {
+    if (tasks == 1) return run(0, 0);
     std::atomic<Index> next = 0;
     std::atomic<bool> failed = false;
     std::exception_ptr failure;
-    executor_.run(static_cast<int>(std::min<Index>(tasks, workers())), [&](int worker) {
+    const auto take_tasks = [&](int worker) {
       try {
         for (Index task = next++; task < tasks && !failed; task = next++) run(task, worker);
       } catch (...) {
         if (!failed.exchange(true)) failure = std::current_exception();
       }
-    });
+    };
+    executor_.run(static_cast<int>(detail::lesser<Index>(tasks, workers())), detail::Callback<int>(take_tasks));
     if (failure) std::rethrow_exception(failure);
   }
   /// @endcond
 
   template <class Functor>
-  void for_each_share(Index count, Index grain, const Functor& functor) {
+  void for_each_share(Index count, const Functor& functor, Index grain) {
     for_each_range(count, grain, [&](Index begin, Index end) {
-      run_as<Functor>([&functor, begin, end] { functor(Share{begin, end, 1}); });
+      if constexpr (detail::Vectorises<Functor>) {
+        detail::vectorised(vectors_, [&functor, begin, end] { functor(Share{begin, end, 1}); });
+      } else {
+        functor(Share{begin, end, 1});
+      }
     });
   }
 
@@ -109,12 +113,17 @@ class Cpu {
     T total = identity;
     for_each_range(count, 4096, [&](Index begin, Index end) {
       T sum = identity;
-      run_as<Map>([&map, &sum, combine, begin, end] {
+      const auto add_up = [&map, &sum, combine, begin, end] {
         const Map local = map;
         T partial = sum;
         for (Index item = begin; item < end; ++item) partial = combine(partial, local(item));
         sum = partial;
-      });
+      };
+      if constexpr (detail::Vectorises<Map>) {
+        detail::vectorised(vectors_, add_up);
+      } else {
+        add_up();
+      }
       const std::lock_guard lock(mutex);
       total = combine(total, sum);
     });
@@ -160,21 +169,11 @@ class Cpu {
     return detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
   }
 
-  template <class Run>
-  void for_each_range(Index count, Index grain, const Run& run) {
+  void for_each_range(Index count, Index grain, detail::Callback<Index, Index> run) {
     // Several ranges a worker even out cores of unequal speed.
     const Index size = std::max(grain, detail::divide_up(count, Index{8} * workers()));
     for_each_task(detail::divide_up(count, size),
                   [&](Index task, int) { run(task * size, std::min(count, (task + 1) * size)); });
-  }
-
-  template <class Functor, class Loop>
-  void run_as(const Loop& loop) const {
-    if constexpr (detail::Vectorises<Functor>) {
-      detail::vectorised(vectors_, loop);
-    } else {
-      loop();
-    }
   }
 
   template <bool Raise, class T>

@@ -6,13 +6,13 @@
 #include <span>
 #include <string>
 #include <type_traits>
-#include <utility>
 
 #include <cub/device/device_radix_sort.cuh>
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/launcher.cuh>
 #include <hedgerow/backend/detail/memory_pool.cuh>
+#include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/backend/detail/uploader.cuh>
 #include <hedgerow/core/device.hpp>
 
@@ -48,8 +48,8 @@ class Cuda {
   struct Options {
     std::optional<int> ordinal = {};          ///< As in Device.
     std::optional<cudaStream_t> stream = {};  ///< To borrow for the context's life, instead of creating one.
-    std::optional<AnyAllocator<cudaStream_t>> allocator =
-        {};  ///< Any Allocator. Without one, the context has its own pool.
+    /// Any Allocator. Without one, the context has its own pool.
+    std::optional<AnyAllocator<cudaStream_t>> allocator = {};
     /// Tunes the kernels as for a card whose blocks have only so much shared memory. It never changes a result.
     std::optional<Index> shared_bytes = {};
   };
@@ -117,7 +117,7 @@ class Cuda {
     allocator_->deallocate(pointer, bytes, stream_);
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) {
+  void copy(const void* from, std::size_t bytes, void* to) {
     const auto binding = bind();
     if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
@@ -155,7 +155,7 @@ class Cuda {
   /// @endcond
 
   template <class Functor>
-  void for_each_share(Index count, Index /*grain*/, const Functor& functor) {
+  void for_each_share(Index count, const Functor& functor, Index /*grain*/) {
     launch(Shape{.blocks = blocks_for(count), .awaits = true}, detail::share_kernel<Functor>, count, functor);
   }
 
@@ -198,8 +198,8 @@ class Cuda {
     };
     run(nullptr);  // asks for the size
     run(Scratch<std::byte>(*this, static_cast<Index>(bytes)).data);
-    if (key_pair.Current() != keys.data()) copy(keys.data(), key_pair.Current(), keys.size_bytes());
-    if (value_pair.Current() != values.data()) copy(values.data(), value_pair.Current(), values.size_bytes());
+    if (key_pair.Current() != keys.data()) copy(key_pair.Current(), keys.size_bytes(), keys.data());
+    if (value_pair.Current() != values.data()) copy(value_pair.Current(), values.size_bytes(), values.data());
   }
 
   // The host compiler sees these too, and never calls them.

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/wrapping.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -27,7 +27,8 @@ class AnyExecutor {
     static_assert(Executor<E>, "this type is not a hedgerow::Executor");
     if constexpr (Executor<E>) {
       size_ = executor.size();
-      run_ = [held = std::make_shared<E>(std::move(executor))](int count, const auto& job) { held->run(count, job); };
+      held_ = detail::share(std::move(executor));
+      run_ = [](void* held, int count, const std::function<void(int)>& job) { static_cast<E*>(held)->run(count, job); };
     }
   }
 
@@ -35,11 +36,12 @@ class AnyExecutor {
   int size() const { return size_; }
 
   /// Passes the call on.
-  void run(int count, const std::function<void(int)>& job) const { run_(count, job); }
+  void run(int count, const std::function<void(int)>& job) const { run_(held_.get(), count, job); }
 
  private:
   int size_ = 0;
-  std::function<void(int, const std::function<void(int)>&)> run_;
+  std::shared_ptr<void> held_;
+  void (*run_)(void*, int, const std::function<void(int)>&) = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

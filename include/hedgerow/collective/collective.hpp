@@ -11,7 +11,8 @@
 #include <string_view>
 #include <utility>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1 {
@@ -82,7 +83,9 @@ struct SingleRank {
   int rank() const { return 0; }
   int size() const { return 1; }
   void all_reduce(std::span<std::int64_t>, Reduction) {}
-  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) { std::ranges::copy(mine, all.begin()); }
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
+    std::copy_n(mine.data(), mine.size(), all.data());
+  }
   void broadcast(std::span<std::byte>, int) {}
   void abort(std::string_view) {}
 };
@@ -90,14 +93,16 @@ struct SingleRank {
 /// Holds any collective; copies share it. Components take this, so none is compiled again for another transport.
 class AnyCollective {
  public:
-  AnyCollective() : AnyCollective(SingleRank{}) {}
+  AnyCollective() : AnyCollective(SingleRank{}) {}  ///< Holds a SingleRank.
 
-  /// Holds a SingleRank.
   /// Takes the collective.
   template <detail::OtherClassThan<AnyCollective> C>
   AnyCollective(C collective) {
     static_assert(Collective<C>, "this type is not a hedgerow::Collective");
-    if constexpr (Collective<C>) held_ = std::make_shared<Holder<C>>(std::move(collective));
+    if constexpr (Collective<C>) {
+      owner_ = detail::share(Holder<C>(std::move(collective)));
+      held_ = static_cast<Holder<C>*>(owner_.get());
+    }
   }
 
   CollectiveTraits traits() const { return held_->traits(); }
@@ -138,7 +143,8 @@ class AnyCollective {
     C held;
   };
 
-  std::shared_ptr<Interface> held_;
+  std::shared_ptr<void> owner_;
+  Interface* held_ = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

@@ -3,7 +3,6 @@
 
 #include <cstdlib>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include <hedgerow/backend/cpu.hpp>

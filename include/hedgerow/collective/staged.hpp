@@ -56,7 +56,7 @@ class Staged {
  private:
   template <class T>
   void transfer(const T* from, std::size_t count, T* to) {
-    if (count > 0) backend_->copy(to, from, count * sizeof(T));
+    if (count > 0) backend_->copy(from, count * sizeof(T), to);
     backend_->synchronize();
   }
 

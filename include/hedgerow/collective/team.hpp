@@ -5,11 +5,13 @@
 #include <exception>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/collective/staged.hpp>
+#include <hedgerow/core/detail/callback.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -57,7 +59,9 @@ class Team {
       : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
     detail::require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
                     "this collective needs device memory, which a CPU context lacks: use a host collective");
-    if (!alone() && collective_.traits().memory != B::memory) for_backend_ = Staged<B>(context, collective_);
+    if constexpr (B::memory == Memory::device) {
+      if (!alone() && collective_.traits().memory == Memory::host) for_backend_ = Staged<B>(context, collective_);
+    }
   }
 
   DeviceContext<B>& context() const { return *context_; }          ///< This rank's.
@@ -66,7 +70,7 @@ class Team {
 
   /// Reduces numbers that lie in the backend's memory or the host's, copying if the collective needs the other.
   /// It may only be queued: once the results have been waited for, `confirm` says that they are sound.
-  void all_reduce(std::span<std::int64_t> numbers, Reduction how, Memory place = B::memory) const {
+  void all_reduce(std::span<std::int64_t> numbers, Reduction how, Memory place) const {
     if (place == Memory::host) {
       return from_host(numbers, [&](std::span<std::int64_t> there) { collective_.all_reduce(there, how); });
     }
@@ -85,8 +89,7 @@ class Team {
   std::vector<std::int64_t> all_gather(const std::vector<std::int64_t>& mine) const {
     const std::size_t bytes = mine.size() * sizeof(std::int64_t);
     std::vector<std::int64_t> all(mine.size() * (collective_.size() + 1));  // the last part is what is sent
-    std::ranges::copy(mine, all.begin());
-    std::ranges::copy(mine, all.end() - detail::length(mine));
+    for (std::size_t at = 0; at < mine.size(); ++at) all[at] = all[all.size() - mine.size() + at] = mine[at];
     from_host(std::as_writable_bytes(std::span(all)), [&](std::span<std::byte> there) {
       collective_.all_gather(there.last(bytes), there.first(there.size() - bytes));
     });
@@ -120,36 +123,13 @@ class Team {
   /// lowest such rank, and the collective stays usable.
   template <class Step>
   void agree(const Step& step) const {
-    if (alone()) return step();
-    std::vector<std::string> failure;  // its kind and its message
-    try {
-      step();
-    } catch (const InputError& error) {
-      failure = {"input", error.what()};
-    } catch (const DeviceError& error) {
-      failure = {"device", error.what()};
-    } catch (...) {
-      failure = {"other", detail::current_message()};
-    }
-    const int culprit = lowest_rank_with(!failure.empty());
-    if (culprit == collective_.size()) return;
-    failure = broadcast(failure, culprit);
-    const std::string message = detail::join("rank ", culprit, ": ", failure[1]);
-    if (failure[0] == "input") throw detail::Agreed<InputError>(message);
-    if (failure[0] == "device") throw detail::Agreed<DeviceError>(message);
-    throw detail::Agreed<Error>(message);
+    agree_after(step);
   }
 
   /// Runs a check whose inputs are the same on every rank, so that all raise its InputError without a word.
   template <class Check>
-  void on_all(Check check) const {
-    if (alone()) return check();
-    confirm();
-    try {
-      check();
-    } catch (const InputError& error) {
-      throw detail::Agreed<InputError>(error.what());
-    }
+  void on_all(const Check& check) const {
+    check_on_all(check);
   }
 
   /// Runs `work`, which may call the collective. An error that the ranks have not agreed on aborts the collective,
@@ -173,7 +153,7 @@ class Team {
     std::vector<std::string> texts = broadcast(mine, root);
     agree([&] {
       if (mine.empty() || mine == texts) return;
-      const auto [ours, theirs] = std::ranges::mismatch(mine, texts);
+      const auto [ours, theirs] = std::mismatch(mine.begin(), mine.end(), texts.begin(), texts.end());
       throw InputError(detail::join("the ", what, " differ: it has '", ours == mine.end() ? "" : *ours, "' where rank ",
                                     root, " has '", theirs == texts.end() ? "" : *theirs,
                                     "'. Give every rank the same"));
@@ -182,6 +162,37 @@ class Team {
   }
 
  private:
+  void agree_after(detail::Callback<> step) const {
+    if (alone()) return step();
+    std::string kind, what;
+    try {
+      step();
+    } catch (const InputError& error) {
+      kind = "input", what = error.what();
+    } catch (const DeviceError& error) {
+      kind = "device", what = error.what();
+    } catch (...) {
+      kind = "other", what = detail::current_message();
+    }
+    const int culprit = lowest_rank_with(!kind.empty());
+    if (culprit == collective_.size()) return;
+    const std::vector<std::string> failure = broadcast({kind, what}, culprit);
+    const std::string message = detail::join("rank ", culprit, ": ", failure[1]);
+    if (failure[0] == "input") throw detail::Agreed<InputError>(message);
+    if (failure[0] == "device") throw detail::Agreed<DeviceError>(message);
+    throw detail::Agreed<Error>(message);
+  }
+
+  void check_on_all(detail::Callback<> check) const {
+    if (alone()) return check();
+    confirm();
+    try {
+      check();
+    } catch (const InputError& error) {
+      throw detail::Agreed<InputError>(error.what());
+    }
+  }
+
   /// The number of ranks, if there is none.
   int lowest_rank_with(bool holds) const {
     return static_cast<int>(all_reduce(holds ? collective_.rank() : collective_.size(), Reduction::min));
@@ -197,12 +208,12 @@ class Team {
   }
 
   /// Makes a call on items in host memory, or on their copy in the device's. Blocks.
-  template <class T, class Call>
-  void from_host(std::span<T> items, Call call) const {
+  template <class T>
+  void from_host(std::span<T> items, std::type_identity_t<detail::Callback<std::span<T>>> call) const {
     if (alone() || items.empty()) return;
     const auto binding = context_->bind();
     if (collective_.traits().memory == Memory::host) return call(items);
-    Buffer<T, B> copy(*context_, std::span<const T>(items));
+    Buffer<T, B> copy(*context_, items);
     call(copy.span());
     context_->copy(copy.data(), copy.size(), items.data());
     context_->synchronize();

@@ -12,6 +12,7 @@
 
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -37,7 +38,7 @@ class ThreadRank {
 
   void all_reduce(std::span<std::int64_t> numbers, Reduction how) {
     const Call mine{.name = "all_reduce", .argument = static_cast<int>(how), .out = std::as_writable_bytes(numbers)};
-    meet(mine, [&](const std::vector<Call>& calls) {
+    meet(mine, [&](const detail::HostArray<Call>& calls) {
       for (const Call& call : calls) {
         const auto* theirs = reinterpret_cast<const std::int64_t*>(call.out.data());
         if (theirs == numbers.data()) continue;
@@ -49,9 +50,9 @@ class ThreadRank {
 
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
     detail::check_gather(mine, all, size());
-    meet(Call{.name = "all_gather", .in = mine, .out = all}, [&](const std::vector<Call>& calls) {
-      auto next = all.begin();
-      for (const Call& call : calls) next = std::ranges::copy(call.in, next).out;
+    meet(Call{.name = "all_gather", .in = mine, .out = all}, [&](const detail::HostArray<Call>& calls) {
+      std::byte* next = all.data();
+      for (const Call& call : calls) next = std::copy_n(call.in.data(), call.in.size(), next);
       spread(all, calls);
     });
   }
@@ -59,7 +60,7 @@ class ThreadRank {
   void broadcast(std::span<std::byte> bytes, int root) {
     detail::check_root(root, size());
     meet(Call{.name = "broadcast", .argument = root, .out = bytes},
-         [&](const std::vector<Call>& calls) { spread(calls[root].out, calls); });
+         [&](const detail::HostArray<Call>& calls) { spread(calls[root].out, calls); });
   }
 
   void abort(std::string_view reason) {
@@ -83,7 +84,7 @@ class ThreadRank {
   struct Meeting {
     std::mutex mutex;
     std::condition_variable changed;
-    std::vector<Call> calls;
+    detail::HostArray<Call> calls;
     std::chrono::milliseconds timeout{};
     int arrived = 0;
     std::int64_t completed = 0;
@@ -96,9 +97,9 @@ class ThreadRank {
     return how == Reduction::sum ? a + b : how == Reduction::min ? std::min(a, b) : std::max(a, b);
   }
 
-  static void spread(std::span<const std::byte> result, const std::vector<Call>& calls) {
+  static void spread(std::span<const std::byte> result, const detail::HostArray<Call>& calls) {
     for (const Call& call : calls) {
-      if (call.out.data() != result.data()) std::ranges::copy(result, call.out.begin());
+      if (call.out.data() != result.data()) std::copy_n(result.data(), result.size(), call.out.data());
     }
   }
 
@@ -110,7 +111,8 @@ class ThreadRank {
     const std::int64_t number = meeting.completed;
     meeting.calls[rank_] = mine;
     if (meeting.failure.empty() && ++meeting.arrived == size()) {
-      const auto other = std::ranges::find_if_not(meeting.calls, [&](const Call& call) { return call.matches(mine); });
+      const auto other = std::find_if_not(meeting.calls.begin(), meeting.calls.end(),
+                                          [&](const Call& call) { return call.matches(mine); });
       if (other == meeting.calls.end()) {
         work(meeting.calls);
         meeting.arrived = 0;

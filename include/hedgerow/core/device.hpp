@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/text.hpp>
-#include <hedgerow/core/errors.hpp>
 
 namespace hedgerow::inline v1 {
 

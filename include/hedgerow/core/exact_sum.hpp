@@ -1,9 +1,7 @@
 // A sum of doubles with no rounding until it is read, so the order of the terms leaves no trace.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <cmath>
 #include <cstdint>
 #include <span>
 
@@ -59,8 +57,8 @@ class ExactSum {
     while (top > 2 && digits[top] == 0) --top;
     detail::Unsigned128 leading = 0;
     for (int i = top; i >= top - 2; --i) leading = leading << 32 | static_cast<std::uint64_t>(digits[i]);
-    if (std::any_of(digits.begin(), digits.begin() + top - 2, [](auto digit) { return digit != 0; })) leading |= 1;
-    const double magnitude = std::ldexp(static_cast<double>(leading), 32 * (top - 2) - 1074);
+    for (int i = 0; i < top - 2; ++i) leading |= digits[i] != 0 ? 1U : 0U;
+    const double magnitude = __builtin_ldexp(static_cast<double>(leading), 32 * (top - 2) - 1074);
     return negative ? -magnitude : magnitude;
   }
 

@@ -7,7 +7,7 @@
 
 namespace hedgerow::inline v1 {
 
-/// Parameters by their names in XGBoost, with their values as text.
+/// Text by name, such as parameters by their names in XGBoost.
 using NamedValues = std::map<std::string, std::string, std::less<>>;
 
 }  // namespace hedgerow::inline v1

@@ -9,7 +9,7 @@
 #include <limits>
 #include <numbers>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <concepts>
-#include <span>
 #include <type_traits>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -63,6 +62,12 @@ MatrixView<T> column_major(T* data, Index rows, Index columns, Memory memory = M
 namespace detail {
 template <class T>
 concept InputElement = std::same_as<std::remove_const_t<T>, float> || std::same_as<std::remove_const_t<T>, double>;
+
+template <class Column>
+concept Contiguous = requires(const Column column) {
+  { column.data() } -> std::convertible_to<const typename Column::value_type*>;
+  column.size();
+};
 }  // namespace detail
 
 /// Input of floats or doubles, read as floats, with NaN for a missing value. The element type is known at run time:
@@ -82,9 +87,9 @@ class InputView {
         memory_(view.memory),
         doubles_(sizeof(T) == sizeof(double)) {}
 
-  /// One column in host memory, such as a std::vector of labels.
-  template <class Column>
-    requires detail::InputElement<typename Column::value_type> && std::ranges::contiguous_range<const Column>
+  /// One column in host memory, such as a std::vector of labels. As with a std::span, that must outlive the view.
+  template <detail::Contiguous Column>
+    requires detail::InputElement<typename Column::value_type>
   InputView(const Column& column) : InputView(row_major(column.data(), static_cast<Index>(column.size()), 1)) {}
 
   ///@{

@@ -7,8 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/data/cuts.hpp>
 
 namespace hedgerow::inline v1 {
@@ -100,10 +102,10 @@ struct LayoutView {
 namespace detail {
 
 /// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
-inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
+inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
   view.cells = view.most_codes = 0;
   for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
-  std::vector<FeatureBins> stored;
+  HostArray<FeatureBins> stored;
   Index bytes = 0;
   for (const Index width : {1, 2}) {
     for (FeatureBins& feature : features) {
@@ -121,8 +123,8 @@ inline std::vector<FeatureBins> arrange(std::span<FeatureBins> features, LayoutV
 }
 
 /// Also gives the view their number of categories.
-inline std::vector<CategoricalFeature> list_categorical(std::span<const FeatureBins> features, LayoutView& view) {
-  std::vector<CategoricalFeature> categorical;
+inline HostArray<CategoricalFeature> list_categorical(std::span<const FeatureBins> features, LayoutView& view) {
+  HostArray<CategoricalFeature> categorical;
   view.categories = 0;
   for (Index feature = 0; feature < length(features); ++feature) {
     if (!features[feature].categorical) continue;
@@ -141,21 +143,21 @@ class BinLayout {
   BinLayout(DeviceContext<B>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
     detail::require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
                     " features: a page needs 1 to ", Cuts::most_features);
-    std::vector<FeatureBins> features;
-    std::vector<detail::Key> keys;
-    keys.reserve(cuts.total_bins() + cuts.features());
+    detail::HostArray<FeatureBins> features;
+    detail::HostArray<detail::Key> keys(cuts.total_bins() + cuts.features());
+    detail::Key* key = keys.data();
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
       features.push_back({0, static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
       if (cuts.categorical(feature)) view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
-      keys.push_back(0);
-      for (const float cut : cuts[feature]) keys.push_back(detail::key_of(cut));
+      *key++ = 0;
+      for (const float cut : cuts[feature]) *key++ = detail::key_of(cut);
     }
-    const std::vector<FeatureBins> stored = detail::arrange(features, view_);
-    const std::vector<detail::CategoricalFeature> categorical = detail::list_categorical(features, view_);
-    storage_ = std::make_shared<const Storage>(Storage{Buffer(context, features), Buffer(context, stored),
-                                                       Buffer(context, keys), Buffer(context, categorical), features,
-                                                       std::move(feature_names)});
+    const detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
+    const detail::HostArray<detail::CategoricalFeature> categorical = detail::list_categorical(features, view_);
+    owner_ = detail::share(Storage{Buffer(context, features), Buffer(context, stored), Buffer(context, keys),
+                                   Buffer(context, categorical), features, std::move(feature_names)});
+    storage_ = static_cast<const Storage*>(owner_.get());
     view_.features = storage_->features.span();
     view_.stored = storage_->stored.span();
     view_.cuts = storage_->keys.data();
@@ -175,11 +177,12 @@ class BinLayout {
     Buffer<FeatureBins, B> features, stored;
     Buffer<detail::Key, B> keys;
     Buffer<detail::CategoricalFeature, B> categorical;
-    std::vector<FeatureBins> features_on_host;
+    detail::HostArray<FeatureBins> features_on_host;
     std::vector<std::string> names;
   };
 
-  std::shared_ptr<const Storage> storage_;
+  std::shared_ptr<void> owner_;
+  const Storage* storage_ = nullptr;
   LayoutView view_;
 };
 

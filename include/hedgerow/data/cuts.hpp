@@ -1,12 +1,11 @@
 // Where each feature's bins begin.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
 #include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -30,7 +29,7 @@ class Cuts {
       previous = cut;
     }
     values_.push_back(-detail::largest_float);
-    values_.insert(values_.end(), cuts.begin(), cuts.end());
+    for (const float cut : cuts) values_.push_back(cut);
     end_feature(false);
   }
 
@@ -43,7 +42,7 @@ class Cuts {
   }
 
   /// Whether the feature was added by `add_categories`.
-  bool categorical(Index feature) const { return categorical_[feature]; }
+  bool categorical(Index feature) const { return categorical_[feature] != 0; }
 
   Index features() const { return detail::length(offsets_) - 1; }  ///< How many have been added.
 
@@ -59,10 +58,10 @@ class Cuts {
  private:
   void end_feature(bool categorical) {
     offsets_.push_back(detail::length(values_));
-    categorical_.push_back(categorical);
+    categorical_.push_back(categorical ? 1 : 0);
   }
 
-  std::vector<bool> categorical_;
+  std::vector<int> categorical_;
   std::vector<Index> offsets_ = {0};
   std::vector<float> values_;
 };

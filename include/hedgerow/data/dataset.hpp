@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <ranges>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,8 @@ struct IdView {
   IdView(IndexView first, Index count, Memory place = Memory::host) : ids(first), rows(count), memory(place) {}
 
   /// In host memory, such as a std::vector.
-  template <std::ranges::contiguous_range Column>
-  IdView(const Column& column) : IdView(std::ranges::data(column), detail::length(column)) {}
+  template <detail::Contiguous Column>
+  IdView(const Column& column) : IdView(column.data(), detail::length(column)) {}
 
   IndexView ids = {};            ///< The first.
   Index rows = 0;                ///< How many there are.

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include <hedgerow/data/detail/binning_cpu.hpp>
-#include <hedgerow/data/detail/row_index.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -48,10 +47,10 @@ class EllpackPage {
     detail::require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
     const LayoutView& view = layout_.view();
     if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
-      row_starts_.resize(rows_ + 1);
+      row_starts_.reset(rows_ + 1);
       context.fill(row_starts_.span().first(1), 0);
-      cells_.resize(*shape.entries);
-      cells_.resize(0);
+      cells_.reset(*shape.entries);
+      cells_.reset(0);
     } else {
       clear_dense();
     }
@@ -118,7 +117,7 @@ class EllpackPage {
   }
 
   void clear_dense() {
-    by_row_.resize(rows_ * layout_.view().row_bytes / sizeof(Word));
+    by_row_.reset(rows_ * layout_.view().row_bytes / sizeof(Word));
     context_->fill(by_row_.span(), 0);
     size_columns();
   }
@@ -128,7 +127,7 @@ class EllpackPage {
   void size_columns() {
     const LayoutView& layout = layout_.view();
     const Index used = layout.narrow_features + 2 * (detail::length(layout.features) - layout.narrow_features);
-    by_column_.resize(
+    by_column_.reset(
         layout.row_bytes > column_limit_ ? 0 : detail::divide_up(rows_ * detail::round_up(used, 2), sizeof(Word)));
   }
 
@@ -139,15 +138,8 @@ class EllpackPage {
   }
 
   void index_rows() {
-    if constexpr (std::same_as<B, Cpu>) {
-      if (room() > 0 || index_ends_.size() > 0 || !detail::is_worth_indexing(view())) return;
-      const Index blocks = detail::divide_up(rows_, detail::indexed_rows);
-      index_rows_.resize(cells_.size());
-      index_ends_.resize(blocks * layout_.view().cells);
-      context_->backend().for_each_task(blocks, [&](Index block, int) {
-        detail::index_block(unchecked_view(), block, index_ends_.data(), index_rows_.data());
-      });
-    }
+    if (room() == 0 && index_ends_.size() == 0)
+      detail::BinningLoop<B>::index_rows(*context_, view(), index_ends_, index_rows_);
   }
 
   void append_dense(const detail::Binner<B>& binner) {
@@ -165,7 +157,7 @@ class EllpackPage {
     const Index rows = binner.batch.rows, first_entry = cells_.size();
     Buffer<Index, B> starts(*context_, rows + 1);
     context_->exclusive_scan(rows, detail::StoredValues{binner.batch}, starts.data());
-    cells_.extend(first_entry + context_->download(starts.span().last(1))[0]);
+    cells_.extend(first_entry + context_->download(starts.data() + rows));
     context_->for_each(
         rows,
         detail::BinSparseRow<B>{binner, starts.data(), first_entry, row_starts_.data() + filled_ + 1, cells_.data()},
@@ -177,7 +169,7 @@ class EllpackPage {
     const std::string name = layout_.describe(feature);
     row += first_row_ + filled_;
     if (detail::is_infinite(value)) throw InputError(detail::infinite_value(name, row));
-    const int levels = context_->download(layout_.view().features.subspan(feature, 1))[0].codes - 1;
+    const int levels = layout_.features()[feature].codes - 1;
     throw InputError(detail::join(name, " in row ", row, " (counting from 0) is ", value,
                                   ", which is not one of its categories: use whole codes from 0 to ", levels - 1,
                                   ", or NaN for a missing one"));
@@ -213,7 +205,7 @@ void EllpackPage<B>::append_batch(const detail::RowBatch& batch) {
   } else {
     append_dense(binner);
   }
-  if (const Index cell = context_->download(first_refused.span())[0]; cell != INT64_MAX) {
+  if (const Index cell = context_->download(first_refused.data()); cell != INT64_MAX) {
     refuse(batch, cell / batch.columns, cell % batch.columns);
   }
   filled_ += batch.rows;
@@ -224,9 +216,9 @@ void EllpackPage<B>::coarsen(const EllpackPage& fine, BinLayout<B> layout, const
   const PageView from = fine.view();
   layout_ = std::move(layout);
   rows_ = filled_ = fine.rows_;
-  row_starts_.resize(fine.row_starts_.size());
-  cells_.resize(fine.cells_.size());
-  index_ends_.resize(0);
+  row_starts_.reset(fine.row_starts_.size());
+  cells_.reset(fine.cells_.size());
+  index_ends_.reset(0);
   if (sparse()) {
     context_->copy(from.row_starts, rows_ + 1, row_starts_.data());
     return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});

@@ -15,7 +15,9 @@ namespace hedgerow::inline v1 {
 class IndexView {
  public:
   IndexView() = default;
-  IndexView(const void* data, bool wide) : data_(data), wide_(wide) {}  ///< Of 64 bits if `wide`, and otherwise 32.
+
+  /// Of 64 bits if `wide`, and otherwise 32. It takes no number there, which would be mistaken for a count.
+  IndexView(const void* data, std::same_as<bool> auto wide) : data_(data), wide_(wide) {}
 
   /// Of the pointer's width.
   template <std::signed_integral I>

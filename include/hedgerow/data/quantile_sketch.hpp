@@ -5,12 +5,13 @@
 #include <concepts>
 #include <exception>
 #include <limits>
-#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/box.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/census.hpp>
@@ -105,10 +106,10 @@ class QuantileSketch {
     detail::require(feature >= 0 && feature < cuts().features() && !cuts_.categorical(feature), "feature ", feature,
                     " is not one of the sketch's numeric features");
     detail::require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
-    const std::span<const float> below = shares_below_[feature];
-    if (below.empty()) return detail::missing_value;
-    const auto bin = std::ranges::lower_bound(below, static_cast<float>(share)) - below.begin() - 1;
-    return bin <= 0 ? least_values_[feature] : cuts_[feature][bin];
+    const std::span<const detail::BinStart> bins = found_[feature];
+    if (bins.empty()) return detail::missing_value;
+    const auto short_of = [&](const detail::BinStart& bin) { return bin.below < static_cast<float>(share); };
+    return (std::partition_point(bins.begin() + 1, bins.end(), short_of) - 1)->value;
   }
 
  private:
@@ -126,8 +127,7 @@ class QuantileSketch {
   /// It may only queue the work, so that the next batch can be fetched meanwhile.
   void push_batch(const detail::RowBatch& batch, const InputView& weights);
 
-  template <class Work>
-  void noting_failure(Work work, bool raise) {
+  void noting_failure(detail::Callback<> work, bool raise) {
     try {
       work();
     } catch (const Error&) {
@@ -137,8 +137,7 @@ class QuantileSketch {
   }
 
   /// An error waits for the end of the pass, where the other ranks can learn of it.
-  template <class Add>
-  void guarded_push(Index rows, Index columns, const InputView& weights, Add add_rows) {
+  void guarded_push(Index rows, Index columns, const InputView& weights, detail::Callback<const InputView&> add_rows) {
     detail::require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
     if (failure_ || rows == 0) return;
     noting_failure(
@@ -173,8 +172,8 @@ class QuantileSketch {
     const Index group_budget = detail::lesser(options_.counters_per_pass, most_counters);
     const Index first = cuts_.features();
     std::vector<Index> many;
-    std::vector<detail::ValueCount> few;
-    Index cost = 0;
+    detail::HostArray<detail::ValueCount> few;
+    Index cost = 0, to_sort = 0;
     constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
     for (Index feature = first; feature < detail::lesser(features_, first + most_in_group); ++feature) {
       const detail::ValueCount count = options_.levels[feature] == 0 ? counts_[feature] : detail::ValueCount{};
@@ -182,11 +181,11 @@ class QuantileSketch {
       cost += detail::lesser(count.in_all, budget);
       many.push_back(count.in_all > budget ? count.in_all : 0);
       few.push_back(many.back() > 0 ? detail::ValueCount{} : count);
+      to_sort += few.back().in_all;
     }
     counted_.emplace(team_, first, many, bins_, budget);
-    sorted_bins_.assign(few.size(), {});
     if (cost == 0) return end_group();
-    if (std::ranges::max(few, {}, &detail::ValueCount::in_all).in_all > 0) sorted_.emplace(team_, first, few);
+    if (to_sort > 0) sorted_.emplace(team_, first, few);
   }
 
   void end_pass() {
@@ -206,25 +205,18 @@ class QuantileSketch {
 
   void end_group() {
     const detail::BinLists counted_bins = counted_->bins();
-    for (std::size_t i = 0; i < counted_bins.size(); ++i) {
-      const Index feature = cuts_.features();
-      const std::vector<detail::BinStart>& bins = counted_bins[i].empty() ? sorted_bins_[i] : counted_bins[i];
-      least_values_.push_back(bins.empty() ? 0 : bins[0].value);
-      shares_below_.emplace_back(bins.size());
-      std::ranges::transform(bins, shares_below_.back().begin(), &detail::BinStart::below);
-      if (options_.levels[feature] == 0) {
-        cuts_.add_feature(detail::inner_cuts(bins));
-      } else {
-        cuts_.add_categories(options_.levels[feature]);
-      }
+    for (Index i = 0; i < counted_bins.features(); ++i) {
+      const auto bins = counted_bins[i].empty() && sorted_bins_.features() > 0 ? sorted_bins_[i] : counted_bins[i];
+      detail::add_feature(cuts_, options_.levels[cuts_.features()], bins);
+      found_.add(bins);
     }
     counted_.reset();
-    sorted_bins_.clear();
+    sorted_bins_ = detail::BinLists();
   }
 
   void check_pass() {
     if (failure_) std::rethrow_exception(failure_);
-    if (const Index cell = context().download(first_infinite_.span())[0]; cell != none) {
+    if (const Index cell = context().download(first_infinite_.data()); cell != none) {
       throw InputError(detail::infinite_value(name_of(cell % features_), cell / features_));
     }
     if (census_) first_pass_ = pass_;
@@ -241,13 +233,13 @@ class QuantileSketch {
   Index features_;
   int bins_;
 
-  std::optional<detail::Census<B>> census_;  // until the first pass ends
+  detail::Box<detail::Census<B>> census_;  // until the first pass ends
   FixedPoint scale_;
-  std::vector<detail::ValueCount> counts_;
+  detail::HostArray<detail::ValueCount> counts_;
 
   // The group under way: the features that follow those in cuts_.
-  std::optional<detail::CountedCuts<B>> counted_;
-  std::optional<detail::SortedCuts<B>> sorted_;
+  detail::Box<detail::CountedCuts<B>> counted_;
+  detail::Box<detail::SortedCuts<B>> sorted_;
   detail::BinLists sorted_bins_;
 
   bool in_pass_ = false;
@@ -256,8 +248,7 @@ class QuantileSketch {
   Buffer<std::int64_t, B> first_infinite_;
 
   Cuts cuts_;
-  std::vector<float> least_values_;
-  std::vector<std::vector<float>> shares_below_;
+  detail::BinLists found_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.

@@ -1,15 +1,10 @@
 // What is known of the features besides their values.
 #pragma once
 
-#include <cstdint>
-#include <set>
-#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
-#include <hedgerow/core/detail/text.hpp>
-#include <hedgerow/data/cuts.hpp>
+#include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -45,67 +40,4 @@ struct Schema {
   }
 };
 
-namespace detail {
-
-inline void check_distinct(std::span<const std::string> names, std::string_view owner) {
-  std::set<std::string_view> seen;
-  for (const std::string& name : names)
-    require(seen.insert(name).second, owner, " have the same name, '", name, "': rename one");
-}
-
-inline void check_schema(Index features, std::span<const std::string> names, const Categories& categories) {
-  require(features > 0, "there are no features");
-  require(features <= Cuts::most_features, "there are ", features, " features: the most is ", Cuts::most_features);
-  require(names.empty() || length(names) == features, "there are ", features, " features but ", names.size(),
-          " feature names");
-  require(categories.empty() || length(categories) == features, "there are ", features, " features but ",
-          categories.size(), " lists of categories");
-  check_distinct(names, "two features");
-  for (Index feature = 0; feature < length(categories); ++feature) {
-    if (categories[feature].empty()) continue;
-    const std::string name = describe_feature(feature, names);
-    require(length(categories[feature]) <= Cuts::most_bins, name, " has ", categories[feature].size(),
-            " categories, and the most is ", Cuts::most_bins, ": merge the rare ones, or leave it out");
-    check_distinct(categories[feature], join("two categories of ", name));
-  }
-}
-
-/// Calls `visit` with a zero of a type other than text. A uint64 is signed, as no model file holds a larger one.
-template <class Visit>
-auto with_integer_of(CategoryType type, Visit visit) {
-  if (type == CategoryType::int8) return visit(std::int8_t{});
-  if (type == CategoryType::uint8) return visit(std::uint8_t{});
-  if (type == CategoryType::int16) return visit(std::int16_t{});
-  if (type == CategoryType::uint16) return visit(std::uint16_t{});
-  if (type == CategoryType::int32) return visit(std::int32_t{});
-  if (type == CategoryType::uint32) return visit(std::uint32_t{});
-  return visit(std::int64_t{});
-}
-
-struct SpellsInteger {
-  std::string_view name;
-
-  template <class Integer>
-  bool operator()(Integer) const {
-    const auto number = parse_number<Integer>(name);
-    return number && join(*number) == name;
-  }
-};
-
-inline void check_category_types(std::span<const CategoryType> types, const Categories& categories,
-                                 std::span<const std::string> feature_names) {
-  require(types.empty() || types.size() == categories.size(), "there are ", categories.size(),
-          " lists of categories but ", types.size(), " types for them");
-  for (Index feature = 0; feature < length(types); ++feature) {
-    const CategoryType type = types[feature];
-    if (type == CategoryType::text) continue;
-    const std::string owner = describe_feature(feature, feature_names);
-    for (const std::string& name : categories[feature]) {
-      require(with_integer_of(type, SpellsInteger{name}) && (type != CategoryType::uint64 || !name.starts_with('-')),
-              owner, " has the category '", name, "', which is not an integer of its type: make the type text");
-    }
-  }
-}
-
-}  // namespace detail
 }  // namespace hedgerow::inline v1

@@ -3,6 +3,7 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <hedgerow/collective/team.hpp>
 
@@ -28,6 +29,15 @@ struct Targets {
 };
 
 namespace detail {
+
+/// Collective.
+template <Backend B>
+Index sum_of_lower_ranks(const Team<B>& team, Index mine) {
+  const std::vector<Index> all = team.all_gather({mine});
+  Index sum = 0;
+  for (int rank = 0; rank < team.collective().rank(); ++rank) sum += all[rank];
+  return sum;
+}
 
 /// Rows of weight zero are skipped, since their terms may not be finite.
 template <class Term>
@@ -72,7 +82,7 @@ void check_labels(DeviceContext<B>& context, const Targets& targets, const Rule&
   const auto cell = find_first(context, labels.rows * labels.columns, BreaksRule<Rule>{targets, accepts});
   if (!cell) return;
   const Index row = *cell / labels.columns, target = *cell % labels.columns;
-  const float label = context.download(std::span<const float>(&labels(row, target), 1))[0];
+  const float label = context.download(&labels(row, target));
   throw InputError(join("row ", row, " (counting from 0) has the label ", label,
                         labels.columns > 1 ? join(" for target ", target) : "", ": ", remedy));
 }

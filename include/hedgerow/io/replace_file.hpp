@@ -10,7 +10,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/data/targets.hpp>
 
 namespace hedgerow::inline v1 {
@@ -29,10 +30,10 @@ concept Metric = requires(const M metric, const Team<B>& team, Evaluation rows) 
 namespace detail {
 
 template <class M>
-concept HasDirection = requires(const M metric) { metric.higher_is_better(); };
+concept HasDirection = requires(M metric) { metric.higher_is_better(); };
 
 template <class P>
-concept Validates = requires(const P policy) { policy.validate(); };
+concept Validates = requires(P policy) { policy.validate(); };
 
 /// Shipped policies are aggregates, which have no constructor to check their fields.
 template <class P>

@@ -2,16 +2,15 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/typed_values.hpp>
-#include <hedgerow/core/errors.hpp>
 #include <hedgerow/core/real.hpp>
-#include <hedgerow/data/schema.hpp>
+#include <hedgerow/data/detail/check_schema.hpp>
 #include <hedgerow/model/detail/links.hpp>
 
 namespace hedgerow::inline v1 {
@@ -56,15 +55,15 @@ struct Tree {
 
 /// The margin of an output is the link of its base score plus the leaf of each of its trees, in order and in float.
 struct Forest {
-  std::string objective = "reg:squarederror";          ///< Gives the link and the transform.
-  Index features = 0;                                  ///< How many a row has.
-  std::vector<float> base_score = {};                  ///< One for each output.
-  std::vector<Tree> trees = {};                        ///< In the order in which their leaves are added.
-  std::vector<Index> round_ends = {};                  ///< The number of trees after each round.
-  std::vector<std::string> feature_names = {};         ///< One for each feature, or none.
-  Categories categories = {};                          ///< Whose places are the codes that the trees use.
-  std::map<std::string, std::string> attributes = {};  ///< Any text, which a model file keeps.
-  NamedValues objective_parameters = {};               ///< Such as quantile_alpha. They change no prediction.
+  std::string objective = "reg:squarederror";   ///< Gives the link and the transform.
+  Index features = 0;                           ///< How many a row has.
+  std::vector<float> base_score = {};           ///< One for each output.
+  std::vector<Tree> trees = {};                 ///< In the order in which their leaves are added.
+  std::vector<Index> round_ends = {};           ///< The number of trees after each round.
+  std::vector<std::string> feature_names = {};  ///< One for each feature, or none.
+  Categories categories = {};                   ///< Whose places are the codes that the trees use.
+  NamedValues attributes = {};                  ///< Any text, which a model file keeps.
+  NamedValues objective_parameters = {};        ///< Such as quantile_alpha. They change no prediction.
 
   // What a model file says besides, which is kept for its next reader.
   std::vector<CategoryType> category_types = {};  ///< One for each list of categories, or none if all names are text.

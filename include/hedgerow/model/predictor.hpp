@@ -1,9 +1,9 @@
 // Predictions and SHAP values from a forest, with the same bits on every backend. It includes nothing of training.
 #pragma once
 
-#include <optional>
 #include <vector>
 
+#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/data/detail/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/margins.hpp>
@@ -18,7 +18,10 @@ template <Backend B>
 class Predictor {
  public:
   /// Checks the forest and copies it to the backend. Blocks.
-  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options = {});
+  Predictor(DeviceContext<B>& context, const Forest& forest);
+
+  /// The same with options. Only this one compiles the code for SHAP values.
+  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options);
 
   /// How many numbers each row gets.
   Index columns(const PredictOptions& options = {}) const {
@@ -62,15 +65,17 @@ class Predictor {
     Part slice(Index first, Index count) const { return Part{features.slice(first, count), start.slice(first, count)}; }
   };
 
-  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options,
-            const detail::Packing& packing)
+  Predictor(DeviceContext<B>& context, const Forest& forest, const detail::Packing& packing)
       : context_(&context),
         transform_(detail::task_of(forest.objective).transform),
         schema_{forest.features, forest.feature_names, forest.categories},
         round_ends_(forest.round_ends),
         base_margins_(detail::base_margins(context, forest)),
-        walk_(context, packing) {
-    if (options.shap) shap_.emplace(context, forest, packing);
+        walk_(context, packing) {}
+
+  Predictor(DeviceContext<B>& context, const Forest& forest, const detail::Packing& packing, bool shap)
+      : Predictor(context, forest, packing) {
+    if (shap) shap_.template emplace<detail::Shap<B>>(context, forest, packing);
   }
 
   static detail::Packing checked_packing(const Forest& forest) {
@@ -85,8 +90,8 @@ class Predictor {
   }
 
   /// Checks the call, and calls `visit(first_row, part)` on its rows in order.
-  template <class Visit>
-  void for_each_part(const Features& features, const PredictOptions& options, const Visit& visit) const {
+  void for_each_part(const Features& features, const PredictOptions& options,
+                     detail::Callback<Index, const Part&> visit) const {
     detail::require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
                     " features but the model has ", schema_.features);
     detail::require(shap_ || !options.needs_shap(),
@@ -116,9 +121,8 @@ class Predictor {
   }
 
   /// Calls `visit(first_row, result)` on batches of row-major results in backend memory.
-  template <class Visit>
   void for_each_result(const Features& features, const PredictOptions& options, Index most_rows,
-                       const Visit& visit) const {
+                       detail::Callback<Index, MatrixView<const float>> visit) const {
     // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
     const Index width = columns(options), step = detail::lesser(most_rows, detail::batch_rows(width));
     const Index at_once = step * (B::memory == Memory::device && options.needs_shap() ? 4 : 1);
@@ -126,7 +130,7 @@ class Predictor {
     for_each_part(features, options, [&](Index first, const Part& part) {
       for (Index done = 0; done < part.rows(); done += at_once) {
         const Index rows = detail::lesser(at_once, part.rows() - done);
-        cells.resize(rows * width);
+        cells.reset(rows * width);
         const MatrixView<float> result = row_major(cells.data(), rows, width, B::memory);
         compute(part.slice(done, rows), options, result);
         for (Index row = 0; row < rows; row += step)
@@ -187,14 +191,18 @@ class Predictor {
   std::vector<Index> round_ends_;
   Buffer<float, B> base_margins_;
   detail::Walk<B> walk_;
-  std::optional<detail::Shap<B>> shap_;
+  detail::Box<detail::Explainer> shap_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
 template <Backend B>
+Predictor<B>::Predictor(DeviceContext<B>& context, const Forest& forest)
+    : Predictor(context, forest, checked_packing(forest)) {}
+
+template <Backend B>
 Predictor<B>::Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options)
-    : Predictor(context, forest, options, checked_packing(forest)) {}
+    : Predictor(context, forest, checked_packing(forest), options.shap) {}
 
 template <Backend B>
 void Predictor<B>::predict(const Features& features, const MatrixView<float>& out,

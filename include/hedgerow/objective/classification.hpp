@@ -48,9 +48,16 @@ struct SoftmaxGradient {
   }
 };
 
-/// Three objectives share this loss, and differ in what they predict and how they are scored.
-enum class LogisticUse { binary, raw, regression };
+}  // namespace detail
 
+/// Three objectives share this loss, and differ in what they predict and how they are scored.
+enum class LogisticUse {
+  binary,      ///< binary:logistic.
+  raw,         ///< binary:logitraw.
+  regression,  ///< reg:logistic.
+};
+
+/// Cross-entropy for labels from 0 to 1.
 template <LogisticUse Use>
 struct LogisticLoss {
   double scale_pos_weight = 1;  ///< Multiplies the weight of each label that is exactly 1.
@@ -70,33 +77,32 @@ struct LogisticLoss {
   }
 
   NamedValues parameters() const {
-    return scale_pos_weight == 1 ? NamedValues() : named_value("scale_pos_weight", join(scale_pos_weight));
+    return scale_pos_weight == 1 ? NamedValues()
+                                 : detail::named_value("scale_pos_weight", detail::join(scale_pos_weight));
   }
 
-  void validate() const { check_not_negative("scale_pos_weight", scale_pos_weight); }
+  void validate() const { detail::check_not_negative("scale_pos_weight", scale_pos_weight); }
 
   std::string label_rule() const {
-    return join(name(), " needs labels from 0 to 1. Recode them, or use multi:softprob for more classes");
+    return detail::join(name(), " needs labels from 0 to 1. Recode them, or use multi:softprob for more classes");
   }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
 
   std::optional<Real> base_score(Real mean) const {
     if (scale_pos_weight != 1) return std::nullopt;
-    return clamp(mean, least_probability, 1 - least_probability);
+    return clamp(mean, detail::least_probability, 1 - detail::least_probability);
   }
 
   HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
-    const Real p = sigmoid(margin), weight = pick(label == 1, scale_pos_weight, 1);
-    return {(weight * (p - label)).to_float(), (weight * raised_hessian(p * (1 - p))).to_float()};
+    const Real p = sigmoid(margin), weight = detail::pick(label == 1, scale_pos_weight, 1);
+    return {(weight * (p - label)).to_float(), (weight * detail::raised_hessian(p * (1 - p))).to_float()};
   }
 };
 
-}  // namespace detail
-
-/// Cross-entropy for labels from 0 to 1: `Logistic{}`, or `Logistic{.scale_pos_weight = 9}`.
-using Logistic = detail::LogisticLoss<detail::LogisticUse::binary>;
-using LogisticRaw = detail::LogisticLoss<detail::LogisticUse::raw>;                ///< Predicts the margin.
-using LogisticRegression = detail::LogisticLoss<detail::LogisticUse::regression>;  ///< Is scored by rmse.
+/// For two classes: `Logistic{}`, or `Logistic{.scale_pos_weight = 9}`.
+using Logistic = LogisticLoss<LogisticUse::binary>;
+using LogisticRaw = LogisticLoss<LogisticUse::raw>;                ///< Predicts the margin.
+using LogisticRegression = LogisticLoss<LogisticUse::regression>;  ///< Is scored by rmse.
 
 /// The loss of a support vector machine. It predicts 0 or 1.
 struct Hinge {

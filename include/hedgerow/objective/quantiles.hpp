@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <hedgerow/objective/detail/label_quantiles.hpp>
-#include <hedgerow/objective/objective.hpp>
+#include <hedgerow/objective/detail/pointwise.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {

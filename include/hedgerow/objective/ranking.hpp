@@ -80,7 +80,8 @@ class LambdaMart {
 
 /// The logistic loss of pairs, each weighted by how much swapping it would change its group's NDCG.
 struct RankNdcg : detail::LambdaMart {
-  using LambdaMart::LambdaMart;
+  /// An option that is out of range is an InputError.
+  explicit RankNdcg(const RankingOptions& options = {}) : LambdaMart(options) {}
 
   std::string_view name() const { return "rank:ndcg"; }
   Ndcg metric() const { return Ndcg{.top = top(), .exponential_gain = exponential_gain()}; }
@@ -126,7 +127,8 @@ struct RankMap : detail::LambdaMart {
 
 /// The same with all pairs weighted alike, as in RankNet. Only the order of the labels matters.
 struct RankPairwise : detail::LambdaMart {
-  using LambdaMart::LambdaMart;
+  /// An option that is out of range is an InputError.
+  explicit RankPairwise(const RankingOptions& options = {}) : LambdaMart(options) {}
 
   std::string_view name() const { return "rank:pairwise"; }
   Ndcg metric() const { return Ndcg{.top = top(), .exponential_gain = exponential_gain()}; }

@@ -3,11 +3,11 @@
 
 #include <concepts>
 #include <cstdint>
-#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/data/detail/checked_data.hpp>
 #include <hedgerow/tree/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
@@ -46,7 +46,7 @@ class TrainingRows {
   BinnedMatrix<B> bin(const Cuts& cuts) const {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({detail::join(fingerprint(cuts))}, "fingerprints of the given cuts");
-    std::optional<BinnedMatrix<B>> matrix;
+    detail::Box<BinnedMatrix<B>> matrix;
     team().agree([&] { matrix.emplace(data_->bin(BinLayout<B>(team().context(), cuts, schema().feature_names))); });
     return std::move(*matrix);
   }

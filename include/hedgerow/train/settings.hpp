@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,6 +12,7 @@
 #include <hedgerow/model/detail/links.hpp>
 #include <hedgerow/train/detail/unsupported.hpp>
 #include <hedgerow/train/options.hpp>
+#include <hedgerow/tree/detail/parameter_text.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <concepts>
-#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/folds.hpp>
 #include <hedgerow/train/detail/run.hpp>
@@ -93,16 +93,14 @@ class Trainer {
   using Run = std::conditional_t<sound, detail::Run<B, P, S, C>, detail::Run<B, Hist, GradientAndHessian, NewtonGain>>;
 
   Run& run() const {
-    detail::require(run_ != nullptr, "there is no run to continue: call start");
+    detail::require(static_cast<bool>(run_), "there is no run to continue: call start");
     return *run_;
   }
 
-  std::unique_ptr<Run> begin(const Dataset& data, FitOptions options, Forest& forest) const {
-    if constexpr (sound) {
-      return std::make_unique<Run>(recipe_, binning_, statistic_, criterion_, data, std::move(options), forest);
-    } else {
-      return nullptr;
-    }
+  detail::Box<Run> begin(const Dataset& data, FitOptions options, Forest& forest) const {
+    detail::Box<Run> made;
+    if constexpr (sound) made.emplace(recipe_, binning_, statistic_, criterion_, data, std::move(options), forest);
+    return made;
   }
 
   void finish_round() {
@@ -119,8 +117,7 @@ class Trainer {
   }
 
   /// Binds the device for policies and callbacks, and ends the run on any error.
-  template <class Work>
-  void guarded(Work work) {
+  void guarded(detail::Callback<> work) {
     const auto binding = recipe_.team.context().bind();
     try {
       recipe_.team.abort_on_error(work);
@@ -135,7 +132,7 @@ class Trainer {
   S statistic_;
   C criterion_;
   Forest forest_;
-  std::unique_ptr<Run> run_;
+  detail::Box<Run> run_;
 };
 
 template <Backend B, class O, class P, class S, class C, class Transport>

@@ -8,8 +8,10 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/tree/detail/category_sets.hpp>
+#include <hedgerow/tree/detail/check_parameters.hpp>
 #include <hedgerow/tree/detail/constraints.hpp>
 #include <hedgerow/tree/detail/expansion.hpp>
 #include <hedgerow/tree/detail/feature_sampler.hpp>
@@ -22,10 +24,11 @@ namespace hedgerow::inline v1 {
 
 /// What may differ from one tree to the next.
 struct TreeOptions {
-  Targets rows = {};               ///< Only their weights and ids are read.
-  Index round = 0;                 ///< With `tree` and the seed, it decides the samples of rows and features.
-  Index tree = 0;                  ///< Its place in the round.
-  std::optional<double> eta = {};  ///< Instead of the parameter.
+  std::span<const float> weights = {};  ///< In backend memory, for each of the rank's rows; or empty for ones.
+  std::span<const Index> row_ids = {};  ///< Likewise. They key the sample; without them, rows count through the ranks.
+  Index round = 0;                      ///< With `tree` and the seed, it decides the samples of rows and features.
+  Index tree = 0;                       ///< Its place in the round.
+  std::optional<double> eta = {};       ///< Instead of the parameter.
 };
 
 /// `grow` is collective, blocks, and gives every rank the same tree. `add_leaf_values` then adds that tree to the
@@ -83,7 +86,7 @@ class Grower {
   DeviceContext<B>& context() const { return team_.context(); }
 
   void begin_tree(const BinnedMatrix<B>& bins, std::span<const GradientPair> gradients, const TreeOptions& options) {
-    for (const Index count : {detail::length(options.rows.weights), detail::length(options.rows.row_ids)}) {
+    for (const Index count : {detail::length(options.weights), detail::length(options.row_ids)}) {
       detail::require(count == 0 || count == bins.rows(), "there are ", bins.rows(), " rows but ", count,
                       " weights or ids");
     }
@@ -94,10 +97,10 @@ class Grower {
     if (features_ != detail::length(bins.layout().features())) prepare(bins.layout());
 
     const RandomKey random = RandomKey(parameters_.seed)[options.round][1 + options.tree];  // 0 is the objective's
-    const std::span<const float> sample = row_sampler_.draw(options.rows, gradients, random[0]);
-    quantiser_.quantise(gradients, sample.empty() ? options.rows.weights : sample, options.tree);
-    histograms_.begin_tree(bins, feature_sampler_->begin_tree(random[1]), feature_sampler_->per_node());
-    constraints_->begin_tree();
+    const std::span<const float> sample = row_sampler_.draw(options.weights, options.row_ids, gradients, random[0]);
+    quantiser_.quantise(gradients, sample.empty() ? options.weights : sample, options.tree);
+    histograms_.begin_tree(bins, feature_sampler_.begin_tree(random[1]), feature_sampler_.per_node());
+    constraints_.begin_tree();
     leaf_limit_.begin_tree();
     plant_root(bins, sample);
   }
@@ -110,29 +113,29 @@ class Grower {
       partitioners_[p].reset(rows, sample.first(weights));
       sample = sample.subspan(weights);
     }
-    nodes_.resize(1);
+    nodes_.reset(1);
     context().for_each(1, detail::MakeRoot<n>{quantiser_.total(), nodes_.data()});
-    records_.resize(0);
+    records_.reset(0);
     category_sets_ = {};
   }
 
   void find_splits(int depth, bool last) {
     const Index size = nodes_.size(), words = histograms_.layout().set_words;
-    splits_.resize(size);
-    sets_.resize(size * words);
-    feature_sampler_->begin_level(depth);
+    splits_.reset(size);
+    sets_.reset(size * words);
+    feature_sampler_.begin_level(depth);
     for (Index first = 0; first < size; first += histograms_.batch_nodes()) {
       const Index count = detail::lesser(histograms_.batch_nodes(), size - first);
       const std::span<const Node<n>> nodes = nodes_.span().subspan(first, count);
-      const FeatureLists sampled = feature_sampler_->lists_for(nodes);
+      const FeatureLists sampled = feature_sampler_.lists_for(nodes);
       const auto histograms = histograms_.build(partitioners_, quantiser_.rows(), first, count, sampled);
-      const SplitLimits limits{constraints_->narrow(sampled, first, count), constraints_->directions(),
+      const SplitLimits limits{constraints_.narrow(sampled, first, count), constraints_.directions(),
                                histograms_.listing()};
-      evaluator_.evaluate(histograms_.layout(), quantiser_.scales(), nodes, histograms,
-                          splits_.span().subspan(first, count), sets_.span().subspan(first * words, count * words),
-                          limits, histograms_.pending(!last));
+      evaluator_.derive_and_evaluate(
+          histograms_.layout(), quantiser_.scales(), nodes, histograms, splits_.span().subspan(first, count),
+          sets_.span().subspan(first * words, count * words), limits, histograms_.pending(!last));
     }
-    if (words > 0) category_sets_.add_level(records_.size(), context().download(sets_.span()), words);
+    if (words > 0) category_sets_.add_level(records_.size(), detail::download(context(), sets_), words);
   }
 
   /// Records the level, moves its rows, and makes its children the current level.
@@ -140,12 +143,12 @@ class Grower {
     const Index size = nodes_.size(), pairs = padded() ? size : count_splits();
     const detail::RecordLeaf<S, C> leaf = record_level();
     detail::require(records_.size() + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
-    routes_.resize(size);
-    children_.resize(2 * pairs);
-    parents_.resize(pairs);
+    routes_.reset(size);
+    children_.reset(2 * pairs);
+    parents_.reset(pairs);
     context().for_each(size, detail::ExpandNode<S, C>{.leaf = leaf,
                                                       .layout = bins.layout().view(),
-                                                      .directions = constraints_->directions(),
+                                                      .directions = constraints_.directions(),
                                                       .splits = splits_.data(),
                                                       .earlier_splits = padded() ? nullptr : earlier_splits_.data(),
                                                       .size = static_cast<std::int32_t>(size),
@@ -154,7 +157,7 @@ class Grower {
                                                       .routes = routes_.data(),
                                                       .children = children_.data(),
                                                       .parents = parents_.data()});
-    constraints_->descend(routes_.span(), 2 * pairs);
+    constraints_.descend(routes_.span(), 2 * pairs);
     const Index built = histograms_.descend(size, parents_.span());
     const NextLevel next{.size = 2 * pairs, .listed = last ? 0 : built};
     for (std::size_t p = 0; p < bins.pages().size(); ++p)
@@ -172,14 +175,14 @@ class Grower {
   Index count_splits() {
     const Index size = nodes_.size();
     const Index admitted = leaf_limit_.applies() ? apply_leaf_limit() : 0;
-    earlier_splits_.resize(size + 1);
+    earlier_splits_.reset(size + 1);
     context().exclusive_scan(size, detail::CountSplit<n>{splits_.data()}, earlier_splits_.data());
-    return leaf_limit_.applies() ? admitted : context().download(earlier_splits_.span().last(1))[0];
+    return leaf_limit_.applies() ? admitted : context().download(earlier_splits_.data() + size);
   }
 
   Index apply_leaf_limit() {
-    admitted_splits_ = context().download(splits_.span());
-    const Index admitted = leaf_limit_.admit(context().download(nodes_.span()), admitted_splits_);
+    admitted_splits_ = detail::download(context(), splits_);
+    const Index admitted = leaf_limit_.admit(detail::download(context(), nodes_), admitted_splits_);
     context().copy(admitted_splits_.data(), splits_.size(), splits_.data());
     return admitted;
   }
@@ -213,13 +216,13 @@ class Grower {
   Index features_ = 0;  // that it is prepared for
 
   detail::RowSampler<B> row_sampler_;
-  std::optional<detail::FeatureSampler<B>> feature_sampler_;
-  std::optional<detail::Constraints<B>> constraints_;
+  detail::FeatureSampler<B> feature_sampler_{context()};
+  detail::Constraints<B> constraints_{context()};
   Quantiser<B, S> quantiser_;
   detail::LevelHistograms<B, n> histograms_;
   SplitEvaluator<B, S, C> evaluator_;
   detail::LeafLimit leaf_limit_;
-  std::vector<Split<n>> admitted_splits_;        // kept while they are uploaded
+  detail::HostArray<Split<n>> admitted_splits_;  // kept while they are uploaded
   std::vector<RowPartitioner<B>> partitioners_;  // one for each page
 
   Buffer<TreeNode, B> records_{context()};  // the levels so far, with their padding
@@ -236,8 +239,8 @@ class Grower {
 template <Backend B, Statistic S, Criterion<S::channels> C>
 void Grower<B, S, C>::prepare(const BinLayout<B>& layout) {
   features_ = 0;
-  feature_sampler_.emplace(context(), parameters_, detail::length(layout.features()));
-  constraints_.emplace(context(), parameters_, layout);
+  feature_sampler_ = detail::FeatureSampler<B>(context(), parameters_, detail::length(layout.features()));
+  constraints_ = detail::Constraints<B>(context(), parameters_, layout);
   features_ = detail::length(layout.features());
 }
 

@@ -46,7 +46,9 @@ class HistogramBuilder {
              std::span<Totals<N>> histograms, const FeatureLists& lists = {});
 
   /// Collective. Sums each cell over the ranks.
-  void merge_ranks(std::span<Totals<N>> histograms) { team_.all_reduce(detail::flatten(histograms), Reduction::sum); }
+  void merge_ranks(std::span<Totals<N>> histograms) {
+    team_.all_reduce(detail::flatten(histograms), Reduction::sum, B::memory);
+  }
 
   /// Derives the sibling of each built node from the histogram numbered `parents[node]`, which is exact because the
   /// sums are integers. A negative number gives an empty histogram.
@@ -55,7 +57,7 @@ class HistogramBuilder {
     if (parents.empty()) return;
     detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
                     " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
-    detail::subtract(team_.context(), Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
+    detail::subtract(team_.context(), detail::Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
                      built.data(), detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
@@ -87,10 +89,7 @@ void HistogramBuilder<B, N>::add(const PageView& page, std::span<const Quantised
 template <Backend B, int N>
 void HistogramBuilder<B, N>::build(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
                                    std::span<Totals<N>> histograms, const FeatureLists& lists) {
-  if constexpr (std::same_as<B, Cpu>) {
-    const detail::HistogramWork<N> work = checked_work(page, values, rows, histograms, lists);
-    if (loop_.can_clear(work)) return loop_.run(work, /*clears=*/true);
-  }
+  if (loop_.clear_and_run(checked_work(page, values, rows, histograms, lists))) return;
   clear(histograms);
   add(page, values, rows, histograms, lists);
 }

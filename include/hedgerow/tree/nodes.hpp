@@ -43,17 +43,6 @@ struct SplitLimits {
   bool listed_cells = false;        ///< Whether the histograms were built for the lists, and hold only their features.
 };
 
-/// A batch of histograms whose second half is not written yet: each of those is its parent's less that of its sibling,
-/// which has the same place in the first half. It is exact because the sums are integers.
-template <int N>
-struct Subtraction {
-  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
-  const std::int32_t* parents =
-      nullptr;                   ///< The number of each pair's parent. A negative one gives an empty histogram.
-  Totals<N>* derived = nullptr;  ///< The second half.
-  bool kept = true;              ///< If not, it need not be written.
-};
-
 /// Which present values go right.
 enum class SplitKind : std::uint8_t {
   threshold,  ///< Those with a code above the rule's, which is 0 if all do.
@@ -104,11 +93,9 @@ struct alignas(16) Route {
   ///@}
 };
 
-/// The id of each row's node, in as few bytes as the ids so far need.
+/// The id of each row's node, in backend memory.
 struct Positions {
-  std::uint8_t* bytes = nullptr;  ///< In backend memory.
-  Index rows = 0;                 ///< How many there are.
-  int width = 0;                  ///< 1, 2 or 4; or 0 while all are in the root.
+  Index rows = 0;  ///< How many there are.
 
   /// One row's.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](Index row) const {
@@ -116,6 +103,9 @@ struct Positions {
   }
 
   /// @cond the library's own
+  std::uint8_t* bytes = nullptr;
+  int width = 0;  ///< As few bytes as the ids so far need: 1, 2 or 4, or 0 while all are in the root.
+
   HEDGEROW_HOST_DEVICE void set(Index row, std::uint32_t id) const {
     if (width == 4) as<std::uint32_t>()[row] = id;
     if (width == 2) as<std::uint16_t>()[row] = static_cast<std::uint16_t>(id);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <bit>
-#include <map>
 #include <span>
 #include <utility>
 
@@ -124,6 +123,8 @@ class Quantiser {
   const Totals<n>* total() const { return &survey_.data()->total; }    ///< Their sum over all ranks.
 
  private:
+  static constexpr std::size_t most_series = 1 << 16;  // later ones share their guesses
+
   template <bool Weighted>
   detail::Guess<n> pass(std::span<const GradientPair> gradients, std::span<const float> weights,
                         const detail::Guess<n>& guess) {
@@ -132,9 +133,9 @@ class Quantiser {
                                                         rows_.data()};
     context.reduce(rows_.size(), quantise_row, detail::MergeSurveys{}, detail::Survey<n>{}, survey_.data());
     const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(survey_.data()), 3 * n + 1);
-    team_.all_reduce(numbers.first(n), Reduction::max);
-    team_.all_reduce(numbers.subspan(n), Reduction::sum);
-    const detail::Survey<n> survey = context.download(survey_.span())[0];
+    team_.all_reduce(numbers.first(n), Reduction::max, B::memory);
+    team_.all_reduce(numbers.subspan(n), Reduction::sum, B::memory);
+    const detail::Survey<n> survey = context.download(survey_.data());
     team_.on_all([&] {
       for (int c = 0; c < n; ++c) detail::check_gradient(survey.largest(c), c);
     });
@@ -143,7 +144,7 @@ class Quantiser {
 
   Team<B> team_;
   S statistic_;
-  std::map<Index, detail::Guess<n>> guesses_;
+  detail::HostArray<detail::Guess<n>> guesses_;
   Buffer<detail::Survey<n>, B> survey_;
   Buffer<Scales<n>, B> scales_;
   Buffer<Quantised<n>, B> rows_;
@@ -155,8 +156,10 @@ template <Backend B, Statistic S>
 void Quantiser<B, S>::quantise(std::span<const GradientPair> gradients, std::span<const float> weights, Index series) {
   detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
                   " gradients but ", weights.size(), " weights");
-  rows_.resize(detail::length(gradients));
-  detail::Guess<n>& guess = guesses_[series];
+  rows_.reset(detail::length(gradients));
+  const std::size_t place = static_cast<std::size_t>(series) % most_series;
+  if (place >= guesses_.size()) guesses_.resize(place + 1);
+  detail::Guess<n>& guess = guesses_[place];
   const auto improve = [&] {
     return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
   };

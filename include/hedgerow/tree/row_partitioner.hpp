@@ -57,8 +57,8 @@ class RowPartitioner {
   /// Padded to a multiple of four rows, which a loop may read and write at once.
   Positions room_for(Index rows, int width) {
     Words& words = ids_[width / 2];
-    words.resize(detail::divide_up(rows, 4) * width);
-    return {reinterpret_cast<std::uint8_t*>(words.data()), rows, width};
+    words.reset(detail::divide_up(rows, 4) * width);
+    return {rows, reinterpret_cast<std::uint8_t*>(words.data()), width};
   }
 
   using Words = Buffer<std::uint32_t, B>;
@@ -81,13 +81,13 @@ void RowPartitioner<B>::reset(Index rows, std::span<const float> weights) {
   detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
   detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
                   " weights");
-  sampled_.resize(detail::round_up(detail::length(weights), 4));
-  segments_.resize(1);
+  sampled_.reset(detail::round_up(detail::length(weights), 4));
+  segments_.reset(1);
   loop_.reserve(rows);
   if (weights.empty()) {
     context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
   } else {
-    earlier_.resize(rows + 1);
+    earlier_.reset(rows + 1);
     context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, earlier_.data());
     context_->for_each(rows,
                        detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
@@ -108,7 +108,7 @@ void RowPartitioner<B>::split(const PageView& page, std::span<const Route> route
                   " routes and a page of ", page.rows, " rows");
   detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
                   " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
-  children_.resize(next.size);
+  children_.reset(next.size);
   const Index ids = first_id_ + segments_.size() + next.size;
   const int width = detail::greater(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
   const detail::PartitionWork work{.page = page,

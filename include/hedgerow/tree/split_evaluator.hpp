@@ -38,16 +38,25 @@ class SplitEvaluator {
         candidates_(context),
         ranked_(context) {}
 
-  /// With `pending`, the second half of the histograms is derived first, or on the way.
+  /// As EvaluatesSplits describes.
   void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
                 std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
-                SplitLimits limits = {}, const Subtraction<n>& pending = {});
+                SplitLimits limits = {}) {
+    derive_and_evaluate(layout, scales, nodes, histograms, splits, sets, limits, {});
+  }
+
+  /// @cond the library's own
+  /// The second half of the histograms is derived first, or on the way.
+  void derive_and_evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
+                           std::span<const Totals<n>> histograms, std::span<Split<n>> splits,
+                           std::span<std::uint32_t> sets, SplitLimits limits, const detail::Subtraction<n>& pending);
+  /// @endcond
 
  private:
-  void search_alone(const detail::SplitSearch<S, C>& search, const Subtraction<n>& pending,
+  void search_alone(const detail::SplitSearch<S, C>& search, const detail::Subtraction<n>& pending,
                     std::span<Split<n>> splits) {
-    ranked_.resize(detail::length(splits) * search.layout.categories);
-    candidates_.resize(search.items());
+    ranked_.reset(detail::length(splits) * search.layout.categories);
+    candidates_.reset(search.items());
     detail::SplitLoop<B>::search(*context_, search, pending, candidates_.data());
     if (search.layout.categories > 0)
       detail::CategoryLoop<B>::search(*context_,
@@ -63,7 +72,7 @@ class SplitEvaluator {
   }
 
   /// Each rank writes its own nodes' splits among zeros, so a sum gathers them.
-  void search_together(const detail::SplitSearch<S, C>& search, const Subtraction<n>& pending,
+  void search_together(const detail::SplitSearch<S, C>& search, const detail::Subtraction<n>& pending,
                        std::span<Split<n>> splits) {
     static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
     const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
@@ -71,7 +80,8 @@ class SplitEvaluator {
     detail::subtract(*context_, pending, search.histograms, nodes / 2, search.node_cells());
     context_->fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
     if (count > 0) search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count));
-    team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum);
+    team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum,
+                     B::memory);
   }
 
   DeviceContext<B>* context_;
@@ -83,13 +93,14 @@ class SplitEvaluator {
   Buffer<detail::RankedCategory, B> ranked_;
 };
 
-// Defined apart, so that `extern template` keeps them from being compiled again.
+// Defined apart, so that `extern template` keeps it from being compiled again.
 
+/// @cond the library's own
 template <Backend B, Statistic S, Criterion<S::channels> C>
-void SplitEvaluator<B, S, C>::evaluate(const LayoutView& layout, const Scales<n>* scales,
-                                       std::span<const Node<n>> nodes, std::span<const Totals<n>> histograms,
-                                       std::span<Split<n>> splits, std::span<std::uint32_t> sets, SplitLimits limits,
-                                       const Subtraction<n>& pending) {
+void SplitEvaluator<B, S, C>::derive_and_evaluate(const LayoutView& layout, const Scales<n>* scales,
+                                                  std::span<const Node<n>> nodes, std::span<const Totals<n>> histograms,
+                                                  std::span<Split<n>> splits, std::span<std::uint32_t> sets,
+                                                  SplitLimits limits, const detail::Subtraction<n>& pending) {
   if (limits.lists.features == nullptr) limits.lists = {nullptr, detail::length(layout.features)};
   const detail::SplitSearch<S, C> search{criterion_, regularisation_, layout, scales, nodes, histograms.data(), limits};
   detail::require(
@@ -105,5 +116,6 @@ void SplitEvaluator<B, S, C>::evaluate(const LayoutView& layout, const Scales<n>
   detail::CategoryLoop<B>::write_sets(*context_, detail::WriteCategorySet<S, C>{search, splits.data(), sets.data()},
                                       detail::length(sets));
 }
+/// @endcond
 
 }  // namespace hedgerow::inline v1

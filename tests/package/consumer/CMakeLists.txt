@@ -45,3 +45,8 @@ add_executable(program program.cpp sum.cpp)
 target_link_libraries(program PRIVATE hedgerow::hedgerow first second)
 target_compile_definitions(program PRIVATE FIRST=first SECOND=second NAME=sum)
 add_test(NAME program COMMAND program)
+
+# It must not compile, even from a prefix that the compiler takes for the system's.
+add_library(host_only_policy OBJECT EXCLUDE_FROM_ALL host_only_policy.cu)
+target_link_libraries(host_only_policy PRIVATE hedgerow::cuda)
+target_include_directories(host_only_policy SYSTEM PRIVATE ${PLACE}/include)

@@ -1,4 +1,6 @@
 // Succeeds if every copy of the library gives the right sum.
+#include <hedgerow/hedgerow.hpp>
+
 double sum();
 double FIRST();   // NOLINT(readability-identifier-naming)
 double SECOND();  // NOLINT(readability-identifier-naming)

@@ -13,6 +13,7 @@ from . import _arrays
 from ._errors import InputError
 
 Classes = NDArray[Any]
+ATTRIBUTE = "class_names"  # which the command reads and writes too
 
 
 def column_of(y: Any) -> Any:
@@ -90,20 +91,20 @@ def decode(codes: Any, classes: Classes) -> Any:
 
 
 def as_attributes(classes: Classes) -> dict[str, str]:
-    """Plain codes need none, so such a model is the one that the command would write."""
+    """As the command would write them: plain codes need none."""
     if _are_codes(classes):
         return {}
     values = classes.astype(np.int64) if classes.dtype.kind == "f" and abs(classes).max() < 2**63 else classes
-    return {"classes": json.dumps(values.tolist())}
+    return {ATTRIBUTE: json.dumps(values.tolist(), separators=(",", ":"), ensure_ascii=False)}
 
 
 def from_attributes(attributes: dict[str, str], count: int) -> Classes:
-    if "classes" not in attributes:
+    if ATTRIBUTE not in attributes:
         return np.arange(count)
     try:
-        classes = np.array(json.loads(attributes["classes"]))
+        classes = np.array(json.loads(attributes[ATTRIBUTE]))
     except ValueError:
         classes = np.empty(0)
     if classes.shape != (count,):
-        raise InputError(f"the model's attribute 'classes' is not a list of {count} classes")
+        raise InputError(f"the model's attribute {ATTRIBUTE!r} is not a list of {count} classes")
     return classes

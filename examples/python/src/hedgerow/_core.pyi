@@ -92,10 +92,10 @@ class Ranks:
     def abort(self, reason: str, /) -> None: ...
 
 class Output(enum.Enum):
-    values = 0
-    margins = 1
-    leaves = 2
-    shap = 3
+    value = 0
+    margin = 1
+    leaf = 2
+    contribs = 3
     interactions = 4
 
 class Predictor:

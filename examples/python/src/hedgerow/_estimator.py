@@ -74,13 +74,13 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def apply(self, X: Any, *, rounds: int | None = None) -> Any:
         """For each tree, the number of the node that a row reaches."""
-        return self._apply(Estimator._predict, X, output="leaves", rounds=rounds)
+        return self._apply(Estimator._predict, X, output="leaf", rounds=rounds)
 
     def shap_values(
         self, X: Any, *, interactions: bool = False, rounds: int | None = None, base_margin: Any = None
     ) -> Any:
         """Each feature's share of the margin, and then the bias. `Model.predict` gives the shape."""
-        output = "interactions" if interactions else "shap"
+        output = "interactions" if interactions else "contribs"
         return self._apply(Estimator._predict, X, output=output, rounds=rounds, base_margin=base_margin)
 
     def save_model(self, path: str | os.PathLike[str]) -> None:

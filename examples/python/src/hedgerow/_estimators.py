@@ -20,7 +20,7 @@ from ._training import Fitted, Team, Work
 class _Scorer(Estimator):
     def predict(self, X: Any, *, rounds: int | None = None, base_margin: Any = None) -> Any:
         """Uses the first so many rounds; by default all, or those up to the best one."""
-        return self._apply(Estimator._predict, X, output="values", rounds=rounds, base_margin=base_margin)
+        return self._apply(Estimator._predict, X, output="value", rounds=rounds, base_margin=base_margin)
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -79,7 +79,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return self._apply(Classifier._margins, X, rounds=rounds, base_margin=base_margin)
 
     def _margins(self, X: Any, **options: Any) -> Any:
-        margins = self._predict(X, "margins", **options)
+        margins = self._predict(X, "margin", **options)
         with _arrays.device_of(margins):
             return margins[:, 1] - margins[:, 0] if margins.shape[1:] == (2,) else margins
 
@@ -90,7 +90,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         return _classes.decode(codes, self.classes_)
 
     def _probabilities(self, X: Any, **options: Any) -> Any:
-        shares = self._predict(X, "values", **options)
+        shares = self._predict(X, "value", **options)
         with _arrays.device_of(shares):
             return _arrays.library_of(shares).stack((1 - shares, shares), 1) if shares.ndim == 1 else shares
 

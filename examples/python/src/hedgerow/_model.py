@@ -13,7 +13,7 @@ from ._parameters import Importance, check_choice, settings_of
 from ._rows import Part, dataset_of
 from ._tables import Table
 
-Output = Literal["values", "margins", "leaves", "shap", "interactions"]
+Output = Literal["value", "margin", "leaf", "contribs", "interactions"]
 
 # Models that predict on one device share its threads and memory. A forked child cannot use its parent's GPU context.
 _boosters: WeakValueDictionary[tuple[int, str, int | None], _core.Booster] = WeakValueDictionary()
@@ -92,7 +92,7 @@ class Model:
         self,
         X: Any,
         *,
-        output: Output = "values",
+        output: Output = "value",
         rounds: int | None = None,
         base_margin: Any = None,
         device: str = "cpu",
@@ -100,13 +100,13 @@ class Model:
     ) -> Any:
         """Gives float32 where X lives, from the first so many rounds or from all.
 
-        Its axes are the rows, the outputs if there are several, and for "shap" the features and then the bias.
-        "interactions" has that last axis twice, and "leaves" is rows by trees.
+        Its axes are the rows, the outputs if there are several, and for "contribs" the features and then the bias.
+        "interactions" has that last axis twice, and "leaf" is rows by trees.
         """
         check_choice("output", output, get_args(Output))
         if not isinstance(rounds, int | np.integer | None):
             raise InputError(f"rounds={rounds!r} is not a whole number")
-        explains = output in ("shap", "interactions")
+        explains = output in ("contribs", "interactions")
         booster, predictor = self._predictor_on(device, n_jobs, explains)
         data, table = dataset_of([Part(X, None, base_margin=base_margin)], booster.stream, self._forest.has_categories)
         self._check_columns(table)
@@ -118,9 +118,9 @@ class Model:
             walks = (1 << 27 if booster.stream is None else 1 << 33) >> (8 if explains else 0)
             rows_at_once = max(1 << 11, walks // max(1, rounds * self.n_outputs))
             predictor.predict(data, _arrays.lend(result, booster.stream), kind, rounds, rows_at_once)
-        if output == "leaves":
+        if output == "leaf":
             return result
-        block = (self.n_features + 1,) * {"shap": 1, "interactions": 2}.get(output, 0)
+        block = (self.n_features + 1,) * {"contribs": 1, "interactions": 2}.get(output, 0)
         outputs = self.n_outputs if explains else columns
         return result.reshape(table.rows, *([outputs] if outputs > 1 else []), *block)
 

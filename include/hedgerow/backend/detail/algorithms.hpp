@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/exact_sum.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -6,10 +6,10 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 /// Before CUDA 13, shared libraries that instantiate the same kernel would otherwise share one stub.
-#define HEDGEROW_KERNEL static __global__
+#define HEDGEROW_DETAIL_KERNEL static __global__
 
 namespace hedgerow::inline v1::detail {
 

@@ -9,7 +9,7 @@
 
 #include <sched.h>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1::detail {
 

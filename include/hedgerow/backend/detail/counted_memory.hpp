@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -39,21 +39,6 @@ class CountedMemory {
  private:
   AnyAllocator<Stream...> held_;
   mutable MemoryUse use_;
-};
-
-/// A primitive's own memory. Freeing is ordered like all else, so this may end before the work that uses it.
-template <class T, class B>
-struct Scratch {
-  Scratch(B& backend, std::int64_t count)
-      : owner(backend),
-        bytes(static_cast<std::size_t>(count) * sizeof(T)),
-        data(static_cast<T*>(backend.allocate(bytes))) {}
-  Scratch(const Scratch&) = delete;
-  ~Scratch() { owner.deallocate(data, bytes); }
-
-  B& owner;
-  std::size_t bytes;
-  T* data;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -4,8 +4,8 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
-#include <hedgerow/backend/backend.hpp>
 #include <hedgerow/backend/detail/binding.cuh>
+#include <hedgerow/backend/detail/functors.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -47,13 +47,13 @@ struct Load {
 };
 
 template <class Functor>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
   if (await_earlier_kernels() && thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
 }
 
 /// Leaves one result for each block.
 template <class T, class Map, class Combine>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     reduce_kernel(Index count, Map map, Combine combine, T identity, T* out) {
   using Reduce = cub::BlockReduce<T, block_threads>;
   __shared__ typename Reduce::TempStorage storage;
@@ -61,7 +61,9 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   T partial = identity;
 #pragma unroll 4
   for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) {
-    look_ahead(map, item + threads_in_grid(), count);
+    if constexpr (FetchesAhead<Map>) {
+      if (item + threads_in_grid() < count) map.fetch_ahead(item + threads_in_grid());
+    }
     partial = combine(partial, map(item));
   }
   partial = Reduce(storage).Reduce(partial, combine);
@@ -71,7 +73,7 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
 /// Each block scans `span` items, starting from its entry in `starts`, or from zero without them. It writes the running
 /// totals to `out` and its own last total to `totals`, if they are given.
 template <class T, class Map>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     scan_kernel(Index count, Index span, Map map, const T* starts, T* out, T* totals) {
   using Scan = cub::BlockScan<T, block_threads>;
   __shared__ typename Scan::TempStorage storage;

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include <hedgerow/backend/detail/binding.cuh>
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/backend/detail/counted_memory.hpp>
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/backend/detail/storage.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -6,17 +6,15 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <thread>
-#include <tuple>
-#include <utility>
 #include <vector>
 
 #include <unistd.h>
 
 #include <hedgerow/backend/detail/cores.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/box.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -25,8 +23,9 @@ namespace hedgerow::inline v1::detail {
 class ThreadPool {
  public:
   explicit ThreadPool(int size) : size_(size) {
+    Shared* shared = &shared_.emplace();
     try {
-      for (int i = 1; i < size; ++i) shared_->threads.emplace_back([shared = shared_.get()] { shared->serve(); });
+      for (int i = 1; i < size; ++i) shared->threads.emplace_back([shared] { shared->serve(); });
     } catch (const std::system_error& error) {
       throw DeviceError(join("cannot start ", size, " threads (", error.what(), "): lower nthread"));
     }
@@ -34,7 +33,7 @@ class ThreadPool {
   ThreadPool(ThreadPool&&) = default;
   ~ThreadPool() {
     // A forked child can neither join its parent's threads nor trust the locks that they held.
-    if (forked()) std::ignore = shared_.release();
+    if (forked()) shared_.release();
   }
 
   int size() const { return size_; }
@@ -112,7 +111,7 @@ class ThreadPool {
 
   int size_;
   pid_t owner_ = getpid();
-  std::unique_ptr<Shared> shared_ = std::make_unique<Shared>();
+  Box<Shared> shared_;
 };
 
 }  // namespace hedgerow::inline v1::detail

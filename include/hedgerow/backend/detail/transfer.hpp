@@ -1,11 +1,10 @@
 // Moving a caller's views to and from a backend, explicitly and in batches.
 #pragma once
 
-#include <span>
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -54,7 +53,7 @@ void pack(DeviceContext<B>& context, const InputView& from, float* to) {
 template <Backend B>
 InputView resident(DeviceContext<B>& context, const InputView& view, Buffer<float, B>& storage) {
   if (view.memory() == B::memory) return view;
-  storage.resize(view.rows() * view.columns());
+  storage.reset(view.rows() * view.columns());
   pack(context, view, storage.data());
   return row_major(storage.data(), view.rows(), view.columns(), B::memory);
 }

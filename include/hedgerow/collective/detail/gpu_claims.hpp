@@ -11,7 +11,7 @@
 
 #include <unistd.h>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
 

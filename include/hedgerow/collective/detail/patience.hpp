@@ -6,7 +6,7 @@
 #include <string_view>
 #include <thread>
 
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -1,17 +1,15 @@
 // Reading names and numbers that people typed.
 #pragma once
 
-#include <algorithm>
 #include <charconv>
-#include <numeric>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/config.hpp>
-#include <hedgerow/core/errors.hpp>
+#include <hedgerow/core/detail/indices.hpp>
+#include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -32,15 +30,15 @@ inline std::string lower_case(std::string_view text) {
 }
 
 /// The fewest insertions, deletions and replacements that turn one text into the other.
-inline std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), std::size_t{0});
+inline Index edit_distance(std::string_view from, std::string_view to) {
+  std::vector<Index> row(to.size() + 1);
+  for (Index i = 0; i < length(row); ++i) row[i] = i;
   for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
+    Index diagonal = row[0]++;
     for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      const Index replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
       diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+      row[i] = lesser(replaced, lesser(row[i], row[i - 1]) + 1);
     }
   }
   return row.back();
@@ -48,7 +46,13 @@ inline std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 inline std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names) {
   const std::string lower = lower_case(typed);
-  return *std::ranges::min_element(names, {}, [&](std::string_view name) { return edit_distance(lower, name); });
+  std::string_view nearest = names[0];
+  for (const auto name : names) nearest = edit_distance(lower, name) < edit_distance(lower, nearest) ? name : nearest;
+  return nearest;
+}
+
+inline void append(std::vector<std::string>& texts, const std::vector<std::string>& more) {
+  for (const std::string& text : more) texts.push_back(text);
 }
 
 inline std::string comma_separated(std::span<const std::string_view> names) {

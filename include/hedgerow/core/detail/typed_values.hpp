@@ -1,13 +1,15 @@
 // The values of parameters, read from the text that people type and that model files hold.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <optional>
-#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/named_values.hpp>
 
@@ -20,8 +22,8 @@ inline std::string_view trimmed(std::string_view text) {
 }
 
 /// The items of "[a, b]", "(a, b,)" or "a,b". An item may itself be a list.
-inline std::vector<std::string_view> list_items(std::string_view text) {
-  std::vector<std::string_view> items;
+inline HostArray<std::string_view> list_items(std::string_view text) {
+  HostArray<std::string_view> items;
   int depth = 0;
   std::size_t begin = 0;
   text = trimmed(text);
@@ -63,8 +65,8 @@ struct TypedValue {
   /// `names` are those of the enumerators, in order.
   template <class Choice>
     requires std::is_enum_v<Choice>
-  void read(Choice& field, const std::vector<std::string_view>& names) const {
-    const auto found = std::ranges::find(names, text);
+  void read(Choice& field, std::span<const std::string_view> names) const {
+    const auto found = std::find(names.begin(), names.end(), text);
     require(found != names.end(), name, "='", text, "' is not one of ", comma_separated(names));
     field = static_cast<Choice>(found - names.begin());
   }
@@ -119,14 +121,14 @@ class ValueReader {
     const auto found = values_->find(name);
     if (found == values_->end()) return;
     TypedValue{name, found->second}.read(field);
-    read_.insert(found->first);
+    read_.push_back(found->first);
   }
 
-  bool was_read(std::string_view name) const { return read_.contains(name); }
+  bool was_read(std::string_view name) const { return std::find(read_.begin(), read_.end(), name) != read_.end(); }
 
  private:
   const NamedValues* values_;
-  std::set<std::string_view> read_;
+  HostArray<std::string_view> read_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -208,13 +208,15 @@ struct PlainBinningLoop {
   static void copy_to_columns(DeviceContext<B>& context, const CopyToColumns& work, Index rows) {
     context.for_each(rows, work);
   }
+
+  /// May give a sparse page an index of its rows, which only a tuned partition reads.
+  static void index_rows(DeviceContext<B>&, const PageView&, Buffer<std::uint32_t, B>&, Buffer<std::uint16_t, B>&) {}
 };
 
-/// The loops from dense rows to dense rows.
 template <class B>
 struct BinningLoop : PlainBinningLoop<B> {};
 
-template <>
-struct BinningLoop<Cuda>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> B>
+struct BinningLoop<B>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

@@ -6,6 +6,7 @@
 
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/detail/binning.hpp>
+#include <hedgerow/data/detail/row_index.hpp>
 #include <hedgerow/data/detail/value_block.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -69,8 +70,8 @@ class BlockBinner {
   std::uint16_t codes_[ValueBlock::most_features][ValueBlock::most_rows + 32];
 };
 
-template <>
-struct BinningLoop<Cpu> : PlainBinningLoop<Cpu> {
+template <std::same_as<Cpu> B>
+struct BinningLoop<B> : PlainBinningLoop<Cpu> {
   static void bin(DeviceContext<Cpu>& context, const BinDenseRows<Cpu>& work) {
     Cpu& cpu = context.backend();
     const RowBatch& batch = work.binner.batch;
@@ -102,6 +103,16 @@ struct BinningLoop<Cpu> : PlainBinningLoop<Cpu> {
                      const FeatureBins bins = work.page.layout.features[feature];
                      for (Index at = begin; at < end; ++at) work.copy(work.first_row + at, bins, bins.wide());
                    });
+  }
+
+  static void index_rows(DeviceContext<Cpu>& context, const PageView& page, Buffer<std::uint32_t, Cpu>& ends,
+                         Buffer<std::uint16_t, Cpu>& rows) {
+    if (!is_worth_indexing(page)) return;
+    const Index blocks = divide_up(page.rows, indexed_rows);
+    rows.reset(page.entries);
+    ends.reset(blocks * page.layout.cells);
+    context.backend().for_each_task(blocks,
+                                    [&](Index block, int) { index_block(page, block, ends.data(), rows.data()); });
   }
 
  private:

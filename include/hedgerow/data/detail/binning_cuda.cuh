@@ -9,7 +9,8 @@
 namespace hedgerow::inline v1::detail {
 
 template <class B>
-HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) binning_kernel(FeatureTiles tiles, BinDenseRows<B> work) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
+    binning_kernel(FeatureTiles tiles, BinDenseRows<B> work) {
   const Binner<B>& binner = work.binner;
   const Index feature = tiles.feature();
   const FeatureBins bins = binner.layout.features[feature];
@@ -31,7 +32,8 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) binning_kernel(Fea
 }
 
 template <class Code>
-HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) coarsening_kernel(FeatureTiles tiles, CoarsenCodes work) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
+    coarsening_kernel(FeatureTiles tiles, CoarsenCodes work) {
   const FeatureBins from = work.fine.layout.features[tiles.feature()], to = work.coarse.features[tiles.feature()];
   const FeatureTable<Code> coarse_codes = tiles.table<Code>();
   tiles.for_each_entry(from.codes, [&](unsigned code) {
@@ -49,8 +51,8 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads) coarsening_kernel(
   });
 }
 
-template <>
-struct BinningLoop<Cuda> : PlainBinningLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct BinningLoop<B> : PlainBinningLoop<Cuda> {
   using Plain = PlainBinningLoop<Cuda>;
 
   static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/sorted_cuts.hpp>
 #include <hedgerow/data/detail/weights.hpp>
 
@@ -42,9 +43,9 @@ class Census {
   /// Collective, as is the next.
   FixedPoint scale() { return summary_.scale(team_); }
 
-  std::vector<ValueCount> counts() {
+  HostArray<ValueCount> counts() {
     const std::vector<std::int64_t> mine = team_.context().download(entries_.span());
-    std::vector<ValueCount> counts(mine.size());
+    HostArray<ValueCount> counts(mine.size());
     std::vector<std::int64_t> all = mine;
     for (std::int64_t& count : all) count += dense_rows_;
     all = team_.all_gather(all);

@@ -1,13 +1,10 @@
 // A dataset that has been read once: all but its features are in backend memory, and its shape is known.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <string>
-#include <utility>
 
+#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/data/detail/target_columns.hpp>
 #include <hedgerow/data/detail/translation.hpp>
@@ -19,13 +16,12 @@ namespace hedgerow::inline v1::detail {
 template <Backend B>
 class CheckedData {
  public:
-  using Visit = std::function<void(const RowBatch&, const InputView& weights)>;
+  /// It is given rows and their weights.
+  using Visit = Callback<const RowBatch&, const InputView&>;
 
   /// Blocks.
   CheckedData(DeviceContext<B>& context, const Dataset& data) : context_(&context), data_(&data) {
-    const TargetShape given = TargetShape::of(views_of(data));
-    const bool any_view = std::ranges::any_of(given.parts(), [](const auto& part) { return part.second != 0; });
-    require(!data.batches || (data.features.rows() == 0 && !any_view),
+    require(!data.batches || (data.features.rows() == 0 && TargetShape::of(views_of(data)) == TargetShape{}),
             "there are both batches and views: give one or the other");
     shape_.entries = 0;
     for_each_source_batch([&](const Batch& batch) { take(batch); });
@@ -107,8 +103,7 @@ class CheckedData {
     return weights.empty() ? InputView() : row_major(weights.data() + first, count, 1, B::memory);
   }
 
-  template <class Take>
-  void for_each_source_batch(Take take_batch) const {
+  void for_each_source_batch(Callback<const Batch&> take_batch) const {
     if (!data_->batches) return take_batch(views_of(*data_));
     data_->batches([&](const Batch& batch) {
       take_batch(batch);
@@ -148,9 +143,9 @@ class CheckedData {
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
   TargetColumns<B> targets_{*context_};
-  std::optional<SparseRows<B>> turned_;
+  Box<SparseRows<B>> turned_;
   SparseLines turned_rows_;
-  std::optional<Translation<B>> translation_;
+  Box<Translation<B>> translation_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/binned_matrix.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -90,7 +91,7 @@ class ColumnSubset {
   };
 
   void lay_out(std::span<const FeatureBins> whole, std::span<const std::int32_t> chosen) {
-    std::vector<FeatureBins> features(whole.size());
+    HostArray<FeatureBins> features(whole.size());
     for (const std::int32_t feature : chosen) features[feature] = whole[feature];
     stored_ = Buffer(*context_, arrange(features, layout_));
     features_ = Buffer(*context_, features);
@@ -110,24 +111,24 @@ class ColumnSubset {
 
   PageView gather(const PageView& page, Copy& copy) {
     const Index row_words = layout_.row_bytes / 8;
-    copy.rows.resize(page.rows * row_words);
+    copy.rows.reset(page.rows * row_words);
     context_->for_each_share(copy.rows.size(), GatherCodes{page, sources_.data(), row_words, copy.rows.data()});
     return {layout_, page.rows, reinterpret_cast<const std::uint8_t*>(copy.rows.data())};
   }
 
   PageView filter(const PageView& page, Copy& copy) {
-    table_.resize(page.layout.cells);
+    table_.reset(page.layout.cells);
     context_->for_each(features_.size(), RenumberCell{page.layout.features, features_.data(), table_.data()}, 256);
-    copy.row_starts.resize(page.rows + 1);
+    copy.row_starts.reset(page.rows + 1);
     context_->exclusive_scan(page.rows, FilterEntries{page, table_.data()}, copy.row_starts.data());
-    copy.cells.resize(context_->download(copy.row_starts.span().last(1))[0]);
+    copy.cells.reset(context_->download(copy.row_starts.data() + page.rows));
     context_->for_each(page.rows, FilterEntries{page, table_.data(), copy.row_starts.data(), copy.cells.data()}, 256);
     return {layout_, page.rows, nullptr, nullptr, copy.row_starts.data(), copy.cells.data(), copy.cells.size()};
   }
 
   DeviceContext<B>* context_;
   LayoutView layout_;
-  std::vector<PageView> pages_;
+  HostArray<PageView> pages_;
   std::vector<Copy> copies_;
   Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
   Buffer<CategoricalFeature, B> categorical_{*context_};

@@ -82,7 +82,7 @@ class ColumnarRows {
   InputView rows_from(Index first) {
     const Index width = length(view_.columns), count = lesser(batch_rows(width), view_.rows - first);
     if (view_.memory == B::memory) {
-      rows_.resize(count * width);
+      rows_.reset(count * width);
       context_.for_each(count, GatherRow{columns_.span(), first, rows_.data()},
                         divide_up(4096, greater<Index>(1, width)));
       return row_major(rows_.data(), count, width, B::memory);

@@ -2,14 +2,13 @@
 // too heavy. The counters never leave the backend, and the host only gives each feature its room.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include <hedgerow/collective/team.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/counting_cpu.hpp>
 #include <hedgerow/data/detail/cut_finder.hpp>
 
@@ -46,13 +45,13 @@ class CountedCuts {
       : team_(team), first_feature_(first_feature), bins_(bins), budget_(budget), found_(context(), counts, bins) {
     // The first pass divides all keys evenly. Most of its counters stay empty, so more would tell little.
     const auto children = std::bit_floor(static_cast<std::uint32_t>(lesser<Index>(budget, 4096)));
-    cells_ = Buffer(context(), std::vector<KeyCell>{KeyCell{1, 0, ~Key{0}}});
-    children_end_ = Buffer(context(), std::vector<std::uint32_t>{children});
-    std::vector<CutFinder> finders(counts.size());
+    context().fill(cells_.span(), KeyCell{1, 0, ~Key{0}});
+    context().fill(children_end_.span(), children);
+    HostArray<CutFinder> finders(counts.size());
     for (std::size_t i = 0; i < counts.size(); ++i) {
       if (counts[i] > 0) finders[i] = CutFinder{.cells = 1, .counters = children};
     }
-    prepare(std::move(finders), length(counts));
+    prepare(finders, length(counts));
   }
 
   bool done() const { return counters_.size() == 0; }
@@ -71,10 +70,11 @@ class CountedCuts {
     if (done()) return std::nullopt;
     if (!team_.alone()) merge_ranks();
     absorb_counters();
-    std::vector<CutFinder> finders = context().download(finders_.span());
-    const auto changed = std::ranges::find(finders, true, &CutFinder::changed);
-    if (changed != finders.end()) return first_feature_ + (changed - finders.begin());
-    prepare(std::move(finders), counters_.size());
+    HostArray<CutFinder> finders = download(context(), finders_);
+    for (Index i = 0; i < length(finders); ++i) {
+      if (finders[i].changed) return first_feature_ + i;
+    }
+    prepare(finders, counters_.size());
     return std::nullopt;
   }
 
@@ -84,8 +84,8 @@ class CountedCuts {
   DividedCells divided() { return {cells_.data(), children_end_.data()}; }
 
   /// Makes room for the counters that the finders ask for, and leads the trie to them through its `new_nodes`.
-  void prepare(std::vector<CutFinder> finders, Index new_nodes) {
-    std::vector<CountedFeature> counted;
+  void prepare(HostArray<CutFinder>& finders, Index new_nodes) {
+    HostArray<CountedFeature> counted;
     Index counters = 0;
     next_cells_ = widest_ = 0;
     for (CutFinder& finder : finders) {
@@ -95,7 +95,7 @@ class CountedCuts {
       finder.next_first_cell = next_cells_;
       if (finder.counters > 0) next_cells_ += finder.cells + finder.counters + 1;
     }
-    counters_.resize(counters);
+    counters_.reset(counters);
     if (done()) return;
     finders_ = Buffer(context(), finders);
     counted_ = Buffer(context(), counted);
@@ -109,8 +109,8 @@ class CountedCuts {
     Buffer<std::int64_t, B> weights(context(), counters_.size()), bounds(context(), 2 * counters_.size());
     const CounterParts parts{counters_.data(), weights.data(), bounds.data()};
     context().for_each(counters_.size(), SplitCounter{parts});
-    team_.all_reduce(weights.span(), Reduction::sum);
-    team_.all_reduce(bounds.span(), Reduction::max);
+    team_.all_reduce(weights.span(), Reduction::sum, B::memory);
+    team_.all_reduce(bounds.span(), Reduction::max, B::memory);
     context().for_each(counters_.size(), JoinCounter{parts});
     context().synchronize();
     team_.confirm();
@@ -136,8 +136,8 @@ class CountedCuts {
 
   // What the passes so far have found.
   Buffer<CutFinder, B> finders_{context()};
-  Buffer<KeyCell, B> cells_{context()};
-  Buffer<std::uint32_t, B> children_end_{context()};
+  Buffer<KeyCell, B> cells_{context(), 1};
+  Buffer<std::uint32_t, B> children_end_{context(), 1};
   Buffer<TrieNode, B> nodes_{context()};
 
   // The pass under way.

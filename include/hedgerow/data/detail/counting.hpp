@@ -49,7 +49,7 @@ struct CountingLoop {
   }
 };
 
-template <>
-struct CountingLoop<Cuda>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> B>
+struct CountingLoop<B>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

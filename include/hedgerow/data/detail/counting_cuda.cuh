@@ -68,7 +68,7 @@ class SharedCounters {
 
 /// Atomics on one address queue, so a thread sums each run of equal values before it adds them.
 template <class Counters, bool Weighted>
-HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
     counting_kernel(FeatureTiles tiles, InputView values, Counting<Cuda> counting) {
   const Index root = tiles.feature(), feature = counting.first_feature + root;
   const CountedFeature counted = counting.features[root];
@@ -96,8 +96,8 @@ HEDGEROW_KERNEL void __launch_bounds__(FeatureTiles::threads)
   counters.flush();
 }
 
-template <>
-struct CountingLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct CountingLoop<B> {
   static void run(DeviceContext<Cuda>& context, const RowBatch& batch, const Counting<Cuda>& counting) {
     if (batch.is_sparse) {
       return for_each_value(context, batch, counting.first_feature, length(counting.features), counting);

@@ -3,7 +3,7 @@
 // Every lane of a crew makes the same calls of `scan` and `wait`, and of the functions here that take a crew.
 #pragma once
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -82,7 +82,7 @@ struct CrewLoop {
   }
 };
 
-template <>
-struct CrewLoop<Cuda>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> B>
+struct CrewLoop<B>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

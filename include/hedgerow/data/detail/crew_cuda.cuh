@@ -28,13 +28,13 @@ struct BlockCrew {
 };
 
 template <class Job>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads) crew_kernel(Job job) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) crew_kernel(Job job) {
   __shared__ BlockCrew::Scan::TempStorage storage;
   job(BlockCrew{&storage}, Index{blockIdx.x});
 }
 
-template <>
-struct CrewLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct CrewLoop<B> {
   template <class Job>
   static void run(DeviceContext<Cuda>& context, Index count, const Job& job) {
     if (count > 0) context.backend().launch(Cuda::Shape{.blocks = count}, crew_kernel<Job>, job);

@@ -4,11 +4,30 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/cut_rule.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-using BinLists = std::vector<std::vector<BinStart>>;
+/// The bins of each of several features, in host memory.
+class BinLists {
+ public:
+  Index features() const { return length(starts_) - 1; }
+
+  std::span<const BinStart> operator[](Index feature) const {
+    return {bins_.data() + starts_[feature], static_cast<std::size_t>(starts_[feature + 1] - starts_[feature])};
+  }
+
+  void add(std::span<const BinStart> bins) {
+    bins_.resize(bins_.size() + bins.size());
+    for (std::size_t at = 0; at < bins.size(); ++at) bins_[starts_.back() + at] = bins[at];
+    starts_.push_back(length(bins_));
+  }
+
+ private:
+  std::vector<Index> starts_ = {0};
+  HostArray<BinStart> bins_;
+};
 
 struct BinWriter {
   const Index* starts;
@@ -31,8 +50,8 @@ class FoundBins {
       : context_(&context), counts_(context, length(most_values)) {
     for (const Index most : most_values) starts_.push_back(starts_.back() + lesser<Index>(most, bins));
     near_starts_ = Buffer(context, starts_);
-    bins_.resize(starts_.back());
-    marks_.resize(starts_.back());
+    bins_.reset(starts_.back());
+    marks_.reset(starts_.back());
     context.fill(counts_.span(), 0);
   }
 
@@ -40,12 +59,10 @@ class FoundBins {
 
   /// Blocks.
   BinLists download() const {
-    const std::vector<BinStart> all = context_->download(bins_.span());
+    const HostArray<BinStart> all = detail::download(*context_, bins_);
     BinLists lists;
-    for (const int count : context_->download(counts_.span())) {
-      const auto first = all.begin() + starts_[lists.size()];
-      lists.emplace_back(first, first + count);
-    }
+    for (const int count : context_->download(counts_.span()))
+      lists.add({all.data() + starts_[lists.features()], static_cast<std::size_t>(count)});
     return lists;
   }
 
@@ -64,6 +81,11 @@ inline std::vector<float> inner_cuts(std::span<const BinStart> bins) {
   cuts.reserve(bins.size());
   for (std::size_t bin = 1; bin < bins.size(); ++bin) cuts.push_back(bins[bin].value);
   return cuts;
+}
+
+/// A categorical feature has `levels`, and a numeric one its bins.
+inline void add_feature(Cuts& cuts, int levels, std::span<const BinStart> bins) {
+  levels > 0 ? cuts.add_categories(levels) : cuts.add_feature(inner_cuts(bins));
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <hedgerow/core/detail/indices.hpp>
 #include <hedgerow/core/detail/keys.hpp>
 
 namespace hedgerow::inline v1::detail {

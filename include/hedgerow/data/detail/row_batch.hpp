@@ -3,8 +3,8 @@
 
 #include <bit>
 #include <cstdint>
-#include <functional>
 
+#include <hedgerow/core/detail/callback.hpp>
 #include <hedgerow/core/random.hpp>
 #include <hedgerow/data/detail/columnar.hpp>
 #include <hedgerow/data/detail/sparse_rows.hpp>
@@ -50,7 +50,8 @@ struct RowBatch {
   }
 };
 
-using VisitBatch = std::function<void(Index first_row, const RowBatch&)>;
+/// It is given the number of the first row, and the batch.
+using VisitBatch = Callback<Index, const RowBatch&>;
 
 /// Checks the features, and visits them in order. A batch lasts for its visit and the work that the visit queues.
 template <Backend B>

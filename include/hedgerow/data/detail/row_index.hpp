@@ -26,7 +26,7 @@ inline void index_block(const PageView& page, Index block, std::uint32_t* ends, 
   const Index* starts = page.row_starts + block * indexed_rows;
   const Index count = lesser(indexed_rows, page.rows - block * indexed_rows);
   const std::span<std::uint32_t> next(ends + block * page.layout.cells, page.layout.cells);
-  std::ranges::fill(next, 0);
+  std::fill_n(next.data(), next.size(), 0U);
   for (Index entry = starts[0]; entry < starts[count]; ++entry) ++next[page.cells[entry]];
   std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint32_t{0});
   for (Index row = 0; row < count; ++row) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <hedgerow/collective/team.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/cut_chooser.hpp>
 #include <hedgerow/data/detail/sketched_rows.hpp>
 
@@ -75,7 +76,7 @@ class SortedCuts {
         slots_(team.context()),
         keys_(team.context()),
         weights_(team.context()) {
-    std::vector<Slots> slots;
+    HostArray<Slots> slots;
     Index total = 0;
     for (const ValueCount& count : counts) {
       const Index begin = total + count.on_lower_ranks;
@@ -84,8 +85,8 @@ class SortedCuts {
       total += count.in_all;
     }
     slots_ = Buffer(team.context(), slots);
-    keys_.resize(total);
-    weights_.resize(total);
+    keys_.reset(total);
+    weights_.reset(total);
     team.context().fill(keys_.span(), 0);
     team.context().fill(weights_.span(), 0);
   }
@@ -98,8 +99,9 @@ class SortedCuts {
 
   /// Collective, after one pass.
   BinLists finish(int bins) {
-    team_.all_reduce(std::span(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()), Reduction::sum);
-    team_.all_reduce(weights_.span(), Reduction::sum);
+    team_.all_reduce(std::span(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()), Reduction::sum,
+                     B::memory);
+    team_.all_reduce(weights_.span(), Reduction::sum, B::memory);
     team_.context().sort(keys_.span(), weights_.span());
     return choose_cuts(team_.context(), sizes_, bins, DistinctValues{keys_.span(), weights_.data()});
   }

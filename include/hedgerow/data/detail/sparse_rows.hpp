@@ -112,7 +112,7 @@ void check_sparse_view(DeviceContext<B>& context, const SparseView& view) {
 template <Backend B>
 IndexView upload_indices(DeviceContext<B>& context, const IndexView& view, Index count,
                          Buffer<std::int32_t, B>& storage) {
-  storage.resize(view.wide() ? 2 * count : count);
+  storage.reset(view.wide() ? 2 * count : count);
   context.copy(static_cast<const std::int32_t*>(view.data()), storage.size(), storage.data());
   return {storage.data(), view.wide()};
 }
@@ -175,15 +175,15 @@ class SparseRows {
   SparseLines sorted(const SparseLines& lines, Index first_row) {
     const Index rows = view_.by_column ? view_.rows : lines.count;
     require(rows <= INT32_MAX, "cannot sort a sparse matrix of ", rows, " rows: give it in batches, or as sorted CSR");
-    row_offsets_.resize(greater<Index>(2, rows + 1));
+    row_offsets_.reset(greater<Index>(2, rows + 1));
     context_.for_each(2, LineOffset{lines, row_offsets_.data()});
     const auto bounds = context_.download(row_offsets_.span().first(2));
-    keys_.resize(bounds[1] - bounds[0]);
-    sorted_values_.resize(keys_.size());
+    keys_.reset(bounds[1] - bounds[0]);
+    sorted_values_.reset(keys_.size());
     context_.for_each(lines.count, KeyEntries{lines, view_.by_column, keys_.data(), sorted_values_.data()}, 64);
     context_.sort(keys_.span(), sorted_values_.span());
     if (const auto at = find_first(context_, keys_.size(), RepeatsKey{keys_.data()})) {
-      const std::uint64_t key = context_.download(keys_.span().subspan(*at, 1))[0];
+      const std::uint64_t key = context_.download(keys_.data() + *at);
       throw InputError(join("the sparse matrix has two entries in row ", first_row + static_cast<Index>(key >> 32),
                             " and column ", key & 0xffffffffU, ": add them up or drop one"));
     }

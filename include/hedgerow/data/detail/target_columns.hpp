@@ -1,13 +1,12 @@
 // Copying all of a rank's rows but their features to backend memory, batch by batch.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <hedgerow/backend/detail/transfer.hpp>
+#include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/data/dataset.hpp>
 #include <hedgerow/data/detail/weights.hpp>
 #include <hedgerow/data/targets.hpp>
@@ -16,6 +15,9 @@ namespace hedgerow::inline v1::detail {
 
 /// How many columns of each kind there are. Batches and ranks that have rows must agree on it.
 struct TargetShape {
+  static constexpr int kinds = 6;
+  static constexpr const char* names[kinds] = {"labels", "weights", "upper_labels", "base_margin", "groups", "row_ids"};
+
   Index labels = 0, weights = 0, upper_labels = 0, base_margin = 0, groups = 0, row_ids = 0;
 
   static TargetShape of(const Batch& batch) {
@@ -24,10 +26,12 @@ struct TargetShape {
             width(batch.base_margin), batch.groups.rows != 0 ? 1 : 0, batch.row_ids.rows != 0 ? 1 : 0};
   }
 
-  std::vector<std::pair<std::string_view, Index>> parts() const {
-    return {{"labels", labels},           {"weights", weights}, {"upper_labels", upper_labels},
-            {"base_margin", base_margin}, {"groups", groups},   {"row_ids", row_ids}};
+  Index operator[](int kind) const {
+    const Index widths[kinds] = {labels, weights, upper_labels, base_margin, groups, row_ids};
+    return widths[kind];
   }
+
+  bool operator==(const TargetShape&) const = default;
 };
 
 /// Blocks.
@@ -36,12 +40,12 @@ std::vector<Index> ids_on_host(DeviceContext<B>& context, const IdView& view, In
   if (view.rows == 0) return {};
   require(view.rows == rows, "there are ", rows, " rows but ", view.rows, " ", what, ": give one for each row");
   context.check_placement(view.ids.data(), view.memory, what);
-  const auto read = [&]<class Id>(const Id* ids) {
-    const std::vector<Id> copy = context.download(std::span<const Id>(ids, rows));
-    return std::vector<Index>(copy.begin(), copy.end());
-  };
-  return view.ids.wide() ? read(static_cast<const std::int64_t*>(view.ids.data()))
-                         : read(static_cast<const std::int32_t*>(view.ids.data()));
+  if (view.ids.wide())
+    return context.download(std::span<const Index>(static_cast<const Index*>(view.ids.data()), rows));
+  const auto narrow = context.download(std::span<const int>(static_cast<const int*>(view.ids.data()), rows));
+  std::vector<Index> ids(rows);
+  for (Index row = 0; row < rows; ++row) ids[row] = narrow[row];
+  return ids;
 }
 
 template <Backend B>
@@ -80,7 +84,7 @@ class TargetColumns {
 
   std::vector<Index> group_ids() const {
     std::vector<Index> ids(runs_.size());
-    std::ranges::transform(runs_, ids.begin(), [](const auto& run) { return run.first; });
+    for (std::size_t group = 0; group < ids.size(); ++group) ids[group] = runs_[group].key;
     return ids;
   }
 
@@ -101,11 +105,10 @@ class TargetColumns {
  private:
   void check_shape(const TargetShape& shape) {
     if (rows_ == 0) shape_ = shape;
-    const auto earlier = shape_.parts(), now = shape.parts();
-    const auto [theirs, ours] = std::ranges::mismatch(earlier, now);
-    if (ours == now.end()) return;
-    throw InputError(join("the batch from row ", rows_, " has ", ours->second, " columns of ", ours->first,
-                          ", but those before it have ", theirs->second, ": give the same for all rows"));
+    for (int kind = 0; kind < TargetShape::kinds; ++kind) {
+      require(shape[kind] == shape_[kind], "the batch from row ", rows_, " has ", shape[kind], " columns of ",
+              TargetShape::names[kind], ", but those before it have ", shape_[kind], ": give the same for all rows");
+    }
   }
 
   void append_floats(const InputView& view, Index rows, std::string_view what, bool wide, Buffer<float, B>& cells) {
@@ -119,7 +122,7 @@ class TargetColumns {
 
   void append_groups(const std::vector<Index>& ids) {
     for (Index row = 0; row < length(ids); ++row) {
-      if (runs_.empty() || runs_.back().first != ids[row]) runs_.emplace_back(ids[row], rows_ + row);
+      if (runs_.empty() || runs_.back().key != ids[row]) runs_.push_back({ids[row], rows_ + row});
     }
   }
 
@@ -135,19 +138,18 @@ class TargetColumns {
                                  BreaksRule<IsFinite>{Targets{base_margin(), weights_.span()}, {}});
     if (!cell) return;
     throw InputError(join("row ", *cell / shape_.base_margin, " (counting from 0) has the base_margin ",
-                          context_->download(base_margin_.span().subspan(*cell, 1))[0], ": it must be finite"));
+                          context_->download(base_margin_.data() + *cell), ": it must be finite"));
   }
 
   void close_groups() {
     if (runs_.empty()) return;
     std::vector<Index> starts(runs_.size() + 1, rows_);
-    std::ranges::transform(runs_, starts.begin(), [](const auto& run) { return run.second; });
+    for (std::size_t group = 0; group < runs_.size(); ++group) starts[group] = runs_[group].item;
     group_starts_ = Buffer(*context_, starts);
-    std::ranges::sort(runs_);
-    const auto twice = std::ranges::adjacent_find(runs_, {}, [](const auto& run) { return run.first; });
-    if (twice == runs_.end()) return;
-    throw InputError(join("group ", twice->first, " begins at row ", twice->second, " and again at row ",
-                          twice[1].second, " (counting from 0): sort the rows by group"));
+    const Keyed* twice = repeated_key(runs_);
+    if (twice == nullptr) return;
+    throw InputError(join("group ", twice->key, " begins at row ", twice->item, " and again at row ", twice[1].item,
+                          " (counting from 0): sort the rows by group"));
   }
 
   DeviceContext<B>* context_;
@@ -155,7 +157,7 @@ class TargetColumns {
   Index rows_ = 0, first_row_ = 0;
   Buffer<float, B> labels_{*context_}, weights_{*context_}, upper_labels_{*context_}, base_margin_{*context_};
   Buffer<Index, B> group_starts_{*context_}, row_ids_{*context_};
-  std::vector<std::pair<Index, Index>> runs_;  // each group's id and first row
+  HostArray<Keyed> runs_;  // each group's id and first row
 };
 
 }  // namespace hedgerow::inline v1::detail

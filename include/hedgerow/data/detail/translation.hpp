@@ -2,12 +2,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <string_view>
+#include <string>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/data/detail/check_schema.hpp>
 #include <hedgerow/data/detail/row_batch.hpp>
-#include <hedgerow/data/schema.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -73,7 +73,7 @@ class Translation {
     const Index step = batch.is_sparse ? batch.rows : batch_rows(batch.columns);
     for (Index first = 0; first < batch.rows; first += step) {
       RowBatch part = batch.slice(first, lesser(step, batch.rows - first));
-      values.resize(part.is_sparse ? part.sparse.values.rows() : part.rows * part.columns);
+      values.reset(part.is_sparse ? part.sparse.values.rows() : part.rows * part.columns);
       const TranslateRow translate{part, features_.data(), codes_.data(), values.data()};
       const Index refused = context_->reduce(part.rows, translate, Lesser{}, TranslateRow::none);
       if (refused != TranslateRow::none) refuse(first_row + first + refused / part.columns, refused % part.columns);
@@ -89,9 +89,11 @@ class Translation {
  private:
   static void append_codes(const std::vector<std::string>& from, const std::vector<std::string>& to,
                            std::vector<float>& codes) {
-    std::map<std::string_view, float> code_of;
-    for (const std::string& name : to) code_of.emplace(name, static_cast<float>(code_of.size()));
-    for (const std::string& name : from) codes.push_back(code_of.contains(name) ? code_of[name] : missing_value);
+    const auto places = places_of(to);
+    for (const std::string& name : from) {
+      const auto found = places.find(name);
+      codes.push_back(found != places.end() ? static_cast<float>(found->second) : missing_value);
+    }
   }
 
   [[noreturn]] void refuse(Index row, Index feature) const {
@@ -103,7 +105,7 @@ class Translation {
 
   DeviceContext<B>* context_;
   std::vector<std::string> names_;
-  std::vector<OwnCodes> own_;
+  HostArray<OwnCodes> own_;
   bool recodes_ = false;
   Buffer<OwnCodes, B> features_;
   Buffer<float, B> codes_;

@@ -1,7 +1,6 @@
 // A tree in the form that XGBoost needs, with as little changed as can be.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 

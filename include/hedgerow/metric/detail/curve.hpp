@@ -106,8 +106,8 @@ class GlobalCurves {
     const Index mine = rows.targets.rows();
     const std::vector<Index> counts = team.all_gather({mine});
     first_ = std::accumulate(counts.begin(), counts.begin() + team.collective().rank(), Index{0});
-    keys_.resize(std::accumulate(counts.begin(), counts.end(), Index{0}));
-    parts_.resize(keys_.size());
+    keys_.reset(std::accumulate(counts.begin(), counts.end(), Index{0}));
+    parts_.reset(keys_.size());
     const Index heaviest = -team.context().reduce(mine, NegatedWeightKey{rows.targets}, Lesser{}, -Index{key_of(0)});
     scale_ = FixedPoint::fitting(0, value_of(static_cast<Key>(team.all_reduce(heaviest, Reduction::max))));
   }
@@ -145,8 +145,8 @@ class GlobalCurves {
     context.for_each(rows_.targets.rows(),
                      KeyByScore{rows_, output, scale_, keys_.data() + first_, parts_.data() + first_});
     team_.all_reduce(std::span<std::int64_t>(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()),
-                     Reduction::sum);
-    team_.all_reduce(parts_.span(), Reduction::sum);
+                     Reduction::sum, B::memory);
+    team_.all_reduce(parts_.span(), Reduction::sum, B::memory);
     context.sort(keys_.span(), parts_.span());
   }
 

@@ -109,7 +109,7 @@ class RiskSets {
     const Index size =
         context.reduce(targets.rows(), WriteRiskKey{targets, margins, keys_.data(), rows_.data()}, Plus{}, Index{0});
     context.sort(keys_.span(), rows_.span());
-    totals_.resize(size);
+    totals_.reset(size);
     context.for_each(size, WriteHazard{view()});
     if (size > 0) running_sums(context, MatrixView<Real>{totals_.data() + size - 1, size, 1, -1, 0, B::memory});
   }

@@ -56,11 +56,10 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
   require(is_finite(tree.weight), "tree ", number, " has the weight ", tree.weight, ", which is not a finite number");
   check_vector_sizes(tree, number, forest.outputs());
   for (const std::vector<std::int32_t>& set : tree.category_sets) {
-    require(!set.empty() && set.front() >= 0 && set.back() < 1 << 24 && std::ranges::is_sorted(set), "tree ", number,
-            " has a set of categories that is empty, out of order or out of range");
+    require(!set.empty() && set.front() >= 0 && set.back() < 1 << 24 && std::is_sorted(set.begin(), set.end()), "tree ",
+            number, " has a set of categories that is empty, out of order or out of range");
   }
-  std::vector<char> claimed(size);
-  std::vector<std::int32_t> reached(size);
+  std::vector<std::int32_t> claimed(size), reached(size);
   for (Index next = 0, end = 1; next < end; ++next) {
     const std::int32_t at = reached[next];
     const TreeNode& node = tree.nodes[at];

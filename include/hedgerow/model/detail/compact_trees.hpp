@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/walk.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -68,10 +68,10 @@ class CompactWalk : public PlainWalk<B> {
   /// `most_slots` counts the leaves' slot too.
   CompactWalk(DeviceContext<B>& context, const Packing& packing, Index most_slots = CompactNode::categorical)
       : PlainWalk<B>(context, packing), groups_(context), nodes_(context), slots_(context) {
-    const std::vector<Slot> slots = packing.slots();
+    const HostArray<Slot> slots = packing.slots();
     if (length(slots) >= most_slots) return;
-    std::vector<TreeGroup<Lanes>> groups;
-    std::vector<CompactNode> nodes;
+    HostArray<TreeGroup<Lanes>> groups;
+    HostArray<CompactNode> nodes;
     for (std::size_t t = 0, lane = 0; t < packing.trees.size(); ++t, ++lane) {
       const PackedTree& tree = packing.trees[t];
       const std::size_t size = packing.nodes_of(t).size();
@@ -98,9 +98,9 @@ class CompactWalk : public PlainWalk<B> {
   }
 
  private:
-  static void add_nodes(std::span<const PackedNode> tree, const std::vector<Slot>& slots, TreeGroup<Lanes>& group,
-                        std::vector<CompactNode>& nodes) {
-    std::vector<std::int16_t> depths(tree.size());
+  static void add_nodes(std::span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
+                        HostArray<CompactNode>& nodes) {
+    HostArray<std::int16_t> depths(tree.size());
     for (Index at = 0; at < length(tree); ++at) {
       const PackedNode& node = tree[at];
       if (node.is_leaf()) {

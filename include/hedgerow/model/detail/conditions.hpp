@@ -2,12 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <compare>
 #include <cstdint>
 #include <map>
-#include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/model/forest.hpp>
 
@@ -39,7 +38,9 @@ struct Slot {
     return numeric_key(value, reading == Reading::missing_left ? 0 : last_key);
   }
 
-  auto operator<=>(const Slot&) const = default;
+  /// Slots are kept in the order of this.
+  Index order() const { return 4 * Index{feature} + static_cast<Index>(reading); }
+  bool operator<(const Slot& other) const { return order() < other.order(); }
 
  private:
   /// 0 if it is missing, else its code plus one. As in XGBoost, a fraction is dropped, and a code that is negative or
@@ -78,8 +79,9 @@ class SplitBounds {
     const std::vector<std::int32_t>& codes = tree.category_sets[split.categories];
     const Index begin = length(sets_);
     // A tree with vector leaves is shown once for each output.
-    const auto [known, added] = places_.try_emplace({&codes, split.missing_left}, static_cast<std::uint32_t>(begin));
-    if (!added) return known->second;
+    const Index name = reinterpret_cast<std::intptr_t>(&codes) + (split.missing_left ? 1 : 0);
+    if (const auto [known, added] = places_.insert({name, begin}); !added)
+      return static_cast<std::uint32_t>(known->second);
     require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
     // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
     const auto dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
@@ -98,16 +100,16 @@ class SplitBounds {
     return static_cast<std::uint32_t>(begin);
   }
 
-  const std::vector<std::uint32_t>& sets() const { return sets_; }
+  const HostArray<std::uint32_t>& sets() const { return sets_; }
 
  private:
-  std::vector<std::uint32_t> sets_ = {0, 0, 0};
-  std::map<std::pair<const void*, bool>, std::uint32_t> places_;
+  HostArray<std::uint32_t> sets_ = HostArray<std::uint32_t>(3);
+  std::map<Index, Index> places_;
 };
 
-template <class T>
-Index place_in(const std::vector<T>& sorted, const T& item) {
-  return std::lower_bound(sorted.begin(), sorted.end(), item) - sorted.begin();
+template <class Items>
+Index place_in(const Items& sorted, typename Items::value_type item) {
+  return std::lower_bound(sorted.data(), sorted.data() + sorted.size(), item) - sorted.data();
 }
 
 }  // namespace hedgerow::inline v1::detail

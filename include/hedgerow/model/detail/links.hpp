@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/special_functions.hpp>
 #include <hedgerow/core/views.hpp>
@@ -54,16 +55,18 @@ inline std::string_view nearest_objective(std::string_view typed) {
   const auto distance = [&](const Task& task) {
     return edit_distance(typed, task.objective) + edit_distance(loss(typed), loss(task.objective));
   };
-  return std::ranges::min_element(tasks, {}, distance)->objective;
+  const Task* nearest = tasks.data();
+  for (const Task& task : tasks) nearest = distance(task) < distance(*nearest) ? &task : nearest;
+  return nearest->objective;
 }
 
 inline const Task& task_of(std::string_view objective) {
   if (objective == "reg:linear") objective = "reg:squarederror";
-  std::vector<std::string_view> names;
   for (const Task& task : tasks) {
     if (task.objective == objective) return task;
-    names.push_back(task.objective);
   }
+  HostArray<std::string_view> names;
+  for (const Task& task : tasks) names.push_back(task.objective);
   throw InputError(join("the objective '", objective, "' is not supported: did you mean ", nearest_objective(objective),
                         "? The objectives are ", comma_separated(names)));
 }

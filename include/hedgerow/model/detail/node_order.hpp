@@ -14,8 +14,9 @@ inline std::vector<float> items_of_nodes(const std::vector<float>& items, const 
   std::vector<float> chosen;
   if (items.empty()) return chosen;
   const Index width = length(items) / length(tree.nodes);
-  for (const Index at : nodes)
-    chosen.insert(chosen.end(), items.begin() + at * width, items.begin() + (at + 1) * width);
+  for (const Index at : nodes) {
+    for (Index k = 0; k < width; ++k) chosen.push_back(items[at * width + k]);
+  }
   return chosen;
 }
 

@@ -3,11 +3,12 @@
 
 #include <bit>
 #include <cstdint>
-#include <set>
+#include <map>
 #include <span>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/conditions.hpp>
 #include <hedgerow/model/detail/scalar_trees.hpp>
 
@@ -90,28 +91,31 @@ struct Packing {
         } else {
           nodes.push_back(
               {Slot::of(node), bounds.add(*scalar.tree, node), static_cast<std::int32_t>(length(ids) - first)});
-          ids.insert(ids.end(), {node.right, node.left});
+          ids.push_back(node.right);
+          ids.push_back(node.left);
         }
       }
     }
   }
 
   /// Those that the splits use, in order.
-  std::vector<Slot> slots() const {
-    std::set<Slot> used;
-    for (const PackedNode& node : nodes) {
-      if (!node.is_leaf()) used.insert(node.slot);
+  HostArray<Slot> slots() const {
+    std::map<Index, Index> first_users;
+    for (Index at = 0; at < length(nodes); ++at) {
+      if (!nodes[at].is_leaf()) first_users.insert({nodes[at].slot.order(), at});
     }
-    return {used.begin(), used.end()};
+    HostArray<Slot> used;
+    for (const auto& [order, at] : first_users) used.push_back(nodes[at].slot);
+    return used;
   }
 
   std::span<const PackedNode> nodes_of(std::size_t tree) const {
     const Index end = tree + 1 < trees.size() ? trees[tree + 1].first_node : length(nodes);
-    return {nodes.data() + trees[tree].first_node, nodes.data() + end};
+    return {nodes.data() + trees[tree].first_node, static_cast<std::size_t>(end - trees[tree].first_node)};
   }
 
-  std::vector<PackedTree> trees;
-  std::vector<PackedNode> nodes;
+  HostArray<PackedTree> trees;
+  HostArray<PackedNode> nodes;
   std::vector<std::int32_t> ids;
   SplitBounds bounds;
 };

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -22,8 +22,8 @@ class PaddedTrees {
   PaddedTrees(DeviceContext<Cpu>& context, const CompactView<Lanes>& forest) : bounds_(context), slots_(context) {
     Index splits = 0;
     for (const TreeGroup<Lanes>& group : forest.groups) splits += splits_of(group);
-    bounds_.resize(2 * splits);
-    slots_.resize(splits);
+    bounds_.reset(2 * splits);
+    slots_.reset(splits);
     splits = 0;
     for (const TreeGroup<Lanes>& group : forest.groups) {
       groups_.push_back(
@@ -45,7 +45,7 @@ class PaddedTrees {
                          std::uint16_t* slots) {
     const Index splits = splits_of(group);
     if (splits == 0) return {};
-    std::vector<CompactNode> heap(2 * splits);
+    HostArray<CompactNode> heap(2 * splits);
     for (int lane = 0; lane < Lanes; ++lane) heap[Lanes + lane] = nodes[group.roots[lane]];
     for (Index at = Lanes; at < splits; ++at) {
       slots[at] = heap[at].slot;
@@ -56,7 +56,7 @@ class PaddedTrees {
     return {bounds, slots};
   }
 
-  std::vector<PaddedGroup> groups_;
+  HostArray<PaddedGroup> groups_;
   Buffer<std::uint32_t, Cpu> bounds_;
   Buffer<std::uint16_t, Cpu> slots_;
 };

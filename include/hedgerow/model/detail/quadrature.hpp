@@ -3,8 +3,8 @@
 
 #include <numbers>
 #include <utility>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -15,13 +15,13 @@ struct QuadraturePoint {
 
 /// The points are the roots of Legendre's polynomial. No library function has a part in them, so they have the same
 /// bits everywhere.
-inline std::vector<QuadraturePoint> gauss_legendre(int count) {
+inline HostArray<QuadraturePoint> gauss_legendre(int count) {
   const auto cosine = [](Real angle) {
     Real sum = 1;
     for (int k = 30; k > 0; k -= 2) sum = 1 - sum * angle * angle / (k * (k - 1));
     return sum;
   };
-  std::vector<QuadraturePoint> points;
+  HostArray<QuadraturePoint> points;
   for (int root = 0; root < count; ++root) {
     Real x = cosine(Real(std::numbers::pi) * (root + 0.75) / (count + 0.5)), slope = 0;
     for (int step = 0; step < 6; ++step) {  // Newton's method doubles the digits of a guess that has two

@@ -1,10 +1,11 @@
 // Reading a row as the keys of a compact forest's slots, on the CPU.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -12,7 +13,8 @@ namespace hedgerow::inline v1::detail {
 class RowKeys {
  public:
   /// The slots must outlive it.
-  explicit RowKeys(std::span<const Slot> slots) : slots_(slots), absent_(round_up(length(slots) + 1, step), last_key) {
+  explicit RowKeys(std::span<const Slot> slots) : slots_(slots), absent_(round_up(length(slots) + 1, step)) {
+    std::fill_n(absent_.data(), width(), last_key);
     for (std::size_t s = 0; s < slots.size(); ++s) {
       absent_[s + 1] = slots[s].key(missing_value);
       categorical_ = categorical_ || slots[s].reading == Reading::category;
@@ -39,7 +41,7 @@ class RowKeys {
   }
 
   std::span<const Slot> slots_;
-  std::vector<Key> absent_;
+  HostArray<Key> absent_;
   bool categorical_ = false;
 };
 

@@ -1,7 +1,6 @@
 // Features of any form as rows that the backend can read, in place wherever they are in its memory.
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include <hedgerow/data/detail/row_batch.hpp>
@@ -66,7 +65,7 @@ const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, 
   if constexpr (B::memory == Memory::host) {
     return view.columns.data();
   } else {
-    storage.resize(length(view.columns));
+    storage.reset(length(view.columns));
     for (Index first = 0; first < storage.size(); first += StoreColumns::most) {
       StoreColumns store{{}, storage.data() + first};
       const Index count = lesser(StoreColumns::most, storage.size() - first);
@@ -78,12 +77,12 @@ const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, 
 }
 
 /// Checks the features, and calls `visit(first_row, source)` on them in order.
-template <Backend B, class Visit>
-void for_each_source(DeviceContext<B>& context, const Features& features, const Visit& visit) {
+template <Backend B>
+void for_each_source(DeviceContext<B>& context, const Features& features, Callback<Index, const RowSource&> visit) {
   const ColumnarView* columnar = features.columnar();
   if (columnar == nullptr || columnar->memory != B::memory) {
     const auto visit_batch = [&](Index first, const RowBatch& batch) { visit(first, RowSource{batch}); };
-    return for_each_batch(context, features, std::cref(visit_batch));  // a reference is held without allocating
+    return for_each_batch(context, features, visit_batch);
   }
   check_columnar_view(context, *columnar);
   Buffer<ColumnView, B> storage(context);

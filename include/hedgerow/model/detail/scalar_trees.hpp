@@ -1,12 +1,10 @@
 // A forest as trees that each add one number to one output, which is how predicting and explaining see it.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
-#include <utility>
-#include <vector>
 
+#include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -26,14 +24,16 @@ struct ScalarTree {
 };
 
 /// By output. Those of one output stay in order, so its sum rounds as it would in any other arrangement.
-inline std::vector<ScalarTree> scalar_trees(std::span<const Tree> trees) {
-  std::vector<ScalarTree> scalars;
+inline HostArray<ScalarTree> scalar_trees(std::span<const Tree> trees) {
+  HostArray<Keyed> numbers;
   for (Index number = 0; number < length(trees); ++number) {
-    const Tree& tree = trees[number];
-    if (tree.vector_values.empty()) scalars.push_back({&tree, number, tree.output});
-    for (int output = 0; output < ScalarTree::outputs_of(tree); ++output) scalars.push_back({&tree, number, output});
+    if (trees[number].vector_values.empty()) numbers.push_back({trees[number].output, number});
+    for (Index output = 0; output < ScalarTree::outputs_of(trees[number]); ++output)
+      numbers.push_back({output, number});
   }
-  std::ranges::sort(scalars, {}, [](const ScalarTree& scalar) { return std::pair(scalar.output, scalar.number); });
+  sort_by_key(numbers);
+  HostArray<ScalarTree> scalars;
+  for (const auto [output, number] : numbers) scalars.push_back({&trees[number], number, static_cast<int>(output)});
   return scalars;
 }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/row_source.hpp>
 #include <hedgerow/model/detail/shap_tables.hpp>
 
@@ -76,8 +76,8 @@ struct PlainShapLoop {
 template <class B>
 struct ShapLoop : PlainShapLoop<B> {};
 
-template <>
-struct ShapLoop<Cuda>;
+template <std::same_as<Cuda> B>
+struct ShapLoop<B>;
 
 struct ReadKeys {
   RowSource features;
@@ -121,21 +121,29 @@ struct WriteShap {
   }
 };
 
+/// Through this, a predictor calls the code for SHAP values without compiling it.
+struct Explainer {
+  virtual ~Explainer() = default;
+
+  /// `start` has the margins before any tree. All is in backend memory.
+  virtual void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
+                   const MatrixView<float>& out) const = 0;
+};
+
 template <Backend B>
-class Shap {
+class Shap final : public Explainer {
  public:
   /// Blocks.
   Shap(DeviceContext<B>& context, const Forest& forest, const Packing& packing)
       : Shap(context, forest.features + 1, ShapTables(forest.trees, packing), packing.bounds.sets()) {}
 
-  /// `start` has the margins before any tree. All is in backend memory.
   void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
-           const MatrixView<float>& out) const {
+           const MatrixView<float>& out) const override {
     context_->for_each_share(out.rows * out.columns, ClearCells{out});
     Buffer<Key, B> keys(*context_);
     Buffer<Real, B> sums(*context_);
     const ShapView tables{steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
-    auto tree = trees_.begin();
+    const ShapTree* tree = trees_.begin();
     for (int output = 0; output < start.columns(); ++output) {
       const Selection selection = select(tree, output, range);
       const Index parts = parts_of(selection, pairs, tables.cells(pairs));
@@ -146,8 +154,8 @@ class Shap {
         const Index stride = rows < 256                  ? rows
                              : B::memory == Memory::host ? round_up(rows, 16) + 8
                                                          : round_up(rows, 32);
-        keys.resize(greater<Index>(1, slots_.size()) * stride);
-        sums.resize(parts * tables.cells(pairs) * stride);
+        keys.reset(greater<Index>(1, slots_.size()) * stride);
+        sums.reset(parts * tables.cells(pairs) * stride);
         const ShapWork work{tables,
                             passes_.span().subspan(selection.first_pass, selection.passes),
                             rows,
@@ -168,7 +176,7 @@ class Shap {
   }
 
  private:
-  Shap(DeviceContext<B>& context, Index width, const ShapTables& tables, std::span<const std::uint32_t> sets)
+  Shap(DeviceContext<B>& context, Index width, const ShapTables& tables, const HostArray<std::uint32_t>& sets)
       : context_(&context),
         width_(width),
         levels_(tables.levels),
@@ -186,7 +194,7 @@ class Shap {
   };
 
   /// Moves past the output's trees, and adds up those of the range.
-  Selection select(std::vector<ShapTree>::const_iterator& tree, int output, TreeRange range) const {
+  Selection select(const ShapTree*& tree, int output, TreeRange range) const {
     Selection selection;
     for (; tree != trees_.end() && tree->output == output; ++tree) {
       if (!holds_tree(range, tree->number)) continue;
@@ -216,7 +224,7 @@ class Shap {
 
   DeviceContext<B>* context_;
   Index width_, levels_;
-  std::vector<ShapTree> trees_;
+  HostArray<ShapTree> trees_;
   Buffer<Slot, B> slots_;
   Buffer<std::int32_t, B> features_;
   Buffer<ShapPass, B> passes_;

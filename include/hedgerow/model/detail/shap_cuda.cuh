@@ -26,7 +26,7 @@ struct SharedStack {
 
 /// A block keeps to one part, so its threads take the same steps and share the terms that they fetch.
 template <int Threads>
-HEDGEROW_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work, Index blocks_per_part) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work, Index blocks_per_part) {
   extern __shared__ ShapLevel shared_levels[];
   const Index row = blockIdx.x % blocks_per_part * Threads + threadIdx.x;
   const Index part = blockIdx.x / blocks_per_part;
@@ -34,8 +34,8 @@ HEDGEROW_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work, Index
     work.add<1>(part, pass, row, SharedStack<Threads>{shared_levels + threadIdx.x});
 }
 
-template <>
-struct ShapLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct ShapLoop<B> {
   static void run(DeviceContext<Cuda>& context, const ShapWork& work) {
     constexpr int threads = 64, least_blocks = 2;  // a multiprocessor needs a few warps to hide any latency
     Cuda& gpu = context.backend();

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/model/detail/quadrature.hpp>
 #include <hedgerow/model/detail/shap_pass.hpp>
@@ -34,12 +35,12 @@ class ShapTables {
     }
   }
 
-  std::vector<Slot> slots;
+  HostArray<Slot> slots;
   std::vector<std::int32_t> features;  ///< That of each column.
-  std::vector<ShapTree> trees;
-  std::vector<ShapPass> passes;
-  std::vector<ShapStep> steps;
-  std::vector<Quad> terms;
+  HostArray<ShapTree> trees;
+  HostArray<ShapPass> passes;
+  HostArray<ShapStep> steps;
+  HostArray<Quad> terms;
   int levels = 0;
 
  private:
@@ -64,6 +65,11 @@ class ShapTables {
     Real passing = 1;  // z, after it
   };
 
+  struct Replaced {
+    std::int32_t column;
+    Test test;
+  };
+
   struct Split {
     Real passing;  // z, before it
     std::array<std::int32_t, 2> children;
@@ -83,14 +89,13 @@ class ShapTables {
     require(source.nodes.size() == 1 || source.cover(0) > 0, "tree ", tree.number,
             " does not say how many rows reached its nodes, which SHAP values need: its root has a cover of 0");
     const Index first_step = length(steps);
-    std::vector<Split> splits;
+    HostArray<Split> splits;
     const int distinct = lay_out(source, splits, tree.mean);
     tree.steps = length(splits);
     tree.passes = divide_up(points_for(distinct), Quad::points);
-    std::vector<QuadraturePoint>& rule = rules_[tree.passes];
-    if (rule.empty()) rule = gauss_legendre(static_cast<int>(tree.passes) * Quad::points);
+    const QuadraturePoint* rule = rule_for(tree.passes);
     for (Index pass = 0; pass < tree.passes; ++pass) {
-      const QuadraturePoint* points = rule.data() + pass * Quad::points;
+      const QuadraturePoint* points = rule + pass * Quad::points;
       const Index first_term = length(terms);
       passes.push_back({Quad::of({points[0].weight, points[1].weight, points[2].weight, points[3].weight}), first_step,
                         tree.steps, first_term});
@@ -103,6 +108,15 @@ class ShapTables {
     trees.push_back(tree);
   }
 
+  const QuadraturePoint* rule_for(Index count) {
+    const auto [known, added] = first_points_.insert({count, length(points_)});
+    if (added) {
+      for (const QuadraturePoint point : gauss_legendre(static_cast<int>(count) * Quad::points))
+        points_.push_back(point);
+    }
+    return points_.data() + known->second;
+  }
+
   /// The degree is below the number of features d, so d / 2 points are exact. With n the error is about
   /// exp(-2 n^2 / d) of a leaf's value, so on the very longest paths fewer leave no trace in a double.
   static Index points_for(Index features) {
@@ -110,13 +124,14 @@ class ShapTables {
   }
 
   /// Adds the tree's steps, and returns the most features that a path has.
-  int lay_out(const Source& source, std::vector<Split>& splits, Real& mean) {
+  int lay_out(const Source& source, HostArray<Split>& splits, Real& mean) {
     int most_distinct = 0;
-    std::vector<std::pair<std::int32_t, Test>> replaced;  // one for each split above
+    HostArray<Replaced> replaced;  // one for each split above
     const auto rise_to = [&](Index depth) {
-      for (; length(replaced) > depth; replaced.pop_back()) last_tests_[replaced.back().first] = replaced.back().second;
+      for (; length(replaced) > depth; replaced.pop_back()) last_tests_[replaced.back().column] = replaced.back().test;
     };
-    for (std::vector<Visit> pending = {Visit{0, 0, 0, 0, 1}}; !pending.empty();) {
+    HostArray<Visit> pending;
+    for (pending.push_back({0, 0, 0, 0, 1}); !pending.empty();) {
       const Visit visit = pending.back();
       pending.pop_back();
       const PackedNode& node = source.nodes[visit.node];
@@ -126,11 +141,12 @@ class ShapTables {
       }
       if (visit.depth > 0) {
         rise_to(visit.depth - 1);
-        replaced.emplace_back(visit.column, std::exchange(last_tests_[visit.column], visit.test));
+        replaced.push_back({visit.column, std::exchange(last_tests_[visit.column], visit.test)});
       }
       const auto column = static_cast<std::int32_t>(place_in(features, node.slot.feature));
       const Test earlier = last_tests_[column];
-      const Split split = splits.emplace_back(split_at(source, node, earlier.passing));
+      const Split split = split_at(source, node, earlier.passing);
+      splits.push_back(split);
       const int leaves =
           (source.nodes[node.right].is_leaf() ? 1 : 0) + (source.nodes[node.right + 1].is_leaf() ? 1 : 0);
       steps.push_back(ShapStep{.bound = node.bound,
@@ -183,9 +199,11 @@ class ShapTables {
         factors[child] = Quad::of(factor);
       }
       if (step.leaves == 2) {
-        terms.insert(terms.end(), {slopes[0] * factors[0] + slopes[1] * factors[1], factors[0] + factors[1]});
+        terms.push_back(slopes[0] * factors[0] + slopes[1] * factors[1]);
+        terms.push_back(factors[0] + factors[1]);
       } else {
-        terms.insert(terms.end(), {slopes[0], slopes[1], factors[step.leaves], factors[1 - step.leaves]});
+        for (const Quad& term : {slopes[0], slopes[1], factors[step.leaves], factors[1 - step.leaves]})
+          terms.push_back(term);
       }
     }
   }
@@ -202,8 +220,9 @@ class ShapTables {
     return {unmet / before, -1 / ((1 - t) * before)};
   }
 
-  std::vector<Test> last_tests_;  // for each column
-  std::map<Index, std::vector<QuadraturePoint>> rules_;
+  HostArray<Test> last_tests_;  // for each column
+  HostArray<QuadraturePoint> points_;
+  std::map<Index, Index> first_points_;  // of the rule for each number of passes
 };
 
 }  // namespace hedgerow::inline v1::detail

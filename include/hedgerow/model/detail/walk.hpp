@@ -43,7 +43,7 @@ class Walk : public PlainWalk<B> {
 };
 
 /// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the plain walk.
-template <>
-class Walk<Cuda>;
+template <std::same_as<Cuda> B>
+class Walk<B>;
 
 }  // namespace hedgerow::inline v1::detail

@@ -78,8 +78,8 @@ template <Index KeyStride, class Way>
   }
 }
 
-template <>
-class Walk<Cpu> : CompactWalk<Cpu, cpu_lanes> {
+template <std::same_as<Cpu> B>
+class Walk<B> : CompactWalk<Cpu, cpu_lanes> {
  public:
   Walk(DeviceContext<Cpu>& context, const Packing& packing)
       : CompactWalk(context, packing, tile_keys), forest_(view()), padded_(context, forest_), keys_(forest_.slots) {}
@@ -88,13 +88,14 @@ class Walk<Cpu> : CompactWalk<Cpu, cpu_lanes> {
     if (!is_compact()) return PlainWalk::run(work);
     const Index rows = work.out.rows, tile_rows = lanes * lesser(lane_keys / keys_.width(), most_lane_rows);
     const Index grain = divide_up(least_walks, lanes * greater<Index>(1, work.range.end - work.range.begin));
-    context().backend().for_each_share(divide_up(rows, lanes), grain, [&](Share eights) {
+    const auto walk = [&](Share eights) {
       const Index end = lesser(rows, eights.end * lanes), tiled_end = tile_rows > 0 ? end - end % lanes : 0;
       Index row = eights.begin * lanes;
       for (; row < tiled_end; row = lesser(row + tile_rows, tiled_end))
         walk_tile(work, row, lesser(tile_rows, tiled_end - row));
       for (; row < end; ++row) walk_row(work, row);
-    });
+    };
+    context().backend().for_each_share(divide_up(rows, lanes), walk, grain);
   }
 
  private:

@@ -93,7 +93,7 @@ __device__ void descend(std::uint32_t (&offsets)[gpu_lanes], const CompactNode* 
 }
 
 template <class Keys>
-HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(most_walk_threads)
     walk_kernel(CompactView<gpu_lanes> forest, WalkWork work, std::uint32_t line_bytes) {
   extern __shared__ Key key_tile[];
   const Keys keys(key_tile, line_bytes, forest.slots, work);
@@ -137,8 +137,8 @@ HEDGEROW_KERNEL void __launch_bounds__(most_walk_threads)
   if (output >= 0) work.out(row, output) = margin;
 }
 
-template <>
-class Walk<Cuda> : CompactWalk<Cuda, gpu_lanes> {
+template <std::same_as<Cuda> B>
+class Walk<B> : CompactWalk<Cuda, gpu_lanes> {
  public:
   Walk(DeviceContext<Cuda>& context, const Packing& packing) : CompactWalk(context, packing) {}
 

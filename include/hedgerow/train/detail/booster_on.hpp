@@ -118,7 +118,7 @@ class BoosterOn final : public Booster {
     if (features.columnar()) {
       ColumnarRows<B> source(context_, *features.columnar());
       const Index rows = features.rows(), columns = features.columns();
-      storage->values.resize(rows * columns);
+      storage->values.reset(rows * columns);
       for (Index first = 0; first < rows; first += batch_rows(columns))
         pack(context_, source.rows_from(first), storage->values.data() + first * columns);
       return {row_major(storage->values.data(), rows, columns, B::memory), storage};

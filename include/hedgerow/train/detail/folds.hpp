@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/train/detail/recipe.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 
@@ -64,10 +65,10 @@ class Folds {
     Index begin, end, stratum;
   };
 
-  std::vector<Unit> units_of(DeviceContext<B>& context, const Targets& targets, Index strata) const {
+  HostArray<Unit> units_of(DeviceContext<B>& context, const Targets& targets, Index strata) const {
     const std::vector<Index> starts = context.download(targets.group_starts);
     const auto labels = context.download(std::span<const float>(targets.labels.data, strata > 1 ? targets.rows() : 0));
-    std::vector<Unit> units;
+    HostArray<Unit> units;
     for (Index at = 0; at < (starts.empty() ? targets.rows() : targets.groups()); ++at) {
       const Index begin = starts.empty() ? at : starts[at], end = starts.empty() ? at + 1 : starts[at + 1];
       if (*std::max_element(weights_.begin() + begin, weights_.begin() + end) == 0) continue;
@@ -78,7 +79,7 @@ class Folds {
   }
 
   /// The strata are shuffled and put end to end, and then dealt in turn, so that each fold has its share of every one.
-  void deal(const Team<B>& team, const std::vector<Unit>& units, Index strata, int folds, RandomKey random) {
+  void deal(const Team<B>& team, const HostArray<Unit>& units, Index strata, int folds, RandomKey random) {
     std::vector<Index> mine(strata), next(strata), sizes(strata), starts(strata + 1);
     for (const Unit& unit : units) ++mine[unit.stratum];
     const std::vector<Index> all = team.all_gather(mine);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/objective/classification.hpp>
 #include <hedgerow/objective/quantiles.hpp>
 #include <hedgerow/objective/regression.hpp>

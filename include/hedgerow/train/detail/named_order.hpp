@@ -7,6 +7,7 @@
 
 #include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/metric/auc.hpp>
+#include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/objective/ranking.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -1,14 +1,17 @@
 // What all of a trainer's runs have in common, and what must hold before one begins.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include <hedgerow/data/quantile_sketch.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
-#include <hedgerow/objective/objective.hpp>
+#include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
 #include <hedgerow/train/options.hpp>
+#include <hedgerow/tree/detail/check_parameters.hpp>
+#include <hedgerow/tree/detail/parameter_text.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -44,13 +47,13 @@ struct Recipe {
       if (options.from != nullptr) check_forest(*options.from);
     });
     std::vector<std::string> texts = describe(parameters);
-    texts.insert(texts.end(), {join("tree_method=", tree_method), join("objective=", task->objective),
-                               join("validation sets=", options.validation.size()),
-                               join("score_training=", options.score_training ? 1 : 0),
-                               join("early_stopping_rounds=", options.early_stopping_rounds),
-                               join("learning_rate callback=", options.learning_rate ? 1 : 0),
-                               join("derivatives callback=", options.derivatives ? 1 : 0),
-                               join("model to continue=", options.from != nullptr ? summary(*options.from) : "none")});
+    append(texts, {join("tree_method=", tree_method), join("objective=", task->objective),
+                   join("validation sets=", options.validation.size()),
+                   join("score_training=", options.score_training ? 1 : 0),
+                   join("early_stopping_rounds=", options.early_stopping_rounds),
+                   join("learning_rate callback=", options.learning_rate ? 1 : 0),
+                   join("derivatives callback=", options.derivatives ? 1 : 0),
+                   join("model to continue=", options.from != nullptr ? summary(*options.from) : "none")});
     for (const auto& [name, text] : objective.parameters()) texts.push_back(join(name, "=", text));
     for (const AnyMetric<B>& metric : metrics) texts.push_back(join("eval_metric=", metric.name()));
     team.agree_on(texts, "parameters");
@@ -61,7 +64,7 @@ struct Recipe {
     std::vector<float> scores = parameters.base_score;
     require(scores.size() <= 1 || length(scores) == outputs, "base_score has ", scores.size(), " numbers for ", outputs,
             " outputs: give one for each, or one for all");
-    if (scores.size() == 1) scores.assign(outputs, parameters.base_score[0]);
+    while (!scores.empty() && length(scores) < outputs) scores.push_back(parameters.base_score[0]);
     return scores;
   }
 
@@ -72,7 +75,7 @@ struct Recipe {
     };
     expect(task_of(model.objective).objective == task->objective, "its objective is ", model.objective, ", not ",
            task->objective);
-    expect(task->link != Link::log || std::ranges::count(model.base_score, 0) == 0,
+    expect(task->link != Link::log || std::count(model.base_score.begin(), model.base_score.end(), 0) == 0,
            "its base_score is 0, so it would never predict anything else");
     expect(model.outputs() == outputs, "it has ", model.outputs(), " outputs, not ", outputs);
     expect(model.features == schema.features, "it has ", model.features, " features, not ", schema.features);

@@ -1,14 +1,14 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <utility>
 
+#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/model/detail/margins.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
-#include <hedgerow/objective/objective.hpp>
+#include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/train/detail/shared_schema.hpp>
 #include <hedgerow/train/options.hpp>
 
@@ -47,7 +47,7 @@ class ScoredRows {
   MatrixView<float> margins() { return column_major(margins_.data(), targets().rows(), outputs_, B::memory); }
 
   void start(DeviceContext<B>& context, const Buffer<float, B>& base_margins) {
-    margins_.resize(targets().rows() * outputs_);
+    margins_.reset(targets().rows() * outputs_);
     context.for_each(targets().rows(),
                      SetMargins{first_margins(base_margins, base_margin(), targets().rows()), margins()});
   }
@@ -69,15 +69,14 @@ class ScoredRows {
 
   /// What a metric sees. It lasts as long as the scratch memory.
   Evaluation evaluation(DeviceContext<B>& context, const Task& task, Buffer<float, B>& scratch) {
-    scratch.resize(margins_.size());
+    scratch.reset(margins_.size());
     const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, B::memory);
     context.for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});
     return {targets(), predictions, margins()};
   }
 
   /// As Team::agree, saying which rows are meant.
-  template <class Step>
-  void agree(const Team<B>& team, Step step) const {
+  void agree(const Team<B>& team, Callback<> step) const {
     team.agree([&] {
       try {
         step();
@@ -91,7 +90,7 @@ class ScoredRows {
   MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
 
   std::string name_;
-  std::optional<CheckedData<B>> data_;
+  Box<CheckedData<B>> data_;
   Buffer<float, B> margins_;
   int outputs_ = 0;
 };
@@ -127,7 +126,7 @@ class ValidationRows : public ScoredRows<B> {
   }
 
  private:
-  std::optional<BinnedMatrix<B>> bins_;
+  Box<BinnedMatrix<B>> bins_;
 };
 
 }  // namespace hedgerow::inline v1::detail

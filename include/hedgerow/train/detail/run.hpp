@@ -1,7 +1,7 @@
 // One run of boosting: all that takes backend memory, and what a round does with it.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <optional>
 #include <span>
 #include <utility>
@@ -99,7 +99,9 @@ class Run {
   void grow_round(Forest& forest) {
     const int parallel = recipe_.parameters.num_parallel_tree;
     const BinnedMatrix<B>& bins = bins_.for_round(gradients());
-    TreeOptions options{training_.targets(), forest.rounds(), 0, learning_rate(forest.rounds()) / parallel};
+    const Targets targets = training_.targets();
+    TreeOptions options{targets.weights, targets.row_ids, forest.rounds(), 0,
+                        learning_rate(forest.rounds()) / parallel};
     std::vector<Tree> trees;
     for (int output = 0; output < training_.outputs(); ++output) {
       const Index rows = bins.rows();
@@ -109,7 +111,7 @@ class Run {
         grower_.add_leaf_values(std::span<float>(training_.margins().data + output * rows, rows));
       }
     }
-    forest.trees.insert(forest.trees.end(), trees.begin(), trees.end());
+    for (const Tree& tree : trees) forest.trees.push_back(tree);
     forest.round_ends.push_back(length(forest.trees));
     if (validation_.empty()) return;
     const PackedTrees<B> packed(context(), trees);
@@ -144,7 +146,7 @@ class Run {
   }
 
   MatrixView<GradientPair> gradients() {
-    gradients_.resize(training_.targets().rows() * training_.outputs());
+    gradients_.reset(training_.targets().rows() * training_.outputs());
     return column_major(gradients_.data(), training_.targets().rows(), training_.outputs(), B::memory);
   }
 
@@ -188,8 +190,10 @@ class Run {
     if (options_.early_stopping_rounds > 0) best_ = BestRound::stored_in(forest);
     const std::span<const Tree> trees = forest.trees;
     const Index until_best = best_ ? forest.round_ends[best_->round] : 0;
+    auto last = validation_.before_begin();
     for (const Validation& set : options_.validation) {
-      ValidationRows<B>& rows = validation_.emplace_back(team(), set, schema_, bins_.layout(), recipe_.objective);
+      last = validation_.emplace_after(last, team(), set, schema_, bins_.layout(), recipe_.objective);
+      ValidationRows<B>& rows = *last;
       rows.agree(team(), [&] {
         const Index given = rows.targets().labels.columns, expected = training_.targets().labels.columns;
         require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
@@ -229,7 +233,7 @@ class Run {
   Schema schema_;
   Bins bins_;
   Grower<B, S, C> grower_;
-  std::deque<ValidationRows<B>> validation_;
+  std::forward_list<ValidationRows<B>> validation_;
   Buffer<GradientPair, B> gradients_{context()};
   Buffer<float, B> predictions_{context()};
   std::optional<BestRound> best_;

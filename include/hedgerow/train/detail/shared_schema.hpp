@@ -1,13 +1,11 @@
 // What the ranks must settle about their rows before they can train on them. Everything here is collective.
 #pragma once
 
-#include <algorithm>
-#include <map>
-#include <numeric>
-#include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/data/detail/checked_data.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -19,25 +17,28 @@ Categories merge_categories(const Team<B>& team, const Categories& mine, bool ha
   std::vector<std::string> texts;  // for each categorical feature its number, its count of names and those names
   for (Index feature = 0; feature < length(mine); ++feature) {
     if (mine[feature].empty()) continue;
-    texts.insert(texts.end(), {join(feature), join(mine[feature].size())});
-    texts.insert(texts.end(), mine[feature].begin(), mine[feature].end());
+    append(texts, {join(feature), join(mine[feature].size())});
+    append(texts, mine[feature]);
   }
   const Index speakers = team.all_reduce(has_say || !texts.empty() ? 1 : 0, Reduction::sum);
-  std::map<Index, Categories> lists_of_feature;
+  Categories merged;
+  std::vector<Index> agreeing;
   for (const std::vector<std::string>& theirs : team.all_gather_texts(texts)) {
     for (auto next = theirs.begin(); next != theirs.end();) {
       const Index feature = std::stoll(next[0]), count = std::stoll(next[1]);
-      lists_of_feature[feature].emplace_back(next + 2, next + 2 + count);
+      const std::vector<std::string> list(next + 2, next + 2 + count);
+      merged.resize(features);
+      agreeing.resize(features);
+      if (merged[feature] != list) append(merged[feature], list);
+      agreeing[feature] += merged[feature] == list ? 1 : 0;
       next += 2 + count;
     }
   }
-  Categories merged(lists_of_feature.empty() ? 0 : features);
-  for (const auto& [feature, lists] : lists_of_feature) {
-    merged[feature] = lists[0];
-    if (std::ranges::count(lists, lists[0]) == speakers) continue;
-    std::set<std::string> names;
-    for (const std::vector<std::string>& list : lists) names.insert(list.begin(), list.end());
-    merged[feature].assign(names.begin(), names.end());
+  for (Index feature = 0; feature < length(merged); ++feature) {
+    if (agreeing[feature] == speakers) continue;
+    std::vector<std::string> names;
+    for (const auto& [name, place] : places_of(merged[feature])) names.emplace_back(name);
+    merged[feature] = std::move(names);
   }
   return merged;
 }
@@ -67,18 +68,17 @@ template <Backend B>
 void check_groups_apart(const Team<B>& team, std::vector<Index> ids, std::string_view data_name) {
   if (team.alone()) return;
   const std::vector<Index> counts = team.all_gather({length(ids)});
-  ids.resize(std::ranges::max(counts));
+  ids.resize(team.all_reduce(length(ids), Reduction::max));
   const std::vector<Index> all = team.all_gather(ids);
-  std::vector<std::pair<Index, Index>> owners;
+  HostArray<Keyed> owners;
   for (Index rank = 0; rank < length(counts); ++rank) {
-    for (Index at = 0; at < counts[rank]; ++at) owners.emplace_back(all[rank * length(ids) + at], rank);
+    for (Index at = 0; at < counts[rank]; ++at) owners.push_back({all[rank * length(ids) + at], rank});
   }
-  std::ranges::sort(owners);
-  const auto twice = std::ranges::adjacent_find(owners, {}, [](const auto& owner) { return owner.first; });
+  const Keyed* twice = repeated_key(owners);
   team.on_all([&] {
-    if (twice == owners.end()) return;
-    throw InputError(join("in the '", data_name, "' data, group ", twice->first, " has rows on rank ", twice->second,
-                          " and on rank ", twice[1].second, ": give each group to one rank, and each its own id"));
+    if (twice == nullptr) return;
+    throw InputError(join("in the '", data_name, "' data, group ", twice->key, " has rows on rank ", twice->item,
+                          " and on rank ", twice[1].item, ": give each group to one rank, and each its own id"));
   });
 }
 
@@ -87,14 +87,12 @@ template <Backend B>
 void place_among_ranks(const Team<B>& team, TargetColumns<B>& columns, std::string_view data_name) {
   const Index mine = columns.targets().rows();
   std::vector<std::string> widths;
-  for (const auto& [what, width] : columns.shape().parts()) {
-    if (mine > 0) widths.push_back(join(width, " of ", what));
-  }
+  for (int kind = 0; mine > 0 && kind < TargetShape::kinds; ++kind)
+    widths.push_back(join(columns.shape()[kind], " of ", TargetShape::names[kind]));
   team.agree_on(widths, join("columns of the '", data_name, "' data"));
   check_groups_apart(team, columns.group_ids(), data_name);
-  const std::vector<Index> rows = team.all_gather({mine});
-  columns.place(std::accumulate(rows.begin(), rows.begin() + team.collective().rank(), Index{0}),
-                team.all_reduce(columns.shape().labels, Reduction::max));
+  const Index first_row = sum_of_lower_ranks(team, mine);
+  columns.place(first_row, team.all_reduce(columns.shape().labels, Reduction::max));
 }
 
 }  // namespace hedgerow::inline v1::detail

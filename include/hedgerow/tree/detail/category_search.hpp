@@ -22,7 +22,7 @@ struct RankedCategory {
 };
 
 template <class C, int N>
-concept HasSortKey = requires(const C criterion, Sums<N> sums, NodeInfo node) { criterion.sort_key(sums, node); };
+concept HasSortKey = requires(C criterion, Sums<N> sums, NodeInfo node) { criterion.sort_key(sums, node); };
 
 template <class S, class C>
 HEDGEROW_HOST_DEVICE RankedCategory rank_category(const SplitSearch<S, C>& search, Index node,
@@ -148,7 +148,7 @@ struct PlainCategoryLoop {
 template <class B>
 struct CategoryLoop : PlainCategoryLoop<B> {};
 
-template <>
-struct CategoryLoop<Cuda>;
+template <std::same_as<Cuda> B>
+struct CategoryLoop<B>;
 
 }  // namespace hedgerow::inline v1::detail

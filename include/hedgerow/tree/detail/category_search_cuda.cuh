@@ -11,7 +11,7 @@ namespace hedgerow::inline v1::detail {
 
 /// A block takes one item, or if every feature is listed, one categorical feature of one node.
 template <class S, class C, int N = S::channels>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     search_categories_kernel(SearchCategories<S, C> work, unsigned per_node) {
   extern __shared__ std::uint64_t category_keys[];  // for each end and code
   const SplitSearch<S, C>& search = work.search;
@@ -62,7 +62,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
 
 /// A warp writes each word.
 template <class S, class C>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads) write_sets_kernel(WriteCategorySet<S, C> work, Index words) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
+    write_sets_kernel(WriteCategorySet<S, C> work, Index words) {
   const Index word = thread_in_grid() / warp_size, per_node = work.search.layout.set_words, node = word / per_node;
   if (word >= words) return;
   const ChosenCategories<S, C> chosen(work.search, node, work.splits[node].rule);
@@ -71,8 +72,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) write_sets_kernel(WriteCat
   if (threadIdx.x % warp_size == 0) work.sets[word] = bits;
 }
 
-template <>
-struct CategoryLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct CategoryLoop<B> {
   template <class S, class C>
   static void search(DeviceContext<Cuda>& context, const SearchCategories<S, C>& work) {
     constexpr Index most_codes = 2048;  // the comparisons grow with its square

@@ -1,11 +1,11 @@
 // Lets several CPU workers add to one histogram.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
-#include <memory>
 #include <thread>
+
+#include <hedgerow/core/detail/box.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -13,10 +13,12 @@ namespace hedgerow::inline v1::detail {
 /// microseconds, which is less than it takes to wake a thread, so nobody sleeps on it.
 class CellLocks {
  public:
+  CellLocks() { locks_.emplace(); }
+
   /// Calls `add` while no other call for the same `first_cell` runs.
   template <class Add>
   void hold(const void* first_cell, const Add& add) {
-    std::atomic_flag& held = (*locks_)[reinterpret_cast<std::uintptr_t>(first_cell) % locks_->size()].held;
+    std::atomic_flag& held = locks_->all[reinterpret_cast<std::uintptr_t>(first_cell) % count].held;
     while (held.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
     add();
     held.clear(std::memory_order_release);
@@ -26,9 +28,12 @@ class CellLocks {
   struct alignas(64) Lock {
     std::atomic_flag held;
   };
-  using Locks = std::array<Lock, 251>;  // a prime, which spreads cells of any spacing
+  static constexpr std::uintptr_t count = 251;  // a prime, which spreads cells of any spacing
+  struct Locks {
+    Lock all[count];
+  };
 
-  std::unique_ptr<Locks> locks_ = std::make_unique<Locks>();
+  Box<Locks> locks_;
 };
 
 }  // namespace hedgerow::inline v1::detail

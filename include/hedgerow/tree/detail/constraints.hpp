@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/tree/nodes.hpp>
 #include <hedgerow/tree/parameters.hpp>
@@ -61,6 +62,8 @@ struct StrikeFeature {
 template <Backend B>
 class Constraints {
  public:
+  explicit Constraints(DeviceContext<B>& context) : context_(&context) {}
+
   /// Blocks.
   Constraints(DeviceContext<B>& context, const Parameters& parameters, const BinLayout<B>& layout)
       : context_(&context), words_(divide_up(length(parameters.interaction_constraints), 32)) {
@@ -76,7 +79,7 @@ class Constraints {
   /// Strikes from the lists of a range of the level's nodes the features that their paths exclude.
   FeatureLists narrow(const FeatureLists& lists, Index first_node, Index nodes) {
     if (words_ == 0 || at_root_) return lists;
-    lists_.resize(nodes * lists.count);
+    lists_.reset(nodes * lists.count);
     const std::uint32_t* states = states_.data() + first_node * sets().state_words();
     context_->for_each(lists_.size(), StrikeFeature{sets(), states, lists, lists_.data()});
     return {lists_.data(), lists.count, lists.count};
@@ -84,7 +87,7 @@ class Constraints {
 
   void descend(std::span<const Route> routes, Index children) {
     if (words_ == 0) return;
-    child_states_.resize(children * sets().state_words());
+    child_states_.reset(children * sets().state_words());
     context_->fill(child_states_.span(), 0);
     context_->for_each(length(routes) * sets().state_words(),
                        InheritSets{sets(), routes.data(), at_root_ ? nullptr : states_.data(), child_states_.data()});
@@ -99,7 +102,7 @@ class Constraints {
     const Index features = length(layout.features());
     require(length(directions) <= features, "monotone_constraints has ", directions.size(), " items but there are ",
             features, " features");
-    if (std::ranges::count(directions, 0) == length(directions)) return;
+    if (std::count(directions.begin(), directions.end(), 0) == length(directions)) return;
     directions.resize(features);
     for (Index feature = 0; feature < features; ++feature) {
       if (directions[feature] == 0 || !layout.features()[feature].categorical) continue;
@@ -110,7 +113,7 @@ class Constraints {
   }
 
   void read_sets(const std::vector<std::vector<int>>& sets, Index features) {
-    std::vector<std::uint32_t> bits(features * words_);
+    HostArray<std::uint32_t> bits(features * words_);
     for (Index set = 0; set < length(sets); ++set) {
       for (const int feature : sets[set]) {
         require(feature >= 0 && feature < features, "interaction_constraints has the feature ", feature,
@@ -122,7 +125,7 @@ class Constraints {
   }
 
   DeviceContext<B>* context_;
-  Index words_;
+  Index words_ = 0;
   bool at_root_ = true;
   Buffer<int, B> directions_{*context_};
   Buffer<std::uint32_t, B> sets_of_feature_{*context_}, states_{*context_}, child_states_{*context_};

@@ -7,7 +7,8 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/detail/ordering.hpp>
 #include <hedgerow/core/random.hpp>
@@ -65,12 +66,14 @@ struct TicketLoop {
   }
 };
 
-template <>
-struct TicketLoop<Cuda>;
+template <std::same_as<Cuda> B>
+struct TicketLoop<B>;
 
 template <Backend B>
 class FeatureSampler {
  public:
+  explicit FeatureSampler(DeviceContext<B>& context) : context_(&context) {}
+
   FeatureSampler(DeviceContext<B>& context, const Parameters& parameters, Index features)
       : context_(&context),
         features_(features),
@@ -81,7 +84,8 @@ class FeatureSampler {
     require(weights_.empty() || length(weights_) == features, "feature_weights has ", weights_.size(),
             " items but there are ", features, " features: give one for each");
     // Tickets are floats, so only the ratios may matter. Adding zero turns -0 into +0.
-    const double largest = weights_.empty() ? 1 : std::ranges::max(weights_);
+    double largest = 0;
+    for (const double weight : weights_) largest = greater(largest, weight);
     for (double& weight : weights_) weight = weight / largest + 0;
     backend_weights_ = Buffer(context, weights_);
   }
@@ -108,8 +112,8 @@ class FeatureSampler {
   FeatureLists lists_for(std::span<const Node<N>> nodes) {
     const FeatureLists level{level_.data(), per_level_};
     if (per_node_ == per_level_) return level;
-    tickets_.resize(length(nodes) * per_level_);
-    lists_.resize(length(nodes) * per_node_);
+    tickets_.reset(length(nodes) * per_level_);
+    lists_.reset(length(nodes) * per_node_);
     context_->for_each(tickets_.size(),
                        DrawTicket<N>{nodes.data(), level, random_[2], backend_weights_.data(), tickets_.data()});
     TicketLoop<B>::run(*context_, ListLowestTickets{tickets_.data(), per_level_, per_node_, lists_.data()},
@@ -120,16 +124,16 @@ class FeatureSampler {
  private:
   std::vector<std::int32_t> draw(const std::vector<std::int32_t>& from, Index count, RandomKey random) const {
     if (count == length(from)) return from;
-    std::vector<std::uint64_t> tickets(from.size());
+    HostArray<std::uint64_t> tickets(from.size());
     const double* weights = weights_.empty() ? nullptr : weights_.data();
-    std::ranges::transform(from, tickets.begin(), [&](auto feature) { return ticket_of(feature, random, weights); });
+    for (std::size_t at = 0; at < from.size(); ++at) tickets[at] = ticket_of(from[at], random, weights);
     std::vector<std::int32_t> chosen(count);
     ListLowestTickets{tickets.data(), length(from), count, chosen.data()}(0);
     return chosen;
   }
 
   DeviceContext<B>* context_;
-  Index features_, per_tree_, per_level_, per_node_;
+  Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0;
   std::vector<double> weights_;
   RandomKey random_;
   std::vector<std::int32_t> tree_;

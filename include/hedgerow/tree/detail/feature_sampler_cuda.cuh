@@ -9,7 +9,7 @@
 namespace hedgerow::inline v1::detail {
 
 template <class Work>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kernel(Work work, Index nodes) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kernel(Work work, Index nodes) {
   const Index node = thread_in_grid() / warp_size;
   if (node >= nodes) return;
   const unsigned lane = threadIdx.x % warp_size;
@@ -38,8 +38,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kernel(Work
   sweep(bound, work.lists + node * work.kept);
 }
 
-template <>
-struct TicketLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct TicketLoop<B> {
   static void run(DeviceContext<Cuda>& context, const ListLowestTickets& work, Index nodes) {
     const Cuda::Shape shape{divide_up(nodes * warp_size, block_threads)};
     if (nodes > 0) context.backend().launch(shape, lowest_tickets_kernel<ListLowestTickets>, work, nodes);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/data/page_view.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
@@ -103,9 +103,15 @@ class PlainHistogramLoop {
   template <int N>
   void run(const HistogramWork<N>& work, Index first_slot = 0) {
     const Index nodes = length(work.rows.segments);
-    starts_.resize(nodes + 1);
+    starts_.reset(nodes + 1);
     context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
     context_->for_each(work.page.rows, AddRow<B, N>{work, RowSequence{starts_.data(), nodes}, first_slot});
+  }
+
+  /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.
+  template <int N>
+  bool clear_and_run(const HistogramWork<N>&) {
+    return false;
   }
 
  private:
@@ -120,7 +126,7 @@ class HistogramLoop : public PlainHistogramLoop<B> {
 };
 
 /// Declared here, so that a file that forgets hedgerow.cuh fails to compile instead of getting the plain loop.
-template <>
-class HistogramLoop<Cuda>;
+template <std::same_as<Cuda> B>
+class HistogramLoop<B>;
 
 }  // namespace hedgerow::inline v1::detail

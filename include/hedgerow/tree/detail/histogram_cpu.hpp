@@ -10,8 +10,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <>
-class HistogramLoop<Cpu> {
+template <std::same_as<Cpu> B>
+class HistogramLoop<B> {
  public:
   explicit HistogramLoop(DeviceContext<Cpu>& context)
       : context_(&context),
@@ -24,9 +24,11 @@ class HistogramLoop<Cpu> {
 
   /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.
   template <int N>
-  static bool can_clear(const HistogramWork<N>& work) {
-    return work.page.rows > 0 && !work.page.sparse() && !work.listed() &&
-           work.page.layout.narrow_features > tile_width && !work.rows.segments.empty();
+  bool clear_and_run(const HistogramWork<N>& work) {
+    const bool pays = work.page.rows > 0 && !work.page.sparse() && !work.listed() &&
+                      work.page.layout.narrow_features > tile_width && !work.rows.segments.empty();
+    if (pays) run(work, /*clears=*/true);
+    return pays;
   }
 
   template <int N>

@@ -49,7 +49,7 @@ __device__ void add_rows(Tile& tile, const NodeRows& list, const ListPart& part,
 
 /// Neighbouring blocks take different tiles of the same rows, which they then find in the cache.
 template <class Tile, class Deal, int N>
-HEDGEROW_KERNEL void __launch_bounds__(tile_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
     histogram_kernel(HistogramWork<N> work, TileShape shape, unsigned tiles, Deal deal) {
   Tile tile(work, shape, blockIdx.x % tiles);
   if (!await_earlier_kernels()) return;
@@ -63,11 +63,11 @@ HEDGEROW_KERNEL void __launch_bounds__(tile_threads)
   deal.deal(work.rows.segments, blockIdx.x / tiles, tile_threads / shape.lanes, add_part);
 }
 
-template <>
-class HistogramLoop<Cuda> {
+template <std::same_as<Cuda> B>
+class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
  public:
   explicit HistogramLoop(DeviceContext<Cuda>& context)
-      : gpu_(&context.backend()), plain_(context), steps_taken_(context, 2) {
+      : PlainHistogramLoop(context), gpu_(&context.backend()), steps_taken_(context, 2) {
     context.fill(steps_taken_.span(), 0);
   }
 
@@ -92,7 +92,7 @@ class HistogramLoop<Cuda> {
           WideRowTile<N>::width, codes, lanes, narrow, work.slots(), static_cast<unsigned>(32 * first)};
       return launch<WideRowTile<N>>(work, shape, end - first);
     }
-    if (layout.most_codes > room) return plain_.run(work, adjacent);
+    if (layout.most_codes > room) return PlainHistogramLoop::run(work, adjacent);
     const unsigned slots = lesser(std::bit_floor(static_cast<unsigned>(room / layout.most_codes)),
                                   std::bit_ceil(static_cast<unsigned>(lesser<Index>(others, warp_size))));
     const TileShape shape{slots, codes, slots, adjacent, work.slots()};
@@ -119,7 +119,7 @@ class HistogramLoop<Cuda> {
     // Every tile reads all the entries. With more than this, atomics on the histogram itself are quicker.
     constexpr Index most_tiles = 8;
     const Index tiles = divide_up(work.cells(), room);
-    if (tiles > most_tiles) return plain_.run(work);
+    if (tiles > most_tiles) return PlainHistogramLoop::run(work);
     const TileShape shape{1, static_cast<unsigned>(divide_up(work.cells(), tiles)), SparseTile<N>::lanes};
     launch<SparseTile<N>>(work, shape, tiles);
   }
@@ -148,7 +148,6 @@ class HistogramLoop<Cuda> {
   }
 
   Cuda* gpu_;
-  PlainHistogramLoop<Cuda> plain_;
   Buffer<std::uint32_t, Cuda> steps_taken_;  // sweeps take turns with the two
   Index turn_ = 0;
 };

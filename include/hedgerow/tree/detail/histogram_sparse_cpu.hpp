@@ -1,7 +1,6 @@
 // Histograms of a sparse page on the CPU.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include <hedgerow/tree/detail/cell_locks.hpp>
@@ -24,9 +23,9 @@ class SparseHistogramLoop {
     const Index most_rows =
         greater(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
     cut_into_pieces(work.rows.segments, most_rows, pieces_);
-    const bool any_divided =
-        std::ranges::any_of(work.rows.segments, [&](Segment rows) { return rows.count > most_rows; });
-    scratch_.resize(any_divided ? workers * cells * N : 0);
+    bool any_divided = false;
+    for (const Segment rows : work.rows.segments) any_divided = any_divided || rows.count > most_rows;
+    scratch_.reset(any_divided ? workers * cells * N : 0);
 
     cpu_->for_each_task(pieces_.size(), [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task];

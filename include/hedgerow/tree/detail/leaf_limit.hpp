@@ -7,12 +7,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
-#include <queue>
-#include <span>
-#include <tuple>
 #include <vector>
 
+#include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/model/forest.hpp>
 #include <hedgerow/tree/nodes.hpp>
 #include <hedgerow/tree/parameters.hpp>
@@ -29,17 +26,17 @@ class LeafLimit {
 
   /// Takes the next level, which has no padding. Clears the splits that cannot be in the tree, and counts the others.
   template <int N>
-  Index admit(const std::vector<Node<N>>& nodes, std::vector<Split<N>>& splits) {
+  Index admit(const HostArray<Node<N>>& nodes, HostArray<Split<N>>& splits) {
     const Index first = length(known_);
-    std::vector<std::pair<Index, Index>> from_the_left;
+    HostArray<Keyed> from_the_left;
     for (Index at = 0; at < length(nodes); ++at) {
       known_.push_back({by_gain_ ? splits[at].gain.to_double() : 0});
       const auto side = static_cast<Index>(nodes[at].path % 2);
-      from_the_left.emplace_back(first == 0 ? 0 : 2 * known_[nodes[at].parent].place + side, first + at);
+      from_the_left.push_back({first == 0 ? 0 : 2 * known_[nodes[at].parent].place + side, first + at});
       if (first > 0 && splits[at].rule.splits()) known_[nodes[at].parent].children[side] = first + at;
     }
-    std::ranges::sort(from_the_left);
-    for (Index at = 0; at < length(nodes); ++at) known_[from_the_left[at].second].place = first + at;
+    sort_by_key(from_the_left);
+    for (Index at = 0; at < length(nodes); ++at) known_[from_the_left[at].item].place = first + at;
 
     if (first > 0 || splits[0].rule.splits()) replay_queue();
     Index admitted = 0;
@@ -68,14 +65,26 @@ class LeafLimit {
     bool taken = false;
   };
 
+  struct Waiting {
+    double priority;
+    Index place, id;
+    bool operator<(const Waiting& other) const {
+      return priority != other.priority ? priority < other.priority : place > other.place;
+    }
+  };
+
   void replay_queue() {
     for (Known& node : known_) node.taken = false;
-    std::priority_queue<std::tuple<double, Index, Index>> queue;
-    const auto push = [&](Index id) { queue.emplace(known_[id].priority, -known_[id].place, id); };
+    HostArray<Waiting> queue;
+    const auto push = [&](Index id) {
+      queue.push_back({known_[id].priority, known_[id].place, id});
+      std::push_heap(queue.begin(), queue.end());
+    };
     push(0);
     for (int leaves = 1; leaves < max_leaves_ && !queue.empty(); ++leaves) {
-      Known& node = known_[std::get<2>(queue.top())];
-      queue.pop();
+      Known& node = known_[queue[0].id];
+      std::pop_heap(queue.begin(), queue.end());
+      queue.pop_back();
       node.taken = true;
       for (const Index child : node.children) {
         if (child != 0) push(child);
@@ -85,7 +94,7 @@ class LeafLimit {
 
   bool by_gain_;
   int max_leaves_;
-  std::vector<Known> known_;  // by id
+  HostArray<Known> known_;  // by id
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include <hedgerow/data/detail/column_subset.hpp>
 #include <hedgerow/tree/detail/listing_cost.hpp>
@@ -61,7 +60,7 @@ class LevelHistograms {
   std::span<const Totals<N>> build(std::span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
                                    Index first_node, Index nodes, const FeatureLists& lists) {
     const Index from_rows = nodes - length(parents_);
-    current_.resize(nodes * node_cells());
+    current_.reset(nodes * node_cells());
     const auto built = current_.span().first(from_rows * node_cells());
     if (partitioners.empty()) builder_.clear(built);
     for (std::size_t p = 0; p < partitioners.size(); ++p) {

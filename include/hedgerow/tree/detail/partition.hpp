@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/data/page_view.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
@@ -102,7 +102,7 @@ class PlainPartitionLoop {
  public:
   explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
 
-  void reserve(Index rows) { list_.resize(rows); }
+  void reserve(Index rows) { list_.reset(rows); }
 
   void run(const PartitionWork& work) {
     if (work.listed > 0) context_->fill(work.children, {});
@@ -129,7 +129,7 @@ class PartitionLoop : public PlainPartitionLoop<B> {
   using PlainPartitionLoop<B>::PlainPartitionLoop;
 };
 
-template <>
-class PartitionLoop<Cuda>;
+template <std::same_as<Cuda> B>
+class PartitionLoop<B>;
 
 }  // namespace hedgerow::inline v1::detail

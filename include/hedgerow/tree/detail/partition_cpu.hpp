@@ -14,17 +14,17 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <>
-class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
+template <std::same_as<Cpu> B>
+class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
  public:
   using PlainPartitionLoop::PlainPartitionLoop;
 
   void run(const PartitionWork& work) {
     if (work.first_id == 0) plant_root(work.page);
-    std::ranges::fill(work.children, Segment{});
+    std::fill_n(work.children.data(), work.children.size(), Segment{});
     const auto room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
-    next_groups_.resize(group_counts_.size() * room);
-    dividers_.resize(lesser<Index>(cpu().workers(), group_counts_.size()));
+    next_groups_.reset(group_counts_.size() * room);
+    dividers_.reset(lesser<Index>(cpu().workers(), group_counts_.size()));
     cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
       Group *first = next_groups_.data() + block * room, *next = first;
       vectorised(cpu().vectors(), [&] { next = divide_block(work, block, dividers_.data()[worker], next); });
@@ -62,9 +62,9 @@ class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
     const Index rows = page.rows, least = page.index_ends != nullptr ? indexed_rows : 2048;
     block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), least, RowDivider::most_rows);
     const Index blocks = divide_up(rows, block_rows_);
-    rows_.resize(rows);
-    group_counts_.resize(blocks);
-    groups_.resize(blocks);
+    rows_.reset(rows);
+    group_counts_.reset(blocks);
+    groups_.reset(blocks);
     room_ = 1;
     for (Index block = 0; block < blocks; ++block) {
       group_counts_.data()[block] = 1;
@@ -104,8 +104,8 @@ class PartitionLoop<Cpu> : public PlainPartitionLoop<Cpu> {
               std::span<const std::uint16_t> rows) {
     const auto count = static_cast<std::uint32_t>(rows.size());
     const std::uint32_t place = work.place_in(node, child, Cpu::atomic_add(&work.children[child].count, count), count);
-    std::ranges::transform(rows, list() + place,
-                           [=](Index row) { return static_cast<std::uint32_t>(first_row + row); });
+    std::uint32_t* out = list() + place;
+    for (const Index row : rows) *out++ = static_cast<std::uint32_t>(first_row + row);
   }
 
   template <class Id>

@@ -166,7 +166,7 @@ class PartitionBlock {
 
 /// The last block to finish closes the segments.
 template <class Block>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads, 4)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads, 4)
     partition_kernel(PartitionWork work, ListLengths lengths, std::uint32_t* list) {
   if (!await_earlier_kernels()) return;
   Block block(work);
@@ -185,8 +185,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads, 4)
   for (Index node = threadIdx.x; node < length(work.routes); node += block_threads) CloseSegments{work}(node);
 }
 
-template <>
-class PartitionLoop<Cuda> : public PlainPartitionLoop<Cuda> {
+template <std::same_as<Cuda> B>
+class PartitionLoop<B> : public PlainPartitionLoop<Cuda> {
  public:
   explicit PartitionLoop(DeviceContext<Cuda>& context)
       : PlainPartitionLoop(context), counters_(context, 1 + ListLengths::room) {

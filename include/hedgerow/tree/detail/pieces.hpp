@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
@@ -34,7 +34,7 @@ inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, 
   };
   Index total = 0;
   for (const Segment& segment : segments) total += pieces_of(segment.count);
-  pieces.resize(total);
+  pieces.reset(total);
   Piece* next = pieces.data();
   for (Index stretch = 0; stretch < stretches; ++stretch) {
     for (Index node = 0; node < length(segments); ++node) {

@@ -34,7 +34,7 @@ class RowDivider {
   /// Those of the rows that are in the sample. The view lasts until the next call.
   std::span<const std::uint16_t> keep(const std::uint8_t* sampled, std::span<const std::uint16_t> rows,
                                       Vectors vectors) {
-    std::ranges::transform(rows, flags_, [=](Index row) { return sampled[row]; });
+    for (std::size_t at = 0; at < rows.size(); ++at) flags_[at] = sampled[rows[at]];
     return {lefts_,
             static_cast<std::size_t>(sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_}))};
   }
@@ -69,7 +69,7 @@ class RowDivider {
     std::uint16_t* by_row = lefts_;
     for (const std::uint16_t row : rows) by_row[row] = 0;
     feature.write_codes(by_row);
-    std::ranges::transform(rows, codes_, [=](Index row) { return by_row[row]; });
+    for (std::size_t at = 0; at < rows.size(); ++at) codes_[at] = by_row[rows[at]];
     return true;
   }
 

@@ -74,9 +74,12 @@ class RowSampler {
       : team_(team), share_(parameters.subsample), method_(parameters.sampling_method), weights_(team.context()) {}
 
   /// Collective. The result is empty if every row is taken as it is.
-  std::span<const float> draw(const Targets& rows, std::span<const GradientPair> gradients, RandomKey random) {
+  std::span<const float> draw(std::span<const float> weights, std::span<const Index> ids,
+                              std::span<const GradientPair> gradients, RandomKey random) {
     if (share_ == 1) return {};
-    weights_.resize(length(gradients));
+    weights_.reset(length(gradients));
+    const Targets rows =
+        Targets{.weights = weights, .row_ids = ids, .first_row = sum_of_lower_ranks(team_, length(gradients))};
     const Influence influence{rows, gradients.data()};
     if (method_ == SamplingMethod::uniform) {
       team_.context().for_each(weights_.size(), SampleUniformly{rows, random, share_, weights_.data()});

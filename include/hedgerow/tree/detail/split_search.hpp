@@ -5,7 +5,7 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/tree/detail/judge.hpp>
 #include <hedgerow/tree/detail/subtraction.hpp>
@@ -150,7 +150,7 @@ struct PlainSplitLoop {
 template <class B>
 struct SplitLoop : PlainSplitLoop<B> {};
 
-template <>
-struct SplitLoop<Cuda>;
+template <std::same_as<Cuda> B>
+struct SplitLoop<B>;
 
 }  // namespace hedgerow::inline v1::detail

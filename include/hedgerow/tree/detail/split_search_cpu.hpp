@@ -107,8 +107,8 @@ class NodeScan<S, C, true> {
   Screen<S, C> screen_;
 };
 
-template <>
-struct SplitLoop<Cpu> : PlainSplitLoop<Cpu> {
+template <std::same_as<Cpu> B>
+struct SplitLoop<B> : PlainSplitLoop<Cpu> {
   template <class S, class C, int N = S::channels>
   static void search(DeviceContext<Cpu>& context, const SplitSearch<S, C>& search, Subtraction<N> pending,
                      Split<N>* candidates) {

@@ -87,7 +87,7 @@ __device__ Split<N> scan_with_warp(const SplitSearch<S, C>& search, Index node, 
 
 /// With a subtraction, neighbouring warps take the same feature of two siblings, and so read the same built cells.
 template <bool OneStage, class S, class C, int N = S::channels>
-HEDGEROW_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneStage&& N <= 2 ? 6 : 1)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneStage&& N <= 2 ? 6 : 1)
     search_features_kernel(SplitSearch<S, C> search, Subtraction<N> pending, Split<N>* out) {
   if (!await_earlier_kernels()) return;
   const unsigned item = blockIdx.x * Stage<N>::warps + threadIdx.x / warp_size,
@@ -110,7 +110,7 @@ HEDGEROW_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneStage&& N 
 }
 
 template <int N>
-HEDGEROW_KERNEL void __launch_bounds__(block_threads)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     choose_features_kernel(const Split<N>* candidates, Index features, Split<N>* out) {
   if (!await_earlier_kernels()) return;
   Split<N> mine;
@@ -123,8 +123,8 @@ HEDGEROW_KERNEL void __launch_bounds__(block_threads)
   if (merit.wins(merit.best_of_block(), threadIdx.x == 0)) out[blockIdx.x] = mine;
 }
 
-template <>
-struct SplitLoop<Cuda> {
+template <std::same_as<Cuda> B>
+struct SplitLoop<B> {
   template <class S, class C, int N = S::channels>
   static void search(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Subtraction<N> pending,
                      Split<N>* candidates) {

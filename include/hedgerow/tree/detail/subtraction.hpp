@@ -3,10 +3,20 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/context.hpp>
+#include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// A batch of histograms whose second half is not written yet: each of those is its parent's less that of its sibling,
+/// which has the same place in the first half. It is exact because the sums are integers.
+template <int N>
+struct Subtraction {
+  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
+  const std::int32_t* parents = nullptr;         ///< The number of each pair's parent; a negative one gives zeros.
+  Totals<N>* derived = nullptr;                  ///< The second half.
+  bool kept = true;                              ///< If not, it need not be written.
+};
 
 template <int N>
 struct SubtractSibling {

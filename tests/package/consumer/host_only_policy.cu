@@ -1,6 +1,6 @@
 // Must not compile: the policy lacks HEDGEROW_HOST_DEVICE, and nvcc would by default build a kernel that does nothing.
 #include <hedgerow/backend/cuda.cuh>
-#include <hedgerow/objective/objective.hpp>
+#include <hedgerow/objective/any_objective.hpp>
 
 struct HostOnly {
   hedgerow::GradientPair gradient(hedgerow::Real margin, hedgerow::Real label) const {

@@ -1,0 +1,90 @@
+// Small functors, and what any functor may tell a backend about itself.
+#pragma once
+
+#include <hedgerow/backend/backend.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Asks a GPU to bring the address into its cache. A CPU finds such streams by itself.
+HEDGEROW_HOST_DEVICE inline void fetch_soon([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+}
+
+/// A functor's loads cannot pass the stores of its last item, so one that streams may ask for its next beforehand.
+template <class Functor>
+concept FetchesAhead = requires(const Functor functor, Index item) { functor.fetch_ahead(item); };
+
+/// A functor that is likely to have no branches may set `vectorises`, and a CPU then compiles its loop for each set of
+/// vector instructions.
+template <class Functor>
+concept Vectorises = Functor::vectorises;
+
+/// Walks a share of a table's cells, numbered row by row, without a division for each.
+struct GridWalk {
+  HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)
+      : item(share.begin),
+        row(share.begin / columns),
+        column(share.begin % columns),
+        share_(share),
+        columns_(columns),
+        row_step_(share.step / columns),
+        column_step_(share.step % columns) {}
+
+  HEDGEROW_HOST_DEVICE bool done() const { return item >= share_.end; }
+
+  HEDGEROW_HOST_DEVICE void advance() {
+    item += share_.step;
+    row += row_step_;
+    column += column_step_;
+    if (column < columns_) return;
+    column -= columns_;
+    ++row;
+  }
+
+  Index item, row, column;
+
+ private:
+  Share share_;
+  Index columns_, row_step_, column_step_;
+};
+
+struct Plus {
+  template <class T>
+  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return a + b;
+  }
+};
+
+struct Lesser {
+  template <class T>
+  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
+    return lesser(a, b);
+  }
+};
+
+template <class Functor>
+struct EachItem {
+  static constexpr bool vectorises = Vectorises<Functor>;
+
+  Functor functor;
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const Functor local = functor;  // no store can alias a local, so its fields stay in registers
+    for (Index item = share.begin; item < share.end; item += share.step) {
+      if constexpr (FetchesAhead<Functor>) {
+        if (item + share.step < share.end) local.fetch_ahead(item + share.step);
+      }
+      local(item);
+    }
+  }
+};
+
+template <class T>
+struct Fill {
+  T* items;
+  T value;
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const { items[item] = value; }
+};
+
+}  // namespace hedgerow::inline v1::detail

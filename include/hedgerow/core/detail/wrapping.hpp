@@ -1,0 +1,23 @@
+// Holding a value whose type the holder does not keep.
+#pragma once
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace hedgerow::inline v1::detail {
+
+/// What a wrapper such as AnyObjective accepts. It then asserts its concept, so that a wrong policy gets one error that
+/// names what it lacks, and not a list of constructors.
+template <class T, class Wrapper>
+concept OtherClassThan = std::is_class_v<T> && !std::is_base_of_v<Wrapper, T>;
+
+/// Moves the value to memory that copies of the result share. Unlike std::make_shared, it compiles little for each
+/// type.
+template <class T>
+std::shared_ptr<void> share(T value) {
+  void (*const destroy)(void*) = [](void* held) { delete static_cast<T*>(held); };
+  return {static_cast<void*>(new T(std::move(value))), destroy};
+}
+
+}  // namespace hedgerow::inline v1::detail

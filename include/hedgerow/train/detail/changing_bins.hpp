@@ -1,0 +1,118 @@
+// Cutting fine bins again for each round.
+#pragma once
+
+#include <bit>
+#include <span>
+#include <vector>
+
+#include <hedgerow/train/binning.hpp>
+#include <hedgerow/tree/histogram_builder.hpp>
+#include <hedgerow/tree/quantiser.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+struct HessianAlone {
+  static constexpr int channels = 1;
+  static constexpr int weight = 0;
+  HEDGEROW_HOST_DEVICE Sums<1> operator()(Index, GradientPair pair) const { return {{pair.hessian}}; }
+};
+
+/// Stores each row's Hessian, summed over the outputs, and counts the rows where that is a change.
+struct UpdateHessian {
+  MatrixView<const GradientPair> gradients;
+  GradientPair* summed;
+
+  HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
+    Real sum = 0;
+    for (Index k = 0; k < gradients.columns; ++k) sum += gradients(row, k).hessian;
+    const float hessian = max(sum, 0).to_float();
+    if (std::bit_cast<Key>(summed[row].hessian) == std::bit_cast<Key>(hessian)) return 0;
+    summed[row].hessian = hessian;
+    return 1;
+  }
+};
+
+/// Each fine bin that has weight counts as one value.
+struct FineBins {
+  static constexpr Edges edges = Edges::of_cells;
+
+  LayoutView layout;
+  const Totals<1>* weights;
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE Index operator()(const Crew& crew, Index feature, KeyCell* out) const {
+    const FeatureBins bins = layout.features[feature];
+    const Index first = bins.first_cell + 1;
+    const auto has_weight = [&](Index bin) { return weights[first + bin][0] > 0; };
+    const auto cell_of = [&](Index bin) {
+      return KeyCell{weights[first + bin][0], layout.cuts[first + bin], layout.cuts[first + bin]};
+    };
+    return write_kept(crew, bins.categorical ? 0 : bins.codes - 1, has_weight, cell_of, out);
+  }
+};
+
+template <Backend B>
+class ChangingBins {
+ public:
+  ChangingBins(const TrainingRows<B>& rows, const Cuts& fine_cuts, int max_bin)
+      : team_(rows.team()),
+        bins_(value_bins(max_bin)),
+        levels_(rows.schema().levels()),
+        weights_(rows.targets().weights),
+        fine_(rows.bin(fine_cuts)),
+        coarse_(team_.context(), fine_.layout(), PageShape{}),
+        hessians_(team_.context(), fine_.rows()),
+        quantiser_(team_.context(), {}, team_.collective()),
+        builder_(team_.context(), team_.collective()),
+        fine_weights_(team_.context(), fine_.layout().view().cells),
+        all_rows_(team_.context(), 1) {
+    for (Index f = 0; f < fine_cuts.features(); ++f) fine_bins_.push_back(levels_[f] > 0 ? 0 : length(fine_cuts[f]));
+    team_.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
+  }
+
+  /// Does nothing more than look at the Hessians if they are the last round's.
+  const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+    const UpdateHessian update{gradients, hessians_.data()};
+    const Index changed = team_.context().reduce(gradients.rows, update, Plus{}, Index{0});
+    if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
+    return coarse_;
+  }
+
+  const BinLayout<B>& layout() const { return fine_.layout(); }
+
+ private:
+  Cuts cut_again() {
+    weigh_fine_bins();
+    const FineBins values{fine_.layout().view(), fine_weights_.data()};
+    Cuts chosen;
+    const BinLists bins = choose_cuts(team_.context(), fine_bins_, bins_, values);
+    for (Index feature = 0; feature < bins.features(); ++feature) add_feature(chosen, levels_[feature], bins[feature]);
+    return chosen;
+  }
+
+  void weigh_fine_bins() {
+    quantiser_.quantise(hessians_.span(), weights_);
+    builder_.clear(fine_weights_.span());
+    auto values = quantiser_.rows();
+    for (const EllpackPage<B>& page : fine_.pages()) {
+      team_.context().fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.rows())});
+      builder_.add(page.view(), values.first(page.rows()), NodeRows{nullptr, all_rows_.span()}, fine_weights_.span());
+      values = values.subspan(page.rows());
+    }
+    builder_.merge_ranks(fine_weights_.span());
+  }
+
+  Team<B> team_;
+  int bins_;
+  std::vector<int> levels_;
+  std::vector<Index> fine_bins_;
+  std::span<const float> weights_;
+  BinnedMatrix<B> fine_, coarse_;
+  Buffer<GradientPair, B> hessians_;
+  Quantiser<B, HessianAlone> quantiser_;
+  HistogramBuilder<B, 1> builder_;
+  Buffer<Totals<1>, B> fine_weights_;
+  Buffer<Segment, B> all_rows_;
+};
+
+}  // namespace hedgerow::inline v1::detail

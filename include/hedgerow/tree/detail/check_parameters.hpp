@@ -1,0 +1,76 @@
+// What must hold of Parameters, and the part of them that a criterion is given.
+#pragma once
+
+#include <string_view>
+
+#include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/tree/criterion.hpp>
+#include <hedgerow/tree/parameters.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline Regularisation regularisation_of(const Parameters& p) {
+  return {p.gamma,
+          p.lambda,
+          p.alpha,
+          p.min_child_weight,
+          p.max_delta_step.value_or(0),
+          p.max_cat_to_onehot,
+          p.max_cat_threshold};
+}
+
+inline void check_amount(std::string_view name, double value) {
+  require(value >= 0 && value <= largest_float, name, "=", value, " is out of range: use a finite number from 0");
+}
+
+/// What can be checked without the data.
+inline void check_parameters(const Parameters& p) {
+  check_amount("eta", p.eta);
+  check_amount("gamma", p.gamma);
+  check_amount("lambda", p.lambda);
+  check_amount("alpha", p.alpha);
+  check_amount("min_child_weight", p.min_child_weight);
+  check_amount("max_delta_step", p.max_delta_step.value_or(0));
+  double total_weight = 0;
+  for (const double weight : p.feature_weights) {
+    check_amount("an item of feature_weights", weight);
+    total_weight += weight;
+  }
+  require(p.feature_weights.empty() || total_weight > 0,
+          "feature_weights are all zero: give at least one feature a positive weight");
+
+  const auto check_limit = [](std::string_view name, int value) {
+    require(value >= 0, name, "=", value, " is out of range: use 1 or more, or 0 for no limit");
+  };
+  check_limit("max_depth", p.max_depth);
+  check_limit("max_leaves", p.max_leaves);
+
+  const auto check_count = [](std::string_view name, Index value) {
+    require(value >= 1, name, "=", value, " is out of range: use 1 or more");
+  };
+  check_count("max_cat_to_onehot", p.max_cat_to_onehot);
+  check_count("max_cat_threshold", p.max_cat_threshold);
+  check_count("num_parallel_tree", p.num_parallel_tree);
+  check_count("histogram_budget", p.histogram_budget);
+
+  const auto check_share = [](std::string_view name, double value) {
+    require(value > 0 && value <= 1, name, "=", value, " is out of range: use a share above 0 and at most 1");
+  };
+  check_share("subsample", p.subsample);
+  check_share("colsample_bytree", p.colsample_bytree);
+  check_share("colsample_bylevel", p.colsample_bylevel);
+  check_share("colsample_bynode", p.colsample_bynode);
+  require(p.feature_weights.empty() || p.colsample_bytree < 1 || p.colsample_bylevel < 1 || p.colsample_bynode < 1,
+          "feature_weights has no effect while every feature is used: set colsample_bytree, colsample_bylevel or ",
+          "colsample_bynode below 1");
+  require(p.sampling_method == SamplingMethod::uniform || p.subsample < 1,
+          "sampling_method=gradient_based has no effect while every row is used: set subsample below 1");
+
+  for (const int direction : p.monotone_constraints) {
+    require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,
+            ": use 1 for a feature that the margin rises with, -1 where it falls, and 0 for a free one");
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,69 @@
+// The fields of Parameters by their names.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <hedgerow/core/detail/typed_values.hpp>
+#include <hedgerow/tree/parameters.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline std::array<std::string_view, 2> names_of(GrowPolicy) { return {"depthwise", "lossguide"}; }
+inline std::array<std::string_view, 2> names_of(SamplingMethod) { return {"uniform", "gradient_based"}; }
+
+/// Calls `visit(name, alias, field)`.
+template <class P, class Visit>
+void for_each_parameter(P& p, Visit visit) {
+  visit("max_depth", "", p.max_depth);
+  visit("max_bin", "", p.max_bin);
+  visit("eta", "learning_rate", p.eta);
+  visit("gamma", "min_split_loss", p.gamma);
+  visit("lambda", "reg_lambda", p.lambda);
+  visit("alpha", "reg_alpha", p.alpha);
+  visit("min_child_weight", "", p.min_child_weight);
+  visit("max_delta_step", "", p.max_delta_step);
+  visit("max_cat_to_onehot", "", p.max_cat_to_onehot);
+  visit("max_cat_threshold", "", p.max_cat_threshold);
+  visit("grow_policy", "", p.grow_policy);
+  visit("max_leaves", "", p.max_leaves);
+  visit("subsample", "", p.subsample);
+  visit("sampling_method", "", p.sampling_method);
+  visit("colsample_bytree", "", p.colsample_bytree);
+  visit("colsample_bylevel", "", p.colsample_bylevel);
+  visit("colsample_bynode", "", p.colsample_bynode);
+  visit("feature_weights", "", p.feature_weights);
+  visit("monotone_constraints", "", p.monotone_constraints);
+  visit("interaction_constraints", "", p.interaction_constraints);
+  visit("num_parallel_tree", "", p.num_parallel_tree);
+  visit("base_score", "", p.base_score);
+  visit("seed", "random_state", p.seed);
+  visit("histogram_budget", "", p.histogram_budget);
+}
+
+template <class T>
+std::string value_text(const T& value) {
+  if constexpr (std::is_enum_v<T>) {
+    return std::string(names_of(value).at(static_cast<std::size_t>(value)));
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return join(value);
+  } else if constexpr (std::same_as<T, std::optional<double>>) {
+    return value ? join(*value) : "the default";
+  } else {
+    return list_text(value);
+  }
+}
+
+/// As name=value.
+inline std::vector<std::string> describe(const Parameters& parameters) {
+  std::vector<std::string> texts;
+  for_each_parameter(parameters, [&](std::string_view name, std::string_view, const auto& value) {
+    texts.push_back(join(name, "=", value_text(value)));
+  });
+  return texts;
+}
+
+}  // namespace hedgerow::inline v1::detail

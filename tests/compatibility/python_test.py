@@ -1,0 +1,82 @@
+"""A program that uses the Python package's public names. `make test-python` runs it."""
+
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hedgerow
+import hedgerow.dask
+import hedgerow.spark
+from hedgerow import Classifier, Model, Progress, Ranker, Regressor, Rows
+
+MODELS = Path(__file__).with_name("models")
+X = np.arange(40.0).reshape(20, 2)
+y = X[:, 0]
+PARAMETERS = """objective n_estimators eval_metric early_stopping_rounds device n_jobs tree_method importance_type
+max_depth max_leaves grow_policy max_bin learning_rate gamma reg_lambda reg_alpha min_child_weight
+max_delta_step max_cat_to_onehot max_cat_threshold num_parallel_tree base_score histogram_budget
+random_state subsample sampling_method colsample_bytree colsample_bylevel colsample_bynode
+feature_weights monotone_constraints interaction_constraints"""
+OWN_PARAMETERS = {
+    "Regressor": """huber_slope quantile_alpha expectile_alpha tweedie_variance_power
+    aft_loss_distribution aft_loss_distribution_scale""",
+    "Classifier": "scale_pos_weight",
+    "Ranker": """lambdarank_pair_method lambdarank_num_pair_per_sample lambdarank_normalization
+    lambdarank_score_normalization ndcg_exp_gain""",
+}
+COLUMNS = """num_workers featuresCol labelCol weightCol baseMarginCol validationIndicatorCol predictionCol shapCol"""
+
+
+def test_the_estimators():
+    seen = []
+    ones, zeros = np.ones(20), np.zeros(20)
+    model = Regressor(n_estimators=3, early_stopping_rounds=2).fit(
+        X,
+        y,
+        sample_weight=ones,
+        base_margin=zeros,
+        eval_set=[(X, y), Rows(X, y, sample_weight=ones, base_margin=zeros, qid=None)],
+        init_model=None,
+        callback=seen.append,
+        verbose=False,
+    )
+    assert isinstance(seen[-1], Progress) and seen[-1].rounds == 3 and seen[-1].scores
+    assert (model.best_iteration_, model.best_score_) == (2, model.evals_result_["validation_1"]["rmse"][2])
+    assert model.predict(X, rounds=1, base_margin=zeros).shape == (20,) and model.apply(X).shape == (20, 3)
+    assert model.shap_values(X, interactions=True).shape == (20, 3, 3) and model.feature_importances_[0] == 1
+    classifier = Classifier().fit(X, y > 19)
+    assert classifier.classes_.tolist() == [False, True] and classifier.predict_proba(X).shape == (20, 2)
+    assert np.array_equal(classifier.decision_function(X) > 0, classifier.predict(X))
+    assert np.ptp(Ranker().fit(X, y // 10, qid=np.zeros(20, int)).predict(X)) > 0
+
+
+def test_a_model(tmp_path):
+    estimator = Regressor(n_estimators=2).fit(X, y)
+    estimator.save_model(tmp_path / "first.json")
+    Model.load(tmp_path / "first.json").save(tmp_path / "second.ubj")
+    model = Model.from_bytes(Regressor().load_model(tmp_path / "second.ubj").model_.to_bytes(format="json"))
+    assert (model.objective, model.n_rounds, model.n_features, model.n_outputs) == ("reg:squarederror", 2, 2, 1)
+    assert (model.feature_names, model.attributes, model.slice(0, 1).n_rounds) == ([], {}, 1)
+    assert model.importance(kind="weight")[0] > 0
+    for output, axes in {"value": 1, "margin": 1, "leaf": 2, "contribs": 2, "interactions": 3}.items():
+        assert model.predict(X, output=output, rounds=2, base_margin=None, device="cpu", n_jobs=1).ndim == axes
+
+
+def test_the_commands_classes():
+    assert Classifier().load_model(MODELS / "classes.ubj").classes_.tolist() == ["high", "low", "middle"]
+
+
+def test_errors():
+    assert hedgerow.__version__
+    assert all(issubclass(kind, hedgerow.Error) for kind in (hedgerow.DeviceError, hedgerow.CollectiveError))
+    with pytest.raises(hedgerow.InputError):
+        Regressor(max_depth=-1).fit(X, y)
+
+
+@pytest.mark.parametrize("name", OWN_PARAMETERS)
+def test_parameters_remain(name):
+    for module in (hedgerow, hedgerow.dask):
+        assert {*PARAMETERS.split(), *OWN_PARAMETERS[name].split()} <= set(inspect.signature(getattr(module, name)).parameters)
+    assert all(hasattr(getattr(hedgerow.spark, name)(), word) for word in COLUMNS.split())
