@@ -25,7 +25,9 @@ def is_unseen(item: ElementTree.Element) -> bool:
     place = item.find("location")
     header = Path("" if place is None else place.get("file", ""))
     spelled = f" {item.findtext('name')}()"
-    asked_for = item.get("kind") == "function" and any(re.search(rule, spelled) for rule in BY_FOLDER.get(header.parent.name, ()))
+    asked_for = item.get("kind") == "function" and any(
+        re.search(rule, spelled) for rule in BY_FOLDER.get(header.parent.name, ())
+    )
     return asked_for or item.get("kind") == "define" or header.suffix == ".cuh" or header.stem == "mpi"
 
 
@@ -73,7 +75,11 @@ def used_names(linters: Path) -> set[str]:
 def main() -> None:
     words = set(re.findall(r"\w+", re.sub(r"//.*", "", "".join(source.read_text() for source in PROGRAMS))))
     used, names = used_names(Path(sys.argv[1])), dict(public_names())
-    unused = sorted(name for name, unseen in names.items() if name not in used and not (unseen and name.rpartition("::")[2] in words))
+    unused = sorted(
+        name
+        for name, unseen in names.items()
+        if name not in used and not (unseen and name.rpartition("::")[2] in words)
+    )
     print(f"{len(names) - len(unused)} of {len(names)} public names are in tests/compatibility", *unused, sep="\n")
     sys.exit(1 if unused or not names else 0)
 

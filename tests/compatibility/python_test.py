@@ -78,5 +78,7 @@ def test_errors():
 @pytest.mark.parametrize("name", OWN_PARAMETERS)
 def test_parameters_remain(name):
     for module in (hedgerow, hedgerow.dask):
-        assert {*PARAMETERS.split(), *OWN_PARAMETERS[name].split()} <= set(inspect.signature(getattr(module, name)).parameters)
+        assert {*PARAMETERS.split(), *OWN_PARAMETERS[name].split()} <= set(
+            inspect.signature(getattr(module, name)).parameters
+        )
     assert all(hasattr(getattr(hedgerow.spark, name)(), word) for word in COLUMNS.split())

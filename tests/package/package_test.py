@@ -73,8 +73,9 @@ class Including(unittest.TestCase):
         self.configure(FROM="subdirectory", PLACE=ROOT, CCCL="before")
         self.configure(FROM="package", PLACE=self.prefix, CCCL="after")
         build = self.configure(FROM="package", PLACE=self.prefix, CCCL="twice", CMAKE_CUDA_ARCHITECTURES="OFF")
+        own = f"-isystem={self.prefix}/include"
         cmakes = "-forward-unknown-to-host-compiler", "-std=c++20", "-x", "-Xcompiler=-fPIC", "-isystem"
-        self.expect_works(build, ("--expt-relaxed-constexpr", "-Werror=cross-execution-space-call", *cmakes))
+        self.expect_works(build, ("--expt-relaxed-constexpr", "-Werror=cross-execution-space-call", *cmakes, own))
         with self.assertRaisesRegex(AssertionError, r"(?s)error[^\n]*calling a __host__ function.*HostOnly"):
             run("cmake", "--build", build, "--target", "host_only_policy")
 

@@ -1,6 +1,7 @@
 // Where each feature's bins begin.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -29,7 +30,8 @@ class Cuts {
       previous = cut;
     }
     values_.push_back(-detail::largest_float);
-    for (const float cut : cuts) values_.push_back(cut);
+    values_.resize(values_.size() + cuts.size());
+    std::copy_n(cuts.data(), cuts.size(), values_.data() + (values_.size() - cuts.size()));
     end_feature(false);
   }
 

@@ -42,19 +42,7 @@ class EllpackPage {
   static constexpr Index most_rows = Index{1} << 30;
 
   /// A page for `append` to fill. Messages number its rows from `first_row`.
-  EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row = 0)
-      : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row) {
-    detail::require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
-    const LayoutView& view = layout_.view();
-    if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
-      row_starts_.reset(rows_ + 1);
-      context.fill(row_starts_.span().first(1), 0);
-      cells_.reset(*shape.entries);
-      cells_.reset(0);
-    } else {
-      clear_dense();
-    }
-  }
+  EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row = 0);
 
   /// Bins all the features. Blocks.
   EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, const Features& features)
@@ -185,6 +173,21 @@ class EllpackPage {
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+EllpackPage<B>::EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row)
+    : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row) {
+  detail::require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
+  const LayoutView& view = layout_.view();
+  if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
+    row_starts_.reset(rows_ + 1);
+    context.fill(row_starts_.span().first(1), 0);
+    cells_.reset(*shape.entries);
+    cells_.reset(0);
+  } else {
+    clear_dense();
+  }
+}
 
 template <Backend B>
 void EllpackPage<B>::append(const Features& features) {

@@ -106,10 +106,11 @@ class QuantileSketch {
     detail::require(feature >= 0 && feature < cuts().features() && !cuts_.categorical(feature), "feature ", feature,
                     " is not one of the sketch's numeric features");
     detail::require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
-    const std::span<const detail::BinStart> bins = found_[feature];
-    if (bins.empty()) return detail::missing_value;
-    const auto short_of = [&](const detail::BinStart& bin) { return bin.below < static_cast<float>(share); };
-    return (std::partition_point(bins.begin() + 1, bins.end(), short_of) - 1)->value;
+    const auto first = shares_below_.begin() + share_starts_[feature],
+               end = shares_below_.begin() + share_starts_[feature + 1];
+    if (first == end) return detail::missing_value;
+    const auto bin = std::lower_bound(first, end, static_cast<float>(share)) - first - 1;
+    return bin <= 0 ? least_values_[feature] : cuts_[feature][bin];
   }
 
  private:
@@ -208,7 +209,9 @@ class QuantileSketch {
     for (Index i = 0; i < counted_bins.features(); ++i) {
       const auto bins = counted_bins[i].empty() && sorted_bins_.features() > 0 ? sorted_bins_[i] : counted_bins[i];
       detail::add_feature(cuts_, options_.levels[cuts_.features()], bins);
-      found_.add(bins);
+      least_values_.push_back(bins.empty() ? 0 : bins[0].value);
+      for (const detail::BinStart& bin : bins) shares_below_.push_back(bin.below);
+      share_starts_.push_back(detail::length(shares_below_));
     }
     counted_.reset();
     sorted_bins_ = detail::BinLists();
@@ -248,7 +251,8 @@ class QuantileSketch {
   Buffer<std::int64_t, B> first_infinite_;
 
   Cuts cuts_;
-  detail::BinLists found_;
+  std::vector<float> least_values_, shares_below_;
+  std::vector<Index> share_starts_ = {0};
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.

@@ -45,8 +45,11 @@ class HostArray {
   void clear() { bytes_.clear(); }
 
   void resize(std::size_t count) {
-    std::size_t at = size();
-    for (bytes_.resize(count * sizeof(T)); at < count; ++at) (*this)[at] = T();
+    [[maybe_unused]] const std::size_t before = size();
+    bytes_.resize(count * sizeof(T));
+    if constexpr (!std::is_trivially_default_constructible_v<T>) {  // the others are zeros already
+      for (std::size_t at = before; at < count; ++at) (*this)[at] = T();
+    }
   }
 
  private:

@@ -10,23 +10,15 @@
 namespace hedgerow::inline v1::detail {
 
 /// The bins of each of several features, in host memory.
-class BinLists {
- public:
-  Index features() const { return length(starts_) - 1; }
+struct BinLists {
+  HostArray<BinStart> bins;
+  std::vector<Index> starts;
+  std::vector<int> counts;
 
+  Index features() const { return length(counts); }
   std::span<const BinStart> operator[](Index feature) const {
-    return {bins_.data() + starts_[feature], static_cast<std::size_t>(starts_[feature + 1] - starts_[feature])};
+    return {bins.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
   }
-
-  void add(std::span<const BinStart> bins) {
-    bins_.resize(bins_.size() + bins.size());
-    for (std::size_t at = 0; at < bins.size(); ++at) bins_[starts_.back() + at] = bins[at];
-    starts_.push_back(length(bins_));
-  }
-
- private:
-  std::vector<Index> starts_ = {0};
-  HostArray<BinStart> bins_;
 };
 
 struct BinWriter {
@@ -59,11 +51,7 @@ class FoundBins {
 
   /// Blocks.
   BinLists download() const {
-    const HostArray<BinStart> all = detail::download(*context_, bins_);
-    BinLists lists;
-    for (const int count : context_->download(counts_.span()))
-      lists.add({all.data() + starts_[lists.features()], static_cast<std::size_t>(count)});
-    return lists;
+    return {detail::download(*context_, bins_), starts_, context_->download(counts_.span())};
   }
 
  private:
