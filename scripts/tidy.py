@@ -39,7 +39,9 @@ def system_flags() -> list[str]:
 def tidy(unit: dict[str, str], build: Path) -> bool:
     words = shlex.split(unit["command"])
     flags = ["-std=c++20", *system_flags(), *(word for word in words if word.startswith("-D"))]
-    flags += [f"-I{ROOT / folder}" for folder in ("include", "tests", "benchmarks", "examples/cli")]
+    flags += [f"-I{ROOT / folder}" for folder in ("tests", "benchmarks", "examples/cli")]
+    # The library takes most of the time, so only the units that stand for it lint it.
+    flags += ["-I" if Path(unit["file"]).stem.startswith("library") else "-isystem", str(ROOT / "include")]
     for word in words:
         if any(library in word for library in ("openmpi/include", "nanobind/include", "include/python3")):
             flags += ["-isystem", word.removeprefix("-isystem=").removeprefix("-I")]
@@ -71,11 +73,32 @@ def without_repeats(units: dict[str, dict[str, str]], build: Path) -> dict[str, 
     return {str(rest): units[twins[0]] | {"file": str(rest)}} | kept
 
 
+def with_every_header(unit: dict[str, str], build: Path, others: str) -> dict[str, str]:
+    """A unit of src, which instantiates the library, with the rest of the headers whose dependencies are there."""
+    source = Path(unit["file"])
+    absent = [name for name in ("mpi", "gloo", "nccl") if f"HEDGEROW_WITH_{name.upper()}" not in others]
+    kinds = (".hpp", ".cuh") if source.suffix == ".cu" else (".hpp",)
+    headers = [
+        header
+        for header in sorted((ROOT / "include").rglob("*.*"))
+        if header.suffix in kinds and not any(name in header.name for name in absent)
+    ]
+    whole = build / f"library{source.suffix}"
+    whole.write_text("".join(f'#include "{file}"\n' for file in (source, *headers)))
+    mpi = [word for word in shlex.split(others) if "openmpi/include" in word or "SKIP_MPICXX" in word]
+    return {"file": str(whole), "command": shlex.join([*shlex.split(unit["command"]), *dict.fromkeys(mpi)])}
+
+
 def main() -> None:
     build = Path(sys.argv[1]).resolve()
     listed = json.loads((build / "compile_commands.json").read_text())
     if (package := build / "python/compile_commands.json").is_file():  # after `make test-python`
         listed += [unit for unit in json.loads(package.read_text()) if "/binding/" in unit["file"]]
+    commands = " ".join(unit["command"] for unit in listed)
+    listed = [
+        with_every_header(unit, build, commands) if Path(unit["file"]).parent == ROOT / "src" else unit
+        for unit in listed
+    ]
     units = {unit["file"]: unit for unit in listed}
     if (examples := build / "composition/compile_commands.json").is_file():  # after scripts/check_examples
         units |= {unit["file"]: unit for unit in json.loads(examples.read_text()) if unit["file"].endswith(".cpp")}

@@ -100,7 +100,7 @@ add_subdirectory(compatibility)
 add_library(only_compiled OBJECT manual/snippets.cpp)
 target_link_libraries(only_compiled PRIVATE hedgerow::json)
 if(TARGET hedgerow::nccl AND TARGET hedgerow::mpi)
-  target_sources(only_compiled PRIVATE manual/snippets.cu compatibility/devices.cu)
+  hedgerow_add_unit(only_compiled only_compiled cu manual/snippets.cu compatibility/devices.cu)
   target_link_libraries(only_compiled PRIVATE hedgerow::nccl hedgerow::mpi)
 endif()
 

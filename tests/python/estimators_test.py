@@ -34,7 +34,10 @@ def test_cpu_work_loads_neither_cuda_nor_a_transport():
         X = np.arange(8.0).reshape(4, 2)
         pickle.loads(pickle.dumps(hedgerow.Regressor().fit(X, X[:, 0]))).shap_values(X)
         print(open("/proc/self/maps").read())"""
-    maps = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    # Without a GPU there is no driver to load, unless the build's empty one is named.
+    folders = filter(None, map(os.environ.get, ("DRIVER_STAND_IN", "LD_LIBRARY_PATH")))
+    environment = os.environ | {"LD_LIBRARY_PATH": ":".join(folders)}
+    maps = subprocess.check_output([sys.executable, "-c", script], text=True, env=environment)
     assert "hedgerow/_core" in maps
     assert [name for name in ("libcuda", "libnccl", "libgloo") if name in maps] == []
 
