@@ -29,8 +29,6 @@ function(hedgerow_add_backend_tests target extension)
     data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp data/tuned_loops_test.cpp
     tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
-  hedgerow_add_unit(${target} model_tests ${extension}
-    model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp ${${target}_of_models})
   hedgerow_add_unit(${target} objective_tests ${extension}
     core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
     objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp
@@ -40,15 +38,17 @@ function(hedgerow_add_backend_tests target extension)
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
+    model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
     manual/skeletons_test.cpp ${ARGN})
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
-set(cpu_tests_of_models model/one_row_test.cpp)
-hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp data/crew_test.cpp)
+hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp data/crew_test.cpp model/one_row_test.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL Release)  # these compile loops of their own, whose vector instructions are under test
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/objective_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)  # its plain loops would take minutes under a sanitizer
+  set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 hedgerow_add_tests(host_tests host support/heap.cpp)
@@ -68,7 +68,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
 endif()
 
 # Built on request, since not every compiler or kernel supports ThreadSanitizer.
-hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL model/threads_test.cpp tree/histogram_builder_test.cpp)
+hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL)
+hedgerow_add_unit(race_tests race_tests cpp model/threads_test.cpp tree/histogram_builder_test.cpp)
 target_compile_options(race_tests PRIVATE -O1 -fsanitize=thread)
 target_link_options(race_tests PRIVATE -fsanitize=thread)
 
@@ -97,14 +98,14 @@ endforeach()
 add_subdirectory(ranks)
 add_subdirectory(compatibility)
 
-add_library(only_compiled OBJECT manual/snippets.cpp)
-target_link_libraries(only_compiled PRIVATE hedgerow::json)
-if(TARGET hedgerow::nccl AND TARGET hedgerow::mpi)
-  hedgerow_add_unit(only_compiled only_compiled cu manual/snippets.cu compatibility/devices.cu)
-  target_link_libraries(only_compiled PRIVATE hedgerow::nccl hedgerow::mpi)
-endif()
+if(CMAKE_BUILD_TYPE STREQUAL Release)  # these only compile, or make builds of their own
+  add_library(only_compiled OBJECT manual/snippets.cpp)
+  target_link_libraries(only_compiled PRIVATE hedgerow::json)
+  if(TARGET hedgerow::nccl AND TARGET hedgerow::mpi)
+    hedgerow_add_unit(only_compiled only_compiled cu manual/snippets.cu compatibility/devices.cu)
+    target_link_libraries(only_compiled PRIVATE hedgerow::nccl hedgerow::mpi)
+  endif()
 
-if(CMAKE_BUILD_TYPE STREQUAL Release)  # they make builds of their own
   add_test(NAME build.WrongPolicies
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/wrong_policies_test.py ${CMAKE_CXX_COMPILER})
   add_test(NAME build.Including COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test.py)
@@ -118,8 +119,7 @@ if(NOT HEDGEROW_HAS_CUDA)
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
-set(cuda_tests_of_models model/graph_test.cu)
-hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu train/large_table_test.cu)
+hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu train/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 
 hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)
