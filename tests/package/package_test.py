@@ -42,7 +42,7 @@ class Including(unittest.TestCase):
             given = {word for word in shlex.split(unit["command"]) if word.startswith("-") and word[1] not in "DIco"}
             self.assertLessEqual(given, {"-std=gnu++20", "-pthread", *flags})
         run("cmake", "--build", build)
-        self.assertIn("0 tests failed out of 1\n", run("ctest", "--test-dir", build, "--output-on-failure"))
+        self.assertRegex(run("ctest", "--test-dir", build, "--output-on-failure"), r"100% tests passed.* out of 1\n")
 
     def test_an_install_that_has_been_moved(self):
         self.expect_works(self.configure(FROM="package", PLACE=self.prefix))
