@@ -133,9 +133,9 @@ class OnCpus(UnderMpirun):
     def test_a_rank_that_runs_out_of_memory_ends_the_job(self):
         if b"__asan_init" in PROGRAM.read_bytes():
             self.skipTest("the sanitizer cannot run under a limit on addresses")
-        # Its forest grows with every round, and its heap no longer can.
+        # Its forest grows with every round, and its heap no longer can, unless it may borrow what threads reserved.
         line = f"{TRAIN} max_depth=0 eta=0.0001 lambda=0"
-        said = self.fault(line, lambda pid: resource.prlimit(pid, resource.RLIMIT_AS, (1, 1)))
+        said = self.fault(line, lambda pid: resource.prlimit(pid, resource.RLIMIT_AS, (1, 1)), "MALLOC_ARENA_MAX=1")
         self.assertIn("rank 1", said)
 
 
