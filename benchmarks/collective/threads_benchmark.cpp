@@ -1,6 +1,8 @@
 // Merging histograms between two in-process ranks, with the copies that a GPU needs. Items are bytes.
 #include <thread>
 
+#include <hedgerow/collective/threads.hpp>
+
 #include "support/bench.hpp"
 
 namespace threads_benchmark {

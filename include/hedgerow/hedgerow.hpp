@@ -2,7 +2,6 @@
 #pragma once
 
 #include <hedgerow/backend/cpu.hpp>
-#include <hedgerow/collective/threads.hpp>
 #include <hedgerow/instances.hpp>
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/importance.hpp>

@@ -2,6 +2,7 @@
 #include <thread>
 
 #include <hedgerow/collective/staged.hpp>
+#include <hedgerow/collective/threads.hpp>
 
 #include "support.hpp"
 

@@ -61,6 +61,8 @@ TEST(Training, OptionsAndSteps) {
           [](const Progress& at) { return at.rounds == 3 && at.forest != nullptr && at.histogram_bytes > 0; }};
   EXPECT_EQ(trainer.fit(data, 9, options).rounds(), 3);
   EXPECT_TRUE(last.dataset == "held" && last.metric == "rmse" && last.value > 0 && last.deviation == 0);
+  trainer.start(data, options);
+  EXPECT_EQ(trainer.forest().trees, first.trees);
 
   const BatchSource batches = [](const auto& visit) {
     visit(Batch{

@@ -1,10 +1,13 @@
+#include <cstdint>
 #include <memory>
+#include <new>
 #include <vector>
 
 #include <gtest/gtest.h>
 
 #include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/keyed.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/random.hpp>
 
 namespace containers_test {
@@ -32,6 +35,40 @@ TEST(HostArrays, BehaveAsVectors) {
     }
     ASSERT_EQ(std::vector<Marked>(array.begin(), array.end()), vector) << step;
   }
+}
+
+TEST(HostArrays, EndEachItemOnce) {
+  const auto counted = std::make_shared<int>();
+  HostArray<std::shared_ptr<int>> first;
+  for (int item = 0; item < 100; ++item) first.emplace_back(counted);
+  first.pop_back();
+  EXPECT_EQ(counted.use_count(), 100);
+  {
+    HostArray<std::shared_ptr<int>> second;
+    second.push_back(counted);
+    first = std::move(second);
+  }
+  EXPECT_TRUE(counted.use_count() == 2 && first.size() == 1 && first.back() == counted);
+  first.clear();
+  EXPECT_EQ(counted.use_count(), 1);
+}
+
+TEST(HostArrays, RefuseASizeThatOverflowsAndKeepTheirItems) {
+  HostArray<Marked> array(3);
+  EXPECT_THROW(array.resize(SIZE_MAX / 2), std::bad_alloc);
+  EXPECT_TRUE(array.size() == 3 && array.back() == Marked{});
+}
+
+TEST(Spans, BorrowAnyContiguousItems) {
+  std::vector<int> vector = {1, 2, 3, 4};
+  const Span<int> middle = Span<int>(vector).subspan(1, 2);
+  middle[1] = 7;
+  const Span<const int> read = middle;
+  EXPECT_EQ(std::vector<int>(read.begin(), read.end()), (std::vector{2, 7}));
+  EXPECT_EQ(vector[2], 7);
+  EXPECT_TRUE(read.subspan(2, 0).empty());
+  const int array[] = {5, 6, 7};
+  EXPECT_EQ(Span<const int>(array).size(), 3U);
 }
 
 TEST(HostArrays, GiveTheFirstRepeatedKey) {

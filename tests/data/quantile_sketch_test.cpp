@@ -53,7 +53,9 @@ std::vector<float> cuts_by_sorting(const Table& table, Index feature, int bins) 
   std::vector<hr::detail::BinStart> found(bins);
   found.resize(
       hr::detail::CutRule(hr::detail::Solo{}, cells, bins, scratch.data()).write_bins(found.data(), marks.data()));
-  return hr::detail::inner_cuts(found);
+  std::vector<float> cuts;
+  for (std::size_t bin = 1; bin < found.size(); ++bin) cuts.push_back(found[bin].value);
+  return cuts;
 }
 
 /// Smooth, long-tailed, narrow, extreme, tied, sorted and spiked.

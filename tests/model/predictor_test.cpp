@@ -60,6 +60,15 @@ TEST_F(Predictions, FillAStridedViewInEitherMemory) {
   EXPECT_EQ(download(on_backend.span()), expected);
 }
 
+TEST_F(Predictions, SplitsOnOneSetKeepTheirOwnMissingDirections) {
+  hr::Forest forest{.features = 1, .base_score = {0}, .round_ends = {3}, .categories = {{"a", "b"}}};
+  for (const float value : {1.0F, 2.0F, 4.0F}) {
+    const hr::TreeNode split{.left = 1, .right = 2, .missing_left = value == 2, .categories = 0};
+    forest.trees.push_back({{split, {}, {.value = value}}, 0, {{1}}});
+  }
+  EXPECT_EQ(hr::Predictor(context(), forest).predict(Floats{0, 1, missing}), (Floats{0, 7, 5}));
+}
+
 TEST_F(Predictions, MatchOtherListsOfCategoriesByName) {
   hr::Forest forest{.features = 2, .base_score = {0}, .round_ends = {1}, .categories = {{}, {"a", "b", "c"}}};
   forest.trees.push_back(

@@ -1,4 +1,6 @@
 // The shipped types satisfy their concepts, and near misses do not.
+#include <hedgerow/collective/threads.hpp>
+
 #include "support/backend.hpp"
 #include "support/minimal_backend.hpp"
 

@@ -186,6 +186,27 @@ TEST_F(Rounds, RanksStopTogether) {
   });
 }
 
+TEST_F(Rounds, ARankWithoutOptionsKeepsStepWithThoseThatHaveCallbacks) {
+  const hr::Forest expected = fit({}, 2);
+  const auto shards = table.shards(3);
+  on_ranks(3, [&](const hr::ThreadRank& rank) {
+    Context own(test_options());
+    hr::HistTrainer trainer{own, hr::SquaredError{}, {}, rank};
+    const hr::Dataset mine = shards[rank.rank()].dataset();
+    const auto fit_with = [&](const hr::FitOptions& options) {
+      return rank.rank() == 1 ? trainer.fit(mine, 5, options) : trainer.fit(mine, 5);
+    };
+    EXPECT_TRUE(fit_with({.should_stop = [](const hr::Progress& progress) { return progress.rounds == 2; }}) ==
+                expected);
+    EXPECT_REFUSED(fit_with({.on_binned = [] { throw hr::InputError("no room"); }}), "rank 1", "no room");
+    EXPECT_REFUSED(fit_with({.on_round = [](const hr::Progress&) { throw hr::InputError("no disk"); }}), "rank 1",
+                   "no disk");
+    EXPECT_REFUSED(fit_with({.early_stopping_rounds = -1}), "rank 1", "early_stopping_rounds=-1");
+    EXPECT_REFUSED(fit_with({.score_training = true}), "rank 1", "score_training=1");
+    return 0;
+  });
+}
+
 TEST_F(Rounds, TheCallersGradientsGiveTheObjectivesModelFromEitherMemory) {
   hr::HistTrainer trainer{context(), hr::SquaredError{}, sampled};
   trainer.start(table.dataset());

@@ -59,6 +59,12 @@ Buffer(DeviceContext<B>&, const Items&) -> Buffer<typename Items::value_type, B>
 
 namespace detail {
 
+/// Sets the items from `first` on. Unlike the context's, it needs no std::span of their type.
+template <class T, Backend B>
+void fill(DeviceContext<B>& context, Buffer<T, B>& items, const std::type_identity_t<T>& value, Index first = 0) {
+  context.for_each(items.size() - first, Fill<T>{items.data() + first, value}, Fill<T>::grain);
+}
+
 /// Blocks.
 template <class T, Backend B>
 HostArray<T> download(DeviceContext<B>& context, const Buffer<T, B>& items) {

@@ -113,7 +113,7 @@ class DeviceContext {
   /// Sets every item, in backend memory.
   template <class T>
   void fill(std::span<T> items, const std::type_identity_t<T>& value) {
-    for_each(detail::length(items), detail::Fill<T>{items.data(), value}, 8 * default_grain);
+    for_each(detail::length(items), detail::Fill<T>{items.data(), value}, detail::Fill<T>::grain);
   }
 
   /// Calls `functor(item)` for each item in [0, count). Lower the grain where one item is much work.

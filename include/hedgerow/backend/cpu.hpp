@@ -1,7 +1,6 @@
 // The primitives on CPU threads.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <exception>
@@ -62,7 +61,7 @@ class Cpu {
   explicit Cpu(const Options& options)
       : executor_(executor_of(options)),
         allocator_(options.allocator.value_or(detail::HostAllocator{})),
-        vectors_(std::min(options.vectors, detail::widest_vectors())) {
+        vectors_(detail::lesser(options.vectors, detail::widest_vectors())) {
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
@@ -98,22 +97,16 @@ class Cpu {
 
   template <class Functor>
   void for_each_share(Index count, const Functor& functor, Index grain) {
-    for_each_range(count, grain, [&](Index begin, Index end) {
-      if constexpr (detail::Vectorises<Functor>) {
-        detail::vectorised(vectors_, [&functor, begin, end] { functor(Share{begin, end, 1}); });
-      } else {
-        functor(Share{begin, end, 1});
-      }
-    });
+    for_each_range(count, grain, &functor, run_range<Functor>);
   }
 
   template <class T, class Map, class Combine>
   void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
     std::mutex mutex;
     T total = identity;
-    for_each_range(count, 4096, [&](Index begin, Index end) {
+    const auto add_share = [&](Share share) {
       T sum = identity;
-      const auto add_up = [&map, &sum, combine, begin, end] {
+      const auto add_up = [&map, &sum, combine, begin = share.begin, end = share.end] {
         const Map local = map;
         T partial = sum;
         for (Index item = begin; item < end; ++item) partial = combine(partial, local(item));
@@ -126,7 +119,8 @@ class Cpu {
       }
       const std::lock_guard lock(mutex);
       total = combine(total, sum);
-    });
+    };
+    for_each_share(count, add_share, 4096);
     *out = total;
   }
 
@@ -169,11 +163,22 @@ class Cpu {
     return detail::ThreadPool(options.threads == 0 ? detail::usable_cores() : options.threads);
   }
 
-  void for_each_range(Index count, Index grain, detail::Callback<Index, Index> run) {
+  template <class Functor>
+  static void run_range(const void* erased, [[maybe_unused]] Vectors vectors, Index begin, Index end) {
+    const Functor& functor = *static_cast<const Functor*>(erased);
+    if constexpr (detail::Vectorises<Functor>) {
+      detail::vectorised(vectors, [&functor, begin, end] { functor(Share{begin, end, 1}); });
+    } else {
+      functor(Share{begin, end, 1});
+    }
+  }
+
+  void for_each_range(Index count, Index grain, const void* functor, void (*run)(const void*, Vectors, Index, Index)) {
     // Several ranges a worker even out cores of unequal speed.
-    const Index size = std::max(grain, detail::divide_up(count, Index{8} * workers()));
-    for_each_task(detail::divide_up(count, size),
-                  [&](Index task, int) { run(task * size, std::min(count, (task + 1) * size)); });
+    const Index size = detail::greater(grain, detail::divide_up(count, Index{8} * workers()));
+    for_each_task(detail::divide_up(count, size), [&](Index task, int) {
+      run(functor, vectors_, task * size, detail::lesser(count, (task + 1) * size));
+    });
   }
 
   template <bool Raise, class T>

@@ -1,11 +1,11 @@
 // How ranks talk to one another, and the transport for a rank that is alone.
 #pragma once
 
-#include <algorithm>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -84,7 +84,7 @@ struct SingleRank {
   int size() const { return 1; }
   void all_reduce(std::span<std::int64_t>, Reduction) {}
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
-    std::copy_n(mine.data(), mine.size(), all.data());
+    if (!mine.empty()) std::memmove(all.data(), mine.data(), mine.size());
   }
   void broadcast(std::span<std::byte>, int) {}
   void abort(std::string_view) {}

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <utility>
-#include <vector>
 
 #include <hedgerow/backend/context.hpp>
 #include <hedgerow/collective/collective.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -37,17 +37,17 @@ class Staged {
 
   void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
     detail::check_gather(mine, all, size());
-    std::vector<std::byte> copy(mine.size()), gathered(all.size());
+    detail::HostArray<std::byte> copy(mine.size()), gathered(all.size());
     transfer(mine.data(), mine.size(), copy.data());
-    host_.all_gather(copy, gathered);
+    host_.all_gather({copy.data(), copy.size()}, {gathered.data(), gathered.size()});
     transfer(gathered.data(), all.size(), all.data());
   }
 
   void broadcast(std::span<std::byte> bytes, int root) {
     detail::check_root(root, size());
-    std::vector<std::byte> copy(bytes.size());
+    detail::HostArray<std::byte> copy(bytes.size());
     transfer(bytes.data(), bytes.size(), copy.data());
-    host_.broadcast(copy, root);
+    host_.broadcast({copy.data(), copy.size()}, root);
     transfer(copy.data(), bytes.size(), bytes.data());
   }
 
@@ -62,7 +62,7 @@ class Staged {
 
   B* backend_;
   AnyCollective host_;
-  std::vector<std::int64_t> numbers_;
+  detail::HostArray<std::int64_t> numbers_;
 };
 
 template <Backend B, class Host>

@@ -90,7 +90,7 @@ class Team {
     const std::size_t bytes = mine.size() * sizeof(std::int64_t);
     std::vector<std::int64_t> all(mine.size() * (collective_.size() + 1));  // the last part is what is sent
     for (std::size_t at = 0; at < mine.size(); ++at) all[at] = all[all.size() - mine.size() + at] = mine[at];
-    from_host(std::as_writable_bytes(std::span(all)), [&](std::span<std::byte> there) {
+    from_host(std::as_writable_bytes(std::span(all.data(), all.size())), [&](std::span<std::byte> there) {
       collective_.all_gather(there.last(bytes), there.first(there.size() - bytes));
     });
     all.resize(all.size() - mine.size());
@@ -202,7 +202,7 @@ class Team {
   std::vector<std::string> broadcast(const std::vector<std::string>& texts, int root) const {
     std::vector<std::int64_t> words = detail::pack_texts(texts);
     words.resize(all_reduce(collective_.rank() == root ? detail::length(words) : 0, Reduction::max));
-    from_host(std::as_writable_bytes(std::span(words)),
+    from_host(std::as_writable_bytes(std::span(words.data(), words.size())),
               [&](std::span<std::byte> there) { collective_.broadcast(there, root); });
     return detail::unpack_texts(words.data());
   }

@@ -9,6 +9,7 @@
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/data/cuts.hpp>
@@ -65,7 +66,7 @@ struct LayoutView {
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
   Index row_bytes = 0;
-  std::span<const detail::CategoricalFeature> categorical;
+  detail::Span<const detail::CategoricalFeature> categorical;
   Index categories = 0;
 
   /// Where a categorical feature's categories begin among those of all features.
@@ -102,7 +103,7 @@ struct LayoutView {
 namespace detail {
 
 /// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
-inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
+inline HostArray<FeatureBins> arrange(Span<FeatureBins> features, LayoutView& view) {
   view.cells = view.most_codes = 0;
   for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
   HostArray<FeatureBins> stored;
@@ -123,7 +124,7 @@ inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutVie
 }
 
 /// Also gives the view their number of categories.
-inline HostArray<CategoricalFeature> list_categorical(std::span<const FeatureBins> features, LayoutView& view) {
+inline HostArray<CategoricalFeature> list_categorical(Span<const FeatureBins> features, LayoutView& view) {
   HostArray<CategoricalFeature> categorical;
   view.categories = 0;
   for (Index feature = 0; feature < length(features); ++feature) {
@@ -156,18 +157,20 @@ class BinLayout {
     const detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
     const detail::HostArray<detail::CategoricalFeature> categorical = detail::list_categorical(features, view_);
     owner_ = detail::share(Storage{Buffer(context, features), Buffer(context, stored), Buffer(context, keys),
-                                   Buffer(context, categorical), features, std::move(feature_names)});
+                                   Buffer(context, categorical), std::move(features), std::move(feature_names)});
     storage_ = static_cast<const Storage*>(owner_.get());
     view_.features = storage_->features.span();
     view_.stored = storage_->stored.span();
     view_.cuts = storage_->keys.data();
-    view_.categorical = storage_->categorical.span();
+    view_.categorical = storage_->categorical;
   }
 
   const LayoutView& view() const { return view_; }  ///< Its pointers are to backend memory.
 
   /// The view's features, in host memory.
-  std::span<const FeatureBins> features() const { return storage_->features_on_host; }
+  std::span<const FeatureBins> features() const {
+    return {storage_->features_on_host.data(), storage_->features_on_host.size()};
+  }
 
   /// A feature in words, for a message.
   std::string describe(Index feature) const { return detail::describe_feature(feature, storage_->names); }

@@ -3,8 +3,8 @@
 
 #include <span>
 #include <utility>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/ellpack_page.hpp>
 
 namespace hedgerow::inline v1 {
@@ -57,9 +57,11 @@ class BinnedMatrix {
     for (EllpackPage<B>& page : pages_) page.keep_columns_within(row_bytes);
   }
 
-  Index rows() const { return rows_; }                              ///< That it was made for.
-  const BinLayout<B>& layout() const { return layout_; }            ///< Of every page.
-  std::span<const EllpackPage<B>> pages() const { return pages_; }  ///< In the order of their rows.
+  Index rows() const { return rows_; }                    ///< That it was made for.
+  const BinLayout<B>& layout() const { return layout_; }  ///< Of every page.
+  std::span<const EllpackPage<B>> pages() const {
+    return {pages_.data(), pages_.size()};
+  }  ///< In the order of their rows.
 
  private:
   friend class detail::CheckedData<B>;
@@ -77,7 +79,7 @@ class BinnedMatrix {
   DeviceContext<B>* context_;
   BinLayout<B> layout_;
   Index rows_;
-  std::vector<EllpackPage<B>> pages_;
+  detail::HostArray<EllpackPage<B>> pages_;
 };
 
 }  // namespace hedgerow::inline v1

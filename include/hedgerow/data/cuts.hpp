@@ -1,7 +1,6 @@
 // Where each feature's bins begin.
 #pragma once
 
-#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -30,8 +29,7 @@ class Cuts {
       previous = cut;
     }
     values_.push_back(-detail::largest_float);
-    values_.resize(values_.size() + cuts.size());
-    std::copy_n(cuts.data(), cuts.size(), values_.data() + (values_.size() - cuts.size()));
+    for (const float cut : cuts) values_.push_back(cut);
     end_feature(false);
   }
 
@@ -52,7 +50,7 @@ class Cuts {
 
   /// The lowest value of each of the feature's bins.
   std::span<const float> operator[](Index feature) const {
-    return std::span<const float>(values_).subspan(offsets_[feature], offsets_[feature + 1] - offsets_[feature]);
+    return {values_.data() + offsets_[feature], static_cast<std::size_t>(offsets_[feature + 1] - offsets_[feature])};
   }
 
   bool operator==(const Cuts&) const = default;

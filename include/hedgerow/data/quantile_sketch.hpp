@@ -77,7 +77,6 @@ class QuantileSketch {
                     " features: the most is ", Cuts::most_features);
     detail::require(options_.levels.empty() || detail::length(options_.levels) == features, "there are ", features,
                     " features but ", options_.levels.size(), " counts of categories");
-    options_.levels.resize(features);
     census_.emplace(team_, features);
     context.fill(first_infinite_.span(), none);
   }
@@ -172,12 +171,12 @@ class QuantileSketch {
     const Index budget = bins * std::clamp<Index>(options_.counters_per_bin, 1, most_counters / bins);
     const Index group_budget = detail::lesser(options_.counters_per_pass, most_counters);
     const Index first = cuts_.features();
-    std::vector<Index> many;
+    detail::HostArray<Index> many;
     detail::HostArray<detail::ValueCount> few;
     Index cost = 0, to_sort = 0;
     constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
     for (Index feature = first; feature < detail::lesser(features_, first + most_in_group); ++feature) {
-      const detail::ValueCount count = options_.levels[feature] == 0 ? counts_[feature] : detail::ValueCount{};
+      const detail::ValueCount count = levels_of(feature) == 0 ? counts_[feature] : detail::ValueCount{};
       if (cost > 0 && cost + detail::lesser(count.in_all, budget) > group_budget) break;
       cost += detail::lesser(count.in_all, budget);
       many.push_back(count.in_all > budget ? count.in_all : 0);
@@ -208,7 +207,7 @@ class QuantileSketch {
     const detail::BinLists counted_bins = counted_->bins();
     for (Index i = 0; i < counted_bins.features(); ++i) {
       const auto bins = counted_bins[i].empty() && sorted_bins_.features() > 0 ? sorted_bins_[i] : counted_bins[i];
-      detail::add_feature(cuts_, options_.levels[cuts_.features()], bins);
+      detail::add_feature(cuts_, levels_of(cuts_.features()), bins);
       least_values_.push_back(bins.empty() ? 0 : bins[0].value);
       for (const detail::BinStart& bin : bins) shares_below_.push_back(bin.below);
       share_starts_.push_back(detail::length(shares_below_));
@@ -229,6 +228,7 @@ class QuantileSketch {
                     "a value or weight changed between passes: push the same rows on every pass");
   }
 
+  int levels_of(Index feature) const { return options_.levels.empty() ? 0 : options_.levels[feature]; }
   std::string name_of(Index feature) const { return detail::describe_feature(feature, options_.feature_names); }
 
   Team<B> team_;

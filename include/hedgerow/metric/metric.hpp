@@ -2,7 +2,7 @@
 #pragma once
 
 #include <concepts>
-#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -54,19 +54,23 @@ class AnyMetric {
     if constexpr (Metric<M, B>) {
       detail::validate(metric);
       name_ = metric.name();
-      evaluate_ = [metric](const Team<B>& team, const Evaluation& rows) { return metric.evaluate(team, rows); };
+      held_ = detail::share(metric);
+      evaluate_ = [](const void* held, const Team<B>& team, const Evaluation& rows) {
+        return static_cast<const M*>(held)->evaluate(team, rows);
+      };
       if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
     }
   }
 
   std::string_view name() const { return name_; }
   bool higher_is_better() const { return higher_is_better_; }
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const { return evaluate_(team, rows); }
+  Real evaluate(const Team<B>& team, const Evaluation& rows) const { return evaluate_(held_.get(), team, rows); }
 
  private:
   std::string name_;
   bool higher_is_better_ = false;
-  std::function<Real(const Team<B>&, const Evaluation&)> evaluate_;
+  std::shared_ptr<void> held_;
+  Real (*evaluate_)(const void*, const Team<B>&, const Evaluation&) = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/real.hpp>
 #include <hedgerow/data/detail/check_schema.hpp>
@@ -94,7 +94,7 @@ struct TreeRange {
   Index begin = 0, end = 0;
 };
 
-inline TreeRange trees_in(const RoundRange& range, std::span<const Index> round_ends) {
+inline TreeRange trees_in(const RoundRange& range, Span<const Index> round_ends) {
   const Index all = length(round_ends), end = range.end.value_or(all);
   require(range.begin >= 0 && range.begin <= end && end <= all, "cannot use the rounds from ", range.begin, " up to ",
           end, ": the model has ", all);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/box.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/margins.hpp>
@@ -139,6 +140,17 @@ class Predictor {
     });
   }
 
+  /// The same in host memory.
+  void for_each_result_on_host(const Features& features, const PredictOptions& options, Index most_rows,
+                               detail::Callback<Index, MatrixView<const float>> visit) const {
+    detail::HostArray<float> on_host;
+    for_each_result(features, options, most_rows, [&](Index first, MatrixView<const float> result) {
+      on_host.resize(result.rows * result.columns);
+      copy_to_host(result, on_host.data());
+      visit(first, row_major(on_host.data(), result.rows, result.columns));
+    });
+  }
+
   void copy_to_host(const MatrixView<const float>& result, float* to) const {
     context_->copy(result.data, result.rows * result.columns, to);
     context_->synchronize();
@@ -219,12 +231,11 @@ void Predictor<B>::predict(const Features& features, const MatrixView<float>& ou
       copy_to_host(result, out.slice(first, result.rows).data);
     });
   }
-  const auto spread = [&](Index first, MatrixView<const float> batch) {
+  for_each_result_on_host(features, options, INT64_MAX, [&](Index first, MatrixView<const float> batch) {
     for (Index row = 0; row < batch.rows; ++row) {
       for (Index k = 0; k < batch.columns; ++k) out(first + row, k) = batch(row, k);
     }
-  };
-  predict_in_batches(features, BatchReceiver{spread}, options);
+  });
 }
 
 template <Backend B>
@@ -232,12 +243,7 @@ void Predictor<B>::predict_in_batches(const Features& features, const BatchRecei
                                       const PredictOptions& options) const {
   detail::require(receiver.receive && receiver.most_rows > 0,
                   "a BatchReceiver needs a function, and most_rows above 0");
-  std::vector<float> on_host;
-  for_each_result(features, options, receiver.most_rows, [&](Index first, MatrixView<const float> result) {
-    on_host.resize(result.rows * result.columns);
-    copy_to_host(result, on_host.data());
-    receiver.receive(first, row_major(on_host.data(), result.rows, result.columns));
-  });
+  for_each_result_on_host(features, options, receiver.most_rows, receiver.receive);
 }
 
 }  // namespace hedgerow::inline v1

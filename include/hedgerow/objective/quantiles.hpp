@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/objective/detail/label_quantiles.hpp>
 #include <hedgerow/objective/detail/pointwise.hpp>
 
@@ -201,7 +202,7 @@ struct Expectile {
   /// Blocks.
   template <Backend B>
   void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    const Buffer<double, B> levels(team.context(), std::span<const double>(alphas));
+    const Buffer<double, B> levels(team.context(), detail::Span<const double>(alphas));
     team.context().for_each(out.rows,
                             detail::ExpectileGradient{levels.data(), round.targets.labels, round.margins, out});
   }

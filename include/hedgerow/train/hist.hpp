@@ -33,7 +33,7 @@ struct Hist {
   /// Bins the rows for all rounds.
   template <Backend B>
   auto prepare(const TrainingRows<B>& rows, const Parameters& parameters) const {
-    return detail::FixedBins<B>{rows.bin(cuts ? *cuts : rows.sketch(parameters.max_bin))};
+    return detail::FixedBins<B>{cuts ? rows.bin(*cuts) : rows.bin(rows.sketch(parameters.max_bin))};
   }
 };
 

@@ -9,7 +9,7 @@
 #include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/folds.hpp>
-#include <hedgerow/train/detail/run.hpp>
+#include <hedgerow/train/detail/guided_run.hpp>
 #include <hedgerow/train/hist.hpp>
 
 namespace hedgerow::inline v1 {
@@ -56,16 +56,24 @@ class Trainer {
   void set_metrics(std::vector<AnyMetric<B>> metrics) { recipe_.metrics = std::move(metrics); }
 
   /// Adds at most so many rounds. Leaves no memory in use, whether or not it succeeds.
-  Forest fit(const Dataset& data, Index rounds, FitOptions options = {}) {
+  Forest fit(const Dataset& data, Index rounds) {
     agree_on_count("num_round", rounds);
-    start(data, std::move(options));
-    for (Index round = 0; round < rounds && !stopped(); ++round) step();
-    run_.reset();
-    return forest_;
+    start(data);
+    return finish(rounds);
   }
 
-  /// Checks and bins the data, and begins a forest: with no trees, or as a copy of `options.from`.
-  void start(const Dataset& data, FitOptions options = {});
+  /// The same with options. Only a program that gives some compiles the code for them.
+  Forest fit(const Dataset& data, Index rounds, FitOptions options) {
+    agree_on_count("num_round", rounds);
+    start(data, std::move(options));
+    return finish(rounds);
+  }
+
+  /// Checks and bins the data, and begins a forest with no trees.
+  void start(const Dataset& data);
+
+  /// The same with options. The forest begins as a copy of `options.from`, if that is given.
+  void start(const Dataset& data, FitOptions options);
 
   /// Adds one round. After an error the forest keeps its whole rounds, and the run is over.
   void step();
@@ -97,17 +105,24 @@ class Trainer {
     return *run_;
   }
 
-  detail::Box<Run> begin(const Dataset& data, FitOptions options, Forest& forest) const {
+  template <class Made = Run, class... Options>
+  detail::Box<Run> begin(const Dataset& data, Forest& forest, Options&&... options) const {
     detail::Box<Run> made;
-    if constexpr (sound) made.emplace(recipe_, binning_, statistic_, criterion_, data, std::move(options), forest);
+    if constexpr (sound) {
+      made.template emplace<Made>(recipe_, binning_, statistic_, criterion_, data, std::forward<Options>(options)...);
+      made->begin(forest);
+    }
     return made;
   }
 
   void finish_round() {
-    guarded([&] {
-      run_->grow_round(forest_);
-      run_->review_round(forest_);
-    });
+    guarded([&] { run_->finish_round(forest_); });
+  }
+
+  Forest finish(Index rounds) {
+    for (Index round = 0; round < rounds && !stopped(); ++round) step();
+    run_.reset();
+    return forest_;
   }
 
   void agree_on_count(std::string_view name, Index count) const {
@@ -166,6 +181,16 @@ class ApproxTrainer : public Trainer<B, Approx> {
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
 template <Backend B, class P, class S, class C>
+void Trainer<B, P, S, C>::start(const Dataset& data) {
+  guarded([&] {
+    run_.reset();
+    forest_ = {};
+    recipe_.agree_on(detail::method_name<P>());
+    run_ = begin(data, forest_);
+  });
+}
+
+template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
   guarded([&] {
     run_.reset();
@@ -175,8 +200,8 @@ void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
     } else {
       forest_ = {};
     }
-    recipe_.agree_on(options, detail::method_name<P>());
-    run_ = begin(data, std::move(options), forest_);
+    detail::agree_on_options(recipe_, detail::method_name<P>(), options);
+    run_ = begin<detail::GuidedRun<B, P, S, C>>(data, forest_, std::move(options));
   });
 }
 
@@ -203,9 +228,9 @@ CrossValidation Trainer<B, P, S, C>::cross_validate(const Dataset& data, Index r
   CrossValidation result;
   recipe_.team.abort_on_error([&] {
     recipe_.team.agree([&] { detail::require(!recipe_.metrics.empty(), "cross-validation needs a metric"); });
-    recipe_.agree_on({}, detail::method_name<P>());
+    recipe_.agree_on(detail::method_name<P>());
     result = detail::cross_validate(recipe_, data, rounds, options,
-                                    [&](const Dataset& fold, Forest& forest) { return begin(fold, {}, forest); });
+                                    [&](const Dataset& fold, Forest& forest) { return begin(fold, forest); });
   });
   return result;
 }

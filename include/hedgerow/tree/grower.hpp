@@ -197,13 +197,16 @@ class Grower {
   }
 
   Tree finished_tree() {
-    Tree tree = std::move(category_sets_).attach_to(context().download(records_.span()));
+    std::vector<TreeNode> nodes(records_.size());
+    context().copy(records_.data(), records_.size(), nodes.data());
+    context().synchronize();
+    Tree grown = category_sets_.attach_to(std::move(nodes));
     if (leaf_limit_.applies()) {
-      leaf_limit_.undo_surplus(tree.nodes);
-      context().copy(tree.nodes.data(), records_.size(), records_.data());
+      leaf_limit_.undo_surplus(grown.nodes);
+      context().copy(grown.nodes.data(), records_.size(), records_.data());
       context().synchronize();
     }
-    tree = detail::in_canonical_order(tree);
+    Tree tree = detail::in_canonical_order(grown);
     for (TreeNode& node : tree.nodes) node.value = node.is_leaf() ? node.value : 0;
     team_.on_all([&] { detail::check_values(tree); });
     return tree;
@@ -222,8 +225,8 @@ class Grower {
   detail::LevelHistograms<B, n> histograms_;
   SplitEvaluator<B, S, C> evaluator_;
   detail::LeafLimit leaf_limit_;
-  detail::HostArray<Split<n>> admitted_splits_;  // kept while they are uploaded
-  std::vector<RowPartitioner<B>> partitioners_;  // one for each page
+  detail::HostArray<Split<n>> admitted_splits_;        // kept while they are uploaded
+  detail::HostArray<RowPartitioner<B>> partitioners_;  // one for each page
 
   Buffer<TreeNode, B> records_{context()};  // the levels so far, with their padding
   Buffer<Node<n>, B> nodes_{context()}, children_{context()};

@@ -164,7 +164,7 @@ void Quantiser<B, S>::quantise(std::span<const GradientPair> gradients, std::spa
     return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
   };
   for (detail::Guess<n> better = improve(); better != guess; better = improve()) guess = better;
-  team_.context().fill(scales_.span(), guess.fine);
+  detail::fill(team_.context(), scales_, guess.fine);
 }
 
 }  // namespace hedgerow::inline v1

@@ -82,6 +82,8 @@ struct EachItem {
 
 template <class T>
 struct Fill {
+  static constexpr Index grain = 32768;
+
   T* items;
   T value;
   HEDGEROW_HOST_DEVICE void operator()(Index item) const { items[item] = value; }

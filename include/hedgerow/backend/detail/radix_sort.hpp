@@ -2,8 +2,8 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <bit>
+#include <cstring>
 #include <span>
 #include <utility>
 
@@ -21,40 +21,45 @@ void radix_sort(Cpu& cpu, std::span<Key> keys, std::span<Value> values) {
   const Index count = length(keys), parts = std::clamp<Index>(count / 16384, 1, cpu.workers());
   const Scratch<Key, Cpu> other_keys(cpu, count);
   const Scratch<Value, Cpu> other_values(cpu, count);
-  const Scratch<std::array<Index, digits>, Cpu> places(cpu, parts);
+  const Scratch<Index, Cpu> places(cpu, parts * digits);
 
   Key differing = 0;
   for (const Key key : keys) differing |= key ^ keys[0];
-  std::pair from{keys.data(), values.data()}, to{other_keys.data, other_values.data};
+  struct Side {
+    Key* keys;
+    Value* values;
+  };
+  Side from{keys.data(), values.data()}, to{other_keys.data, other_values.data};
   while (differing != 0) {
     const int shift = std::countr_zero(differing);
     differing &= ~(Key{digits - 1} << shift);
     const auto for_each_item = [&](auto visit) {
       cpu.for_each_task(parts, [&, shift](Index part, int) {
-        const Key* source = from.first;
+        const Key* source = from.keys;
+        Index* own = places.data + part * digits;
         for (Index i = count * part / parts, end = count * (part + 1) / parts; i < end; ++i) {
-          visit(places.data[part][source[i] >> shift & (digits - 1)], i);
+          visit(own[source[i] >> shift & (digits - 1)], i);
         }
       });
     };
-    std::fill_n(places.data, parts, std::array<Index, digits>{});
+    std::memset(places.data, 0, parts * digits * sizeof(Index));
     for_each_item([](Index& place, Index) { ++place; });
     for (Index digit = 0, next = 0; digit < digits; ++digit) {
       for (Index part = 0; part < parts; ++part) {
-        const Index found = std::exchange(places.data[part][digit], next);
+        const Index found = std::exchange(places.data[part * digits + digit], next);
         next += found;
       }
     }
     for_each_item([from, to](Index& place, Index i) {
       const Index at = place++;
-      to.first[at] = from.first[i];
-      to.second[at] = from.second[i];
+      to.keys[at] = from.keys[i];
+      to.values[at] = from.values[i];
     });
     std::swap(from, to);
   }
-  if (from.first == keys.data()) return;
-  std::copy_n(from.first, count, keys.data());
-  std::copy_n(from.second, count, values.data());
+  if (from.keys == keys.data()) return;
+  std::memcpy(keys.data(), from.keys, count * sizeof(Key));
+  std::memcpy(values.data(), from.values, count * sizeof(Value));
 }
 
 }  // namespace hedgerow::inline v1::detail

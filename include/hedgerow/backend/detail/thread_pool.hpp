@@ -1,19 +1,18 @@
 // The default CPU executor.
 #pragma once
 
-#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include <unistd.h>
 
 #include <hedgerow/backend/detail/cores.hpp>
 #include <hedgerow/core/detail/box.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -49,7 +48,7 @@ class ThreadPool {
 
  private:
   struct Shared {
-    std::vector<std::thread> threads;
+    HostArray<std::thread> threads;
     std::mutex mutex;
     std::condition_variable wake, finished;
     const std::function<void(int)>* job = nullptr;

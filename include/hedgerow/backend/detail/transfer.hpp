@@ -2,9 +2,9 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -36,7 +36,7 @@ void pack(DeviceContext<B>& context, const InputView& from, float* to) {
   } else if (from.memory() == B::memory) {
     context.for_each(from.rows(), PackRow{from, to});
   } else {
-    std::vector<float> packed;
+    HostArray<float> packed;
     const Index step = batch_rows(from.columns());
     for (Index first = 0; first < from.rows(); first += step) {
       const InputView batch = from.slice(first, lesser(step, from.rows() - first));

@@ -23,4 +23,6 @@ class Callback {
   void (*call_)(const void*, Arguments...);
 };
 
+inline constexpr auto do_nothing = [] {};
+
 }  // namespace hedgerow::inline v1::detail

@@ -1,17 +1,52 @@
-// A growing array of plain items in host memory.
+// A growing array in host memory.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
+#include <new>
 #include <type_traits>
-#include <vector>
+#include <utility>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// For the library's own types, of which a trainer has dozens. A std::vector would compile about eighty functions for
-/// each, where these share those of one.
+/// The part of a HostArray that does not depend on the type of its items.
+struct HostRoom {
+  /// Moves `count` items to memory that holds none.
+  using Relocate = void (*)(void* from, std::size_t count, void* to);
+
+  HostRoom() = default;
+  HostRoom(HostRoom&& other) noexcept { *this = std::move(other); }
+  /// The other gets this one's items, and ends them.
+  HostRoom& operator=(HostRoom&& other) noexcept {
+    std::swap(data, other.data);
+    std::swap(size, other.size);
+    std::swap(capacity, other.capacity);
+    return *this;
+  }
+  ~HostRoom() { ::operator delete(data); }
+
+  /// Without `relocate`, the items move as bytes.
+  void reserve(std::size_t count, std::size_t item_bytes, Relocate relocate = nullptr) {
+    if (count <= capacity) return;
+    count = greater(count, 2 * capacity);
+    if (count > PTRDIFF_MAX / item_bytes) throw std::bad_alloc();
+    void* larger = ::operator new(count * item_bytes);
+    if (relocate != nullptr) relocate(data, size, larger);
+    if (relocate == nullptr && size > 0) std::memcpy(larger, data, size * item_bytes);
+    ::operator delete(data);
+    data = larger;
+    capacity = count;
+  }
+
+  void* data = nullptr;
+  std::size_t size = 0, capacity = 0;
+};
+
+/// For the library's own types, of which a trainer has dozens: a std::vector would compile about eighty functions for
+/// each. It can be moved but not copied. No argument may refer to one of its items.
 template <class T>
 class HostArray {
  public:
@@ -19,41 +54,71 @@ class HostArray {
 
   HostArray() = default;
   explicit HostArray(std::size_t count) { resize(count); }
-
-  constexpr std::size_t size() const { return bytes_.size() / sizeof(T); }
-  bool empty() const { return bytes_.empty(); }
-
-  T* data() { return reinterpret_cast<T*>(bytes_.data()); }
-  const T* data() const { return reinterpret_cast<const T*>(bytes_.data()); }
-  T* begin() { return data(); }
-  const T* begin() const { return data(); }
-  T* end() { return data() + size(); }
-  const T* end() const { return data() + size(); }
-
-  // Through the bytes, so that a build that checks a vector's bounds checks these.
-  T& operator[](std::size_t at) { return reinterpret_cast<T&>(bytes_[at * sizeof(T)]); }
-  const T& operator[](std::size_t at) const { return reinterpret_cast<const T&>(bytes_[at * sizeof(T)]); }
-  T& back() { return (*this)[size() - 1]; }
-
-  void push_back(T item) {
-    static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= alignof(std::max_align_t));
-    bytes_.resize(bytes_.size() + sizeof(T));
-    std::memcpy(&bytes_[bytes_.size() - sizeof(T)], &item, sizeof(T));
+  HostArray(HostArray&&) noexcept = default;
+  HostArray& operator=(HostArray&&) noexcept = default;
+  ~HostArray() {
+    if constexpr (!std::is_trivially_copyable_v<T>) clear();
   }
 
-  void pop_back() { bytes_.resize(bytes_.size() - sizeof(T)); }
-  void clear() { bytes_.clear(); }
+  constexpr std::size_t size() const { return room_.size; }
+  bool empty() const { return room_.size == 0; }
+
+  T* data() { return static_cast<T*>(room_.data); }
+  const T* data() const { return static_cast<const T*>(room_.data); }
+  T* begin() { return data(); }
+  const T* begin() const { return data(); }
+  T* end() { return data() + room_.size; }
+  const T* end() const { return data() + room_.size; }
+
+  T& operator[](std::size_t at) { return data()[in_bounds(at, room_.size)]; }
+  const T& operator[](std::size_t at) const { return data()[in_bounds(at, room_.size)]; }
+  T& back() { return (*this)[room_.size - 1]; }
+
+  void push_back(T item) {
+    new (room_for(room_.size + 1)) T(static_cast<T&&>(item));
+    ++room_.size;
+  }
+
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    T* item = new (room_for(room_.size + 1)) T(std::forward<Arguments>(arguments)...);
+    ++room_.size;
+    return *item;
+  }
+
+  void pop_back() { data()[--room_.size].~T(); }
+
+  void clear() {
+    while (room_.size > 0) data()[--room_.size].~T();
+  }
 
   void resize(std::size_t count) {
-    [[maybe_unused]] const std::size_t before = size();
-    bytes_.resize(count * sizeof(T));
-    if constexpr (!std::is_trivially_default_constructible_v<T>) {  // the others are zeros already
-      for (std::size_t at = before; at < count; ++at) (*this)[at] = T();
-    }
+    static_assert(std::is_trivially_copyable_v<T>);
+    room_for(count);
+    for (std::size_t at = room_.size; at < count; ++at) new (data() + at) T();
+    room_.size = count;
   }
 
  private:
-  std::vector<std::byte> bytes_;
+  /// Returns the place after the last item.
+  T* room_for(std::size_t count) {
+    static_assert(alignof(T) <= alignof(std::max_align_t));
+    if constexpr (std::is_trivially_copyable_v<T>) {
+      room_.reserve(count, sizeof(T));
+    } else {
+      room_.reserve(count, sizeof(T), relocate);
+    }
+    return static_cast<T*>(room_.data) + room_.size;
+  }
+
+  static void relocate(void* from, std::size_t count, void* to) noexcept {
+    for (std::size_t at = 0; at < count; ++at) {
+      new (static_cast<T*>(to) + at) T(std::move(static_cast<T*>(from)[at]));
+      static_cast<T*>(from)[at].~T();
+    }
+  }
+
+  HostRoom room_;
 };
 
 }  // namespace hedgerow::inline v1::detail

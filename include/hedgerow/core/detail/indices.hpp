@@ -1,6 +1,8 @@
 // Arithmetic on sizes and places, for both the host and a device.
 #pragma once
 
+#include <cstddef>
+
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -32,6 +34,14 @@ HEDGEROW_HOST_DEVICE Index first_where(Index begin, Index end, Predicate holds) 
     }
   }
   return begin;
+}
+
+/// The place, which a build that checks the standard containers' bounds checks too.
+HEDGEROW_HOST_DEVICE constexpr std::size_t in_bounds(std::size_t at, [[maybe_unused]] std::size_t size) {
+#if defined(_GLIBCXX_ASSERTIONS) && !defined(__CUDA_ARCH__)
+  if (at >= size) __builtin_trap();
+#endif
+  return at;
 }
 
 template <class Container>

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <concepts>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/named_values.hpp>
 
@@ -65,7 +65,7 @@ struct TypedValue {
   /// `names` are those of the enumerators, in order.
   template <class Choice>
     requires std::is_enum_v<Choice>
-  void read(Choice& field, std::span<const std::string_view> names) const {
+  void read(Choice& field, Span<const std::string_view> names) const {
     const auto found = std::find(names.begin(), names.end(), text);
     require(found != names.end(), name, "='", text, "' is not one of ", comma_separated(names));
     field = static_cast<Choice>(found - names.begin());
@@ -107,7 +107,8 @@ std::string list_text(const std::vector<T>& items) {
       text += list_text(item);
     }
   }
-  return text + ']';
+  text += ']';
+  return text;
 }
 
 /// Remembers which values were asked for, so that none is ignored.
@@ -118,10 +119,11 @@ class ValueReader {
   /// Leaves the field as it is if there is no such value.
   template <class T>
   void read(std::string_view name, T& field) {
-    const auto found = values_->find(name);
-    if (found == values_->end()) return;
-    TypedValue{name, found->second}.read(field);
-    read_.push_back(found->first);
+    for (const auto& [given, text] : *values_) {
+      if (given != name) continue;
+      TypedValue{name, text}.read(field);
+      read_.push_back(given);
+    }
   }
 
   bool was_read(std::string_view name) const { return std::find(read_.begin(), read_.end(), name) != read_.end(); }

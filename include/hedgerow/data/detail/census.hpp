@@ -44,11 +44,10 @@ class Census {
   FixedPoint scale() { return summary_.scale(team_); }
 
   HostArray<ValueCount> counts() {
-    const std::vector<std::int64_t> mine = team_.context().download(entries_.span());
+    std::vector<std::int64_t> mine = team_.context().download(entries_.span());
     HostArray<ValueCount> counts(mine.size());
-    std::vector<std::int64_t> all = mine;
-    for (std::int64_t& count : all) count += dense_rows_;
-    all = team_.all_gather(all);
+    for (std::int64_t& count : mine) count += dense_rows_;
+    const std::vector<std::int64_t> all = team_.all_gather(mine);
     const Index features = length(mine), rank = team_.collective().rank();
     for (Index at = 0; at < length(all); ++at) {
       ValueCount& count = counts[at % features];

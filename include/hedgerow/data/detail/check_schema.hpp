@@ -3,10 +3,10 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <string_view>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/schema.hpp>
@@ -14,19 +14,19 @@
 namespace hedgerow::inline v1::detail {
 
 /// Where each name first comes. It borrows them.
-inline std::map<std::string_view, Index> places_of(std::span<const std::string> names) {
+inline std::map<std::string_view, Index> places_of(Span<const std::string> names) {
   std::map<std::string_view, Index> places;
-  for (Index at = 0; at < length(names); ++at) places.emplace(names[at], at);
+  for (Index at = 0; at < length(names); ++at) places.insert({names[at], at});
   return places;
 }
 
-inline void check_distinct(std::span<const std::string> names, std::string_view owner) {
+inline void check_distinct(Span<const std::string> names, std::string_view owner) {
   const auto places = places_of(names);
   for (Index at = 0; at < length(names); ++at)
     require(places.find(names[at])->second == at, owner, " have the same name, '", names[at], "': rename one");
 }
 
-inline void check_schema(Index features, std::span<const std::string> names, const Categories& categories) {
+inline void check_schema(Index features, Span<const std::string> names, const Categories& categories) {
   require(features > 0, "there are no features");
   require(features <= Cuts::most_features, "there are ", features, " features: the most is ", Cuts::most_features);
   require(names.empty() || length(names) == features, "there are ", features, " features but ", names.size(),
@@ -61,8 +61,8 @@ inline bool spells_integer(std::string_view name, CategoryType type) {
   return with_integer_of(type, [&]<class Integer>(Integer) { return static_cast<Integer>(*number) == *number; });
 }
 
-inline void check_category_types(std::span<const CategoryType> types, const Categories& categories,
-                                 std::span<const std::string> feature_names) {
+inline void check_category_types(Span<const CategoryType> types, const Categories& categories,
+                                 Span<const std::string> feature_names) {
   require(types.empty() || types.size() == categories.size(), "there are ", categories.size(),
           " lists of categories but ", types.size(), " types for them");
   for (Index feature = 0; feature < length(types); ++feature) {

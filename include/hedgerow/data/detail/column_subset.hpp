@@ -3,9 +3,10 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
+#include <utility>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/binned_matrix.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -80,7 +81,7 @@ class ColumnSubset {
   }
 
   const LayoutView& layout() const { return layout_; }
-  std::span<const PageView> pages() const { return pages_; }
+  Span<const PageView> pages() const { return pages_; }
 
  private:
   struct Copy {
@@ -96,12 +97,12 @@ class ColumnSubset {
     stored_ = Buffer(*context_, arrange(features, layout_));
     features_ = Buffer(*context_, features);
     categorical_ = Buffer(*context_, list_categorical(features, layout_));
-    layout_.features = features_.span();
-    layout_.categorical = categorical_.span();
-    layout_.stored = stored_.span();
+    layout_.features = std::as_const(features_).span();
+    layout_.categorical = categorical_;
+    layout_.stored = std::as_const(stored_).span();
     layout_.cuts = nullptr;
 
-    std::vector<std::int32_t> sources(layout_.row_bytes);
+    HostArray<std::int32_t> sources(layout_.row_bytes);
     for (const std::int32_t feature : chosen) {
       sources[features[feature].offset] = whole[feature].offset;
       if (whole[feature].wide()) sources[features[feature].offset + 1] = whole[feature].offset + 1;
@@ -129,7 +130,7 @@ class ColumnSubset {
   DeviceContext<B>* context_;
   LayoutView layout_;
   HostArray<PageView> pages_;
-  std::vector<Copy> copies_;
+  HostArray<Copy> copies_;
   Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
   Buffer<CategoricalFeature, B> categorical_{*context_};
   Buffer<std::int32_t, B> sources_{*context_};

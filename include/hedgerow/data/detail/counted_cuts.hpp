@@ -5,7 +5,6 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
@@ -41,11 +40,11 @@ class CountedCuts {
   static constexpr Index most_counters = Index{1} << 25;
 
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts. Blocks.
-  CountedCuts(const Team<B>& team, Index first_feature, const std::vector<Index>& counts, int bins, Index budget)
+  CountedCuts(const Team<B>& team, Index first_feature, Span<const Index> counts, int bins, Index budget)
       : team_(team), first_feature_(first_feature), bins_(bins), budget_(budget), found_(context(), counts, bins) {
     // The first pass divides all keys evenly. Most of its counters stay empty, so more would tell little.
     const auto children = std::bit_floor(static_cast<std::uint32_t>(lesser<Index>(budget, 4096)));
-    context().fill(cells_.span(), KeyCell{1, 0, ~Key{0}});
+    fill(context(), cells_, KeyCell{1, 0, ~Key{0}});
     context().fill(children_end_.span(), children);
     HostArray<CutFinder> finders(counts.size());
     for (std::size_t i = 0; i < counts.size(); ++i) {
@@ -62,7 +61,7 @@ class CountedCuts {
   void add(const RowBatch& batch, const SketchedRows<B>& rows) {
     if (done()) return;
     CountingLoop<B>::run(context(), batch,
-                         Counting<B>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
+                         Counting<B>{rows, first_feature_, counted_, widest_, trie(), counters_.data()});
   }
 
   /// Collective. Returns a feature whose counters contradict the pass before, if there is one.
@@ -99,9 +98,9 @@ class CountedCuts {
     if (done()) return;
     finders_ = Buffer(context(), finders);
     counted_ = Buffer(context(), counted);
-    context().fill(counters_.span(), KeyCell{});
+    fill(context(), counters_, KeyCell{});
     nodes_.extend(nodes_.size() + new_nodes);
-    context().fill(nodes_.span().last(new_nodes), TrieNode{});
+    fill(context(), nodes_, TrieNode{}, nodes_.size() - new_nodes);
     CrewLoop<B>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
   }
 

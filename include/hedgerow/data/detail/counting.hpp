@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/cut_rule.hpp>
 #include <hedgerow/data/detail/key_trie.hpp>
 #include <hedgerow/data/detail/sketched_rows.hpp>
@@ -19,7 +19,7 @@ template <class B>
 struct Counting {
   SketchedRows<B> rows;
   Index first_feature;
-  std::span<const CountedFeature> features;
+  Span<const CountedFeature> features;
   Index most_counters;  // of any feature
   KeyTrie trie;
   KeyCell* counters;

@@ -1,9 +1,7 @@
 // The cut rule on the backend, for many features at once, where each one's distinct values are at hand.
 #pragma once
 
-#include <span>
-#include <vector>
-
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/found_bins.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -20,7 +18,7 @@ struct ChooseCuts {
   template <class Crew>
   HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
     const Index first = first_cells[feature], count = write_cells(crew, feature, cells + first);
-    const CutRule<Crew> rule(crew, std::span<const KeyCell>(cells + first, count), bins, scratch + first);
+    const CutRule<Crew> rule(crew, Span<const KeyCell>(cells + first, count), bins, scratch + first);
     out.write(crew, feature, rule, Source::edges);
   }
 };
@@ -28,9 +26,8 @@ struct ChooseCuts {
 /// `write_cells(crew, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
 /// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend B, class Source>
-BinLists choose_cuts(DeviceContext<B>& context, const std::vector<Index>& most_cells, int bins,
-                     const Source& write_cells) {
-  std::vector<Index> starts = {0};
+BinLists choose_cuts(DeviceContext<B>& context, Span<const Index> most_cells, int bins, const Source& write_cells) {
+  HostArray<Index> starts(1);
   for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
   const Buffer first_cells(context, starts);
   Buffer<KeyCell, B> cells(context, starts.back());

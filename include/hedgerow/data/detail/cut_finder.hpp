@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/counting.hpp>
 #include <hedgerow/data/detail/found_bins.hpp>
 
@@ -77,7 +77,7 @@ struct AbsorbCounters {
   HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
     if (counted[feature].counters == 0) return;
     const CutFinder before = finders[feature];
-    const std::span<const KeyCell> cells = merge(crew, before, counters + counted[feature].first_counter);
+    const Span<const KeyCell> cells = merge(crew, before, counters + counted[feature].first_counter);
     const CutRule<Crew> rule(crew, cells, bins, scratch + before.next_first_cell);
 
     CutFinder after{.first_cell = before.next_first_cell, .cells = length(cells), .weight = rule.total()};
@@ -88,18 +88,17 @@ struct AbsorbCounters {
   }
 
   template <class Crew>
-  HEDGEROW_HOST_DEVICE std::span<const KeyCell> merge(const Crew& crew, const CutFinder& finder,
-                                                      const KeyCell* own_counters) const {
+  HEDGEROW_HOST_DEVICE Span<const KeyCell> merge(const Crew& crew, const CutFinder& finder,
+                                                 const KeyCell* own_counters) const {
     const DividedCells parents = earlier.from(finder.first_cell);
     const auto cell_at = [&](Index item) { return parents.among(own_counters, finder.cells, item); };
     const auto has_weight = [&](Index item) { return cell_at(item).weight != 0; };
     KeyCell* cells = later.cells + finder.next_first_cell;
-    return std::span<const KeyCell>(cells,
-                                    write_kept(crew, finder.cells + finder.counters, has_weight, cell_at, cells));
+    return Span<const KeyCell>(cells, write_kept(crew, finder.cells + finder.counters, has_weight, cell_at, cells));
   }
 
   template <class Crew>
-  HEDGEROW_HOST_DEVICE static bool in_order(const Crew& crew, std::span<const KeyCell> cells) {
+  HEDGEROW_HOST_DEVICE static bool in_order(const Crew& crew, Span<const KeyCell> cells) {
     return sum_up(crew, length(cells), [&](Index i) { return i > 0 && cells[i - 1].max >= cells[i].min; }).total == 0;
   }
 

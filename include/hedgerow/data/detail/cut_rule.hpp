@@ -6,9 +6,9 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/real.hpp>
 #include <hedgerow/data/detail/crew.hpp>
 
@@ -50,7 +50,7 @@ template <class Crew>
 class CutRule {
  public:
   /// The cells are in order, and none is empty. `scratch` has room for one more.
-  HEDGEROW_HOST_DEVICE CutRule(const Crew& crew, std::span<const KeyCell> cells, int bins, CellScratch* scratch)
+  HEDGEROW_HOST_DEVICE CutRule(const Crew& crew, Span<const KeyCell> cells, int bins, CellScratch* scratch)
       : crew_(crew), cells_(cells), bins_(bins), scratch_(scratch), candidates_(share_of(crew, length(cells))) {
     if (crew.lane() == 0) scratch[0].below = 0;
     const auto weight_of = [&](Index cell) { return cells[cell].weight; };
@@ -181,7 +181,7 @@ class CutRule {
   HEDGEROW_HOST_DEVICE static Key highest_bit(Key bits) { return Key{1} << exponent_of(static_cast<double>(bits)); }
 
   Crew crew_;
-  std::span<const KeyCell> cells_;
+  Span<const KeyCell> cells_;
   std::uint32_t bins_;
   CellScratch* scratch_;
   Share candidates_;  // where this lane's list lies in the scratch

@@ -1,9 +1,9 @@
 // Where the cut rule leaves the bins of many features, in backend memory.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <utility>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/cut_rule.hpp>
 
@@ -12,11 +12,11 @@ namespace hedgerow::inline v1::detail {
 /// The bins of each of several features, in host memory.
 struct BinLists {
   HostArray<BinStart> bins;
-  std::vector<Index> starts;
-  std::vector<int> counts;
+  HostArray<Index> starts;
+  HostArray<int> counts;
 
   Index features() const { return length(counts); }
-  std::span<const BinStart> operator[](Index feature) const {
+  Span<const BinStart> operator[](Index feature) const {
     return {bins.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
   }
 };
@@ -38,7 +38,7 @@ template <Backend B>
 class FoundBins {
  public:
   /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`. Blocks.
-  FoundBins(DeviceContext<B>& context, const std::vector<Index>& most_values, int bins)
+  FoundBins(DeviceContext<B>& context, Span<const Index> most_values, int bins)
       : context_(&context), counts_(context, length(most_values)) {
     for (const Index most : most_values) starts_.push_back(starts_.back() + lesser<Index>(most, bins));
     near_starts_ = Buffer(context, starts_);
@@ -51,29 +51,26 @@ class FoundBins {
 
   /// Blocks.
   BinLists download() const {
-    return {detail::download(*context_, bins_), starts_, context_->download(counts_.span())};
+    HostArray<Index> starts;
+    for (const Index start : starts_) starts.push_back(start);
+    return {detail::download(*context_, bins_), std::move(starts), detail::download(*context_, counts_)};
   }
 
  private:
   DeviceContext<B>* context_;
-  std::vector<Index> starts_ = {0};
+  HostArray<Index> starts_ = HostArray<Index>(1);
   Buffer<int, B> counts_;
   Buffer<Index, B> near_starts_{*context_};
   Buffer<BinStart, B> bins_{*context_};
   Buffer<ScaledWeight, B> marks_{*context_};
 };
 
-/// The cuts after the first, as Cuts takes them.
-inline std::vector<float> inner_cuts(std::span<const BinStart> bins) {
-  std::vector<float> cuts;
-  cuts.reserve(bins.size());
-  for (std::size_t bin = 1; bin < bins.size(); ++bin) cuts.push_back(bins[bin].value);
-  return cuts;
-}
-
 /// A categorical feature has `levels`, and a numeric one its bins.
-inline void add_feature(Cuts& cuts, int levels, std::span<const BinStart> bins) {
-  levels > 0 ? cuts.add_categories(levels) : cuts.add_feature(inner_cuts(bins));
+inline void add_feature(Cuts& cuts, int levels, Span<const BinStart> bins) {
+  if (levels > 0) return cuts.add_categories(levels);
+  HostArray<float> inner;
+  for (std::size_t bin = 1; bin < bins.size(); ++bin) inner.push_back(bins[bin].value);
+  cuts.add_feature({inner.data(), inner.size()});
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -28,7 +28,7 @@ inline void index_block(const PageView& page, Index block, std::uint32_t* ends, 
   const std::span<std::uint32_t> next(ends + block * page.layout.cells, page.layout.cells);
   std::fill_n(next.data(), next.size(), 0U);
   for (Index entry = starts[0]; entry < starts[count]; ++entry) ++next[page.cells[entry]];
-  std::exclusive_scan(next.begin(), next.end(), next.begin(), std::uint32_t{0});
+  std::exclusive_scan(next.data(), next.data() + next.size(), next.data(), std::uint32_t{0});
   for (Index row = 0; row < count; ++row) {
     for (Index entry = starts[row]; entry < starts[row + 1]; ++entry)
       rows[starts[0] + next[page.cells[entry]]++] = static_cast<std::uint16_t>(row);

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/cut_chooser.hpp>
 #include <hedgerow/data/detail/sketched_rows.hpp>
 
@@ -70,7 +70,7 @@ template <Backend B>
 class SortedCuts {
  public:
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts.
-  SortedCuts(const Team<B>& team, Index first_feature, std::span<const ValueCount> counts)
+  SortedCuts(const Team<B>& team, Index first_feature, Span<const ValueCount> counts)
       : team_(team),
         first_feature_(first_feature),
         slots_(team.context()),
@@ -109,7 +109,7 @@ class SortedCuts {
  private:
   Team<B> team_;
   Index first_feature_;
-  std::vector<Index> sizes_;
+  HostArray<Index> sizes_;
   Buffer<Slots, B> slots_;
   Buffer<std::uint64_t, B> keys_;
   Buffer<std::int64_t, B> weights_;

@@ -143,7 +143,8 @@ class TargetColumns {
 
   void close_groups() {
     if (runs_.empty()) return;
-    std::vector<Index> starts(runs_.size() + 1, rows_);
+    HostArray<Index> starts(runs_.size() + 1);
+    starts.back() = rows_;
     for (std::size_t group = 0; group < runs_.size(); ++group) starts[group] = runs_[group].item;
     group_starts_ = Buffer(*context_, starts);
     const Keyed* twice = repeated_key(runs_);

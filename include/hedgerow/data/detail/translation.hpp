@@ -51,7 +51,7 @@ class Translation {
       : context_(&context), names_(schema.feature_names), own_(schema.features), features_(context), codes_(context) {
     const std::vector<std::string> numeric;
     const auto list = [&](const Categories& lists, Index f) -> auto& { return f < length(lists) ? lists[f] : numeric; };
-    std::vector<float> codes;
+    HostArray<float> codes;
     for (Index feature = 0; feature < schema.features; ++feature) {
       const std::vector<std::string>&from = list(own, feature), &to = list(schema.categories, feature);
       if (from == to) continue;
@@ -88,7 +88,7 @@ class Translation {
 
  private:
   static void append_codes(const std::vector<std::string>& from, const std::vector<std::string>& to,
-                           std::vector<float>& codes) {
+                           HostArray<float>& codes) {
     const auto places = places_of(to);
     for (const std::string& name : from) {
       const auto found = places.find(name);

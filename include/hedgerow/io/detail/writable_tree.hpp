@@ -39,7 +39,7 @@ inline void make_leaves_scalar(Tree& tree) {
 }
 
 /// XGBoost takes the right child to follow the left, and a tree of vector leaves to have no deleted nodes.
-inline bool can_keep_numbers(const Tree& tree, const std::vector<std::int32_t>& reachable) {
+inline bool can_keep_numbers(const Tree& tree, Span<const std::int32_t> reachable) {
   for (std::size_t left = 1; left < reachable.size(); left += 2) {
     if (reachable[left + 1] != reachable[left] + 1) return false;
   }
@@ -49,7 +49,7 @@ inline bool can_keep_numbers(const Tree& tree, const std::vector<std::int32_t>& 
 /// Siblings are adjacent, thresholds are finite, and the nodes that are deleted are those that the root does not reach.
 inline Tree writable(Tree tree, const Forest& forest) {
   if (forest.outputs() == 1) make_leaves_scalar(tree);
-  const std::vector<std::int32_t> reachable = reachable_nodes(tree);
+  const HostArray<std::int32_t> reachable = reachable_nodes(tree);
   if (!can_keep_numbers(tree, reachable)) return writable(in_canonical_order(tree), forest);
 
   std::vector<char> reached(tree.nodes.size());

@@ -31,9 +31,10 @@ inline void check_variance_power(double power) {
 
 inline void check_alphas(std::string_view name, const std::vector<double>& alphas) {
   require(!alphas.empty(), name, " is needed: give a number from 0 to 1, or a list such as [0.1,0.5,0.9]");
-  require(std::ranges::all_of(alphas, [](double alpha) { return alpha >= 0 && alpha <= 1; }), name, "=",
+  require(std::all_of(alphas.begin(), alphas.end(), [](double alpha) { return alpha >= 0 && alpha <= 1; }), name, "=",
           list_text(alphas), " is out of range: use numbers from 0 to 1");
-  require(std::ranges::is_sorted(alphas), name, "=", list_text(alphas), " is out of order: list the lowest first");
+  require(std::is_sorted(alphas.begin(), alphas.end()), name, "=", list_text(alphas),
+          " is out of order: list the lowest first");
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/walk.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -54,9 +54,9 @@ struct alignas(16) TreeGroup {
 
 template <int Lanes>
 struct CompactView {
-  std::span<const TreeGroup<Lanes>> groups;
+  Span<const TreeGroup<Lanes>> groups;
   const CompactNode* nodes;  // numbered as the packed ones are
-  std::span<const Slot> slots;
+  Span<const Slot> slots;
   const std::int32_t* ids;
   const std::uint32_t* sets;
 };
@@ -93,12 +93,10 @@ class CompactWalk : public PlainWalk<B> {
 
  protected:
   bool is_compact() const { return groups_.size() > 0; }
-  CompactView<Lanes> view() const {
-    return {groups_.span(), nodes_.data(), slots_.span(), this->packed().ids, this->packed().sets};
-  }
+  CompactView<Lanes> view() const { return {groups_, nodes_.data(), slots_, this->packed().ids, this->packed().sets}; }
 
  private:
-  static void add_nodes(std::span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
+  static void add_nodes(Span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
                         HostArray<CompactNode>& nodes) {
     HostArray<std::int16_t> depths(tree.size());
     for (Index at = 0; at < length(tree); ++at) {

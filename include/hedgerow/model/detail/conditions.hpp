@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <string_view>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
@@ -79,8 +80,8 @@ class SplitBounds {
     const std::vector<std::int32_t>& codes = tree.category_sets[split.categories];
     const Index begin = length(sets_);
     // A tree with vector leaves is shown once for each output.
-    const Index name = reinterpret_cast<std::intptr_t>(&codes) + (split.missing_left ? 1 : 0);
-    if (const auto [known, added] = places_.insert({name, begin}); !added)
+    const std::string_view bytes(reinterpret_cast<const char*>(codes.data()), codes.size() * sizeof codes[0]);
+    if (const auto [known, added] = places_[split.missing_left ? 1 : 0].insert({bytes, begin}); !added)
       return static_cast<std::uint32_t>(known->second);
     require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
     // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
@@ -104,7 +105,7 @@ class SplitBounds {
 
  private:
   HostArray<std::uint32_t> sets_ = HostArray<std::uint32_t>(3);
-  std::map<Index, Index> places_;
+  std::map<std::string_view, Index> places_[2];  // by where missing values go, and by the codes, which it borrows
 };
 
 template <class Items>

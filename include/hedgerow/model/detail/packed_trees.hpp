@@ -3,12 +3,12 @@
 
 #include <bit>
 #include <cstdint>
-#include <map>
-#include <span>
-#include <vector>
+#include <utility>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/keyed.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/conditions.hpp>
 #include <hedgerow/model/detail/scalar_trees.hpp>
 
@@ -29,7 +29,7 @@ struct PackedTree {
 };
 
 struct PackedView {
-  std::span<const PackedTree> trees;
+  Span<const PackedTree> trees;
   const PackedNode* nodes;
   const std::int32_t* ids;  // each node's number in the forest's tree
   const std::uint32_t* sets;
@@ -79,7 +79,7 @@ struct WriteLeaves {
 
 /// The trees in host memory, in the order of scalar_trees. The nodes that a root reaches come breadth first.
 struct Packing {
-  explicit Packing(std::span<const Tree> given) {
+  explicit Packing(Span<const Tree> given) {
     for (const ScalarTree& scalar : scalar_trees(given)) {
       const Index first = length(nodes);
       trees.push_back({first, scalar.number, scalar.output});
@@ -100,23 +100,29 @@ struct Packing {
 
   /// Those that the splits use, in order.
   HostArray<Slot> slots() const {
-    std::map<Index, Index> first_users;
+    HostArray<Keyed> splits;
+    HostArray<Index> recent(4096);  // one more than an order, which keeps most repeats out of the sort
     for (Index at = 0; at < length(nodes); ++at) {
-      if (!nodes[at].is_leaf()) first_users.insert({nodes[at].slot.order(), at});
+      if (nodes[at].is_leaf()) continue;
+      const Index order = nodes[at].slot.order();
+      if (std::exchange(recent[order % 4096], order + 1) != order + 1) splits.push_back({order, at});
     }
+    sort_by_key(splits);
     HostArray<Slot> used;
-    for (const auto& [order, at] : first_users) used.push_back(nodes[at].slot);
+    for (const Keyed split : splits) {
+      if (used.empty() || used.back().order() != split.key) used.push_back(nodes[split.item].slot);
+    }
     return used;
   }
 
-  std::span<const PackedNode> nodes_of(std::size_t tree) const {
+  Span<const PackedNode> nodes_of(std::size_t tree) const {
     const Index end = tree + 1 < trees.size() ? trees[tree + 1].first_node : length(nodes);
     return {nodes.data() + trees[tree].first_node, static_cast<std::size_t>(end - trees[tree].first_node)};
   }
 
   HostArray<PackedTree> trees;
   HostArray<PackedNode> nodes;
-  std::vector<std::int32_t> ids;
+  HostArray<std::int32_t> ids;
   SplitBounds bounds;
 };
 
@@ -133,9 +139,9 @@ class PackedTrees {
         ids_(context, packing.ids),
         sets_(context, packing.bounds.sets()) {}
 
-  PackedTrees(DeviceContext<B>& context, std::span<const Tree> trees) : PackedTrees(context, Packing(trees)) {}
+  PackedTrees(DeviceContext<B>& context, Span<const Tree> trees) : PackedTrees(context, Packing(trees)) {}
 
-  PackedView view() const { return {trees_.span(), nodes_.data(), ids_.data(), sets_.data()}; }
+  PackedView view() const { return {trees_, nodes_.data(), ids_.data(), sets_.data()}; }
 
  private:
   Buffer<PackedTree, B> trees_;

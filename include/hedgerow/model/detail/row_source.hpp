@@ -1,8 +1,7 @@
 // Features of any form as rows that the backend can read, in place wherever they are in its memory.
 #pragma once
 
-#include <span>
-
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/row_batch.hpp>
 #include <hedgerow/model/detail/conditions.hpp>
 
@@ -25,7 +24,7 @@ struct RowSource {
   /// Calls `store(place, value)` for each of the slots, which are in order. A later call for a place replaces an
   /// earlier.
   template <class Store>
-  HEDGEROW_HOST_DEVICE void read(Index row, std::span<const Slot> slots, Store store) const {
+  HEDGEROW_HOST_DEVICE void read(Index row, Span<const Slot> slots, Store store) const {
     const auto read_all = [&](auto value_of_feature) {
       for (Index s = 0; s < length(slots); ++s) store(s, value_of_feature(slots[s].feature));
     };
@@ -44,7 +43,7 @@ struct RowSource {
   }
 
   /// Writes a row's key for each of the slots, `stride` apart.
-  HEDGEROW_HOST_DEVICE void read_keys(Index row, std::span<const Slot> slots, Key* keys, Index stride) const {
+  HEDGEROW_HOST_DEVICE void read_keys(Index row, Span<const Slot> slots, Key* keys, Index stride) const {
     read(row, slots, [=](Index s, float value) { keys[s * stride] = slots[s].key(value); });
   }
 };

@@ -3,9 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <utility>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/row_source.hpp>
 #include <hedgerow/model/detail/shap_tables.hpp>
 
@@ -15,7 +16,7 @@ namespace hedgerow::inline v1::detail {
 /// threads.
 struct ShapWork {
   ShapView tables;
-  std::span<const ShapPass> passes;
+  Span<const ShapPass> passes;
   Index rows, parts, levels;
   bool pairs;
   Lines<const Key> keys;
@@ -81,7 +82,7 @@ struct ShapLoop<B>;
 
 struct ReadKeys {
   RowSource features;
-  std::span<const Slot> slots;
+  Span<const Slot> slots;
   Lines<Key> keys;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     features.read_keys(row, slots, keys.data + row, keys.stride);
@@ -157,14 +158,14 @@ class Shap final : public Explainer {
         keys.reset(greater<Index>(1, slots_.size()) * stride);
         sums.reset(parts * tables.cells(pairs) * stride);
         const ShapWork work{tables,
-                            passes_.span().subspan(selection.first_pass, selection.passes),
+                            Span<const ShapPass>(passes_).subspan(selection.first_pass, selection.passes),
                             rows,
                             parts,
                             levels_,
                             pairs,
                             {keys.data(), stride},
                             {sums.data(), stride}};
-        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_.span(), {keys.data(), stride}}, 256);
+        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_, {keys.data(), stride}}, 256);
         context_->fill(sums.span(), 0);
         ShapLoop<B>::run(*context_, work);
         context_->for_each(rows * (tables.columns + 1),
@@ -176,11 +177,11 @@ class Shap final : public Explainer {
   }
 
  private:
-  Shap(DeviceContext<B>& context, Index width, const ShapTables& tables, const HostArray<std::uint32_t>& sets)
+  Shap(DeviceContext<B>& context, Index width, ShapTables tables, const HostArray<std::uint32_t>& sets)
       : context_(&context),
         width_(width),
         levels_(tables.levels),
-        trees_(tables.trees),
+        trees_(std::move(tables.trees)),
         slots_(context, tables.slots),
         features_(context, tables.features),
         passes_(context, tables.passes),

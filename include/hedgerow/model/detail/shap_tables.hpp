@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <span>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/model/detail/quadrature.hpp>
 #include <hedgerow/model/detail/shap_pass.hpp>
@@ -24,7 +24,7 @@ struct ShapTree {
 
 class ShapTables {
  public:
-  ShapTables(std::span<const Tree> given, const Packing& packing) : slots(packing.slots()) {
+  ShapTables(Span<const Tree> given, const Packing& packing) : slots(packing.slots()) {
     for (const Slot& slot : slots) {
       if (features.empty() || features.back() != slot.feature) features.push_back(slot.feature);
     }
@@ -47,7 +47,7 @@ class ShapTables {
   struct Source {
     const Tree& given;
     const PackedTree& packed;
-    std::span<const PackedNode> nodes;
+    Span<const PackedNode> nodes;
     const std::int32_t* ids;
 
     Real cover(std::int32_t node) const {

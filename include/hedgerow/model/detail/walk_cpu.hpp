@@ -6,7 +6,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <utility>
 
 #include <hedgerow/model/detail/padded_trees.hpp>
 #include <hedgerow/model/detail/row_keys.hpp>
@@ -16,10 +15,10 @@ namespace hedgerow::inline v1::detail {
 inline constexpr int cpu_lanes = 8;
 
 /// Unrolled at any level of optimisation, which keeps the lanes in registers.
-template <int Lane = 0, class Step>
-[[gnu::always_inline]] inline void each_lane(const Step& step) {
-  step(Lane);
-  if constexpr (Lane + 1 < cpu_lanes) each_lane<Lane + 1>(step);
+template <class Step>
+void each_lane(const Step& step) {
+  static_assert(cpu_lanes == 8);
+  step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7);
 }
 
 /// The two ways down a group's trees. `update` gives a cell of the output the effect of a leaf.
@@ -30,7 +29,7 @@ struct ByPlace {
   std::size_t root(int tree) const { return cpu_lanes + tree; }
   void update(float& cell, std::size_t leaf) const { cell += std::bit_cast<float>(nodes.bounds[leaf]); }
 
-  [[gnu::always_inline]] std::size_t next(std::size_t at, const Key* keys) const {
+  std::size_t next(std::size_t at, const Key* keys) const {
     const Key &key = keys[nodes.slots[at]], bound = nodes.bounds[at];
 #ifdef __x86_64__
     // Compilers take twice the instructions for this, and a quarter longer.
@@ -55,7 +54,7 @@ struct ByLinks {
     cell = ids != nullptr ? static_cast<float>(ids[leaf]) : cell + std::bit_cast<float>(nodes[leaf].bound);
   }
 
-  [[gnu::always_inline]] std::size_t next(std::size_t at, const Key* keys) const {
+  std::size_t next(std::size_t at, const Key* keys) const {
     const auto key_in = [keys](std::size_t slot) { return keys[slot]; };
     return nodes[at].right + (nodes[at].sends_left<Categorical>(key_in, sets) ? 1U : 0U);
   }
@@ -63,9 +62,8 @@ struct ByLinks {
 
 /// Moves the lanes from their roots to their leaves. Their keys are `KeyStride` apart.
 template <Index KeyStride, class Way>
-[[gnu::always_inline]] inline void descend(const Way& way, int depth, const Key* keys, std::size_t (&at)[cpu_lanes]) {
-  const auto step = [&](int lane)
-                        __attribute__((always_inline)) { at[lane] = way.next(at[lane], keys + lane * KeyStride); };
+void descend(const Way& way, int depth, const Key* keys, std::size_t (&at)[cpu_lanes]) {
+  const auto step = [&](int lane) { at[lane] = way.next(at[lane], keys + lane * KeyStride); };
   if (depth == 0) return;
   each_lane(step);  // apart from the others, since rows in one tree share the loads of its root
   for (int level = 1; level < depth; ++level) {
@@ -143,25 +141,26 @@ class Walk<B> : CompactWalk<Cpu, cpu_lanes> {
 
   /// It stays a function of its own so that the lanes get all the registers.
   template <class Way>
-  [[gnu::noinline]] void walk_rows(const Way way, int tree, int depth, const Key* keys, MatrixView<float> out) const {
+  [[gnu::flatten, gnu::noinline]] void walk_rows(const Way way, int tree, int depth, const Key* keys,
+                                                 MatrixView<float> out) const {
     for (float* cell = out.data; out.rows > 0; out.rows -= lanes, keys += keys_.width()) {
       std::size_t at[lanes];
       each_lane([&](int lane) { at[lane] = way.root(tree); });
       descend<lane_keys>(way, depth, keys, at);
-      each_lane([&](int lane) { way.update(*std::exchange(cell, cell + out.row_stride), at[lane]); });
+      each_lane([&](int lane) { way.update(*cell, at[lane]), cell += out.row_stride; });
     }
   }
 
   void walk_row(const WalkWork& work, Index row) const {
     alignas(64) Key keys[tile_keys];
     keys_.read(work.features, row, keys);
-    for_each_group(work, [&](const Group& group, const auto way) {
+    for_each_group(work, [&](const Group& group, const auto way) __attribute__((flatten)) {
       std::size_t at[lanes];
       each_lane([&](int tree) { at[tree] = way.root(tree); });
       descend<0>(way, group.depth, keys, at);
       float* cell = nullptr;
       float value = 0;  // so that a margin does not pass through memory for each tree
-      each_lane([&](int tree) __attribute__((always_inline)) {
+      each_lane([&](int tree) {
         if (!holds_tree(work.range, group.numbers[tree])) return;
         if (cell == nullptr || work.leaves) value = *(cell = &cell_of(work, group, tree, row));
         way.update(value, at[tree]);

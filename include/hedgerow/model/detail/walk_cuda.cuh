@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include <hedgerow/backend/cuda.cuh>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -20,7 +21,7 @@ inline constexpr int gpu_lanes = 4, most_walk_threads = 1024;
 class TiledKeys {
  public:
   /// A warp reads a few slots of a few rows at a time, which spreads both its loads and its stores fairly well.
-  __device__ TiledKeys(Key* tile, std::uint32_t line_bytes, std::span<const Slot> slots, const WalkWork& work)
+  __device__ TiledKeys(Key* tile, std::uint32_t line_bytes, Span<const Slot> slots, const WalkWork& work)
       : keys_(tile + threadIdx.x), line_bytes_(line_bytes) {
     const auto row_at = [&](int shift) { return lesser(thread_in_grid() + shift, work.out.rows - 1); };
     keys_[CompactNode::leaf_slot] = last_key;
@@ -56,7 +57,7 @@ class TiledKeys {
 /// The keys of a row that is too wide for that, read from the features as they are needed.
 class DirectKeys {
  public:
-  __device__ DirectKeys(Key*, std::uint32_t, std::span<const Slot> slots, const WalkWork& work)
+  __device__ DirectKeys(Key*, std::uint32_t, Span<const Slot> slots, const WalkWork& work)
       : slots_(slots.data()), features_(work.features), row_(lesser(thread_in_grid(), work.out.rows - 1)) {}
 
   __device__ Key operator()(std::uint32_t slot) const {

@@ -108,10 +108,13 @@ struct Pointwise {
     std::vector<float> scores;
     for (Index k = 0; k < targets.labels.columns; ++k) {
       const Targets target = only_target(targets, k);
-      std::optional<Real> score;
-      if constexpr (FitsFromMean<L>) score = loss.base_score(mean_label(team, target));
-      scores.push_back(score ? score->to_float()
-                             : base_score_of(newton_step(*this, team, target, 0), task_of(name()).link));
+      if constexpr (FitsFromMean<L>) {
+        if (const std::optional<Real> score = loss.base_score(mean_label(team, target))) {
+          scores.push_back(score->to_float());
+          continue;
+        }
+      }
+      scores.push_back(base_score_of(newton_step(*this, team, target, 0), task_of(name()).link));
     }
     return scores;
   }

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/train/detail/best_round.hpp>
 #include <hedgerow/train/detail/recipe.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 
@@ -166,7 +167,7 @@ CrossValidation cross_validate(const Recipe<B>& recipe, const Dataset& data, Ind
   for (Index round = 0; round < rounds; ++round) {
     for (int fold = 0; fold < options.folds; ++fold) {
       runs[fold]->compute_gradients(forests[fold]);
-      runs[fold]->grow_round(forests[fold]);
+      runs[fold]->grow_round(forests[fold], recipe.parameters.eta);
     }
     std::vector<Score>& scores = result.rounds.emplace_back();
     for (const AnyMetric<B>& metric : recipe.metrics) {

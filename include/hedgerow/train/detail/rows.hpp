@@ -1,11 +1,11 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
-#include <span>
 #include <string>
 #include <utility>
 
 #include <hedgerow/core/detail/box.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/margins.hpp>
 #include <hedgerow/model/detail/packed_trees.hpp>
 #include <hedgerow/objective/any_objective.hpp>
@@ -53,7 +53,7 @@ class ScoredRows {
   }
 
   /// Collective. Walks the raw features through trees that were grown on other bins.
-  void add_unbinned(const Team<B>& team, std::span<const Tree> trees) {
+  void add_unbinned(const Team<B>& team, Span<const Tree> trees) {
     if (trees.empty()) return;
     agree(team, [&] {
       const PackedTrees<B> packed(team.context(), trees);

@@ -1,8 +1,6 @@
 // One run of boosting: all that takes backend memory, and what a round does with it.
 #pragma once
 
-#include <forward_list>
-#include <optional>
 #include <span>
 #include <utility>
 #include <vector>
@@ -33,45 +31,33 @@ struct IsBadPair {
   }
 };
 
+/// A run without FitOptions. It calls the collective as a GuidedRun with none of them does, so ranks may have either.
 /// Every call is collective unless it says otherwise. The forest is the caller's, so that it outlasts an error.
 template <Backend B, class P, class S, class C>
 class Run {
  public:
-  /// Checks and bins the data, and begins the forest, which must not be `options.from`.
-  Run(const Recipe<B>& recipe, const P& binning, S statistic, C criterion, const Dataset& data, FitOptions options,
-      Forest& forest)
+  /// Checks and bins the data.
+  Run(const Recipe<B>& recipe, const P& binning, S statistic, C criterion, const Dataset& data)
       : recipe_(recipe),
-        options_(std::move(options)),
         training_(team(), "train", data, recipe.objective),
         schema_(agree_on_schema(team(), training_.data(), data)),
         bins_(binning.prepare(TrainingRows<B>(team(), training_.data(), schema_), recipe.parameters)),
         grower_(context(), recipe.parameters, statistic, criterion, team().collective()) {
     team().agree_on({join("outputs=", training_.outputs()), join("channels=", S::channels)}, "parameters");
     team().agree([&] { grower_.prepare(bins_.layout()); });
-    if (options_.from == nullptr) {
-      release_features();
-      forest = first_forest();
-      training_.start(context(), base_margins(context(), forest));
-    } else {
-      forest = continued_forest();
-      training_.start(context(), base_margins(context(), forest));
-      training_.add_unbinned(team(), forest.trees);
-      release_features();
-    }
-    begin_validation(forest);
   }
+  virtual ~Run() = default;
 
   MatrixView<const float> margins() { return training_.margins(); }
   bool stopped() const { return stopped_; }
 
-  void compute_gradients(const Forest& forest) {
-    if (options_.derivatives) {
-      context().synchronize();
-      return team().agree([&] {
-        const Derivatives given = options_.derivatives(training_.margins());
-        take_gradients(given.gradients, given.hessians);
-      });
-    }
+  /// Starts the forest and the margins. The dataset must last until then.
+  virtual void begin(Forest& forest) {
+    release_features(do_nothing);
+    begin_anew(forest);
+  }
+
+  virtual void compute_gradients(const Forest& forest) {
     const RandomKey random = RandomKey(recipe_.parameters.seed)[forest.rounds()][0];
     recipe_.objective.gradients(team(), {training_.targets(), training_.margins(), random}, gradients());
   }
@@ -95,14 +81,20 @@ class Run {
     }
   }
 
+  /// Grows a round from the gradients, and settles whether it is the last.
+  virtual void finish_round(Forest& forest) {
+    grow_round(forest, recipe_.parameters.eta);
+    team().agree(do_nothing);
+    stopped_ = on_any_rank(team(), false);
+  }
+
   /// `num_parallel_tree` trees for each output, all from the same gradients.
-  void grow_round(Forest& forest) {
+  void grow_round(Forest& forest, double eta) {
     const int parallel = recipe_.parameters.num_parallel_tree;
     const BinnedMatrix<B>& bins = bins_.for_round(gradients());
     const Targets targets = training_.targets();
-    TreeOptions options{targets.weights, targets.row_ids, forest.rounds(), 0,
-                        learning_rate(forest.rounds()) / parallel};
-    std::vector<Tree> trees;
+    TreeOptions options{targets.weights, targets.row_ids, forest.rounds(), 0, eta / parallel};
+    HostArray<Tree> trees;
     for (int output = 0; output < training_.outputs(); ++output) {
       const Index rows = bins.rows();
       for (int copy = 0; copy < parallel; ++copy, ++options.tree) {
@@ -111,51 +103,41 @@ class Run {
         grower_.add_leaf_values(std::span<float>(training_.margins().data + output * rows, rows));
       }
     }
-    for (const Tree& tree : trees) forest.trees.push_back(tree);
+    for (Tree& tree : trees) forest.trees.push_back(std::move(tree));
     forest.round_ends.push_back(length(forest.trees));
-    if (validation_.empty()) return;
-    const PackedTrees<B> packed(context(), trees);
-    for (ValidationRows<B>& rows : validation_) rows.add(context(), packed);
-  }
-
-  /// Scores the round, notes whether it is the best, and tells the callbacks.
-  void review_round(Forest& forest) {
-    std::vector<Score> scores;
-    if (options_.score_training) add_scores(training_, scores);
-    for (ValidationRows<B>& rows : validation_) add_scores(rows, scores);
-    if (options_.early_stopping_rounds > 0) {
-      best_ = BestRound::after(best_, {forest.rounds() - 1, scores.back().value}, watched().higher_is_better());
-      BestRound::store(best_, forest);
-    }
-    stopped_ = report(team(), options_, {forest.rounds(), scores, &forest, grower_.histogram_bytes()}) ||
-               out_of_patience(forest);
   }
 
   /// Not collective. It lasts until the next call.
   Evaluation training_rows() { return evaluation(training_); }
 
- private:
+ protected:
   using Bins = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), Parameters{}));
 
   const Team<B>& team() const { return recipe_.team; }
   DeviceContext<B>& context() const { return team().context(); }
-  const AnyMetric<B>& watched() const { return recipe_.metrics.back(); }
+  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(context(), *recipe_.task, predictions_); }
 
-  bool out_of_patience(const Forest& forest) const {
-    return best_ && best_->outlasts(options_.early_stopping_rounds, forest.rounds());
+  void release_features(Callback<> then) {
+    training_.data().release();
+    team().agree(then);
   }
 
+  void begin_anew(Forest& forest) {
+    forest = first_forest();
+    training_.start(context(), base_margins(context(), forest));
+  }
+
+  Recipe<B> recipe_;
+  ScoredRows<B> training_;
+  Schema schema_;
+  Bins bins_;
+  Grower<B, S, C> grower_;
+  bool stopped_ = false;
+
+ private:
   MatrixView<GradientPair> gradients() {
     gradients_.reset(training_.targets().rows() * training_.outputs());
     return column_major(gradients_.data(), training_.targets().rows(), training_.outputs(), B::memory);
-  }
-
-  void release_features() {
-    training_.data().release();
-    if (options_.on_binned) context().synchronize();
-    team().agree([&] {
-      if (options_.on_binned) options_.on_binned();
-    });
   }
 
   Forest first_forest() {
@@ -175,69 +157,8 @@ class Run {
     return forest;
   }
 
-  Forest continued_forest() {
-    Forest forest = *std::exchange(options_.from, nullptr);
-    team().on_all([&] { recipe_.check_continues(forest, schema_, training_.outputs()); });
-    if (forest.feature_names.empty()) forest.feature_names = schema_.feature_names;
-    forest.objective_parameters = recipe_.objective.parameters();
-    if (forest.parallel_trees) forest.parallel_trees = recipe_.parameters.num_parallel_tree;
-    return forest;
-  }
-
-  /// A continued model's best round still counts if the watched rows give it the same score. Otherwise they, or the
-  /// metric, are not those that it was watched on.
-  void begin_validation(Forest& forest) {
-    if (options_.early_stopping_rounds > 0) best_ = BestRound::stored_in(forest);
-    const std::span<const Tree> trees = forest.trees;
-    const Index until_best = best_ ? forest.round_ends[best_->round] : 0;
-    auto last = validation_.before_begin();
-    for (const Validation& set : options_.validation) {
-      last = validation_.emplace_after(last, team(), set, schema_, bins_.layout(), recipe_.objective);
-      ValidationRows<B>& rows = *last;
-      rows.agree(team(), [&] {
-        const Index given = rows.targets().labels.columns, expected = training_.targets().labels.columns;
-        require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
-      });
-      rows.start(context(), base_margins(context(), forest));
-      rows.add_unbinned(team(), trees.first(until_best));
-      const bool is_watched = best_ && &set == &options_.validation.back();
-      if (is_watched && watched().evaluate(team(), evaluation(rows)) != best_->score) best_.reset();
-      rows.add_unbinned(team(), trees.subspan(until_best));
-      rows.data().release();
-    }
-    BestRound::store(best_, forest);
-    stopped_ = out_of_patience(forest);
-  }
-
-  double learning_rate(Index round) {
-    double eta = recipe_.parameters.eta;
-    if (!options_.learning_rate) return eta;
-    team().agree(
-        [&] { check_amount(join("in round ", round, ", learning_rate"), eta = options_.learning_rate(round)); });
-    team().agree_on({join(eta)}, "learning rates");
-    return eta;
-  }
-
-  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(context(), *recipe_.task, predictions_); }
-
-  void add_scores(ScoredRows<B>& rows, std::vector<Score>& scores) {
-    const Evaluation seen = evaluation(rows);
-    for (const AnyMetric<B>& metric : recipe_.metrics) {
-      scores.push_back({rows.name(), std::string(metric.name()), metric.evaluate(team(), seen).to_double()});
-    }
-  }
-
-  Recipe<B> recipe_;
-  FitOptions options_;
-  ScoredRows<B> training_;
-  Schema schema_;
-  Bins bins_;
-  Grower<B, S, C> grower_;
-  std::forward_list<ValidationRows<B>> validation_;
   Buffer<GradientPair, B> gradients_{context()};
   Buffer<float, B> predictions_{context()};
-  std::optional<BestRound> best_;
-  bool stopped_ = false;
 };
 
 }  // namespace hedgerow::inline v1::detail

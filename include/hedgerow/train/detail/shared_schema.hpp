@@ -21,14 +21,15 @@ Categories merge_categories(const Team<B>& team, const Categories& mine, bool ha
     append(texts, mine[feature]);
   }
   const Index speakers = team.all_reduce(has_say || !texts.empty() ? 1 : 0, Reduction::sum);
-  Categories merged;
-  std::vector<Index> agreeing;
-  for (const std::vector<std::string>& theirs : team.all_gather_texts(texts)) {
+  const std::vector<std::vector<std::string>> all = team.all_gather_texts(texts);
+  bool any = false;
+  for (const std::vector<std::string>& theirs : all) any = any || !theirs.empty();
+  Categories merged(any ? features : 0);
+  HostArray<Index> agreeing(merged.size());
+  for (const std::vector<std::string>& theirs : all) {
     for (auto next = theirs.begin(); next != theirs.end();) {
-      const Index feature = std::stoll(next[0]), count = std::stoll(next[1]);
+      const Index feature = *parse_number<Index>(next[0]), count = *parse_number<Index>(next[1]);
       const std::vector<std::string> list(next + 2, next + 2 + count);
-      merged.resize(features);
-      agreeing.resize(features);
       if (merged[feature] != list) append(merged[feature], list);
       agreeing[feature] += merged[feature] == list ? 1 : 0;
       next += 2 + count;

@@ -3,10 +3,11 @@
 
 #include <bit>
 #include <cstdint>
-#include <span>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/keyed.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -15,26 +16,30 @@ namespace hedgerow::inline v1::detail {
 class CategorySets {
  public:
   /// `bits` has `words` words for each node of the level that begins at `first_id`.
-  void add_level(Index first_id, std::span<const std::uint32_t> bits, Index words) {
+  void add_level(Index first_id, Span<const std::uint32_t> bits, Index words) {
     for (Index at = 0; at < length(bits); ++at) {
       for (std::uint32_t word = bits[at]; word != 0; word &= word - 1) {
-        if (ids_.empty() || ids_.back() != first_id + at / words) {
-          ids_.push_back(first_id + at / words);
-          sets_.emplace_back();
-        }
-        sets_.back().push_back(static_cast<std::int32_t>(at % words * 32 + std::countr_zero(word)));
+        members_.push_back({first_id + at / words, at % words * 32 + std::countr_zero(word)});
       }
     }
   }
 
-  Tree attach_to(std::vector<TreeNode> nodes) && {
-    for (std::size_t set = 0; set < ids_.size(); ++set) nodes[ids_[set]].categories = static_cast<std::int32_t>(set);
-    return Tree{.nodes = std::move(nodes), .category_sets = std::move(sets_)};
+  Tree attach_to(std::vector<TreeNode> nodes) const {
+    Tree tree{.nodes = std::move(nodes)};
+    std::vector<std::int32_t> set;
+    for (std::size_t at = 0; at < members_.size(); ++at) {
+      const auto [id, code] = members_[at];
+      set.push_back(static_cast<std::int32_t>(code));
+      if (at + 1 < members_.size() && members_[at + 1].key == id) continue;
+      tree.nodes[id].categories = static_cast<std::int32_t>(tree.category_sets.size());
+      tree.category_sets.push_back(set);
+      set.clear();
+    }
+    return tree;
   }
 
  private:
-  std::vector<Index> ids_;
-  std::vector<std::vector<std::int32_t>> sets_;
+  HostArray<Keyed> members_;  // a node's id, and one of its codes
 };
 
 }  // namespace hedgerow::inline v1::detail

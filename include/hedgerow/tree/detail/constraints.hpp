@@ -1,7 +1,6 @@
 // Monotone and interaction constraints in backend memory.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -98,14 +97,16 @@ class Constraints {
  private:
   InteractionSets sets() const { return {sets_of_feature_.data(), words_}; }
 
-  void read_directions(std::vector<int> directions, const BinLayout<B>& layout) {
+  void read_directions(const std::vector<int>& given, const BinLayout<B>& layout) {
     const Index features = length(layout.features());
-    require(length(directions) <= features, "monotone_constraints has ", directions.size(), " items but there are ",
-            features, " features");
-    if (std::count(directions.begin(), directions.end(), 0) == length(directions)) return;
-    directions.resize(features);
-    for (Index feature = 0; feature < features; ++feature) {
-      if (directions[feature] == 0 || !layout.features()[feature].categorical) continue;
+    require(length(given) <= features, "monotone_constraints has ", given.size(), " items but there are ", features,
+            " features");
+    HostArray<int> directions;
+    for (Index feature = 0; feature < length(given); ++feature) {
+      if (given[feature] == 0) continue;
+      directions.resize(features);
+      directions[feature] = given[feature];
+      if (!layout.features()[feature].categorical) continue;
       throw InputError(join("monotone_constraints has ", directions[feature], " for ", layout.describe(feature),
                             ", whose categories have no order: give it 0, or make it numeric"));
     }

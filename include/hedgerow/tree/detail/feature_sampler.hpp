@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
-#include <vector>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
@@ -80,13 +79,13 @@ class FeatureSampler {
         per_tree_(sample_size(parameters.colsample_bytree, features)),
         per_level_(sample_size(parameters.colsample_bylevel, per_tree_)),
         per_node_(sample_size(parameters.colsample_bynode, per_level_)),
-        weights_(parameters.feature_weights) {
+        weights_(parameters.feature_weights.size()) {
     require(weights_.empty() || length(weights_) == features, "feature_weights has ", weights_.size(),
             " items but there are ", features, " features: give one for each");
     // Tickets are floats, so only the ratios may matter. Adding zero turns -0 into +0.
     double largest = 0;
-    for (const double weight : weights_) largest = greater(largest, weight);
-    for (double& weight : weights_) weight = weight / largest + 0;
+    for (const double weight : parameters.feature_weights) largest = greater(largest, weight);
+    for (std::size_t at = 0; at < weights_.size(); ++at) weights_[at] = parameters.feature_weights[at] / largest + 0;
     backend_weights_ = Buffer(context, weights_);
   }
 
@@ -97,14 +96,15 @@ class FeatureSampler {
     random_ = random;
     tree_.resize(features_);
     std::iota(tree_.begin(), tree_.end(), 0);
-    tree_ = draw(tree_, per_tree_, random_[0]);
-    return tree_;
+    if (per_tree_ < features_) tree_ = draw(tree_, per_tree_, random_[0]);
+    return {tree_.data(), tree_.size()};
   }
 
   /// Blocks if the level has a sample of its own.
   void begin_level(int depth) {
     if (per_level_ == features_ || (depth > 0 && per_level_ == per_tree_)) return;
-    level_ = Buffer(*context_, draw(tree_, per_level_, random_[1][depth]));
+    level_ = per_level_ < per_tree_ ? Buffer(*context_, draw(tree_, per_level_, random_[1][depth]))
+                                    : Buffer(*context_, tree_);
   }
 
   /// The lists ascend, and last until the next call.
@@ -122,21 +122,20 @@ class FeatureSampler {
   }
 
  private:
-  std::vector<std::int32_t> draw(const std::vector<std::int32_t>& from, Index count, RandomKey random) const {
-    if (count == length(from)) return from;
+  HostArray<std::int32_t> draw(const HostArray<std::int32_t>& from, Index count, RandomKey random) const {
     HostArray<std::uint64_t> tickets(from.size());
     const double* weights = weights_.empty() ? nullptr : weights_.data();
     for (std::size_t at = 0; at < from.size(); ++at) tickets[at] = ticket_of(from[at], random, weights);
-    std::vector<std::int32_t> chosen(count);
+    HostArray<std::int32_t> chosen(count);
     ListLowestTickets{tickets.data(), length(from), count, chosen.data()}(0);
     return chosen;
   }
 
   DeviceContext<B>* context_;
   Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0;
-  std::vector<double> weights_;
+  HostArray<double> weights_;
   RandomKey random_;
-  std::vector<std::int32_t> tree_;
+  HostArray<std::int32_t> tree_;
   Buffer<double, B> backend_weights_{*context_};
   Buffer<std::int32_t, B> level_{*context_}, lists_{*context_};
   Buffer<std::uint64_t, B> tickets_{*context_};

@@ -19,7 +19,7 @@ class HistogramLoop<B> {
         sparse_(context),
         pieces_(context),
         tiles_(context, cpu_->workers()) {
-    std::memset(tiles_.data(), 0, tiles_.span().size_bytes());
+    std::memset(tiles_.data(), 0, tiles_.size() * sizeof(CpuTile));
   }
 
   /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/column_subset.hpp>
 #include <hedgerow/tree/detail/listing_cost.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
@@ -57,7 +58,7 @@ class LevelHistograms {
   }
 
   /// Collective. The histograms of a batch of the level's nodes, but for those that are `pending`.
-  std::span<const Totals<N>> build(std::span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
+  std::span<const Totals<N>> build(Span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
                                    Index first_node, Index nodes, const FeatureLists& lists) {
     const Index from_rows = nodes - length(parents_);
     current_.reset(nodes * node_cells());

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/page_view.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -22,7 +22,7 @@ struct HistogramCosts {
 };
 
 /// The number of nodes from which a level should list `listed` features of each.
-inline Index listing_size(std::span<const PageView> pages, const LayoutView& layout, Index listed,
+inline Index listing_size(Span<const PageView> pages, const LayoutView& layout, Index listed,
                           const HistogramCosts& costs) {
   const auto real = [](Index count) { return static_cast<double>(count); };
   double whole = 0, listing = 0;

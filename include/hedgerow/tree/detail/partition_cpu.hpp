@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
-#include <span>
 #include <utility>
 
 #include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/tree/detail/row_divider.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -51,11 +51,11 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
   };
 
   Cpu& cpu() const { return context().backend(); }
-  std::span<const Group> groups_of(Index block) const {
-    return groups_.span().subspan(block * room_, group_counts_.data()[block]);
+  Span<const Group> groups_of(Index block) const {
+    return Span<const Group>(groups_).subspan(block * room_, group_counts_.data()[block]);
   }
-  std::span<std::uint16_t> rows_of(Index block, const Group& group) {
-    return rows_.span().subspan(block * block_rows_ + group.begin, group.count);
+  Span<std::uint16_t> rows_of(Index block, const Group& group) {
+    return Span<std::uint16_t>(rows_).subspan(block * block_rows_ + group.begin, group.count);
   }
 
   void plant_root(const PageView& page) {
@@ -78,7 +78,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
     const Vectors vectors = cpu().vectors();
     for (const Group& group : groups_of(block)) {
       const Index node = Index{group.id} - work.first_id;
-      const std::span<std::uint16_t> rows = rows_of(block, group);
+      const Span<std::uint16_t> rows = rows_of(block, group);
       if (work.first_id == 0) std::iota(rows.begin(), rows.end(), std::uint16_t{0});
       if (node < 0 || !work.routes[node].rule.splits()) {
         *out++ = group;
@@ -90,7 +90,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
         *out++ = Group{work.id_of_child(child), static_cast<std::uint16_t>(group.begin + begin),
                        static_cast<std::uint16_t>(count)};
         if (!work.lists(child)) return;
-        const std::span<const std::uint16_t> own = rows.subspan(begin, count);
+        const Span<const std::uint16_t> own = rows.subspan(begin, count);
         append(work, node, child, first_row,
                work.sampled == nullptr ? own : divider.keep(work.sampled + first_row, own, vectors));
       };
@@ -101,7 +101,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
   }
 
   void append(const PartitionWork& work, Index node, std::int32_t child, Index first_row,
-              std::span<const std::uint16_t> rows) {
+              Span<const std::uint16_t> rows) {
     const auto count = static_cast<std::uint32_t>(rows.size());
     const std::uint32_t place = work.place_in(node, child, Cpu::atomic_add(&work.children[child].count, count), count);
     std::uint32_t* out = list() + place;

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
 
 #include <hedgerow/backend/detail/sift.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/row_index.hpp>
 #include <hedgerow/tree/detail/partition.hpp>
 
@@ -17,7 +17,7 @@ class RowDivider {
   static constexpr Index most_rows = indexed_rows;
 
   /// Puts the rows that go left first, in their order, and returns their number.
-  Index divide(const PartitionWork& work, Index node, Index first_row, std::span<std::uint16_t> rows, Vectors vectors) {
+  Index divide(const PartitionWork& work, Index node, Index first_row, Span<std::uint16_t> rows, Vectors vectors) {
     const SplitRule rule = work.routes[node].rule;
     const FeatureBins bins = work.page.layout.features[rule.feature];
     if (!work.page.sparse()) {
@@ -27,13 +27,12 @@ class RowDivider {
     }
     find_sides(rule, work.sets + node * work.page.layout.set_words, length(rows));
     const Index left = sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_});
-    std::copy_n(rights_, length(rows) - left, std::copy_n(lefts_, left, rows.begin()));
+    std::copy_n(rights_, length(rows) - left, std::copy_n(lefts_, left, rows.data()));
     return left;
   }
 
   /// Those of the rows that are in the sample. The view lasts until the next call.
-  std::span<const std::uint16_t> keep(const std::uint8_t* sampled, std::span<const std::uint16_t> rows,
-                                      Vectors vectors) {
+  Span<const std::uint16_t> keep(const std::uint8_t* sampled, Span<const std::uint16_t> rows, Vectors vectors) {
     for (std::size_t at = 0; at < rows.size(); ++at) flags_[at] = sampled[rows[at]];
     return {lefts_,
             static_cast<std::size_t>(sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_}))};
@@ -43,8 +42,7 @@ class RowDivider {
   static constexpr Index room = most_rows + 64;  // the padding keeps the arrays in different cache sets
 
   /// Nothing here waits for an earlier row, so their loads overlap.
-  void fetch_codes(const PageView& page, const FeatureBins& bins, Index first_row,
-                   std::span<const std::uint16_t> rows) {
+  void fetch_codes(const PageView& page, const FeatureBins& bins, Index first_row, Span<const std::uint16_t> rows) {
     CodeColumn column = page.column(bins);
     column.first += first_row * column.stride;
     const auto each = [&](auto code_of) {
@@ -60,8 +58,7 @@ class RowDivider {
   }
 
   /// Declines if there is no index, or if the feature has so many entries that searching the rows is quicker.
-  bool fetch_indexed(const PageView& page, const FeatureBins& bins, Index first_row,
-                     std::span<const std::uint16_t> rows) {
+  bool fetch_indexed(const PageView& page, const FeatureBins& bins, Index first_row, Span<const std::uint16_t> rows) {
     constexpr Index steps_in_search = 32;
     if (page.index_ends == nullptr || first_row % indexed_rows != 0) return false;
     const IndexedFeature feature(page, bins, first_row);
@@ -75,7 +72,7 @@ class RowDivider {
 
   /// The first pass reads only the entries around each row's likely one, and the second searches the rows that it
   /// leaves in doubt.
-  void fetch_entries(PageView page, FeatureBins bins, Index first_row, std::span<const std::uint16_t> rows) {
+  void fetch_entries(PageView page, FeatureBins bins, Index first_row, Span<const std::uint16_t> rows) {
     page.row_starts += first_row;
     const auto first = static_cast<std::uint32_t>(bins.first_cell), codes = static_cast<std::uint32_t>(bins.codes);
     for (Index at = 0; at < length(rows); ++at) {
