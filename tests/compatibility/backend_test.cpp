@@ -61,7 +61,8 @@ TEST(Backends, Primitives) {
 
 void take_part(const AnyCollective& collective) {
   DeviceContext<Cpu> context({.threads = 1});
-  const Team team(context, Staged(context, collective));
+  const Staged staged(context, collective);
+  const Team team(context, staged);
   const CollectiveTraits traits = team.collective().traits();
   EXPECT_TRUE(traits.memory == team.context().memory && !traits.stream_ordered && !team.alone());
   const int rank = collective.rank();

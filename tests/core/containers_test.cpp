@@ -43,11 +43,9 @@ TEST(HostArrays, EndEachItemOnce) {
   for (int item = 0; item < 100; ++item) first.emplace_back(counted);
   first.pop_back();
   EXPECT_EQ(counted.use_count(), 100);
-  {
-    HostArray<std::shared_ptr<int>> second;
-    second.push_back(counted);
-    first = std::move(second);
-  }
+  HostArray<std::shared_ptr<int>> second;
+  second.push_back(counted);
+  first = std::move(second);
   EXPECT_TRUE(counted.use_count() == 2 && first.size() == 1 && first.back() == counted);
   first.clear();
   EXPECT_EQ(counted.use_count(), 1);

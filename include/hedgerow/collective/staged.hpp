@@ -2,6 +2,7 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include <hedgerow/backend/context.hpp>
 #include <hedgerow/collective/collective.hpp>
@@ -62,7 +63,7 @@ class Staged {
 
   B* backend_;
   AnyCollective host_;
-  detail::HostArray<std::int64_t> numbers_;
+  std::vector<std::int64_t> numbers_;
 };
 
 template <Backend B, class Host>

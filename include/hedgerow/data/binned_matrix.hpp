@@ -59,9 +59,9 @@ class BinnedMatrix {
 
   Index rows() const { return rows_; }                    ///< That it was made for.
   const BinLayout<B>& layout() const { return layout_; }  ///< Of every page.
-  std::span<const EllpackPage<B>> pages() const {
-    return {pages_.data(), pages_.size()};
-  }  ///< In the order of their rows.
+
+  /// In the order of their rows.
+  std::span<const EllpackPage<B>> pages() const { return {pages_.data(), pages_.size()}; }
 
  private:
   friend class detail::CheckedData<B>;

@@ -43,7 +43,7 @@ void validate([[maybe_unused]] const P& policy) {
 
 }  // namespace detail
 
-/// Holds any Metric.
+/// Holds any Metric; copies share it.
 template <Backend B>
 class AnyMetric {
  public:

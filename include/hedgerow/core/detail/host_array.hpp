@@ -18,15 +18,14 @@ struct HostRoom {
   using Relocate = void (*)(void* from, std::size_t count, void* to);
 
   HostRoom() = default;
-  HostRoom(HostRoom&& other) noexcept { *this = std::move(other); }
-  /// The other gets this one's items, and ends them.
-  HostRoom& operator=(HostRoom&& other) noexcept {
+  HostRoom(HostRoom&& other) noexcept { swap(other); }
+  ~HostRoom() { ::operator delete(data); }
+
+  void swap(HostRoom& other) noexcept {
     std::swap(data, other.data);
     std::swap(size, other.size);
     std::swap(capacity, other.capacity);
-    return *this;
   }
-  ~HostRoom() { ::operator delete(data); }
 
   /// Without `relocate`, the items move as bytes.
   void reserve(std::size_t count, std::size_t item_bytes, Relocate relocate = nullptr) {
@@ -55,7 +54,10 @@ class HostArray {
   HostArray() = default;
   explicit HostArray(std::size_t count) { resize(count); }
   HostArray(HostArray&&) noexcept = default;
-  HostArray& operator=(HostArray&&) noexcept = default;
+  HostArray& operator=(HostArray&& other) noexcept {
+    HostArray(std::move(other)).room_.swap(room_);
+    return *this;
+  }
   ~HostArray() {
     if constexpr (!std::is_trivially_copyable_v<T>) clear();
   }

@@ -8,6 +8,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/counting_cpu.hpp>
 #include <hedgerow/data/detail/cut_finder.hpp>
 

@@ -1,6 +1,7 @@
 // The cut rule on the backend, for many features at once, where each one's distinct values are at hand.
 #pragma once
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/found_bins.hpp>
 

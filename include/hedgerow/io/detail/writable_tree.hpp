@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -14,7 +14,7 @@ namespace hedgerow::inline v1::detail {
 
 inline constexpr int cpu_lanes = 8;
 
-/// Unrolled at any level of optimisation, which keeps the lanes in registers.
+/// Unrolled by hand, which keeps the lanes in registers.
 template <class Step>
 void each_lane(const Step& step) {
   static_assert(cpu_lanes == 8);

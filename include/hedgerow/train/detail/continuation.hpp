@@ -43,7 +43,7 @@ void check_continues(const Recipe<B>& recipe, const Forest& model, const Schema&
   }
 }
 
-/// For ranks to compare.
+/// For ranks to compare. The forest need not have been checked.
 inline std::string summary_of(const Forest& forest) {
   RandomKey print;
   for (const float score : forest.base_score) print = print[key_of(score)];

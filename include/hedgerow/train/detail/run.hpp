@@ -3,8 +3,8 @@
 
 #include <span>
 #include <utility>
-#include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/train/binning.hpp>
 #include <hedgerow/train/detail/recipe.hpp>
@@ -84,7 +84,7 @@ class Run {
   /// Grows a round from the gradients, and settles whether it is the last.
   virtual void finish_round(Forest& forest) {
     grow_round(forest, recipe_.parameters.eta);
-    team().agree(do_nothing);
+    team().agree(do_nothing);  // as in `report`, since another rank may have callbacks
     stopped_ = on_any_rank(team(), false);
   }
 

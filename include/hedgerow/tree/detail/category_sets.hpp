@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/forest.hpp>
