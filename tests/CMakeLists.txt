@@ -126,6 +126,9 @@ hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)
 target_link_libraries(fast_math_tests PRIVATE hedgerow::cuda)
 target_compile_options(fast_math_tests PRIVATE --use_fast_math)
 
+add_test(NAME build.RegisteredKernels COMMAND Python3::Interpreter -B
+  ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/registered_kernels_test.py ${CMAKE_NM} ${PROJECT_BINARY_DIR})
+
 add_library(driver_stand_in SHARED backend/driver_stand_in.cpp)
 set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
 target_link_options(driver_stand_in PRIVATE LINKER:-z,nodelete)

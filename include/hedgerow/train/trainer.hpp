@@ -100,7 +100,7 @@ class Trainer {
   static constexpr bool sound = Binning<P, B> && Statistic<S> && Criterion<C, S::channels>;
   using Run = std::conditional_t<sound, detail::Run<B, P, S, C>, detail::Run<B, Hist, GradientAndHessian, NewtonGain>>;
 
-  Run& run() const {
+  detail::AnyRun& run() const {
     detail::require(static_cast<bool>(run_), "there is no run to continue: call start");
     return *run_;
   }
@@ -147,7 +147,7 @@ class Trainer {
   S statistic_;
   C criterion_;
   Forest forest_;
-  detail::Box<Run> run_;
+  detail::Box<detail::AnyRun> run_;
 };
 
 template <Backend B, class O, class P, class S, class C, class Transport>
@@ -207,14 +207,14 @@ void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
 
 template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::step() {
-  Run& current = run();
+  detail::AnyRun& current = run();
   guarded([&] { current.compute_gradients(forest_); });
   finish_round();
 }
 
 template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::step(const InputView& gradients, const InputView& hessians) {
-  Run& current = run();
+  detail::AnyRun& current = run();
   recipe_.team.agree([&] { current.take_gradients(gradients, hessians); });
   finish_round();
 }

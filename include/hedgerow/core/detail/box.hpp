@@ -11,6 +11,8 @@ class Box {
  public:
   Box() = default;
   Box(Box&& other) noexcept : held_(other.release()) {}
+  template <class Derived>
+  Box(Box<Derived>&& other) noexcept : held_(other.release()) {}
   Box& operator=(Box&& other) noexcept {
     T* taken = other.release();
     reset();

@@ -31,10 +31,26 @@ struct IsBadPair {
   }
 };
 
+/// What a trainer asks of a run. It is no template, so a file that only holds one compiles none of its kernels.
+class AnyRun {
+ public:
+  virtual ~AnyRun() = default;
+
+  virtual MatrixView<const float> margins() = 0;
+  virtual bool stopped() const = 0;
+  virtual void compute_gradients(const Forest& forest) = 0;
+
+  /// Not collective. Blocks.
+  virtual void take_gradients(const InputView& first, const InputView& second) = 0;
+
+  /// Grows a round from the gradients, and settles whether it is the last.
+  virtual void finish_round(Forest& forest) = 0;
+};
+
 /// A run without FitOptions. It calls the collective as a GuidedRun with none of them does, so ranks may have either.
 /// Every call is collective unless it says otherwise. The forest is the caller's, so that it outlasts an error.
 template <Backend B, class P, class S, class C>
-class Run {
+class Run : public AnyRun {
  public:
   /// Checks and bins the data.
   Run(const Recipe<B>& recipe, const P& binning, S statistic, C criterion, const Dataset& data)
@@ -46,10 +62,9 @@ class Run {
     team().agree_on({join("outputs=", training_.outputs()), join("channels=", S::channels)}, "parameters");
     team().agree([&] { grower_.prepare(bins_.layout()); });
   }
-  virtual ~Run() = default;
 
-  MatrixView<const float> margins() { return training_.margins(); }
-  bool stopped() const { return stopped_; }
+  MatrixView<const float> margins() final { return training_.margins(); }
+  bool stopped() const final { return stopped_; }
 
   /// Starts the forest and the margins. The dataset must last until then.
   virtual void begin(Forest& forest) {
@@ -57,13 +72,12 @@ class Run {
     begin_anew(forest);
   }
 
-  virtual void compute_gradients(const Forest& forest) {
+  void compute_gradients(const Forest& forest) override {
     const RandomKey random = RandomKey(recipe_.parameters.seed)[forest.rounds()][0];
     recipe_.objective.gradients(team(), {training_.targets(), training_.margins(), random}, gradients());
   }
 
-  /// Not collective. Blocks.
-  void take_gradients(const InputView& first, const InputView& second) {
+  void take_gradients(const InputView& first, const InputView& second) final {
     const MatrixView<GradientPair> pairs = gradients();
     for (const InputView& view : {first, second}) {
       check_view(context(), view, "gradients");
@@ -81,8 +95,7 @@ class Run {
     }
   }
 
-  /// Grows a round from the gradients, and settles whether it is the last.
-  virtual void finish_round(Forest& forest) {
+  void finish_round(Forest& forest) override {
     grow_round(forest, recipe_.parameters.eta);
     team().agree(do_nothing);  // as in `report`, since another rank may have callbacks
     stopped_ = on_any_rank(team(), false);
