@@ -16,6 +16,7 @@ if(HEDGEROW_PROGRAMS OR HEDGEROW_TESTS OR HEDGEROW_BENCHMARKS)
 endif()
 if(hedgerow_programs AND PROJECT_IS_TOP_LEVEL)
   include(cmake/enable_cuda.cmake)
+  set(MPI_CXX_SKIP_MPICXX ON)  # the C++ bindings that MPI 3 removed. It is cached, so a consumer must choose for itself
 endif()
 
 set(hedgerow_include_dir ${PROJECT_SOURCE_DIR}/include)

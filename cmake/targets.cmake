@@ -40,9 +40,6 @@ if(json IN_LIST hedgerow_wanted AND NOT TARGET hedgerow::json)
 endif()
 
 if(mpi IN_LIST hedgerow_wanted AND NOT TARGET hedgerow::mpi)
-  if(NOT DEFINED MPI_CXX_SKIP_MPICXX)
-    set(MPI_CXX_SKIP_MPICXX ON)  # the C++ bindings that MPI 3 removed
-  endif()
   find_package(MPI 3 QUIET COMPONENTS CXX)
   if(TARGET MPI::MPI_CXX)
     hedgerow_add_library(mpi hedgerow::hedgerow MPI::MPI_CXX)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+OWN_MACROS = r"FIRST=|SECOND=|NAME=|\w+_EXPORTS|THRUST_\w+_SYSTEM="  # the consumer's, and its CCCL's
 
 
 def run(*words):
@@ -39,7 +41,7 @@ class Including(unittest.TestCase):
         """It must build nothing but the consumer's files, with no flags but those that it needs."""
         for unit in json.loads((build / "compile_commands.json").read_text()):
             self.assertEqual(Path(unit["file"]).parent, self.source)
-            given = {word for word in shlex.split(unit["command"]) if word.startswith("-") and word[1] not in "DIco"}
+            given = {word for word in shlex.split(unit["command"]) if re.match(rf"-(?![Ico]|D({OWN_MACROS}))", word)}
             self.assertLessEqual(given, {"-std=gnu++20", "-pthread", *flags})
         run("cmake", "--build", build)
         self.assertRegex(run("ctest", "--test-dir", build, "--output-on-failure"), r"100% tests passed.* out of 1\n")

@@ -23,6 +23,11 @@ else()
   FetchContent_MakeAvailable(hedgerow)
 endif()
 
+# Looking for MPI must leave the choice of its C++ bindings to this project.
+if(MPI_CXX_COMPILE_DEFINITIONS MATCHES SKIP_MPICXX)
+  message(FATAL_ERROR "hedgerow has changed MPI::MPI_CXX, which now defines ${MPI_CXX_COMPILE_DEFINITIONS}")
+endif()
+
 if(CCCL MATCHES "after|twice")
   find_package(CCCL REQUIRED HINTS ${nvcc_dir}/../lib64/cmake)
 endif()
