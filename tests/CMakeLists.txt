@@ -107,10 +107,11 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)  # these only compile, or make builds of t
   endif()
 
   add_test(NAME build.WrongPolicies
-    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/wrong_policies_test.py ${CMAKE_CXX_COMPILER})
+    COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/wrong_policies_test.py)
+  set_tests_properties(build.WrongPolicies PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
   add_test(NAME build.Including COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test.py)
   if(HEDGEROW_HAS_CUDA)
-    set_tests_properties(build.Including PROPERTIES ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
+    set_property(TEST build.WrongPolicies build.Including APPEND PROPERTY ENVIRONMENT CUDACXX=${CMAKE_CUDA_COMPILER})
   endif()
 endif()
 

@@ -1,7 +1,13 @@
 // The usual set for the CPU. Model files are in <hedgerow/io/model_file.hpp>, which needs nlohmann-json.
 #pragma once
 
+// The policies' concepts come first, so that the error for a wrong policy lists few includes.
 #include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/collective/collective.hpp>
+#include <hedgerow/objective/any_objective.hpp>
+#include <hedgerow/train/binning.hpp>
+#include <hedgerow/tree/criterion.hpp>
+// The rest.
 #include <hedgerow/instances.hpp>
 #include <hedgerow/metric/auc.hpp>
 #include <hedgerow/model/importance.hpp>

@@ -1,4 +1,4 @@
-// With WRONG from 1, it must not compile. Each case has a pattern that its first error must match.
+// With WRONG from 1, it must not compile. Each case has a pattern that its error must match.
 #include <hedgerow/hedgerow.hpp>
 
 namespace hr = hedgerow;
@@ -41,36 +41,47 @@ struct NoRule : hr::SquaredError {
 struct NotConst : hr::Rmse {
   bool higher_is_better();
 };
+struct NoSort : hr::Cpu {
+  using Cpu::Cpu;
+  void sort();
+};
 
 template <class Parts>
 void fit_with(Context& context, Parts parts) {
   hr::Trainer{context, hr::Logistic{}, {}, parts}.fit({}, 1);
 }
 
+template <class B>
+void open() {
+  using Opened [[maybe_unused]] = hr::DeviceContext<B>;
+}
+
 void wrong(Context& context) {
-#if WRONG == 1  // is not a hedgerow::PointwiseLoss.*[.:]gradient
+#if WRONG == 1  // PointwiseLoss.*[.:]gradient
   hr::HistTrainer{context, NoHessian{}}.fit({}, 1);
-#elif WRONG == 2   // is not a hedgerow::Objective.*[.:]base_score
+#elif WRONG == 2   // Objective.*[.:]base_score
   hr::Trainer{context, NoBaseScore{}}.fit({}, 1);
-#elif WRONG == 3   // is not a hedgerow::Metric.*[.:]name
+#elif WRONG == 3   // Metric.*[.:]name
   hr::HistTrainer{context, hr::Logistic{}}.set_metrics({NoName{}});
-#elif WRONG == 4   // is not a hedgerow::Criterion.*[.:]admits
+#elif WRONG == 4   // Criterion.*[.:]admits
   fit_with(context, hr::Parts{.criterion = NoVeto{}});
-#elif WRONG == 5   // is not a hedgerow::Statistic.*[.:]weight
+#elif WRONG == 5   // Statistic.*[.:]weight
   fit_with(context, hr::Parts{.statistic = NoWeight{}});
-#elif WRONG == 6   // is not a hedgerow::Binning.*[.:]prepare
+#elif WRONG == 6   // Binning.*[.:]prepare
   fit_with(context, hr::Parts{.binning = NoPrepare{}});
-#elif WRONG == 7   // is not a hedgerow::Collective.*[.:]abort
+#elif WRONG == 7   // Collective.*[.:]abort
   fit_with(context, hr::Parts{.collective = NoAbort{}});
-#elif WRONG == 8   // is not a hedgerow::Executor.*[.:]size
+#elif WRONG == 8   // Executor.*[.:]size
   Context other({.executor = NoSize{}});
-#elif WRONG == 9   // is not a hedgerow::Allocator.*[.:]deallocate
+#elif WRONG == 9   // Allocator.*[.:]deallocate
   Context other({.allocator = NoDeallocate{}});
-#elif WRONG == 10  // is not a hedgerow::Objective.*[.:]outputs
+#elif WRONG == 10  // Objective.*[.:]outputs
   hr::Trainer{context, NoOutputs{}}.fit({}, 1);
 #elif WRONG == 11  // needs both accepts.label. and label_rule
   hr::Trainer{context, NoRule{}}.fit({}, 1);
 #elif WRONG == 12  // const.*higher_is_better
   hr::HistTrainer{context, hr::Logistic{}}.set_metrics({NotConst{}});
+#elif WRONG == 13  // DeviceContext.*Backend.*[.:]sort
+  open<NoSort>();
 #endif
 }

@@ -1,34 +1,57 @@
-"""A wrong policy gives a short error that names what it lacks. The arguments are the compiler."""
+"""A wrong policy gives a short error that names what it lacks. CXX and CUDACXX name the compilers."""
 
+import os
 import re
 import subprocess
-import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("wrong_policies.cpp")
-INCLUDE = Path(__file__).resolve().parents[2] / "include"
-COMPILER = [*sys.argv[1:], "-std=c++20", f"-I{INCLUDE}"]
+FLAGS = ["-std=c++20", f"-I{Path(__file__).resolve().parents[2] / 'include'}"]
+CASES = re.findall(r"WRONG == (\d+) +// (.+)", SOURCE.read_text())
+
+
+def errors_of(*command):
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode != 0, f"it compiled: {command}"
+    return done.stderr
 
 
 class WrongPolicies(unittest.TestCase):
-    def test_each_gets_a_short_error(self):
-        cases = re.findall(r"WRONG == (\d+) +// (.+)", SOURCE.read_text())
-        self.assertEqual(len(cases), 12)
-        with tempfile.TemporaryDirectory() as folder:
-            header = Path(folder) / "all.hpp"  # compiled once, which takes most of the time
-            header.write_text("#include <hedgerow/hedgerow.hpp>\n")
-            subprocess.run([*COMPILER, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
-            command = [*COMPILER, "-include", header, "-fsyntax-only", SOURCE]
-            subprocess.run([*command, "-DWRONG=0"], check=True)
-            for number, pattern in cases:
-                with self.subTest(pattern):
-                    done = subprocess.run([*command, f"-DWRONG={number}"], capture_output=True, text=True, check=False)
-                    self.assertNotEqual(done.returncode, 0)
-                    self.assertRegex(done.stderr, rf"(?s)error: [^\n]*{pattern}\b")
-                    self.assertLess(len(done.stderr.splitlines()), 30, done.stderr)
+    def setUp(self):
+        self.assertEqual(len(CASES), 13)
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def test_the_host_compiler(self):
+        compiler = [os.environ["CXX"], *FLAGS]
+        header = self.folder / "all.hpp"  # compiled once, which takes most of the time
+        header.write_text("#include <hedgerow/hedgerow.hpp>\n")
+        subprocess.run([*compiler, "-x", "c++-header", header, "-o", f"{header}.gch"], check=True)
+        command = [*compiler, "-include", header, "-fsyntax-only", SOURCE]
+        subprocess.run([*command, "-DWRONG=0"], check=True)
+        for number, pattern in CASES:
+            with self.subTest(pattern):
+                errors = errors_of(*command, f"-DWRONG={number}")
+                self.assertRegex(errors, rf"(?s)error: [^\n]*{pattern}\b")
+                self.assertLess(len(errors.splitlines()), 30, errors)
+
+    @unittest.skipUnless(os.environ.get("CUDACXX"), "CUDACXX does not name nvcc")
+    def test_nvcc(self):
+        """It has no precompiled headers, so it gets all the cases at once, each in a block of its own."""
+        blocks = {"#if": "{", "#elif": "}{", "#endif": "}"}
+        source = self.folder / "all.cu"
+        source.write_text(re.sub(r"(?m)^(#if|#elif|#endif).*", lambda line: blocks[line[1]], SOURCE.read_text()))
+        nvcc = [os.environ["CUDACXX"], *FLAGS, "--expt-relaxed-constexpr"]
+        errors = errors_of(*nvcc, "-cuda", source, "-o", self.folder / "all.ii").split(": error: ")[1:]
+        self.assertEqual(len(errors), len(CASES), errors)
+        for _, pattern in CASES:
+            with self.subTest(pattern):
+                (error,) = (error for error in errors if re.search(rf"(?s){pattern}\b", error))
+                self.assertLess(len(error.splitlines()), 30, error)
 
 
 if __name__ == "__main__":
-    unittest.main(argv=sys.argv[:1])
+    unittest.main()

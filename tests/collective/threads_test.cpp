@@ -24,6 +24,14 @@ TEST(ThreadRanks, ReduceGatherAndBroadcast) {
   EXPECT_EQ(results, std::vector(3, Numbers{6, -3, 1, -2, 3, 0, 10, 11, 12, 11}));
 }
 
+struct Queued : SingleRank {
+  CollectiveTraits traits() const { return {.stream_ordered = true}; }
+};
+
+TEST(AnyCollectives, RefuseOneThatQueuesAndCannotConfirm) {
+  EXPECT_TRUE(raises<InputError>({"stream-ordered", "confirm()"}, [] { return AnyCollective(Queued{}); }));
+}
+
 TEST(ThreadRanks, CallsThatDifferFailOnAll) {
   for (const auto& result : on_ranks(3, [](ThreadRank rank) {
          Numbers numbers(rank.rank() == 2 ? 2 : 1);

@@ -11,13 +11,14 @@
 
 namespace hedgerow::inline v1 {
 
+// clang-format off
 /// `allocate(bytes)` and `deallocate(pointer, bytes)`; on CUDA each also takes the stream and is ordered on it.
 /// Memory is aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, return null or throw std::bad_alloc.
 template <class A, class... Stream>
-concept Allocator = requires(A allocator, void* pointer, std::size_t bytes, Stream... stream) {
-  { allocator.allocate(bytes, stream...) } -> std::same_as<void*>;
-  allocator.deallocate(pointer, bytes, stream...);
-};
+concept Allocator =
+  requires(A a, std::size_t bytes, Stream... stream) { { a.allocate(bytes, stream...) } -> std::same_as<void*>; } &&
+  requires(A a, void* pointer, std::size_t bytes, Stream... stream) { a.deallocate(pointer, bytes, stream...); };
+// clang-format on
 
 /// Bytes that a backend has taken from its allocator.
 struct MemoryUse {
@@ -32,7 +33,7 @@ class AnyAllocator {
   /// Takes the allocator.
   template <detail::OtherClassThan<AnyAllocator> A>
   AnyAllocator(A allocator) {
-    static_assert(Allocator<A, Stream...>, "this type is not a hedgerow::Allocator");
+    using Checked [[maybe_unused]] = MustBeAllocator<A>;
     if constexpr (Allocator<A, Stream...>) {
       held_ = detail::share(std::move(allocator));
       allocate_ = [](void* held, std::size_t bytes, Stream... stream) {
@@ -59,6 +60,9 @@ class AnyAllocator {
   }
 
  private:
+  template <Allocator<Stream...> A>
+  struct MustBeAllocator {};
+
   std::shared_ptr<void> held_;
   void* (*allocate_)(void*, std::size_t, Stream...) = nullptr;
   void (*deallocate_)(void*, void*, std::size_t, Stream...) = nullptr;

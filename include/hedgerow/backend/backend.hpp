@@ -33,6 +33,7 @@ struct AnyFunctor {
 
 }  // namespace detail
 
+// clang-format off
 /// Primitives take effect in the order of the calls, and may return before they have: `synchronize` waits.
 ///
 /// - `memory` is where `allocate` places bytes, which are aligned to 64.
@@ -44,23 +45,22 @@ struct AnyFunctor {
 /// - `sort(keys, values)` is stable and ascending, over unsigned keys.
 /// - The atomics are callable inside functors, and order nothing but themselves.
 template <class B>
-concept Backend = std::constructible_from<B, typename B::Options> &&
-                  requires(B backend, void* bytes, Index count, detail::AnyFunctor functor, int* out,
-                           std::span<std::uint32_t> keys, std::int64_t* wide, std::uint32_t* narrow) {
-                    { B::memory } -> std::convertible_to<Memory>;
-                    { backend.allocate(std::size_t{}) } -> std::same_as<void*>;
-                    backend.deallocate(bytes, std::size_t{});
-                    backend.copy(bytes, std::size_t{}, bytes);
-                    backend.synchronize();
-                    backend.for_each_share(count, functor, count);
-                    backend.reduce(count, functor, functor, 0, out);
-                    backend.exclusive_scan(count, functor, out);
-                    backend.sort(keys, keys);
-                    { B::atomic_add(wide, std::int64_t{}) } -> std::same_as<std::int64_t>;
-                    { B::atomic_add(narrow, std::uint32_t{}) } -> std::same_as<std::uint32_t>;
-                    B::atomic_min(wide, std::int64_t{});
-                    B::atomic_min(narrow, std::uint32_t{});
-                    B::atomic_max(narrow, std::uint32_t{});
-                  };
+concept Backend =
+  std::constructible_from<B, typename B::Options> &&
+  requires { { B::memory } -> std::convertible_to<Memory>; } &&
+  requires(B b, std::size_t bytes) { { b.allocate(bytes) } -> std::same_as<void*>; } &&
+  requires(B b, void* pointer, std::size_t bytes) { b.deallocate(pointer, bytes); } &&
+  requires(B b, const void* from, std::size_t bytes, void* to) { b.copy(from, bytes, to); } &&
+  requires(B b) { b.synchronize(); } &&
+  requires(B b, Index count, detail::AnyFunctor functor) { b.for_each_share(count, functor, count); } &&
+  requires(B b, Index count, detail::AnyFunctor map, int* out) { b.reduce(count, map, map, 0, out); } &&
+  requires(B b, Index count, detail::AnyFunctor map, int* out) { b.exclusive_scan(count, map, out); } &&
+  requires(B b, std::span<std::uint32_t> keys) { b.sort(keys, keys); } &&
+  requires(std::int64_t* at) { { B::atomic_add(at, *at) } -> std::same_as<std::int64_t>; } &&
+  requires(std::uint32_t* at) { { B::atomic_add(at, *at) } -> std::same_as<std::uint32_t>; } &&
+  requires(std::int64_t* at) { B::atomic_min(at, *at); } &&
+  requires(std::uint32_t* at) { B::atomic_min(at, *at); } &&
+  requires(std::uint32_t* at) { B::atomic_max(at, *at); };
+// clang-format on
 
 }  // namespace hedgerow::inline v1

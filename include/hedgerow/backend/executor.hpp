@@ -10,13 +10,14 @@
 
 namespace hedgerow::inline v1 {
 
+// clang-format off
 /// `run(count, job)` calls `job(worker)` once for each worker in [0, count), where count <= `size()`, and returns when
 /// all have returned. The calls may run together or one after another; they neither throw nor wait for one another.
 template <class E>
-concept Executor = requires(E executor, int count, const std::function<void(int)>& job) {
-  { executor.size() } -> std::convertible_to<int>;
-  executor.run(count, job);
-};
+concept Executor =
+  requires(E executor) { { executor.size() } -> std::convertible_to<int>; } &&
+  requires(E executor, int count, const std::function<void(int)>& job) { executor.run(count, job); };
+// clang-format on
 
 /// Holds any Executor; copies share it.
 class AnyExecutor {
@@ -24,7 +25,7 @@ class AnyExecutor {
   /// Takes the executor, and asks its size once.
   template <detail::OtherClassThan<AnyExecutor> E>
   AnyExecutor(E executor) {
-    static_assert(Executor<E>, "this type is not a hedgerow::Executor");
+    using Checked [[maybe_unused]] = MustBeExecutor<E>;
     if constexpr (Executor<E>) {
       size_ = executor.size();
       held_ = detail::share(std::move(executor));
@@ -39,6 +40,9 @@ class AnyExecutor {
   void run(int count, const std::function<void(int)>& job) const { run_(held_.get(), count, job); }
 
  private:
+  template <Executor E>
+  struct MustBeExecutor {};
+
   int size_ = 0;
   std::shared_ptr<void> held_;
   void (*run_)(void*, int, const std::function<void(int)>&) = nullptr;

@@ -35,22 +35,22 @@ struct CollectiveOptions {
   std::chrono::milliseconds timeout = std::chrono::minutes(5);  ///< How long a call waits for the other ranks.
 };
 
+// clang-format off
 /// Every rank makes the same calls in the same order, with buffers of the same length. Only integers are reduced, so
 /// the transport's algorithm cannot change a result. `all_gather` concatenates in rank order. `abort` is one-sided and
 /// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does. A
 /// stream-ordered one also has `confirm()`, which raises that error if a call failed after it had returned. It is
 /// asked once the stream has been waited for.
 template <class C>
-concept Collective = requires(C collective, std::span<std::int64_t> numbers, std::span<const std::byte> mine,
-                              std::span<std::byte> bytes, int root, std::string_view reason) {
-  { collective.traits() } -> std::same_as<CollectiveTraits>;
-  { collective.rank() } -> std::same_as<int>;
-  { collective.size() } -> std::same_as<int>;
-  collective.all_reduce(numbers, Reduction::sum);
-  collective.all_gather(mine, bytes);
-  collective.broadcast(bytes, root);
-  collective.abort(reason);
-};
+concept Collective =
+  requires(C c) { { c.traits() } -> std::same_as<CollectiveTraits>; } &&
+  requires(C c) { { c.rank() } -> std::same_as<int>; } &&
+  requires(C c) { { c.size() } -> std::same_as<int>; } &&
+  requires(C c, std::span<std::int64_t> numbers, Reduction how) { c.all_reduce(numbers, how); } &&
+  requires(C c, std::span<const std::byte> mine, std::span<std::byte> all) { c.all_gather(mine, all); } &&
+  requires(C c, std::span<std::byte> bytes, int root) { c.broadcast(bytes, root); } &&
+  requires(C c, std::string_view reason) { c.abort(reason); };
+// clang-format on
 
 namespace detail {
 
@@ -61,6 +61,11 @@ inline void check_timeout(const CollectiveOptions& options) {
   constexpr std::chrono::milliseconds longest = std::chrono::hours(24 * 20);  // Gloo counts milliseconds in an int
   require(options.timeout.count() > 0 && options.timeout <= longest, "a collective_timeout of ",
           options.timeout.count(), " ms is out of range: use from 1 ms to 20 days");
+}
+
+inline void check_traits(CollectiveTraits traits, bool confirms) {
+  require(confirms || !traits.stream_ordered,
+          "a stream-ordered collective needs confirm(), to report a call that fails after it has returned");
 }
 
 inline void check_rank(int rank, int size) {
@@ -95,11 +100,12 @@ class AnyCollective {
  public:
   AnyCollective() : AnyCollective(SingleRank{}) {}  ///< Holds a SingleRank.
 
-  /// Takes the collective.
+  /// Takes the collective. One that is stream-ordered and has no `confirm` is an InputError.
   template <detail::OtherClassThan<AnyCollective> C>
   AnyCollective(C collective) {
-    static_assert(Collective<C>, "this type is not a hedgerow::Collective");
+    using Checked [[maybe_unused]] = MustBeCollective<C>;
     if constexpr (Collective<C>) {
+      detail::check_traits(collective.traits(), detail::Confirms<C>);
       owner_ = detail::share(Holder<C>(std::move(collective)));
       held_ = static_cast<Holder<C>*>(owner_.get());
     }
@@ -115,6 +121,9 @@ class AnyCollective {
   void abort(std::string_view reason) const { held_->abort(reason); }
 
  private:
+  template <Collective C>
+  struct MustBeCollective {};
+
   struct Interface {
     virtual ~Interface() = default;
     virtual CollectiveTraits traits() = 0;

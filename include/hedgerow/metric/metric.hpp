@@ -18,14 +18,16 @@ struct Evaluation {
   MatrixView<const float> margins = {};      ///< Before it.
 };
 
+// clang-format off
 /// `evaluate` is collective and gives every rank the same value, or the same error, whatever the order and division of
 /// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise. A `void validate()
 /// const` is called when a trainer is given the metric, to raise an InputError for parameters that are out of range.
+/// A row of weight zero must count for nothing: cross-validation passes all the rows, and leaves some out in that way.
 template <class M, class B>
-concept Metric = requires(const M metric, const Team<B>& team, Evaluation rows) {
-  { metric.name() } -> std::convertible_to<std::string_view>;
-  { metric.evaluate(team, rows) } -> std::same_as<Real>;
-};
+concept Metric =
+  requires(const M m) { { m.name() } -> std::convertible_to<std::string_view>; } &&
+  requires(const M m, const Team<B>& team, Evaluation rows) { { m.evaluate(team, rows) } -> std::same_as<Real>; };
+// clang-format on
 
 namespace detail {
 
@@ -50,7 +52,7 @@ class AnyMetric {
   /// Takes the metric, and validates it.
   template <detail::OtherClassThan<AnyMetric> M>
   AnyMetric(const M& metric) {
-    static_assert(Metric<M, B>, "this type is not a hedgerow::Metric");
+    using Checked [[maybe_unused]] = MustBeMetric<M>;
     if constexpr (Metric<M, B>) {
       detail::validate(metric);
       name_ = metric.name();
@@ -67,6 +69,9 @@ class AnyMetric {
   Real evaluate(const Team<B>& team, const Evaluation& rows) const { return evaluate_(held_.get(), team, rows); }
 
  private:
+  template <Metric<B> M>
+  struct MustBeMetric {};
+
   std::string name_;
   bool higher_is_better_ = false;
   std::shared_ptr<void> held_;

@@ -20,13 +20,13 @@ class AnyObjective {
   template <detail::OtherClassThan<AnyObjective> O>
   AnyObjective(O objective) {
     if constexpr ((detail::HasOutputs<O> || detail::HasGradients<O, B>) && !PointwiseLoss<O>) {
-      static_assert(Objective<O, B>, "this type is not a hedgerow::Objective");
+      using Checked [[maybe_unused]] = MustBeObjective<O>;
       if constexpr (Objective<O, B>) {
         owner_ = detail::share(Holder<O>(std::move(objective)));
         held_ = static_cast<const Holder<O>*>(owner_.get());
       }
     } else {
-      static_assert(PointwiseLoss<O>, "this type is not a hedgerow::PointwiseLoss");
+      using Checked [[maybe_unused]] = MustBePointwiseLoss<O>;
       if constexpr (PointwiseLoss<O>) *this = detail::Pointwise<O>{objective};
     }
   }
@@ -44,6 +44,12 @@ class AnyObjective {
   }
 
  private:
+  template <PointwiseLoss O>
+  struct MustBePointwiseLoss {};
+
+  template <Objective<B> O>
+  struct MustBeObjective {};
+
   struct Interface {
     virtual ~Interface() = default;
     virtual std::string name() const = 0;

@@ -14,6 +14,7 @@
 
 namespace hedgerow::inline v1 {
 
+// clang-format off
 /// A loss that looks at one label at a time. Each column of labels gets an output of its own. It needs only
 ///
 ///     HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const;
@@ -24,9 +25,10 @@ namespace hedgerow::inline v1 {
 ///     HEDGEROW_HOST_DEVICE bool accepts(float label) const;  // with `label_rule()`, the remedy for a refused label
 ///     Real base_score(Real mean_label) const;                // or an optional Real; else a Newton step from zero
 template <class L>
-concept PointwiseLoss = std::is_trivially_copyable_v<L> && requires(const L loss, Real margin, Real label) {
-  { loss.gradient(margin, label) } -> std::same_as<GradientPair>;
-};
+concept PointwiseLoss =
+  std::is_trivially_copyable_v<L> &&
+  requires(const L loss, Real margin, Real label) { { loss.gradient(margin, label) } -> std::same_as<GradientPair>; };
+// clang-format on
 
 /// What a round's gradients are computed from.
 struct Round {
@@ -35,22 +37,23 @@ struct Round {
   RandomKey random = RandomKey();        ///< A function of the seed and the round's number.
 };
 
+// clang-format off
 /// An objective that sees all of a rank's rows. `name` gives the model's link and transform, and `outputs` its width,
 /// given the labels'. `check` raises an InputError for this rank's labels, and must not call the collective.
 /// `base_score` and `gradients` are called on every rank, and the first must give all the same result. Gradients have a
-/// column for each output, and the trainer applies the rows' weights to them. It may add:
+/// column for each output, and the trainer applies the rows' weights to them. A row of weight zero must not affect the
+/// base score or other rows' gradients: cross-validation holds rows out in that way. It may add:
 ///
 ///     M metric() const;                // any Metric, for when none is named; else rmse
 ///     NamedValues parameters() const;  // stored in the model, and compared between ranks
 ///     void validate() const;           // raises an InputError for parameters that are out of range
 template <class O, class B>
-concept Objective = requires(const O objective, DeviceContext<B>& context, const Team<B>& team, Targets targets,
-                             Round round, MatrixView<GradientPair> gradients) {
-  { objective.name() } -> std::convertible_to<std::string_view>;
-  { objective.outputs(targets.labels.columns) } -> std::same_as<int>;
-  objective.check(context, targets);
-  { objective.base_score(team, targets) } -> std::same_as<std::vector<float>>;
-  objective.gradients(team, round, gradients);
-};
+concept Objective =
+  requires(const O o) { { o.name() } -> std::convertible_to<std::string_view>; } &&
+  requires(const O o, Index label_columns) { { o.outputs(label_columns) } -> std::same_as<int>; } &&
+  requires(const O o, DeviceContext<B>& context) { o.check(context, Targets{}); } &&
+  requires(const O o, const Team<B>& team) { { o.base_score(team, Targets{}) } -> std::same_as<std::vector<float>>; } &&
+  requires(const O o, const Team<B>& team, MatrixView<GradientPair> out) { o.gradients(team, Round{}, out); };
+// clang-format on
 
 }  // namespace hedgerow::inline v1

@@ -85,16 +85,25 @@ class TrainingRows {
   const Schema* schema_;
 };
 
+namespace detail {
+
+template <class P, class B>
+using BinsOf = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), std::declval<Parameters>()));
+
+}  // namespace detail
+
+// clang-format off
 /// `prepare` reads the features for the last time. What it returns gives the bins for each round, and may look at that
 /// round's gradients, which have a contiguous column for each output. Both are collective. `layout` has every cut that
 /// any round may use, and validation rows are binned by it. A `static constexpr std::string_view name`, if there is
 /// one, is compared between ranks.
 template <class P, class B>
-concept Binning = requires(const P policy, const TrainingRows<B>& rows, const Parameters& parameters,
-                           MatrixView<const GradientPair> gradients) {
-  { policy.prepare(rows, parameters).for_round(gradients) } -> std::same_as<const BinnedMatrix<B>&>;
-  { policy.prepare(rows, parameters).layout() } -> std::same_as<const BinLayout<B>&>;
-};
+concept Binning =
+  requires(const P p, const TrainingRows<B>& rows, const Parameters& parameters) { p.prepare(rows, parameters); } &&
+  requires(detail::BinsOf<P, B> bins, MatrixView<const GradientPair> gradients) { { bins.for_round(gradients) }
+    -> std::same_as<const BinnedMatrix<B>&>; } &&
+  requires(detail::BinsOf<P, B> bins) { { bins.layout() } -> std::same_as<const BinLayout<B>&>; };
+// clang-format on
 
 namespace detail {
 

@@ -31,7 +31,7 @@ struct Uploaded {
 };
 
 /// A Predictor of a booster's backend. Every call blocks, and any number of threads may make one. It must not outlive
-/// the booster.
+/// the booster. Only the library derives from it.
 class BoosterPredictor {
  public:
   virtual ~BoosterPredictor() = default;
@@ -48,17 +48,17 @@ class BoosterPredictor {
   ///@}
 };
 
-/// Owns a context. Every call blocks.
+/// Owns a context. Every call blocks. Only the library derives from it, so it may gain methods.
 class Booster {
  public:
   virtual ~Booster() = default;
 
   /// The device in words, such as "cpu (8 threads)".
-  virtual std::string description() = 0;
-  virtual MemoryUse memory_use() = 0;  ///< The bytes that the context has taken from its allocator.
+  virtual std::string description() const = 0;
+  virtual MemoryUse memory_use() const = 0;  ///< The bytes that the context has taken from its allocator.
 
   /// On a GPU, the context's cudaStream_t. Make it wait for the work that writes an input.
-  virtual std::optional<std::uintptr_t> stream() = 0;
+  virtual std::optional<std::uintptr_t> stream() const = 0;
 
   /// From the host's memory or the booster's, to either.
   virtual void copy(std::span<const float> from, float* to) = 0;

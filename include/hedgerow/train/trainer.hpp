@@ -38,9 +38,15 @@ concept Trains = requires(T trainer, const Dataset& data, Index rounds, FitOptio
 /// Boosts trees with any objective and any Parts.
 template <Backend B, class P = Hist, class S = GradientAndHessian, class C = NewtonGain>
 class Trainer {
-  static_assert(Binning<P, B>, "the type of .binning is not a hedgerow::Binning");
-  static_assert(Statistic<S>, "the type of .statistic is not a hedgerow::Statistic");
-  static_assert(Criterion<C, S::channels>, "the type of .criterion is not a hedgerow::Criterion of so many channels");
+  template <Binning<B> T>
+  struct MustBeBinning {};
+  template <Statistic T>
+  struct MustBeStatistic {};
+  template <Criterion<S::channels> T>
+  struct MustBeCriterion {};
+  using CheckedBinning = MustBeBinning<P>;
+  using CheckedStatistic = MustBeStatistic<S>;
+  using CheckedCriterion = MustBeCriterion<C>;
 
  public:
   /// Collective. The context must outlive it.

@@ -46,6 +46,7 @@ struct Candidate {
   int feature = 0;    ///< That it splits on.
 };
 
+// clang-format off
 /// - `score` is how much better the rows fit with the best leaf value within the node's bounds than with zero.
 /// - `gain` ranks candidates, in the units of `score`. The best is taken if it exceeds 2^-40 of the parent's score:
 ///   less could be rounding.
@@ -54,13 +55,13 @@ struct Candidate {
 ///
 /// A criterion may hold state, in backend memory if by pointer, but it does not change during a tree.
 template <class C, int N>
-concept Criterion = std::is_trivially_copyable_v<C> &&
-                    requires(const C criterion, Sums<N> sums, Candidate<N> candidate, Real gain, NodeInfo node) {
-                      { criterion.score(sums, node) } -> std::same_as<Real>;
-                      { criterion.gain(candidate, node) } -> std::same_as<Real>;
-                      { criterion.admits(candidate, gain, node) } -> std::same_as<bool>;
-                      { criterion.leaf_value(sums, node) } -> std::same_as<Real>;
-                    };
+concept Criterion =
+  std::is_trivially_copyable_v<C> &&
+  requires(const C c) { { c.score(Sums<N>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
+  requires(const C c) { { c.gain(Candidate<N>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
+  requires(const C c, Real gain) { { c.admits(Candidate<N>{}, gain, NodeInfo{}) } -> std::same_as<bool>; } &&
+  requires(const C c) { { c.leaf_value(Sums<N>{}, NodeInfo{}) } -> std::same_as<Real>; };
+// clang-format on
 
 /// The second-order criterion of XGBoost, on the first two channels. A leaf with sums G and H takes the value w that
 /// minimises G w + (H + lambda) w^2 / 2 + alpha |w|, within max_delta_step, and scores twice the decrease.

@@ -68,14 +68,16 @@ struct Scales {
   bool operator==(const Scales&) const = default;
 };
 
+// clang-format off
 /// Maps a row, numbered from 0 on its rank, and its gradient to `channels` values. The library multiplies each by the
 /// row's weight and rounds it to an integer. The channel `weight` must be positive in every row that matters: a child
 /// needs some, and it is the node's cover. The call must give the same result each time for a tree.
 template <class S>
-concept Statistic = std::is_trivially_copyable_v<S> && S::weight >= 0 && S::weight < S::channels &&
-                    requires(const S statistic, Index row, GradientPair pair) {
-                      { statistic(row, pair) } -> std::same_as<Sums<S::channels>>;
-                    };
+concept Statistic =
+  std::is_trivially_copyable_v<S> &&
+  S::weight >= 0 && S::weight < S::channels &&
+  requires(const S statistic, Index row) { { statistic(row, GradientPair{}) } -> std::same_as<Sums<S::channels>>; };
+// clang-format on
 
 /// The usual Statistic.
 struct GradientAndHessian {

@@ -7,8 +7,9 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// What a wrapper such as AnyObjective accepts. It then asserts its concept, so that a wrong policy gets one error that
-/// names what it lacks, and not a list of constructors.
+/// What a wrapper such as AnyObjective accepts. It then passes the type to a template that its concept constrains, so
+/// that a wrong policy gets one error that names what it lacks. A constrained constructor would give a list of
+/// constructors, and of a static_assert nvcc says only that it failed.
 template <class T, class Wrapper>
 concept OtherClassThan = std::is_class_v<T> && !std::is_base_of_v<Wrapper, T>;
 

@@ -92,10 +92,10 @@ class BoosterOn final : public Booster {
     trainer_.set_metrics(goal.metrics);
   }
 
-  std::string description() override { return context_.backend().description(); }
-  MemoryUse memory_use() override { return context_.backend().memory_use(); }
+  std::string description() const override { return context_.backend().description(); }
+  MemoryUse memory_use() const override { return context_.backend().memory_use(); }
 
-  std::optional<std::uintptr_t> stream() override {
+  std::optional<std::uintptr_t> stream() const override {
     if constexpr (B::memory == Memory::host) {
       return std::nullopt;
     } else {

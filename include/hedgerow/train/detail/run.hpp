@@ -124,7 +124,7 @@ class Run : public AnyRun {
   Evaluation training_rows() { return evaluation(training_); }
 
  protected:
-  using Bins = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), Parameters{}));
+  using Bins = BinsOf<P, B>;
 
   const Team<B>& team() const { return recipe_.team; }
   DeviceContext<B>& context() const { return team().context(); }
