@@ -8,7 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-COMPILED = [*ROOT.glob("examples/composition/*pp"), *ROOT.glob("tests/manual/*.c*")]
+COMPILED = [
+    *ROOT.glob("examples/composition/*pp"),
+    *ROOT.glob("tests/manual/*.c*"),
+    ROOT / "tests/compatibility/skeletons.hpp",
+]
 
 
 def squeezed(code: str) -> str:

@@ -26,7 +26,9 @@ OWN_PARAMETERS = {
     "Ranker": """lambdarank_pair_method lambdarank_num_pair_per_sample lambdarank_normalization
     lambdarank_score_normalization ndcg_exp_gain""",
 }
-COLUMNS = """num_workers featuresCol labelCol weightCol baseMarginCol validationIndicatorCol predictionCol shapCol"""
+SPARK_PARAMS = """num_workers collective collective_timeout featuresCol labelCol weightCol baseMarginCol qidCol
+validationIndicatorCol predictionCol shapCol"""
+SPARK_MODEL = "transform model numFeatures featureImportances to_local save load read write"
 
 
 def test_the_estimators():
@@ -54,18 +56,21 @@ def test_the_estimators():
 
 def test_a_model(tmp_path):
     estimator = Regressor(n_estimators=2).fit(X, y)
-    estimator.save_model(tmp_path / "first.json")
-    Model.load(tmp_path / "first.json").save(tmp_path / "second.ubj")
-    model = Model.from_bytes(Regressor().load_model(tmp_path / "second.ubj").model_.to_bytes(format="json"))
+    assert estimator.n_features_in_ == 2 and estimator.score(X, y) > 0
+    estimator.save_model(path=tmp_path / "first.json")
+    Model.load(path=tmp_path / "first.json").save(path=tmp_path / "second.ubj")
+    model = Model.from_bytes(Regressor().load_model(path=tmp_path / "second.ubj").model_.to_bytes(format="json"))
     assert (model.objective, model.n_rounds, model.n_features, model.n_outputs) == ("reg:squarederror", 2, 2, 1)
-    assert (model.feature_names, model.attributes, model.slice(0, 1).n_rounds) == ([], {}, 1)
+    assert (model.feature_names, model.attributes, model.slice(begin=0, end=1).n_rounds) == ([], {}, 1)
     assert model.importance(kind="weight")[0] > 0
     for output, axes in {"value": 1, "margin": 1, "leaf": 2, "contribs": 2, "interactions": 3}.items():
         assert model.predict(X, output=output, rounds=2, base_margin=None, device="cpu", n_jobs=1).ndim == axes
 
 
 def test_the_commands_classes():
-    assert Classifier().load_model(MODELS / "classes.ubj").classes_.tolist() == ["high", "low", "middle"]
+    classifier = Classifier().load_model(MODELS / "classes.ubj")
+    assert classifier.classes_.tolist() == ["high", "low", "middle"]
+    assert classifier.feature_names_in_.tolist() == classifier.model_.feature_names
 
 
 def test_errors():
@@ -81,4 +86,14 @@ def test_parameters_remain(name):
         assert {*PARAMETERS.split(), *OWN_PARAMETERS[name].split()} <= set(
             inspect.signature(getattr(module, name)).parameters
         )
-    assert all(hasattr(getattr(hedgerow.spark, name)(), word) for word in COLUMNS.split())
+
+
+@pytest.mark.parametrize("name", OWN_PARAMETERS)
+def test_sparks_names_remain(name):
+    estimator, model = getattr(hedgerow.spark, name), getattr(hedgerow.spark, f"{name}Model")
+    classifies = name == "Classifier"
+    params = f"{PARAMETERS} {OWN_PARAMETERS[name]} {SPARK_PARAMS}".split()
+    params += ["probabilityCol", "rawPredictionCol"] * classifies
+    setters = [f"set{param[0].upper()}{param[1:]}" for param in params if param.endswith("Col")]
+    assert {*params, *setters, "setParams", "fit", "save", "load"} <= set(dir(estimator))
+    assert {*params, *setters, "setParams", *SPARK_MODEL.split(), *["numClasses"] * classifies} <= set(dir(model))

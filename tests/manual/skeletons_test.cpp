@@ -1,5 +1,6 @@
 // The skeletons of docs/components.md. Each is the plainest policy of its kind, so the shipped ones must agree with it.
-#include <string_view>
+#include "compatibility/skeletons.hpp"
+
 #include <vector>
 
 #include <gmock/gmock.h>
@@ -9,103 +10,7 @@
 
 namespace skeletons_test {
 
-struct MyLoss {
-  HEDGEROW_HOST_DEVICE hr::GradientPair gradient(hr::Real margin, hr::Real label) const {
-    return {(margin - label).to_float(), 1};
-  }
-};
-
-struct MyObjective {
-  struct Row {
-    hr::Round round;
-    hr::MatrixView<hr::GradientPair> out;
-    HEDGEROW_HOST_DEVICE void operator()(hr::Index row) const {
-      out(row, 0) = MyLoss{}.gradient(round.margins(row, 0), round.targets.labels(row, 0));
-    }
-  };
-
-  std::string_view name() const { return "reg:squarederror"; }
-  int outputs(hr::Index /*label_columns*/) const { return 1; }
-
-  template <class B>
-  void check(hr::DeviceContext<B>&, const hr::Targets& targets) const {
-    if (targets.labels.columns != 1) throw hr::InputError("give one column of labels");
-  }
-
-  template <class B>
-  std::vector<float> base_score(const hr::Team<B>&, const hr::Targets&) const {
-    return {0};
-  }
-
-  template <class B>
-  void gradients(const hr::Team<B>& team, const hr::Round& round, hr::MatrixView<hr::GradientPair> out) const {
-    team.context().for_each(out.rows, Row{round, out});
-  }
-};
-
-struct MyMetric {
-  struct Error {
-    hr::Evaluation rows;
-    HEDGEROW_HOST_DEVICE hr::Real operator()(hr::Index row) const {
-      return rows.targets.weight(row) * hr::abs(hr::Real(rows.predictions(row, 0)) - rows.targets.labels(row, 0));
-    }
-  };
-
-  std::string_view name() const { return "total-error"; }
-
-  template <class B>
-  hr::Real evaluate(const hr::Team<B>& team, const hr::Evaluation& rows) const {
-    return team.sum(rows.targets.rows(), Error{rows});
-  }
-};
-
-struct MyStatistic {
-  static constexpr int channels = 2;
-  static constexpr int weight = 1;
-
-  HEDGEROW_HOST_DEVICE hr::Sums<2> operator()(hr::Index /*row*/, hr::GradientPair pair) const {
-    return {{pair.gradient, pair.hessian}};
-  }
-};
-
-struct MyGain {
-  HEDGEROW_HOST_DEVICE hr::Real leaf_value(const hr::Sums<2>& sums, const hr::NodeInfo& node) const {
-    return -sums[0] / (sums[1] + node.regularisation.lambda);
-  }
-  HEDGEROW_HOST_DEVICE hr::Real score(const hr::Sums<2>& sums, const hr::NodeInfo& node) const {
-    return -sums[0] * leaf_value(sums, node);
-  }
-  HEDGEROW_HOST_DEVICE hr::Real gain(const hr::Candidate<2>& split, const hr::NodeInfo& node) const {
-    return score(split.left, node) + score(split.right, node) - split.parent_score;
-  }
-  HEDGEROW_HOST_DEVICE bool admits(const hr::Candidate<2>&, hr::Real gain, const hr::NodeInfo& node) const {
-    return gain >= node.regularisation.gamma;
-  }
-};
-
-struct MyBinning {
-  template <class B>
-  struct Bins {
-    hr::BinnedMatrix<B> matrix;
-    const hr::BinnedMatrix<B>& for_round(hr::MatrixView<const hr::GradientPair>) const { return matrix; }
-    const hr::BinLayout<B>& layout() const { return matrix.layout(); }
-  };
-
-  template <class B>
-  Bins<B> prepare(const hr::TrainingRows<B>& rows, const hr::Parameters& parameters) const {
-    return {rows.bin(rows.sketch(parameters.max_bin))};
-  }
-};
-
-struct MyCollective {
-  hr::CollectiveTraits traits() const { return {.memory = hr::Memory::host}; }
-  int rank() const { return 0; }
-  int size() const { return 1; }
-  void all_reduce(std::span<std::int64_t> /*numbers*/, hr::Reduction /*how*/) {}
-  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) { std::ranges::copy(mine, all.begin()); }
-  void broadcast(std::span<std::byte> /*bytes*/, int /*root*/) {}
-  void abort(std::string_view /*reason*/) {}
-};
+using namespace skeletons;
 
 class Skeletons : public OnBackend {};
 

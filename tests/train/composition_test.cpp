@@ -1,8 +1,8 @@
 // Policies and a backend written outside the library. None of them names `detail`.
 #include <set>
 
+#include "compatibility/minimal_backend.hpp"
 #include "support/backend.hpp"
-#include "support/minimal_backend.hpp"
 #include "support/ranks.hpp"
 #include "support/tables.hpp"
 

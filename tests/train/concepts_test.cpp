@@ -1,8 +1,8 @@
 // The shipped types satisfy their concepts, and near misses do not.
 #include <hedgerow/collective/threads.hpp>
 
+#include "compatibility/minimal_backend.hpp"
 #include "support/backend.hpp"
-#include "support/minimal_backend.hpp"
 
 namespace concepts_test {
 

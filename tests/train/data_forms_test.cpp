@@ -1,9 +1,9 @@
 // One model from every form of the same table, under both binning policies.
 #include <set>
 
+#include "compatibility/minimal_backend.hpp"
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/minimal_backend.hpp"
 #include "support/ranks.hpp"
 
 namespace data_forms_test {
