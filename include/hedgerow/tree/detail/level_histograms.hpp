@@ -65,7 +65,7 @@ class LevelHistograms {
     const auto built = current_.span().first(from_rows * node_cells());
     if (partitioners.empty()) builder_.clear(built);
     for (std::size_t p = 0; p < partitioners.size(); ++p) {
-      const PageView& page = columns_.pages()[p];
+      const PageView page = columns_.pages()[p];
       const NodeRows rows = partitioners[p].rows().slice(first_node, from_rows);
       const FeatureLists own = listing_ ? lists : FeatureLists{};
       p == 0 ? builder_.build(page, values.first(page.rows), rows, built, own)
