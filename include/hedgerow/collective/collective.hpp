@@ -98,7 +98,7 @@ struct SingleRank {
 /// Holds any collective; copies share it. Components take this, so none is compiled again for another transport.
 class AnyCollective {
  public:
-  AnyCollective() : AnyCollective(SingleRank{}) {}  ///< Holds a SingleRank.
+  AnyCollective() { hold(SingleRank{}); }  ///< Holds a SingleRank.
 
   /// Takes the collective. One that is stream-ordered and has no `confirm` is an InputError.
   template <detail::OtherClassThan<AnyCollective> C>
@@ -106,8 +106,7 @@ class AnyCollective {
     using Checked [[maybe_unused]] = MustBeCollective<C>;
     if constexpr (Collective<C>) {
       detail::check_traits(collective.traits(), detail::Confirms<C>);
-      owner_ = detail::share(Holder<C>(std::move(collective)));
-      held_ = static_cast<Holder<C>*>(owner_.get());
+      hold(std::move(collective));
     }
   }
 
@@ -151,6 +150,12 @@ class AnyCollective {
     void abort(std::string_view reason) override { held.abort(reason); }
     C held;
   };
+
+  template <class C>
+  void hold(C collective) {
+    owner_ = detail::share(Holder<C>(std::move(collective)));
+    held_ = static_cast<Holder<C>*>(owner_.get());
+  }
 
   std::shared_ptr<void> owner_;
   Interface* held_ = nullptr;
