@@ -18,7 +18,7 @@ from hedgerow import Classifier, InputError, Regressor
 X, y = table()
 y = y.astype(np.float32)
 needed = import_module if os.environ.get("HEDGEROW_REQUIRE_GPU") else pytest.importorskip
-cupy, torch, distributed = needed("cupy"), needed("torch"), needed("distributed")
+cupy, torch, dask, distributed = needed("cupy"), needed("torch"), needed("dask"), needed("distributed")
 if not os.environ.get("HEDGEROW_REQUIRE_GPU") and not torch.cuda.is_available():
     pytest.skip("there is no GPU", allow_module_level=True)
 
@@ -150,7 +150,11 @@ def test_a_pickle_from_a_gpu_loads_where_there_is_none():
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     environment = {"NCCL_SOCKET_IFNAME": "lo", "NCCL_IB_DISABLE": "1"}
-    with distributed.LocalCluster(env=environment, **options) as cluster, distributed.Client(cluster) as connected:
+    with (
+        dask.config.set({"distributed.scheduler.work-stealing": False}),  # so each block is uploaded where it was put
+        distributed.LocalCluster(env=environment, **options) as cluster,
+        distributed.Client(cluster) as connected,
+    ):
         yield connected
 
 
