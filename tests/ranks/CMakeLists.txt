@@ -1,4 +1,4 @@
-# Tests whose ranks are processes, all on loopback. Those that need a GPU are run by scripts/check_gpu.
+# Tests of the transports between processes, all on loopback. Those that need a GPU are run by scripts/check_gpu.
 
 if(TARGET hedgerow::gloo)
   add_executable(lone_rank lone_rank.cpp)
@@ -6,6 +6,10 @@ if(TARGET hedgerow::gloo)
   target_link_libraries(lone_rank PRIVATE hedgerow_boosters hedgerow::gloo hedgerow_warnings)
   add_test(NAME ranks.faults COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/faults_test.py)
   set_tests_properties(ranks.faults PROPERTIES ENVIRONMENT LONE_RANK=$<TARGET_FILE:lone_rank>)
+
+  add_executable(broken_pipe_tests broken_pipe_test.cpp)
+  target_link_libraries(broken_pipe_tests PRIVATE hedgerow::gloo hedgerow_warnings GTest::gtest_main)
+  add_test(NAME ranks.broken_pipe COMMAND broken_pipe_tests)
 endif()
 
 if(TARGET hedgerow::nccl)

@@ -23,6 +23,7 @@
 
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/collective/detail/pipe_guard.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -222,6 +223,7 @@ class Gloo {
   template <class Call>
   void guarded(std::string_view name, Call call) {
     if (!state_->failure.empty()) throw CollectiveError(state_->failure);
+    const detail::PipeGuard guard;  // also for Gloo's own thread, which starts in "connecting"
     try {
       call();
     } catch (const Error& error) {
