@@ -62,8 +62,9 @@ void expect_errors_when_writes_break_for(Writer writer) {
     EXPECT_THROW(reduce_for_a_while(gloo), hr::CollectiveError);
     EXPECT_FALSE(blocks_sigpipe());
   };
-  const std::future<void> other = std::async(std::launch::async, run, 1);
+  std::future<void> other = std::async(std::launch::async, run, 1);
   run(0);
+  other.get();
 }
 
 TEST(BrokenPipe, OnTheCallersThreadIsAnError) { expect_errors_when_writes_break_for(Writer::caller); }
