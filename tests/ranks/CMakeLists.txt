@@ -8,6 +8,7 @@ if(TARGET hedgerow::gloo)
   set_tests_properties(ranks.faults PROPERTIES ENVIRONMENT LONE_RANK=$<TARGET_FILE:lone_rank>)
 
   add_executable(broken_pipe_tests broken_pipe_test.cpp)
+  target_include_directories(broken_pipe_tests PRIVATE ..)
   target_link_libraries(broken_pipe_tests PRIVATE hedgerow::gloo hedgerow_warnings GTest::gtest_main)
   add_test(NAME ranks.broken_pipe COMMAND broken_pipe_tests)
 endif()

@@ -2,8 +2,6 @@
 #include <atomic>
 #include <csignal>
 #include <future>
-#include <map>
-#include <mutex>
 
 #include <gtest/gtest.h>
 #include <sys/socket.h>
@@ -12,6 +10,8 @@
 #include <unistd.h>
 
 #include <hedgerow/collective/gloo.hpp>
+
+#include "support/map_store.hpp"
 
 namespace hr = hedgerow;
 using namespace std::chrono_literals;
@@ -22,21 +22,6 @@ enum class Writer : std::uint8_t { nobody, caller, gloo };
 
 std::atomic<Writer> broken_for = Writer::nobody;
 thread_local Writer this_writer = Writer::gloo;
-
-struct SharedStore {
-  std::mutex mutex;
-  std::map<std::string, std::string> values;
-
-  void set(const std::string& key, const std::string& value) {
-    const std::scoped_lock lock(mutex);
-    values[key] = value;
-  }
-
-  std::optional<std::string> get(const std::string& key) {
-    const std::scoped_lock lock(mutex);
-    return values.contains(key) ? std::optional(values.at(key)) : std::nullopt;
-  }
-};
 
 bool blocks_sigpipe() {
   sigset_t mask;
@@ -53,7 +38,7 @@ void reduce_for_a_while(hr::Gloo& gloo) {
 void expect_errors_when_writes_break_for(Writer writer) {
   std::signal(SIGPIPE, SIG_DFL);  // whatever the test's runner left
   broken_for = Writer::nobody;
-  SharedStore store;
+  MapStore store;
   std::atomic<int> connected = 0;
   const auto run = [&](int rank) {
     this_writer = Writer::caller;

@@ -4,6 +4,7 @@
 #include <barrier>
 
 #include "support/conformance.hpp"
+#include "support/map_store.hpp"
 #include "support/ranks.hpp"
 
 namespace transports_test {
@@ -105,14 +106,6 @@ TEST_F(Processes, GlooMeetsThroughAnAllGather) {
   const hr::Team group(host, hr::Gloo(store, {world.collective().rank(), size, "127.0.0.1", 20s}));
   EXPECT_EQ(group.all_reduce(2, hr::Reduction::sum), 2 * size);
 }
-
-struct MapStore {
-  std::map<std::string, std::string> values;
-  void set(const std::string& key, const std::string& value) { values[key] = value; }
-  std::optional<std::string> get(const std::string& key) {
-    return values.contains(key) ? std::optional(values[key]) : std::nullopt;
-  }
-};
 
 TEST_F(Processes, GlooRefusesAMeetingThatCannotWork) {
   MapStore store;
