@@ -13,26 +13,32 @@ struct Crewed : hr::Cpu {
 };
 
 struct ThreadCrew {
-  static constexpr Index lanes = 5;
+  static constexpr bool is_solo = false;
+  static constexpr int size = 5;
 
   struct Shared {
-    std::barrier<> barrier{lanes};
-    std::array<Index, lanes> numbers = {};
+    std::barrier<> barrier{size};
+    std::array<const void*, size> values = {};
   };
 
   Shared* shared;
   Index number;
 
+  static int lanes() { return size; }
   Index lane() const { return number; }
   void wait() const { shared->barrier.arrive_and_wait(); }
+  void set_bits(std::uint32_t& word, std::uint32_t bits) const { std::atomic_ref(word) |= bits; }
+  Index* own_memory() const { return nullptr; }
 
-  template <class Combine>
-  hr::detail::Scanned scan(Index mine, Combine combine) const {
-    shared->numbers[number] = mine;
+  template <class T, class Combine>
+  hr::detail::Scanned<T> scan(const T& mine, Combine combine) const {
+    shared->values[number] = &mine;
     wait();
-    const auto first = shared->numbers.begin();
-    const hr::detail::Scanned scanned{std::accumulate(first, first + number, Index{0}, combine),
-                                      std::accumulate(first, first + lanes, Index{0}, combine)};
+    hr::detail::Scanned<T> scanned{};
+    for (Index lane = 0; lane < size; ++lane) {
+      if (lane == number) scanned.before = scanned.total;
+      scanned.total = combine(scanned.total, *static_cast<const T*>(shared->values[lane]));
+    }
     wait();
     return scanned;
   }
@@ -42,13 +48,13 @@ struct ThreadCrew {
 
 template <>
 struct hedgerow::detail::CrewLoop<crew_test::Crewed> {
-  static constexpr Index lanes = crew_test::ThreadCrew::lanes;
+  static Index most_own_room(DeviceContext<crew_test::Crewed>&) { return 0; }
 
   template <class Job>
-  static void run(DeviceContext<crew_test::Crewed>&, Index count, const Job& job) {
+  static void run(DeviceContext<crew_test::Crewed>&, Index count, const Job& job, CrewShape = {}) {
     for (Index item = 0; item < count; ++item) {
       crew_test::ThreadCrew::Shared shared;
-      std::array<std::jthread, crew_test::ThreadCrew::lanes> threads;
+      std::array<std::jthread, crew_test::ThreadCrew::size> threads;
       for (Index lane = 0; lane < length(threads); ++lane) {
         threads[lane] = std::jthread([&, lane] { job(crew_test::ThreadCrew{&shared, lane}, item); });
       }
@@ -81,7 +87,7 @@ TEST(Crews, OfSeveralLanesGrowTheTreesOfOne) {
     std::vector<hr::GradientPair> gradients;
     gradients.reserve(table.table.y.size());
     for (const float label : table.table.y) gradients.push_back({std::round(label), 1});  // so that categories tie
-    for (const int limit : {1, 3, 5, 21, 1000}) {
+    for (const int limit : {1, 2, 3, 5, 21, 1000}) {
       const auto grow = [&](auto& context) {
         const hr::BinnedMatrix bins(context, cuts, table.table.view());
         return hr::Grower(context, {.max_depth = 3, .max_cat_threshold = limit}).grow(bins, gradients);

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/tree/detail/category_members.hpp>
 #include <hedgerow/tree/detail/category_search_cpu.hpp>
 #include <hedgerow/tree/detail/split_search_cpu.hpp>
 
@@ -37,6 +36,7 @@ class SplitEvaluator {
         regularisation_(regularisation),
         criterion_(criterion),
         candidates_(context),
+        candidate_sets_(context),
         scratch_(context) {}
 
   /// As EvaluatesSplits describes.
@@ -54,13 +54,18 @@ class SplitEvaluator {
   /// @endcond
 
  private:
-  void search_alone(const detail::SplitSearch<S, C>& search, detail::Subtraction<n> pending,
-                    std::span<Split<n>> splits) {
+  void search_alone(const detail::SplitSearch<S, C>& search, detail::Subtraction<n> pending, std::span<Split<n>> splits,
+                    std::uint32_t* sets) {
+    const LayoutView& layout = search.layout;
     candidates_.reset(search.items());
+    candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
+    const detail::CandidateSets of_features(layout, candidate_sets_.data());
     detail::SplitLoop<B>::search(*context_, search, pending, candidates_.data());
-    if (!search.layout.categorical.empty())
-      detail::search_categories(*context_, search, pending, candidates_.data(), scratch_);
+    if (!layout.categorical.empty())
+      detail::search_categories(*context_, search, pending, candidates_.data(), of_features, scratch_);
     detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
+    context_->for_each_share(detail::length(splits) * layout.set_words,
+                             detail::CopyChosenSets<n>{of_features, splits.data(), layout.set_words, sets});
   }
 
   /// A CPU takes as long over so many cells as a network over a message. A GPU is always quicker alone.
@@ -70,17 +75,24 @@ class SplitEvaluator {
     return *all_on_cpus_;
   }
 
-  /// Each rank writes its own nodes' splits among zeros, so a sum gathers them.
+  /// Each rank writes its own nodes' splits and sets among zeros, so a sum gathers them.
   void search_together(const detail::SplitSearch<S, C>& search, const detail::Subtraction<n>& pending,
-                       std::span<Split<n>> splits) {
+                       std::span<Split<n>> splits, std::span<std::uint32_t> sets) {
     static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
     const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
     const Index first = nodes * rank / ranks, count = nodes * (rank + 1) / ranks - first;
     detail::subtract(*context_, pending, search.histograms, nodes / 2, search.node_cells());
     context_->fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
-    if (count > 0) search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count));
+    Buffer<std::int64_t, B> pairs_of_words(*context_, detail::divide_up(detail::length(sets), 2));
+    context_->fill(pairs_of_words.span(), 0);
+    auto* words = reinterpret_cast<std::uint32_t*>(pairs_of_words.data());
+    if (count > 0)
+      search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count),
+                   words + first * search.layout.set_words);
     team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum,
                      B::memory);
+    team_.all_reduce(pairs_of_words.span(), Reduction::sum, B::memory);
+    context_->copy(words, detail::length(sets), sets.data());
   }
 
   DeviceContext<B>* context_;
@@ -89,6 +101,7 @@ class SplitEvaluator {
   Regularisation regularisation_;
   C criterion_;
   Buffer<Split<n>, B> candidates_;
+  Buffer<std::uint32_t, B> candidate_sets_;
   Buffer<Index, B> scratch_;  // for the search among categories
 };
 
@@ -109,9 +122,8 @@ void SplitEvaluator<B, S, C>::derive_and_evaluate(const LayoutView& layout, cons
   detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
                   layout.set_words, " words do not make ", sets.size());
   if (nodes.empty()) return;
-  worth_dividing(detail::length(histograms)) ? search_together(search, pending, splits)
-                                             : search_alone(search, pending, splits);
-  if (!sets.empty()) detail::write_members(*context_, search, splits.data(), sets.data(), scratch_);
+  if (worth_dividing(detail::length(histograms))) return search_together(search, pending, splits, sets);
+  search_alone(search, pending, splits, sets.data());
 }
 /// @endcond
 

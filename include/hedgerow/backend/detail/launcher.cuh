@@ -20,12 +20,7 @@ class Launcher {
  public:
   void launch(const LaunchShape& shape, const void* kernel, void** arguments, cudaStream_t stream,
               const cudaDeviceProp& device) {
-    if (shape.shared_bytes > device.sharedMemPerBlock) {
-      // The limit is shared by all threads, so each sets it to the most. Such kernels have no static shared memory.
-      check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                      static_cast<int>(device.sharedMemPerBlockOptin)),
-                 "reserving shared memory");
-    }
+    const bool can_await = prepare(kernel, device);
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
@@ -34,17 +29,21 @@ class Launcher {
                                     shape.shared_bytes,
                                     stream,
                                     &early,
-                                    shape.awaits && can_await(kernel) ? 1U : 0U};
+                                    shape.awaits && can_await ? 1U : 0U};
     check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
   }
 
  private:
-  /// A new card may run code that was compiled for an old one, which has no instruction to wait with.
-  bool can_await(const void* kernel) {
+  /// Lets the kernel have all the card's shared memory, and returns whether it can wait for the one before it. A new
+  /// card may run code that was compiled for an old one, which has no instruction for that.
+  bool prepare(const void* kernel, const cudaDeviceProp& device) {
     const std::lock_guard lock(mutex_);
     if (const auto known = can_await_.find(kernel); known != can_await_.end()) return known->second;
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, kernel), "launching a kernel");
+    check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(device.sharedMemPerBlockOptin - attributes.sharedSizeBytes)),
+               "reserving shared memory");
     return can_await_[kernel] = attributes.ptxVersion >= 90;
   }
 

@@ -53,7 +53,7 @@ struct GrowTrie {
   HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
     if (counted[feature].counters == 0) return;
     const DividedCells mine = all_cells.from(finders[feature].first_cell);
-    for (Index cell = crew.lane(); cell < finders[feature].cells; cell += Crew::lanes) {
+    for (Index cell = crew.lane(); cell < finders[feature].cells; cell += Crew::lanes()) {
       if (mine.children(cell) == 0) continue;
       trie.divide(feature, mine.cells[cell].min, shift_for(mine.cells[cell], mine.children(cell)),
                   counted[feature].first_counter + mine.first_child(cell));

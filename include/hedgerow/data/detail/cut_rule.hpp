@@ -93,7 +93,7 @@ class CutRule {
 
   /// The cell after the last heavy one of the lower lanes.
   HEDGEROW_HOST_DEVICE Index start_of_first_run(Weight bin) const {
-    if (Crew::lanes == 1) return 0;
+    if (Crew::is_solo) return 0;
     Index at = candidates_.end;
     while (at > candidates_.begin && !heavier(scratch_[at - 1].heavy, bin)) --at;
     return crew_.scan(at > candidates_.begin ? scratch_[at - 1].heavy + 1 : 0, Greater{}).before;
@@ -113,10 +113,10 @@ class CutRule {
       visit(below(cell), scaled(cells_[cell].weight), 1U);
       start = below(cell + 1);
     }
-    if (crew_.lane() == Crew::lanes - 1) end_run(below(length(cells_)));
+    if (crew_.lane() == Crew::lanes() - 1) end_run(below(length(cells_)));
   }
 
-  HEDGEROW_HOST_DEVICE Scanned bins_needed(Weight bin) const {
+  HEDGEROW_HOST_DEVICE Scanned<Index> bins_needed(Weight bin) const {
     Index needed = 0;
     for_each_run(bin, [&](Weight, Weight, std::uint32_t bins) { needed += bins; });
     return crew_.scan(needed, Plus{});
@@ -143,7 +143,7 @@ class CutRule {
 
   /// Writes the weight below each bin, as it would be if a bin could begin anywhere. Returns their number.
   HEDGEROW_HOST_DEVICE Index write_targets(Weight* targets) const {
-    const Scanned needed = bins_needed(bin_);
+    const Scanned<Index> needed = bins_needed(bin_);
     targets += needed.before;
     for_each_run(bin_, [&](Weight start, Weight weight, std::uint32_t bins) {
       const Weight step = weight / bins;

@@ -2,24 +2,32 @@
 //
 // Each category is tried alone. Unless the feature has very few, they are also ordered by their shrunk means, where the
 // best subset is a run from one end, and each run is judged by its shrunk sums. A rule names only the category at which
-// its run stops; the set is spelled out for the winners.
+// its run stops, and comes with its set.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <hedgerow/data/detail/crew_select.hpp>
-#include <hedgerow/tree/detail/node_categories.hpp>
+#include <hedgerow/tree/detail/category_members.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// Whether this lane's split is the crew's best. A tie goes to the lowest turn, and no two splits have the same.
+/// A lane's best split. A tie goes to the lowest turn, and no two splits have the same.
+template <int N>
+struct LaneSplit {
+  Split<N> split;
+  Index turn = 0;
+
+  /// A gain is positive, and zero without a split.
+  HEDGEROW_HOST_DEVICE bool operator<(const LaneSplit& other) const {
+    return split.gain == other.split.gain ? turn > other.turn : split.gain < other.split.gain;
+  }
+};
+
 template <class Crew, int N>
-HEDGEROW_HOST_DEVICE bool leads(const Crew& crew, const Split<N>& split, Index turn) {
-  // A gain is positive, so its bits are ordered as it is.
-  const auto gain = static_cast<Index>(split.rule.splits() ? bits_of(split.gain) : 0);
-  const Index best_gain = crew.scan(gain, Greater{}).total, claim = gain == best_gain ? INT64_MAX - turn : 0;
-  const Index best_claim = crew.scan(claim, Greater{}).total;
-  return best_gain == 0 ? crew.lane() == 0 : claim == best_claim;
+HEDGEROW_HOST_DEVICE Split<N> best_of_crew(const Crew& crew, const Split<N>& split, Index turn) {
+  return crew.scan(LaneSplit<N>{split, turn}, Greater{}).total.split;
 }
 
 /// One feature of one node. The chosen categories are taken to go right.
@@ -33,9 +41,9 @@ class CategorySearch {
                                       const Judge<S, C>& judge)
       : crew_(crew), categories_(categories), judge_(judge), singles_(judge), shrinkage_(categories.shrinkage()) {}
 
-  HEDGEROW_HOST_DEVICE void try_alone(int code) {
+  HEDGEROW_HOST_DEVICE void try_alone(int code, const Totals<n>& cell) {
     if (only_runs()) return;
-    const Totals<n> whole = judge_.whole(), present = categories_.total, cell = categories_.cells[code];
+    const Totals<n> whole = judge_.whole(), present = categories_.total;
     singles_.consider(whole - cell, SplitKind::one, code, true);
     if (!(whole == present)) singles_.consider(present - cell, SplitKind::one, code, false);
   }
@@ -45,25 +53,28 @@ class CategorySearch {
   /// Tries each of this lane's categories alone, and returns their part of the spread.
   HEDGEROW_HOST_DEVICE Spread scan() {
     Spread spread;
-    for (Index at = 0; at < categories_.mine.count; ++at) {
-      const auto code = static_cast<int>(categories_.mine[at]);
-      spread = spread + shrinkage_.spread_of(categories_.cells[code]);
-      try_alone(code);
-    }
+    categories_.for_each_mine([&](Index, int code, const Totals<n>& cell) {
+      spread = spread + shrinkage_.spread_of(cell);
+      try_alone(code, cell);
+    });
     return spread;
   }
 
   /// Follows the scan. `run` is scratch memory for a list of the categories.
-  HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<n>& out, Index* run) {
+  HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<n>& out, std::uint32_t* set, Index* run) {
+    const Split<n> single = best_of_crew(crew_, singles_.best(), singles_.best().rule.code);
     if (crew_.lane() == 0) judge_.consider(missing(), SplitKind::all, 0, true);
-    if (const Split<n> single = singles_.best(); leads(crew_, single, single.rule.code) && single.rule.splits()) {
+    if (crew_.lane() == 0 && single.rule.splits()) {
       const Real credit = one_hot() ? 1 : shrinkage_.credit(categories_.cells[single.rule.code]);
       if (judge_.consider(single.left, single.left, credit, single.rule)) turn_ = 1;
     }
     if (!one_hot() && (shrinkage_.fit(sum_over(crew_, spread)) || only_runs())) {
       consider_runs(run, lesser<Index>(categories_.count - 1, rules().max_cat_threshold));
     }
-    if (leads(crew_, judge_.best(), turn_)) out = judge_.best();
+    const Split<n> best = best_of_crew(crew_, judge_.best(), turn_);
+    if (!best.rule.splits()) return;
+    const Split<n> written = write_members(crew_, categories_, shrinkage_, judge_.whole(), best, set);
+    if (crew_.lane() == 0) out = written;
   }
 
  private:
@@ -78,32 +89,30 @@ class CategorySearch {
   HEDGEROW_HOST_DEVICE void consider_runs(Index* run, Index longest) {
     const LaneList<Crew> ranks = categories_.mine;
     Totals<n> shrunk;
-    for (Index at = 0; at < ranks.count; ++at) {
-      const auto code = static_cast<int>(ranks[at]);
-      shrunk = shrunk + shrinkage_.shrunk(categories_.cells[code]);
-      ranks[at] = categories_.rank(shrinkage_, code, SplitKind::lowest);
-    }
+    categories_.for_each_mine([&](Index at, int code, const Totals<n>& cell) {
+      shrunk = shrunk + shrinkage_.shrunk(cell);
+      ranks[at] = categories_.rank(shrinkage_, code, cell, SplitKind::lowest);
+    });
     surplus_ = sum_over(crew_, shrunk) - categories_.total;
-    sort_lowest(crew_, ranks, longest, run);
-    consider_prefixes(run, longest, SplitKind::lowest, 2);
-    for (Index at = 0; at < ranks.count; ++at) ranks[at] = CategoryRank::from_other_end(ranks[at]);
-    sort_lowest(crew_, ranks, longest, run);
-    consider_prefixes(run, longest, SplitKind::highest, 2 + longest);
+    for (int end = 0; end < 2; ++end) {
+      for (Index at = 0; end == 1 && at < ranks.count; ++at) ranks[at] = CategoryRank::from_other_end(ranks[at]);
+      sort_lowest(crew_, ranks, categories_.count, longest, run);
+      consider_prefixes(run, longest, end == 0 ? SplitKind::lowest : SplitKind::highest, 2 + end * longest);
+    }
   }
 
   HEDGEROW_HOST_DEVICE void consider_prefixes(const Index* run, Index longest, SplitKind end, Index first_turn) {
     const Share mine = share_of(crew_, longest);
     const auto cell_at = [&](Index at) { return categories_.cells[CategoryRank::code(run[at])]; };
     Totals<n> taken, expected;  // by the run so far
-    if constexpr (Crew::lanes > 1) {
+    if constexpr (!Crew::is_solo) {
       for (Index at = mine.begin; at < mine.end; ++at) {
         taken = taken + cell_at(at);
         expected = expected + shrinkage_.shrunk(cell_at(at));
       }
-      for (int c = 0; c < n; ++c) {
-        taken[c] = crew_.scan(taken[c], Plus{}).before;
-        expected[c] = crew_.scan(expected[c], Plus{}).before;
-      }
+      const auto before = crew_.scan(SumPair<Totals<n>, Totals<n>>{taken, expected}, Plus{}).before;
+      taken = before.first;
+      expected = before.second;
     }
     for (Index at = mine.begin; at < mine.end; ++at) {
       taken = taken + cell_at(at);
@@ -132,8 +141,17 @@ struct SearchCategories {
 
   SplitSearch<S, C> search;
   Subtraction<n> pending;
-  Index room;  // for a list. The scratch memory has two.
   Split<n>* candidates;
+  CandidateSets sets;
+
+  /// About one for each category.
+  int lanes() const {
+    const auto wanted = static_cast<int>(std::bit_ceil(static_cast<unsigned>(32 * search.layout.set_words)));
+    return lesser(greater(wanted, int{CrewShape::fewest_lanes}), int{CrewShape::most_lanes});
+  }
+
+  /// For one list of a feature's categories. The scratch memory has two.
+  HEDGEROW_HOST_DEVICE Index room() const { return 32 * search.layout.set_words + CrewShape::most_lanes; }
 
   HEDGEROW_HOST_DEVICE bool lists_all() const { return search.limits.lists.features == nullptr; }
   HEDGEROW_HOST_DEVICE Index per_node() const {
@@ -160,8 +178,11 @@ struct SearchCategories {
     return search.judge(node, search.limits.lists(node, slot));
   }
 
-  HEDGEROW_HOST_DEVICE Split<n>& candidate(Index node, Index slot) const {
-    return candidates[node * search.slots() + slot];
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<Crew, S, C>& among, const Totals<2>& spread, Index node,
+                                       Index slot, Index* scratch) const {
+    among.write_best(spread, candidates[node * search.slots() + slot], sets.of(node, search.limits.lists(node, slot)),
+                     scratch + room());
   }
 
   template <class Crew>
@@ -171,21 +192,20 @@ struct SearchCategories {
     NodeCategories<Crew, S, C> categories = list(crew, node, slot, scratch);
     if (categories.empty()) return;
     CategorySearch<Crew, S, C> among(crew, categories, judge(node, slot));
-    among.write_best(among.scan(), candidate(node, slot), scratch + room);
+    write_best(among, among.scan(), node, slot, scratch);
   }
 
   template <class Crew>
   HEDGEROW_HOST_DEVICE NodeCategories<Crew, S, C> list(const Crew& crew, Index node, Index slot, Index* scratch) const {
     const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
     const Index first = search.first_cell(slot, search.limits.lists(node, slot));
-    if (pending.parent_histograms == nullptr || pair < 0) {
-      const Totals<n>* own = search.cells_of(node, slot);
-      return {crew, search, node, slot, scratch, [own](int code) { return own[code]; }};
+    FeatureCells<n> source{search.cells_of(node, slot)};
+    if (pending.parent_histograms != nullptr && pair >= 0) {
+      source.built = search.histograms + pair * cells + first;
+      source.parent = pending.parent_histograms + pending.parents[pair] * cells + first;
+      source.derived = pending.derived + pair * cells + first;
     }
-    const Totals<n>* parent = pending.parent_histograms + pending.parents[pair] * cells + first;
-    const Totals<n>* sibling = search.histograms + pair * cells + first;
-    Totals<n>* own = pending.derived + pair * cells + first;
-    return {crew, search, node, slot, scratch, [=](int code) { return own[code] = parent[code] - sibling[code]; }};
+    return {crew, search, node, slot, source, scratch};
   }
 };
 

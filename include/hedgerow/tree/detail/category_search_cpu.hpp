@@ -25,8 +25,7 @@ class ScreenedCategories {
       NodeCategories<Solo, S, C> categories = job_.list(crew, node, slot, scratch);
       if (categories.empty()) return;
       CategorySearch<Solo, S, C> search(crew, categories, job_.judge(node, slot));
-      search.write_best(scan(search, categories, Screen<S, C>(job_.search, node)), job_.candidate(node, slot),
-                        scratch + job_.room);
+      job_.write_best(search, scan(search, categories, Screen<S, C>(job_.search, node)), node, slot, scratch);
     });
   }
 
@@ -52,7 +51,7 @@ class ScreenedCategories {
         return screen.passes_any(others, count + 1);
       });
       if (!promising) continue;
-      for (int at = 0; at < count; ++at) search.try_alone(static_cast<int>(categories.mine[first + at]));
+      for (int at = 0; at < count; ++at) search.try_alone(static_cast<int>(categories.mine[first + at]), cells[at]);
       screen.raise_to(search.best_gain_alone());
     }
     return spread;
@@ -66,13 +65,14 @@ class ScreenedCategories {
 template <class B, class S, class C>
 void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& search,
                        const Subtraction<S::channels>& pending, Split<S::channels>* candidates,
-                       Buffer<Index, B>& scratch) {
-  const SearchCategories<S, C> job{search, pending, category_room<B>(search.layout), candidates};
+                       const CandidateSets& sets, Buffer<Index, B>& scratch) {
+  const SearchCategories<S, C> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
   if constexpr (std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
-    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), 2 * job.room, scratch);
+    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), 1, 2 * job.room(),
+                 scratch);
   } else {
-    run_in_turns(context, items, job, 2 * job.room, scratch);
+    run_in_turns(context, items, job, job.lanes(), 2 * job.room(), scratch);
   }
 }
 

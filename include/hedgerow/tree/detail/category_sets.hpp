@@ -3,14 +3,13 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -25,9 +24,11 @@ class CategorySets {
   /// `words` are those of one set.
   void begin_tree(Index words) {
     words_ = words;
+    codes_.resize(32 * words);
     first_id_ = 0;
     bits_.reset(0);
-    members_.clear();
+    sets_.clear();
+    owners_.clear();
   }
 
   /// Room for the sets of the next level's nodes, which lasts until the next call.
@@ -41,35 +42,46 @@ class CategorySets {
   /// Blocks.
   Tree attach_to(std::vector<TreeNode> nodes) {
     if (words_ > 0) fetch();
-    Tree tree{.nodes = std::move(nodes)};
-    std::vector<std::int32_t> set;
-    for (std::size_t at = 0; at < members_.size(); ++at) {
-      const auto [id, code] = members_[at];
-      set.push_back(static_cast<std::int32_t>(code));
-      if (at + 1 < members_.size() && members_[at + 1].key == id) continue;
-      tree.nodes[id].categories = static_cast<std::int32_t>(tree.category_sets.size());
-      tree.category_sets.push_back(set);
-      set.clear();
-    }
-    return tree;
+    for (Index set = 0; set < length(owners_); ++set) nodes[owners_[set]].categories = static_cast<std::int32_t>(set);
+    return Tree{.nodes = std::move(nodes), .category_sets = std::move(sets_)};
   }
 
  private:
   void fetch() {
-    const HostArray<std::uint32_t> bits = download(*context_, bits_);
-    for (Index at = 0; at < length(bits); ++at) {
-      for (std::uint32_t word = bits[at]; word != 0; word &= word - 1) {
-        members_.push_back({first_id_ + at / words_, at % words_ * 32 + std::countr_zero(word)});
+    if (length(fetched_) < bits_.size()) fetched_.resize(bits_.size());
+    context_->copy(bits_.data(), bits_.size(), fetched_.data());
+    context_->synchronize();
+    for (Index first = 0; first < bits_.size(); first += words_, ++first_id_) {
+      const Index count = list_codes(fetched_.data() + first);
+      if (count == 0) continue;
+      sets_.emplace_back(codes_.begin(), codes_.begin() + count);
+      owners_.push_back(first_id_);
+    }
+    bits_.reset(0);
+  }
+
+  /// Returns their number. Most words of a wide set are zero, so they are looked at eight at a time.
+  Index list_codes(const std::uint32_t* words) {
+    std::int32_t* next = codes_.data();
+    for (Index first = 0; first < words_; first += 8) {
+      if (constexpr std::uint32_t none[8] = {};
+          first + 8 <= words_ && std::memcmp(words + first, none, sizeof none) == 0)
+        continue;
+      for (Index at = first; at < lesser(first + 8, words_); ++at) {
+        for (std::uint32_t word = words[at]; word != 0; word &= word - 1)
+          *next++ = static_cast<std::int32_t>(32 * at + std::countr_zero(word));
       }
     }
-    first_id_ += length(bits) / words_;
-    bits_.reset(0);
+    return next - codes_.data();
   }
 
   DeviceContext<B>* context_;
   Index words_ = 0, first_id_ = 0;  // of the node whose set begins the bits
   Buffer<std::uint32_t, B> bits_;
-  HostArray<Keyed> members_;  // a node's id, and one of its codes
+  HostArray<std::uint32_t> fetched_;
+  HostArray<std::int32_t> codes_;  // room for one set
+  std::vector<std::vector<std::int32_t>> sets_;
+  HostArray<Index> owners_;  // the id of each set's node
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -95,7 +95,7 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
     const Index narrow = work.page.layout.narrow_features;
     const unsigned lanes = work.page.layout.row_bytes == 16 ? 1 : 2;
     if (first < narrow && room<2>() >= Index{RowTile<N>::width} * 256)
-      return add_narrow(work, TileShape{RowTile<N>::width, 256, lanes, 0, narrow});
+      return add_narrow(work, TileShape{RowTile<N>::width, 256, lanes, 0, narrow, 0, 1, 2 / lanes});
 
     constexpr Index fewest_wide = 4;
     const bool wide_rows_fit = room<2>() >= Index{WideRowTile<N>::width} * members.most_codes;
@@ -105,7 +105,7 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
     const auto byte_of = [&](Index slot) { return round_up(narrow, 2) + 2 * (slot - narrow); };
     const Index first_tile = byte_of(first) / 32, end_tile = divide_up(byte_of(members.end), 32);
     const TileShape shape{WideRowTile<N>::width, static_cast<unsigned>(members.most_codes), lanes, first,
-                          members.end,           static_cast<unsigned>(32 * first_tile)};
+                          members.end,           static_cast<unsigned>(32 * first_tile),    1,     2 / lanes};
     launch<WideRowTile<N>>(work, shape, end_tile - first_tile);
   }
 

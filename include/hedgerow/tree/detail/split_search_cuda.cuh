@@ -19,35 +19,24 @@ struct Stage {
   static constexpr int warps = N <= 16 ? 4 : 1;
 };
 
-/// One feature's cells in global memory: as they are, or to be taken from their parent's.
+/// Stages `count` cells from `first`, in runs of 2^shift.
 template <int N>
-struct FeatureCells {
-  const Totals<N>* built;
-  const Totals<N>* parent = nullptr;
-  Totals<N>* derived = nullptr;
-
-  __device__ Totals<N> operator[](int code) const {
-    return parent == nullptr ? built[code] : parent[code] - built[code];
-  }
-
-  /// Stages `count` cells from `first`, in runs of 2^shift.
-  __device__ void stage(int first, int count, int shift, Totals<N>* staged) const {
-    const auto lane = static_cast<int>(threadIdx.x % warp_size);
-    const auto for_each_cell = [&](auto visit) {
+__device__ void stage_cells(const FeatureCells<N>& source, int first, int count, int shift, Totals<N>* staged) {
+  const auto lane = static_cast<int>(threadIdx.x % warp_size);
+  const auto for_each_cell = [&](auto visit) {
 #pragma unroll
-      for (int k = 0; k < Stage<N>::run; ++k) {
-        if (k * warp_size < count - lane) visit(k, first + lane + k * warp_size);
-      }
-    };
-    Totals<N> cells[Stage<N>::run];
-    for_each_cell([&](int k, int code) { cells[k] = built[code]; });
-    if (parent != nullptr) for_each_cell([&](int k, int code) { cells[k] = parent[code] - cells[k]; });
-    if (derived != nullptr) for_each_cell([&](int k, int code) { derived[code] = cells[k]; });
-    __syncwarp();
-    for_each_cell([&](int k, int code) { staged[code - first + ((code - first) >> shift)] = cells[k]; });
-    __syncwarp();
-  }
-};
+    for (int k = 0; k < Stage<N>::run; ++k) {
+      if (k * warp_size < count - lane) visit(k, first + lane + k * warp_size);
+    }
+  };
+  Totals<N> cells[Stage<N>::run];
+  for_each_cell([&](int k, int code) { cells[k] = source.built[code]; });
+  if (source.parent != nullptr) for_each_cell([&](int k, int code) { cells[k] = source.parent[code] - cells[k]; });
+  if (source.derived != nullptr) for_each_cell([&](int k, int code) { source.derived[code] = cells[k]; });
+  __syncwarp();
+  for_each_cell([&](int k, int code) { staged[code - first + ((code - first) >> shift)] = cells[k]; });
+  __syncwarp();
+}
 
 /// The best of this lane's splits. Few features have more codes than one stage holds.
 template <bool OneStage, class S, class C, int N>
@@ -70,7 +59,7 @@ __device__ Split<N> scan_with_warp(const SplitSearch<S, C>& search, Index node, 
   for (int first = 0; OneStage ? first == 0 : first < codes; first += Stage<N>::codes, before = before + in_stage) {
     const int count = lesser(codes - first, Stage<N>::codes), shift = 32 - __clz((count - 1) / warp_size);
     const int begin = first + lesser(count, lane << shift), end = first + lesser(count, (lane + 1) << shift);
-    cells.stage(first, count, shift, staged);
+    stage_cells(cells, first, count, shift, staged);
     const Totals<N>* run = staged + lane - first;
     Totals<N> mine;
 #pragma unroll

@@ -18,6 +18,18 @@ struct Subtraction {
   bool kept = true;                              ///< If not, it need not be written.
 };
 
+/// One feature's cells in one node: as they were built, or to be taken from their parent's and their sibling's.
+template <int N>
+struct FeatureCells {
+  const Totals<N>* built;
+  const Totals<N>* parent = nullptr;
+  Totals<N>* derived = nullptr;  // where to keep them
+
+  HEDGEROW_HOST_DEVICE Totals<N> operator[](int code) const {
+    return parent == nullptr ? built[code] : parent[code] - built[code];
+  }
+};
+
 template <int N>
 struct SubtractSibling {
   Subtraction<N> from;

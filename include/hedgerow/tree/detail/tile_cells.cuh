@@ -20,6 +20,7 @@ struct TileShape {
   Index first_slot = 0, end_slot = 0;
   unsigned first_byte = 0;  ///< Of a row, for tiles that read adjacent ones.
   unsigned ranges = 1;      ///< How many tiles share a feature that has more codes than one holds.
+  unsigned copies = 1;      ///< Two slots hold each feature where several short rows lie side by side.
   int channel = 0;          ///< The first of the two.
 };
 
@@ -35,21 +36,23 @@ class TileCells {
 
   __device__ void begin(Index node) { node_ = node; }
 
-  /// Empties the tile into the histogram. Four neighbouring lanes cover one 32-byte sector of that.
+  /// Empties the tile into the histogram. Four neighbouring lanes cover one 32-byte sector of that. All blocks' atomics
+  /// queue on those sectors, so a feature's copies are added up first.
   __device__ void flush() {
     constexpr unsigned run = 4 / Channels;
-    const unsigned channel = threadIdx.x % Channels, slot = threadIdx.x / 4 & (shape_.slots - 1);
-    const unsigned step = blockDim.x / (Channels * shape_.slots);
+    const unsigned features = shape_.slots / shape_.copies;
+    const unsigned channel = threadIdx.x % Channels, slot = threadIdx.x / 4 & (features - 1);
+    const unsigned step = blockDim.x / (Channels * features);
     const Index first_cell = tile().first_cell(slot);
     if (first_cell < 0) return;  // its cells may then hold anything
     Totals<N>* totals = work_.histogram_of(node_) + first_cell;
 #pragma unroll 4
-    for (unsigned code = threadIdx.x / Channels % run + threadIdx.x / (4 * shape_.slots) * run; code < shape_.codes;
+    for (unsigned code = threadIdx.x / Channels % run + threadIdx.x / (4 * features) * run; code < shape_.codes;
          code += step) {
-      std::uint32_t& cell = cells()[(code * Channels + channel) * shape_.slots + slot];
-      if (cell == bias) continue;
-      add_to(totals[code], channel, sum_in(cell));
-      cell = bias;
+      std::uint32_t* cell = cells() + (code * Channels + channel) * shape_.slots + slot;
+      std::int64_t sum = take(cell[0]);
+      if (shape_.copies > 1) sum += take(cell[features]);
+      if (sum != 0) add_to(totals[code], channel, sum);
     }
   }
 
@@ -122,6 +125,12 @@ class TileCells {
   __device__ const Tile& tile() const { return static_cast<const Tile&>(*this); }
   __device__ int first_channel() const { return N > 2 ? shape_.channel : 0; }
   __device__ static std::int64_t sum_in(std::uint32_t cell) { return static_cast<std::int32_t>(cell - bias); }
+
+  __device__ static std::int64_t take(std::uint32_t& cell) {
+    const std::uint32_t held = cell;
+    if (held != bias) cell = bias;
+    return sum_in(held);
+  }
 
   __device__ void add_to(Totals<N>& totals, unsigned channel, std::int64_t sum) const {
     atomicAdd(reinterpret_cast<unsigned long long*>(&totals[first_channel() + static_cast<int>(channel)]),
