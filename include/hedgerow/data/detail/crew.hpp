@@ -96,6 +96,9 @@ struct CrewShape {
 
   int lanes = 256;     // a power of two within those
   Index own_room = 0;  // of memory that is close to the crew, in items, and at most the loop's `most_own_room`
+
+  /// Whether it may run beside the loop before it, since neither touches what the other writes.
+  bool overlaps = false;
 };
 
 template <class B>

@@ -144,10 +144,11 @@ struct SearchCategories {
   Split<n>* candidates;
   CandidateSets sets;
 
-  /// About one for each category.
-  int lanes() const {
+  /// About a lane for each category. A GPU searches the numeric features meanwhile.
+  CrewShape shape() const {
     const auto wanted = static_cast<int>(std::bit_ceil(static_cast<unsigned>(32 * search.layout.set_words)));
-    return lesser(greater(wanted, int{CrewShape::fewest_lanes}), int{CrewShape::most_lanes});
+    return CrewShape{.lanes = lesser(greater(wanted, int{CrewShape::fewest_lanes}), int{CrewShape::most_lanes}),
+                     .overlaps = true};
   }
 
   /// For one list of a feature's categories. The scratch memory has two.
@@ -169,9 +170,12 @@ struct SearchCategories {
     return {node, lists_all() ? search.layout.categorical[nth] : nth};
   }
 
-  HEDGEROW_HOST_DEVICE bool searches(Index node, Index slot) const {
-    const Index feature = search.limits.lists(node, slot);
-    return feature >= 0 && !search.is_padding(node) && search.layout.features[feature].categorical;
+  /// Empties the candidate of a categorical feature, and returns whether it is to be searched.
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE bool begin(const Crew& crew, Index node, Index slot) const {
+    if (!search.is_categorical(search.limits.lists(node, slot))) return false;
+    if (crew.lane() == 0) candidates[node * search.slots() + slot] = Split<n>{};
+    return !search.is_padding(node);
   }
 
   HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index slot) const {
@@ -188,7 +192,7 @@ struct SearchCategories {
   template <class Crew>
   HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index item, Index* scratch) const {
     const auto [node, slot] = place_of(item);
-    if (!searches(node, slot)) return;
+    if (!begin(crew, node, slot)) return;
     NodeCategories<Crew, S, C> categories = list(crew, node, slot, scratch);
     if (categories.empty()) return;
     CategorySearch<Crew, S, C> among(crew, categories, judge(node, slot));

@@ -20,7 +20,7 @@ class ScreenedCategories {
 
   void operator()(const Solo& crew, Index item, Index* scratch) const {
     const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
-    if (!job_.searches(node, slot)) return;
+    if (!job_.begin(crew, node, slot)) return;
     run_portably([&] {
       NodeCategories<Solo, S, C> categories = job_.list(crew, node, slot, scratch);
       if (categories.empty()) return;
@@ -61,7 +61,7 @@ class ScreenedCategories {
   Vectors vectors_;
 };
 
-/// Fills in the candidates that the numeric search has left empty.
+/// Follows the numeric search, and writes the candidates of the categorical features.
 template <class B, class S, class C>
 void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& search,
                        const Subtraction<S::channels>& pending, Split<S::channels>* candidates,
@@ -69,10 +69,10 @@ void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& searc
   const SearchCategories<S, C> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
   if constexpr (std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
-    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), 1, 2 * job.room(),
+    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), {}, 2 * job.room(),
                  scratch);
   } else {
-    run_in_turns(context, items, job, job.lanes(), 2 * job.room(), scratch);
+    run_in_turns(context, items, job, job.shape(), 2 * job.room(), scratch);
   }
 }
 

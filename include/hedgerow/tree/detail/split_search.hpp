@@ -39,6 +39,9 @@ struct SplitSearch {
   HEDGEROW_HOST_DEVICE Index feature_of(Index item) const { return limits.lists(item / slots(), item % slots()); }
 
   HEDGEROW_HOST_DEVICE bool is_padding(Index node) const { return nodes[node].totals[S::weight] <= 0; }
+  HEDGEROW_HOST_DEVICE bool is_categorical(Index feature) const {
+    return feature >= 0 && layout.features[feature].categorical;
+  }
   HEDGEROW_HOST_DEVICE bool scans(Index node, Index feature) const {
     return feature >= 0 && !is_padding(node) && !layout.features[feature].categorical;
   }
@@ -111,6 +114,7 @@ struct SearchFeature {
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.slots(), feature = search.feature_of(item);
+    if (search.is_categorical(feature)) return;
     out[item] = search.scans(node, feature)
                     ? search.best_split(node, feature, search.cells_of(node, item % search.slots()))
                     : Split<S::channels>{};
@@ -134,7 +138,7 @@ struct ChooseFeature {
 
 template <class B>
 struct PlainSplitLoop {
-  /// Writes a candidate for every item, which is empty where the feature is categorical. It derives the numeric
+  /// Writes a candidate for every item but those of categorical features. It derives the numeric
   /// features' cells, and clears `pending` if it has derived the others too.
   template <class S, class C>
   static void search(DeviceContext<B>& context, const SplitSearch<S, C>& search, Subtraction<S::channels>& pending,

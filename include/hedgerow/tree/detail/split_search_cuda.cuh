@@ -85,6 +85,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneSta
   const bool paired = pending.parent_histograms != nullptr, derived = paired && item % 2 == 1;
   const Index built = (paired ? item / 2 : item) / slots, slot = (paired ? item / 2 : item) % slots;
   const Index node = derived ? built + length(search.nodes) / 2 : built, feature = search.limits.lists(node, slot);
+  if (search.is_categorical(feature)) return;
 
   Split<N> mine;
   if (search.scans(node, feature)) {
