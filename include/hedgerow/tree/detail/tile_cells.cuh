@@ -49,7 +49,8 @@ class TileCells {
 #pragma unroll 4
     for (unsigned code = threadIdx.x / Channels % run + threadIdx.x / (4 * features) * run; code < shape_.codes;
          code += step) {
-      std::uint32_t* cell = cells() + (code * Channels + channel) * shape_.slots + slot;
+      const unsigned word = (code * Channels + channel) * shape_.slots + slot;
+      std::uint32_t* cell = cells() + word;
       std::int64_t sum = take(cell[0]);
       if (shape_.copies > 1) sum += take(cell[features]);
       if (sum != 0) add_to(totals[code], channel, sum);
