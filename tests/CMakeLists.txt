@@ -62,7 +62,7 @@ function(hedgerow_add_backend_tests target extension)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
-hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp data/crew_test.cpp model/one_row_test.cpp)
+hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp backend/thread_group_test.cpp model/one_row_test.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL Release)  # these compile loops of their own, whose vector instructions are under test
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/objective_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
@@ -88,7 +88,7 @@ endif()
 
 # Built on request, since not every compiler or kernel supports ThreadSanitizer.
 hedgerow_add_tests(race_tests "" EXCLUDE_FROM_ALL)
-hedgerow_add_unit(race_tests race_tests cpp model/threads_test.cpp tree/histogram_builder_test.cpp data/crew_test.cpp)
+hedgerow_add_unit(race_tests race_tests cpp model/threads_test.cpp tree/histogram_builder_test.cpp backend/thread_group_test.cpp)
 target_compile_options(race_tests PRIVATE -O1 -fsanitize=thread)
 target_link_options(race_tests PRIVATE -fsanitize=thread)
 

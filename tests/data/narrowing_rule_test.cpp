@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <hedgerow/backend/cpu.hpp>
-#include <hedgerow/data/detail/narrowing_ranks.hpp>
+#include <hedgerow/data/detail/input/narrowing/verdict.hpp>
 
 #include "support/expect.hpp"
 #include "support/ranks.hpp"

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/data/detail/narrowing.hpp>
+#include <hedgerow/data/detail/input/narrowing/rule.hpp>
 
 #include "peers.hpp"
 

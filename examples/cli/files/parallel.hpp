@@ -6,7 +6,7 @@
 #include <future>
 #include <vector>
 
-#include <hedgerow/backend/detail/cores.hpp>
+#include <hedgerow/backend/detail/cpu/cores.hpp>
 
 namespace cli {
 

@@ -15,11 +15,11 @@
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
-#include <hedgerow/backend/detail/radix_sort.hpp>
-#include <hedgerow/backend/detail/thread_pool.hpp>
+#include <hedgerow/backend/detail/cpu/radix_sort.hpp>
+#include <hedgerow/backend/detail/cpu/thread_pool.hpp>
 #include <hedgerow/backend/executor.hpp>
 #include <hedgerow/backend/vectors.hpp>
-#include <hedgerow/core/detail/callback.hpp>
+#include <hedgerow/core/detail/function_ref.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {

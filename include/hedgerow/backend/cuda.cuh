@@ -10,11 +10,11 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
-#include <hedgerow/backend/detail/launcher.cuh>
-#include <hedgerow/backend/detail/memory_pool.cuh>
-#include <hedgerow/backend/detail/plain_allocator.cuh>
+#include <hedgerow/backend/detail/cuda/launcher.cuh>
+#include <hedgerow/backend/detail/cuda/memory_pool.cuh>
+#include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
 #include <hedgerow/backend/detail/storage.hpp>
-#include <hedgerow/backend/detail/uploader.cuh>
+#include <hedgerow/backend/detail/cuda/uploader.cuh>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {

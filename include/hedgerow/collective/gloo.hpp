@@ -24,7 +24,7 @@
 
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/collective/detail/listening_address.hpp>
-#include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/collective/detail/deadline.hpp>
 #include <hedgerow/collective/detail/pipe_guard.hpp>
 
 namespace hedgerow::inline v1 {

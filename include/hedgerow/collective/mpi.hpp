@@ -10,7 +10,7 @@
 #include <mpi.h>
 
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/collective/detail/deadline.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -11,7 +11,7 @@
 
 #include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/collective/staged.hpp>
-#include <hedgerow/core/detail/callback.hpp>
+#include <hedgerow/core/detail/function_ref.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {

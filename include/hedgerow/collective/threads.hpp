@@ -11,7 +11,7 @@
 #include <vector>
 
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/collective/detail/deadline.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 
 namespace hedgerow::inline v1 {

@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include <hedgerow/data/detail/binning_cpu.hpp>
+#include <hedgerow/data/detail/page/binning_cpu.hpp>
 
 namespace hedgerow::inline v1 {
 

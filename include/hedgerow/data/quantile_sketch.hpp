@@ -14,8 +14,8 @@
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
-#include <hedgerow/data/detail/census.hpp>
-#include <hedgerow/data/detail/counted_cuts.hpp>
+#include <hedgerow/data/detail/sketch/feature_counts.hpp>
+#include <hedgerow/data/detail/sketch/counted_cuts.hpp>
 
 namespace hedgerow::inline v1 {
 

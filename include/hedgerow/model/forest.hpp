@@ -10,7 +10,7 @@
 #include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/real.hpp>
-#include <hedgerow/data/detail/check_schema.hpp>
+#include <hedgerow/data/detail/input/check_schema.hpp>
 #include <hedgerow/model/detail/links.hpp>
 
 namespace hedgerow::inline v1 {

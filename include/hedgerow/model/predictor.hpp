@@ -5,11 +5,11 @@
 
 #include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/data/detail/translation.hpp>
+#include <hedgerow/data/detail/input/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
-#include <hedgerow/model/detail/margins.hpp>
-#include <hedgerow/model/detail/shap.hpp>
-#include <hedgerow/model/detail/walk_cpu.hpp>
+#include <hedgerow/model/detail/predict/margins.hpp>
+#include <hedgerow/model/detail/shap/shap.hpp>
+#include <hedgerow/model/detail/predict/walk_cpu.hpp>
 #include <hedgerow/model/prediction.hpp>
 
 namespace hedgerow::inline v1 {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/box.hpp>
-#include <hedgerow/data/detail/checked_data.hpp>
+#include <hedgerow/data/detail/input/checked_data.hpp>
 #include <hedgerow/tree/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
 

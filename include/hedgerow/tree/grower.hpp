@@ -10,14 +10,14 @@
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
-#include <hedgerow/tree/detail/category_sets.hpp>
+#include <hedgerow/tree/detail/growth/category_sets.hpp>
 #include <hedgerow/tree/detail/check_parameters.hpp>
-#include <hedgerow/tree/detail/constraints.hpp>
-#include <hedgerow/tree/detail/expansion.hpp>
-#include <hedgerow/tree/detail/feature_sampler.hpp>
-#include <hedgerow/tree/detail/leaf_limit.hpp>
-#include <hedgerow/tree/detail/level_histograms.hpp>
-#include <hedgerow/tree/detail/row_sampler.hpp>
+#include <hedgerow/tree/detail/growth/constraints.hpp>
+#include <hedgerow/tree/detail/growth/expansion.hpp>
+#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
+#include <hedgerow/tree/detail/growth/leaf_limit.hpp>
+#include <hedgerow/tree/detail/histogram/level_histograms.hpp>
+#include <hedgerow/tree/detail/sampling/row_sampler.hpp>
 #include <hedgerow/tree/split_evaluator.hpp>
 
 namespace hedgerow::inline v1 {

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/tree/detail/histogram_cpu.hpp>
-#include <hedgerow/tree/detail/subtraction.hpp>
+#include <hedgerow/tree/detail/histogram/cpu/loop.hpp>
+#include <hedgerow/tree/detail/histogram/subtraction.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include <hedgerow/tree/criterion.hpp>
-#include <hedgerow/tree/detail/reliability.hpp>
+#include <hedgerow/tree/detail/split/reliability.hpp>
 
 namespace hedgerow::inline v1 {
 

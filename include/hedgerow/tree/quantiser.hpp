@@ -7,7 +7,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/span.hpp>
-#include <hedgerow/tree/detail/noise.hpp>
+#include <hedgerow/tree/detail/split/noise.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
 
 namespace hedgerow::inline v1 {

@@ -7,7 +7,7 @@
 #include <span>
 
 #include <hedgerow/data/ellpack_page.hpp>
-#include <hedgerow/tree/detail/partition_cpu.hpp>
+#include <hedgerow/tree/detail/partition/cpu/loop.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/tree/detail/category_search_cpu.hpp>
-#include <hedgerow/tree/detail/split_search_cpu.hpp>
+#include <hedgerow/tree/detail/split/cpu/category_search.hpp>
+#include <hedgerow/tree/detail/split/cpu/numeric_search.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <hedgerow/backend/detail/cores.hpp>
+#include <hedgerow/backend/detail/cpu/cores.hpp>
 #include <hedgerow/core/detail/require.hpp>
 
 namespace hedgerow::inline v1::detail {

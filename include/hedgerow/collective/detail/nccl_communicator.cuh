@@ -17,7 +17,7 @@
 
 #include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/collective/detail/patience.hpp>
+#include <hedgerow/collective/detail/deadline.hpp>
 
 namespace hedgerow::inline v1::detail {
 

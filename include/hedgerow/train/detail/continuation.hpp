@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/model/detail/conditions.hpp>
+#include <hedgerow/model/detail/predict/conditions.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
-#include <hedgerow/train/detail/recipe.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 
 namespace hedgerow::inline v1::detail {
 

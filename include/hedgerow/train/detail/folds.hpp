@@ -12,7 +12,7 @@
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
-#include <hedgerow/train/detail/recipe.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 
 namespace hedgerow::inline v1::detail {

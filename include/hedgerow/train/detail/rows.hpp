@@ -6,8 +6,8 @@
 
 #include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/span.hpp>
-#include <hedgerow/model/detail/margins.hpp>
-#include <hedgerow/model/detail/packed_trees.hpp>
+#include <hedgerow/model/detail/predict/margins.hpp>
+#include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/train/detail/categories/page_coding.hpp>
 #include <hedgerow/train/detail/shared_schema.hpp>

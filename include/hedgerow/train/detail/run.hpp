@@ -5,13 +5,13 @@
 #include <utility>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/data/detail/narrowing_ranks.hpp>
+#include <hedgerow/data/detail/input/narrowing/verdict.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/train/binning.hpp>
 #include <hedgerow/train/detail/categories/choose_coding.hpp>
 #include <hedgerow/train/detail/categories/reliabilities.hpp>
 #include <hedgerow/train/detail/label_precision.hpp>
-#include <hedgerow/train/detail/recipe.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
 #include <hedgerow/tree/grower.hpp>
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/data/detail/checked_data.hpp>
+#include <hedgerow/data/detail/input/checked_data.hpp>
 
 namespace hedgerow::inline v1::detail {
 

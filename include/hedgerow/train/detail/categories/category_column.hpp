@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/data/detail/checked_data.hpp>
+#include <hedgerow/data/detail/input/checked_data.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1::detail {

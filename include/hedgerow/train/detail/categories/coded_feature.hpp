@@ -6,8 +6,8 @@
 
 #include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/data/cuts.hpp>
-#include <hedgerow/data/detail/name_order.hpp>
-#include <hedgerow/data/detail/recoder.hpp>
+#include <hedgerow/data/detail/input/name_order.hpp>
+#include <hedgerow/data/detail/input/recoder.hpp>
 
 namespace hedgerow::inline v1::detail {
 

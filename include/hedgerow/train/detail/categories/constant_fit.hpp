@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/train/detail/recipe.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
-#include <hedgerow/tree/detail/shrinkage.hpp>
+#include <hedgerow/tree/detail/split/shrinkage.hpp>
 #include <hedgerow/tree/quantiser.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -1,0 +1,94 @@
+// The kernels behind the CUDA primitives.
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+
+#include <hedgerow/backend/detail/cuda/binding.cuh>
+#include <hedgerow/backend/detail/functors.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xffffffffU;
+inline constexpr int block_threads = 256;
+
+__device__ inline Index thread_in_grid() { return Index{blockIdx.x} * blockDim.x + threadIdx.x; }
+__device__ inline Index threads_in_grid() { return Index{gridDim.x} * blockDim.x; }
+
+/// A kernel that is launched with `awaits` may be set up while the one before it still runs, which saves a microsecond
+/// or two. It must touch global memory only under this condition. That is always true, but the compiler cannot tell,
+/// and so cannot move a load that it takes for constant above the wait.
+__device__ inline bool await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory");
+  return __syncthreads_or(threadIdx.x == 0) != 0;
+#else
+  return true;
+#endif
+}
+
+/// Reads a cell that other blocks change with atomics. libcu++ has the same, but not before compute capability 6.0.
+template <class T>
+__device__ T load_now(const T* at) {
+  return *static_cast<const volatile T*>(at);
+}
+
+__device__ inline void pause_briefly() {
+#if __CUDA_ARCH__ >= 700
+  __nanosleep(100);
+#endif
+}
+
+template <class T>
+struct Load {
+  const T* items;
+  HEDGEROW_HOST_DEVICE T operator()(Index item) const { return items[item]; }
+};
+
+template <class Functor>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
+  if (await_earlier_kernels() && thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
+}
+
+/// Leaves one result for each block.
+template <class T, class Map, class Combine>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
+    reduce_kernel(Index count, Map map, Combine combine, T identity, T* out) {
+  using Reduce = cub::BlockReduce<T, block_threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  if (!await_earlier_kernels()) return;
+  T partial = identity;
+#pragma unroll 4
+  for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) {
+    if constexpr (FetchesAhead<Map>) {
+      if (item + threads_in_grid() < count) map.fetch_ahead(item + threads_in_grid());
+    }
+    partial = combine(partial, map(item));
+  }
+  partial = Reduce(storage).Reduce(partial, combine);
+  if (threadIdx.x == 0) out[blockIdx.x] = partial;
+}
+
+/// Each block scans `span` items, starting from its entry in `starts`, or from zero without them. It writes the running
+/// totals to `out` and its own last total to `totals`, if they are given.
+template <class T, class Map>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
+    scan_kernel(Index count, Index span, Map map, const T* starts, T* out, T* totals) {
+  using Scan = cub::BlockScan<T, block_threads>;
+  __shared__ typename Scan::TempStorage storage;
+  T running = starts != nullptr ? starts[blockIdx.x] : T{};
+  if (out != nullptr && thread_in_grid() == 0) out[0] = T{};
+  const Index end = lesser(count, (blockIdx.x + 1) * span);
+  for (Index first = blockIdx.x * span; first < end; first += block_threads) {
+    const Index item = first + threadIdx.x;
+    T value = item < end ? map(item) : T{}, sum;
+    Scan(storage).InclusiveSum(value, value, sum);
+    if (out != nullptr && item < end) out[item + 1] = running + value;
+    running += sum;
+    __syncthreads();
+  }
+  if (totals != nullptr && threadIdx.x == 0) totals[blockIdx.x] = running;
+}
+
+}  // namespace hedgerow::inline v1::detail

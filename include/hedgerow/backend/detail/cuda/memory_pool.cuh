@@ -1,0 +1,54 @@
+// A context's default allocator, and the source of its pinned host memory.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <hedgerow/backend/detail/cuda/binding.cuh>
+#include <hedgerow/core/detail/indices.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A stream-ordered pool that keeps what is freed until it ends. cudaMalloc and cudaFree would synchronise the whole
+/// device, and the device's default pool unmaps its free memory whenever a stream is waited for.
+class MemoryPool {
+ public:
+  static MemoryPool on_gpu(int ordinal) { return {cudaMemLocationTypeDevice, ordinal}; }
+
+  /// Pinned host memory near the GPU, which it may read. Some platforms have no such pools, and that is a DeviceError.
+  static MemoryPool pinned_for(int ordinal) {
+    int node = 0;
+    check_cuda(cudaDeviceGetAttribute(&node, cudaDevAttrHostNumaId, ordinal), "creating a memory pool");
+    MemoryPool pinned(cudaMemLocationTypeHostNuma, greater(node, 0));
+    const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, ordinal}, cudaMemAccessFlagsProtReadWrite};
+    check_cuda(cudaMemPoolSetAccess(pinned.pool_.get(), &access, 1), "creating a memory pool");
+    return pinned;
+  }
+
+  void* allocate(std::size_t bytes, cudaStream_t stream) {
+    void* pointer = nullptr;
+    return allocated(cudaMallocFromPoolAsync(&pointer, bytes, pool_.get(), stream)) ? pointer : nullptr;
+  }
+
+  void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
+
+ private:
+  MemoryPool(cudaMemLocationType kind, int number) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = cudaMemLocation{kind, number};
+    cudaMemPool_t pool = nullptr;
+    check_cuda(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
+    pool_.reset(pool);
+    std::uint64_t kept = UINT64_MAX;
+    check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept), "creating a memory pool");
+  }
+
+  struct Destroy {
+    void operator()(cudaMemPool_t pool) const { cudaMemPoolDestroy(pool); }
+  };
+
+  std::unique_ptr<CUmemPoolHandle_st, Destroy> pool_;
+};
+
+}  // namespace hedgerow::inline v1::detail

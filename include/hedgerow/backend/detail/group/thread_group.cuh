@@ -1,0 +1,83 @@
+// A block of a GPU as a crew.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include <hedgerow/backend/cuda.cuh>
+#include <hedgerow/backend/detail/group/thread_group.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The value of the lane that is `distance` lower in the warp.
+template <class T>
+__device__ T shuffled_up(T value, int distance) {
+  std::uint32_t words[sizeof(T) / 4];
+  std::memcpy(words, &value, sizeof(T));
+#pragma unroll
+  for (std::uint32_t& word : words) word = __shfl_up_sync(whole_warp, word, distance);
+  std::memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+/// Its size is known only at run time, so that one kernel serves short lists and long ones. CUB's scans need it sooner.
+struct BlockCrew {
+  static constexpr bool is_solo = false;
+
+  __device__ static int lanes() { return static_cast<int>(blockDim.x); }
+  __device__ Index lane() const { return threadIdx.x; }
+
+  template <class T, class Combine>
+  __device__ Scanned<T> scan(T through, Combine combine) const {
+    alignas(T) __shared__ std::int64_t room[CrewShape::most_lanes / warp_size * sizeof(T) / 8];
+    T* of_warps = reinterpret_cast<T*>(room);
+    const auto warp = static_cast<int>(threadIdx.x / warp_size), in_warp = static_cast<int>(threadIdx.x % warp_size);
+#pragma unroll 1
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const T lower = shuffled_up(through, distance);
+      if (in_warp >= distance) through = combine(lower, through);
+    }
+    if (in_warp == warp_size - 1) of_warps[warp] = through;
+    const T before_in_warp = shuffled_up(through, 1);
+    wait();
+    Scanned<T> scanned{};
+#pragma unroll 4
+    for (int other = 0; other < lanes() / warp_size; ++other) {
+      if (other == warp) scanned.before = scanned.total;
+      scanned.total = combine(scanned.total, of_warps[other]);
+    }
+    if (in_warp > 0) scanned.before = combine(scanned.before, before_in_warp);
+    wait();
+    return scanned;
+  }
+
+  __device__ void set_bits(std::uint32_t& word, std::uint32_t bits) const { atomicOr(&word, bits); }
+
+  __device__ Index* own_memory() const {
+    extern __shared__ Index crew_memory[];
+    return crew_memory;
+  }
+
+  __device__ void wait() const { __syncthreads(); }
+};
+
+template <class Job>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(CrewShape::most_lanes) crew_kernel(Job job) {
+  if (await_earlier_kernels()) job(BlockCrew{}, Index{blockIdx.x});
+}
+
+template <std::same_as<Cuda> B>
+struct CrewLoop<B> {
+  /// The rest of a block's shared memory is for the scans, and for the cache.
+  static Index most_own_room(DeviceContext<Cuda>& context) {
+    return context.backend().shared_bytes() / 3 / Index{sizeof(Index)};
+  }
+
+  template <class Job>
+  static void run(DeviceContext<Cuda>& context, Index count, const Job& job, CrewShape crew = {}) {
+    const Cuda::Shape shape{count, crew.lanes, crew.own_room * sizeof(Index), true};
+    if (count > 0) context.backend().launch(shape, crew_kernel<Job>, job);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,308 @@
+// Showing a NarrowingCheck the values of features in any form and memory.
+#pragma once
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <mutex>
+
+#include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/data/cuts.hpp>
+#include <hedgerow/data/detail/input/columnar.hpp>
+#include <hedgerow/data/detail/input/narrowing/rule.hpp>
+#include <hedgerow/data/detail/input/sparse_rows.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A column of doubles, or of integers with more bits than a float keeps.
+struct WideColumn {
+  ColumnView view;
+  Index feature;
+
+  static bool is_wide(Element element) { return element >= Element::int32 && element != Element::float32; }
+
+  HEDGEROW_HOST_DEVICE WideValue operator()(Index row) const {
+    const Index place = view.offset + row, at = place * view.stride;
+    if (view.validity != nullptr && !bit_at(view.validity, place)) return WideValue::of(double{missing_value});
+    if (view.element == Element::float64) return read<double, double>(at);
+    if (view.element == Element::int64) return read<std::int64_t, std::int64_t>(at);
+    if (view.element == Element::uint64) return read<std::uint64_t, std::uint64_t>(at);
+    return view.element == Element::int32 ? read<std::int32_t, double>(at) : read<std::uint32_t, double>(at);
+  }
+
+  template <class Stored, class Wide>
+  HEDGEROW_HOST_DEVICE WideValue read(Index at) const {
+    return WideValue::of(static_cast<Wide>(static_cast<const Stored*>(view.data)[at]));
+  }
+};
+
+HEDGEROW_HOST_DEVICE inline ValueHash hash_in_row(const WideValue& value, const InputView& weights, Index row) {
+  return weights.empty() || weights(row) > 0 ? value.hash() : ValueHash{};
+}
+
+/// Counts the cells of some columns, numbered row by row, into tables for each.
+template <class B>
+struct CountColumns {
+  const WideColumn* columns;
+  Index width;
+  InputView weights;
+  std::int64_t* cells;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    for (GridWalk at(share, width); !at.done(); at.advance()) {
+      const ValueHash hash = hash_in_row(columns[at.column](at.row), weights, at.row);
+      for (int table = 0; table < ValueHash::tables && hash.counts(); ++table)
+        B::atomic_add(cells + at.column * ValueHash::cells + hash.cell(table), std::int64_t{1});
+    }
+  }
+};
+
+struct FeatureHash {
+  Index feature = 0;
+  ValueHash hash = {};
+};
+
+/// Lists the cells of some columns, numbered row by row, or else the entries of a sparse matrix of doubles.
+struct ListHashes {
+  const WideColumn* columns = nullptr;
+  Index width = 1;
+  SparseView sparse = {};
+  InputView weights = {};
+  Index first = 0;  // the cell, or the entry, of item 0
+  FeatureHash* list = nullptr;
+  Index stride = 1;  // of so many rows of the columns, one is listed
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    for (Index item = share.begin, line = 0; item < share.end; item += share.step)
+      list[item] = columns != nullptr ? of_cell(first + item) : of_entry(first + item, line);
+  }
+
+  HEDGEROW_HOST_DEVICE FeatureHash of_cell(Index cell) const {
+    const WideColumn& column = columns[cell % width];
+    // The row's place within its stride is scattered, so that a sample does not follow a period of the data.
+    const auto nth = static_cast<std::uint64_t>(cell / width);
+    const auto row = static_cast<Index>(nth * stride + ((nth * nth * 0x9e3779b97f4a7c15U >> 32) * stride >> 32));
+    return FeatureHash{column.feature, hash_in_row(column(row), weights, row)};
+  }
+
+  /// The matrix is not checked yet. An entry that lies outside it is skipped here, and refused later.
+  HEDGEROW_HOST_DEVICE FeatureHash of_entry(Index entry, Index& line) const {
+    const Index lines = sparse.by_column ? sparse.columns : sparse.rows;
+    if (line < lines && sparse.offsets[line + 1] <= entry)
+      line = first_where(line, lines, [&](Index later) { return sparse.offsets[later + 1] > entry; });
+    if (line == lines) return FeatureHash{};
+    const Index index = sparse.indices[entry];
+    const Index row = sparse.by_column ? index : line, feature = sparse.by_column ? line : index;
+    if (entry < sparse.offsets[line] || index < 0 || row >= sparse.rows || feature >= sparse.columns)
+      return FeatureHash{};
+    return FeatureHash{feature, hash_in_row(WideValue::of(*sparse.values.double_at(entry, 0)), weights, row)};
+  }
+};
+
+/// Reads wide values in the memory where they lie: a sample, and then all those of the columns that it leaves in doubt.
+template <Backend B>
+class NarrowingScan {
+ public:
+  NarrowingScan(DeviceContext<B>& context, NarrowingCheck& check) : context_(context), check_(check) {}
+
+  /// The weights are empty or one column, in either memory. Floats are not read at all. Blocks.
+  void add(const Features& features, const InputView& weights) {
+    if (const NarrowingCheck* earlier = features.narrowing()) return check_.merge(*earlier);
+    if (features.rows() <= 0 || features.columns() <= 0 || features.columns() > Cuts::most_features) return;
+    const SparseView* sparse = features.sparse();
+    HostArray<WideColumn> columns = wide_columns(features);
+    if (sparse ? !sparse->values.holds_doubles() : columns.empty()) return;
+    memory_ = features.memory();
+    check_.cover(features.columns());
+    ListHashes cells;
+    cells.weights = beside_features(weights);
+    if (sparse) {
+      check_sparse_view(context_, *sparse);
+      cells.sparse = *sparse;
+      return add_as_lists(cells, sparse->values.rows(), check_);
+    }
+    if (features.rows() >= 8 * sample_rows) columns = add_samples(columns, cells.weights, features.rows());
+    if (columns.empty()) return;
+    if (!on_backend()) return count_on_host(columns, cells.weights, features.rows());
+    cells = list_of(columns, cells.weights);
+    if (features.rows() < ValueCounts::most_listed) return add_as_lists(cells, features.rows() * cells.width, check_);
+    count_on_backend(columns, cells, features.rows());
+  }
+
+ private:
+  static constexpr Index most_cells = Index{1} << 20;  // of a list or of tables at once: at most 16 MiB
+  static constexpr Index band_rows = 256, sample_rows = 4096;
+
+  /// A sample that clears its column stands for all the rows. Returns the other columns.
+  HostArray<WideColumn> add_samples(const HostArray<WideColumn>& columns, const InputView& weights, Index rows) {
+    ListHashes cells = list_of(columns, weights);
+    cells.stride = rows / sample_rows;
+    NarrowingCheck samples;
+    samples.cover(check_.features());
+    add_as_lists(cells, rows / cells.stride * cells.width, samples);
+    NarrowingRule rule(NarrowingRule::most_bins);
+    HostArray<WideColumn> doubtful;
+    for (const WideColumn& column : columns) {
+      if (const ValueCounts& sample = samples[column.feature]; rule.clears(sample)) {
+        HostArray<std::int64_t> tables(ValueHash::cells);
+        sample.add_to(tables.data());
+        check_[column.feature].add_cells(tables.data(), cells.stride);
+      } else {
+        doubtful.push_back(column);
+      }
+    }
+    return doubtful;
+  }
+
+  ListHashes list_of(const HostArray<WideColumn>& columns, const InputView& weights) {
+    return ListHashes{.columns = on_backend() ? copy_to_backend(columns) : columns.data(),
+                      .width = length(columns),
+                      .weights = weights};
+  }
+
+  bool on_backend() const { return memory_ == B::memory && !std::same_as<B, Cpu>; }
+
+  /// A device's context has no threads on the host, so much work starts some.
+  Cpu& host([[maybe_unused]] Index cells) {
+    if constexpr (std::same_as<B, Cpu>) {
+      return context_.backend();
+    } else {
+      Box<Cpu>& own = cells < most_cells ? one_thread_ : all_threads_;
+      return own ? *own : own.emplace(Cpu::Options{.threads = cells < most_cells ? 1 : 0});
+    }
+  }
+
+  HostArray<WideColumn> wide_columns(const Features& features) {
+    HostArray<WideColumn> columns;
+    if (const ColumnarView* table = features.columnar()) {
+      check_columnar_view(context_, *table);
+      for (Index feature = 0; feature < features.columns(); ++feature) {
+        const ColumnView& column = table->columns[feature];
+        if (WideColumn::is_wide(column.element)) columns.push_back(WideColumn{column, feature});
+      }
+    } else if (const InputView* matrix = features.dense(); matrix && matrix->holds_doubles()) {
+      check_view(context_, *matrix, "features");
+      for (Index feature = 0; feature < features.columns(); ++feature) {
+        const ColumnView column{matrix->double_at(0, feature), Element::float64, nullptr, 0, matrix->row_stride()};
+        columns.push_back(WideColumn{column, feature});
+      }
+    }
+    return columns;
+  }
+
+  InputView beside_features(const InputView& weights) {
+    if (weights.empty() || weights.memory() == memory_) return weights;
+    weights_.reset(weights.rows());
+    pack(context_, weights, weights_.data());
+    if (memory_ == B::memory) return row_major(weights_.data(), weights.rows(), 1, memory_);
+    host_weights_ = download(context_, weights_);
+    return host_weights_;
+  }
+
+  /// They must not change until the next blocking call.
+  const WideColumn* copy_to_backend(const HostArray<WideColumn>& columns) {
+    columns_.reset(divide_up(length(columns) * Index{sizeof(WideColumn)}, 8));
+    context_.copy(columns.data(), length(columns), reinterpret_cast<WideColumn*>(columns_.data()));
+    return reinterpret_cast<const WideColumn*>(columns_.data());
+  }
+
+  /// A task takes some neighbouring columns, and goes down one at a time in bands of rows that stay in the cache.
+  void count_on_host(const HostArray<WideColumn>& columns, const InputView& weights, Index rows) {
+    constexpr Index task_columns = 16, task_rows = Index{1} << 16;
+    const Index groups = divide_up(length(columns), task_columns);
+    Cpu& cpu = host(rows * length(columns));
+    std::mutex mutex;
+    cpu.for_each_task(groups * divide_up(rows, task_rows), [&](Index task, int) {
+      const Index first = task % groups * task_columns, width = lesser(task_columns, length(columns) - first);
+      const Index begin = task / groups * task_rows, end = lesser(begin + task_rows, rows);
+      ValueCounts counts[task_columns];
+      for (Index row = begin; row < end; row += band_rows) {
+        for (Index at = 0; at < width; ++at)
+          count_band(columns[first + at], weights, row, lesser(band_rows, end - row), cpu.vectors(), counts[at]);
+      }
+      const std::lock_guard lock(mutex);
+      for (Index at = 0; at < width; ++at) check_[columns[first + at].feature].merge(counts[at]);
+    });
+  }
+
+  /// In three loops, so that the loads overlap and the hashing runs in vectors.
+  static void count_band(WideColumn column, const InputView& weights, Index first, Index rows, Vectors vectors,
+                         ValueCounts& counts) {
+    WideValue values[band_rows];
+    ValueHash hashes[band_rows];
+    if (const ColumnView& view = column.view; view.element == Element::float64 && view.validity == nullptr) {
+      for (Index at = 0; at < rows; ++at)
+        values[at] = column.read<double, double>((view.offset + first + at) * view.stride);
+    } else {
+      for (Index at = 0; at < rows; ++at) values[at] = column(first + at);
+    }
+    vectorised(vectors, [&values, &hashes, rows] {
+      for (Index at = 0; at < rows; ++at) hashes[at] = values[at].hash();
+    });
+    for (Index at = 0; at < rows && !weights.empty(); ++at) {
+      if (!(weights(first + at) > 0)) hashes[at] = ValueHash{};
+    }
+    counts.add(Span<const ValueHash>(hashes, rows));
+  }
+
+  void count_on_backend(const HostArray<WideColumn>& columns, const ListHashes& cells, Index rows) {
+    constexpr Index group = most_cells / ValueHash::cells;
+    Buffer<std::int64_t, B> tables(context_);
+    for (Index first = 0; first < cells.width; first += group) {
+      const Index width = lesser(group, cells.width - first);
+      tables.reset(width * ValueHash::cells);
+      fill(context_, tables, 0);
+      context_.for_each_share(rows * width,
+                              CountColumns<B>{cells.columns + first, width, cells.weights, tables.data()});
+      const HostArray<std::int64_t> sums = download(context_, tables);
+      for (Index at = 0; at < width; ++at) check_[columns[first + at].feature].add_cells(&sums[at * ValueHash::cells]);
+    }
+  }
+
+  /// Each of the host's threads takes the values of its own features from the list.
+  void add_as_lists(ListHashes cells, Index total, NarrowingCheck& check) {
+    Cpu& cpu = host(total);
+    HostArray<FeatureHash> list(lesser(most_cells, total));
+    Buffer<FeatureHash, B> near(context_);
+    if (on_backend()) near.reset(length(list));
+    cells.list = on_backend() ? near.data() : list.data();
+    for (; cells.first < total; cells.first += most_cells) {
+      const Index count = lesser(most_cells, total - cells.first);
+      if (on_backend()) {
+        context_.for_each_share(count, cells);
+        context_.copy(near.data(), count, list.data());
+        context_.synchronize();
+      } else {
+        cpu.for_each_share(count, cells, 4096);
+      }
+      const Index parts = std::bit_floor(static_cast<unsigned>(cpu.workers()));
+      cpu.for_each_task(parts, [&](Index task, int) {
+        for (Index at = 0; at < count; ++at) {
+          const auto [feature, hash] = list[at];
+          if ((feature & (parts - 1)) == task && hash.counts()) check[feature].add(hash);
+        }
+      });
+    }
+  }
+
+  DeviceContext<B>& context_;
+  NarrowingCheck& check_;
+  Memory memory_ = Memory::host;
+  Box<Cpu> one_thread_, all_threads_;
+  HostArray<float> host_weights_;
+  Buffer<float, B> weights_{context_};
+  Buffer<std::int64_t, B> columns_{context_};
+};
+
+/// A check of these features alone, to be kept with their copy as floats. The weights have not been checked. Blocks.
+template <Backend B>
+NarrowingCheck narrowing_of(DeviceContext<B>& context, const Features& features, const InputView& weights) {
+  check_view(context, weights, "weights");
+  require(weights.empty() || (weights.rows() == features.rows() && weights.columns() == 1), "there are ",
+          features.rows(), " rows but ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
+  NarrowingCheck check;
+  NarrowingScan<B>(context, check).add(features, weights);
+  return check;
+}
+
+}  // namespace hedgerow::inline v1::detail

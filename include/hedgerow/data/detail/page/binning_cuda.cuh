@@ -1,0 +1,78 @@
+// Writing a dense page's codes on a GPU, with the cuts or the table of coarse codes in shared memory.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/data/detail/page/binning.hpp>
+#include <hedgerow/data/detail/feature_tiles.cuh>
+
+namespace hedgerow::inline v1::detail {
+
+template <class B>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
+    binning_kernel(FeatureTiles tiles, BinDenseRows<B> work) {
+  const Binner<B>& binner = work.binner;
+  const Index feature = tiles.feature();
+  const FeatureBins bins = binner.layout.features[feature];
+  const FeatureTable<Key> cuts = tiles.table<Key>();
+  const unsigned searched = bins.categorical ? 1 : bins.codes;
+  tiles.for_each_entry(searched, [&](unsigned code) { cuts[code] = binner.layout.cuts[bins.first_cell + code]; });
+  __syncthreads();
+
+  const auto load = [&](Index row) { return binner.batch.dense(row, feature); };
+  tiles.for_each_row(load, [&](Index row, float value) {
+    const Key key = key_of(value);
+    unsigned code = 1;
+    for (unsigned range = searched - 1; range > 1; range -= range / 2) {
+      if (cuts[code + range / 2] <= key) code += range / 2;
+    }
+    if (bins.categorical) code = bins.code_of_category(value);
+    if (is_missing(value)) code = 0;
+    binner.check(row, feature, bins, value, code);
+    store_code(work.rows + row * binner.layout.row_bytes + bins.offset, code, bins.wide());
+  });
+}
+
+template <class Code>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
+    coarsening_kernel(FeatureTiles tiles, CoarsenCodes work) {
+  const FeatureBins from = work.fine.layout.features[tiles.feature()], to = work.coarse.features[tiles.feature()];
+  const FeatureTable<Code> coarse_codes = tiles.table<Code>();
+  tiles.for_each_entry(from.codes, [&](unsigned code) {
+    coarse_codes[code] = static_cast<Code>(work.table[from.first_cell + code] - to.first_cell);
+  });
+  __syncthreads();
+
+  // Two aligned bytes hold a code of either width, so the loads need no branch.
+  const auto* pairs = reinterpret_cast<const std::uint16_t*>(work.fine.by_row) + from.offset / 2;
+  const unsigned shift = from.offset % 2 * 8, mask = from.wide() ? 0xffff : 0xff;
+  const auto load = [&](Index row) -> unsigned { return pairs[row * (work.fine.layout.row_bytes / 2)]; };
+  tiles.for_each_row(load, [&](Index row, unsigned pair) {
+    const unsigned code = coarse_codes[pair >> shift & mask];
+    store_code(work.rows + row * work.coarse.row_bytes + to.offset, code, sizeof(Code) > 1 && to.wide());
+  });
+}
+
+template <std::same_as<Cuda> B>
+struct BinningLoop<B> : PlainBinningLoop<Cuda> {
+  using Plain = PlainBinningLoop<Cuda>;
+
+  static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {
+    Cuda& gpu = context.backend();
+    const Index bytes = greater<Index>(1, work.binner.layout.most_numeric_codes) * Index{sizeof(Key)};
+    if (!FeatureTiles::fit(gpu, bytes)) return Plain::bin(context, work);
+    const FeatureTiles tiles(gpu, work.binner.batch.rows, work.binner.batch.columns, bytes);
+    gpu.launch(tiles.shape(), binning_kernel<Cuda>, tiles, work);
+  }
+
+  static void coarsen(DeviceContext<Cuda>& context, const CoarsenCodes& work) {
+    Cuda& gpu = context.backend();
+    const bool wide = work.coarse.narrow_features < length(work.coarse.features);
+    const Index bytes = work.fine.layout.most_codes * (wide ? 2 : 1);
+    if (!FeatureTiles::fit(gpu, bytes)) return Plain::coarsen(context, work);
+    const FeatureTiles tiles(gpu, work.fine.rows, length(work.coarse.features), bytes);
+    gpu.launch(tiles.shape(), wide ? coarsening_kernel<std::uint16_t> : coarsening_kernel<std::uint8_t>, tiles, work);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,43 @@
+// The cut rule on the backend, for many features at once, where each one's distinct values are at hand.
+#pragma once
+
+#include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
+#include <hedgerow/data/detail/sketch/found_bins.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class Source>
+struct ChooseCuts {
+  Source write_cells;
+  int bins;
+  const Index* first_cells;
+  KeyCell* cells;
+  CellScratch* scratch;
+  BinWriter out;
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+    const Index first = first_cells[feature], count = write_cells(crew, feature, cells + first);
+    const CutRule<Crew> rule(crew, Span<const KeyCell>(cells + first, count), bins, scratch + first);
+    out.write(crew, feature, rule, Source::edges);
+  }
+};
+
+/// `write_cells(crew, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
+/// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
+template <Backend B, class Source>
+BinLists choose_cuts(DeviceContext<B>& context, Span<const Index> most_cells, int bins, const Source& write_cells) {
+  HostArray<Index> starts(1);
+  for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
+  const Buffer first_cells(context, starts);
+  Buffer<KeyCell, B> cells(context, starts.back());
+  Buffer<CellScratch, B> scratch(context, starts.back());
+  FoundBins<B> found(context, most_cells, bins);
+  CrewLoop<B>::run(
+      context, length(most_cells),
+      ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
+  return found.download();
+}
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,76 @@
+// Where the cut rule leaves the bins of many features, in backend memory.
+#pragma once
+
+#include <utility>
+
+#include <hedgerow/core/detail/span.hpp>
+#include <hedgerow/data/cuts.hpp>
+#include <hedgerow/data/detail/sketch/cut_rule.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The bins of each of several features, in host memory.
+struct BinLists {
+  HostArray<BinStart> bins;
+  HostArray<Index> starts;
+  HostArray<int> counts;
+
+  Index features() const { return length(counts); }
+  Span<const BinStart> operator[](Index feature) const {
+    return {bins.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
+  }
+};
+
+struct BinWriter {
+  const Index* starts;
+  BinStart* bins;
+  ScaledWeight* marks;
+  int* counts;
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void write(const Crew& crew, Index feature, const CutRule<Crew>& rule, Edges edges) const {
+    const int count = rule.write_bins(bins + starts[feature], marks + starts[feature], edges);
+    if (crew.lane() == 0) counts[feature] = count;
+  }
+};
+
+template <Backend B>
+class FoundBins {
+ public:
+  /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`. Blocks.
+  FoundBins(DeviceContext<B>& context, Span<const Index> most_values, int bins)
+      : context_(&context), counts_(context, length(most_values)) {
+    for (const Index most : most_values) starts_.push_back(starts_.back() + lesser<Index>(most, bins));
+    near_starts_ = Buffer(context, starts_);
+    bins_.reset(starts_.back());
+    marks_.reset(starts_.back());
+    context.fill(counts_.span(), 0);
+  }
+
+  BinWriter writer() { return {near_starts_.data(), bins_.data(), marks_.data(), counts_.data()}; }
+
+  /// Blocks.
+  BinLists download() const {
+    HostArray<Index> starts;
+    for (const Index start : starts_) starts.push_back(start);
+    return {detail::download(*context_, bins_), std::move(starts), detail::download(*context_, counts_)};
+  }
+
+ private:
+  DeviceContext<B>* context_;
+  HostArray<Index> starts_ = HostArray<Index>(1);
+  Buffer<int, B> counts_;
+  Buffer<Index, B> near_starts_{*context_};
+  Buffer<BinStart, B> bins_{*context_};
+  Buffer<ScaledWeight, B> marks_{*context_};
+};
+
+/// A categorical feature has `levels`, and a numeric one its bins.
+inline void add_feature(Cuts& cuts, int levels, Span<const BinStart> bins) {
+  if (levels > 0) return cuts.add_categories(levels);
+  HostArray<float> inner;
+  for (std::size_t bin = 1; bin < bins.size(); ++bin) inner.push_back(bins[bin].value);
+  cuts.add_feature({inner.data(), inner.size()});
+}
+
+}  // namespace hedgerow::inline v1::detail

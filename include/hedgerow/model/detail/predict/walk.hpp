@@ -1,0 +1,49 @@
+// Taking rows through trees, on a backend with no tuned walk.
+#pragma once
+
+#include <hedgerow/model/detail/predict/packed_trees.hpp>
+#include <hedgerow/model/detail/predict/row_source.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+struct WalkWork {
+  RowSource features;
+  TreeRange range;
+  MatrixView<float> out;  // margins to add to, or with `leaves` a column for each tree of the range
+  bool leaves;
+};
+
+template <Backend B>
+class PlainWalk {
+ public:
+  PlainWalk(DeviceContext<B>& context, const Packing& packing) : context_(&context), trees_(context, packing) {}
+
+  void run(const WalkWork& work) const {
+    if (work.leaves) {
+      const WriteLeaves<RowSource> write{packed(), work.features, work.out, work.range};
+      return context_->for_each(work.out.rows, write, trees_.grain);
+    }
+    context_->for_each(work.out.rows, AddLeaves<RowSource>{packed(), work.features, work.out, work.range},
+                       trees_.grain);
+  }
+
+ protected:
+  DeviceContext<B>& context() const { return *context_; }
+  PackedView packed() const { return trees_.view(); }
+
+ private:
+  DeviceContext<B>* context_;
+  PackedTrees<B> trees_;
+};
+
+template <class B>
+class Walk : public PlainWalk<B> {
+ public:
+  using PlainWalk<B>::PlainWalk;
+};
+
+/// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the plain walk.
+template <std::same_as<Cuda> B>
+class Walk<B>;
+
+}  // namespace hedgerow::inline v1::detail

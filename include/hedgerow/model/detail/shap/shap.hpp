@@ -1,0 +1,237 @@
+// SHAP values for a batch of rows: how the passes are dealt out, and how their sums become the output.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/span.hpp>
+#include <hedgerow/model/detail/predict/row_source.hpp>
+#include <hedgerow/model/detail/shap/shap_tables.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The passes are cut into parts, each with its own sums for each row, so that even one row is work for several
+/// threads.
+struct ShapWork {
+  ShapView tables;
+  Span<const ShapPass> passes;
+  Index rows, parts, levels;
+  bool pairs;
+  Lines<const Key> keys;
+  Lines<Real> sums;  // part after part
+
+  HEDGEROW_HOST_DEVICE Index first_pass(Index part) const { return part * length(passes) / parts; }
+  HEDGEROW_HOST_DEVICE Lines<Real> sums_of(Index part) const { return {sums[part * tables.cells(pairs)], sums.stride}; }
+
+  /// Takes the rows from `row` through a pass of the part.
+  template <int Rows, class Stack>
+  HEDGEROW_HOST_DEVICE void add(Index part, Index pass, Index row, Stack stack) const {
+    const Lines<Real> own = sums_of(part).from_row(row);
+    if (pairs) return ShapWalker<Rows, true, Stack>(tables, keys.from_row(row), stack, own).add(passes[pass]);
+    ShapWalker<Rows, false, Stack>(tables, keys.from_row(row), stack, own).add(passes[pass]);
+  }
+
+  HEDGEROW_HOST_DEVICE Real total(Index row, Index cell) const {
+    Real sum = 0;
+    for (Index part = 0; part < parts; ++part) sum += sums_of(part)[cell][row];
+    return sum;
+  }
+};
+
+/// An item is a part and a block of rows. Its rows take each pass in turn, while the terms are in the cache.
+template <int Rows>
+struct AddPart {
+  ShapWork work;
+  Index block_rows, blocks;
+  ShapLevel* stacks;
+  Index item_stride, level_stride;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const PlainStack stack{{stacks + item * item_stride, level_stride}};
+    const Index part = item / blocks, first = item % blocks * block_rows, end = lesser(first + block_rows, work.rows);
+    for (Index pass = work.first_pass(part); pass < work.first_pass(part + 1); ++pass) {
+      Index row = first;
+      for (; row + Rows <= end; row += Rows) work.add<Rows>(part, pass, row, stack);
+      for (; Rows > 1 && row < end; ++row) work.add<1>(part, pass, row, stack);
+    }
+  }
+};
+
+template <class B>
+struct PlainShapLoop {
+  /// On a CPU each item's stack is contiguous. A GPU's thread has one row, and its stack is interleaved with the
+  /// others'.
+  static void run(DeviceContext<B>& context, const ShapWork& work) {
+    constexpr bool host = B::memory == Memory::host;
+    constexpr int together = host ? 8 : 1;
+    const Index block_rows = host ? together * std::clamp<Index>(work.rows * work.parts / 2048, 1, 4) : 1;
+    const Index blocks = divide_up(work.rows, block_rows), items = blocks * work.parts;
+    Buffer<ShapLevel, B> stacks(context, items * together * greater<Index>(1, work.levels));
+    const Index item_stride = host ? together * work.levels : 1, level_stride = host ? together : items;
+    context.for_each(items, AddPart<together>{work, block_rows, blocks, stacks.data(), item_stride, level_stride}, 1);
+  }
+};
+
+template <class B>
+struct ShapLoop : PlainShapLoop<B> {};
+
+template <std::same_as<Cuda> B>
+struct ShapLoop<B>;
+
+struct ReadKeys {
+  RowSource features;
+  Span<const Slot> slots;
+  Lines<Key> keys;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    features.read_keys(row, slots, keys.data + row, keys.stride);
+  }
+};
+
+struct ClearCells {
+  MatrixView<float> out;
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    for (GridWalk at(share, out.columns); !at.done(); at.advance()) out(at.row, at.column) = 0;
+  }
+};
+
+/// An item is a row and a column, and the one after the last column is the bias.
+struct WriteShap {
+  ShapWork work;
+  const std::int32_t* features;
+  Index width;  // the features and the bias
+  InputView start;
+  int output;
+  Real mean;
+  MatrixView<float> out;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index row = item % out.rows;
+    const auto column = static_cast<std::int32_t>(item / out.rows), columns = work.tables.columns;
+    const Index feature = column < columns ? features[column] : width - 1;
+    const Index first = work.pairs ? (output * width + feature) * width : output * width;
+    Real own = column < columns ? work.total(row, column) : start(row, output) + mean;
+    for (std::int32_t other = 0; work.pairs && column < columns && other < columns; ++other) {
+      if (other == column) continue;
+      const Real half = work.total(row, work.tables.pair_cell(column, other)) * 0.5;
+      out(row, first + features[other]) = half.to_float();
+      own -= half;
+    }
+    out(row, first + feature) = own.to_float();
+  }
+};
+
+/// Through this, a predictor calls the code for SHAP values without compiling it.
+struct Explainer {
+  virtual ~Explainer() = default;
+
+  /// `start` has the margins before any tree. All is in backend memory.
+  virtual void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
+                   const MatrixView<float>& out) const = 0;
+};
+
+template <Backend B>
+class Shap final : public Explainer {
+ public:
+  /// Blocks.
+  Shap(DeviceContext<B>& context, const Forest& forest, const Packing& packing)
+      : Shap(context, forest.features + 1, ShapTables(forest.trees, packing), packing.bounds.sets()) {}
+
+  void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
+           const MatrixView<float>& out) const override {
+    context_->for_each_share(out.rows * out.columns, ClearCells{out});
+    Buffer<Key, B> keys(*context_);
+    Buffer<Real, B> sums(*context_);
+    const ShapView tables{steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
+    const ShapTree* tree = trees_.begin();
+    for (int output = 0; output < start.columns(); ++output) {
+      const Selection selection = select(tree, output, range);
+      const Index parts = parts_of(selection, pairs, tables.cells(pairs));
+      const Index step = rows_at_once(parts * tables.cells(pairs), parts, out);
+      for (Index first = 0; first < out.rows; first += step) {
+        const Index rows = lesser(step, out.rows - first);
+        // An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
+        const Index stride = rows < 256                  ? rows
+                             : B::memory == Memory::host ? round_up(rows, 16) + 8
+                                                         : round_up(rows, 32);
+        keys.reset(greater<Index>(1, slots_.size()) * stride);
+        sums.reset(parts * tables.cells(pairs) * stride);
+        const ShapWork work{tables,
+                            Span<const ShapPass>(passes_).subspan(selection.first_pass, selection.passes),
+                            rows,
+                            parts,
+                            levels_,
+                            pairs,
+                            {keys.data(), stride},
+                            {sums.data(), stride}};
+        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_, {keys.data(), stride}}, 256);
+        context_->fill(sums.span(), 0);
+        ShapLoop<B>::run(*context_, work);
+        context_->for_each(rows * (tables.columns + 1),
+                           WriteShap{work, features_.data(), width_, start.slice(first, rows), output, selection.mean,
+                                     out.slice(first, rows)},
+                           256);
+      }
+    }
+  }
+
+ private:
+  Shap(DeviceContext<B>& context, Index width, ShapTables tables, const HostArray<std::uint32_t>& sets)
+      : context_(&context),
+        width_(width),
+        levels_(tables.levels),
+        trees_(std::move(tables.trees)),
+        slots_(context, tables.slots),
+        features_(context, tables.features),
+        passes_(context, tables.passes),
+        steps_(context, tables.steps),
+        terms_(context, tables.terms),
+        sets_(context, sets) {}
+
+  struct Selection {
+    Index first_pass = 0, passes = 0, steps = 0;
+    Real mean = 0;
+  };
+
+  /// Moves past the output's trees, and adds up those of the range.
+  Selection select(const ShapTree*& tree, int output, TreeRange range) const {
+    Selection selection;
+    for (; tree != trees_.end() && tree->output == output; ++tree) {
+      if (!holds_tree(range, tree->number)) continue;
+      if (selection.passes == 0) selection.first_pass = tree->first_pass;
+      selection.passes += tree->passes;
+      selection.steps += tree->passes * tree->steps;
+      selection.mean += tree->mean;
+    }
+    return selection;
+  }
+
+  /// A part has enough steps to pay for its sums. The parts fix the order of the additions, so their number must not
+  /// depend on the rows or the backend.
+  static Index parts_of(const Selection& selection, bool pairs, Index cells) {
+    const Index work = selection.steps * (pairs ? 4 : 1);
+    return greater<Index>(1, std::min({work / (2 * cells + 256), selection.passes, Index{64}}));
+  }
+
+  /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output.
+  Index rows_at_once(Index cells, Index stacks, const MatrixView<float>& out) const {
+    const Index row_bytes = (cells + 1) * Index{sizeof(Real)} + slots_.size() * Index{sizeof(Key)} +
+                            stacks * levels_ * Index{sizeof(ShapLevel)};
+    const Index least = Index{B::memory == Memory::host ? 32 : 256} << 20, most = Index{1} << 30;
+    return divide_up(out.rows,
+                     divide_up(out.rows, divide_up(std::clamp(out.rows * out.columns * 4, least, most), row_bytes)));
+  }
+
+  DeviceContext<B>* context_;
+  Index width_, levels_;
+  HostArray<ShapTree> trees_;
+  Buffer<Slot, B> slots_;
+  Buffer<std::int32_t, B> features_;
+  Buffer<ShapPass, B> passes_;
+  Buffer<ShapStep, B> steps_;
+  Buffer<Quad, B> terms_;
+  Buffer<std::uint32_t, B> sets_;
+};
+
+}  // namespace hedgerow::inline v1::detail

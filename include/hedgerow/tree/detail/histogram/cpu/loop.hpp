@@ -1,0 +1,115 @@
+// Histograms on the CPU: a task adds a piece of a node for some of the features.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#include <hedgerow/tree/detail/histogram/cpu/direct.hpp>
+#include <hedgerow/tree/detail/histogram/cpu/sparse.hpp>
+#include <hedgerow/tree/detail/histogram/cpu/tile.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <std::same_as<Cpu> B>
+class HistogramLoop<B> {
+ public:
+  explicit HistogramLoop(DeviceContext<Cpu>& context)
+      : context_(&context),
+        cpu_(&context.backend()),
+        sparse_(context),
+        pieces_(context),
+        tiles_(context, cpu_->workers()) {
+    std::memset(tiles_.data(), 0, tiles_.size() * sizeof(CpuTile));
+  }
+
+  /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.
+  template <int N>
+  bool clear_and_run(const HistogramWork<N>& work) {
+    const bool pays = work.page.rows > 0 && !work.page.sparse() && !work.listed() && !work.rows.segments.empty() &&
+                      (work.page.layout.narrow_features > tile_width || work.page.layout.most_codes > 256);
+    if (pays) run(work, /*clears=*/true);
+    return pays;
+  }
+
+  template <int N>
+  void run(const HistogramWork<N>& work, bool clears = false) {
+    if (work.page.sparse()) return sparse_.run(work, locks_);
+    // A part of a row is a tile of one-byte features, or a few others.
+    const LayoutView& layout = work.page.layout;
+    const Index narrow = !work.listed() ? layout.narrow_features : layout.most_codes <= 256 ? work.slots() : 0;
+    const Index nodes = length(work.rows.segments), others = work.slots() - narrow;
+    const Index tiles = divide_up(narrow, tile_width), other_parts = direct_parts(others, nodes);
+    const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
+    const Index piece_rows = greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    const Index stretch_count = stretches(work);
+    cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretch_count);
+    const auto is_one_piece = [&](Index node) {
+      return stretch_count == 1 && divide_up(work.rows.segments[node].count, piece_rows) == 1;
+    };
+    const auto clear = [&](Index node, const FeatureBins& bins) {
+      std::fill_n(work.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<N>{});
+    };
+    cpu_->for_each_task(clears ? nodes * tiles : 0, [&](Index task, int) {
+      const Index node = task / tiles, first = task % tiles * tile_width;
+      for (Index slot = first; !is_one_piece(node) && slot < lesser(narrow, first + tile_width); ++slot)
+        clear(node, work.feature_in(node, slot));
+    });
+
+    // A task without a tile takes a whole node, so those start first.
+    const Index untiled = nodes * other_parts;
+    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
+      FeatureBins room[tile_width];
+      const auto take_features = [&](Index node, Share slots, bool clearing) {
+        std::size_t count = 0;
+        for (Index slot = slots.begin; slot < slots.end; slot += slots.step) {
+          room[count++] = work.feature_in(node, slot);
+          if (clearing) clear(node, room[count - 1]);
+        }
+        return std::span<const FeatureBins>(room, count);
+      };
+      if (task < untiled) {
+        const Index node = task / other_parts;
+        const Share slots{narrow + task % other_parts, work.slots(), other_parts};
+        return add_directly(work, node, take_features(node, slots, clears));
+      }
+      const Piece piece = pieces_.data()[(task - untiled) / tiles];
+      const Index first = (task - untiled) % tiles * tile_width;
+      const Share slots{first, lesser(narrow, first + tile_width), 1};
+      const auto features = take_features(piece.node, slots, clears && is_one_piece(piece.node));
+      CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
+      for (int channel = 0; channel < N; channel += 2)
+        tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
+    });
+  }
+
+ private:
+  static constexpr Index tile_width = CpuTile::width;
+  static constexpr Index least_piece_rows = 4096;  // a flush costs about as much as 300 rows
+  static constexpr Index most_direct_features = 16;
+
+  /// Only short rows share lines, and a stretch of them should fit in the last-level cache.
+  template <int N>
+  static Index stretches(const HistogramWork<N>& work) {
+    const Index row_bytes = work.page.layout.row_bytes, nodes = length(work.rows.segments);
+    if (row_bytes > 16 || nodes == 1) return 1;
+    const Index fitting = divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<N>)}), Index{4} << 20);
+    return std::clamp<Index>(count_rows(work.rows.segments) / nodes / 256, 1, fitting);
+  }
+
+  /// Tasks without a tile divide a node's features instead of its rows. Each fetches the rows again, so there are no
+  /// more than keep the threads busy.
+  Index direct_parts(Index features, Index nodes) const {
+    const Index wanted = divide_up(Index{2} * cpu_->workers() - 1, greater<Index>(1, nodes));
+    return lesser(features, greater(wanted, divide_up(features, most_direct_features)));
+  }
+
+  DeviceContext<Cpu>* context_;
+  Cpu* cpu_;
+  SparseHistogramLoop sparse_;
+  Buffer<Piece, Cpu> pieces_;
+  Buffer<CpuTile, Cpu> tiles_;  // one for each worker
+  CellLocks locks_;
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,49 @@
+// Choosing each node's features on a GPU: a warp finds the bound that enough of the node's tickets are below.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/backend/cuda.cuh>
+#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class Work>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kernel(Work work, Index nodes) {
+  const Index node = thread_in_grid() / warp_size;
+  if (node >= nodes) return;
+  const unsigned lane = threadIdx.x % warp_size;
+  const std::uint64_t* tickets = work.tickets + node * work.drawn;
+
+  // Returns how many tickets are below the bound, and lists their features if there is a list.
+  const auto sweep = [&](std::uint64_t bound, std::int32_t* list) {
+    Index count = 0;
+#pragma unroll 8
+    for (Index first = 0; first < work.drawn; first += warp_size) {
+      const std::uint64_t ticket = first + lane < work.drawn ? tickets[first + lane] : bound;
+      const unsigned below = __ballot_sync(whole_warp, ticket < bound);
+      if (list != nullptr && ticket < bound)
+        list[count + __popc(below & ((1U << lane) - 1))] = static_cast<std::int32_t>(ticket);
+      count += __popc(below);
+    }
+    return count;
+  };
+
+  std::uint64_t bound = 0;  // found bit by bit. No tickets tie, so some bound has exactly enough.
+  for (Index bit = 63, count = 0; count != work.kept; --bit) {
+    const std::uint64_t tried = bound | std::uint64_t{1} << bit;
+    count = sweep(tried, nullptr);
+    if (count <= work.kept) bound = tried;
+  }
+  sweep(bound, work.lists + node * work.kept);
+}
+
+template <std::same_as<Cuda> B>
+struct TicketLoop<B> {
+  static void run(DeviceContext<Cuda>& context, const ListLowestTickets& work, Index nodes) {
+    const Cuda::Shape shape{divide_up(nodes * warp_size, block_threads)};
+    if (nodes > 0) context.backend().launch(shape, lowest_tickets_kernel<ListLowestTickets>, work, nodes);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,82 @@
+// Spelling out the set of a categorical split.
+//
+// The search sends the chosen categories right. A split whose right child is the heavier is mirrored here, since what a
+// set does not name goes left: categories that the node lacks, and those that the model never saw.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/tree/detail/split/node_categories.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The set of each node's best split on each categorical feature.
+class CandidateSets {
+ public:
+  /// Each feature has a word for every 32 of its cells, and one more for the rest.
+  static Index node_words(const LayoutView& layout) {
+    return layout.categorical.empty() ? 0 : layout.cells / 32 + length(layout.features) + 1;
+  }
+
+  CandidateSets(const LayoutView& layout, std::uint32_t* words)
+      : features_(layout.features.data()), node_words_(node_words(layout)), words_(words) {}
+
+  HEDGEROW_HOST_DEVICE std::uint32_t* of(Index node, Index feature) const {
+    return words_ + node * node_words_ + features_[feature].first_cell / 32 + feature;
+  }
+
+  HEDGEROW_HOST_DEVICE Index words_of(Index feature) const { return divide_up(features_[feature].codes - 1, 32); }
+
+ private:
+  const FeatureBins* features_;
+  Index node_words_;
+  std::uint32_t* words_;
+};
+
+/// Writes the set, and returns the split that goes with it. If that is a run, the lanes' lists must hold the ranks from
+/// the highest end. `whole` is the node's total.
+template <class Crew, class S, class C, int N>
+HEDGEROW_HOST_DEVICE Split<N> write_members(const Crew& crew, const NodeCategories<Crew, S, C>& categories,
+                                            const Shrinkage<S>& shrinkage, const Totals<N>& whole, Split<N> split,
+                                            std::uint32_t* set) {
+  const SplitRule rule = split.rule;
+  const int levels = categories.codes - 1;
+  for (auto word = static_cast<int>(crew.lane()); 32 * word < levels; word += Crew::lanes())
+    set[word] = rule.kind == SplitKind::all ? UINT32_MAX >> greater(32 * (word + 1) - levels, 0) : 0;
+  if (rule.kind == SplitKind::all) return split;
+  crew.wait();
+
+  const Totals<N> right = whole - split.left;
+  const bool mirrored = split.left[S::weight] < right[S::weight];
+  const Index last = categories.rank(shrinkage, rule.code, categories.cells[rule.code], rule.kind);
+  const Index flip = rule.kind == SplitKind::lowest ? CategoryRank::key_mask : 0;
+  for (Index at = 0; at < categories.mine.count; ++at) {
+    const int code = CategoryRank::code(categories.mine[at]);
+    const bool chosen = rule.kind == SplitKind::one ? code == rule.code : (categories.mine[at] ^ flip) <= last;
+    if (chosen != mirrored) crew.set_bits(set[(code - 1) / 32], 1U << (code - 1) % 32);
+  }
+  if (!mirrored) return split;
+  split.left = right;
+  split.rule.missing_left = whole == categories.total || !rule.missing_left;
+  return split;
+}
+
+/// Gives each node the set of the split that has won, or zeros. An item is a word.
+template <int N>
+struct CopyChosenSets {
+  CandidateSets candidates;
+  const Split<N>* splits;
+  Index set_words;
+  std::uint32_t* sets;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    for (GridWalk at(share, set_words); !at.done(); at.advance()) {
+      const SplitRule rule = splits[at.row].rule;
+      const bool has_word =
+          rule.splits() && rule.kind != SplitKind::threshold && at.column < candidates.words_of(rule.feature);
+      sets[at.item] = has_word ? candidates.of(at.row, rule.feature)[at.column] : 0;
+    }
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,212 @@
+// The search for a node's best split on a categorical feature.
+//
+// Each category is tried alone. Unless the feature has very few, they are also ordered by their shrunk means, where the
+// best subset is a run from one end, and each run is judged by its shrunk sums. A rule names only the category at which
+// its run stops, and comes with its set.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include <hedgerow/backend/detail/group/select.hpp>
+#include <hedgerow/tree/detail/split/category_members.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// A lane's best split. A tie goes to the lowest turn, and no two splits have the same.
+template <int N>
+struct LaneSplit {
+  Split<N> split;
+  Index turn = 0;
+
+  /// A gain is positive, and zero without a split.
+  HEDGEROW_HOST_DEVICE bool operator<(const LaneSplit& other) const {
+    return split.gain == other.split.gain ? turn > other.turn : split.gain < other.split.gain;
+  }
+};
+
+template <class Crew, int N>
+HEDGEROW_HOST_DEVICE Split<N> best_of_crew(const Crew& crew, const Split<N>& split, Index turn) {
+  return crew.scan(LaneSplit<N>{split, turn}, Greater{}).total.split;
+}
+
+/// One feature of one node. The chosen categories are taken to go right.
+template <class Crew, class S, class C>
+class CategorySearch {
+  static constexpr int n = S::channels;
+  using Spread = typename Shrinkage<S>::Spread;
+
+ public:
+  HEDGEROW_HOST_DEVICE CategorySearch(const Crew& crew, NodeCategories<Crew, S, C>& categories,
+                                      const Judge<S, C>& judge)
+      : crew_(crew), categories_(categories), judge_(judge), singles_(judge), shrinkage_(categories.shrinkage()) {}
+
+  HEDGEROW_HOST_DEVICE void try_alone(int code, const Totals<n>& cell) {
+    if (only_runs()) return;
+    const Totals<n> whole = judge_.whole(), present = categories_.total;
+    singles_.consider(whole - cell, SplitKind::one, code, true);
+    if (!(whole == present)) singles_.consider(present - cell, SplitKind::one, code, false);
+  }
+
+  HEDGEROW_HOST_DEVICE Real best_gain_alone() const { return singles_.best().gain; }
+
+  /// Tries each of this lane's categories alone, and returns their part of the spread.
+  HEDGEROW_HOST_DEVICE Spread scan() {
+    Spread spread;
+    categories_.for_each_mine([&](Index, int code, const Totals<n>& cell) {
+      spread = spread + shrinkage_.spread_of(cell);
+      try_alone(code, cell);
+    });
+    return spread;
+  }
+
+  /// Follows the scan. `run` is scratch memory for a list of the categories.
+  HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<n>& out, std::uint32_t* set, Index* run) {
+    const Split<n> single = best_of_crew(crew_, singles_.best(), singles_.best().rule.code);
+    if (crew_.lane() == 0) judge_.consider(missing(), SplitKind::all, 0, true);
+    if (crew_.lane() == 0 && single.rule.splits()) {
+      const Real credit = one_hot() ? 1 : shrinkage_.credit(categories_.cells[single.rule.code]);
+      if (judge_.consider(single.left, single.left, credit, single.rule)) turn_ = 1;
+    }
+    if (!one_hot() && (shrinkage_.fit(sum_over(crew_, spread)) || only_runs())) {
+      consider_runs(run, lesser<Index>(categories_.count - 1, rules().max_cat_threshold));
+    }
+    const Split<n> best = best_of_crew(crew_, judge_.best(), turn_);
+    if (!best.rule.splits()) return;
+    const Split<n> written = write_members(crew_, categories_, shrinkage_, judge_.whole(), best, set);
+    if (crew_.lane() == 0) out = written;
+  }
+
+ private:
+  HEDGEROW_HOST_DEVICE const Regularisation& rules() const { return categories_.info.regularisation; }
+  HEDGEROW_HOST_DEVICE bool one_hot() const { return categories_.codes - 1 < rules().max_cat_to_onehot; }
+  HEDGEROW_HOST_DEVICE Totals<n> missing() const { return judge_.whole() - categories_.total; }
+
+  /// A criterion's own order says which subsets it wants.
+  HEDGEROW_HOST_DEVICE bool only_runs() const { return HasSortKey<C, n> && !one_hot(); }
+
+  /// Missing values stay with the others. Taking runs from both ends tries them on both sides of every boundary.
+  HEDGEROW_HOST_DEVICE void consider_runs(Index* run, Index longest) {
+    const LaneList<Crew> ranks = categories_.mine;
+    Totals<n> shrunk;
+    categories_.for_each_mine([&](Index at, int code, const Totals<n>& cell) {
+      shrunk = shrunk + shrinkage_.shrunk(cell);
+      ranks[at] = categories_.rank(shrinkage_, code, cell, SplitKind::lowest);
+    });
+    surplus_ = sum_over(crew_, shrunk) - categories_.total;
+    for (int end = 0; end < 2; ++end) {
+      for (Index at = 0; end == 1 && at < ranks.count; ++at) ranks[at] = CategoryRank::from_other_end(ranks[at]);
+      sort_lowest(crew_, ranks, categories_.count, longest, run);
+      consider_prefixes(run, longest, end == 0 ? SplitKind::lowest : SplitKind::highest, 2 + end * longest);
+    }
+  }
+
+  HEDGEROW_HOST_DEVICE void consider_prefixes(const Index* run, Index longest, SplitKind end, Index first_turn) {
+    const Share mine = share_of(crew_, longest);
+    const auto cell_at = [&](Index at) { return categories_.cells[CategoryRank::code(run[at])]; };
+    Totals<n> taken, expected;  // by the run so far
+    if constexpr (!Crew::is_solo) {
+      for (Index at = mine.begin; at < mine.end; ++at) {
+        taken = taken + cell_at(at);
+        expected = expected + shrinkage_.shrunk(cell_at(at));
+      }
+      const auto before = crew_.scan(SumPair<Totals<n>, Totals<n>>{taken, expected}, Plus{}).before;
+      taken = before.first;
+      expected = before.second;
+    }
+    for (Index at = mine.begin; at < mine.end; ++at) {
+      taken = taken + cell_at(at);
+      expected = expected + shrinkage_.shrunk(cell_at(at));
+      const SplitRule rule = judge_.rule(end, CategoryRank::code(run[at]), true);
+      if (judge_.consider(judge_.whole() - taken, judge_.whole() - shrinkage_.without_surplus(expected, surplus_), 1,
+                          rule))
+        turn_ = first_turn + at;
+    }
+    crew_.wait();
+  }
+
+  const Crew& crew_;
+  NodeCategories<Crew, S, C>& categories_;
+  Judge<S, C> judge_, singles_;
+  Index turn_ = 0;  // of this lane's best, in the order in which a single lane would consider all splits
+  Shrinkage<S> shrinkage_;
+  Totals<n> surplus_;  // of all the shrunk sums over the true ones
+};
+
+/// An item is one slot of one node, or if every feature is listed, one of its categorical features. The cells that are
+/// still `pending` are derived on the way.
+template <class S, class C>
+struct SearchCategories {
+  static constexpr int n = S::channels;
+
+  SplitSearch<S, C> search;
+  Subtraction<n> pending;
+  Split<n>* candidates;
+  CandidateSets sets;
+
+  /// About one for each category.
+  int lanes() const {
+    const auto wanted = static_cast<int>(std::bit_ceil(static_cast<unsigned>(32 * search.layout.set_words)));
+    return lesser(greater(wanted, int{CrewShape::fewest_lanes}), int{CrewShape::most_lanes});
+  }
+
+  /// For one list of a feature's categories. The scratch memory has two.
+  HEDGEROW_HOST_DEVICE Index room() const { return 32 * search.layout.set_words + CrewShape::most_lanes; }
+
+  HEDGEROW_HOST_DEVICE bool lists_all() const { return search.limits.lists.features == nullptr; }
+  HEDGEROW_HOST_DEVICE Index per_node() const {
+    return lists_all() ? length(search.layout.categorical) : search.slots();
+  }
+
+  struct Place {
+    Index node, slot;
+  };
+
+  /// A derived node follows its sibling, whose cells it then finds in the cache.
+  HEDGEROW_HOST_DEVICE Place place_of(Index item) const {
+    const Index turn = item / per_node(), nth = item % per_node();
+    const Index node = pending.parent_histograms == nullptr ? turn : turn / 2 + turn % 2 * (length(search.nodes) / 2);
+    return {node, lists_all() ? search.layout.categorical[nth] : nth};
+  }
+
+  HEDGEROW_HOST_DEVICE bool searches(Index node, Index slot) const {
+    const Index feature = search.limits.lists(node, slot);
+    return feature >= 0 && !search.is_padding(node) && search.layout.features[feature].categorical;
+  }
+
+  HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index slot) const {
+    return search.judge(node, search.limits.lists(node, slot));
+  }
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<Crew, S, C>& among, const Totals<2>& spread, Index node,
+                                       Index slot, Index* scratch) const {
+    among.write_best(spread, candidates[node * search.slots() + slot], sets.of(node, search.limits.lists(node, slot)),
+                     scratch + room());
+  }
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index item, Index* scratch) const {
+    const auto [node, slot] = place_of(item);
+    if (!searches(node, slot)) return;
+    NodeCategories<Crew, S, C> categories = list(crew, node, slot, scratch);
+    if (categories.empty()) return;
+    CategorySearch<Crew, S, C> among(crew, categories, judge(node, slot));
+    write_best(among, among.scan(), node, slot, scratch);
+  }
+
+  template <class Crew>
+  HEDGEROW_HOST_DEVICE NodeCategories<Crew, S, C> list(const Crew& crew, Index node, Index slot, Index* scratch) const {
+    const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
+    const Index first = search.first_cell(slot, search.limits.lists(node, slot));
+    FeatureCells<n> source{search.cells_of(node, slot)};
+    if (pending.parent_histograms != nullptr && pair >= 0) {
+      source.built = search.histograms + pair * cells + first;
+      source.parent = pending.parent_histograms + pending.parents[pair] * cells + first;
+      source.derived = pending.derived + pair * cells + first;
+    }
+    return {crew, search, node, slot, source, scratch};
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,79 @@
+// The search among categories on the CPU. Where the criterion has a ceiling, a vector loop passes over those that
+// cannot be the best alone.
+#pragma once
+
+#include <concepts>
+
+#include <hedgerow/backend/vectors.hpp>
+#include <hedgerow/tree/detail/split/category_search.hpp>
+#include <hedgerow/tree/detail/split/cpu/gain_bound_filter.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class S, class C>
+class ScreenedCategories {
+  static constexpr int n = S::channels;
+  using Spread = typename Shrinkage<S>::Spread;
+
+ public:
+  ScreenedCategories(const SearchCategories<S, C>& job, Vectors vectors) : job_(job), vectors_(vectors) {}
+
+  void operator()(const Solo& crew, Index item, Index* scratch) const {
+    const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
+    if (!job_.searches(node, slot)) return;
+    run_portably([&] {
+      NodeCategories<Solo, S, C> categories = job_.list(crew, node, slot, scratch);
+      if (categories.empty()) return;
+      CategorySearch<Solo, S, C> search(crew, categories, job_.judge(node, slot));
+      job_.write_best(search, scan(search, categories, Screen<S, C>(job_.search, node)), node, slot, scratch);
+    });
+  }
+
+ private:
+  static constexpr int batch = 64;
+
+  Spread scan(CategorySearch<Solo, S, C>& search, const NodeCategories<Solo, S, C>& categories,
+              Screen<S, C> screen) const {
+    const Shrinkage<S> shrinkage = categories.shrinkage();
+    Spread spread;
+    for (Index first = 0; first < categories.count; first += batch) {
+      const auto count = static_cast<int>(lesser<Index>(batch, categories.count - first));
+      Totals<n> cells[batch], others[batch + 1];
+      for (int at = 0; at < count; ++at) {
+        cells[at] = categories.cells[categories.mine[first + at]];
+        others[at] = categories.total - cells[at];
+      }
+      others[count] = categories.total;
+      const bool promising = vectorised(vectors_, [&] {
+        Spread sum;
+        for (int at = 0; at < count; ++at) sum = sum + shrinkage.spread_of(cells[at]);
+        spread = spread + sum;
+        return screen.passes_any(others, count + 1);
+      });
+      if (!promising) continue;
+      for (int at = 0; at < count; ++at) search.try_alone(static_cast<int>(categories.mine[first + at]), cells[at]);
+      screen.raise_to(search.best_gain_alone());
+    }
+    return spread;
+  }
+
+  SearchCategories<S, C> job_;
+  Vectors vectors_;
+};
+
+/// Fills in the candidates that the numeric search has left empty.
+template <class B, class S, class C>
+void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& search,
+                       const Subtraction<S::channels>& pending, Split<S::channels>* candidates,
+                       const CandidateSets& sets, Buffer<Index, B>& scratch) {
+  const SearchCategories<S, C> job{search, pending, candidates, sets};
+  const Index items = length(search.nodes) * job.per_node();
+  if constexpr (std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
+    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), 1, 2 * job.room(),
+                 scratch);
+  } else {
+    run_in_turns(context, items, job, job.lanes(), 2 * job.room(), scratch);
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail

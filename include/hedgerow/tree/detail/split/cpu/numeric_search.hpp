@@ -1,0 +1,158 @@
+// The split search on the CPU. A task takes some features of a node and of its sibling, whose cells it derives as it
+// goes. Where the criterion has a ceiling, only the splits that pass the screen are judged.
+#pragma once
+
+#include <algorithm>
+
+#include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/tree/detail/split/cpu/gain_bound_filter.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// So few do not repay a call to vector code.
+inline constexpr int few_codes = 4;
+
+/// A worker's room for the codes of one feature.
+template <int N>
+struct ScanScratch {
+  Totals<N>*below, *derived;
+  double* ceilings;
+  int* codes;
+};
+
+/// The features of one node, in turn.
+template <class S, class C, bool Screened = HasCeiling<C, S::channels>>
+class NodeScan {
+  static constexpr int n = S::channels;
+
+ public:
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, const ScanScratch<n>&)
+      : search_(search), node_(node) {}
+
+  Split<n> operator()(Index feature, const Totals<n>* cells) const { return search_.best_split(node_, feature, cells); }
+
+ private:
+  const SplitSearch<S, C>& search_;
+  Index node_;
+};
+
+/// A feature's split is left out if the node has a better one.
+template <class S, class C>
+class NodeScan<S, C, true> {
+  static constexpr int n = S::channels;
+
+ public:
+  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors vectors, const ScanScratch<n>& scratch)
+      : search_(search),
+        node_(node),
+        vectors_(vectors),
+        below_(scratch.below),
+        ceilings_(scratch.ceilings),
+        codes_(scratch.codes),
+        screen_(search, node) {}
+
+  Split<n> operator()(Index feature, const Totals<n>* cells) {
+    const int codes = search_.layout.features[feature].codes;
+    if (codes <= few_codes && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
+    const bool promising = vectorised(vectors_, [this, cells, codes] {
+      Totals<n>* __restrict below = below_;
+      Totals<n>* next = below;
+      Totals<n> sum = *next++ = {};
+      for (int code = 1; code < codes; ++code) {
+        const Totals<n> cell = cells[code];
+        *next = sum = sum + cell;
+        next += static_cast<int>(counts(cell));
+      }
+      for (int k = 0; k < 3; ++k) next[k] = sum;  // which fills the last vector
+      return sum[S::weight] > 0 && screen_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
+    });
+    return promising ? judge_those_that_pass(feature, cells, codes) : Split<n>{};
+  }
+
+ private:
+  /// Most cells of a small node are empty, and a split after one would tie with the one before.
+  static bool counts(const Totals<n>& cell) {
+    std::int64_t bits = 0;
+    for (int c = 0; c < n; ++c) bits |= cell[c];
+    return bits != 0;
+  }
+
+  /// The most promising split is tried first, which raises the bar for the others.
+  Split<n> judge_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
+    int count = 1;
+    codes_[0] = 0;
+    for (int code = 1; code < codes; ++code) {
+      codes_[count] = code;
+      count += static_cast<int>(counts(cells[code]));
+    }
+    vectorised(vectors_, [this, count] { screen_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
+    const auto judge = [&](Judge<S, C>& by, Index at) {
+      search_.scan(by, cells, codes_[at], codes_[at] + 1, below_[greater<Index>(at - 1, 0)], below_[count - 1]);
+      screen_.raise_to(by.best().gain);
+    };
+    Judge<S, C> in_order = search_.judge(node_, feature), trial = in_order;
+    judge(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
+    for (int at = 0; at < count; ++at) {
+      if (screen_.passes(ceilings_[at])) judge(in_order, at);
+    }
+    return in_order.best();
+  }
+
+  const SplitSearch<S, C>& search_;
+  Index node_;
+  Vectors vectors_;
+  Totals<n>* below_;
+  double* ceilings_;
+  int* codes_;
+  Screen<S, C> screen_;
+};
+
+template <std::same_as<Cpu> B>
+struct SplitLoop<B> : PlainSplitLoop<Cpu> {
+  template <class S, class C, int N = S::channels>
+  static void search(DeviceContext<Cpu>& context, const SplitSearch<S, C>& search, Subtraction<N>& pending,
+                     Split<N>* candidates) {
+    Cpu& cpu = context.backend();
+    subtract_unless_searched(context, search, pending);
+    const bool paired = pending.parent_histograms != nullptr;
+    const Index built = length(search.nodes) / (paired ? 2 : 1), slots = search.slots(), cells = search.node_cells();
+    // The more features a task takes, the higher its bar gets.
+    const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1, divide_up(cells, 4096));
+    const Index room = round_up(search.layout.most_numeric_codes + 3, 16);
+    Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
+    Buffer<double, Cpu> ceilings(context, room * cpu.workers());
+    Buffer<int, Cpu> codes(context, room * cpu.workers());
+
+    cpu.for_each_task(built * parts, [&](Index task, int worker) {
+      const Index node = task / parts, sibling = paired ? built + node : node, part = task % parts;
+      Totals<N>* totals = scratch.data() + 2 * room * worker;
+      const ScanScratch<N> mine{totals, totals + room, ceilings.data() + room * worker, codes.data() + room * worker};
+      NodeScan<S, C> scan(search, node, cpu.vectors(), mine), scan_sibling(search, sibling, cpu.vectors(), mine);
+      for (Index slot = slots * part / parts, end = slots * (part + 1) / parts; slot < end; ++slot) {
+        const Index feature = search.limits.lists(node, slot);
+        candidates[node * slots + slot] =
+            search.scans(node, feature) ? scan(feature, search.cells_of(node, slot)) : Split<N>{};
+        if (!paired) continue;
+        const Index other = search.limits.lists(sibling, slot);
+        candidates[sibling * slots + slot] = {};
+        if (!search.scans(sibling, other)) continue;
+        const Index first = search.first_cell(slot, other);
+        Totals<N>* derived = pending.kept ? pending.derived + node * cells + first : mine.derived;
+        derive(cpu.vectors(), pending.parent_histograms + pending.parents[node] * cells + first,
+               search.histograms + node * cells + first, search.layout.features[other].codes, derived);
+        candidates[sibling * slots + slot] = scan_sibling(other, derived);
+      }
+    });
+  }
+
+ private:
+  template <int N>
+  static void derive(Vectors vectors, const Totals<N>* parent, const Totals<N>* built, int codes, Totals<N>* derived) {
+    const auto subtract = [=] {
+      for (int code = 0; code < codes; ++code) derived[code] = parent[code] - built[code];
+    };
+    codes <= few_codes ? subtract() : vectorised(vectors, subtract);
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,131 @@
+// The categories of one feature that one node has, shared among the lanes of a crew, and their order.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/backend/detail/group/with_scratch.hpp>
+#include <hedgerow/tree/detail/split/shrinkage.hpp>
+#include <hedgerow/tree/detail/split/numeric_search.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class C, int N>
+concept HasSortKey = requires(C criterion, Sums<N> sums, NodeInfo node) { criterion.sort_key(sums, node); };
+
+/// A category's place in an order, as one positive integer: the leading bits of its key, and then its code for ties.
+struct CategoryRank {
+  static constexpr Index code_mask = 0xffff, key_mask = INT64_MAX & ~code_mask;
+
+  /// The key is compared on its bits, so that the order is total whatever a criterion returns.
+  HEDGEROW_HOST_DEVICE static Index of(Real key, int code, SplitKind end) {
+    const std::uint64_t bits = is_nan(key) ? 0 : bits_of(key + 0);  // -0 becomes +0
+    const std::uint64_t ordered = bits >> 63 != 0 ? ~bits : bits | std::uint64_t{1} << 63;
+    const Index rank = (static_cast<Index>(ordered >> 1) & key_mask) | code;
+    return end == SplitKind::highest ? from_other_end(rank) : rank;
+  }
+
+  HEDGEROW_HOST_DEVICE static Index from_other_end(Index rank) { return rank ^ key_mask; }
+  HEDGEROW_HOST_DEVICE static int code(Index rank) { return static_cast<int>(rank & code_mask); }
+};
+
+template <class Crew, class T>
+HEDGEROW_HOST_DEVICE T sum_over(const Crew& crew, const T& mine) {
+  return crew.scan(mine, Plus{}).total;
+}
+
+/// Two sums that one scan adds up.
+template <class First, class Second>
+struct SumPair {
+  First first{};
+  Second second{};
+
+  HEDGEROW_HOST_DEVICE SumPair operator+(const SumPair& other) const {
+    return {first + other.first, second + other.second};
+  }
+};
+
+/// Most cells of a deep node are empty, so each lane lists those of its codes that are not, and later passes read only
+/// these.
+template <class Crew, class S, class C>
+struct NodeCategories {
+  static constexpr int n = S::channels;
+
+  /// It derives the cells on the way, if they are to be. `scratch` has room for every code, and for a further crew.
+  HEDGEROW_HOST_DEVICE NodeCategories(const Crew& crew, const SplitSearch<S, C>& within, Index node, Index slot,
+                                      const FeatureCells<n>& source, Index* scratch)
+      : search(within),
+        info(within.nodes[node].info(within.regularisation)),
+        cells(within.cells_of(node, slot)),
+        feature(static_cast<int>(within.limits.lists(node, slot))),
+        codes(within.layout.features[feature].codes),
+        mine{scratch + crew.lane()} {
+    // A GPU's thread loads several cells before it stores any, so that it waits for them together.
+    constexpr int at_once = Crew::is_solo ? 1 : 4;
+    const int lanes = Crew::lanes(), end = codes;
+    Totals<n> sum;
+    LaneList<Crew> list = mine;
+    for (int first = 1 + static_cast<int>(crew.lane()); first < end; first += at_once * lanes) {
+      Totals<n> loaded[at_once];
+      for (int k = 0; k < at_once; ++k) loaded[k] = source[lesser(first + k * lanes, end - 1)];
+      for (int k = 0; k < at_once; ++k) {
+        const int code = first + k * lanes;
+        if (code >= end) break;
+        if (source.derived != nullptr) source.derived[code] = loaded[k];
+        sum = sum + loaded[k];
+        list[list.count] = code;
+        list.count += static_cast<int>(loaded[k][S::weight] > 0);
+      }
+    }
+    mine = list;
+    const auto of_all = sum_over(crew, SumPair<Totals<n>, Index>{sum, mine.count});
+    total = of_all.first;
+    count = of_all.second;
+  }
+
+  /// Calls `visit(place, code, cell)` for each of this lane's. The next one's loads are under way meanwhile.
+  template <class Visit>
+  HEDGEROW_HOST_DEVICE void for_each_mine(Visit visit) const {
+    const LaneList<Crew> list = mine;
+    if (list.count == 0) return;
+    const auto code_at = [&](Index at) { return CategoryRank::code(list[lesser(at, list.count - 1)]); };
+    int code = code_at(0), next_code = code_at(1);
+    Totals<n> cell = cells[code];
+    for (Index at = 0; at < list.count; ++at) {
+      const int later_code = code_at(at + 2);
+      const Totals<n> next_cell = cells[next_code];
+      visit(at, code, cell);
+      cell = next_cell;
+      code = next_code;
+      next_code = later_code;
+    }
+  }
+
+  HEDGEROW_HOST_DEVICE bool empty() const { return count == 0 || total[S::weight] <= 0; }
+
+  HEDGEROW_HOST_DEVICE Shrinkage<S> shrinkage() const {
+    const SplitLimits& limits = search.limits;
+    const Real noise =
+        limits.noise == nullptr ? 0 : *limits.noise * limits.fitted.left_in(feature, count, total[S::weight]);
+    return {*search.scales, noise, total, count};
+  }
+
+  HEDGEROW_HOST_DEVICE Index rank(const Shrinkage<S>& by, int code, const Totals<n>& cell, SplitKind end) const {
+    Sums<n> sums = by.with_prior(cell);
+    for (int c = 0; c < n; ++c) sums[c] *= search.scales->channels[c].unit();
+    if constexpr (HasSortKey<C, n>) {
+      return CategoryRank::of(search.criterion.sort_key(sums, info), code, end);
+    } else {
+      return CategoryRank::of(search.criterion.leaf_value(sums, info), code, end);
+    }
+  }
+
+  const SplitSearch<S, C>& search;
+  NodeInfo info;
+  const Totals<n>* cells;
+  int feature, codes;
+  LaneList<Crew> mine;  // their codes, or the ranks that have taken the place of those
+  Totals<n> total;      // of all lanes, as is the count
+  Index count;
+};
+
+}  // namespace hedgerow::inline v1::detail
