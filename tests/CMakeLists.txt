@@ -66,7 +66,7 @@ hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp backend/thread_gro
 if(CMAKE_BUILD_TYPE STREQUAL Release)  # these compile loops of their own, whose vector instructions are under test
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/objective_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp
     PROPERTIES COMPILE_OPTIONS -O2)
-elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)  # its plain loops would take minutes under a sanitizer
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)  # its reference loops would take minutes under a sanitizer
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 

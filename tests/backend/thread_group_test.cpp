@@ -1,4 +1,4 @@
-// The cut rule and the search among categories on crews of several lanes, as a GPU runs them, for machines that have
+// The cut rule and the search among categories on groups of several lanes, as a GPU runs them, for machines that have
 // none.
 #include <barrier>
 #include <thread>
@@ -6,14 +6,14 @@
 #include "data/varied_table.hpp"
 #include "support/levels.hpp"
 
-namespace crew_test {
+namespace thread_group_test {
 
-struct Crewed : hr::Cpu {
-  explicit Crewed(const Options& options) : hr::Cpu(options) {}
+struct Grouped : hr::Cpu {
+  explicit Grouped(const Options& options) : hr::Cpu(options) {}
 };
 
-struct ThreadCrew {
-  static constexpr bool is_solo = false;
+struct FiveThreads {
+  static constexpr bool is_single = false;
   static constexpr int size = 5;
 
   struct Shared {
@@ -44,40 +44,40 @@ struct ThreadCrew {
   }
 };
 
-}  // namespace crew_test
+}  // namespace thread_group_test
 
 template <>
-struct hedgerow::detail::CrewLoop<crew_test::Crewed> {
-  static Index most_own_room(DeviceContext<crew_test::Crewed>&) { return 0; }
+struct hedgerow::detail::GroupLoop<thread_group_test::Grouped> {
+  static Index most_own_room(DeviceContext<thread_group_test::Grouped>&) { return 0; }
 
   template <class Job>
-  static void run(DeviceContext<crew_test::Crewed>&, Index count, const Job& job, CrewShape = {}) {
+  static void run(DeviceContext<thread_group_test::Grouped>&, Index count, const Job& job, GroupShape = {}) {
     for (Index item = 0; item < count; ++item) {
-      crew_test::ThreadCrew::Shared shared;
-      std::array<std::jthread, crew_test::ThreadCrew::size> threads;
+      thread_group_test::FiveThreads::Shared shared;
+      std::array<std::jthread, thread_group_test::FiveThreads::size> threads;
       for (Index lane = 0; lane < length(threads); ++lane) {
-        threads[lane] = std::jthread([&, lane] { job(crew_test::ThreadCrew{&shared, lane}, item); });
+        threads[lane] = std::jthread([&, lane] { job(thread_group_test::FiveThreads{&shared, lane}, item); });
       }
     }
   }
 };
 
-namespace crew_test {
+namespace thread_group_test {
 
-TEST(Crews, OfSeveralLanesGiveTheCutsOfOne) {
-  Context solo(test_options());
-  hr::DeviceContext<Crewed> crewed(test_options());
+TEST(ThreadGroups, OfSeveralLanesGiveTheCutsOfOne) {
+  Context single(test_options());
+  hr::DeviceContext<Grouped> grouped(test_options());
   for (const Index rows : {Index{3}, Index{900}, Index{9000}}) {  // fewer cells than lanes, sorted, and counted
     for (const int max_bin : {4, 256}) {
       const Table table = varied_table(rows, 8, max_bin == 256);
-      EXPECT_EQ(sketch_of(crewed, table.view(), table.w, max_bin), sketch_of(solo, table.view(), table.w, max_bin));
+      EXPECT_EQ(sketch_of(grouped, table.view(), table.w, max_bin), sketch_of(single, table.view(), table.w, max_bin));
     }
   }
 }
 
-TEST(Crews, OfSeveralLanesGrowTheTreesOfOne) {
-  Context solo(test_options());
-  hr::DeviceContext<Crewed> crewed({.threads = 1});
+TEST(ThreadGroups, OfSeveralLanesGrowTheTreesOfOne) {
+  Context single(test_options());
+  hr::DeviceContext<Grouped> grouped({.threads = 1});
   const std::vector<float> no_cuts;
   for (const int levels : {3, 6, 45, 300}) {
     const LevelTable table({.rows = 1500, .levels = levels, .effect = 3, .missing_share = 0.1});
@@ -92,9 +92,9 @@ TEST(Crews, OfSeveralLanesGrowTheTreesOfOne) {
         const hr::BinnedMatrix bins(context, cuts, table.table.view());
         return hr::Grower(context, {.max_depth = 3, .max_cat_threshold = limit}).grow(bins, gradients);
       };
-      ASSERT_EQ(grow(crewed), grow(solo)) << levels << " levels, at most " << limit;
+      ASSERT_EQ(grow(grouped), grow(single)) << levels << " levels, at most " << limit;
     }
   }
 }
 
-}  // namespace crew_test
+}  // namespace thread_group_test

@@ -5,9 +5,7 @@
 
 #include <gtest/gtest.h>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/random.hpp>
 
 namespace containers_test {
@@ -57,18 +55,6 @@ TEST(HostArrays, RefuseASizeThatOverflowsAndKeepTheirItems) {
   EXPECT_TRUE(array.size() == 3 && array.back() == Marked{});
 }
 
-TEST(Spans, BorrowAnyContiguousItems) {
-  std::vector<int> vector = {1, 2, 3, 4};
-  const Span<int> middle = Span<int>(vector).subspan(1, 2);
-  middle[1] = 7;
-  const Span<const int> read = middle;
-  EXPECT_EQ(std::vector<int>(read.begin(), read.end()), (std::vector{2, 7}));
-  EXPECT_EQ(vector[2], 7);
-  EXPECT_TRUE(read.subspan(2, 0).empty());
-  const int array[] = {5, 6, 7};
-  EXPECT_EQ(Span<const int>(array).size(), 3U);
-}
-
 TEST(HostArrays, GiveTheFirstRepeatedKey) {
   HostArray<Keyed> pairs;
   for (const Keyed pair : {Keyed{9, 0}, Keyed{4, 3}, Keyed{7, 2}}) pairs.push_back(pair);
@@ -77,19 +63,6 @@ TEST(HostArrays, GiveTheFirstRepeatedKey) {
   pairs.push_back({7, 1});
   EXPECT_EQ(repeated_key(pairs), &pairs[1]);
   EXPECT_TRUE(pairs[1].item == 1 && pairs[2].item == 2);
-}
-
-TEST(Boxes, OwnOneObject) {
-  const auto counted = std::make_shared<int>();
-  Box<std::shared_ptr<int>> first, second;
-  first.emplace(counted);
-  first.emplace(counted);
-  second.emplace(counted);
-  EXPECT_EQ(counted.use_count(), 3);
-  second = std::move(first);
-  EXPECT_TRUE(counted.use_count() == 2 && *second == counted);
-  second.reset();
-  EXPECT_TRUE(counted.use_count() == 1 && !second);
 }
 
 }  // namespace containers_test

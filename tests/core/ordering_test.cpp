@@ -9,8 +9,8 @@ using Ordering = OnBackend;
 struct SortLowest {
   hr::MatrixView<int> rows;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    hr::detail::put_lowest_first(&rows(row, 0), rows.columns, row);
-    hr::detail::sort_few(&rows(row, 0), row);
+    hr::detail::nth_element(&rows(row, 0), rows.columns, row);
+    hr::detail::shell_sort(&rows(row, 0), row);
   }
 };
 

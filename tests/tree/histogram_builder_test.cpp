@@ -108,7 +108,7 @@ class Histograms : public OnBackend {
     hr::DeviceContext<Plain> plain(test_options());
     const auto expected = problem.by_definition();
     EXPECT_TRUE(problem.built_on(plain) == expected)
-        << "the plain loop, on " << problem.coded.table.features << " features";
+        << "the reference loop, on " << problem.coded.table.features << " features";
     EXPECT_TRUE(problem.built_on(context()) == expected)
         << "the tuned loop, on " << problem.coded.table.features << " features";
     for (const Tested::Options& options : lesser_options()) {

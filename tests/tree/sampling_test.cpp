@@ -190,7 +190,7 @@ TEST_F(Sampling, ANodesFeaturesAreThoseWithTheLowestTickets) {
     for (Index at = 0; at < 3 * drawn; ++at) tickets[at] = (at < 2 * drawn ? random.bits() << 32 : 0) | at % drawn;
     auto near_tickets = upload(tickets);
     hr::Buffer<std::int32_t, Tested> lists(context(), 3 * kept);
-    hr::detail::TicketLoop<Tested>::run(context(), {near_tickets.data(), drawn, kept, lists.data()}, 3);
+    hr::detail::LowestKeysLoop<Tested>::run(context(), {near_tickets.data(), drawn, kept, lists.data()}, 3);
     for (Index node = 0; node < 3; ++node) {
       const auto own = tickets.begin() + node * drawn;
       std::sort(own, own + drawn);

@@ -14,9 +14,9 @@
 #include <sys/mman.h>
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
-#include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/cpu/radix_sort.hpp>
 #include <hedgerow/backend/detail/cpu/thread_pool.hpp>
+#include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/executor.hpp>
 #include <hedgerow/backend/vectors.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
@@ -61,7 +61,7 @@ class Cpu {
   explicit Cpu(const Options& options)
       : executor_(executor_of(options)),
         allocator_(options.allocator.value_or(detail::HostAllocator{})),
-        vectors_(detail::lesser(options.vectors, detail::widest_vectors())) {
+        vectors_(detail::min(options.vectors, detail::widest_vectors())) {
     detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
@@ -78,7 +78,7 @@ class Cpu {
   /// @cond the library's own
   /// Calls `run(task, worker)` for each task, in order of starting. No two running calls have the same worker, so a
   /// worker can own scratch memory. The first exception ends the loop, and is raised here once all calls have returned.
-  void for_each_task(Index tasks, detail::Callback<Index, int> run) {
+  void for_each_task(Index tasks, detail::FunctionRef<Index, int> run) {
     if (tasks == 1) return run(0, 0);
     std::atomic<Index> next = 0;
     std::atomic<bool> failed = false;
@@ -90,7 +90,7 @@ class Cpu {
         if (!failed.exchange(true)) failure = std::current_exception();
       }
     };
-    executor_.run(static_cast<int>(detail::lesser<Index>(tasks, workers())), detail::Callback<int>(take_tasks));
+    executor_.run(static_cast<int>(detail::min<Index>(tasks, workers())), detail::FunctionRef<int>(take_tasks));
     if (failure) std::rethrow_exception(failure);
   }
   /// @endcond
@@ -175,10 +175,9 @@ class Cpu {
 
   void for_each_range(Index count, Index grain, const void* functor, void (*run)(const void*, Vectors, Index, Index)) {
     // Several ranges a worker even out cores of unequal speed.
-    const Index size = detail::greater(grain, detail::divide_up(count, Index{8} * workers()));
-    for_each_task(detail::divide_up(count, size), [&](Index task, int) {
-      run(functor, vectors_, task * size, detail::lesser(count, (task + 1) * size));
-    });
+    const Index size = detail::max(grain, detail::divide_up(count, Index{8} * workers()));
+    for_each_task(detail::divide_up(count, size),
+                  [&](Index task, int) { run(functor, vectors_, task * size, detail::min(count, (task + 1) * size)); });
   }
 
   template <bool Raise, class T>

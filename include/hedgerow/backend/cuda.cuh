@@ -13,8 +13,8 @@
 #include <hedgerow/backend/detail/cuda/launcher.cuh>
 #include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
-#include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/backend/detail/cuda/uploader.cuh>
+#include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
@@ -75,7 +75,7 @@ class Cuda {
     if (options.shared_bytes) {
       detail::require(*options.shared_bytes >= 48 << 10, "shared_bytes=", *options.shared_bytes,
                       " is less than any card has: use 49152 or more");
-      shared_bytes_ = detail::lesser(shared_bytes_, *options.shared_bytes);
+      shared_bytes_ = detail::min(shared_bytes_, *options.shared_bytes);
     }
     if (!owns_stream_) {
       stream_ = *options.stream;
@@ -155,7 +155,7 @@ class Cuda {
     detail::check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, reinterpret_cast<const void*>(kernel),
                                                                      threads, shared_bytes),
                        "sizing a launch");
-    return Index{properties_.multiProcessorCount} * detail::greater(each, 1);
+    return Index{properties_.multiProcessorCount} * detail::max(each, 1);
   }
   /// @endcond
 
@@ -246,7 +246,7 @@ class Cuda {
   /// No more blocks than can be resident at once: each thread loops.
   Index blocks_for(Index count) const {
     const Index resident = Index{properties_.multiProcessorCount} * properties_.maxThreadsPerMultiProcessor;
-    return detail::greater<Index>(1, detail::divide_up(detail::lesser(count, resident), detail::block_threads));
+    return detail::max<Index>(1, detail::divide_up(detail::min(count, resident), detail::block_threads));
   }
 
   int ordinal_;  // first, since choosing it gives the clearest error where there is no driver

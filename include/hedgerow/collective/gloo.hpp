@@ -23,8 +23,8 @@
 #include <sched.h>
 
 #include <hedgerow/collective/collective.hpp>
-#include <hedgerow/collective/detail/listening_address.hpp>
 #include <hedgerow/collective/detail/deadline.hpp>
+#include <hedgerow/collective/detail/listening_address.hpp>
 #include <hedgerow/collective/detail/pipe_guard.hpp>
 
 namespace hedgerow::inline v1 {
@@ -89,7 +89,7 @@ class WaitingStore final : public gloo::rendezvous::Store {
   }
 
   std::vector<char> get(const std::string& key) override {
-    for (const Patience patience(options_->timeout); !patience.exhausted();) {
+    for (const Deadline deadline(options_->timeout); !deadline.has_passed();) {
       if (const auto value = store_->get(key)) return {value->begin(), value->end()};
       std::this_thread::sleep_for(std::chrono::milliseconds(5));  // the store may be a busy server
     }

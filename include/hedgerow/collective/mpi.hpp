@@ -149,12 +149,12 @@ class Mpi {
   template <class Start>
   void complete(std::string_view call, Start start) {
     check(start(&lent().pending), call);
-    for (const detail::Patience patience(state_->timeout);; patience.pause()) {
+    for (const detail::Deadline deadline(state_->timeout);; deadline.pause()) {
       int done = 0;
       check(MPI_Test(&lent().pending, &done, MPI_STATUS_IGNORE), call);
       if (done != 0) return;
-      if (state_->connected && patience.long_wait()) look_for_farewell();
-      if (patience.exhausted()) fail(detail::timed_out(rank(), state_->timeout, call));
+      if (state_->connected && deadline.long_wait()) look_for_farewell();
+      if (deadline.has_passed()) fail(detail::timed_out(rank(), state_->timeout, call));
     }
   }
 

@@ -28,8 +28,8 @@ class Staged {
     // In pieces, so that the host needs no copy of a whole level's histograms.
     constexpr Index piece = 1 << 20;
     for (Index first = 0; first < detail::length(numbers); first += piece) {
-      const auto part = numbers.subspan(first, detail::lesser(piece, detail::length(numbers) - first));
-      numbers_.resize(detail::greater(numbers_.size(), part.size()));
+      const auto part = numbers.subspan(first, detail::min(piece, detail::length(numbers) - first));
+      numbers_.resize(detail::max(numbers_.size(), part.size()));
       transfer(part.data(), part.size(), numbers_.data());
       host_.all_reduce({numbers_.data(), part.size()}, how);
       transfer(numbers_.data(), part.size(), part.data());

@@ -162,7 +162,7 @@ class Team {
   }
 
  private:
-  void agree_after(detail::Callback<> step) const {
+  void agree_after(detail::FunctionRef<> step) const {
     if (alone()) return step();
     std::string kind, what;
     try {
@@ -183,7 +183,7 @@ class Team {
     throw detail::Agreed<Error>(message);
   }
 
-  void check_on_all(detail::Callback<> check) const {
+  void check_on_all(detail::FunctionRef<> check) const {
     if (alone()) return check();
     confirm();
     try {
@@ -209,7 +209,7 @@ class Team {
 
   /// Makes a call on items in host memory, or on their copy in the device's. Blocks.
   template <class T>
-  void from_host(std::span<T> items, std::type_identity_t<detail::Callback<std::span<T>>> call) const {
+  void from_host(std::span<T> items, std::type_identity_t<detail::FunctionRef<std::span<T>>> call) const {
     if (alone() || items.empty()) return;
     const auto binding = context_->bind();
     if (collective_.traits().memory == Memory::host) return call(items);

@@ -18,7 +18,7 @@ class FixedPoint {
   /// The finest scale that keeps the mean magnitude within 2^16 and the largest within `limit`. Sixteen bits gave the
   /// test error of unrounded gradients to five digits on real data, and leave 47 bits of a total for the rows.
   HEDGEROW_HOST_DEVICE static FixedPoint fitting(Real mean, Real largest) {
-    return FixedPoint(detail::lesser(headroom(mean, 16), headroom(largest, 30)));
+    return FixedPoint(detail::min(headroom(mean, 16), headroom(largest, 30)));
   }
 
   /// To the nearest integer at this scale, with ties to even.
@@ -48,7 +48,7 @@ class FixedPoint {
   /// The largest e with magnitude * 2^e <= 2^bits, kept where 2^e and 2^-e are normal numbers, with room for `finer`.
   HEDGEROW_HOST_DEVICE static int headroom(Real magnitude, int bits) {
     const bool exact_power = detail::bits_of(magnitude) << 12 == 0;
-    return detail::lesser(bits - detail::exponent_of(magnitude) - (exact_power ? 0 : 1), 960);
+    return detail::min(bits - detail::exponent_of(magnitude) - (exact_power ? 0 : 1), 960);
   }
 
   Real scale_ = 1, unit_ = 1;

@@ -127,6 +127,11 @@ HEDGEROW_HOST_DEVICE inline Real max(Real a, Real b) { return a < b ? b : a; }
 HEDGEROW_HOST_DEVICE inline Real clamp(Real x, Real low, Real high) { return min(max(x, low), high); }
 ///@}
 
+namespace detail {
+using v1::max;  // which those for integers would otherwise hide
+using v1::min;
+}  // namespace detail
+
 /// Correctly rounded, as IEEE 754 requires of every implementation.
 HEDGEROW_HOST_DEVICE inline Real sqrt(Real x) {
 #ifdef __CUDA_ARCH__

@@ -10,7 +10,6 @@
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/data/cuts.hpp>
@@ -79,7 +78,7 @@ struct LayoutView {
   Index row_bytes = 0;
   Index most_numeric_codes = 0;
   detail::WidthClass classes[detail::WidthClass::count] = {};
-  detail::Span<const std::int32_t> categorical;  ///< The numbers of those features.
+  std::span<const std::int32_t> categorical;  ///< The numbers of those features.
 
   /// Halves the `range` codes from `code` that a key may have. It does not branch on the key, so a CPU has nothing to
   /// mispredict and a warp stays together.
@@ -113,7 +112,7 @@ struct LayoutView {
 namespace detail {
 
 /// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
-inline HostArray<FeatureBins> arrange(Span<FeatureBins> features, LayoutView& view) {
+inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
   view.cells = view.most_codes = view.most_numeric_codes = 0;
   for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
   HostArray<FeatureBins> stored;
@@ -126,11 +125,11 @@ inline HostArray<FeatureBins> arrange(Span<FeatureBins> features, LayoutView& vi
       bytes = round_up(bytes, width) + width;
       feature.offset = static_cast<std::int32_t>(bytes - width);
       stored.push_back(feature);
-      members.most_codes = greater<std::int32_t>(members.most_codes, feature.codes);
-      if (!feature.categorical) view.most_numeric_codes = greater<Index>(view.most_numeric_codes, feature.codes);
+      members.most_codes = max<std::int32_t>(members.most_codes, feature.codes);
+      if (!feature.categorical) view.most_numeric_codes = max<Index>(view.most_numeric_codes, feature.codes);
     }
     members.end = static_cast<std::int32_t>(stored.size());
-    view.most_codes = greater<Index>(view.most_codes, members.most_codes);
+    view.most_codes = max<Index>(view.most_codes, members.most_codes);
     if (width == 1) view.narrow_features = bytes;
   }
   // A GPU thread loads 16 bytes at once, and its memory delivers 32.
@@ -138,7 +137,7 @@ inline HostArray<FeatureBins> arrange(Span<FeatureBins> features, LayoutView& vi
   return stored;
 }
 
-inline HostArray<std::int32_t> list_categorical(Span<const FeatureBins> features) {
+inline HostArray<std::int32_t> list_categorical(std::span<const FeatureBins> features) {
   HostArray<std::int32_t> categorical;
   for (std::int32_t feature = 0; feature < length(features); ++feature) {
     if (features[feature].categorical) categorical.push_back(feature);
@@ -162,7 +161,7 @@ class BinLayout {
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
       features.push_back({0, static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
-      if (cuts.categorical(feature)) view_.set_words = detail::greater(view_.set_words, detail::divide_up(bins, 32));
+      if (cuts.categorical(feature)) view_.set_words = detail::max(view_.set_words, detail::divide_up(bins, 32));
       *key++ = 0;
       for (const float cut : cuts[feature]) *key++ = detail::key_of(cut);
     }
@@ -174,7 +173,7 @@ class BinLayout {
     view_.features = storage_->features.span();
     view_.stored = storage_->stored.span();
     view_.cuts = storage_->keys.data();
-    view_.categorical = storage_->categorical;
+    view_.categorical = storage_->categorical.span();
   }
 
   const LayoutView& view() const { return view_; }  ///< Its pointers are to backend memory.

@@ -20,7 +20,7 @@ class BinnedMatrix {
       : context_(&context), layout_(std::move(layout)), rows_(shape.rows) {
     detail::require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
     for (Index first = 0; first < rows_; first += page_rows) {
-      PageShape part{detail::lesser(page_rows, rows_ - first)};
+      PageShape part{detail::min(page_rows, rows_ - first)};
       if (shape.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape.entries) * part.rows / rows_);
       pages_.emplace_back(context, layout_, part, first);
     }
@@ -69,7 +69,7 @@ class BinnedMatrix {
   void append_batch(const detail::RowBatch& batch) {
     Index first = 0;
     for (EllpackPage<B>& page : pages_) {
-      const Index count = detail::lesser(page.room(), batch.rows - first);
+      const Index count = detail::min(page.room(), batch.rows - first);
       if (count > 0) page.append_batch(batch.slice(first, count));
       first += count;
     }

@@ -75,11 +75,12 @@ struct PageView {
   /// Looks there first, which often saves fetching the row's other entries.
   HEDGEROW_HOST_DEVICE Index first_entry_from(Index cell, Index begin, Index end) const {
     if (begin == end) return end;
-    const Index guess = detail::lesser(end - 1, likely_entry(cell, begin, end));
-    const Index low = detail::greater(begin, guess - 1), high = detail::lesser(end - 1, guess + 1);
-    const auto reached = [&](Index at) { return cells[at] >= cell; };
-    const bool before = reached(low), after = !reached(high);
-    return detail::first_where(before ? begin : after ? high + 1 : low + 1, before ? low : after ? end : high, reached);
+    const Index guess = detail::min(end - 1, likely_entry(cell, begin, end));
+    const Index low = detail::max(begin, guess - 1), high = detail::min(end - 1, guess + 1);
+    const auto is_before = [&](Index at) { return cells[at] < cell; };
+    if (!is_before(low)) return detail::partition_point(begin, low, is_before);
+    if (is_before(high)) return detail::partition_point(high + 1, end, is_before);
+    return detail::partition_point(low + 1, high, is_before);
   }
 
   /// The codes in a dense page's rows, for reading many features of a row.

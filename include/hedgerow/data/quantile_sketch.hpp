@@ -5,17 +5,17 @@
 #include <concepts>
 #include <exception>
 #include <limits>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
-#include <hedgerow/data/detail/sketch/feature_counts.hpp>
 #include <hedgerow/data/detail/sketch/counted_cuts.hpp>
+#include <hedgerow/data/detail/sketch/feature_counts.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -56,13 +56,14 @@ inline void check_max_bin(int max_bin) {
 /// Two codes would leave one bin, and no way to split on values.
 inline int value_bins(int max_bin) {
   check_max_bin(max_bin);
-  return greater(2, max_bin - 1);
+  return max(2, max_bin - 1);
 }
 
 }  // namespace detail
 
-/// A one-pass summary that merges and prunes would depend on the order of the rows. This takes a census, and then the
-/// features in groups, counting those with many values and sorting the others. Its memory keeps to a budget.
+/// A one-pass summary that merges and prunes would depend on the order of the rows. This sketch first counts the
+/// values, and then takes the features in groups, counting those with many values and sorting the others. Its memory
+/// keeps to a budget.
 template <Backend B>
 class QuantileSketch {
  public:
@@ -77,7 +78,7 @@ class QuantileSketch {
                     " features: the most is ", Cuts::most_features);
     detail::require(options_.levels.empty() || detail::length(options_.levels) == features, "there are ", features,
                     " features but ", options_.levels.size(), " counts of categories");
-    census_.emplace(team_, features);
+    feature_counts_.emplace(team_, features);
     context.fill(first_infinite_.span(), none);
   }
 
@@ -127,7 +128,7 @@ class QuantileSketch {
   /// It may only queue the work, so that the next batch can be fetched meanwhile.
   void push_batch(const detail::RowBatch& batch, const InputView& weights);
 
-  void noting_failure(detail::Callback<> work, bool raise) {
+  void noting_failure(detail::FunctionRef<> work, bool raise) {
     try {
       work();
     } catch (const Error&) {
@@ -137,7 +138,8 @@ class QuantileSketch {
   }
 
   /// An error waits for the end of the pass, where the other ranks can learn of it.
-  void guarded_push(Index rows, Index columns, const InputView& weights, detail::Callback<const InputView&> add_rows) {
+  void guarded_push(Index rows, Index columns, const InputView& weights,
+                    detail::FunctionRef<const InputView&> add_rows) {
     detail::require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
     if (failure_ || rows == 0) return;
     noting_failure(
@@ -149,7 +151,7 @@ class QuantileSketch {
           detail::check_view(context(), weights, "weights");
           Buffer<float, B> storage(context());
           const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
-          if (census_) census_->add_weights(pass_.rows, rows, near_weights);
+          if (feature_counts_) feature_counts_->add_weights(pass_.rows, rows, near_weights);
           add_rows(near_weights);
           pass_.rows += rows;
         },
@@ -158,7 +160,7 @@ class QuantileSketch {
 
   void add(Index first_row, const detail::RowBatch& batch, const InputView& weights) {
     if (options_.verify) pass_.fingerprint += detail::fingerprint(context(), {batch, weights, -1});
-    if (census_) return census_->add(batch);
+    if (feature_counts_) return feature_counts_->add(batch);
     const detail::SketchedRows<B> rows{weights, scale_, first_row, features_, first_infinite_.data()};
     counted_->add(batch, rows);
     if (sorted_) sorted_->add(batch, rows);
@@ -167,18 +169,18 @@ class QuantileSketch {
   /// Takes as many of the next features as fit. A group with no numeric values needs no pass.
   void begin_group() {
     constexpr Index most_counters = detail::CountedCuts<B>::most_counters;
-    const Index bins = detail::greater(bins_ + 1, 256);
+    const Index bins = detail::max(bins_ + 1, 256);
     const Index budget = bins * std::clamp<Index>(options_.counters_per_bin, 1, most_counters / bins);
-    const Index group_budget = detail::lesser(options_.counters_per_pass, most_counters);
+    const Index group_budget = detail::min(options_.counters_per_pass, most_counters);
     const Index first = cuts_.features();
     detail::HostArray<Index> many;
     detail::HostArray<detail::ValueCount> few;
     Index cost = 0, to_sort = 0;
     constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
-    for (Index feature = first; feature < detail::lesser(features_, first + most_in_group); ++feature) {
+    for (Index feature = first; feature < detail::min(features_, first + most_in_group); ++feature) {
       const detail::ValueCount count = levels_of(feature) == 0 ? counts_[feature] : detail::ValueCount{};
-      if (cost > 0 && cost + detail::lesser(count.in_all, budget) > group_budget) break;
-      cost += detail::lesser(count.in_all, budget);
+      if (cost > 0 && cost + detail::min(count.in_all, budget) > group_budget) break;
+      cost += detail::min(count.in_all, budget);
       many.push_back(count.in_all > budget ? count.in_all : 0);
       few.push_back(many.back() > 0 ? detail::ValueCount{} : count);
       to_sort += few.back().in_all;
@@ -190,10 +192,10 @@ class QuantileSketch {
 
   void end_pass() {
     team_.agree([&] { check_pass(); });
-    if (census_) {
-      scale_ = census_->scale();
-      counts_ = census_->counts();
-      return census_.reset();
+    if (feature_counts_) {
+      scale_ = feature_counts_->scale();
+      counts_ = feature_counts_->counts();
+      return feature_counts_.reset();
     }
     if (sorted_) sorted_bins_ = sorted_->finish(bins_);
     sorted_.reset();
@@ -221,7 +223,7 @@ class QuantileSketch {
     if (const Index cell = context().download(first_infinite_.data()); cell != none) {
       throw InputError(detail::infinite_value(name_of(cell % features_), cell / features_));
     }
-    if (census_) first_pass_ = pass_;
+    if (feature_counts_) first_pass_ = pass_;
     detail::require(pass_.rows == first_pass_.rows, "the first pass had ", first_pass_.rows, " rows and this one ",
                     pass_.rows, ": push the same rows on every pass");
     detail::require(pass_.fingerprint == first_pass_.fingerprint,
@@ -236,13 +238,13 @@ class QuantileSketch {
   Index features_;
   int bins_;
 
-  detail::Box<detail::Census<B>> census_;  // until the first pass ends
+  std::optional<detail::FeatureCounts<B>> feature_counts_;  // until the first pass ends
   FixedPoint scale_;
   detail::HostArray<detail::ValueCount> counts_;
 
   // The group under way: the features that follow those in cuts_.
-  detail::Box<detail::CountedCuts<B>> counted_;
-  detail::Box<detail::SortedCuts<B>> sorted_;
+  std::optional<detail::CountedCuts<B>> counted_;
+  std::optional<detail::SortedCuts<B>> sorted_;
   detail::BinLists sorted_bins_;
 
   bool in_pass_ = false;
@@ -261,7 +263,7 @@ template <Backend B>
 bool QuantileSketch<B>::needs_pass() {
   if (failure_ && !in_pass_) std::rethrow_exception(failure_);
   if (std::exchange(in_pass_, false)) noting_failure([&] { end_pass(); }, /*raise=*/true);
-  while (!census_ && !counted_ && cuts_.features() < features_) begin_group();
+  while (!feature_counts_ && !counted_ && cuts_.features() < features_) begin_group();
   pass_ = {};
   return in_pass_ = cuts_.features() < features_;
 }
@@ -269,7 +271,7 @@ bool QuantileSketch<B>::needs_pass() {
 template <Backend B>
 void QuantileSketch<B>::push(const Features& features, const InputView& weights) {
   guarded_push(features.rows(), features.columns(), weights, [&](const InputView& near_weights) {
-    if (census_ && !options_.verify && !features.sparse()) return census_->add_dense(features.rows());
+    if (feature_counts_ && !options_.verify && !features.sparse()) return feature_counts_->add_dense(features.rows());
     detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
       add(pass_.rows + first, batch, near_weights.empty() ? near_weights : near_weights.slice(first, batch.rows));
     });

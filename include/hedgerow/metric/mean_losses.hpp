@@ -1,11 +1,11 @@
 // Metrics that are a weighted mean over rows, and over targets where there are several.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/metric/detail/ranges.hpp>
 #include <hedgerow/metric/detail/row_loss.hpp>
 
@@ -73,7 +73,7 @@ struct QuantileLoss {
 
   template <Backend B>
   Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::quantile}.of(team, rows, detail::Span<const double>(alphas));
+    return detail::MeanLoss{name(), detail::Formula::quantile}.of(team, rows, std::span<const double>(alphas));
   }
 };
 
@@ -86,7 +86,7 @@ struct ExpectileLoss {
 
   template <Backend B>
   Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::expectile}.of(team, rows, detail::Span<const double>(alphas));
+    return detail::MeanLoss{name(), detail::Formula::expectile}.of(team, rows, std::span<const double>(alphas));
   }
 };
 

@@ -50,7 +50,7 @@ struct PrecisionOfGroup {
   RangeSums hits;
   Index top;
   HEDGEROW_HOST_DEVICE Real operator()(RowGroup group) const {
-    const Index shown = lesser(top, group.size());
+    const Index shown = min(top, group.size());
     return hits.real(group.begin, group.begin + shown) / static_cast<double>(shown);
   }
 };

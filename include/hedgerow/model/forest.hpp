@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include <hedgerow/core/detail/require.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/real.hpp>
 #include <hedgerow/data/detail/input/check_schema.hpp>
@@ -117,7 +117,7 @@ struct TreeRange {
   Index begin = 0, end = 0;
 };
 
-inline TreeRange trees_in(const RoundRange& range, Span<const Index> round_ends, Index best_rounds) {
+inline TreeRange trees_in(const RoundRange& range, std::span<const Index> round_ends, Index best_rounds) {
   const Index all = length(round_ends), end = range.end.value_or(range.begin <= best_rounds ? best_rounds : all);
   require(range.begin >= 0 && range.begin <= end && end <= all, "cannot use the rounds from ", range.begin, " up to ",
           end, ": the model has ", all);
@@ -144,7 +144,7 @@ inline void require_base_margin(bool needed, bool given) {
 inline Index parallel_trees_of(const Forest& forest) {
   if (forest.parallel_trees) return *forest.parallel_trees;
   if (forest.rounds() == 0 || forest.trees.empty()) return 1;
-  return greater<Index>(1, forest.round_ends[0] / (forest.trees[0].vector_values.empty() ? forest.outputs() : 1));
+  return max<Index>(1, forest.round_ends[0] / (forest.trees[0].vector_values.empty() ? forest.outputs() : 1));
 }
 
 }  // namespace detail

@@ -1,15 +1,15 @@
 // Predictions and SHAP values from a forest, with the same bits on every backend. It includes nothing of training.
 #pragma once
 
+#include <memory>
 #include <vector>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/input/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/predict/margins.hpp>
-#include <hedgerow/model/detail/shap/shap.hpp>
 #include <hedgerow/model/detail/predict/walk_cpu.hpp>
+#include <hedgerow/model/detail/shap/shap.hpp>
 #include <hedgerow/model/prediction.hpp>
 
 namespace hedgerow::inline v1 {
@@ -42,7 +42,7 @@ class Predictor {
 
   /// Row-major predictions in host memory. Blocks.
   std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const {
-    const Index rows = detail::greater<Index>(features.rows(), 0), width = columns(options);
+    const Index rows = detail::max<Index>(features.rows(), 0), width = columns(options);
     detail::require(width == 0 || rows <= most_cells / width,
                     "the predictions are too many to hold: take them in batches");
     std::vector<float> out(rows * width);
@@ -78,7 +78,7 @@ class Predictor {
 
   Predictor(DeviceContext<B>& context, const Forest& forest, const detail::Packing& packing, bool shap)
       : Predictor(context, forest, packing) {
-    if (shap) shap_.template emplace<detail::Shap<B>>(context, forest, packing);
+    if (shap) shap_.reset(new detail::Shap<B>(context, forest, packing));
   }
 
   static detail::Packing checked_packing(const Forest& forest) {
@@ -94,7 +94,7 @@ class Predictor {
 
   /// Checks the call, and calls `visit(first_row, part)` on its rows in order.
   void for_each_part(const Features& features, const PredictOptions& options,
-                     detail::Callback<Index, const Part&> visit) const {
+                     detail::FunctionRef<Index, const Part&> visit) const {
     detail::require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
                     " features but the model has ", schema_.features);
     detail::require(shap_ || !options.needs_shap(),
@@ -125,26 +125,26 @@ class Predictor {
 
   /// Calls `visit(first_row, result)` on batches of row-major results in backend memory.
   void for_each_result(const Features& features, const PredictOptions& options, Index most_rows,
-                       detail::Callback<Index, MatrixView<const float>> visit) const {
+                       detail::FunctionRef<Index, MatrixView<const float>> visit) const {
     // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
-    const Index width = columns(options), step = detail::lesser(most_rows, detail::batch_rows(width));
+    const Index width = columns(options), step = detail::min(most_rows, detail::batch_rows(width));
     const Index at_once = step * (B::memory == Memory::device && options.needs_shap() ? 4 : 1);
     Buffer<float, B> cells(*context_);
     for_each_part(features, options, [&](Index first, const Part& part) {
       for (Index done = 0; done < part.rows(); done += at_once) {
-        const Index rows = detail::lesser(at_once, part.rows() - done);
+        const Index rows = detail::min(at_once, part.rows() - done);
         cells.reset(rows * width);
         const MatrixView<float> result = row_major(cells.data(), rows, width, B::memory);
         compute(part.slice(done, rows), options, result);
         for (Index row = 0; row < rows; row += step)
-          visit(first + done + row, result.slice(row, detail::lesser(step, rows - row)));
+          visit(first + done + row, result.slice(row, detail::min(step, rows - row)));
       }
     });
   }
 
   /// The same in host memory.
   void for_each_result_on_host(const Features& features, const PredictOptions& options, Index most_rows,
-                               detail::Callback<Index, MatrixView<const float>> visit) const {
+                               detail::FunctionRef<Index, MatrixView<const float>> visit) const {
     detail::HostArray<float> on_host;
     for_each_result(features, options, most_rows, [&](Index first, MatrixView<const float> result) {
       on_host.resize(result.rows * result.columns);
@@ -190,10 +190,10 @@ class Predictor {
   void choose_classes(const Part& part, detail::TreeRange trees, const MatrixView<float>& out) const {
     constexpr Index few = 4096;
     float on_stack[few];
-    const Index step = detail::batch_rows(outputs()), size = detail::lesser(step, out.rows) * outputs();
+    const Index step = detail::batch_rows(outputs()), size = detail::min(step, out.rows) * outputs();
     Buffer<float, B> storage(*context_, B::memory == Memory::host && size <= few ? 0 : size);
     for (Index first = 0; first < out.rows; first += step) {
-      const Index rows = detail::lesser(step, out.rows - first);
+      const Index rows = detail::min(step, out.rows - first);
       const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), B::memory);
       sum_leaves(part.slice(first, rows), trees, margins);
       context_->for_each(rows, detail::TransformRow{transform_, margins, out.slice(first, rows)});
@@ -208,7 +208,7 @@ class Predictor {
   bool needs_base_margin_;
   Buffer<float, B> base_margins_;
   detail::Walk<B> walk_;
-  detail::Box<detail::Explainer> shap_;
+  std::unique_ptr<detail::Explainer> shap_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.

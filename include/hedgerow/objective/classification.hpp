@@ -35,7 +35,7 @@ struct SoftmaxGradient {
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index first = item * Rows;
-    const int count = Rows == 1 ? 1 : static_cast<int>(lesser<Index>(Rows, gradients.rows - first));
+    const int count = Rows == 1 ? 1 : static_cast<int>(min<Index>(Rows, gradients.rows - first));
     const ClassProbabilities<Rows> probability(margins, first, count);
     for (Index k = 0; k < margins.columns; ++k) {
       for (int i = 0; i < count; ++i) {

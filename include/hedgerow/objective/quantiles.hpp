@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/objective/detail/label_quantiles.hpp>
 #include <hedgerow/objective/detail/pointwise.hpp>
 #include <hedgerow/objective/detail/residual_scale.hpp>
@@ -170,8 +170,8 @@ struct Expectile {
                                      detail::GapRate{detail::column_of(round.margins, k)});
       factors[k] = detail::square(clamp(0.25 / rates.quantile(0.95), 1, 1 / detail::least_gap)).to_double();
     }
-    const Buffer<double, B> levels(team.context(), detail::Span<const double>(alphas)),
-        scales(team.context(), detail::Span<const double>(factors));
+    const Buffer<double, B> levels(team.context(), std::span<const double>(alphas)),
+        scales(team.context(), std::span<const double>(factors));
     team.context().for_each(
         out.rows, detail::ExpectileGradient{levels.data(), scales.data(), round.targets.labels, round.margins, out});
   }

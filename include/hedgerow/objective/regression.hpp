@@ -145,7 +145,7 @@ struct LabelKey {
 /// counting.
 template <class L, Backend B>
 Rescaled<L> in_whole_units(const L& loss, Real power, const Team<B>& team, const Targets& targets) {
-  const Index mine = team.context().reduce(targets.rows(), LabelKey{targets}, Greater{}, Index{key_of(0)});
+  const Index mine = team.context().reduce(targets.rows(), LabelKey{targets}, Maximum{}, Index{key_of(0)});
   const Real largest = value_of(static_cast<Key>(team.all_reduce(mine, Reduction::max)));
   return {loss, largest > 0 && largest < 1 ? exp(-power * log(largest)) : 1};
 }

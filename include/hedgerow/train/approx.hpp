@@ -18,7 +18,7 @@ struct Approx {
   /// Bins the rows finely.
   template <Backend B>
   auto prepare(const TrainingRows<B>& rows, const Parameters& parameters) const {
-    const int fine_codes = 1 + detail::lesser(16 * parameters.max_bin, Cuts::most_bins);
+    const int fine_codes = 1 + detail::min(16 * parameters.max_bin, Cuts::most_bins);
     return detail::ChangingBins<B>(rows, cuts ? *cuts : rows.sketch(fine_codes), parameters.max_bin);
   }
 };

@@ -3,11 +3,11 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/data/detail/input/checked_data.hpp>
 #include <hedgerow/tree/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
@@ -46,7 +46,7 @@ class TrainingRows {
   BinnedMatrix<B> bin(const Cuts& cuts) const {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({detail::join(fingerprint(cuts))}, "fingerprints of the given cuts");
-    detail::Box<BinnedMatrix<B>> matrix;
+    std::optional<BinnedMatrix<B>> matrix;
     team().agree([&] { matrix.emplace(data_->bin(BinLayout<B>(team().context(), cuts, schema().feature_names))); });
     return std::move(*matrix);
   }
@@ -57,7 +57,7 @@ class TrainingRows {
   Index counters_per_pass() const {
     const Index least = data_->rows() == 0 || data_->in_place() ? Index{1} << 18 : SketchOptions{}.counters_per_pass;
     const Index page_bytes = data_->sparse() ? 0 : data_->rows() * data_->columns();
-    return team().all_reduce(detail::greater(least, page_bytes / 96), Reduction::max);
+    return team().all_reduce(detail::max(least, page_bytes / 96), Reduction::max);
   }
 
   void check_fit(const Cuts& cuts) const {

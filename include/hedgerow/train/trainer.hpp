@@ -2,11 +2,11 @@
 #pragma once
 
 #include <concepts>
+#include <optional>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/folds.hpp>
 #include <hedgerow/train/detail/guided_run.hpp>
@@ -53,13 +53,13 @@ class Trainer {
   template <class Transport = SingleRank>
   Trainer(DeviceContext<B>& context, AnyObjective<B> objective, const Parameters& parameters = {},
           Parts<P, S, C, Transport> parts = {})
-      : recipe_(Team<B>(context, std::move(parts.collective)), std::move(objective), parameters),
+      : config_(Team<B>(context, std::move(parts.collective)), std::move(objective), parameters),
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
         criterion_(parts.criterion) {}
 
   /// Replaces the objective's default metric, from the next run on.
-  void set_metrics(std::vector<AnyMetric<B>> metrics) { recipe_.metrics = std::move(metrics); }
+  void set_metrics(std::vector<AnyMetric<B>> metrics) { config_.metrics = std::move(metrics); }
 
   /// Adds at most so many rounds. Leaves no memory in use, whether or not it succeeds.
   Forest fit(const Dataset& data, Index rounds) {
@@ -114,10 +114,10 @@ class Trainer {
   }
 
   template <class Made = Run, class... Options>
-  detail::Box<Run> begin(const Dataset& data, Forest& forest, Options&&... options) const {
-    detail::Box<Run> made;
+  std::unique_ptr<Run> begin(const Dataset& data, Forest& forest, Options&&... options) const {
+    std::unique_ptr<Run> made;
     if constexpr (sound) {
-      made.template emplace<Made>(recipe_, binning_, statistic_, criterion_, data, std::forward<Options>(options)...);
+      made.reset(new Made(config_, binning_, statistic_, criterion_, data, std::forward<Options>(options)...));
       made->begin(forest);
     }
     return made;
@@ -137,28 +137,28 @@ class Trainer {
   }
 
   void agree_on_count(std::string_view name, Index count) const {
-    recipe_.team.agree(
+    config_.team.agree(
         [&] { detail::require(count >= 0, name, "=", count, " is out of range: it cannot be negative"); });
-    recipe_.team.agree_on({detail::join(name, "=", count)}, "parameters");
+    config_.team.agree_on({detail::join(name, "=", count)}, "parameters");
   }
 
   /// Binds the device for policies and callbacks, and ends the run on any error.
-  void guarded(detail::Callback<> work) {
-    const auto binding = recipe_.team.context().bind();
+  void guarded(detail::FunctionRef<> work) {
+    const auto binding = config_.team.context().bind();
     try {
-      recipe_.team.abort_on_error(work);
+      config_.team.abort_on_error(work);
     } catch (...) {
       run_.reset();
       throw;
     }
   }
 
-  detail::Recipe<B> recipe_;
+  detail::TrainerConfig<B> config_;
   P binning_;
   S statistic_;
   C criterion_;
   Forest forest_;
-  detail::Box<detail::AnyRun> run_;
+  std::unique_ptr<detail::AnyRun> run_;
 };
 
 template <Backend B, class O, class P, class S, class C, class Transport>
@@ -196,7 +196,7 @@ void Trainer<B, P, S, C>::start(const Dataset& data) {
   guarded([&] {
     run_.reset();
     forest_ = {};
-    recipe_.agree_on(detail::method_name<P>());
+    config_.agree_on(detail::method_name<P>());
     run_ = begin(data, forest_);
   });
 }
@@ -211,7 +211,7 @@ void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
     } else {
       forest_ = {};
     }
-    detail::agree_on_options(recipe_, detail::method_name<P>(), options);
+    detail::agree_on_options(config_, detail::method_name<P>(), options);
     run_ = begin<detail::GuidedRun<B, P, S, C>>(data, forest_, std::move(options));
   });
 }
@@ -226,7 +226,7 @@ void Trainer<B, P, S, C>::step() {
 template <Backend B, class P, class S, class C>
 void Trainer<B, P, S, C>::step(const InputView& gradients, const InputView& hessians) {
   detail::AnyRun& current = run();
-  recipe_.team.agree([&] { current.take_gradients(gradients, hessians); });
+  config_.team.agree([&] { current.take_gradients(gradients, hessians); });
   finish_round();
 }
 
@@ -235,12 +235,12 @@ CrossValidation Trainer<B, P, S, C>::cross_validate(const Dataset& data, Index r
   agree_on_count("num_round", rounds);
   agree_on_count("folds", options.folds);
   agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
-  const auto binding = recipe_.team.context().bind();
+  const auto binding = config_.team.context().bind();
   CrossValidation result;
-  recipe_.team.abort_on_error([&] {
-    recipe_.team.agree([&] { detail::require(!recipe_.metrics.empty(), "cross-validation needs a metric"); });
-    recipe_.agree_on(detail::method_name<P>());
-    result = detail::cross_validate(recipe_, data, rounds, options,
+  config_.team.abort_on_error([&] {
+    config_.team.agree([&] { detail::require(!config_.metrics.empty(), "cross-validation needs a metric"); });
+    config_.agree_on(detail::method_name<P>());
+    result = detail::cross_validate(config_, data, rounds, options,
                                     [&](const Dataset& fold, Forest& forest) { return begin(fold, forest); });
   });
   return result;

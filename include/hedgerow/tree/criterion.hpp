@@ -73,7 +73,7 @@ struct NewtonGain {
   HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<N>& sums, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
     if (sums[1] <= 0) return 0;
-    const Real size = pull(sums, rules) / (sums[1] + rules.lambda);
+    const Real size = soft_threshold(sums, rules) / (sums[1] + rules.lambda);
     const Real allowed = rules.max_delta_step > 0 ? min(size, rules.max_delta_step) : size;
     return sums[0] > 0 ? 0 - allowed : allowed;
   }
@@ -94,8 +94,8 @@ struct NewtonGain {
       return score(candidate.left, node) + score(candidate.right, node) - candidate.parent_score;
     }
     // The same sum over one denominator, since division is the slowest step of the search.
-    const Real left = pull(candidate.left, rules), left_hessian = candidate.left[1] + rules.lambda;
-    const Real right = pull(candidate.right, rules), right_hessian = candidate.right[1] + rules.lambda;
+    const Real left = soft_threshold(candidate.left, rules), left_hessian = candidate.left[1] + rules.lambda;
+    const Real right = soft_threshold(candidate.right, rules), right_hessian = candidate.right[1] + rules.lambda;
     return (left * left * right_hessian + right * right * left_hessian) / (left_hessian * right_hessian) -
            candidate.parent_score;
   }
@@ -108,9 +108,9 @@ struct NewtonGain {
   }
 
  private:
-  /// The gradient's magnitude that is left after the L1 penalty.
+  /// The gradient's magnitude less the L1 penalty, and at least zero.
   template <int N>
-  HEDGEROW_HOST_DEVICE static Real pull(const Sums<N>& sums, const Regularisation& rules) {
+  HEDGEROW_HOST_DEVICE static Real soft_threshold(const Sums<N>& sums, const Regularisation& rules) {
     return max(abs(sums[0]) - rules.alpha, 0);
   }
 };
@@ -136,10 +136,13 @@ struct GainCeiling<NewtonGain> {
   static Quotient of(const NewtonGain&, const Channels<double, N>& left, const Channels<double, N>& right,
                      const NodeInfo& node) {
     const auto positive = [](double x) { return detail::pick(x < 0, 0, x).to_double(); };
-    const auto pull = [&](double gradient) { return positive(__builtin_fabs(gradient) - node.regularisation.alpha); };
+    const auto soft_threshold = [&](double gradient) {
+      return positive(__builtin_fabs(gradient) - node.regularisation.alpha);
+    };
     const double left_hessian = positive(left[1] + node.regularisation.lambda),
                  right_hessian = positive(right[1] + node.regularisation.lambda);
-    return {pull(left[0]) * pull(left[0]) * right_hessian + pull(right[0]) * pull(right[0]) * left_hessian,
+    return {soft_threshold(left[0]) * soft_threshold(left[0]) * right_hessian +
+                soft_threshold(right[0]) * soft_threshold(right[0]) * left_hessian,
             left_hessian * right_hessian};
   }
 };

@@ -10,13 +10,13 @@
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
-#include <hedgerow/tree/detail/growth/category_sets.hpp>
 #include <hedgerow/tree/detail/check_parameters.hpp>
+#include <hedgerow/tree/detail/growth/category_sets.hpp>
 #include <hedgerow/tree/detail/growth/constraints.hpp>
 #include <hedgerow/tree/detail/growth/expansion.hpp>
-#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
 #include <hedgerow/tree/detail/growth/leaf_limit.hpp>
 #include <hedgerow/tree/detail/histogram/level_histograms.hpp>
+#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
 #include <hedgerow/tree/detail/sampling/row_sampler.hpp>
 #include <hedgerow/tree/split_evaluator.hpp>
 
@@ -139,7 +139,7 @@ class Grower {
     sets_ = category_sets_.add_level(size);
     feature_sampler_.begin_level(depth);
     for (Index first = 0; first < size; first += histograms_.batch_nodes()) {
-      const Index count = detail::lesser(histograms_.batch_nodes(), size - first);
+      const Index count = detail::min(histograms_.batch_nodes(), size - first);
       const std::span<const Node<n>> nodes = nodes_.span().subspan(first, count);
       const FeatureLists sampled = feature_sampler_.lists_for(nodes);
       const auto histograms =

@@ -6,9 +6,8 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/core/detail/span.hpp>
-#include <hedgerow/tree/detail/split/noise.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
+#include <hedgerow/tree/detail/split/noise.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -45,7 +44,7 @@ class Quantiser {
   /// which a leaf learns nothing.
   void refine(std::span<const GradientPair> gradients, std::span<const float> weights, Real least_leaf);
 
-  detail::Span<const detail::LowWords<n>> low_words() const { return {planes_.data(), planes_.size()}; }
+  std::span<const detail::LowWords<n>> low_words() const { return {planes_.data(), planes_.size()}; }
 
   /// Collective. Follows those, and gives what SplitLimits::noise asks for.
   const Real* noise() { return noise_.estimate(rows(), first_scales_, last_scales_.to_real(found_.total)); }
@@ -113,7 +112,7 @@ void Quantiser<B, S>::refine(std::span<const GradientPair> gradients, std::span<
   const Real least_units = least_leaf / first_scales_.channels[S::weight].unit();
   int bits = 0;
   for (Buffer<Quantised<n>, B>& words : low_words_) {
-    const int more = detail::lesser(int{bits_per_word}, room - bits);
+    const int more = detail::min(int{bits_per_word}, room - bits);
     if (more <= 0 || !found_.erased.matter(found_.rows, least_units)) break;
     words.reset(rows_.size());
     const detail::RefineRow<S> refine_row{

@@ -110,7 +110,7 @@ void RowPartitioner<B>::split(const PageView& page, std::span<const Route> route
                   " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
   children_.reset(next.size);
   const Index ids = first_id_ + segments_.size() + next.size;
-  const int width = detail::greater(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
+  const int width = detail::max(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
   const detail::PartitionWork work{.page = page,
                                    .routes = routes,
                                    .segments = segments_.data(),

@@ -52,7 +52,7 @@ struct ItemIf {
 /// The first item for which the predicate holds. Blocks.
 template <Backend B, class Predicate>
 std::optional<Index> find_first(DeviceContext<B>& context, Index count, const Predicate& holds) {
-  const Index found = context.reduce(count, ItemIf<Predicate>{holds, count}, Lesser{}, count);
+  const Index found = context.reduce(count, ItemIf<Predicate>{holds, count}, Minimum{}, count);
   return found < count ? std::optional(found) : std::nullopt;
 }
 

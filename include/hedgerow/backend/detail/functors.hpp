@@ -57,17 +57,17 @@ struct Plus {
   }
 };
 
-struct Greater {
+struct Maximum {
   template <class T>
   HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
-    return greater(a, b);
+    return a < b ? b : a;
   }
 };
 
-struct Lesser {
+struct Minimum {
   template <class T>
   HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
-    return lesser(a, b);
+    return b < a ? b : a;
   }
 };
 

@@ -34,7 +34,7 @@ struct Storage {
   void extend(Index count) {
     check(count);
     if (count > capacity) {
-      Storage larger(*backend, item_bytes, greater(count, 2 * capacity));
+      Storage larger(*backend, item_bytes, max(count, 2 * capacity));
       if (size > 0) backend->copy(data, bytes(size), larger.data);
       swap(larger);
     }

@@ -12,7 +12,7 @@ namespace hedgerow::inline v1::detail {
 /// Bounds the staging memory at 64 MiB of floats, which is still long enough to hide a copy's latency.
 inline constexpr Index batch_cells = Index{1} << 24;
 
-inline Index batch_rows(Index columns) { return greater<Index>(1, batch_cells / greater<Index>(1, columns)); }
+inline Index batch_rows(Index columns) { return max<Index>(1, batch_cells / max<Index>(1, columns)); }
 
 template <Backend B>
 void check_view(DeviceContext<B>& context, const InputView& view, std::string_view what) {
@@ -39,7 +39,7 @@ void pack(DeviceContext<B>& context, const InputView& from, float* to) {
     HostArray<float> packed;
     const Index step = batch_rows(from.columns());
     for (Index first = 0; first < from.rows(); first += step) {
-      const InputView batch = from.slice(first, lesser(step, from.rows() - first));
+      const InputView batch = from.slice(first, min(step, from.rows() - first));
       packed.resize(batch.rows() * batch.columns());
       for (Index row = 0; row < batch.rows(); ++row) PackRow{batch, packed.data()}(row);
       context.copy(packed.data(), length(packed), to + first * from.columns());

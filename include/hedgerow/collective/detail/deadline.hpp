@@ -15,11 +15,11 @@ inline std::string timed_out(int rank, std::chrono::milliseconds timeout, std::s
               ": a peer has died, stopped or fallen behind. If it is only slow, raise collective_timeout");
 }
 
-class Patience {
+class Deadline {
  public:
-  explicit Patience(std::chrono::milliseconds timeout) : timeout_(timeout) {}
+  explicit Deadline(std::chrono::milliseconds timeout) : timeout_(timeout) {}
 
-  bool exhausted() const { return waited() >= timeout_; }
+  bool has_passed() const { return waited() >= timeout_; }
 
   /// Whether the wait has outlasted what ranks that are in step take.
   bool long_wait() const { return waited() >= std::chrono::milliseconds(20); }

@@ -82,7 +82,7 @@ struct ListeningAddress {
     ListeningAddress result;
     for (std::string* field : {&result.address, &result.source, &result.host, &result.network}) {
       *field = first_line(text);
-      text.remove_prefix(lesser(text.size(), field->size() + 1));
+      text.remove_prefix(min(text.size(), field->size() + 1));
     }
     return result;
   }

@@ -6,10 +6,10 @@ namespace hedgerow::inline v1::detail {
 /// Borrows a function for the length of a call. Unlike a std::function it never allocates, and it takes a fraction of
 /// the time to compile.
 template <class... Arguments>
-class Callback {
+class FunctionRef {
  public:
   template <class Function>
-  Callback(const Function& function) : function_(&function), call_(call<Function>) {}
+  FunctionRef(const Function& function) : function_(&function), call_(call<Function>) {}
 
   void operator()(Arguments... arguments) const { call_(function_, arguments...); }
 

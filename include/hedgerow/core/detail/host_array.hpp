@@ -30,7 +30,7 @@ struct HostRoom {
   /// Without `relocate`, the items move as bytes.
   void reserve(std::size_t count, std::size_t item_bytes, Relocate relocate = nullptr) {
     if (count <= capacity) return;
-    count = greater(count, 2 * capacity);
+    count = max(count, 2 * capacity);
     if (count > PTRDIFF_MAX / item_bytes) throw std::bad_alloc();
     void* larger = ::operator new(count * item_bytes);
     if (relocate != nullptr) relocate(data, size, larger);

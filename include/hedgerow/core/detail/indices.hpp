@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include <hedgerow/core/config.hpp>
 
@@ -12,25 +13,30 @@ __extension__ using Unsigned128 = unsigned __int128;
 HEDGEROW_HOST_DEVICE constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 HEDGEROW_HOST_DEVICE constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
 
-/// Takes its arguments by value: device code cannot refer to a host constant, which std::min would do.
-template <class T>
-HEDGEROW_HOST_DEVICE constexpr T lesser(T a, T b) {
+/// Unlike std::integral, it includes 128 bits whatever the compiler's flags.
+template <class Number>
+concept WholeNumber = !std::is_floating_point_v<Number> && !std::is_class_v<Number>;
+
+/// For integers; `Real` has its own. Unlike std::min they take their arguments by value, since device code cannot refer
+/// to a constant of the host.
+template <WholeNumber Integer>
+HEDGEROW_HOST_DEVICE constexpr Integer min(Integer a, Integer b) {
   return b < a ? b : a;
 }
-template <class T>
-HEDGEROW_HOST_DEVICE constexpr T greater(T a, T b) {
+template <WholeNumber Integer>
+HEDGEROW_HOST_DEVICE constexpr Integer max(Integer a, Integer b) {
   return a < b ? b : a;
 }
 
-/// The first of [begin, end) for which the predicate holds, or `end`. Once it holds it must go on holding.
+/// As std::partition_point, over the numbers [begin, end): the first one that is not `before`, or `end`.
 template <class Predicate>
-HEDGEROW_HOST_DEVICE Index first_where(Index begin, Index end, Predicate holds) {
+HEDGEROW_HOST_DEVICE Index partition_point(Index begin, Index end, Predicate before) {
   while (begin < end) {
     const Index middle = begin + (end - begin) / 2;
-    if (holds(middle)) {
-      end = middle;
-    } else {
+    if (before(middle)) {
       begin = middle + 1;
+    } else {
+      end = middle;
     }
   }
   return begin;

@@ -8,7 +8,7 @@ namespace hedgerow::inline v1::detail {
 
 /// Moves the `kept` lowest items to the front, in any order, by Hoare's selection.
 template <class T>
-HEDGEROW_HOST_DEVICE void put_lowest_first(T* items, Index count, Index kept) {
+HEDGEROW_HOST_DEVICE void nth_element(T* items, Index count, Index kept) {
   for (Index low = 0, high = count - 1; low < kept && kept <= high;) {
     const T pivot = items[low + (high - low) / 2];
     Index left = low, right = high;
@@ -30,7 +30,7 @@ HEDGEROW_HOST_DEVICE void put_lowest_first(T* items, Index count, Index kept) {
 
 /// Ascending, by Shell's method.
 template <class T>
-HEDGEROW_HOST_DEVICE void sort_few(T* items, Index count) {
+HEDGEROW_HOST_DEVICE void shell_sort(T* items, Index count) {
   Index gap = 1;
   while (gap < count / 3) gap = 3 * gap + 1;
   for (; gap > 0; gap /= 3) {

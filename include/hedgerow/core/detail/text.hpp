@@ -3,13 +3,13 @@
 
 #include <charconv>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <hedgerow/core/detail/indices.hpp>
 #include <hedgerow/core/detail/require.hpp>
-#include <hedgerow/core/detail/span.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -38,13 +38,13 @@ inline Index edit_distance(std::string_view from, std::string_view to) {
     for (std::size_t i = 1; i < row.size(); ++i) {
       const Index replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
       diagonal = row[i];
-      row[i] = lesser(replaced, lesser(row[i], row[i - 1]) + 1);
+      row[i] = min(replaced, min(row[i], row[i - 1]) + 1);
     }
   }
   return row.back();
 }
 
-inline std::string_view nearest_name(std::string_view typed, Span<const std::string_view> names) {
+inline std::string_view nearest_name(std::string_view typed, std::span<const std::string_view> names) {
   const std::string lower = lower_case(typed);
   std::string_view nearest = names[0];
   for (const auto name : names) nearest = edit_distance(lower, name) < edit_distance(lower, nearest) ? name : nearest;
@@ -55,14 +55,14 @@ inline void append(std::vector<std::string>& texts, const std::vector<std::strin
   for (const std::string& text : more) texts.push_back(text);
 }
 
-inline std::string comma_separated(Span<const std::string_view> names) {
+inline std::string comma_separated(std::span<const std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list += join(list.empty() ? "" : ", ", name);
   return list;
 }
 
 /// "feature 3", or "feature 'speed'" where the features have names.
-inline std::string describe_feature(Index feature, Span<const std::string> names) {
+inline std::string describe_feature(Index feature, std::span<const std::string> names) {
   return feature < length(names) ? join("feature '", names[feature], "'") : join("feature ", feature);
 }
 

@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <concepts>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/named_values.hpp>
 
@@ -65,7 +65,7 @@ struct TypedValue {
   /// `names` are those of the enumerators, in order.
   template <class Choice>
     requires std::is_enum_v<Choice>
-  void read(Choice& field, Span<const std::string_view> names) const {
+  void read(Choice& field, std::span<const std::string_view> names) const {
     const auto found = std::find(names.begin(), names.end(), text);
     require(found != names.end(), name, "='", text, "' is not one of ", comma_separated(names));
     field = static_cast<Choice>(found - names.begin());

@@ -29,13 +29,13 @@ class FeatureTiles {
 
   /// Each feature's table takes `bytes_each`, which must fit.
   FeatureTiles(const Cuda& gpu, Index rows, Index features, Index bytes_each) : rows_(rows), features_(features) {
-    while (width_ < lesser<Index>(features, warp_size) && fit(gpu, Index{2} * width_ * bytes_each)) width_ *= 2;
+    while (width_ < min<Index>(features, warp_size) && fit(gpu, Index{2} * width_ * bytes_each)) width_ *= 2;
     tiles_ = static_cast<unsigned>(divide_up(features, width_));
     // One wave of blocks where the tiles divide the multiprocessors well, else enough to hide a ragged last one.
     const Index blocks = Index{gpu.properties().multiProcessorCount} * (tiles_ > 8 ? 4 : 1);
     const Index least_rows = Index{16} * threads / width_;  // fewer are not worth a table
-    slice_rows_ = greater(least_rows, divide_up(rows, greater<Index>(1, blocks / tiles_)));
-    const auto slices = greater<Index>(1, divide_up(rows, slice_rows_));
+    slice_rows_ = max(least_rows, divide_up(rows, max<Index>(1, blocks / tiles_)));
+    const auto slices = max<Index>(1, divide_up(rows, slice_rows_));
     shape_ = Cuda::Shape{tiles_ * slices, threads, static_cast<std::size_t>(width_ * bytes_each)};
   }
 
@@ -43,7 +43,7 @@ class FeatureTiles {
   Cuda::Shape shape() const { return shape_; }
 
   /// The last tile may have threads without a feature. They repeat the last one, and are given no rows.
-  __device__ Index feature() const { return lesser(column(), features_ - 1); }
+  __device__ Index feature() const { return min(column(), features_ - 1); }
 
   /// That of this thread's feature.
   template <class Entry>
@@ -64,7 +64,7 @@ class FeatureTiles {
   __device__ void for_each_row(Load load, Use use) const {
     constexpr int at_once = 8;
     if (column() >= features_) return;
-    const Index first = blockIdx.x / tiles_ * slice_rows_, end = lesser(rows_, first + slice_rows_);
+    const Index first = blockIdx.x / tiles_ * slice_rows_, end = min(rows_, first + slice_rows_);
     const Index step = threads / width_;
     Index row = first + threadIdx.x / width_;
     for (; row + (at_once - 1) * step < end; row += at_once * step) {

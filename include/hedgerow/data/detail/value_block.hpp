@@ -16,7 +16,7 @@ struct alignas(64) ValueBlock {
   void load(InputView from, Index first_row, Index rows, Index first_feature, Index features) {
     constexpr Index lookahead = 16;
     for (Index row = 0; row < rows; ++row) {
-      const Index later = lesser(first_row + row + lookahead, from.rows() - 1);
+      const Index later = min(first_row + row + lookahead, from.rows() - 1);
       from.prefetch(later, first_feature);
       from.prefetch(later, first_feature + features - 1);
       for (Index k = 0; k < features; ++k) values[k][row] = from(first_row + row, first_feature + k);

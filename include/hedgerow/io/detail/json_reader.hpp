@@ -49,7 +49,7 @@ class JsonReader {
       if (next == '"') copy_string();
       if (next == '[' && (lift<std::int32_t>() || lift<std::int64_t>() || lift<float>())) continue;
       if (next == '[' || next == '{') check_nesting(++depth, at_);
-      if (next == ']' || next == '}') depth = greater(depth - 1, 0);
+      if (next == ']' || next == '}') depth = max(depth - 1, 0);
     }
   }
 

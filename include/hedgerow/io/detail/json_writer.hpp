@@ -84,7 +84,7 @@ class JsonWriter {
 
   void write_numbers(const Json::binary_t& bytes) {
     with_number_of(marker_of(bytes), [&]<class Number>(Number) {
-      digits_.resize(greater(digits_.size(), bytes.size() / sizeof(Number) * (longest_number + 1)));
+      digits_.resize(max(digits_.size(), bytes.size() / sizeof(Number) * (longest_number + 1)));
       char* next = digits_.data();
       for (std::size_t at = 0; at < bytes.size(); at += sizeof(Number)) {
         if (at > 0) *next++ = ',';

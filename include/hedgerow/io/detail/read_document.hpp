@@ -23,8 +23,8 @@ inline std::vector<float> read_base_score(std::string_view text, Index outputs, 
   require(scores.size() == 1, "base_score has ", scores.size(), " numbers for ", outputs, " outputs");
   // One number must not claim more memory than the file bears out.
   constexpr Index most_without_trees = 1 << 16;
-  const Index borne_out = trees.empty() ? 0 : greater(length(trees), length(trees[0].vector_values));
-  require(outputs <= greater(borne_out, most_without_trees), "num_class or num_target claims ", outputs,
+  const Index borne_out = trees.empty() ? 0 : max(length(trees), length(trees[0].vector_values));
+  require(outputs <= max(borne_out, most_without_trees), "num_class or num_target claims ", outputs,
           " outputs, but there is one base_score and ", trees.size(), " trees");
   scores.resize(outputs, scores[0]);
   return scores;
@@ -38,8 +38,8 @@ inline std::vector<Index> read_round_ends(const Json& model, const Forest& fores
     return {starts.begin() + 1, starts.end()};
   }
   Index last_output = 0;
-  for (const Tree& tree : forest.trees) last_output = greater<Index>(last_output, tree.output);
-  const Index size = greater<Index>(1, *forest.parallel_trees) * (last_output + 1);
+  for (const Tree& tree : forest.trees) last_output = max<Index>(last_output, tree.output);
+  const Index size = max<Index>(1, *forest.parallel_trees) * (last_output + 1);
   std::vector<Index> ends;
   for (Index end = size; end <= length(forest.trees); end += size) ends.push_back(end);
   return ends;

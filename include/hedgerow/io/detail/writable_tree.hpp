@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -41,7 +41,7 @@ inline void make_leaves_scalar(Tree& tree) {
 }
 
 /// XGBoost takes the right child to follow the left, and a tree of vector leaves to have no deleted nodes.
-inline bool can_keep_numbers(const Tree& tree, Span<const std::int32_t> reachable) {
+inline bool can_keep_numbers(const Tree& tree, std::span<const std::int32_t> reachable) {
   for (std::size_t left = 1; left < reachable.size(); left += 2) {
     if (reachable[left + 1] != reachable[left] + 1) return false;
   }

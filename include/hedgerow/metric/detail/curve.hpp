@@ -39,7 +39,7 @@ struct Curve {
     const std::uint64_t key = keys[place];
     if (place + 1 < group.end && keys[place + 1] == key) return {};
     const bool tied = place > group.begin && keys[place - 1] == key;
-    const Index first = tied ? first_where(group.begin, place, [&](Index i) { return keys[i] == key; }) : place;
+    const Index first = tied ? partition_point(group.begin, place, [&](Index i) { return keys[i] != key; }) : place;
     return {positives(group.begin, first), negatives(group.begin, first), positives(first, place + 1),
             negatives(first, place + 1)};
   }
@@ -108,7 +108,7 @@ class GlobalCurves {
     first_ = std::accumulate(counts.begin(), counts.begin() + team.collective().rank(), Index{0});
     keys_.reset(std::accumulate(counts.begin(), counts.end(), Index{0}));
     parts_.reset(keys_.size());
-    const Index heaviest = -team.context().reduce(mine, NegatedWeightKey{rows.targets}, Lesser{}, -Index{key_of(0)});
+    const Index heaviest = -team.context().reduce(mine, NegatedWeightKey{rows.targets}, Minimum{}, -Index{key_of(0)});
     scale_ = FixedPoint::fitting(0, value_of(static_cast<Key>(team.all_reduce(heaviest, Reduction::max))));
   }
 

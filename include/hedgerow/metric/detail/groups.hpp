@@ -19,7 +19,7 @@ struct RowGroup {
   }
 
   HEDGEROW_HOST_DEVICE static RowGroup holding(std::span<const Index> starts, Index row) {
-    return numbered(starts, first_where(1, length(starts), [&](Index i) { return starts[i] > row; }) - 1);
+    return numbered(starts, partition_point(1, length(starts), [&](Index i) { return starts[i] <= row; }) - 1);
   }
 
   HEDGEROW_HOST_DEVICE Index size() const { return end - begin; }

@@ -91,7 +91,7 @@ struct DiscountedGain {
 
   /// For a group that has a relevant row.
   HEDGEROW_HOST_DEVICE Real scale(RowGroup group) const {
-    const Real terms = static_cast<double>(lesser(top, group.size()));
+    const Real terms = static_cast<double>(min(top, group.size()));
     return scale_for_sum(terms * gain(ideal.value(group.begin)));
   }
 

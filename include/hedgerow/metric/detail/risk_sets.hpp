@@ -18,7 +18,7 @@ inline constexpr Index items_per_run = 64;
 struct SumWithinRun {
   MatrixView<Real> items;
   HEDGEROW_HOST_DEVICE void operator()(Index run) const {
-    const Index end = lesser((run + 1) * items_per_run, items.rows);
+    const Index end = min((run + 1) * items_per_run, items.rows);
     for (Index at = run * items_per_run + 1; at < end; ++at) items(at, 0) += items(at - 1, 0);
   }
 };
@@ -62,14 +62,14 @@ struct RiskView {
   HEDGEROW_HOST_DEVICE Index last_tied(Index place) const { return first_from(time(place) + 1) - 1; }
 
  private:
-  struct NotBefore {
+  struct IsEarlier {
     const std::uint64_t* keys;
     std::uint64_t moment;
-    HEDGEROW_HOST_DEVICE bool operator()(Index place) const { return keys[place] >> 33 >= moment; }
+    HEDGEROW_HOST_DEVICE bool operator()(Index place) const { return keys[place] >> 33 < moment; }
   };
 
   HEDGEROW_HOST_DEVICE Index first_from(std::uint64_t moment) const {
-    return first_where(0, size, NotBefore{keys, moment});
+    return partition_point(0, size, IsEarlier{keys, moment});
   }
 };
 

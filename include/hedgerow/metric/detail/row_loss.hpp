@@ -1,9 +1,9 @@
 // The loss of one row under each of the mean metrics. The formula is chosen at run time, so they share one kernel.
 #pragma once
 
+#include <span>
 #include <string_view>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/metric/metric.hpp>
 #include <hedgerow/model/detail/links.hpp>
 
@@ -130,7 +130,7 @@ struct MeanLoss {
 
   /// The weighted mean over rows, targets and parameters. Each parameter has a column of predictions for each target.
   template <Backend B>
-  Real of(const Team<B>& team, const Evaluation& rows, Span<const double> parameters) const {
+  Real of(const Team<B>& team, const Evaluation& rows, std::span<const double> parameters) const {
     const MatrixView<const float>& labels = rows.targets.labels;
     const auto& predictions = formula == Formula::cross_entropy_of_margin ? rows.margins : rows.predictions;
     const bool classes = formula == Formula::class_cross_entropy || formula == Formula::class_mistake;
@@ -155,7 +155,7 @@ struct MeanLoss {
 
   template <Backend B>
   Real of(const Team<B>& team, const Evaluation& rows, double parameter = 0) const {
-    return of(team, rows, Span<const double>(&parameter, 1));
+    return of(team, rows, std::span<const double>(&parameter, 1));
   }
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/special_functions.hpp>
@@ -131,7 +132,7 @@ class ClassProbabilities {
   HEDGEROW_HOST_DEVICE ClassProbabilities(const MatrixView<const float>& margins, Index first, int count = Rows) {
     for (int i = 0; i < count; ++i) largest_[i] = margins(first + i, 0);
     for (Index k = 1; k < margins.columns; ++k) {
-      for (int i = 0; i < count; ++i) largest_[i] = greater(largest_[i], margins(first + i, k));
+      for (int i = 0; i < count; ++i) largest_[i] = Maximum{}(largest_[i], margins(first + i, k));
     }
     for (Index k = 0; k < margins.columns; ++k) {
       for (int i = 0; i < count; ++i) total_[i] += exp(Real(margins(first + i, k)) - largest_[i]);

@@ -2,17 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 /// The given nodes' items, out of a list that has equally many for each of a tree's nodes.
 inline std::vector<float> items_of_nodes(const std::vector<float>& items, const Tree& tree,
-                                         Span<const std::int32_t> nodes) {
+                                         std::span<const std::int32_t> nodes) {
   std::vector<float> chosen;
   if (items.empty()) return chosen;
   const Index width = length(items) / length(tree.nodes);

@@ -23,7 +23,7 @@ struct WeighOctaves {
     std::int64_t weights[octaves] = {};
     for (Index row = share.begin; row < share.end; row += share.step) {
       if (!(targets.weight(row) > 0)) continue;
-      const int octave = greater(0, lesser(exponent_of(term(row)) + octaves / 2, octaves - 1));
+      const int octave = max(0, min(exponent_of(term(row)) + octaves / 2, octaves - 1));
       weights[octave] += static_cast<std::int64_t>((targets.weight(row) * units).to_double());
     }
     std::int64_t* copy = copies + share.begin % exact_sum_copies * octaves;

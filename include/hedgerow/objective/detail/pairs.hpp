@@ -38,7 +38,7 @@ struct Contest {
 
   HEDGEROW_HOST_DEVICE Contest(const Places& ranked, const PairRules& rules, Index place) : group(ranked.group(place)) {
     const Real best = ranked.value(group.begin), worst = ranked.value(group.end - 1);
-    const Real pairs_per_row = static_cast<double>(rules.sampled ? rules.count : lesser(rules.count, group.size()));
+    const Real pairs_per_row = static_cast<double>(rules.sampled ? rules.count : min(rules.count, group.size()));
     scale = scale_for_sum(pairs_per_row * static_cast<double>(group.size()) / least_gap);
     held = ranked.counts(place) && is_finite(best - worst);
     by_score_gap = rules.by_score_gap && best != worst;
@@ -89,10 +89,10 @@ struct PairWithTop {
   PairSums<B, Swap> sums;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index tile_end = lesser((item + 1) * tile, sums.ranked.targets.rows());
+    const Index tile_end = min((item + 1) * tile, sums.ranked.targets.rows());
     for (Index begin = item * tile; begin < tile_end;) {
       const Contest contest(sums.ranked, sums.rules, begin);
-      const Index end = lesser(tile_end, contest.group.end);
+      const Index end = min(tile_end, contest.group.end);
       if (contest.held) pair(contest, begin, end);
       begin = end;
     }
@@ -101,15 +101,15 @@ struct PairWithTop {
   HEDGEROW_HOST_DEVICE void pair(const Contest& contest, Index begin, Index end) const {
     Pull of_lower[tile];
     std::int64_t magnitude = 0;
-    const Index top_end = lesser(contest.group.begin + sums.rules.count, end);
+    const Index top_end = min(contest.group.begin + sums.rules.count, end);
     for (Index upper = contest.group.begin; upper < top_end; ++upper) {
       Pull of_upper;
-      for (Index lower = greater(begin, upper + 1); lower < end; ++lower) {
+      for (Index lower = max(begin, upper + 1); lower < end; ++lower) {
         if (sums.contenders[lower].label == sums.contenders[upper].label) continue;
         const Pull pull = sums.pull(contest, upper, lower);
         of_upper = of_upper + pull;
         of_lower[lower - begin] = of_lower[lower - begin] + Pull{{-pull[0], pull[1]}};
-        magnitude += greater(pull[0], -pull[0]);
+        magnitude += max(pull[0], -pull[0]);
       }
       sums.add(upper, of_upper);
     }
@@ -136,8 +136,8 @@ struct PairAtRandom {
     const Contest contest(sums.ranked, sums.rules, item);
     const RowGroup group = contest.group;
     const std::uint64_t key = ideal.keys[item];
-    const Index first = first_where(group.begin, item, [&](Index i) { return ideal.keys[i] == key; });
-    const Index alike = first_where(item, group.end, [&](Index i) { return ideal.keys[i] != key; }) - first;
+    const Index first = partition_point(group.begin, item, [&](Index i) { return ideal.keys[i] != key; });
+    const Index alike = partition_point(item, group.end, [&](Index i) { return ideal.keys[i] == key; }) - first;
     if (!contest.held || alike == group.size()) return;
     const Index row = ideal.rows[item], place = place_of_row[row];
     const RandomKey draws = random[ideal.targets.id(row)];
@@ -145,7 +145,7 @@ struct PairAtRandom {
     for (Index draw = 0; draw < sums.rules.count; ++draw) {
       const Index drawn = group.begin + draws[draw].below(group.size() - alike);
       const Index partner = place_of_row[ideal.rows[drawn < first ? drawn : drawn + alike]];
-      const Pull pull = sums.pull(contest, lesser(place, partner), greater(place, partner));
+      const Pull pull = sums.pull(contest, min(place, partner), max(place, partner));
       const std::int64_t gradient = place < partner ? pull[0] : -pull[0];
       mine = mine + Pull{{gradient, pull[1]}};
       sums.add(partner, Pull{{-gradient, pull[1]}});

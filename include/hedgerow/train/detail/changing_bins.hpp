@@ -39,15 +39,15 @@ struct FineBins {
   LayoutView layout;
   const Totals<1>* weights;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE Index operator()(const Crew& crew, Index feature, KeyCell* out) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE Index operator()(const ThreadGroup& group, Index feature, KeyCell* out) const {
     const FeatureBins bins = layout.features[feature];
     const Index first = bins.first_cell + 1;
     const auto has_weight = [&](Index bin) { return weights[first + bin][0] > 0; };
     const auto cell_of = [&](Index bin) {
       return KeyCell{weights[first + bin][0], layout.cuts[first + bin], layout.cuts[first + bin]};
     };
-    return write_kept(crew, bins.categorical ? 0 : bins.codes - 1, has_weight, cell_of, out);
+    return write_kept(group, bins.categorical ? 0 : bins.codes - 1, has_weight, cell_of, out);
   }
 };
 

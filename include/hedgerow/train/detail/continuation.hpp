@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/model/detail/predict/conditions.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
+#include <hedgerow/model/detail/predict/conditions.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
 #include <hedgerow/train/detail/trainer_config.hpp>
 
@@ -15,25 +15,25 @@ namespace hedgerow::inline v1::detail {
 
 /// Raises an InputError unless rounds on such data can be added to the model.
 template <Backend B>
-void check_continues(const Recipe<B>& recipe, const Forest& model, const Schema& schema, Index outputs) {
+void check_continues(const TrainerConfig<B>& config, const Forest& model, const Schema& schema, Index outputs) {
   const auto expect = [](bool holds, const auto&... reason) {
     require(holds, "cannot continue the model: ", reason...);
   };
-  expect(task_of(model.objective).objective == recipe.task->objective, "its objective is ", model.objective, ", not ",
-         recipe.task->objective);
-  expect(recipe.task->link != Link::log || std::count(model.base_score.begin(), model.base_score.end(), 0) == 0,
+  expect(task_of(model.objective).objective == config.task->objective, "its objective is ", model.objective, ", not ",
+         config.task->objective);
+  expect(config.task->link != Link::log || std::count(model.base_score.begin(), model.base_score.end(), 0) == 0,
          "its base_score is 0, so it would never predict anything else");
   expect(model.outputs() == outputs, "it has ", model.outputs(), " outputs, not ", outputs);
   expect(model.features == schema.features, "it has ", model.features, " features, not ", schema.features);
   expect(model.feature_names.empty() || schema.feature_names.empty() || model.feature_names == schema.feature_names,
          "its feature names are not the data's. Give the same features in the same order");
-  expect(recipe.parameters.base_score.empty() || recipe.given_base_score(outputs) == model.base_score,
+  expect(config.parameters.base_score.empty() || config.given_base_score(outputs) == model.base_score,
          "its base_score is ", list_text(model.base_score), ", and cannot change. Leave that parameter out");
   bool debiased = false;
   ValueReader(model.objective_parameters).read("lambdarank_unbiased", debiased);
   expect(!debiased, "it was trained with lambdarank_unbiased, which is not supported. To go on without debiasing, ",
          "set that to 0 in the model");
-  const NamedValues given = recipe.objective.parameters();
+  const NamedValues given = config.objective.parameters();
   for (const char* name : {"quantile_alpha", "expectile_alpha"}) {  // they say what the outputs are
     std::vector<float> before, now;
     ValueReader(model.objective_parameters).read(name, before);
@@ -59,7 +59,7 @@ inline void adopt_categories(Forest& model, const Schema& schema) {
       if (!split.is_categorical()) continue;
       std::vector<std::int32_t> set = tree.category_sets[split.categories];
       if (unseen_goes_right(tree, split, before)) {
-        for (auto code = greater<Index>(before, set.back() + 1); code < now; ++code)
+        for (auto code = max<Index>(before, set.back() + 1); code < now; ++code)
           set.push_back(static_cast<std::int32_t>(code));
       }
       extended.nodes[at].categories = static_cast<std::int32_t>(extended.category_sets.size());

@@ -12,8 +12,8 @@
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
-#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -34,18 +34,18 @@ template <Backend B>
 class Folds {
  public:
   /// Collective.
-  Folds(const Recipe<B>& recipe, const Dataset& data, int folds) {
-    const Team<B>& team = recipe.team;
-    const ScoredRows<B> rows(team, "train", data, recipe.objective);
+  Folds(const TrainerConfig<B>& config, const Dataset& data, int folds) {
+    const Team<B>& team = config.team;
+    const ScoredRows<B> rows(team, "train", data, config.objective);
     const Targets targets = rows.targets();
     weights_ = team.context().download(targets.weights);
     weights_.resize(targets.rows(), 1);
-    const std::string_view name = recipe.task->objective;
-    const bool classifies = (name.starts_with("binary:") || recipe.task->multiclass()) && targets.labels.columns == 1;
+    const std::string_view name = config.task->objective;
+    const bool classifies = (name.starts_with("binary:") || config.task->multiclass()) && targets.labels.columns == 1;
     const bool grouped = team.all_reduce(targets.groups(), Reduction::max) > 0;
     folding_ = grouped ? Folding::by_group : classifies ? Folding::stratified : Folding::random;
-    const Index strata = folding_ == Folding::stratified ? greater(2, rows.outputs()) : 1;
-    deal(team, units_of(team.context(), targets, strata), strata, folds, RandomKey(recipe.parameters.seed)[no_round]);
+    const Index strata = folding_ == Folding::stratified ? max(2, rows.outputs()) : 1;
+    deal(team, units_of(team.context(), targets, strata), strata, folds, RandomKey(config.parameters.seed)[no_round]);
   }
 
   Folding folding() const { return folding_; }
@@ -133,13 +133,13 @@ inline Score mean_and_deviation(std::string_view metric, const std::vector<doubl
 
 /// Collective.
 template <Backend B>
-double score_fold(const Recipe<B>& recipe, const AnyMetric<B>& metric, Evaluation rows, std::span<const float> held_out,
-                  int fold) {
+double score_fold(const TrainerConfig<B>& config, const AnyMetric<B>& metric, Evaluation rows,
+                  std::span<const float> held_out, int fold) {
   rows.targets.weights = held_out;
   // A classifier's groups are there to make the folds, and must not turn its AUC into that of a ranking.
-  if (!recipe.task->objective.starts_with("rank:") && metric.name().starts_with("auc")) rows.targets.group_starts = {};
+  if (!config.task->objective.starts_with("rank:") && metric.name().starts_with("auc")) rows.targets.group_starts = {};
   try {
-    return metric.evaluate(recipe.team, rows).to_double();
+    return metric.evaluate(config.team, rows).to_double();
   } catch (const InputError& error) {
     const std::string message =
         join("in fold ", fold, " (counting from 0), ", error.what(), ". If the fold is too small, use fewer");
@@ -150,10 +150,10 @@ double score_fold(const Recipe<B>& recipe, const AnyMetric<B>& metric, Evaluatio
 
 /// Collective. `begin(data, forest)` makes a run. The folds advance together, so that their mean can stop them.
 template <Backend B, class Begin>
-CrossValidation cross_validate(const Recipe<B>& recipe, const Dataset& data, Index rounds, const FoldOptions& options,
-                               Begin begin) {
-  const Team<B>& team = recipe.team;
-  const Folds<B> folds(recipe, data, options.folds);
+CrossValidation cross_validate(const TrainerConfig<B>& config, const Dataset& data, Index rounds,
+                               const FoldOptions& options, Begin begin) {
+  const Team<B>& team = config.team;
+  const Folds<B> folds(config, data, options.folds);
   std::vector<Forest> forests(options.folds);
   std::vector<decltype(begin(data, forests[0]))> runs;
   std::vector<Buffer<float, B>> held_out;
@@ -167,17 +167,17 @@ CrossValidation cross_validate(const Recipe<B>& recipe, const Dataset& data, Ind
   for (Index round = 0; round < rounds; ++round) {
     for (int fold = 0; fold < options.folds; ++fold) {
       runs[fold]->compute_gradients(forests[fold]);
-      runs[fold]->grow_round(forests[fold], recipe.parameters.eta);
+      runs[fold]->grow_round(forests[fold], config.parameters.eta);
     }
     std::vector<Score>& scores = result.rounds.emplace_back();
-    for (const AnyMetric<B>& metric : recipe.metrics) {
+    for (const AnyMetric<B>& metric : config.metrics) {
       std::vector<double> values(options.folds);
       for (int fold = 0; fold < options.folds; ++fold) {
-        values[fold] = score_fold(recipe, metric, runs[fold]->training_rows(), held_out[fold].span(), fold);
+        values[fold] = score_fold(config, metric, runs[fold]->training_rows(), held_out[fold].span(), fold);
       }
       scores.push_back(mean_and_deviation(metric.name(), values));
     }
-    best = BestRound::after(best, {round, scores.back().value}, recipe.metrics.back().higher_is_better());
+    best = BestRound::after(best, {round, scores.back().value}, config.metrics.back().higher_is_better());
     result.best_round = best->round;
     if (report(team, options, {round + 1, scores}) || best->outlasts(options.early_stopping_rounds, round + 1)) break;
   }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/objective/detail/intercept.hpp>
 #include <hedgerow/train/detail/best_round.hpp>
 #include <hedgerow/train/detail/continuation.hpp>
@@ -16,12 +15,12 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Collective. Raises an InputError unless the options can be met, and every rank has the same recipe and options.
+/// Collective. Raises an InputError unless the options can be met, and every rank has the same config and options.
 template <Backend B>
-void agree_on_options(const Recipe<B>& recipe, std::string_view tree_method, const FitOptions& options) {
+void agree_on_options(const TrainerConfig<B>& config, std::string_view tree_method, const FitOptions& options) {
   const auto check = [&] {
     check_patience(options.early_stopping_rounds);
-    require(options.early_stopping_rounds == 0 || (!options.validation.empty() && !recipe.metrics.empty()),
+    require(options.early_stopping_rounds == 0 || (!options.validation.empty() && !config.metrics.empty()),
             "early_stopping_rounds needs a validation set and a metric to watch");
     std::vector<std::string> names(options.score_training ? 1 : 0, "train");
     for (const Validation& set : options.validation) names.push_back(set.name);
@@ -31,7 +30,7 @@ void agree_on_options(const Recipe<B>& recipe, std::string_view tree_method, con
   Guidance guidance{length(options.validation), options.score_training, options.early_stopping_rounds,
                     static_cast<bool>(options.learning_rate), static_cast<bool>(options.derivatives)};
   if (options.from != nullptr) guidance.from = summary_of(*options.from);
-  recipe.agree_on(tree_method, guidance, check);
+  config.agree_on(tree_method, guidance, check);
 }
 
 /// Only a program that gives a trainer options compiles it.
@@ -40,9 +39,9 @@ class GuidedRun final : public Run<B, P, S, C> {
   using Base = Run<B, P, S, C>;
 
  public:
-  GuidedRun(const Recipe<B>& recipe, const P& binning, S statistic, C criterion, const Dataset& data,
+  GuidedRun(const TrainerConfig<B>& config, const P& binning, S statistic, C criterion, const Dataset& data,
             FitOptions options)
-      : Base(recipe, binning, statistic, criterion, data,
+      : Base(config, binning, statistic, criterion, data,
              options.from != nullptr ? options.from->categories : Categories{}),
         options_(std::move(options)) {}
 
@@ -56,7 +55,7 @@ class GuidedRun final : public Run<B, P, S, C> {
     if (options_.from == nullptr) {
       this->release_features(tell_binned);
       this->begin_anew(forest);
-      if (options_.derivatives && recipe_.parameters.base_score.empty() && !forest.needs_base_margin())
+      if (options_.derivatives && config_.parameters.base_score.empty() && !forest.needs_base_margin())
         fit_own_intercept(forest);
       begin_validation(forest);
     } else {
@@ -87,11 +86,11 @@ class GuidedRun final : public Run<B, P, S, C> {
   }
 
  private:
-  using Base::bins_, Base::coding_, Base::grower_, Base::recipe_, Base::schema_, Base::interrupted_,
+  using Base::bins_, Base::coding_, Base::grower_, Base::config_, Base::schema_, Base::interrupted_,
       Base::out_of_patience_, Base::training_;
   using Base::context, Base::evaluation, Base::team;
 
-  const AnyMetric<B>& watched() const { return recipe_.metrics.back(); }
+  const AnyMetric<B>& watched() const { return config_.metrics.back(); }
 
   bool out_of_patience(const Forest& forest) const {
     return best_ && best_->outlasts(options_.early_stopping_rounds, forest.rounds());
@@ -100,7 +99,7 @@ class GuidedRun final : public Run<B, P, S, C> {
   /// The objective's intercept may be far from right for the caller's loss: a mean count, say, where that takes
   /// exp(margin). So it is a safe start only where the objective's name gives the margin a link.
   void fit_own_intercept(Forest& forest) {
-    const Task& task = *recipe_.task;
+    const Task& task = *config_.task;
     if (task.link == Link::gaps) return;  // its outputs are not free to move alone
     const std::vector<float> usual = margins_of(forest.base_score, task);
     const bool linked = task.link != Link::identity || task.multiclass();
@@ -136,19 +135,19 @@ class GuidedRun final : public Run<B, P, S, C> {
     std::reverse(grown.begin(), grown.end());
     training_.add_unbinned(team(), forest, {0, others});
     if (grown.empty()) return;
-    training_.data().recode(coding_.statistics(), schema_, folds_of(training_.targets(), recipe_.parameters));
+    training_.data().recode(coding_.statistics(), schema_, folds_of(training_.targets(), config_.parameters));
     training_.add_unbinned(team(), grown, forest.categories);
   }
 
   Forest continued_forest() {
     Forest forest = *std::exchange(options_.from, nullptr);
     team().on_all([&] {
-      check_continues(recipe_, forest, schema_, training_.outputs());
+      check_continues(config_, forest, schema_, training_.outputs());
       adopt_categories(forest, schema_);
     });
     if (forest.feature_names.empty()) forest.feature_names = schema_.feature_names;
-    forest.objective_parameters = recipe_.objective.parameters();
-    if (forest.parallel_trees) forest.parallel_trees = recipe_.parameters.num_parallel_tree;
+    forest.objective_parameters = config_.objective.parameters();
+    if (forest.parallel_trees) forest.parallel_trees = config_.parameters.num_parallel_tree;
     return forest;
   }
 
@@ -162,7 +161,7 @@ class GuidedRun final : public Run<B, P, S, C> {
     const Index until_best = best_ ? forest.round_ends[best_->round] : 0;
     for (const Validation& set : options_.validation) {
       ValidationRows<B>& rows =
-          validation_.emplace_back(team(), set, schema_, coding_, bins_.layout(), recipe_.objective);
+          validation_.emplace_back(team(), set, schema_, coding_, bins_.layout(), config_.objective);
       rows.agree(team(), [&] {
         const Index given = rows.targets().labels.columns, expected = training_.targets().labels.columns;
         require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
@@ -180,7 +179,7 @@ class GuidedRun final : public Run<B, P, S, C> {
   }
 
   double learning_rate(Index round) {
-    double eta = recipe_.parameters.eta;
+    double eta = config_.parameters.eta;
     if (!options_.learning_rate) return eta;
     team().agree(
         [&] { check_amount(join("in round ", round, ", learning_rate"), eta = options_.learning_rate(round)); });
@@ -203,7 +202,7 @@ class GuidedRun final : public Run<B, P, S, C> {
 
   void add_scores(ScoredRows<B>& rows, std::vector<Score>& scores) {
     const Evaluation seen = evaluation(rows);
-    for (const AnyMetric<B>& metric : recipe_.metrics) {
+    for (const AnyMetric<B>& metric : config_.metrics) {
       scores.push_back({rows.name(), std::string(metric.name()), metric.evaluate(team(), seen).to_double()});
     }
   }

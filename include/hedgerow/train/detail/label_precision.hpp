@@ -11,7 +11,7 @@ struct LabelExtent {
   Index highest = 0, minus_lowest = 0, rows = 0;
 
   HEDGEROW_HOST_DEVICE LabelExtent operator+(const LabelExtent& other) const {
-    return {greater(highest, other.highest), greater(minus_lowest, other.minus_lowest), rows + other.rows};
+    return {max(highest, other.highest), max(minus_lowest, other.minus_lowest), rows + other.rows};
   }
 };
 

@@ -1,11 +1,11 @@
 // A set of rows during training: its targets, and its margins under the trees so far.
 #pragma once
 
+#include <optional>
+#include <span>
 #include <string>
 #include <utility>
 
-#include <hedgerow/core/detail/box.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/margins.hpp>
 #include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/objective/any_objective.hpp>
@@ -71,10 +71,11 @@ class ScoredRows {
 
   /// Collective. Walks the raw features through trees that were grown on other bins.
   void add_unbinned(const Team<B>& team, const Forest& forest, TreeRange trees) {
-    add_unbinned(team, Span<const Tree>(forest.trees).subspan(trees.begin, trees.end - trees.begin), forest.categories);
+    add_unbinned(team, std::span<const Tree>(forest.trees).subspan(trees.begin, trees.end - trees.begin),
+                 forest.categories);
   }
 
-  void add_unbinned(const Team<B>& team, Span<const Tree> trees, const Categories& categories) {
+  void add_unbinned(const Team<B>& team, std::span<const Tree> trees, const Categories& categories) {
     if (trees.empty()) return;
     agree(team, [&] {
       const PackedTrees<B> packed(team.context(), Packing(trees, categories));
@@ -97,7 +98,7 @@ class ScoredRows {
   }
 
   /// As Team::agree, saying which rows are meant.
-  void agree(const Team<B>& team, Callback<> step) const {
+  void agree(const Team<B>& team, FunctionRef<> step) const {
     team.agree([&] {
       try {
         step();
@@ -111,7 +112,7 @@ class ScoredRows {
   MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
 
   std::string name_;
-  Box<CheckedData<B>> data_;
+  std::optional<CheckedData<B>> data_;
   Buffer<float, B> margins_;
   int outputs_ = 0;
 };
@@ -126,7 +127,7 @@ BinLayout<B> with_unseen_categories(DeviceContext<B>& context, const BinLayout<B
   std::vector<float> values;
   for (const FeatureBins& bins : layout.features()) {
     if (bins.categorical) {
-      cuts.add_categories(lesser<int>(bins.codes, Cuts::most_bins));
+      cuts.add_categories(min<int>(bins.codes, Cuts::most_bins));
       continue;
     }
     values.clear();
@@ -169,7 +170,7 @@ class ValidationRows : public ScoredRows<B> {
   }
 
  private:
-  Box<BinnedMatrix<B>> bins_;
+  std::optional<BinnedMatrix<B>> bins_;
 };
 
 }  // namespace hedgerow::inline v1::detail

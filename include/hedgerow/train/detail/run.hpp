@@ -11,8 +11,8 @@
 #include <hedgerow/train/detail/categories/choose_coding.hpp>
 #include <hedgerow/train/detail/categories/reliabilities.hpp>
 #include <hedgerow/train/detail/label_precision.hpp>
-#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/tree/grower.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -61,16 +61,16 @@ template <Backend B, class P, class S, class C>
 class Run : public AnyRun {
  public:
   /// Checks and bins the data. `known` are the categories of a model to be continued.
-  Run(const Recipe<B>& recipe, const P& binning, S statistic, C criterion, const Dataset& data,
+  Run(const TrainerConfig<B>& config, const P& binning, S statistic, C criterion, const Dataset& data,
       const Categories& known = {})
-      : recipe_(recipe),
-        training_(team(), "train", data, recipe.objective, &narrowing_),
+      : config_(config),
+        training_(team(), "train", data, config.objective, &narrowing_),
         schema_(agree_on_schema(team(), training_.data(), data, known)),
-        coding_(CodingChooser<B>(recipe_, training_, schema_).choose()),
+        coding_(CodingChooser<B>(config_, training_, schema_).choose()),
         grower_(context(), page_parameters(), statistic, criterion, team().collective()),
         bins_(binning.prepare(recoded_rows(), page_parameters())) {
     training_.data().stop_recoding();
-    verify_narrowing(team(), std::exchange(narrowing_, NarrowingCheck()), recipe.parameters.max_bin,
+    verify_narrowing(team(), std::exchange(narrowing_, NarrowingCheck()), config.parameters.max_bin,
                      schema_.feature_names);
     team().agree_on({join("outputs=", training_.outputs()), join("channels=", S::channels)}, "parameters");
     check_label_precision(team(), training_.targets());
@@ -89,8 +89,8 @@ class Run : public AnyRun {
   }
 
   void compute_gradients(const Forest& forest) override {
-    const RandomKey random = RandomKey(recipe_.parameters.seed)[forest.rounds()][0];
-    recipe_.objective.gradients(team(), {training_.targets(), training_.margins(), random}, gradients());
+    const RandomKey random = RandomKey(config_.parameters.seed)[forest.rounds()][0];
+    config_.objective.gradients(team(), {training_.targets(), training_.margins(), random}, gradients());
   }
 
   void take_gradients(const InputView& first, const InputView& second) final {
@@ -106,19 +106,19 @@ class Run : public AnyRun {
   }
 
   void finish_round(Forest& forest) override {
-    grow_round(forest, recipe_.parameters.eta);
+    grow_round(forest, config_.parameters.eta);
     team().agree(do_nothing);  // as in `report`, since another rank may have callbacks
     interrupted_ = on_any_rank(team(), false);
   }
 
   /// `num_parallel_tree` trees for each output, all from the same gradients.
   void grow_round(Forest& forest, double eta) {
-    const int parallel = recipe_.parameters.num_parallel_tree;
+    const int parallel = config_.parameters.num_parallel_tree;
     const BinnedMatrix<B>& bins = bins_.for_round(gradients());
     const Targets targets = training_.targets();
     TreeOptions options{targets.weights, targets.row_ids, forest.rounds(), 0, eta / parallel};
     if (reliabilities_.size() == 0 && !bins.layout().view().categorical.empty())
-      reliabilities_ = find_reliabilities(recipe_, training_, bins, forest.base_score);
+      reliabilities_ = find_reliabilities(config_, training_, bins, forest.base_score);
     grown_.clear();
     for (int output = 0; output < training_.outputs(); ++output) {
       const Index rows = bins.rows(), columns = reliabilities_.size() / training_.outputs();
@@ -139,9 +139,9 @@ class Run : public AnyRun {
  protected:
   using Bins = BinsOf<P, B>;
 
-  const Team<B>& team() const { return recipe_.team; }
+  const Team<B>& team() const { return config_.team; }
   DeviceContext<B>& context() const { return team().context(); }
-  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(context(), *recipe_.task, predictions_); }
+  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(context(), *config_.task, predictions_); }
 
   /// Not collective. Blocks.
   MatrixView<GradientPair> copy_gradients(const InputView& first, const InputView& second) {
@@ -160,7 +160,7 @@ class Run : public AnyRun {
     return pairs;
   }
 
-  void release_features(Callback<> then) {
+  void release_features(FunctionRef<> then) {
     training_.data().release();
     team().agree(then);
   }
@@ -175,7 +175,7 @@ class Run : public AnyRun {
     training_.start(team(), forest);
   }
 
-  Recipe<B> recipe_;
+  TrainerConfig<B> config_;
   NarrowingCheck narrowing_;  // emptied once it has given its verdict
   ScoredRows<B> training_;
   Schema schema_;
@@ -188,12 +188,12 @@ class Run : public AnyRun {
  private:
   Parameters page_parameters() const {
     Parameters parameters;
-    team().on_all([&] { parameters = coding_.for_page(recipe_.parameters, schema_); });
+    team().on_all([&] { parameters = coding_.for_page(config_.parameters, schema_); });
     return parameters;
   }
 
   TrainingRows<B> recoded_rows() {
-    training_.data().recode(coding_.recoding(false), schema_, folds_of(training_.targets(), recipe_.parameters));
+    training_.data().recode(coding_.recoding(false), schema_, folds_of(training_.targets(), config_.parameters));
     return TrainingRows<B>(team(), training_.data(), coding_.schema());
   }
 
@@ -203,14 +203,14 @@ class Run : public AnyRun {
   }
 
   Forest first_forest() {
-    Forest forest{.objective = std::string(recipe_.task->objective),
+    Forest forest{.objective = std::string(config_.task->objective),
                   .features = schema_.features,
                   .feature_names = schema_.feature_names,
                   .categories = schema_.categories,
-                  .objective_parameters = recipe_.objective.parameters()};
-    team().on_all([&] { forest.base_score = recipe_.given_base_score(training_.outputs()); });
+                  .objective_parameters = config_.objective.parameters()};
+    team().on_all([&] { forest.base_score = config_.given_base_score(training_.outputs()); });
     if (forest.base_score.empty())
-      forest.base_score = recipe_.fitted_base_score(training_.targets(), training_.outputs());
+      forest.base_score = config_.fitted_base_score(training_.targets(), training_.outputs());
     team().agree([&] { check_forest(forest); });
     return forest;
   }

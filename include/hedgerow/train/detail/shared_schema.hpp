@@ -57,7 +57,7 @@ Categories merge_categories(const Team<B>& team, const Categories& mine, bool ha
 /// A model's lists keep their order, since its trees use the codes.
 inline Categories extend_categories(const Categories& known, Categories found) {
   if (found.empty()) return known;
-  for (Index feature = 0; feature < lesser(length(known), length(found)); ++feature) {
+  for (Index feature = 0; feature < min(length(known), length(found)); ++feature) {
     if (!known[feature].empty()) found[feature] = with_new_names(known[feature], found[feature]);
   }
   return found;

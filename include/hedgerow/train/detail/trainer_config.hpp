@@ -23,9 +23,9 @@ struct Guidance {
 };
 
 template <Backend B>
-struct Recipe {
+struct TrainerConfig {
   /// Collective.
-  Recipe(Team<B> ranks, AnyObjective<B> loss, const Parameters& given)
+  TrainerConfig(Team<B> ranks, AnyObjective<B> loss, const Parameters& given)
       : team(std::move(ranks)),
         objective(std::move(loss)),
         parameters(given),
@@ -42,8 +42,8 @@ struct Recipe {
     });
   }
 
-  /// Collective. Runs this rank's check, and raises an InputError unless all have the same recipe and guidance.
-  void agree_on(std::string_view tree_method, const Guidance& guidance = {}, Callback<> check = do_nothing) const {
+  /// Collective. Runs this rank's check, and raises an InputError unless all have the same config and guidance.
+  void agree_on(std::string_view tree_method, const Guidance& guidance = {}, FunctionRef<> check = do_nothing) const {
     team.agree(check);
     std::vector<std::string> texts = describe(parameters);
     append(

@@ -1,11 +1,11 @@
 // What must hold of Parameters, and the part of them that a criterion is given.
 #pragma once
 
+#include <span>
 #include <string_view>
 
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/detail/require.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/tree/criterion.hpp>
 #include <hedgerow/tree/parameters.hpp>
@@ -76,7 +76,8 @@ inline void check_parameters(const Parameters& p) {
 }
 
 /// `levels` has each feature's number of categories, or 0.
-inline void check_against_features(const Parameters& p, Span<const int> levels, Span<const std::string> names) {
+inline void check_against_features(const Parameters& p, std::span<const int> levels,
+                                   std::span<const std::string> names) {
   const Index features = length(levels);
   require(p.feature_weights.empty() || length(p.feature_weights) == features, "feature_weights has ",
           p.feature_weights.size(), " items but there are ", features, " features: give one for each");

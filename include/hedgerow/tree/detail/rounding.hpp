@@ -11,10 +11,10 @@
 
 namespace hedgerow::inline v1::detail {
 
-struct GreaterOfEach {
+struct MaximumOfEach {
   template <int N>
   HEDGEROW_HOST_DEVICE Totals<N> operator()(Totals<N> a, const Totals<N>& b) const {
-    for (int c = 0; c < N; ++c) a[c] = greater(a[c], b[c]);
+    for (int c = 0; c < N; ++c) a[c] = max(a[c], b[c]);
     return a;
   }
 };
@@ -74,7 +74,7 @@ struct GradientSummary {
   ScaleEstimate<N> improve(ScaleEstimate<N> estimate) const {
     for (int c = 0; c < N; ++c) {
       const Real mean =
-          estimate.coarse.channels[c].to_real(magnitudes[c]) / static_cast<double>(greater<std::int64_t>(rows, 1));
+          estimate.coarse.channels[c].to_real(magnitudes[c]) / static_cast<double>(max<std::int64_t>(rows, 1));
       estimate.coarse.channels[c] = FixedPoint::fitting(0, 64 * largest(c));
       estimate.fine.channels[c] = FixedPoint::fitting(abs(mean), largest(c));
     }
@@ -85,7 +85,7 @@ struct GradientSummary {
 struct MergeSummaries {
   template <int N>
   HEDGEROW_HOST_DEVICE GradientSummary<N> operator()(const GradientSummary<N>& a, const GradientSummary<N>& b) const {
-    return {GreaterOfEach{}(a.largest_bits, b.largest_bits), a.total + b.total, a.magnitudes + b.magnitudes,
+    return {MaximumOfEach{}(a.largest_bits, b.largest_bits), a.total + b.total, a.magnitudes + b.magnitudes,
             a.rows + b.rows, a.erased + b.erased};
   }
 };
@@ -119,8 +119,8 @@ struct QuantiseRow {
     ((out[row][C] = rounded[C]), ...);
     // It is chosen among integers, since a GPU would turn it into another NaN.
     const std::int64_t negative = GradientSummary<n>::negative_bits & -static_cast<std::int64_t>(values[S::weight] < 0);
-    return {Totals<n>{{greater(static_cast<std::int64_t>(bits_of(abs(values[C]))),
-                               C == S::weight ? negative : std::int64_t{0})...}},
+    return {Totals<n>{{max(static_cast<std::int64_t>(bits_of(abs(values[C]))),
+                           C == S::weight ? negative : std::int64_t{0})...}},
             Totals<n>{{rounded[C]...}}, Totals<n>{{scales.coarse.channels[C].round(abs(values[C]))...}},
             static_cast<std::int64_t>(weight > 0), ErasedRows::of_row(erased, rounded[S::weight])};
   }

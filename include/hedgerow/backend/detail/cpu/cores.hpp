@@ -27,7 +27,7 @@ inline std::string small_file(const std::string& path) {
 inline int cores_in_quota(const std::string& text) {
   char* rest = nullptr;
   const Index quota = std::strtol(text.c_str(), &rest, 10), period = std::strtol(rest, nullptr, 10);
-  return quota > 0 && period > 0 ? static_cast<int>(lesser<Index>(1 + (quota - 1) / period, INT_MAX)) : INT_MAX;
+  return quota > 0 && period > 0 ? static_cast<int>(min<Index>(1 + (quota - 1) / period, INT_MAX)) : INT_MAX;
 }
 
 /// The least CPU quota of the process's control group and of those above it. `root` stands for the file system's.
@@ -38,7 +38,7 @@ inline int quota_cores(const std::string& root = {}) {
   const std::size_t line = lines.find("\n0::/");
   std::string group = line == std::string::npos ? "" : lines.substr(line + 4, lines.find('\n', line + 1) - line - 4);
   for (;; group.resize(group.rfind('/'))) {
-    cores = lesser(cores, cores_in_quota(small_file(groups + group + "/cpu.max")));
+    cores = min(cores, cores_in_quota(small_file(groups + group + "/cpu.max")));
     if (group.empty()) return cores;
   }
 }
@@ -47,9 +47,9 @@ inline int usable_cores() {
   auto cores = static_cast<int>(std::thread::hardware_concurrency());
 #ifdef __linux__
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-  cores = lesser(cores, quota_cores());
+  cores = min(cores, quota_cores());
 #endif
-  return greater(1, cores);
+  return max(1, cores);
 }
 
 /// From the value of OMP_NUM_THREADS, which may list a number for each level of nesting. Anything else is no limit.
@@ -58,13 +58,13 @@ inline int thread_limit(const char* value) {
   char* rest = nullptr;
   const Index limit = std::strtol(value, &rest, 10);
   while (*rest == ' ') ++rest;
-  return limit > 0 && (*rest == '\0' || *rest == ',') ? static_cast<int>(lesser<Index>(limit, INT_MAX)) : INT_MAX;
+  return limit > 0 && (*rest == '\0' || *rest == ',') ? static_cast<int>(min<Index>(limit, INT_MAX)) : INT_MAX;
 }
 
 /// The threads of a process that was not told how many to use, and shares its cores with `processes - 1` others.
 /// joblib, torchrun, Dask and Spark set OMP_NUM_THREADS to each worker's own share, so that is not divided again.
 inline int default_threads(int processes = 1) {
-  return lesser(greater(1, usable_cores() / processes), thread_limit(std::getenv("OMP_NUM_THREADS")));
+  return min(max(1, usable_cores() / processes), thread_limit(std::getenv("OMP_NUM_THREADS")));
 }
 
 }  // namespace hedgerow::inline v1::detail

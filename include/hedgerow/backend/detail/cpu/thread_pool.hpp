@@ -5,13 +5,13 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <thread>
 
 #include <unistd.h>
 
 #include <hedgerow/backend/detail/cpu/cores.hpp>
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/require.hpp>
 
@@ -22,7 +22,8 @@ namespace hedgerow::inline v1::detail {
 class ThreadPool {
  public:
   explicit ThreadPool(int size) : size_(size) {
-    Shared* shared = &shared_.emplace();
+    shared_.reset(new Shared);
+    Shared* shared = shared_.get();
     try {
       for (int i = 1; i < size; ++i) shared->threads.emplace_back([shared] { shared->serve(); });
     } catch (const std::system_error& error) {
@@ -110,7 +111,7 @@ class ThreadPool {
 
   int size_;
   pid_t owner_ = getpid();
-  Box<Shared> shared_;
+  std::unique_ptr<Shared> shared_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -79,7 +79,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
   __shared__ typename Scan::TempStorage storage;
   T running = starts != nullptr ? starts[blockIdx.x] : T{};
   if (out != nullptr && thread_in_grid() == 0) out[0] = T{};
-  const Index end = lesser(count, (blockIdx.x + 1) * span);
+  const Index end = min(count, (blockIdx.x + 1) * span);
   for (Index first = blockIdx.x * span; first < end; first += block_threads) {
     const Index item = first + threadIdx.x;
     T value = item < end ? map(item) : T{}, sum;

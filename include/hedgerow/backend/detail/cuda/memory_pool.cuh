@@ -19,7 +19,7 @@ class MemoryPool {
   static MemoryPool pinned_for(int ordinal) {
     int node = 0;
     check_cuda(cudaDeviceGetAttribute(&node, cudaDevAttrHostNumaId, ordinal), "creating a memory pool");
-    MemoryPool pinned(cudaMemLocationTypeHostNuma, greater(node, 0));
+    MemoryPool pinned(cudaMemLocationTypeHostNuma, max(node, 0));
     const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, ordinal}, cudaMemAccessFlagsProtReadWrite};
     check_cuda(cudaMemPoolSetAccess(pinned.pool_.get(), &access, 1), "creating a memory pool");
     return pinned;

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <utility>
 
-#include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cpu/thread_pool.hpp>
+#include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 
 namespace hedgerow::inline v1::detail {
 
@@ -34,7 +34,7 @@ class StagingRing {
   /// Returns once `from` has been read.
   void copy(std::byte* to, const std::byte* from, Index bytes) {
     for (Index first = 0; first < bytes; first += slot_bytes, next_ = (next_ + 1) % slots) {
-      const Index count = lesser(slot_bytes, bytes - first);
+      const Index count = min(slot_bytes, bytes - first);
       std::byte* slot = ring_ + next_ * slot_bytes;
       check_cuda(cudaEventSynchronize(emptied_[next_].get()), "copying");
       fill(slot, from + first, count);
@@ -56,13 +56,13 @@ class StagingRing {
     const Index part = divide_up(bytes, threads_.size());
     threads_.run(static_cast<int>(divide_up(bytes, part)), [&](int worker) {
       const Index first = worker * part;
-      std::memcpy(slot + first, from + first, lesser(part, bytes - first));
+      std::memcpy(slot + first, from + first, min(part, bytes - first));
     });
   }
 
   cudaStream_t stream_;
   MemoryPool pool_;
-  ThreadPool threads_{lesser(default_threads(), most_threads)};
+  ThreadPool threads_{min(default_threads(), most_threads)};
   std::array<Event, slots> emptied_;
   std::byte* ring_ = nullptr;
   Index next_ = 0;

@@ -1,4 +1,4 @@
-// A block of a GPU as a crew.
+// A block of a GPU as a group.
 #pragma once
 
 #include <cstdint>
@@ -21,15 +21,15 @@ __device__ T shuffled_up(T value, int distance) {
 }
 
 /// Its size is known only at run time, so that one kernel serves short lists and long ones. CUB's scans need it sooner.
-struct BlockCrew {
-  static constexpr bool is_solo = false;
+struct ThreadBlock {
+  static constexpr bool is_single = false;
 
   __device__ static int lanes() { return static_cast<int>(blockDim.x); }
   __device__ Index lane() const { return threadIdx.x; }
 
   template <class T, class Combine>
   __device__ Scanned<T> scan(T through, Combine combine) const {
-    alignas(T) __shared__ std::int64_t room[CrewShape::most_lanes / warp_size * sizeof(T) / 8];
+    alignas(T) __shared__ std::int64_t room[GroupShape::most_lanes / warp_size * sizeof(T) / 8];
     T* of_warps = reinterpret_cast<T*>(room);
     const auto warp = static_cast<int>(threadIdx.x / warp_size), in_warp = static_cast<int>(threadIdx.x % warp_size);
 #pragma unroll 1
@@ -54,29 +54,29 @@ struct BlockCrew {
   __device__ void set_bits(std::uint32_t& word, std::uint32_t bits) const { atomicOr(&word, bits); }
 
   __device__ Index* own_memory() const {
-    extern __shared__ Index crew_memory[];
-    return crew_memory;
+    extern __shared__ Index group_memory[];
+    return group_memory;
   }
 
   __device__ void wait() const { __syncthreads(); }
 };
 
 template <class Job>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(CrewShape::most_lanes) crew_kernel(Job job) {
-  if (await_earlier_kernels()) job(BlockCrew{}, Index{blockIdx.x});
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kernel(Job job) {
+  if (await_earlier_kernels()) job(ThreadBlock{}, Index{blockIdx.x});
 }
 
 template <std::same_as<Cuda> B>
-struct CrewLoop<B> {
+struct GroupLoop<B> {
   /// The rest of a block's shared memory is for the scans, and for the cache.
   static Index most_own_room(DeviceContext<Cuda>& context) {
     return context.backend().shared_bytes() / 3 / Index{sizeof(Index)};
   }
 
   template <class Job>
-  static void run(DeviceContext<Cuda>& context, Index count, const Job& job, CrewShape crew = {}) {
-    const Cuda::Shape shape{count, crew.lanes, crew.own_room * sizeof(Index), true};
-    if (count > 0) context.backend().launch(shape, crew_kernel<Job>, job);
+  static void run(DeviceContext<Cuda>& context, Index count, const Job& job, GroupShape group = {}) {
+    const Cuda::Shape shape{count, group.lanes, group.own_room * sizeof(Index), true};
+    if (count > 0) context.backend().launch(shape, group_kernel<Job>, job);
   }
 };
 

@@ -1,6 +1,8 @@
-// Work on one feature's list by a crew of threads. A CPU's crew is one thread, and a GPU's is a block.
+// Work that a group of threads shares, such as that on one feature's list. On a GPU the group is a block. On any other
+// backend it is a single thread, so an algorithm that is written for a group serves them all.
 //
-// Every lane of a crew makes the same calls of `scan` and `wait`, and of the functions here that take a crew.
+// A group's threads are called its lanes. Every lane makes the same calls of `scan` and `wait`, and of the functions
+// here that take a group.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +18,8 @@ struct Scanned {
   T before, total;
 };
 
-struct Solo {
-  static constexpr bool is_solo = true;
+struct SingleThread {
+  static constexpr bool is_single = true;
 
   HEDGEROW_HOST_DEVICE static constexpr int lanes() { return 1; }
   HEDGEROW_HOST_DEVICE Index lane() const { return 0; }
@@ -31,7 +33,7 @@ struct Solo {
   /// Other lanes may set other bits of the word meanwhile.
   HEDGEROW_HOST_DEVICE void set_bits(std::uint32_t& word, std::uint32_t bits) const { word |= bits; }
 
-  /// What the loop was asked to give each crew.
+  /// What the loop was asked to give each group.
   HEDGEROW_HOST_DEVICE Index* own_memory() const { return nullptr; }
 
   /// Afterwards each lane sees what the others have written.
@@ -39,77 +41,77 @@ struct Solo {
 };
 
 /// A list of one lane's own. The lanes' lists are interleaved, so that a GPU reads them together.
-template <class Crew>
+template <class ThreadGroup>
 struct LaneList {
   Index* first;
   Index count = 0;
 
-  HEDGEROW_HOST_DEVICE Index& operator[](Index at) const { return first[at * Crew::lanes()]; }
+  HEDGEROW_HOST_DEVICE Index& operator[](Index at) const { return first[at * ThreadGroup::lanes()]; }
 };
 
 /// The consecutive items that fall to this lane.
-template <class Crew>
-HEDGEROW_HOST_DEVICE Share share_of(const Crew& crew, Index count) {
-  return {count * crew.lane() / Crew::lanes(), count * (crew.lane() + 1) / Crew::lanes(), 1};
+template <class ThreadGroup>
+HEDGEROW_HOST_DEVICE Share share_of(const ThreadGroup& group, Index count) {
+  return {count * group.lane() / ThreadGroup::lanes(), count * (group.lane() + 1) / ThreadGroup::lanes(), 1};
 }
 
-template <class Crew, class Term>
-HEDGEROW_HOST_DEVICE Scanned<Index> sum_up(const Crew& crew, Index count, Term term) {
-  const Share mine = share_of(crew, count);
+template <class ThreadGroup, class Term>
+HEDGEROW_HOST_DEVICE Scanned<Index> sum_up(const ThreadGroup& group, Index count, Term term) {
+  const Share mine = share_of(group, count);
   Index sum = 0;
   for (Index item = mine.begin; item < mine.end; ++item) sum += term(item);
-  return crew.scan(sum, Plus{});
+  return group.scan(sum, Plus{});
 }
 
 /// Lays items end to end, calling `place(item, begin, end)` for each, and waits. Returns the end of the last.
-template <class Crew, class Size, class Place>
-HEDGEROW_HOST_DEVICE Index lay_out(const Crew& crew, Index count, Size size_of, Place place) {
-  const Share mine = share_of(crew, count);
-  const Scanned<Index> sizes = !Crew::is_solo ? sum_up(crew, count, size_of) : Scanned<Index>{0, 0};
+template <class ThreadGroup, class Size, class Place>
+HEDGEROW_HOST_DEVICE Index lay_out(const ThreadGroup& group, Index count, Size size_of, Place place) {
+  const Share mine = share_of(group, count);
+  const Scanned<Index> sizes = !ThreadGroup::is_single ? sum_up(group, count, size_of) : Scanned<Index>{0, 0};
   Index at = sizes.before;
   for (Index item = mine.begin; item < mine.end; ++item) {
     const Index begin = at;
     at += size_of(item);
     place(item, begin, at);
   }
-  crew.wait();
-  return !Crew::is_solo ? sizes.total : at;
+  group.wait();
+  return !ThreadGroup::is_single ? sizes.total : at;
 }
 
 /// Writes `make(item)` for the items that are kept, in order, and waits. Returns their number.
-template <class Crew, class Keep, class Make, class T>
-HEDGEROW_HOST_DEVICE Index write_kept(const Crew& crew, Index count, Keep keep, Make make, T* out) {
-  return lay_out(crew, count, keep, [&](Index item, Index begin, Index end) {
+template <class ThreadGroup, class Keep, class Make, class T>
+HEDGEROW_HOST_DEVICE Index write_kept(const ThreadGroup& group, Index count, Keep keep, Make make, T* out) {
+  return lay_out(group, count, keep, [&](Index item, Index begin, Index end) {
     if (end > begin) out[begin] = make(item);
   });
 }
 
 template <class Job>
-struct SoloJob {
+struct SingleThreadJob {
   Job job;
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const { job(Solo{}, item); }
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const { job(SingleThread{}, item); }
 };
 
-/// What a loop asks of its crews. A backend may give fewer lanes.
-struct CrewShape {
+/// What a loop asks of its groups. A backend may give fewer lanes.
+struct GroupShape {
   static constexpr int fewest_lanes = 128, most_lanes = 512;
 
   int lanes = 256;     // a power of two within those
-  Index own_room = 0;  // of memory that is close to the crew, in items, and at most the loop's `most_own_room`
+  Index own_room = 0;  // of memory that is close to the group, in items, and at most the loop's `most_own_room`
 };
 
 template <class B>
-struct CrewLoop {
+struct GroupLoop {
   static Index most_own_room(DeviceContext<B>&) { return 0; }
 
-  /// Calls `job(crew, item)` for each item, on every lane of some crew.
+  /// Calls `job(group, item)` for each item, on every lane of some group.
   template <class Job>
-  static void run(DeviceContext<B>& context, Index count, const Job& job, CrewShape = {}) {
-    context.for_each(count, SoloJob<Job>{job}, 1);
+  static void run(DeviceContext<B>& context, Index count, const Job& job, GroupShape = {}) {
+    context.for_each(count, SingleThreadJob<Job>{job}, 1);
   }
 };
 
 template <std::same_as<Cuda> B>
-struct CrewLoop<B>;  // needs hedgerow.cuh
+struct GroupLoop<B>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

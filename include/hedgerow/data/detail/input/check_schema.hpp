@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/input/name_order.hpp>
@@ -16,7 +16,7 @@ namespace hedgerow::inline v1::detail {
 /// Of one feature. A float must hold each code, and the one after the last.
 inline constexpr Index most_categories = (1 << 24) - 1;
 
-inline void check_distinct(Span<const std::string> names, std::string_view owner) {
+inline void check_distinct(std::span<const std::string> names, std::string_view owner) {
   const NameOrder order(names);
   for (Index rank = 0; rank < order.size(); ++rank) {
     if (order.repeats(rank))
@@ -24,7 +24,7 @@ inline void check_distinct(Span<const std::string> names, std::string_view owner
   }
 }
 
-inline void check_schema(Index features, Span<const std::string> names, const Categories& categories) {
+inline void check_schema(Index features, std::span<const std::string> names, const Categories& categories) {
   require(features > 0, "there are no features");
   require(features <= Cuts::most_features, "there are ", features, " features: the most is ", Cuts::most_features);
   require(names.empty() || length(names) == features, "there are ", features, " features but ", names.size(),
@@ -59,8 +59,8 @@ inline bool spells_integer(std::string_view name, CategoryType type) {
   return with_integer_of(type, [&]<class Integer>(Integer) { return static_cast<Integer>(*number) == *number; });
 }
 
-inline void check_category_types(Span<const CategoryType> types, const Categories& categories,
-                                 Span<const std::string> feature_names) {
+inline void check_category_types(std::span<const CategoryType> types, const Categories& categories,
+                                 std::span<const std::string> feature_names) {
   require(types.empty() || types.size() == categories.size(), "there are ", categories.size(),
           " lists of categories but ", types.size(), " types for them");
   for (Index feature = 0; feature < length(types); ++feature) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/data/detail/input/narrowing/scan.hpp>
 #include <hedgerow/data/detail/input/target_columns.hpp>
@@ -18,7 +17,7 @@ template <Backend B>
 class CheckedData {
  public:
   /// It is given rows and their weights.
-  using Visit = Callback<const RowBatch&, const InputView&>;
+  using Visit = FunctionRef<const RowBatch&, const InputView&>;
 
   /// Shows the values to `narrowing`, if that is given. Blocks.
   CheckedData(DeviceContext<B>& context, const Dataset& data, NarrowingCheck* narrowing = nullptr)
@@ -128,7 +127,7 @@ class CheckedData {
     return weights.empty() ? InputView() : row_major(weights.data() + first, count, 1, B::memory);
   }
 
-  void for_each_source_batch(Callback<const Batch&> take_batch) const {
+  void for_each_source_batch(FunctionRef<const Batch&> take_batch) const {
     if (!data_->batches) return take_batch(views_of(*data_));
     data_->batches([&](const Batch& batch) {
       take_batch(batch);
@@ -168,9 +167,9 @@ class CheckedData {
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
   TargetColumns<B> targets_{*context_};
-  Box<SparseRows<B>> turned_;
+  std::optional<SparseRows<B>> turned_;
   SparseLines turned_rows_;
-  Box<Recoder<B>> translation_, recoder_;
+  std::optional<Recoder<B>> translation_, recoder_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/features.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -42,7 +42,7 @@ HEDGEROW_HOST_DEVICE inline float read_cell(const ColumnView& column, Index row)
 }
 
 struct GatherRow {
-  Span<const ColumnView> columns;
+  std::span<const ColumnView> columns;
   Index first_row;
   float* rows;
 
@@ -80,10 +80,10 @@ class ColumnarRows {
 
   /// The next rows from `first`, which last until the next call.
   InputView rows_from(Index first) {
-    const Index width = length(view_.columns), count = lesser(batch_rows(width), view_.rows - first);
+    const Index width = length(view_.columns), count = min(batch_rows(width), view_.rows - first);
     if (view_.memory == B::memory) {
       rows_.reset(count * width);
-      context_.for_each(count, GatherRow{columns_, first, rows_.data()}, divide_up(4096, greater<Index>(1, width)));
+      context_.for_each(count, GatherRow{columns_.span(), first, rows_.data()}, divide_up(4096, max<Index>(1, width)));
       return row_major(rows_.data(), count, width, B::memory);
     }
     HostArray<float> on_host(count * width);

@@ -3,18 +3,18 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/core/detail/span.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 /// It borrows the names. Equal ones keep their order.
 class NameOrder {
  public:
-  explicit NameOrder(Span<const std::string> names) : names_(names) {
+  explicit NameOrder(std::span<const std::string> names) : names_(names) {
     for (Index place = 0; place < length(names); ++place) sorted_.push_back({prefix_of(names[place]), place});
     const auto before = [&](const Keyed& a, const Keyed& b) {
       const int order = a.key == b.key ? names[a.item].compare(names[b.item]) : 0;
@@ -34,8 +34,8 @@ class NameOrder {
   /// Where the name first comes in the list, or the list's length.
   Index place_of(std::string_view name) const {
     const Index prefix = prefix_of(name);
-    const Index rank = first_where(0, size(), [&](Index at) {
-      return sorted_[at].key != prefix ? sorted_[at].key > prefix : names_[(*this)[at]] >= name;
+    const Index rank = partition_point(0, size(), [&](Index at) {
+      return sorted_[at].key != prefix ? sorted_[at].key < prefix : names_[(*this)[at]] < name;
     });
     return rank < size() && names_[(*this)[rank]] == name ? (*this)[rank] : size();
   }
@@ -49,7 +49,7 @@ class NameOrder {
     return prefix;
   }
 
-  Span<const std::string> names_;
+  std::span<const std::string> names_;
   HostArray<Keyed> sorted_;
 };
 

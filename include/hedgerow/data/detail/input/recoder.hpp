@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -55,7 +56,7 @@ struct RecodeRow {
   static constexpr Index none = INT64_MAX;
 
   RowBatch batch;
-  Span<const RecodedColumn> columns;
+  std::span<const RecodedColumn> columns;
   const std::int32_t* new_codes;
   const std::uint8_t* bins;
   RowFolds folds;
@@ -72,7 +73,7 @@ struct RecodeRow {
         if (column.covers(value)) {
           value = look_up(column, static_cast<Index>(value), fold);
         } else {
-          refused = lesser(refused, row * batch.columns + column.source);
+          refused = min(refused, row * batch.columns + column.source);
         }
       }
       if (batch.is_sparse) indices[at] = static_cast<std::int32_t>(place);
@@ -116,13 +117,13 @@ class Recoder {
     Buffer<std::int32_t, B> indices(*context_);
     Buffer<Index, B> offsets(*context_, batch.is_sparse ? batch.rows + 1 : 0);
     for (Index first = 0; first < batch.rows; first += step) {
-      const RowBatch part = batch.slice(first, lesser(step, batch.rows - first));
+      const RowBatch part = batch.slice(first, min(step, batch.rows - first));
       const Index given = part.is_sparse ? part.sparse.values.rows() : part.rows * part.columns;
       values.reset(given + part.rows * (width - part.columns));
       if (part.is_sparse) indices.reset(values.size());
-      const RecodeRow recode{part,          columns_,       new_codes_.data(), bins_.data(), folds_, first_row + first,
-                             values.data(), indices.data(), offsets.data()};
-      const Index refused = context_->reduce(part.rows, recode, Lesser{}, RecodeRow::none);
+      const RecodeRow recode{part,          columns_.span(), new_codes_.data(), bins_.data(), folds_, first_row + first,
+                             values.data(), indices.data(),  offsets.data()};
+      const Index refused = context_->reduce(part.rows, recode, Minimum{}, RecodeRow::none);
       if (refused != RecodeRow::none) refuse(part, first_row + first, refused / part.columns, refused % part.columns);
       RowBatch written{part.rows, width, part.is_sparse};
       if (part.is_sparse) {

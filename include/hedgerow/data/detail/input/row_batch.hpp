@@ -63,7 +63,7 @@ float value_at(DeviceContext<B>& context, const RowBatch& batch, Index row, Inde
 }
 
 /// It is given the number of the first row, and the batch.
-using VisitBatch = Callback<Index, const RowBatch&>;
+using VisitBatch = FunctionRef<Index, const RowBatch&>;
 
 /// Checks the features, and visits them in order. A batch lasts for its visit and the work that the visit queues.
 template <Backend B>
@@ -93,7 +93,7 @@ void for_each_batch(DeviceContext<B>& context, const Features& features, const V
     Buffer<float, B> staging(context);
     const Index step = view.memory() == B::memory ? rows : batch_rows(columns);
     visit_all([&](Index first) {
-      return dense_batch(resident(context, view.slice(first, lesser(step, rows - first)), staging));
+      return dense_batch(resident(context, view.slice(first, min(step, rows - first)), staging));
     });
   }
 }

@@ -25,7 +25,7 @@ struct SparseLines {
 
   /// The line's first entry whose index is at least this.
   HEDGEROW_HOST_DEVICE Index seek(Index line, Index index) const {
-    return first_where(begin(line), end(line), [&](Index entry) { return indices[entry] >= index; });
+    return partition_point(begin(line), end(line), [&](Index entry) { return indices[entry] < index; });
   }
 };
 
@@ -35,7 +35,7 @@ struct LineFaults {
 
   struct Merge {
     HEDGEROW_HOST_DEVICE LineFaults operator()(const LineFaults& a, const LineFaults& b) const {
-      return {lesser(a.bad_offsets, b.bad_offsets), lesser(a.bad_index, b.bad_index), lesser(a.unordered, b.unordered)};
+      return {min(a.bad_offsets, b.bad_offsets), min(a.bad_index, b.bad_index), min(a.unordered, b.unordered)};
     }
   };
 };
@@ -88,7 +88,7 @@ struct FindRowOffset {
   std::span<const std::uint64_t> keys;
   Index* offsets;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    offsets[row] = first_where(0, length(keys), [&](Index at) { return static_cast<Index>(keys[at] >> 32) >= row; });
+    offsets[row] = partition_point(0, length(keys), [&](Index at) { return static_cast<Index>(keys[at] >> 32) < row; });
   }
 };
 
@@ -175,7 +175,7 @@ class SparseRows {
   SparseLines sorted(const SparseLines& lines, Index first_row) {
     const Index rows = view_.by_column ? view_.rows : lines.count;
     require(rows <= INT32_MAX, "cannot sort a sparse matrix of ", rows, " rows: give it in batches, or as sorted CSR");
-    row_offsets_.reset(greater<Index>(2, rows + 1));
+    row_offsets_.reset(max<Index>(2, rows + 1));
     context_.for_each(2, LineOffset{lines, row_offsets_.data()});
     const auto bounds = context_.download(row_offsets_.span().first(2));
     keys_.reset(bounds[1] - bounds[0]);

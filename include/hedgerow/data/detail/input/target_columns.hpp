@@ -100,7 +100,7 @@ class TargetColumns {
   /// that add up to 1 are, would forbid every split. The largest is then taken as the unit.
   void take_whole_weights(const Team<B>& team) {
     const float mine = context_->reduce(
-        weights_.size(), WeightOf{row_major(weights_.data(), weights_.size(), 1, B::memory)}, Greater{}, 0.0F);
+        weights_.size(), WeightOf{row_major(weights_.data(), weights_.size(), 1, B::memory)}, Maximum{}, 0.0F);
     const float largest = value_of(static_cast<Key>(team.all_reduce(Index{key_of(mine)}, Reduction::max)));
     if (largest > 0 && largest < 0.125F) context_->for_each(weights_.size(), DivideBy{weights_.data(), largest});
   }

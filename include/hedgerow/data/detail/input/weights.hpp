@@ -62,7 +62,7 @@ class WeightSummary {
     float largest = 0;
     struct Merge {
       HEDGEROW_HOST_DEVICE Extent operator()(Extent a, Extent b) const {
-        return {a.rows + b.rows, greater(a.largest, b.largest)};
+        return {a.rows + b.rows, Maximum{}(a.largest, b.largest)};
       }
     };
   };

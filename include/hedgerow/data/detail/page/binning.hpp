@@ -52,7 +52,7 @@ struct BinDenseRows {
 
   HEDGEROW_HOST_DEVICE void bin(Index first_row, Index feature) const {
     const FeatureBins bins = binner.layout.features[feature];
-    const auto row = [&](int i) { return lesser(first_row + i, binner.batch.rows - 1); };  // the last one may repeat
+    const auto row = [&](int i) { return min(first_row + i, binner.batch.rows - 1); };  // the last one may repeat
     float values[rows_at_once];
     unsigned codes[rows_at_once];
     for (int i = 0; i < rows_at_once; ++i) values[i] = binner.batch.dense(row(i), feature);
@@ -120,7 +120,7 @@ struct BinSparseRow {
       for (Search* at = searches; at < searches + count; ++at) {
         at->code = binner.layout.search_step(at->bins, key_of(at->value), at->code, at->range);
         at->range -= at->range / 2;
-        widest = greater(widest, at->range);
+        widest = max(widest, at->range);
       }
     }
     for (const Search* at = searches; at < searches + count; ++at) {
@@ -155,7 +155,7 @@ struct FindCoarseCell {
 
   HEDGEROW_HOST_DEVICE void operator()(Index cell) const {
     const Index feature =
-        first_where(0, length(fine.features), [&](Index f) { return fine.features[f].first_cell > cell; }) - 1;
+        partition_point(0, length(fine.features), [&](Index f) { return fine.features[f].first_cell <= cell; }) - 1;
     const bool missing = cell == fine.features[feature].first_cell;
     const FeatureBins bins = coarse.features[feature];
     table[cell] = bins.first_cell + (missing ? 0 : coarse.code_of(value_of(fine.cuts[cell]), bins));
@@ -190,7 +190,7 @@ struct CoarsenCell {
 };
 
 template <class B>
-struct PlainBinningLoop {
+struct ReferenceBinningLoop {
   static void bin(DeviceContext<B>& context, const BinDenseRows<B>& work) {
     context.for_each_share(work.items(), work, 256);
   }
@@ -208,7 +208,7 @@ struct PlainBinningLoop {
 };
 
 template <class B>
-struct BinningLoop : PlainBinningLoop<B> {};
+struct BinningLoop : ReferenceBinningLoop<B> {};
 
 template <std::same_as<Cuda> B>
 struct BinningLoop<B>;  // needs hedgerow.cuh

@@ -15,9 +15,9 @@ class BlockBinner {
  public:
   void bin(const BinDenseRows<Cpu>& work, Index first_row, Index first_feature, Vectors vectors) {
     const Binner<Cpu>& binner = work.binner;
-    const Index rows = lesser(ValueBlock::most_rows, binner.batch.rows - first_row);
+    const Index rows = min(ValueBlock::most_rows, binner.batch.rows - first_row);
     const auto features = binner.layout.features.subspan(
-        first_feature, lesser(ValueBlock::most_features, binner.batch.columns - first_feature));
+        first_feature, min(ValueBlock::most_features, binner.batch.columns - first_feature));
     block_.load(binner.batch.dense, first_row, rows, first_feature, length(features));
     const Index row_bytes = binner.layout.row_bytes;
     std::uint8_t* page = work.rows + first_row * row_bytes;
@@ -39,7 +39,7 @@ class BlockBinner {
     for (Index first = 0; first < rows; first += written_rows) {
       for (Index k = 0; k < length(features); ++k) {
         const FeatureBins bins = features[k];
-        for (Index row = first, end = lesser(rows, first + written_rows); row < end; ++row)
+        for (Index row = first, end = min(rows, first + written_rows); row < end; ++row)
           store_code(page + row * row_bytes + bins.offset, codes_[k][row], bins.wide());
       }
     }
@@ -77,7 +77,7 @@ class BlockBinner {
 };
 
 template <std::same_as<Cpu> B>
-struct BinningLoop<B> : PlainBinningLoop<Cpu> {
+struct BinningLoop<B> : ReferenceBinningLoop<Cpu> {
   static void bin(DeviceContext<Cpu>& context, const BinDenseRows<Cpu>& work) {
     Cpu& cpu = context.backend();
     const RowBatch& batch = work.binner.batch;
@@ -85,9 +85,9 @@ struct BinningLoop<B> : PlainBinningLoop<Cpu> {
     constexpr Index task_features = 16 * ValueBlock::most_features;
     const Index parts = divide_up(batch.columns, task_features),
                 count = divide_up(batch.rows, ValueBlock::most_rows) * parts;
-    Buffer<BlockBinner, Cpu> binners(context, lesser<Index>(cpu.workers(), count));
+    Buffer<BlockBinner, Cpu> binners(context, min<Index>(cpu.workers(), count));
     cpu.for_each_task(count, [&](Index task, int worker) {
-      const Index first = task % parts * task_features, end = lesser(batch.columns, first + task_features);
+      const Index first = task % parts * task_features, end = min(batch.columns, first + task_features);
       for (Index feature = first; feature < end; feature += ValueBlock::most_features)
         binners.data()[worker].bin(work, task / parts * ValueBlock::most_rows, feature, cpu.vectors());
     });
@@ -132,7 +132,7 @@ struct BinningLoop<B> : PlainBinningLoop<Cpu> {
           run_portably([&] {
             for (Index begin = share.begin; begin < share.end; begin += block_rows) {
               for (Index feature = 0; feature < features; ++feature)
-                loop(feature, begin, lesser(share.end, begin + block_rows));
+                loop(feature, begin, min(share.end, begin + block_rows));
             }
           });
         },

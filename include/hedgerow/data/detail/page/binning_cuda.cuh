@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <hedgerow/data/detail/page/binning.hpp>
 #include <hedgerow/data/detail/feature_tiles.cuh>
+#include <hedgerow/data/detail/page/binning.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -54,12 +54,12 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
 }
 
 template <std::same_as<Cuda> B>
-struct BinningLoop<B> : PlainBinningLoop<Cuda> {
-  using Plain = PlainBinningLoop<Cuda>;
+struct BinningLoop<B> : ReferenceBinningLoop<Cuda> {
+  using Plain = ReferenceBinningLoop<Cuda>;
 
   static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {
     Cuda& gpu = context.backend();
-    const Index bytes = greater<Index>(1, work.binner.layout.most_numeric_codes) * Index{sizeof(Key)};
+    const Index bytes = max<Index>(1, work.binner.layout.most_numeric_codes) * Index{sizeof(Key)};
     if (!FeatureTiles::fit(gpu, bytes)) return Plain::bin(context, work);
     const FeatureTiles tiles(gpu, work.binner.batch.rows, work.binner.batch.columns, bytes);
     gpu.launch(tiles.shape(), binning_kernel<Cuda>, tiles, work);

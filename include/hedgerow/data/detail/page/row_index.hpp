@@ -18,13 +18,13 @@ inline constexpr Index indexed_rows = 16384;
 
 /// Whether a block's entries can be counted in 32 bits, and the ends take no more room than the rows.
 inline bool is_worth_indexing(const PageView& page) {
-  return lesser(page.entries, indexed_rows * length(page.layout.features)) <= UINT32_MAX &&
+  return min(page.entries, indexed_rows * length(page.layout.features)) <= UINT32_MAX &&
          2 * divide_up(page.rows, indexed_rows) * page.layout.cells <= page.entries;
 }
 
 inline void index_block(const PageView& page, Index block, std::uint32_t* ends, std::uint16_t* rows) {
   const Index* starts = page.row_starts + block * indexed_rows;
-  const Index count = lesser(indexed_rows, page.rows - block * indexed_rows);
+  const Index count = min(indexed_rows, page.rows - block * indexed_rows);
   const std::span<std::uint32_t> next(ends + block * page.layout.cells, page.layout.cells);
   std::fill_n(next.data(), next.size(), 0U);
   for (Index entry = starts[0]; entry < starts[count]; ++entry) ++next[page.cells[entry]];

@@ -5,10 +5,10 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/sketch/counting_cpu.hpp>
 #include <hedgerow/data/detail/sketch/cut_finder.hpp>
 
@@ -41,10 +41,10 @@ class CountedCuts {
   static constexpr Index most_counters = Index{1} << 25;
 
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts. Blocks.
-  CountedCuts(const Team<B>& team, Index first_feature, Span<const Index> counts, int bins, Index budget)
+  CountedCuts(const Team<B>& team, Index first_feature, std::span<const Index> counts, int bins, Index budget)
       : team_(team), first_feature_(first_feature), bins_(bins), budget_(budget), found_(context(), counts, bins) {
     // The first pass divides all keys evenly. Most of its counters stay empty, so more would tell little.
-    const auto children = std::bit_floor(static_cast<std::uint32_t>(lesser<Index>(budget, 4096)));
+    const auto children = std::bit_floor(static_cast<std::uint32_t>(min<Index>(budget, 4096)));
     fill(context(), cells_, KeyCell{1, 0, ~Key{0}});
     context().fill(children_end_.span(), children);
     HostArray<CutFinder> finders(counts.size());
@@ -62,7 +62,7 @@ class CountedCuts {
   void add(const RowBatch& batch, const SketchedRows<B>& rows) {
     if (done()) return;
     CountingLoop<B>::run(context(), batch,
-                         Counting<B>{rows, first_feature_, counted_, widest_, trie(), counters_.data()});
+                         Counting<B>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
   }
 
   /// Collective. Returns a feature whose counters contradict the pass before, if there is one.
@@ -91,7 +91,7 @@ class CountedCuts {
     for (CutFinder& finder : finders) {
       counted.push_back({static_cast<std::uint32_t>(counters), static_cast<std::uint32_t>(finder.counters)});
       counters += finder.counters;
-      widest_ = greater(widest_, finder.counters);
+      widest_ = max(widest_, finder.counters);
       finder.next_first_cell = next_cells_;
       if (finder.counters > 0) next_cells_ += finder.cells + finder.counters + 1;
     }
@@ -102,7 +102,7 @@ class CountedCuts {
     fill(context(), counters_, KeyCell{});
     nodes_.extend(nodes_.size() + new_nodes);
     fill(context(), nodes_, TrieNode{}, nodes_.size() - new_nodes);
-    CrewLoop<B>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
+    GroupLoop<B>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
   }
 
   void merge_ranks() {
@@ -121,9 +121,9 @@ class CountedCuts {
     Buffer<std::uint32_t, B> children_end(context(), next_cells_);
     Buffer<CellScratch, B> scratch(context(), next_cells_);
     const DividedCells later{cells.data(), children_end.data()};
-    CrewLoop<B>::run(context(), finders_.size(),
-                     AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
-                                    scratch.data(), bins_, budget_, found_.writer()});
+    GroupLoop<B>::run(context(), finders_.size(),
+                      AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
+                                     scratch.data(), bins_, budget_, found_.writer()});
     cells_.swap(cells);
     children_end_.swap(children_end);
   }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/sketch/cut_rule.hpp>
 #include <hedgerow/data/detail/sketch/key_trie.hpp>
 #include <hedgerow/data/detail/sketch/sketched_rows.hpp>
@@ -19,7 +19,7 @@ template <class B>
 struct Counting {
   SketchedRows<B> rows;
   Index first_feature;
-  Span<const CountedFeature> features;
+  std::span<const CountedFeature> features;
   Index most_counters;  // of any feature
   KeyTrie trie;
   KeyCell* counters;

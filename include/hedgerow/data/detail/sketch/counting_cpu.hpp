@@ -20,7 +20,7 @@ class DenseCounter {
   void count(const InputView& values, const Counting<Cpu>& counting, const CountedBlock& block, KeyCell* counters,
              Vectors vectors) {
     for (Index first = block.first_row; first < block.last_row; first += ValueBlock::most_rows) {
-      const Index rows = lesser(ValueBlock::most_rows, block.last_row - first);
+      const Index rows = min(ValueBlock::most_rows, block.last_row - first);
       for (Index row = 0; row < rows; ++row) weights_[row] = counting.rows.weight_of(first + row);
       block_.load(values, first, rows, block.first_feature, block.last_feature - block.first_feature);
       for (Index feature = block.first_feature; feature < block.last_feature; ++feature) {
@@ -93,13 +93,13 @@ struct CountingLoop<B> {
     const Index width = batch.is_sparse ? divide_up(features, workers)
                                         : std::clamp<Index>(cached_counters / widest, 1, ValueBlock::most_features);
     const Index groups = divide_up(features, width), wanted = batch.is_sparse ? 1 : 4 * (workers - 1) / groups;
-    const Index slices = std::clamp<Index>(wanted, 1, divide_up(rows, greater(least_rows, widest)));
+    const Index slices = std::clamp<Index>(wanted, 1, divide_up(rows, max(least_rows, widest)));
     Buffer<KeyCell, Cpu> scratch(context, slices > 1 ? workers * width * widest : 0);
-    Buffer<DenseCounter, Cpu> dense(context, batch.is_sparse ? 0 : lesser(workers, groups * slices));
+    Buffer<DenseCounter, Cpu> dense(context, batch.is_sparse ? 0 : min(workers, groups * slices));
     std::mutex mutex;
 
     context.backend().for_each_task(groups * slices, [&](Index task, int worker) {
-      const Index first = task % groups * width, last = lesser(first + width, features), slice = task / groups;
+      const Index first = task % groups * width, last = min(first + width, features), slice = task / groups;
       const Index first_counter = counting.features[first].first_counter;
       const Index count =
           counting.features[last - 1].first_counter + counting.features[last - 1].counters - first_counter;

@@ -2,17 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/core/detail/span.hpp>
-#include <hedgerow/data/detail/sketch/counting.hpp>
 #include <hedgerow/data/detail/feature_tiles.cuh>
+#include <hedgerow/data/detail/sketch/counting.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 /// One feature's counters, used where they are.
 class GlobalCounters {
  public:
-  __device__ GlobalCounters(const FeatureTiles&, Span<KeyCell> counters) : counters_(counters) {}
+  __device__ GlobalCounters(const FeatureTiles&, std::span<KeyCell> counters) : counters_(counters) {}
 
   /// Bounds that are out of date only cost an atomic, so one load does for both.
   __device__ void add(std::uint32_t counter, Key key, std::int64_t weight) const {
@@ -26,7 +26,7 @@ class GlobalCounters {
   __device__ void flush() const {}
 
  private:
-  Span<KeyCell> counters_;
+  std::span<KeyCell> counters_;
 };
 
 /// A block's own counters for one feature. They keep the low 32 bits of a weight, and pass on what is carried.
@@ -37,7 +37,7 @@ class SharedCounters {
     Key min, max;
   };
 
-  __device__ SharedCounters(const FeatureTiles& tiles, Span<KeyCell> totals)
+  __device__ SharedCounters(const FeatureTiles& tiles, std::span<KeyCell> totals)
       : tiles_(tiles), totals_(totals), cells_(tiles.table<Cell>()) {
     tiles.for_each_entry(totals.size(), [&](unsigned counter) { cells_[counter] = Cell{0, ~Key{0}, 0}; });
     __syncthreads();
@@ -63,7 +63,7 @@ class SharedCounters {
 
  private:
   const FeatureTiles& tiles_;
-  Span<KeyCell> totals_;
+  std::span<KeyCell> totals_;
   FeatureTable<Cell> cells_;
 };
 
@@ -73,7 +73,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
     counting_kernel(FeatureTiles tiles, InputView values, Counting<Cuda> counting) {
   const Index root = tiles.feature(), feature = counting.first_feature + root;
   const CountedFeature counted = counting.features[root];
-  const Counters counters(tiles, Span<KeyCell>(counting.counters + counted.first_counter, counted.counters));
+  const Counters counters(tiles, std::span<KeyCell>(counting.counters + counted.first_counter, counted.counters));
 
   Key run_key = 0;
   std::int64_t run_weight = 0;

@@ -1,8 +1,9 @@
 // The cut rule on the backend, for many features at once, where each one's distinct values are at hand.
 #pragma once
 
+#include <span>
+
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/sketch/found_bins.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -16,25 +17,26 @@ struct ChooseCuts {
   CellScratch* scratch;
   BinWriter out;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
-    const Index first = first_cells[feature], count = write_cells(crew, feature, cells + first);
-    const CutRule<Crew> rule(crew, Span<const KeyCell>(cells + first, count), bins, scratch + first);
-    out.write(crew, feature, rule, Source::edges);
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index feature) const {
+    const Index first = first_cells[feature], count = write_cells(group, feature, cells + first);
+    const CutRule<ThreadGroup> rule(group, std::span<const KeyCell>(cells + first, count), bins, scratch + first);
+    out.write(group, feature, rule, Source::edges);
   }
 };
 
-/// `write_cells(crew, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
+/// `write_cells(group, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
 /// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend B, class Source>
-BinLists choose_cuts(DeviceContext<B>& context, Span<const Index> most_cells, int bins, const Source& write_cells) {
+BinLists choose_cuts(DeviceContext<B>& context, std::span<const Index> most_cells, int bins,
+                     const Source& write_cells) {
   HostArray<Index> starts(1);
   for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
   const Buffer first_cells(context, starts);
   Buffer<KeyCell, B> cells(context, starts.back());
   Buffer<CellScratch, B> scratch(context, starts.back());
   FoundBins<B> found(context, most_cells, bins);
-  CrewLoop<B>::run(
+  GroupLoop<B>::run(
       context, length(most_cells),
       ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
   return found.download();

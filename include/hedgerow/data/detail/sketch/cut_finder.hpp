@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/sketch/counting.hpp>
 #include <hedgerow/data/detail/sketch/found_bins.hpp>
 
@@ -29,7 +29,7 @@ struct DividedCells {
 
   /// An item of the list in which each of `count` cells follows its children. A cell that has any is empty there.
   HEDGEROW_HOST_DEVICE KeyCell among(const KeyCell* counters, Index count, Index item) const {
-    const Index cell = first_where(0, count, [&](Index i) { return i + children_end[i] >= item; });
+    const Index cell = partition_point(0, count, [&](Index i) { return i + children_end[i] < item; });
     if (item < cell + children_end[cell]) return counters[item - cell];
     return children(cell) == 0 ? cells[cell] : KeyCell{};
   }
@@ -49,11 +49,11 @@ struct GrowTrie {
   DividedCells all_cells;
   KeyTrie trie;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index feature) const {
     if (counted[feature].counters == 0) return;
     const DividedCells mine = all_cells.from(finders[feature].first_cell);
-    for (Index cell = crew.lane(); cell < finders[feature].cells; cell += Crew::lanes()) {
+    for (Index cell = group.lane(); cell < finders[feature].cells; cell += ThreadGroup::lanes()) {
       if (mine.children(cell) == 0) continue;
       trie.divide(feature, mine.cells[cell].min, shift_for(mine.cells[cell], mine.children(cell)),
                   counted[feature].first_counter + mine.first_child(cell));
@@ -73,51 +73,53 @@ struct AbsorbCounters {
   Index budget;  // of counters for a pass. It changes the number of passes, never the cuts
   BinWriter out;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index feature) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index feature) const {
     if (counted[feature].counters == 0) return;
     const CutFinder before = finders[feature];
-    const Span<const KeyCell> cells = merge(crew, before, counters + counted[feature].first_counter);
-    const CutRule<Crew> rule(crew, cells, bins, scratch + before.next_first_cell);
+    const std::span<const KeyCell> cells = merge(group, before, counters + counted[feature].first_counter);
+    const CutRule<ThreadGroup> rule(group, cells, bins, scratch + before.next_first_cell);
 
     CutFinder after{.first_cell = before.next_first_cell, .cells = length(cells), .weight = rule.total()};
-    after.changed = !in_order(crew, cells) || (before.weight != 0 && after.weight != before.weight);
-    if (!after.changed) after.counters = divide(crew, rule, later.from(after.first_cell), after.cells);
-    if (!after.changed && after.counters == 0) out.write(crew, feature, rule, Edges::of_prefixes);
-    if (crew.lane() == 0) finders[feature] = after;
+    after.changed = !in_order(group, cells) || (before.weight != 0 && after.weight != before.weight);
+    if (!after.changed) after.counters = divide(group, rule, later.from(after.first_cell), after.cells);
+    if (!after.changed && after.counters == 0) out.write(group, feature, rule, Edges::of_prefixes);
+    if (group.lane() == 0) finders[feature] = after;
   }
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE Span<const KeyCell> merge(const Crew& crew, const CutFinder& finder,
-                                                 const KeyCell* own_counters) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE std::span<const KeyCell> merge(const ThreadGroup& group, const CutFinder& finder,
+                                                      const KeyCell* own_counters) const {
     const DividedCells parents = earlier.from(finder.first_cell);
     const auto cell_at = [&](Index item) { return parents.among(own_counters, finder.cells, item); };
     const auto has_weight = [&](Index item) { return cell_at(item).weight != 0; };
     KeyCell* cells = later.cells + finder.next_first_cell;
-    return Span<const KeyCell>(cells, write_kept(crew, finder.cells + finder.counters, has_weight, cell_at, cells));
+    return std::span<const KeyCell>(cells,
+                                    write_kept(group, finder.cells + finder.counters, has_weight, cell_at, cells));
   }
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE static bool in_order(const Crew& crew, Span<const KeyCell> cells) {
-    return sum_up(crew, length(cells), [&](Index i) { return i > 0 && cells[i - 1].max >= cells[i].min; }).total == 0;
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE static bool in_order(const ThreadGroup& group, std::span<const KeyCell> cells) {
+    return sum_up(group, length(cells), [&](Index i) { return i > 0 && cells[i - 1].max >= cells[i].min; }).total == 0;
   }
 
   /// A quarter of the budget is shared equally among the coarse cells, and the rest by weight. Returns the number of
   /// children.
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE Index divide(const Crew& crew, const CutRule<Crew>& rule, DividedCells mine, Index count) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE Index divide(const ThreadGroup& group, const CutRule<ThreadGroup>& rule, DividedCells mine,
+                                    Index count) const {
     const auto is_coarse = [&](Index i) { return rule.too_coarse(mine.cells[i]); };
-    const Index coarse = sum_up(crew, count, is_coarse).total;
+    const Index coarse = sum_up(group, count, is_coarse).total;
     if (coarse == 0) return 0;
-    const Index weight = sum_up(crew, count, [&](Index i) { return is_coarse(i) ? mine.cells[i].weight : 0; }).total;
+    const Index weight = sum_up(group, count, [&](Index i) { return is_coarse(i) ? mine.cells[i].weight : 0; }).total;
     const auto children_of = [&](Index i) -> Index {
       if (!is_coarse(i)) return 0;
       const KeyCell cell = mine.cells[i];
       const auto by_weight = static_cast<Index>(Unsigned128(budget) * cell.weight / weight);
-      const std::uint32_t shift = shift_for(cell, greater<Index>(2, (3 * by_weight + budget / coarse) / 4));
+      const std::uint32_t shift = shift_for(cell, max<Index>(2, (3 * by_weight + budget / coarse) / 4));
       return (cell.max >> shift) - (cell.min >> shift) + 1;
     };
-    return lay_out(crew, count, children_of,
+    return lay_out(group, count, children_of,
                    [&](Index i, Index, Index end) { mine.children_end[i] = static_cast<std::uint32_t>(end); });
   }
 };

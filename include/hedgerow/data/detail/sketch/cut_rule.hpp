@@ -6,11 +6,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/detail/span.hpp>
-#include <hedgerow/core/real.hpp>
 #include <hedgerow/backend/detail/group/thread_group.hpp>
+#include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -21,7 +21,7 @@ struct alignas(16) KeyCell {
   Key max = 0;
 
   HEDGEROW_HOST_DEVICE void merge(const KeyCell& other) {
-    *this = {weight + other.weight, lesser(min, other.min), greater(max, other.max)};
+    *this = {weight + other.weight, detail::min(min, other.min), detail::max(max, other.max)};
   }
 };
 
@@ -45,16 +45,16 @@ struct CellScratch {
   Index heavy;         // an entry in a lane's list of the cells that may be heavier than a bin
 };
 
-/// Each lane of the crew has one of these, and looks after its share of the cells.
-template <class Crew>
+/// Each lane of the group has one of these, and looks after its share of the cells.
+template <class ThreadGroup>
 class CutRule {
  public:
   /// The cells are in order, and none is empty. `scratch` has room for one more.
-  HEDGEROW_HOST_DEVICE CutRule(const Crew& crew, Span<const KeyCell> cells, int bins, CellScratch* scratch)
-      : crew_(crew), cells_(cells), bins_(bins), scratch_(scratch), candidates_(share_of(crew, length(cells))) {
-    if (crew.lane() == 0) scratch[0].below = 0;
+  HEDGEROW_HOST_DEVICE CutRule(const ThreadGroup& group, std::span<const KeyCell> cells, int bins, CellScratch* scratch)
+      : group_(group), cells_(cells), bins_(bins), scratch_(scratch), candidates_(share_of(group, length(cells))) {
+    if (group.lane() == 0) scratch[0].below = 0;
     const auto weight_of = [&](Index cell) { return cells[cell].weight; };
-    lay_out(crew, length(cells), weight_of, [&](Index cell, Index, Index end) {
+    lay_out(group, length(cells), weight_of, [&](Index cell, Index, Index end) {
       scratch[cell].heavy = cell;
       scratch[cell + 1].below = end;
     });
@@ -79,7 +79,7 @@ class CutRule {
       const Real share = Real(static_cast<double>(scratch_[edge(k)].below)) / static_cast<double>(total());
       return BinStart{value_of(cells_[edge(k)].min), share.to_float()};
     };
-    return static_cast<int>(write_kept(crew_, count, is_new, start_of, out));
+    return static_cast<int>(write_kept(group_, count, is_new, start_of, out));
   }
 
  private:
@@ -93,10 +93,10 @@ class CutRule {
 
   /// The cell after the last heavy one of the lower lanes.
   HEDGEROW_HOST_DEVICE Index start_of_first_run(Weight bin) const {
-    if (Crew::is_solo) return 0;
+    if (ThreadGroup::is_single) return 0;
     Index at = candidates_.end;
     while (at > candidates_.begin && !heavier(scratch_[at - 1].heavy, bin)) --at;
-    return crew_.scan(at > candidates_.begin ? scratch_[at - 1].heavy + 1 : 0, Greater{}).before;
+    return group_.scan(at > candidates_.begin ? scratch_[at - 1].heavy + 1 : 0, Maximum{}).before;
   }
 
   /// Calls `visit(start, weight, bins)` for each heavy cell of this lane, and each run of light ones that it ends.
@@ -113,26 +113,26 @@ class CutRule {
       visit(below(cell), scaled(cells_[cell].weight), 1U);
       start = below(cell + 1);
     }
-    if (crew_.lane() == Crew::lanes() - 1) end_run(below(length(cells_)));
+    if (group_.lane() == ThreadGroup::lanes() - 1) end_run(below(length(cells_)));
   }
 
   HEDGEROW_HOST_DEVICE Scanned<Index> bins_needed(Weight bin) const {
     Index needed = 0;
     for_each_run(bin, [&](Weight, Weight, std::uint32_t bins) { needed += bins; });
-    return crew_.scan(needed, Plus{});
+    return group_.scan(needed, Plus{});
   }
 
   /// Bisects, since a heavier bin never needs more bins. Without heavy values the answer is an equal share, so the
   /// trials start just below that and climb; each that fails rules out more cells as heavy, and shortens the next.
   HEDGEROW_HOST_DEVICE void find_bin() {
     Weight enough = below(length(cells_)), climb = 0;
-    for (Weight trial = total() - 1; bin_ < enough; trial = lesser(bin_ + climb / 16, (bin_ + enough) / 2)) {
+    for (Weight trial = total() - 1; bin_ < enough; trial = min(bin_ + climb / 16, (bin_ + enough) / 2)) {
       if (bins_needed(trial).total <= bins_) {
         climb = 16 * (enough = trial);
         continue;
       }
       bin_ = trial + 1;
-      climb = lesser(16 * climb + 1, 16 * enough);
+      climb = min(16 * climb + 1, 16 * enough);
       Index kept = candidates_.begin;
       for (Index at = candidates_.begin; at < candidates_.end; ++at) {
         if (heavier(scratch_[at].heavy, bin_)) scratch_[kept++].heavy = scratch_[at].heavy;
@@ -150,20 +150,20 @@ class CutRule {
       const auto excess = static_cast<std::uint32_t>(weight - step * bins);
       for (std::uint32_t k = 0; k < bins; ++k) *targets++ = start + step * k + excess * k / bins;
     });
-    crew_.wait();
+    group_.wait();
     return needed.total;
   }
 
   /// Replaces each target by the number of the cell at which its bin begins.
   HEDGEROW_HOST_DEVICE void turn_into_edges(Weight* targets, Index count, Edges edges) const {
-    const Share mine = share_of(crew_, count);
+    const Share mine = share_of(group_, count);
     for (Index k = mine.begin, cell = 0; k < mine.end; ++k) {
       const auto holds_target = [&](Index i) { return below(i + 1) > targets[k]; };
-      if (k == mine.begin) cell = first_where(0, length(cells_), holds_target);
+      if (k == mine.begin) cell = partition_point(0, length(cells_), [&](Index at) { return !holds_target(at); });
       while (!holds_target(cell)) ++cell;
       targets[k] = edge_near(targets[k], cell, edges);
     }
-    crew_.wait();
+    group_.wait();
   }
 
   /// The nearer end of the widest key prefix around the target that holds one value or at most a quarter of a bin.
@@ -172,7 +172,7 @@ class CutRule {
     Index first = alone ? cell : 0, last = alone ? cell + 1 : length(cells_);
     while (last - first > 1 && 4 * (below(last) - below(first)) > bin_) {
       const Key bit = highest_bit(cells_[first].min ^ cells_[last - 1].min);
-      const Index middle = first_where(first, last, [&](Index i) { return (cells_[i].min & bit) != 0; });
+      const Index middle = partition_point(first, last, [&](Index i) { return (cells_[i].min & bit) == 0; });
       (cell < middle ? last : first) = middle;
     }
     return target - below(first) <= below(last) - target ? first : last;
@@ -180,8 +180,8 @@ class CutRule {
 
   HEDGEROW_HOST_DEVICE static Key highest_bit(Key bits) { return Key{1} << exponent_of(static_cast<double>(bits)); }
 
-  Crew crew_;
-  Span<const KeyCell> cells_;
+  ThreadGroup group_;
+  std::span<const KeyCell> cells_;
   std::uint32_t bins_;
   CellScratch* scratch_;
   Share candidates_;  // where this lane's list lies in the scratch

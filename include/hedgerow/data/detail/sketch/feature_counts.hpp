@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/data/detail/sketch/sorted_cuts.hpp>
 #include <hedgerow/data/detail/input/weights.hpp>
+#include <hedgerow/data/detail/sketch/sorted_cuts.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -19,9 +19,9 @@ struct CountEntry {
 };
 
 template <Backend B>
-class Census {
+class FeatureCounts {
  public:
-  Census(const Team<B>& team, Index features) : team_(team), entries_(team.context(), features) {
+  FeatureCounts(const Team<B>& team, Index features) : team_(team), entries_(team.context(), features) {
     team.context().fill(entries_.span(), 0);
   }
 

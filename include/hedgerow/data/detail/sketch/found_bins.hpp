@@ -1,9 +1,9 @@
 // Where the cut rule leaves the bins of many features, in backend memory.
 #pragma once
 
+#include <span>
 #include <utility>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/sketch/cut_rule.hpp>
 
@@ -16,7 +16,7 @@ struct BinLists {
   HostArray<int> counts;
 
   Index features() const { return length(counts); }
-  Span<const BinStart> operator[](Index feature) const {
+  std::span<const BinStart> operator[](Index feature) const {
     return {bins.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
   }
 };
@@ -27,10 +27,11 @@ struct BinWriter {
   ScaledWeight* marks;
   int* counts;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void write(const Crew& crew, Index feature, const CutRule<Crew>& rule, Edges edges) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void write(const ThreadGroup& group, Index feature, const CutRule<ThreadGroup>& rule,
+                                  Edges edges) const {
     const int count = rule.write_bins(bins + starts[feature], marks + starts[feature], edges);
-    if (crew.lane() == 0) counts[feature] = count;
+    if (group.lane() == 0) counts[feature] = count;
   }
 };
 
@@ -38,9 +39,9 @@ template <Backend B>
 class FoundBins {
  public:
   /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`. Blocks.
-  FoundBins(DeviceContext<B>& context, Span<const Index> most_values, int bins)
+  FoundBins(DeviceContext<B>& context, std::span<const Index> most_values, int bins)
       : context_(&context), counts_(context, length(most_values)) {
-    for (const Index most : most_values) starts_.push_back(starts_.back() + lesser<Index>(most, bins));
+    for (const Index most : most_values) starts_.push_back(starts_.back() + min<Index>(most, bins));
     near_starts_ = Buffer(context, starts_);
     bins_.reset(starts_.back());
     marks_.reset(starts_.back());
@@ -66,7 +67,7 @@ class FoundBins {
 };
 
 /// A categorical feature has `levels`, and a numeric one its bins.
-inline void add_feature(Cuts& cuts, int levels, Span<const BinStart> bins) {
+inline void add_feature(Cuts& cuts, int levels, std::span<const BinStart> bins) {
   if (levels > 0) return cuts.add_categories(levels);
   HostArray<float> inner;
   for (std::size_t bin = 1; bin < bins.size(); ++bin) inner.push_back(bins[bin].value);

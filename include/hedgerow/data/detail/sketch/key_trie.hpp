@@ -16,7 +16,7 @@ struct alignas(8) TrieNode {
 
   /// It is after this node, which is `at`, whatever the key.
   HEDGEROW_HOST_DEVICE std::uint32_t child(std::uint32_t at, Key key) const {
-    return greater(at + 1, offset + (key >> shift % 32));
+    return max(at + 1, offset + (key >> shift % 32));
   }
 };
 

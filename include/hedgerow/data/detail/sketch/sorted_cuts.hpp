@@ -7,7 +7,6 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/sketch/cut_chooser.hpp>
 #include <hedgerow/data/detail/sketch/sketched_rows.hpp>
 
@@ -23,7 +22,7 @@ struct Collect {
   SketchedRows<B> rows;
   Index first_feature;
   Slots* slots;
-  std::uint64_t* keys;  // the feature's place in the group, counting from 1, and then the value's key
+  std::uint64_t* keys;  // the feature's place among those of the pass, counting from 1, and then the value's key
   std::int64_t* weights;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row, Index feature, float value) const {
@@ -43,8 +42,8 @@ struct DistinctValues {
   std::span<const std::uint64_t> keys;
   const std::int64_t* weights;
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE Index operator()(const Crew& crew, Index place, KeyCell* out) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE Index operator()(const ThreadGroup& group, Index place, KeyCell* out) const {
     const Index begin = first_of(place), count = first_of(place + 1) - begin;
     const auto is_new = [&](Index i) { return i == 0 || keys[begin + i] != keys[begin + i - 1]; };
     const auto cell_from = [&](Index i) {
@@ -53,11 +52,11 @@ struct DistinctValues {
       for (Index tie = i + 1; tie < count && !is_new(tie); ++tie) cell.weight += weights[begin + tie];
       return cell;
     };
-    return write_kept(crew, count, is_new, cell_from, out);
+    return write_kept(group, count, is_new, cell_from, out);
   }
 
   HEDGEROW_HOST_DEVICE Index first_of(Index place) const {
-    return first_where(0, length(keys), [&](Index i) { return static_cast<Index>(keys[i] >> 32) > place; });
+    return partition_point(0, length(keys), [&](Index i) { return static_cast<Index>(keys[i] >> 32) <= place; });
   }
 };
 
@@ -70,7 +69,7 @@ template <Backend B>
 class SortedCuts {
  public:
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts.
-  SortedCuts(const Team<B>& team, Index first_feature, Span<const ValueCount> counts)
+  SortedCuts(const Team<B>& team, Index first_feature, std::span<const ValueCount> counts)
       : team_(team),
         first_feature_(first_feature),
         slots_(team.context()),

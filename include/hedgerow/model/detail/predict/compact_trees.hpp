@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/walk.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -64,20 +64,20 @@ struct alignas(16) TreeGroup {
 
 template <int Lanes>
 struct CompactView {
-  Span<const TreeGroup<Lanes>> groups;
+  std::span<const TreeGroup<Lanes>> groups;
   const CompactNode* nodes;  // numbered as the packed ones are
-  Span<const Slot> slots;
+  std::span<const Slot> slots;
   const std::int32_t* ids;
   const std::uint32_t* sets;
 };
 
-/// Holds nothing for a forest that has too many slots or too large a tree, which the plain walk then takes.
+/// Holds nothing for a forest that has too many slots or too large a tree, which the reference walk then takes.
 template <Backend B, int Lanes, MissingLeft How = MissingLeft::by_slot>
-class CompactWalk : public PlainWalk<B> {
+class CompactWalk : public ReferenceWalk<B> {
  public:
   /// `most_slots` counts the leaves' slot too.
   CompactWalk(DeviceContext<B>& context, const Packing& packing, Index most_slots = CompactNode::missing_left)
-      : PlainWalk<B>(context, packing), groups_(context), nodes_(context), slots_(context) {
+      : ReferenceWalk<B>(context, packing), groups_(context), nodes_(context), slots_(context) {
     HostArray<Slot> slots;
     for (const Slot used : packing.slots()) {
       if (slots.empty() || slots.back() < stored(used)) slots.push_back(stored(used));
@@ -106,7 +106,9 @@ class CompactWalk : public PlainWalk<B> {
 
  protected:
   bool is_compact() const { return groups_.size() > 0; }
-  CompactView<Lanes> view() const { return {groups_, nodes_.data(), slots_, this->packed().ids, this->packed().sets}; }
+  CompactView<Lanes> view() const {
+    return {groups_.span(), nodes_.data(), slots_.span(), this->packed().ids, this->packed().sets};
+  }
 
  private:
   static Slot stored(Slot slot) {
@@ -114,7 +116,7 @@ class CompactWalk : public PlainWalk<B> {
     return slot;
   }
 
-  static void add_nodes(Span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
+  static void add_nodes(std::span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
                         HostArray<CompactNode>& nodes) {
     HostArray<std::int16_t> depths(tree.size());
     for (Index at = 0; at < length(tree); ++at) {
@@ -131,7 +133,7 @@ class CompactWalk : public PlainWalk<B> {
       depths[node.right] = depths[node.right + 1] = static_cast<std::int16_t>(depths[at] + 1);
       group.categorical = group.categorical || node.is_categorical();
     }
-    group.depth = greater(group.depth, depths.back());
+    group.depth = max(group.depth, depths.back());
     group.nodes += static_cast<std::int32_t>(tree.size());
   }
 

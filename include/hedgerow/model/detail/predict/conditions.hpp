@@ -21,7 +21,7 @@ inline constexpr Key last_key = 0xffffffffU;
 
 /// Minus infinity counts as the lowest float, which is the threshold that no present value may be below.
 HEDGEROW_HOST_DEVICE inline Key numeric_key(float value, Key if_missing) {
-  const Key present = greater(key_of(value), key_of(-largest_float));
+  const Key present = max(key_of(value), key_of(-largest_float));
   const Key mask = 0 - static_cast<Key>(is_missing(value));  // a branch would be mispredicted
   return (if_missing & mask) | (present & ~mask);
 }
@@ -63,9 +63,9 @@ struct KeySet {
     const std::uint32_t dense = words[0], listed = words[1];
     if (listed != 0 && key / 32 >= dense) {
       const std::uint32_t* list = words + dense + 3;
-      return list[first_where(0, listed - 1, [&](Index i) { return list[i] >= key; })] == key;
+      return list[partition_point(0, listed - 1, [&](Index i) { return list[i] < key; })] == key;
     }
-    return (words[2 + lesser(key / 32, dense)] >> key % 32 & 1) != 0;
+    return (words[2 + min(key / 32, dense)] >> key % 32 & 1) != 0;
   }
 };
 
@@ -99,7 +99,7 @@ class SplitBounds {
       return static_cast<std::uint32_t>(known->second);
     require(begin <= INT32_MAX, "the model's sets of categories take more than 8 GiB");
     // Beyond a few, there are no more words of bits than codes, so a large code takes no large memory.
-    const auto dense = lesser<Index>((codes.back() + 1) / 32 + 1, greater<Index>(32, length(codes)));
+    const auto dense = min<Index>((codes.back() + 1) / 32 + 1, max<Index>(32, length(codes)));
     sets_.resize(begin + dense + 3);
     sets_[begin] = static_cast<std::uint32_t>(dense);
     sets_[begin + 2] = split.missing_left ? 0 : 1;

@@ -1,14 +1,14 @@
-// Any trees in backend memory, and the plain walk through them: the definition that the tuned ones must equal.
+// Any trees in backend memory, and the reference walk through them: the definition that the tuned ones must equal.
 #pragma once
 
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/conditions.hpp>
 #include <hedgerow/model/detail/predict/scalar_trees.hpp>
 
@@ -29,7 +29,7 @@ struct PackedTree {
 };
 
 struct PackedView {
-  Span<const PackedTree> trees;
+  std::span<const PackedTree> trees;
   const PackedNode* nodes;
   const std::int32_t* ids;  // each node's number in the forest's tree
   const std::uint32_t* sets;
@@ -79,7 +79,7 @@ struct WriteLeaves {
 
 /// The trees in host memory, in the order of scalar_trees. The nodes that a root reaches come breadth first.
 struct Packing {
-  Packing(Span<const Tree> given, const Categories& categories) {
+  Packing(std::span<const Tree> given, const Categories& categories) {
     for (const ScalarTree& scalar : scalar_trees(given)) {
       const Index first = length(nodes);
       trees.push_back({first, scalar.number, scalar.output});
@@ -115,7 +115,7 @@ struct Packing {
     return used;
   }
 
-  Span<const PackedNode> nodes_of(std::size_t tree) const {
+  std::span<const PackedNode> nodes_of(std::size_t tree) const {
     const Index end = tree + 1 < trees.size() ? trees[tree + 1].first_node : length(nodes);
     return {nodes.data() + trees[tree].first_node, static_cast<std::size_t>(end - trees[tree].first_node)};
   }
@@ -139,7 +139,7 @@ class PackedTrees {
         ids_(context, packing.ids),
         sets_(context, packing.bounds.sets()) {}
 
-  PackedView view() const { return {trees_, nodes_.data(), ids_.data(), sets_.data()}; }
+  PackedView view() const { return {trees_.span(), nodes_.data(), ids_.data(), sets_.data()}; }
 
  private:
   Buffer<PackedTree, B> trees_;

@@ -37,7 +37,7 @@ class PaddedTrees {
  private:
   /// 0 where padding would take several times the memory of the trees.
   static Index splits_of(const TreeGroup<Lanes>& group) {
-    const Index splits = Index{Lanes} << lesser<int>(group.depth, 32);
+    const Index splits = Index{Lanes} << min<int>(group.depth, 32);
     return group.categorical || splits > Index{2} * group.nodes + 512 ? 0 : splits;
   }
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -13,7 +13,7 @@ namespace hedgerow::inline v1::detail {
 class RowKeys {
  public:
   /// The slots must outlive it.
-  explicit RowKeys(Span<const Slot> slots) : slots_(slots), absent_(round_up(length(slots) + 1, step)) {
+  explicit RowKeys(std::span<const Slot> slots) : slots_(slots), absent_(round_up(length(slots) + 1, step)) {
     std::fill_n(absent_.data(), width(), last_key);
     for (std::size_t s = 0; s < slots.size(); ++s) {
       absent_[s + 1] = slots[s].key(missing_value);
@@ -40,7 +40,7 @@ class RowKeys {
     for (Index k = 0; k < step; ++k) keys[k] = numeric_key(std::bit_cast<float>(keys[k]), absent[k]);
   }
 
-  Span<const Slot> slots_;
+  std::span<const Slot> slots_;
   HostArray<Key> absent_;
   bool categorical_ = false;
 };

@@ -1,7 +1,8 @@
 // Features of any form as rows that the backend can read, in place wherever they are in its memory.
 #pragma once
 
-#include <hedgerow/core/detail/span.hpp>
+#include <span>
+
 #include <hedgerow/data/detail/input/row_batch.hpp>
 #include <hedgerow/model/detail/predict/conditions.hpp>
 
@@ -24,7 +25,7 @@ struct RowSource {
   /// Calls `store(place, value)` for each of the slots, which are in order. A later call for a place replaces an
   /// earlier.
   template <class Store>
-  HEDGEROW_HOST_DEVICE void read(Index row, Span<const Slot> slots, Store store) const {
+  HEDGEROW_HOST_DEVICE void read(Index row, std::span<const Slot> slots, Store store) const {
     const auto read_all = [&](auto value_of_feature) {
       for (Index s = 0; s < length(slots); ++s) store(s, value_of_feature(slots[s].feature));
     };
@@ -37,13 +38,13 @@ struct RowSource {
     if (!batch.is_sparse) return read_all([dense = batch.dense, row](Index feature) { return dense(row, feature); });
     read_all([](Index) { return missing_value; });
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {
-      Index s = first_where(0, length(slots), [&](Index at) { return slots[at].feature >= feature; });
+      Index s = partition_point(0, length(slots), [&](Index at) { return slots[at].feature < feature; });
       for (; s < length(slots) && slots[s].feature == feature; ++s) store(s, value);
     });
   }
 
   /// Writes a row's key for each of the slots, `stride` apart.
-  HEDGEROW_HOST_DEVICE void read_keys(Index row, Span<const Slot> slots, Key* keys, Index stride) const {
+  HEDGEROW_HOST_DEVICE void read_keys(Index row, std::span<const Slot> slots, Key* keys, Index stride) const {
     read(row, slots, [=](Index s, float value) { keys[s * stride] = slots[s].key(value); });
   }
 };
@@ -67,7 +68,7 @@ const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, 
     storage.reset(length(view.columns));
     for (Index first = 0; first < storage.size(); first += StoreColumns::most) {
       StoreColumns store{{}, storage.data() + first};
-      const Index count = lesser(StoreColumns::most, storage.size() - first);
+      const Index count = min(StoreColumns::most, storage.size() - first);
       std::copy_n(view.columns.begin() + first, count, store.columns);
       context.for_each_share(count, store);
     }
@@ -77,7 +78,7 @@ const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, 
 
 /// Checks the features, and calls `visit(first_row, source)` on them in order.
 template <Backend B>
-void for_each_source(DeviceContext<B>& context, const Features& features, Callback<Index, const RowSource&> visit) {
+void for_each_source(DeviceContext<B>& context, const Features& features, FunctionRef<Index, const RowSource&> visit) {
   const ColumnarView* columnar = features.columnar();
   if (columnar == nullptr || columnar->memory != B::memory) {
     const auto visit_batch = [&](Index first, const RowBatch& batch) { visit(first, RowSource{batch}); };

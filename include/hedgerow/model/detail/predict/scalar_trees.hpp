@@ -2,9 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -24,7 +24,7 @@ struct ScalarTree {
 };
 
 /// By output. Those of one output stay in order, so its sum rounds as it would in any other arrangement.
-inline HostArray<ScalarTree> scalar_trees(Span<const Tree> trees) {
+inline HostArray<ScalarTree> scalar_trees(std::span<const Tree> trees) {
   HostArray<Keyed> numbers;
   for (Index number = 0; number < length(trees); ++number) {
     if (trees[number].vector_values.empty()) numbers.push_back({trees[number].output, number});

@@ -14,9 +14,9 @@ struct WalkWork {
 };
 
 template <Backend B>
-class PlainWalk {
+class ReferenceWalk {
  public:
-  PlainWalk(DeviceContext<B>& context, const Packing& packing) : context_(&context), trees_(context, packing) {}
+  ReferenceWalk(DeviceContext<B>& context, const Packing& packing) : context_(&context), trees_(context, packing) {}
 
   void run(const WalkWork& work) const {
     if (work.leaves) {
@@ -37,12 +37,12 @@ class PlainWalk {
 };
 
 template <class B>
-class Walk : public PlainWalk<B> {
+class Walk : public ReferenceWalk<B> {
  public:
-  using PlainWalk<B>::PlainWalk;
+  using ReferenceWalk<B>::ReferenceWalk;
 };
 
-/// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the plain walk.
+/// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the reference walk.
 template <std::same_as<Cuda> B>
 class Walk<B>;
 

@@ -83,14 +83,14 @@ class Walk<B> : CompactWalk<Cpu, cpu_lanes> {
       : CompactWalk(context, packing, tile_keys), forest_(view()), padded_(context, forest_), keys_(forest_.slots) {}
 
   void run(const WalkWork& work) const {
-    if (!is_compact()) return PlainWalk::run(work);
-    const Index rows = work.out.rows, tile_rows = lanes * lesser(lane_keys / keys_.width(), most_lane_rows);
-    const Index grain = divide_up(least_walks, lanes * greater<Index>(1, work.range.end - work.range.begin));
+    if (!is_compact()) return ReferenceWalk::run(work);
+    const Index rows = work.out.rows, tile_rows = lanes * min(lane_keys / keys_.width(), most_lane_rows);
+    const Index grain = divide_up(least_walks, lanes * max<Index>(1, work.range.end - work.range.begin));
     const auto walk = [&](Share eights) {
-      const Index end = lesser(rows, eights.end * lanes), tiled_end = tile_rows > 0 ? end - end % lanes : 0;
+      const Index end = min(rows, eights.end * lanes), tiled_end = tile_rows > 0 ? end - end % lanes : 0;
       Index row = eights.begin * lanes;
-      for (; row < tiled_end; row = lesser(row + tile_rows, tiled_end))
-        walk_tile(work, row, lesser(tile_rows, tiled_end - row));
+      for (; row < tiled_end; row = min(row + tile_rows, tiled_end))
+        walk_tile(work, row, min(tile_rows, tiled_end - row));
       for (; row < end; ++row) walk_row(work, row);
     };
     context().backend().for_each_share(divide_up(rows, lanes), walk, grain);

@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 #include <hedgerow/backend/cuda.cuh>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/compact_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -21,9 +21,9 @@ inline constexpr int gpu_lanes = 4, most_walk_threads = 1024;
 class TiledKeys {
  public:
   /// A warp reads a few slots of a few rows at a time, which spreads both its loads and its stores fairly well.
-  __device__ TiledKeys(Key* tile, std::uint32_t line_bytes, Span<const Slot> slots, const WalkWork& work)
+  __device__ TiledKeys(Key* tile, std::uint32_t line_bytes, std::span<const Slot> slots, const WalkWork& work)
       : keys_(tile + threadIdx.x), line_bytes_(line_bytes) {
-    const auto row_at = [&](int shift) { return lesser(thread_in_grid() + shift, work.out.rows - 1); };
+    const auto row_at = [&](int shift) { return min(thread_in_grid() + shift, work.out.rows - 1); };
     keys_[CompactNode::leaf_slot] = last_key;
     if (work.features.batch.is_sparse) {
       work.features.read_keys(row_at(0), slots, keys_ + blockDim.x, blockDim.x);
@@ -66,8 +66,8 @@ class TiledKeys {
 /// The keys of a row that is too wide for that, read from the features as they are needed.
 class DirectKeys {
  public:
-  __device__ DirectKeys(Key*, std::uint32_t, Span<const Slot> slots, const WalkWork& work)
-      : slots_(slots.data()), features_(work.features), row_(lesser(thread_in_grid(), work.out.rows - 1)) {}
+  __device__ DirectKeys(Key*, std::uint32_t, std::span<const Slot> slots, const WalkWork& work)
+      : slots_(slots.data()), features_(work.features), row_(min(thread_in_grid(), work.out.rows - 1)) {}
 
   __device__ bool may_be_missing() const { return true; }
 
@@ -101,7 +101,7 @@ __device__ void descend(std::uint32_t (&offsets)[gpu_lanes], const CompactNode* 
     return any_split != CompactNode::leaf_slot;
   };
 #pragma unroll(Categorical || !std::same_as<Keys, TiledKeys> ? 1 : 4)
-  for (int level = lesser(depth, unchecked_depth); level > 0; --level) step();
+  for (int level = min(depth, unchecked_depth); level > 0; --level) step();
   for (int level = depth - unchecked_depth; level > 0 && step();) --level;
 }
 
@@ -158,7 +158,7 @@ class Walk<B> : CompactWalk<Cuda, gpu_lanes, MissingLeft::by_flag> {
   Walk(DeviceContext<Cuda>& context, const Packing& packing) : CompactWalk(context, packing) {}
 
   void run(const WalkWork& work) const {
-    if (!is_compact()) return PlainWalk::run(work);
+    if (!is_compact()) return ReferenceWalk::run(work);
     Cuda& gpu = context().backend();
     const cudaDeviceProp& device = gpu.properties();
     // Two large blocks a multiprocessor keep their warps in the same trees, and leave those some of the cache.

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/row_source.hpp>
 #include <hedgerow/model/detail/shap/shap_tables.hpp>
 
@@ -16,7 +16,7 @@ namespace hedgerow::inline v1::detail {
 /// threads.
 struct ShapWork {
   ShapView tables;
-  Span<const ShapPass> passes;
+  std::span<const ShapPass> passes;
   Index rows, parts, levels;
   bool pairs;
   Lines<const Key> keys;
@@ -49,8 +49,8 @@ struct AddPart {
   Index item_stride, level_stride;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const PlainStack stack{{stacks + item * item_stride, level_stride}};
-    const Index part = item / blocks, first = item % blocks * block_rows, end = lesser(first + block_rows, work.rows);
+    const LocalStack stack{{stacks + item * item_stride, level_stride}};
+    const Index part = item / blocks, first = item % blocks * block_rows, end = min(first + block_rows, work.rows);
     for (Index pass = work.first_pass(part); pass < work.first_pass(part + 1); ++pass) {
       Index row = first;
       for (; row + Rows <= end; row += Rows) work.add<Rows>(part, pass, row, stack);
@@ -60,7 +60,7 @@ struct AddPart {
 };
 
 template <class B>
-struct PlainShapLoop {
+struct ReferenceShapLoop {
   /// On a CPU each item's stack is contiguous. A GPU's thread has one row, and its stack is interleaved with the
   /// others'.
   static void run(DeviceContext<B>& context, const ShapWork& work) {
@@ -68,21 +68,21 @@ struct PlainShapLoop {
     constexpr int together = host ? 8 : 1;
     const Index block_rows = host ? together * std::clamp<Index>(work.rows * work.parts / 2048, 1, 4) : 1;
     const Index blocks = divide_up(work.rows, block_rows), items = blocks * work.parts;
-    Buffer<ShapLevel, B> stacks(context, items * together * greater<Index>(1, work.levels));
+    Buffer<ShapLevel, B> stacks(context, items * together * max<Index>(1, work.levels));
     const Index item_stride = host ? together * work.levels : 1, level_stride = host ? together : items;
     context.for_each(items, AddPart<together>{work, block_rows, blocks, stacks.data(), item_stride, level_stride}, 1);
   }
 };
 
 template <class B>
-struct ShapLoop : PlainShapLoop<B> {};
+struct ShapLoop : ReferenceShapLoop<B> {};
 
 template <std::same_as<Cuda> B>
 struct ShapLoop<B>;
 
 struct ReadKeys {
   RowSource features;
-  Span<const Slot> slots;
+  std::span<const Slot> slots;
   Lines<Key> keys;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     features.read_keys(row, slots, keys.data + row, keys.stride);
@@ -150,22 +150,22 @@ class Shap final : public Explainer {
       const Index parts = parts_of(selection, pairs, tables.cells(pairs));
       const Index step = rows_at_once(parts * tables.cells(pairs), parts, out);
       for (Index first = 0; first < out.rows; first += step) {
-        const Index rows = lesser(step, out.rows - first);
+        const Index rows = min(step, out.rows - first);
         // An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
         const Index stride = rows < 256                  ? rows
                              : B::memory == Memory::host ? round_up(rows, 16) + 8
                                                          : round_up(rows, 32);
-        keys.reset(greater<Index>(1, slots_.size()) * stride);
+        keys.reset(max<Index>(1, slots_.size()) * stride);
         sums.reset(parts * tables.cells(pairs) * stride);
         const ShapWork work{tables,
-                            Span<const ShapPass>(passes_).subspan(selection.first_pass, selection.passes),
+                            passes_.span().subspan(selection.first_pass, selection.passes),
                             rows,
                             parts,
                             levels_,
                             pairs,
                             {keys.data(), stride},
                             {sums.data(), stride}};
-        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_, {keys.data(), stride}}, 256);
+        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_.span(), {keys.data(), stride}}, 256);
         context_->fill(sums.span(), 0);
         ShapLoop<B>::run(*context_, work);
         context_->for_each(rows * (tables.columns + 1),
@@ -211,7 +211,7 @@ class Shap final : public Explainer {
   /// depend on the rows or the backend.
   static Index parts_of(const Selection& selection, bool pairs, Index cells) {
     const Index work = selection.steps * (pairs ? 4 : 1);
-    return greater<Index>(1, std::min({work / (2 * cells + 256), selection.passes, Index{64}}));
+    return max<Index>(1, std::min({work / (2 * cells + 256), selection.passes, Index{64}}));
   }
 
   /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output.

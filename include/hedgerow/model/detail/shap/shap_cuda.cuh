@@ -40,7 +40,8 @@ struct ShapLoop<B> {
     constexpr int threads = 64, least_blocks = 2;  // a multiprocessor needs a few warps to hide any latency
     Cuda& gpu = context.backend();
     const std::size_t bytes = sizeof(ShapLevel) * threads * work.levels;
-    if (least_blocks * static_cast<Index>(bytes) > gpu.shared_bytes()) return PlainShapLoop<Cuda>::run(context, work);
+    if (least_blocks * static_cast<Index>(bytes) > gpu.shared_bytes())
+      return ReferenceShapLoop<Cuda>::run(context, work);
     const Index blocks = divide_up(work.rows, threads);
     gpu.launch(Cuda::Shape{blocks * work.parts, threads, bytes}, shap_kernel<threads>, work, blocks);
   }

@@ -83,14 +83,14 @@ struct ShapView {
 
   /// A row has a sum for each column, and then one for each pair. A column's with itself is written but never read.
   HEDGEROW_HOST_DEVICE Index pair_cell(std::int32_t a, std::int32_t b) const {
-    const std::uint64_t high = greater(a, b);
-    return static_cast<Index>(high * (high + 1) / 2) + columns + lesser(a, b);
+    const std::uint64_t high = max(a, b);
+    return static_cast<Index>(high * (high + 1) / 2) + columns + min(a, b);
   }
   HEDGEROW_HOST_DEVICE Index cells(bool pairs) const { return pairs ? pair_cell(columns, 0) : columns; }
 };
 
 /// Where a walker keeps its stack, and how it adds to its sums. A backend may have a better way.
-struct PlainStack : Lines<ShapLevel> {
+struct LocalStack : Lines<ShapLevel> {
   HEDGEROW_HOST_DEVICE static void add(Real& sum, Real amount) { sum += amount; }
 };
 
@@ -132,7 +132,7 @@ class ShapWalker {
     const ShapLevel* earlier = stack_[step.earlier];
     for (int r = 0; r < Rows; ++r) {  // without a branch, which would be mispredicted
       const int failed = int{earlier[r].followed != step.earlier_child};
-      followed_[r] = lesser(followed_[r] + failed * ShapStep::failed_above, +ShapStep::failed_above);
+      followed_[r] = min(followed_[r] + failed * ShapStep::failed_above, +ShapStep::failed_above);
     }
   }
 

@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/model/detail/shap/quadrature.hpp>
 #include <hedgerow/model/detail/shap/shap_pass.hpp>
@@ -24,7 +24,7 @@ struct ShapTree {
 
 class ShapTables {
  public:
-  ShapTables(Span<const Tree> given, const Packing& packing) : slots(packing.slots()) {
+  ShapTables(std::span<const Tree> given, const Packing& packing) : slots(packing.slots()) {
     for (const Slot& slot : slots) {
       if (features.empty() || features.back() != slot.feature) features.push_back(slot.feature);
     }
@@ -47,7 +47,7 @@ class ShapTables {
   struct Source {
     const Tree& given;
     const PackedTree& packed;
-    Span<const PackedNode> nodes;
+    std::span<const PackedNode> nodes;
     const std::int32_t* ids;
 
     Real cover(std::int32_t node) const {
@@ -120,7 +120,7 @@ class ShapTables {
   /// The degree is below the number of features d, so d / 2 points are exact. With n the error is about
   /// exp(-2 n^2 / d) of a leaf's value, so on the very longest paths fewer leave no trace in a double.
   static Index points_for(Index features) {
-    return lesser(divide_up(features, 2), static_cast<Index>(5 * sqrt(static_cast<double>(features)).to_double()) + 1);
+    return min(divide_up(features, 2), static_cast<Index>(5 * sqrt(static_cast<double>(features)).to_double()) + 1);
   }
 
   /// Adds the tree's steps, and returns the most features that a path has.
@@ -160,8 +160,8 @@ class ShapTables {
                                .left_is_first = split.children[0] != node.right,
                                .categorical = node.is_categorical()});
       const int distinct = visit.distinct + (earlier.depth < 0 ? 1 : 0);
-      most_distinct = greater(most_distinct, distinct);
-      levels = greater(levels, visit.depth);
+      most_distinct = max(most_distinct, distinct);
+      levels = max(levels, visit.depth);
       for (const int child : {1, 0}) {
         const Test test{visit.depth, static_cast<std::uint8_t>(child), split.passing * split.shares[child]};
         pending.push_back({split.children[child], visit.depth + 1, child * (visit.closes + 1), distinct,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include <hedgerow/train/detail/categories/category_column.hpp>
@@ -17,8 +18,8 @@ inline RowFolds folds_of(const Targets& training, const Parameters& parameters) 
 template <Backend B>
 class CodingChooser {
  public:
-  CodingChooser(const Recipe<B>& recipe, ScoredRows<B>& rows, const Schema& schema)
-      : recipe_(recipe), team_(recipe.team), rows_(rows), schema_(schema) {}
+  CodingChooser(const TrainerConfig<B>& config, ScoredRows<B>& rows, const Schema& schema)
+      : config_(config), team_(config.team), rows_(rows), schema_(schema) {}
 
   /// Collective, and blocks.
   PageCoding choose() {
@@ -59,7 +60,7 @@ class CodingChooser {
   Index levels(Index feature) const { return length(schema_.categories[feature]); }
 
   bool may_encode(Index feature) const {
-    const Parameters& parameters = recipe_.parameters;
+    const Parameters& parameters = config_.parameters;
     return parameters.cat_encoding == CatEncoding::target && levels(feature) > few_categories &&
            levels(feature) >= parameters.max_cat_to_onehot;
   }
@@ -67,7 +68,7 @@ class CodingChooser {
   void read_columns() {
     HostArray<CategoryColumn<B>*> wanted;
     for (Index feature = 0; feature < length(schema_.categories); ++feature) {
-      Box<CategoryColumn<B>>& column = columns_.emplace_back();
+      std::optional<CategoryColumn<B>>& column = columns_.emplace_back();
       if (may_encode(feature) || levels(feature) > CodedFeature::most_own_codes)
         wanted.push_back(&column.emplace(team_, feature, levels(feature), rows_.data().rows()));
     }
@@ -87,24 +88,24 @@ class CodingChooser {
       require(rows_.outputs() < SetOrigin::most_statistics, "cat_encoding=target takes fewer than ",
               SetOrigin::most_statistics, " outputs, and there are ", rows_.outputs());
     });
-    ConstantFit<B> fit(recipe_, rows_, recipe_.fitted_base_score(targets, rows_.outputs()));
+    ConstantFit<B> fit(config_, rows_, config_.fitted_base_score(targets, rows_.outputs()));
     for (Index output = 0; output < rows_.outputs(); ++output) {
       const std::span<const Quantised<2>> values = fit.quantise(output);
       for (Encoding& encoding : encodings) {
         CodedFeature& feature = coded[encoding.place];
         const HostArray<Totals<2>> sums = columns_[feature.feature]->sum(values, feature.code_of, feature.codes(),
-                                                                         folds_of(targets, recipe_.parameters));
+                                                                         folds_of(targets, config_.parameters));
         if (fit.compare(over_folds(sums), ChanceMargin::of_labels()).differ) encoding.means_differ = true;
         feature.statistics.push_back(out_of_fold_means(sums, fit));
       }
     }
   }
 
-  const Recipe<B>& recipe_;
+  const TrainerConfig<B>& config_;
   const Team<B>& team_;
   ScoredRows<B>& rows_;
   const Schema& schema_;
-  HostArray<Box<CategoryColumn<B>>> columns_;  // for each feature, if its rows must be counted
+  HostArray<std::optional<CategoryColumn<B>>> columns_;  // for each feature, if its rows must be counted
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 #include <hedgerow/core/detail/keyed.hpp>
@@ -25,7 +26,7 @@ struct CodedFeature {
   static constexpr Index most_own_codes = Cuts::most_bins - 1;
 
   /// `rows` are each category's, and are needed only if there are too many.
-  CodedFeature(Index number, const NameOrder& order, Span<const std::int64_t> rows)
+  CodedFeature(Index number, const NameOrder& order, std::span<const std::int64_t> rows)
       : feature(number), code_of(order.size() + 1) {
     HostArray<bool> is_rare(order.size());
     if (order.size() > most_own_codes) {
@@ -60,7 +61,7 @@ struct CodedFeature {
   Index statistic_in(Index column) const {
     if (column == feature || statistics.size() < 2) return column == feature ? 0 : length(statistics);
     const Index nth = column - statistics[1].column + 1;
-    return nth >= 1 ? lesser(nth, length(statistics)) : length(statistics);
+    return nth >= 1 ? min(nth, length(statistics)) : length(statistics);
   }
 
   Index feature;

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/train/detail/rows.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/tree/detail/split/shrinkage.hpp>
 #include <hedgerow/tree/quantiser.hpp>
 
@@ -32,15 +32,15 @@ template <Backend B>
 class ConstantFit {
  public:
   /// Collective.
-  ConstantFit(const Recipe<B>& recipe, ScoredRows<B>& rows, const std::vector<float>& base_score)
-      : context_(&recipe.team.context()),
+  ConstantFit(const TrainerConfig<B>& config, ScoredRows<B>& rows, const std::vector<float>& base_score)
+      : context_(&config.team.context()),
         targets_(rows.targets()),
         gradients_(*context_, targets_.rows() * rows.outputs()),
-        quantiser_(*context_, {}, recipe.team.collective()) {
+        quantiser_(*context_, {}, config.team.collective()) {
     Buffer<float, B> margins(*context_, gradients_.size());
     const auto view = column_major(margins.data(), targets_.rows(), rows.outputs(), B::memory);
-    rows.write_first_margins(*context_, Buffer(*context_, margins_of(base_score, *recipe.task)), view);
-    recipe.objective.gradients(recipe.team, {targets_, view, key_of_categories(recipe.parameters)[1]},
+    rows.write_first_margins(*context_, Buffer(*context_, margins_of(base_score, *config.task)), view);
+    config.objective.gradients(config.team, {targets_, view, key_of_categories(config.parameters)[1]},
                                column_major(gradients_.data(), targets_.rows(), rows.outputs(), B::memory));
   }
 
@@ -54,7 +54,7 @@ class ConstantFit {
   }
 
   /// `sums` are of those integers, for each category.
-  PresentCategories compare(Span<const Totals<2>> sums, ChanceMargin margin) const {
+  PresentCategories compare(std::span<const Totals<2>> sums, ChanceMargin margin) const {
     HostArray<Totals<2>> cells;
     Totals<2> total, spread;
     for (const Totals<2>& cell : sums) {

@@ -68,8 +68,8 @@ class SetWriter {
 
   /// The first bin that goes right.
   static Index cut_of(const TreeNode& split) {
-    return first_where(0, SetOrigin::most_bins - 1,
-                       [&](Index bin) { return static_cast<float>(bin) >= split.threshold; });
+    return partition_point(0, SetOrigin::most_bins - 1,
+                           [&](Index bin) { return static_cast<float>(bin) < split.threshold; });
   }
 
   Reach everything() const {

@@ -32,14 +32,14 @@ class MeanBins {
       bins.push_back(bin_of(whole.cut, whole.end));
       // Midway, so that the folds of a heavy category seldom fall on both sides.
       const float middle = ((mean_at(whole.cut - 1) + mean_at(whole.cut)) / 2).to_float();
-      cuts_.push_back({greater<Index>(key_of(middle), means_[whole.cut - 1].key + 1), 0});
+      cuts_.push_back({max<Index>(key_of(middle), means_[whole.cut - 1].key + 1), 0});
     }
     sort_by_key(cuts_);
   }
 
   std::uint8_t operator()(float mean) const {
     const Index key = key_of(mean);
-    return static_cast<std::uint8_t>(first_where(0, length(cuts_), [&](Index at) { return cuts_[at].key > key; }));
+    return static_cast<std::uint8_t>(partition_point(0, length(cuts_), [&](Index at) { return cuts_[at].key <= key; }));
   }
 
  private:

@@ -1,6 +1,7 @@
 // How much of the differences between each feature's categories is real, by the labels alone.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include <hedgerow/train/detail/categories/constant_fit.hpp>
@@ -18,21 +19,21 @@ inline Reliability reliability_of(const PresentCategories& present) {
 
 /// Collective, and blocks. For each output, one for each column of the bins. A run that resumes finds the same.
 template <Backend B>
-Buffer<Reliability, B> find_reliabilities(const Recipe<B>& recipe, ScoredRows<B>& rows, const BinnedMatrix<B>& bins,
-                                          const std::vector<float>& base_score) {
-  ConstantFit<B> fit(recipe, rows, base_score);
-  WholeHistogram<B, 2> histogram(recipe.team);
+Buffer<Reliability, B> find_reliabilities(const TrainerConfig<B>& config, ScoredRows<B>& rows,
+                                          const BinnedMatrix<B>& bins, const std::vector<float>& base_score) {
+  ConstantFit<B> fit(config, rows, base_score);
+  WholeHistogram<B, 2> histogram(config.team);
   HostArray<Reliability> found;
   for (Index output = 0; output < rows.outputs(); ++output) {
-    const HostArray<Totals<2>> cells = download(recipe.team.context(), histogram.build(bins, fit.quantise(output)));
+    const HostArray<Totals<2>> cells = download(config.team.context(), histogram.build(bins, fit.quantise(output)));
     for (const FeatureBins& feature : bins.layout().features()) {
-      const auto sums =
-          Span<const Totals<2>>(cells).subspan(feature.first_cell + 1, feature.categorical ? feature.codes - 1 : 0);
+      const auto sums = std::span<const Totals<2>>(cells).subspan(feature.first_cell + 1,
+                                                                  feature.categorical ? feature.codes - 1 : 0);
       found.push_back(reliability_of(fit.compare(sums, ChanceMargin::of_labels())));
     }
   }
-  recipe.team.confirm();
-  return Buffer(recipe.team.context(), found);
+  config.team.confirm();
+  return Buffer(config.team.context(), found);
 }
 
 }  // namespace hedgerow::inline v1::detail

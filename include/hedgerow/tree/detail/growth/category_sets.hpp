@@ -67,7 +67,7 @@ class CategorySets {
       if (constexpr std::uint32_t none[8] = {};
           first + 8 <= words_ && std::memcmp(words + first, none, sizeof none) == 0)
         continue;
-      for (Index at = first; at < lesser(first + 8, words_); ++at) {
+      for (Index at = first; at < min(first + 8, words_); ++at) {
         for (std::uint32_t word = words[at]; word != 0; word &= word - 1)
           *next++ = static_cast<std::int32_t>(32 * at + std::countr_zero(word));
       }

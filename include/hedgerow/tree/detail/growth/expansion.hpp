@@ -86,8 +86,8 @@ struct ExpandNode {
     children[route.left] = Node<n>{split.left, 2 * node.path, node.depth + 1, id, node.lowest, node.highest};
     children[route.right] = Node<n>{right, 2 * node.path + 1, node.depth + 1, id, node.lowest, node.highest};
     if (const int direction = direction_of(split.rule, directions); direction != 0) {
-      keep_apart(children[direction > 0 ? route.left : route.right],
-                 children[direction > 0 ? route.right : route.left]);
+      set_monotone_bounds(children[direction > 0 ? route.left : route.right],
+                          children[direction > 0 ? route.right : route.left]);
     }
     parents[pair] = static_cast<std::int32_t>(at);
     leaf.records[at] = TreeNode{.left = first_child_id + route.left,
@@ -103,7 +103,7 @@ struct ExpandNode {
   }
 
   /// No leaf below the one may then pass any below the other.
-  HEDGEROW_HOST_DEVICE void keep_apart(Node<n>& lower, Node<n>& higher) const {
+  HEDGEROW_HOST_DEVICE void set_monotone_bounds(Node<n>& lower, Node<n>& higher) const {
     const Real middle = (leaf.unscaled_value(lower) + leaf.unscaled_value(higher)) / 2;
     lower.highest = higher.lowest = middle;
   }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/binned_matrix.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -81,7 +80,7 @@ class ColumnSubset {
   }
 
   const LayoutView& layout() const { return layout_; }
-  Span<const PageView> pages() const { return pages_; }
+  std::span<const PageView> pages() const { return pages_; }
 
  private:
   struct Copy {
@@ -98,7 +97,7 @@ class ColumnSubset {
     features_ = Buffer(*context_, features);
     categorical_ = Buffer(*context_, list_categorical(features));
     layout_.features = std::as_const(features_).span();
-    layout_.categorical = categorical_;
+    layout_.categorical = categorical_.span();
     layout_.stored = std::as_const(stored_).span();
     layout_.cuts = nullptr;
 

@@ -5,7 +5,6 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/tree/detail/histogram/column_subset.hpp>
 #include <hedgerow/tree/detail/histogram/listing_cost.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
@@ -53,11 +52,11 @@ class LevelHistograms {
   Index bytes() const { return (current_.capacity() + above_.capacity()) * Index{sizeof(Totals<N>)}; }
 
   /// How many nodes' histograms fit in half of the budget. The other half is for their parents'.
-  Index batch_nodes() const { return greater<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<N>)})); }
+  Index batch_nodes() const { return max<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<N>)})); }
 
   /// Moves to the children of a level of `size` nodes, and returns how many of them will be built from rows.
   Index descend(Index size, std::span<const std::int32_t> parents) {
-    const bool fits = greater(size, 2 * length(parents)) <= batch_nodes();
+    const bool fits = max(size, 2 * length(parents)) <= batch_nodes();
     listing_ = listing_ || (may_list_ && (!fits || 2 * length(parents) >= listing_size_));
     const bool subtracting = fits && !listing_;
     parents_ = subtracting ? parents : std::span<const std::int32_t>();
@@ -66,8 +65,8 @@ class LevelHistograms {
   }
 
   /// Collective. The histograms of a batch of the level's nodes, but for those that are `pending`.
-  std::span<const Totals<N>> build(Span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
-                                   Span<const LowWords<N>> low_words, Index first_node, Index nodes,
+  std::span<const Totals<N>> build(std::span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
+                                   std::span<const LowWords<N>> low_words, Index first_node, Index nodes,
                                    const FeatureLists& lists) {
     const Index from_rows = nodes - length(parents_);
     current_.reset(nodes * node_cells());

@@ -6,8 +6,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/page_view.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -22,19 +22,19 @@ struct HistogramCosts {
 };
 
 /// The number of nodes from which a level should list `listed` features of each.
-inline Index listing_size(Span<const PageView> pages, const LayoutView& layout, Index listed,
+inline Index listing_size(std::span<const PageView> pages, const LayoutView& layout, Index listed,
                           const HistogramCosts& costs) {
   const auto real = [](Index count) { return static_cast<double>(count); };
   double whole = 0, listing = 0;
   for (const PageView& page : pages) {
-    const double fetched = real(lesser(layout.row_bytes, 64 * listed)), rows = real(page.rows);
+    const double fetched = real(min(layout.row_bytes, 64 * listed)), rows = real(page.rows);
     whole += rows * costs.row + real(page.sparse() ? page.entries : page.rows * length(layout.stored));
     listing += rows * costs.row + (page.sparse()
                                        ? real(page.entries) * costs.listed_feature
                                        : rows * (fetched * costs.fetched_byte + real(listed) * costs.listed_feature));
   }
   if (listing <= whole / 2.4) return 1;  // the root has no sibling, which counts against subtraction
-  return 2 + static_cast<Index>(greater(0.0, listing - whole / 3) /
+  return 2 + static_cast<Index>(max(0, listing - whole / 3).to_double() /
                                 (real(layout.cells - listed * layout.most_codes) * costs.cell));
 }
 

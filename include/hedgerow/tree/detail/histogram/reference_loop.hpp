@@ -1,4 +1,4 @@
-// The plain histogram loop: the definition that the tuned ones must equal, and what a new backend starts with.
+// The reference histogram loop: the definition that the tuned ones must equal, and what a new backend starts with.
 #pragma once
 
 #include <cstdint>
@@ -41,7 +41,8 @@ struct HistogramWork {
   HEDGEROW_HOST_DEVICE Index cell_in(Index node, Index entry_cell) const {
     if (!listed()) return entry_cell;
     const auto bins_in = [&](Index slot) { return page.layout.features[lists(node, slot)]; };
-    const Index slot = first_where(1, lists.count, [&](Index at) { return bins_in(at).first_cell > entry_cell; }) - 1;
+    const Index slot =
+        partition_point(1, lists.count, [&](Index at) { return bins_in(at).first_cell <= entry_cell; }) - 1;
     const Index code = entry_cell - bins_in(slot).first_cell;
     return code >= 0 && code < bins_in(slot).codes ? slot * page.layout.most_codes + code : -1;
   }
@@ -95,9 +96,9 @@ struct AddRow {
 };
 
 template <class B>
-class PlainHistogramLoop {
+class ReferenceHistogramLoop {
  public:
-  explicit PlainHistogramLoop(DeviceContext<B>& context) : context_(&context), starts_(context) {}
+  explicit ReferenceHistogramLoop(DeviceContext<B>& context) : context_(&context), starts_(context) {}
 
   template <int N>
   void run(const HistogramWork<N>& work) {
@@ -119,12 +120,12 @@ class PlainHistogramLoop {
 };
 
 template <class B>
-class HistogramLoop : public PlainHistogramLoop<B> {
+class HistogramLoop : public ReferenceHistogramLoop<B> {
  public:
-  using PlainHistogramLoop<B>::PlainHistogramLoop;
+  using ReferenceHistogramLoop<B>::ReferenceHistogramLoop;
 };
 
-/// Declared here, so that a file that forgets hedgerow.cuh fails to compile instead of getting the plain loop.
+/// Declared here, so that a file that forgets hedgerow.cuh fails to compile instead of getting the reference loop.
 template <std::same_as<Cuda> B>
 class HistogramLoop<B>;
 

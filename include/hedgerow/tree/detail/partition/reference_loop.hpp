@@ -1,4 +1,4 @@
-// The plain partition loop: every row looks up its node's route.
+// The reference partition loop: every row looks up its node's route.
 #pragma once
 
 #include <cstdint>
@@ -40,8 +40,8 @@ struct PartitionWork {
   HEDGEROW_HOST_DEVICE std::uint32_t place_in(Index node, std::int32_t child, std::uint32_t earlier,
                                               std::uint32_t count) const {
     const Segment parent = segments[node];
-    return child == lesser(routes[node].left, routes[node].right) ? parent.begin + earlier
-                                                                  : parent.begin + parent.count - earlier - count;
+    return child == min(routes[node].left, routes[node].right) ? parent.begin + earlier
+                                                               : parent.begin + parent.count - earlier - count;
   }
 };
 
@@ -91,16 +91,16 @@ struct CloseSegments {
     const Route route = work.routes[node];
     if (!route.rule.splits()) return;
     const Segment parent = work.segments[node];
-    Segment& first = work.children[lesser(route.left, route.right)];
+    Segment& first = work.children[min(route.left, route.right)];
     first.begin = parent.begin;
-    work.children[greater(route.left, route.right)] = {parent.begin + first.count, parent.count - first.count};
+    work.children[max(route.left, route.right)] = {parent.begin + first.count, parent.count - first.count};
   }
 };
 
 template <class B>
-class PlainPartitionLoop {
+class ReferencePartitionLoop {
  public:
-  explicit PlainPartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
+  explicit ReferencePartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
 
   void reserve(Index rows) { list_.reset(rows); }
 
@@ -124,9 +124,9 @@ class PlainPartitionLoop {
 };
 
 template <class B>
-class PartitionLoop : public PlainPartitionLoop<B> {
+class PartitionLoop : public ReferencePartitionLoop<B> {
  public:
-  using PlainPartitionLoop<B>::PlainPartitionLoop;
+  using ReferencePartitionLoop<B>::ReferencePartitionLoop;
 };
 
 template <std::same_as<Cuda> B>

@@ -1,4 +1,4 @@
-// Choosing each node's features on a GPU: a warp finds the bound that enough of the node's tickets are below.
+// Choosing each node's features on a GPU: a warp finds the bound that enough of the node's keys are below.
 #pragma once
 
 #include <cstdint>
@@ -9,27 +9,27 @@
 namespace hedgerow::inline v1::detail {
 
 template <class Work>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kernel(Work work, Index nodes) {
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_keys_kernel(Work work, Index nodes) {
   const Index node = thread_in_grid() / warp_size;
   if (node >= nodes) return;
   const unsigned lane = threadIdx.x % warp_size;
-  const std::uint64_t* tickets = work.tickets + node * work.drawn;
+  const std::uint64_t* keys = work.keys + node * work.drawn;
 
-  // Returns how many tickets are below the bound, and lists their features if there is a list.
+  // Returns how many keys are below the bound, and lists their features if there is a list.
   const auto sweep = [&](std::uint64_t bound, std::int32_t* list) {
     Index count = 0;
 #pragma unroll 8
     for (Index first = 0; first < work.drawn; first += warp_size) {
-      const std::uint64_t ticket = first + lane < work.drawn ? tickets[first + lane] : bound;
-      const unsigned below = __ballot_sync(whole_warp, ticket < bound);
-      if (list != nullptr && ticket < bound)
-        list[count + __popc(below & ((1U << lane) - 1))] = static_cast<std::int32_t>(ticket);
+      const std::uint64_t key = first + lane < work.drawn ? keys[first + lane] : bound;
+      const unsigned below = __ballot_sync(whole_warp, key < bound);
+      if (list != nullptr && key < bound)
+        list[count + __popc(below & ((1U << lane) - 1))] = static_cast<std::int32_t>(key);
       count += __popc(below);
     }
     return count;
   };
 
-  std::uint64_t bound = 0;  // found bit by bit. No tickets tie, so some bound has exactly enough.
+  std::uint64_t bound = 0;  // found bit by bit. No keys tie, so some bound has exactly enough.
   for (Index bit = 63, count = 0; count != work.kept; --bit) {
     const std::uint64_t tried = bound | std::uint64_t{1} << bit;
     count = sweep(tried, nullptr);
@@ -39,10 +39,10 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_tickets_kern
 }
 
 template <std::same_as<Cuda> B>
-struct TicketLoop<B> {
-  static void run(DeviceContext<Cuda>& context, const ListLowestTickets& work, Index nodes) {
+struct LowestKeysLoop<B> {
+  static void run(DeviceContext<Cuda>& context, const ListLowestKeys& work, Index nodes) {
     const Cuda::Shape shape{divide_up(nodes * warp_size, block_threads)};
-    if (nodes > 0) context.backend().launch(shape, lowest_tickets_kernel<ListLowestTickets>, work, nodes);
+    if (nodes > 0) context.backend().launch(shape, lowest_keys_kernel<ListLowestKeys>, work, nodes);
   }
 };
 

@@ -16,8 +16,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The features with the lowest tickets are a sample without replacement. The low half is the feature, so none tie.
-HEDGEROW_HOST_DEVICE inline std::uint64_t ticket_of(std::int32_t feature, RandomKey random, const double* weights) {
+/// The features with the lowest keys are a sample without replacement. The low half is the feature, so none tie.
+HEDGEROW_HOST_DEVICE inline std::uint64_t sampling_key(std::int32_t feature, RandomKey random, const double* weights) {
   const RandomKey draw = random[feature];
   std::uint64_t turn = draw.bits() >> 32;
   // The first of several exponential waits to end is each one's in proportion to its rate.
@@ -32,41 +32,41 @@ inline Index sample_size(double share, Index features) {
 }
 
 template <int N>
-struct DrawTicket {
+struct DrawSamplingKey {
   const Node<N>* nodes;
   FeatureLists level;
   RandomKey random;
   const double* weights;
-  std::uint64_t* tickets;
+  std::uint64_t* keys;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Node<N>& node = nodes[item / level.count];
-    tickets[item] = ticket_of(level(0, item % level.count), random[node.depth][node.path], weights);
+    keys[item] = sampling_key(level(0, item % level.count), random[node.depth][node.path], weights);
   }
 };
 
-struct ListLowestTickets {
-  std::uint64_t* tickets;
+struct ListLowestKeys {
+  std::uint64_t* keys;
   Index drawn, kept;
   std::int32_t* lists;
 
   HEDGEROW_HOST_DEVICE void operator()(Index node) const {
-    std::uint64_t* mine = tickets + node * drawn;
-    put_lowest_first(mine, drawn, kept);
+    std::uint64_t* mine = keys + node * drawn;
+    nth_element(mine, drawn, kept);
     for (Index slot = 0; slot < kept; ++slot) lists[node * kept + slot] = static_cast<std::int32_t>(mine[slot]);
-    sort_few(lists + node * kept, kept);
+    shell_sort(lists + node * kept, kept);
   }
 };
 
 template <class B>
-struct TicketLoop {
-  static void run(DeviceContext<B>& context, const ListLowestTickets& work, Index nodes) {
+struct LowestKeysLoop {
+  static void run(DeviceContext<B>& context, const ListLowestKeys& work, Index nodes) {
     context.for_each(nodes, work, divide_up(1024, work.drawn));
   }
 };
 
 template <std::same_as<Cuda> B>
-struct TicketLoop<B>;
+struct LowestKeysLoop<B>;
 
 template <Backend B>
 class FeatureSampler {
@@ -80,9 +80,9 @@ class FeatureSampler {
         per_level_(sample_size(parameters.colsample_bylevel, per_tree_)),
         per_node_(sample_size(parameters.colsample_bynode, per_level_)),
         weights_(parameters.feature_weights.size()) {
-    // Tickets are floats, so only the ratios may matter. Adding zero turns -0 into +0.
+    // Keys are floats, so only the ratios may matter. Adding zero turns -0 into +0.
     double largest = 0;
-    for (const double weight : parameters.feature_weights) largest = greater(largest, weight);
+    for (const double weight : parameters.feature_weights) largest = max(largest, weight).to_double();
     for (std::size_t at = 0; at < weights_.size(); ++at) weights_[at] = parameters.feature_weights[at] / largest + 0;
     backend_weights_ = Buffer(context, weights_);
   }
@@ -110,22 +110,22 @@ class FeatureSampler {
   FeatureLists lists_for(std::span<const Node<N>> nodes) {
     const FeatureLists level{level_.data(), per_level_};
     if (per_node_ == per_level_) return level;
-    tickets_.reset(length(nodes) * per_level_);
+    keys_.reset(length(nodes) * per_level_);
     lists_.reset(length(nodes) * per_node_);
-    context_->for_each(tickets_.size(),
-                       DrawTicket<N>{nodes.data(), level, random_[2], backend_weights_.data(), tickets_.data()});
-    TicketLoop<B>::run(*context_, ListLowestTickets{tickets_.data(), per_level_, per_node_, lists_.data()},
-                       length(nodes));
+    context_->for_each(keys_.size(),
+                       DrawSamplingKey<N>{nodes.data(), level, random_[2], backend_weights_.data(), keys_.data()});
+    LowestKeysLoop<B>::run(*context_, ListLowestKeys{keys_.data(), per_level_, per_node_, lists_.data()},
+                           length(nodes));
     return {lists_.data(), per_node_, per_node_};
   }
 
  private:
   HostArray<std::int32_t> draw(const HostArray<std::int32_t>& from, Index count, RandomKey random) const {
-    HostArray<std::uint64_t> tickets(from.size());
+    HostArray<std::uint64_t> keys(from.size());
     const double* weights = weights_.empty() ? nullptr : weights_.data();
-    for (std::size_t at = 0; at < from.size(); ++at) tickets[at] = ticket_of(from[at], random, weights);
+    for (std::size_t at = 0; at < from.size(); ++at) keys[at] = sampling_key(from[at], random, weights);
     HostArray<std::int32_t> chosen(count);
-    ListLowestTickets{tickets.data(), length(from), count, chosen.data()}(0);
+    ListLowestKeys{keys.data(), length(from), count, chosen.data()}(0);
     return chosen;
   }
 
@@ -136,7 +136,7 @@ class FeatureSampler {
   HostArray<std::int32_t> tree_;
   Buffer<double, B> backend_weights_{*context_};
   Buffer<std::int32_t, B> level_{*context_}, lists_{*context_};
-  Buffer<std::uint64_t, B> tickets_{*context_};
+  Buffer<std::uint64_t, B> keys_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

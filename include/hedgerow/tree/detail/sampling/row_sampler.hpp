@@ -94,7 +94,7 @@ class RowSampler {
   /// A row's chance is its influence over the threshold, and the chances should add up to the share of the rows. That
   /// sum is concave in 1 / threshold, so Newton's steps approach from one side. Each is a sum of integers.
   Real find_threshold(const Influence& influence) {
-    const auto largest = over_ranks<1>(InfluenceBits{influence}, GreaterOfEach{}, Reduction::max);
+    const auto largest = over_ranks<1>(InfluenceBits{influence}, MaximumOfEach{}, Reduction::max);
     Real threshold = std::bit_cast<double>(largest[0]);
     team_.on_all([&] { check_gradient(threshold, 0); });
     if (threshold == 0) return 1;

@@ -29,12 +29,12 @@ HEDGEROW_HOST_DEVICE inline int direction_of(const SplitRule& rule, const int* d
 }
 
 template <class S, class C>
-class Judge {
+class BestSplitTracker {
   static constexpr int n = S::channels;
 
  public:
-  HEDGEROW_HOST_DEVICE Judge(const C& criterion, const Regularisation& rules, const Scales<n>& scales,
-                             const Node<n>& node, Index feature, const SplitLimits& limits)
+  HEDGEROW_HOST_DEVICE BestSplitTracker(const C& criterion, const Regularisation& rules, const Scales<n>& scales,
+                                        const Node<n>& node, Index feature, const SplitLimits& limits)
       : criterion_(criterion),
         scales_(scales),
         info_(node.info(rules)),

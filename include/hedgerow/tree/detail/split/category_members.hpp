@@ -35,16 +35,17 @@ class CandidateSets {
 
 /// Writes the set, and returns the split that goes with it. If that is a run, the lanes' lists must hold the ranks from
 /// the highest end. `whole` is the node's total.
-template <class Crew, class S, class C, int N>
-HEDGEROW_HOST_DEVICE Split<N> write_members(const Crew& crew, const NodeCategories<Crew, S, C>& categories,
+template <class ThreadGroup, class S, class C, int N>
+HEDGEROW_HOST_DEVICE Split<N> write_members(const ThreadGroup& group,
+                                            const NodeCategories<ThreadGroup, S, C>& categories,
                                             const Shrinkage<S>& shrinkage, const Totals<N>& whole, Split<N> split,
                                             std::uint32_t* set) {
   const SplitRule rule = split.rule;
   const int levels = categories.codes - 1;
-  for (auto word = static_cast<int>(crew.lane()); 32 * word < levels; word += Crew::lanes())
-    set[word] = rule.kind == SplitKind::all ? UINT32_MAX >> greater(32 * (word + 1) - levels, 0) : 0;
+  for (auto word = static_cast<int>(group.lane()); 32 * word < levels; word += ThreadGroup::lanes())
+    set[word] = rule.kind == SplitKind::all ? UINT32_MAX >> max(32 * (word + 1) - levels, 0) : 0;
   if (rule.kind == SplitKind::all) return split;
-  crew.wait();
+  group.wait();
 
   const Totals<N> right = whole - split.left;
   const bool mirrored = split.left[S::weight] < right[S::weight];
@@ -53,7 +54,7 @@ HEDGEROW_HOST_DEVICE Split<N> write_members(const Crew& crew, const NodeCategori
   for (Index at = 0; at < categories.mine.count; ++at) {
     const int code = CategoryRank::code(categories.mine[at]);
     const bool chosen = rule.kind == SplitKind::one ? code == rule.code : (categories.mine[at] ^ flip) <= last;
-    if (chosen != mirrored) crew.set_bits(set[(code - 1) / 32], 1U << (code - 1) % 32);
+    if (chosen != mirrored) group.set_bits(set[(code - 1) / 32], 1U << (code - 1) % 32);
   }
   if (!mirrored) return split;
   split.left = right;

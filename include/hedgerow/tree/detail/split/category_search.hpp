@@ -25,25 +25,29 @@ struct LaneSplit {
   }
 };
 
-template <class Crew, int N>
-HEDGEROW_HOST_DEVICE Split<N> best_of_crew(const Crew& crew, const Split<N>& split, Index turn) {
-  return crew.scan(LaneSplit<N>{split, turn}, Greater{}).total.split;
+template <class ThreadGroup, int N>
+HEDGEROW_HOST_DEVICE Split<N> best_of_group(const ThreadGroup& group, const Split<N>& split, Index turn) {
+  return group.scan(LaneSplit<N>{split, turn}, Maximum{}).total.split;
 }
 
 /// One feature of one node. The chosen categories are taken to go right.
-template <class Crew, class S, class C>
+template <class ThreadGroup, class S, class C>
 class CategorySearch {
   static constexpr int n = S::channels;
   using Spread = typename Shrinkage<S>::Spread;
 
  public:
-  HEDGEROW_HOST_DEVICE CategorySearch(const Crew& crew, NodeCategories<Crew, S, C>& categories,
-                                      const Judge<S, C>& judge)
-      : crew_(crew), categories_(categories), judge_(judge), singles_(judge), shrinkage_(categories.shrinkage()) {}
+  HEDGEROW_HOST_DEVICE CategorySearch(const ThreadGroup& group, NodeCategories<ThreadGroup, S, C>& categories,
+                                      const BestSplitTracker<S, C>& tracker)
+      : group_(group),
+        categories_(categories),
+        tracker_(tracker),
+        singles_(tracker),
+        shrinkage_(categories.shrinkage()) {}
 
   HEDGEROW_HOST_DEVICE void try_alone(int code, const Totals<n>& cell) {
     if (only_runs()) return;
-    const Totals<n> whole = judge_.whole(), present = categories_.total;
+    const Totals<n> whole = tracker_.whole(), present = categories_.total;
     singles_.consider(whole - cell, SplitKind::one, code, true);
     if (!(whole == present)) singles_.consider(present - cell, SplitKind::one, code, false);
   }
@@ -62,72 +66,72 @@ class CategorySearch {
 
   /// Follows the scan. `run` is scratch memory for a list of the categories.
   HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<n>& out, std::uint32_t* set, Index* run) {
-    const Split<n> single = best_of_crew(crew_, singles_.best(), singles_.best().rule.code);
-    if (crew_.lane() == 0) judge_.consider(missing(), SplitKind::all, 0, true);
-    if (crew_.lane() == 0 && single.rule.splits()) {
+    const Split<n> single = best_of_group(group_, singles_.best(), singles_.best().rule.code);
+    if (group_.lane() == 0) tracker_.consider(missing(), SplitKind::all, 0, true);
+    if (group_.lane() == 0 && single.rule.splits()) {
       const Real credit = one_hot() ? 1 : shrinkage_.credit(categories_.cells[single.rule.code]);
-      if (judge_.consider(single.left, single.left, credit, single.rule)) turn_ = 1;
+      if (tracker_.consider(single.left, single.left, credit, single.rule)) turn_ = 1;
     }
-    if (!one_hot() && (shrinkage_.fit(sum_over(crew_, spread)) || only_runs())) {
-      consider_runs(run, lesser<Index>(categories_.count - 1, rules().max_cat_threshold));
+    if (!one_hot() && (shrinkage_.fit(sum_over(group_, spread)) || only_runs())) {
+      consider_runs(run, min<Index>(categories_.count - 1, rules().max_cat_threshold));
     }
-    const Split<n> best = best_of_crew(crew_, judge_.best(), turn_);
+    const Split<n> best = best_of_group(group_, tracker_.best(), turn_);
     if (!best.rule.splits()) return;
-    const Split<n> written = write_members(crew_, categories_, shrinkage_, judge_.whole(), best, set);
-    if (crew_.lane() == 0) out = written;
+    const Split<n> written = write_members(group_, categories_, shrinkage_, tracker_.whole(), best, set);
+    if (group_.lane() == 0) out = written;
   }
 
  private:
   HEDGEROW_HOST_DEVICE const Regularisation& rules() const { return categories_.info.regularisation; }
   HEDGEROW_HOST_DEVICE bool one_hot() const { return categories_.codes - 1 < rules().max_cat_to_onehot; }
-  HEDGEROW_HOST_DEVICE Totals<n> missing() const { return judge_.whole() - categories_.total; }
+  HEDGEROW_HOST_DEVICE Totals<n> missing() const { return tracker_.whole() - categories_.total; }
 
   /// A criterion's own order says which subsets it wants.
   HEDGEROW_HOST_DEVICE bool only_runs() const { return HasSortKey<C, n> && !one_hot(); }
 
   /// Missing values stay with the others. Taking runs from both ends tries them on both sides of every boundary.
   HEDGEROW_HOST_DEVICE void consider_runs(Index* run, Index longest) {
-    const LaneList<Crew> ranks = categories_.mine;
+    const LaneList<ThreadGroup> ranks = categories_.mine;
     Totals<n> shrunk;
     categories_.for_each_mine([&](Index at, int code, const Totals<n>& cell) {
       shrunk = shrunk + shrinkage_.shrunk(cell);
       ranks[at] = categories_.rank(shrinkage_, code, cell, SplitKind::lowest);
     });
-    surplus_ = sum_over(crew_, shrunk) - categories_.total;
+    surplus_ = sum_over(group_, shrunk) - categories_.total;
     for (int end = 0; end < 2; ++end) {
       for (Index at = 0; end == 1 && at < ranks.count; ++at) ranks[at] = CategoryRank::from_other_end(ranks[at]);
-      sort_lowest(crew_, ranks, categories_.count, longest, run);
+      sort_lowest(group_, ranks, categories_.count, longest, run);
       consider_prefixes(run, longest, end == 0 ? SplitKind::lowest : SplitKind::highest, 2 + end * longest);
     }
   }
 
   HEDGEROW_HOST_DEVICE void consider_prefixes(const Index* run, Index longest, SplitKind end, Index first_turn) {
-    const Share mine = share_of(crew_, longest);
+    const Share mine = share_of(group_, longest);
     const auto cell_at = [&](Index at) { return categories_.cells[CategoryRank::code(run[at])]; };
     Totals<n> taken, expected;  // by the run so far
-    if constexpr (!Crew::is_solo) {
+    if constexpr (!ThreadGroup::is_single) {
       for (Index at = mine.begin; at < mine.end; ++at) {
         taken = taken + cell_at(at);
         expected = expected + shrinkage_.shrunk(cell_at(at));
       }
-      const auto before = crew_.scan(SumPair<Totals<n>, Totals<n>>{taken, expected}, Plus{}).before;
+      const auto before = group_.scan(SumPair<Totals<n>, Totals<n>>{taken, expected}, Plus{}).before;
       taken = before.first;
       expected = before.second;
     }
     for (Index at = mine.begin; at < mine.end; ++at) {
       taken = taken + cell_at(at);
       expected = expected + shrinkage_.shrunk(cell_at(at));
-      const SplitRule rule = judge_.rule(end, CategoryRank::code(run[at]), true);
-      if (judge_.consider(judge_.whole() - taken, judge_.whole() - shrinkage_.without_surplus(expected, surplus_), 1,
-                          rule))
+      const SplitRule rule = tracker_.rule(end, CategoryRank::code(run[at]), true);
+      if (tracker_.consider(tracker_.whole() - taken, tracker_.whole() - shrinkage_.without_surplus(expected, surplus_),
+                            1, rule))
         turn_ = first_turn + at;
     }
-    crew_.wait();
+    group_.wait();
   }
 
-  const Crew& crew_;
-  NodeCategories<Crew, S, C>& categories_;
-  Judge<S, C> judge_, singles_;
+  const ThreadGroup& group_;
+  NodeCategories<ThreadGroup, S, C>& categories_;
+  BestSplitTracker<S, C> tracker_, singles_;
   Index turn_ = 0;  // of this lane's best, in the order in which a single lane would consider all splits
   Shrinkage<S> shrinkage_;
   Totals<n> surplus_;  // of all the shrunk sums over the true ones
@@ -147,11 +151,11 @@ struct SearchCategories {
   /// About one for each category.
   int lanes() const {
     const auto wanted = static_cast<int>(std::bit_ceil(static_cast<unsigned>(32 * search.layout.set_words)));
-    return lesser(greater(wanted, int{CrewShape::fewest_lanes}), int{CrewShape::most_lanes});
+    return min(max(wanted, int{GroupShape::fewest_lanes}), int{GroupShape::most_lanes});
   }
 
   /// For one list of a feature's categories. The scratch memory has two.
-  HEDGEROW_HOST_DEVICE Index room() const { return 32 * search.layout.set_words + CrewShape::most_lanes; }
+  HEDGEROW_HOST_DEVICE Index room() const { return 32 * search.layout.set_words + GroupShape::most_lanes; }
 
   HEDGEROW_HOST_DEVICE bool lists_all() const { return search.limits.lists.features == nullptr; }
   HEDGEROW_HOST_DEVICE Index per_node() const {
@@ -174,29 +178,30 @@ struct SearchCategories {
     return feature >= 0 && !search.is_padding(node) && search.layout.features[feature].categorical;
   }
 
-  HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index slot) const {
-    return search.judge(node, search.limits.lists(node, slot));
+  HEDGEROW_HOST_DEVICE BestSplitTracker<S, C> tracker(Index node, Index slot) const {
+    return search.tracker(node, search.limits.lists(node, slot));
   }
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<Crew, S, C>& among, const Totals<2>& spread, Index node,
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<ThreadGroup, S, C>& among, const Totals<2>& spread, Index node,
                                        Index slot, Index* scratch) const {
     among.write_best(spread, candidates[node * search.slots() + slot], sets.of(node, search.limits.lists(node, slot)),
                      scratch + room());
   }
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE void operator()(const Crew& crew, Index item, Index* scratch) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item, Index* scratch) const {
     const auto [node, slot] = place_of(item);
     if (!searches(node, slot)) return;
-    NodeCategories<Crew, S, C> categories = list(crew, node, slot, scratch);
+    NodeCategories<ThreadGroup, S, C> categories = list(group, node, slot, scratch);
     if (categories.empty()) return;
-    CategorySearch<Crew, S, C> among(crew, categories, judge(node, slot));
+    CategorySearch<ThreadGroup, S, C> among(group, categories, tracker(node, slot));
     write_best(among, among.scan(), node, slot, scratch);
   }
 
-  template <class Crew>
-  HEDGEROW_HOST_DEVICE NodeCategories<Crew, S, C> list(const Crew& crew, Index node, Index slot, Index* scratch) const {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE NodeCategories<ThreadGroup, S, C> list(const ThreadGroup& group, Index node, Index slot,
+                                                              Index* scratch) const {
     const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
     const Index first = search.first_cell(slot, search.limits.lists(node, slot));
     FeatureCells<n> source{search.cells_of(node, slot)};
@@ -205,7 +210,7 @@ struct SearchCategories {
       source.parent = pending.parent_histograms + pending.parents[pair] * cells + first;
       source.derived = pending.derived + pair * cells + first;
     }
-    return {crew, search, node, slot, source, scratch};
+    return {group, search, node, slot, source, scratch};
   }
 };
 

@@ -1,11 +1,11 @@
-// The categories of one feature that one node has, shared among the lanes of a crew, and their order.
+// The categories of one feature that one node has, shared among the lanes of a group, and their order.
 #pragma once
 
 #include <cstdint>
 
 #include <hedgerow/backend/detail/group/with_scratch.hpp>
-#include <hedgerow/tree/detail/split/shrinkage.hpp>
 #include <hedgerow/tree/detail/split/numeric_search.hpp>
+#include <hedgerow/tree/detail/split/shrinkage.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -28,9 +28,9 @@ struct CategoryRank {
   HEDGEROW_HOST_DEVICE static int code(Index rank) { return static_cast<int>(rank & code_mask); }
 };
 
-template <class Crew, class T>
-HEDGEROW_HOST_DEVICE T sum_over(const Crew& crew, const T& mine) {
-  return crew.scan(mine, Plus{}).total;
+template <class ThreadGroup, class T>
+HEDGEROW_HOST_DEVICE T sum_over(const ThreadGroup& group, const T& mine) {
+  return group.scan(mine, Plus{}).total;
 }
 
 /// Two sums that one scan adds up.
@@ -46,27 +46,27 @@ struct SumPair {
 
 /// Most cells of a deep node are empty, so each lane lists those of its codes that are not, and later passes read only
 /// these.
-template <class Crew, class S, class C>
+template <class ThreadGroup, class S, class C>
 struct NodeCategories {
   static constexpr int n = S::channels;
 
-  /// It derives the cells on the way, if they are to be. `scratch` has room for every code, and for a further crew.
-  HEDGEROW_HOST_DEVICE NodeCategories(const Crew& crew, const SplitSearch<S, C>& within, Index node, Index slot,
+  /// It derives the cells on the way, if they are to be. `scratch` has room for every code, and for a further group.
+  HEDGEROW_HOST_DEVICE NodeCategories(const ThreadGroup& group, const SplitSearch<S, C>& within, Index node, Index slot,
                                       const FeatureCells<n>& source, Index* scratch)
       : search(within),
         info(within.nodes[node].info(within.regularisation)),
         cells(within.cells_of(node, slot)),
         feature(static_cast<int>(within.limits.lists(node, slot))),
         codes(within.layout.features[feature].codes),
-        mine{scratch + crew.lane()} {
+        mine{scratch + group.lane()} {
     // A GPU's thread loads several cells before it stores any, so that it waits for them together.
-    constexpr int at_once = Crew::is_solo ? 1 : 4;
-    const int lanes = Crew::lanes(), end = codes;
+    constexpr int at_once = ThreadGroup::is_single ? 1 : 4;
+    const int lanes = ThreadGroup::lanes(), end = codes;
     Totals<n> sum;
-    LaneList<Crew> list = mine;
-    for (int first = 1 + static_cast<int>(crew.lane()); first < end; first += at_once * lanes) {
+    LaneList<ThreadGroup> list = mine;
+    for (int first = 1 + static_cast<int>(group.lane()); first < end; first += at_once * lanes) {
       Totals<n> loaded[at_once];
-      for (int k = 0; k < at_once; ++k) loaded[k] = source[lesser(first + k * lanes, end - 1)];
+      for (int k = 0; k < at_once; ++k) loaded[k] = source[min(first + k * lanes, end - 1)];
       for (int k = 0; k < at_once; ++k) {
         const int code = first + k * lanes;
         if (code >= end) break;
@@ -77,7 +77,7 @@ struct NodeCategories {
       }
     }
     mine = list;
-    const auto of_all = sum_over(crew, SumPair<Totals<n>, Index>{sum, mine.count});
+    const auto of_all = sum_over(group, SumPair<Totals<n>, Index>{sum, mine.count});
     total = of_all.first;
     count = of_all.second;
   }
@@ -85,9 +85,9 @@ struct NodeCategories {
   /// Calls `visit(place, code, cell)` for each of this lane's. The next one's loads are under way meanwhile.
   template <class Visit>
   HEDGEROW_HOST_DEVICE void for_each_mine(Visit visit) const {
-    const LaneList<Crew> list = mine;
+    const LaneList<ThreadGroup> list = mine;
     if (list.count == 0) return;
-    const auto code_at = [&](Index at) { return CategoryRank::code(list[lesser(at, list.count - 1)]); };
+    const auto code_at = [&](Index at) { return CategoryRank::code(list[min(at, list.count - 1)]); };
     int code = code_at(0), next_code = code_at(1);
     Totals<n> cell = cells[code];
     for (Index at = 0; at < list.count; ++at) {
@@ -123,8 +123,8 @@ struct NodeCategories {
   NodeInfo info;
   const Totals<n>* cells;
   int feature, codes;
-  LaneList<Crew> mine;  // their codes, or the ranks that have taken the place of those
-  Totals<n> total;      // of all lanes, as is the count
+  LaneList<ThreadGroup> mine;  // their codes, or the ranks that have taken the place of those
+  Totals<n> total;             // of all lanes, as is the count
   Index count;
 };
 

@@ -7,8 +7,8 @@
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/data/bin_layout.hpp>
-#include <hedgerow/tree/detail/split/best_split_tracker.hpp>
 #include <hedgerow/tree/detail/histogram/subtraction.hpp>
+#include <hedgerow/tree/detail/split/best_split_tracker.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -53,19 +53,19 @@ struct SplitSearch {
     return histograms + node * node_cells() + first_cell(slot, limits.lists(node, slot));
   }
 
-  HEDGEROW_HOST_DEVICE Judge<S, C> judge(Index node, Index feature) const {
-    return Judge<S, C>(criterion, regularisation, *scales, nodes[node], feature, limits);
+  HEDGEROW_HOST_DEVICE BestSplitTracker<S, C> tracker(Index node, Index feature) const {
+    return BestSplitTracker<S, C>(criterion, regularisation, *scales, nodes[node], feature, limits);
   }
 
   /// The sum of the present values with codes in [begin, end).
   HEDGEROW_HOST_DEVICE static Totals<n> sum(const Totals<n>* cells, int begin, int end) {
     Totals<n> total;
-    for (int code = greater(begin, 1); code < end; ++code) total = total + cells[code];
+    for (int code = max(begin, 1); code < end; ++code) total = total + cells[code];
     return total;
   }
 
   /// Considers a split after each code in [begin, end). `below` is the sum of the present values with lower codes.
-  HEDGEROW_HOST_DEVICE static void scan(Judge<S, C>& candidates, const Totals<n>* cells, int begin, int end,
+  HEDGEROW_HOST_DEVICE static void scan(BestSplitTracker<S, C>& candidates, const Totals<n>* cells, int begin, int end,
                                         Totals<n> below, const Totals<n>& present) {
     if (present[S::weight] <= 0) return;
     const Totals<n> missing = candidates.whole() - present;
@@ -88,7 +88,7 @@ struct SplitSearch {
     const int codes = layout.features[feature].codes;
     const Totals<n> present = sum(cells, 0, codes);
     if (present[S::weight] <= 0) return {};  // before the parent's score is worked out
-    Judge<S, C> candidates = judge(node, feature);
+    BestSplitTracker<S, C> candidates = tracker(node, feature);
     scan(candidates, cells, 0, codes, {}, present);
     return candidates.best();
   }
@@ -133,7 +133,7 @@ struct ChooseFeature {
 };
 
 template <class B>
-struct PlainSplitLoop {
+struct ReferenceSplitLoop {
   /// Writes a candidate for every item, which is empty where the feature is categorical. It derives the numeric
   /// features' cells, and clears `pending` if it has derived the others too.
   template <class S, class C>
@@ -150,7 +150,7 @@ struct PlainSplitLoop {
 };
 
 template <class B>
-struct SplitLoop : PlainSplitLoop<B> {};
+struct SplitLoop : ReferenceSplitLoop<B> {};
 
 template <std::same_as<Cuda> B>
 struct SplitLoop<B>;

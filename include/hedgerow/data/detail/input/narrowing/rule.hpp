@@ -10,12 +10,12 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 
-#include <hedgerow/core/detail/box.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/require.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/data/detail/input/narrowing/wide_value.hpp>
 
@@ -26,12 +26,12 @@ class ValueCounts {
  public:
   static constexpr Index most_listed = ValueHash::cells;  // the list is never larger than the tables
 
-  Span<const ValueHash> listed() const { return listed_; }   ///< Empty once there are tables.
-  Span<const std::int64_t> cells() const { return cells_; }  ///< Empty until then.
+  std::span<const ValueHash> listed() const { return listed_; }   ///< Empty once there are tables.
+  std::span<const std::int64_t> cells() const { return cells_; }  ///< Empty until then.
 
-  void add(ValueHash hash) { add(Span<const ValueHash>(&hash, 1)); }
+  void add(ValueHash hash) { add(std::span<const ValueHash>(&hash, 1)); }
 
-  void add(Span<const ValueHash> hashes) {
+  void add(std::span<const ValueHash> hashes) {
     if (cells_.empty() && length(listed_) + length(hashes) >= most_listed) tabulate();
     if (!cells_.empty()) return count(hashes, cells_.data());
     for (const ValueHash hash : hashes) {
@@ -64,7 +64,7 @@ class ValueCounts {
   }
 
  private:
-  static void count(Span<const ValueHash> hashes, std::int64_t* sums) {
+  static void count(std::span<const ValueHash> hashes, std::int64_t* sums) {
     static_assert(ValueHash::tables == 4);
     for (const ValueHash hash : hashes) {
       if (hash.counts()) ++sums[hash.cell(0)], ++sums[hash.cell(1)], ++sums[hash.cell(2)], ++sums[hash.cell(3)];
@@ -87,17 +87,17 @@ class NarrowingRule {
   /// More bins than this are judged as this many, so that a table has four cells for each.
   static constexpr int most_bins = ValueHash::table_cells / 4;
 
-  explicit NarrowingRule(int max_bin) : bins_(lesser(greater(2, max_bin - 1), most_bins)) {}
+  explicit NarrowingRule(int max_bin) : bins_(min(max(2, max_bin - 1), most_bins)) {}
 
   /// Raises an InputError if the feature is refused.
-  void verify(const ValueCounts& counts, Index feature, Span<const std::string> feature_names) {
+  void verify(const ValueCounts& counts, Index feature, std::span<const std::string> feature_names) {
     load(counts);
     const Index rows = filled(0, INT64_MAX), top_value = heaviest(0);
     const Index top_float = heaviest_float();
     // A sixteenth of the rows may be strays. The heaviest float's allowance serves only the strays in it, or else a
     // column that is mostly zeros could lose all its other values.
-    const Index strays = (rows - top_float) / 16 + lesser(greater<Index>(top_float - top_value, 0), top_float / 16);
-    const Index least_bin = first_where(1, top_float, [&](Index bin) { return filled(0, bin) <= bins_ * bin; });
+    const Index strays = (rows - top_float) / 16 + min(max<Index>(top_float - top_value, 0), top_float / 16);
+    const Index least_bin = partition_point(1, top_float, [&](Index bin) { return filled(0, bin) > bins_ * bin; });
     for (Index bin = least_bin; bin < top_float; bin *= 2) {
       const Index wide = filled(0, bin), floats = filled_by_floats(bin);
       if (2 * (floats - bin) >= wide - bin || wide - floats <= strays) continue;
@@ -143,18 +143,18 @@ class NarrowingRule {
   /// The bins that a table's cells fill, times `bin`.
   Index filled(int table, Index bin) const {
     Index sum = 0;
-    for (const Index rows : rows_[table]) sum += lesser(rows, bin);
+    for (const Index rows : rows_[table]) sum += min(rows, bin);
     return sum;
   }
 
   Index heaviest(int table) const {
     Index most = 0;
-    for (const Index rows : rows_[table]) most = greater(most, rows);
+    for (const Index rows : rows_[table]) most = max(most, rows);
     return most;
   }
 
-  Index filled_by_floats(Index bin) const { return greater(filled(1, bin), greater(filled(2, bin), filled(3, bin))); }
-  Index heaviest_float() const { return lesser(heaviest(1), lesser(heaviest(2), heaviest(3))); }
+  Index filled_by_floats(Index bin) const { return max(filled(1, bin), max(filled(2, bin), filled(3, bin))); }
+  Index heaviest_float() const { return min(heaviest(1), min(heaviest(2), heaviest(3))); }
 
   int bins_;
   HostArray<std::int64_t> scratch_ = HostArray<std::int64_t>(ValueHash::cells);  // all zero between calls
@@ -181,7 +181,8 @@ class NarrowingCheck {
   /// Threads may work on different features at once, if those are covered.
   ValueCounts& operator[](Index feature) {
     cover(feature + 1);
-    return counts_[feature] ? *counts_[feature] : counts_[feature].emplace();
+    if (!counts_[feature]) counts_[feature].reset(new ValueCounts);
+    return *counts_[feature];
   }
 
   /// Missing and infinite values are ignored.
@@ -197,7 +198,7 @@ class NarrowingCheck {
   }
 
   /// Raises an InputError for the first feature that the rule refuses.
-  void verify(int max_bin = 256, Span<const std::string> feature_names = {}) const {
+  void verify(int max_bin = 256, std::span<const std::string> feature_names = {}) const {
     if (features() == 0) return;
     NarrowingRule rule(max_bin);
     for (Index feature = 0; feature < features(); ++feature) {
@@ -207,7 +208,7 @@ class NarrowingCheck {
   }
 
  private:
-  HostArray<Box<ValueCounts>> counts_;
+  HostArray<std::unique_ptr<ValueCounts>> counts_;
 };
 
 }  // namespace hedgerow::inline v1::detail

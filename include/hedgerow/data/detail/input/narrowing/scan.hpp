@@ -5,6 +5,8 @@
 #include <concepts>
 #include <cstdint>
 #include <mutex>
+#include <optional>
+#include <span>
 
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/cuts.hpp>
@@ -89,7 +91,7 @@ struct ListHashes {
   HEDGEROW_HOST_DEVICE FeatureHash of_entry(Index entry, Index& line) const {
     const Index lines = sparse.by_column ? sparse.columns : sparse.rows;
     if (line < lines && sparse.offsets[line + 1] <= entry)
-      line = first_where(line, lines, [&](Index later) { return sparse.offsets[later + 1] > entry; });
+      line = partition_point(line, lines, [&](Index later) { return sparse.offsets[later + 1] <= entry; });
     if (line == lines) return FeatureHash{};
     const Index index = sparse.indices[entry];
     const Index row = sparse.by_column ? index : line, feature = sparse.by_column ? line : index;
@@ -167,7 +169,7 @@ class NarrowingScan {
     if constexpr (std::same_as<B, Cpu>) {
       return context_.backend();
     } else {
-      Box<Cpu>& own = cells < most_cells ? one_thread_ : all_threads_;
+      std::optional<Cpu>& own = cells < most_cells ? one_thread_ : all_threads_;
       return own ? *own : own.emplace(Cpu::Options{.threads = cells < most_cells ? 1 : 0});
     }
   }
@@ -213,12 +215,12 @@ class NarrowingScan {
     Cpu& cpu = host(rows * length(columns));
     std::mutex mutex;
     cpu.for_each_task(groups * divide_up(rows, task_rows), [&](Index task, int) {
-      const Index first = task % groups * task_columns, width = lesser(task_columns, length(columns) - first);
-      const Index begin = task / groups * task_rows, end = lesser(begin + task_rows, rows);
+      const Index first = task % groups * task_columns, width = min(task_columns, length(columns) - first);
+      const Index begin = task / groups * task_rows, end = min(begin + task_rows, rows);
       ValueCounts counts[task_columns];
       for (Index row = begin; row < end; row += band_rows) {
         for (Index at = 0; at < width; ++at)
-          count_band(columns[first + at], weights, row, lesser(band_rows, end - row), cpu.vectors(), counts[at]);
+          count_band(columns[first + at], weights, row, min(band_rows, end - row), cpu.vectors(), counts[at]);
       }
       const std::lock_guard lock(mutex);
       for (Index at = 0; at < width; ++at) check_[columns[first + at].feature].merge(counts[at]);
@@ -242,14 +244,14 @@ class NarrowingScan {
     for (Index at = 0; at < rows && !weights.empty(); ++at) {
       if (!(weights(first + at) > 0)) hashes[at] = ValueHash{};
     }
-    counts.add(Span<const ValueHash>(hashes, rows));
+    counts.add(std::span<const ValueHash>(hashes, rows));
   }
 
   void count_on_backend(const HostArray<WideColumn>& columns, const ListHashes& cells, Index rows) {
     constexpr Index group = most_cells / ValueHash::cells;
     Buffer<std::int64_t, B> tables(context_);
     for (Index first = 0; first < cells.width; first += group) {
-      const Index width = lesser(group, cells.width - first);
+      const Index width = min(group, cells.width - first);
       tables.reset(width * ValueHash::cells);
       fill(context_, tables, 0);
       context_.for_each_share(rows * width,
@@ -262,12 +264,12 @@ class NarrowingScan {
   /// Each of the host's threads takes the values of its own features from the list.
   void add_as_lists(ListHashes cells, Index total, NarrowingCheck& check) {
     Cpu& cpu = host(total);
-    HostArray<FeatureHash> list(lesser(most_cells, total));
+    HostArray<FeatureHash> list(min(most_cells, total));
     Buffer<FeatureHash, B> near(context_);
     if (on_backend()) near.reset(length(list));
     cells.list = on_backend() ? near.data() : list.data();
     for (; cells.first < total; cells.first += most_cells) {
-      const Index count = lesser(most_cells, total - cells.first);
+      const Index count = min(most_cells, total - cells.first);
       if (on_backend()) {
         context_.for_each_share(count, cells);
         context_.copy(near.data(), count, list.data());
@@ -288,7 +290,7 @@ class NarrowingScan {
   DeviceContext<B>& context_;
   NarrowingCheck& check_;
   Memory memory_ = Memory::host;
-  Box<Cpu> one_thread_, all_threads_;
+  std::optional<Cpu> one_thread_, all_threads_;
   HostArray<float> host_weights_;
   Buffer<float, B> weights_{context_};
   Buffer<std::int64_t, B> columns_{context_};

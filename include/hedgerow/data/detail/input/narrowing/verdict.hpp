@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,7 @@ void sum_tables(const Team<B>& team, const NarrowingCheck& mine, const std::vect
                 NarrowingCheck& all) {
   constexpr Index group = most_narrowing_words / ValueHash::cells;
   for (Index first = 0; first < length(features); first += group) {
-    const Index count = lesser(group, length(features) - first);
+    const Index count = min(group, length(features) - first);
     std::vector<std::int64_t> sums(count * ValueHash::cells);
     for (Index at = 0; at < count; ++at) {
       if (const ValueCounts* counts = mine.find(features[first + at])) counts->add_to(&sums[at * ValueHash::cells]);
@@ -34,7 +35,7 @@ template <Backend B>
 void gather_lists(const Team<B>& team, const std::vector<std::int64_t>& words, NarrowingCheck& all) {
   const Index longest = team.all_reduce(length(words), Reduction::max);
   for (Index first = 0; first < longest; first += most_narrowing_words) {
-    std::vector<std::int64_t> part(lesser(most_narrowing_words, longest - first));
+    std::vector<std::int64_t> part(min(most_narrowing_words, longest - first));
     for (Index at = 0; at < length(part); ++at) part[at] = first + at < length(words) ? words[first + at] : -1;
     const std::vector<std::int64_t> gathered = team.all_gather(part);
     for (Index at = 0; at < length(gathered); at += 2) {
@@ -45,7 +46,8 @@ void gather_lists(const Team<B>& team, const std::vector<std::int64_t>& words, N
 
 /// Collective. Raises the same InputError on every rank if the rule refuses a feature of all their rows together.
 template <Backend B>
-void verify_narrowing(const Team<B>& team, const NarrowingCheck& mine, int max_bin, Span<const std::string> names) {
+void verify_narrowing(const Team<B>& team, const NarrowingCheck& mine, int max_bin,
+                      std::span<const std::string> names) {
   if (team.alone()) return mine.verify(max_bin, names);
   // For each feature, the ranks on which narrowing changes it, and then the words that its lists would take.
   const Index features = team.all_reduce(mine.features(), Reduction::max);

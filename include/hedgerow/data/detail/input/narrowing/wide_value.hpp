@@ -53,7 +53,7 @@ struct WideValue {
   HEDGEROW_HOST_DEVICE double without_noise() const {
     const auto bits = std::bit_cast<std::uint64_t>(nearest);
     const Index exponent = static_cast<Index>(bits >> 52 & 0x7ff) - 1023;
-    const Index noisy = exponent < 64 ? lesser<Index>(greater<Index>(52 - exponent, 0), 16) : 16;
+    const Index noisy = exponent < 64 ? min<Index>(max<Index>(52 - exponent, 0), 16) : 16;
     return std::bit_cast<double>((((bits << 1 >> noisy) + 1) >> 1 << noisy) | (bits >> 63 << 63));
   }
 

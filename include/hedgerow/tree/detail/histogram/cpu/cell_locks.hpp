@@ -3,9 +3,8 @@
 
 #include <atomic>
 #include <cstdint>
+#include <memory>
 #include <thread>
-
-#include <hedgerow/core/detail/box.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -13,8 +12,6 @@ namespace hedgerow::inline v1::detail {
 /// microseconds, which is less than it takes to wake a thread, so nobody sleeps on it.
 class CellLocks {
  public:
-  CellLocks() { locks_.emplace(); }
-
   /// Calls `add` while no other call for the same `first_cell` runs.
   template <class Add>
   void hold(const void* first_cell, const Add& add) {
@@ -33,7 +30,7 @@ class CellLocks {
     Lock all[count];
   };
 
-  Box<Locks> locks_;
+  std::unique_ptr<Locks> locks_{new Locks};
 };
 
 }  // namespace hedgerow::inline v1::detail

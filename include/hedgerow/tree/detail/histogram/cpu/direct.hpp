@@ -35,9 +35,9 @@ void add_directly(const HistogramWork<N>& work, Index node, std::span<const Feat
   std::uint32_t rows[2 * batch_rows];
   Totals<N> values[batch_rows];
   for (std::uint32_t first = segment.begin, end = segment.begin + segment.count; first < end; first += batch_rows) {
-    const std::span<std::uint32_t> coming(rows, lesser(2 * batch_rows, end - first));
+    const std::span<std::uint32_t> coming(rows, min(2 * batch_rows, end - first));
     for (std::uint32_t at = 0; at < coming.size(); ++at) rows[at] = work.rows[first + at];
-    const auto batch = coming.first(lesser(batch_rows, end - first));
+    const auto batch = coming.first(min(batch_rows, end - first));
     for (std::uint32_t at = 0; at < batch.size(); ++at) {
       for (int c = 0; c < N; ++c) values[at][c] = work.values[rows[at]][c];
     }

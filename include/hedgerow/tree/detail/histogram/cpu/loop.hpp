@@ -41,7 +41,7 @@ class HistogramLoop<B> {
     const Index nodes = length(work.rows.segments), others = work.slots() - narrow;
     const Index tiles = divide_up(narrow, tile_width), other_parts = direct_parts(others, nodes);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
-    const Index piece_rows = greater(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    const Index piece_rows = max(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
     const Index stretch_count = stretches(work);
     cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretch_count);
     const auto is_one_piece = [&](Index node) {
@@ -52,7 +52,7 @@ class HistogramLoop<B> {
     };
     cpu_->for_each_task(clears ? nodes * tiles : 0, [&](Index task, int) {
       const Index node = task / tiles, first = task % tiles * tile_width;
-      for (Index slot = first; !is_one_piece(node) && slot < lesser(narrow, first + tile_width); ++slot)
+      for (Index slot = first; !is_one_piece(node) && slot < min(narrow, first + tile_width); ++slot)
         clear(node, work.feature_in(node, slot));
     });
 
@@ -75,7 +75,7 @@ class HistogramLoop<B> {
       }
       const Piece piece = pieces_.data()[(task - untiled) / tiles];
       const Index first = (task - untiled) % tiles * tile_width;
-      const Share slots{first, lesser(narrow, first + tile_width), 1};
+      const Share slots{first, min(narrow, first + tile_width), 1};
       const auto features = take_features(piece.node, slots, clears && is_one_piece(piece.node));
       CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
       for (int channel = 0; channel < N; channel += 2)
@@ -100,8 +100,8 @@ class HistogramLoop<B> {
   /// Tasks without a tile divide a node's features instead of its rows. Each fetches the rows again, so there are no
   /// more than keep the threads busy.
   Index direct_parts(Index features, Index nodes) const {
-    const Index wanted = divide_up(Index{2} * cpu_->workers() - 1, greater<Index>(1, nodes));
-    return lesser(features, greater(wanted, divide_up(features, most_direct_features)));
+    const Index wanted = divide_up(Index{2} * cpu_->workers() - 1, max<Index>(1, nodes));
+    return min(features, max(wanted, divide_up(features, most_direct_features)));
   }
 
   DeviceContext<Cpu>* context_;

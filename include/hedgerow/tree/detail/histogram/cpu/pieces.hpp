@@ -29,9 +29,7 @@ inline Index count_rows(std::span<const Segment> segments) {
 /// share lines of the cache, which are then fetched once.
 inline void cut_into_pieces(std::span<const Segment> segments, Index most_rows, Buffer<Piece, Cpu>& pieces,
                             Index stretches = 1) {
-  const auto pieces_of = [&](Index rows) {
-    return greater(divide_up(rows, most_rows), lesser(stretches, rows / 1024));
-  };
+  const auto pieces_of = [&](Index rows) { return max(divide_up(rows, most_rows), min(stretches, rows / 1024)); };
   Index total = 0;
   for (const Segment& segment : segments) total += pieces_of(segment.count);
   pieces.reset(total);

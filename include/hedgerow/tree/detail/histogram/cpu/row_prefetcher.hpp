@@ -24,7 +24,7 @@ class RowPrefetcher {
         per_step_(divide_up(length(rows) * step_rows, additions + 1)) {}
 
   void step() {
-    for (const std::uint32_t* end = next_ + lesser<Index>(end_ - next_, per_step_); next_ < end; ++next_) {
+    for (const std::uint32_t* end = next_ + min<Index>(end_ - next_, per_step_); next_ < end; ++next_) {
       __builtin_prefetch(values_ + *next_ * value_bytes_, 0, 2);
       __builtin_prefetch(codes_ + *next_ * row_bytes_, 0, 2);
     }

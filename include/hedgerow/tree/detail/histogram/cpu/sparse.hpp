@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include <hedgerow/tree/detail/histogram/cpu/cell_locks.hpp>
-#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/pieces.hpp>
+#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -19,9 +19,9 @@ class SparseHistogramLoop {
   template <int N>
   void run(const HistogramWork<N>& work, CellLocks& locks) {
     const Index cells = work.cells(), workers = cpu_->workers();
-    const auto row_length = greater<Index>(1, work.page.entries / work.page.rows);
+    const auto row_length = max<Index>(1, work.page.entries / work.page.rows);
     const Index most_rows =
-        greater(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
+        max(divide_up(8 * cells, row_length), divide_up(count_rows(work.rows.segments), 4 * workers - 3));
     cut_into_pieces(work.rows.segments, most_rows, pieces_);
     bool any_divided = false;
     for (const Segment rows : work.rows.segments) any_divided = any_divided || rows.count > most_rows;
@@ -35,7 +35,7 @@ class SparseHistogramLoop {
       std::uninitialized_fill_n(mine, cells, Totals<N>{});
       add_piece(work, piece, mine);
       for (Index first = 0; first < cells; first += locked_cells) {
-        locks.hold(histogram + first, [=, end = lesser(cells, first + locked_cells)] {
+        locks.hold(histogram + first, [=, end = min(cells, first + locked_cells)] {
           for (Index cell = first; cell < end; ++cell) histogram[cell] = histogram[cell] + mine[cell];
         });
       }
@@ -51,12 +51,11 @@ class SparseHistogramLoop {
     const NodeRows rows = work.rows;
     for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
       const std::uint32_t row = rows[place];
-      const std::uint32_t soon = rows[lesser(place + 6, piece.end - 1)],
-                          later = rows[lesser(place + 12, piece.end - 1)];
+      const std::uint32_t soon = rows[min(place + 6, piece.end - 1)], later = rows[min(place + 12, piece.end - 1)];
       __builtin_prefetch(page.row_starts + later);
       __builtin_prefetch(work.values + later);
       for (const Index line : {0, 1, 2})
-        __builtin_prefetch(page.cells + lesser(page.row_starts[soon] + 16 * line, page.row_starts[soon + 1]));
+        __builtin_prefetch(page.cells + min(page.row_starts[soon] + 16 * line, page.row_starts[soon + 1]));
       Totals<N> value;
       for (int c = 0; c < N; ++c) value[c] = work.values[row][c];
       const std::span entries(page.cells + page.row_starts[row], page.cells + page.row_starts[row + 1]);

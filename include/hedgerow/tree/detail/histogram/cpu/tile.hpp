@@ -14,10 +14,10 @@
 
 #include <hedgerow/backend/vectors.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/cell_locks.hpp>
-#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/joint_codes.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/pieces.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/row_prefetcher.hpp>
+#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -34,7 +34,7 @@ class alignas(64) CpuTile {
     std::int64_t room = INT32_MAX;
     for (bool empty = true; piece.begin < piece.end;) {
       const std::span<const std::uint32_t> coming = coming_rows(work.rows, piece);
-      const auto wanted = coming.first(lesser<std::size_t>(batch_rows, coming.size()));
+      const auto wanted = coming.first(min<std::size_t>(batch_rows, coming.size()));
       fetch_values(work.values, channel, wanted);
       const std::uint32_t rows = vectorised(vectors, [&] { return pack_values(length(wanted), room); });
       work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
@@ -45,7 +45,7 @@ class alignas(64) CpuTile {
                          rows * divide_up(length(features), group_width));
 
       for (Index first = 0; first < length(features); first += group_width) {
-        const auto group = features.subspan(first, lesser(group_width, length(features) - first));
+        const auto group = features.subspan(first, min(group_width, length(features) - first));
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
         const std::uint64_t* codes = codes_[first / group_width];
         const bool direct = empty && full && rows < least_tiled_rows && locks == nullptr;
@@ -74,7 +74,7 @@ class alignas(64) CpuTile {
 
   /// This batch and the next.
   std::span<const std::uint32_t> coming_rows(const NodeRows& rows, const Piece& piece) {
-    const std::uint32_t count = lesser(2 * batch_rows, piece.end - piece.begin);
+    const std::uint32_t count = min(2 * batch_rows, piece.end - piece.begin);
     if (rows.list != nullptr) return {rows.list + piece.begin, count};
     for (std::uint32_t at = 0; at < 2 * batch_rows; ++at) counted_[at] = piece.begin + at;
     return {counted_, count};
@@ -91,7 +91,7 @@ class alignas(64) CpuTile {
   }
 
   static std::int64_t magnitude_of(std::uint64_t pair) {
-    return greater(std::abs(static_cast<std::int32_t>(pair)), std::abs(static_cast<std::int32_t>(pair >> 32)));
+    return max(std::abs(static_cast<std::int32_t>(pair)), std::abs(static_cast<std::int32_t>(pair >> 32)));
   }
 
   /// Takes rows while their magnitudes fit in `room`, and returns their number. A negative low half borrows from the
@@ -113,8 +113,8 @@ class alignas(64) CpuTile {
     const auto fetch = [&]<int... Group>(std::integer_sequence<int, Group...>) {
       for (Index at = 0; at < length(rows); ++at) {
         const std::uint8_t* row = codes + rows[at] * row_bytes;
-        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[lesser(at + 24, length(rows) - 1)] * row_bytes + 32);
-        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[lesser(at + 24, length(rows) - 1)] * row_bytes);
+        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[min(at + 24, length(rows) - 1)] * row_bytes + 32);
+        if (sizeof...(Group) > 4) __builtin_prefetch(codes + rows[min(at + 24, length(rows) - 1)] * row_bytes);
         (std::memcpy(&codes_[Group][at], row + Group * group_width, group_width), ...);
       }
     };
@@ -125,7 +125,7 @@ class alignas(64) CpuTile {
   void fetch_scattered(PageView page, std::span<const std::uint32_t> rows, std::span<const FeatureBins> features) {
     for (Index at = 0; at < length(rows); ++at) {
       const std::uint8_t* row = page.by_row + rows[at] * page.layout.row_bytes;
-      const std::uint8_t* later = page.by_row + rows[lesser(at + 4, length(rows) - 1)] * page.layout.row_bytes;
+      const std::uint8_t* later = page.by_row + rows[min(at + 4, length(rows) - 1)] * page.layout.row_bytes;
       for (Index k = 0; k < length(features); ++k) {
         __builtin_prefetch(later + features[k].offset);
         reinterpret_cast<std::uint8_t*>(&codes_[k / group_width][at])[k % group_width] = row[features[k].offset];

@@ -1,11 +1,11 @@
-// Histograms on a GPU: each block adds its hand of the rows to a tile in shared memory, a node at a time.
+// Histograms on a GPU: each block adds its row_block of the rows to a tile in shared memory, a node at a time.
 #pragma once
 
 #include <bit>
 #include <cstdint>
 
-#include <hedgerow/tree/detail/histogram/cuda/tiles.cuh>
 #include <hedgerow/tree/detail/histogram/cuda/schedules.cuh>
+#include <hedgerow/tree/detail/histogram/cuda/tiles.cuh>
 
 namespace hedgerow::inline v1::detail {
 
@@ -16,14 +16,14 @@ template <class Tile, class BeforeStep>
 __device__ void add_rows(Tile& tile, const NodeRows& list, const ListPart& part, std::uint32_t reader,
                          BeforeStep before_step) {
   constexpr int at_once = Tile::rows_ahead;
-  std::uint32_t place = reader < part.width ? lesser(part.begin + reader, part.end) : part.end, later[at_once];
+  std::uint32_t place = reader < part.width ? min(part.begin + reader, part.end) : part.end, later[at_once];
   typename Tile::Row next[at_once];
   int pending = 0;
   const auto fetch_numbers = [&] {
 #pragma unroll
-    for (int k = 0; k < at_once; ++k, place = lesser(place + part.stride, part.end)) {
+    for (int k = 0; k < at_once; ++k, place = min(place + part.stride, part.end)) {
       pending += place < part.end ? 1 : 0;
-      later[k] = list[lesser(place, part.end - 1)];
+      later[k] = list[min(place, part.end - 1)];
     }
   };
   const auto fetch_rows = [&] {
@@ -48,9 +48,9 @@ __device__ void add_rows(Tile& tile, const NodeRows& list, const ListPart& part,
 }
 
 /// Neighbouring blocks take different tiles of the same rows, which they then find in the cache.
-template <class Tile, class Deal, int N>
+template <class Tile, class Schedule, int N>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
-    histogram_kernel(HistogramWork<N> work, TileShape shape, unsigned tiles, Deal deal) {
+    histogram_kernel(HistogramWork<N> work, TileShape shape, unsigned tiles, Schedule schedule) {
   Tile tile(work, shape, blockIdx.x % tiles);
   if (!await_earlier_kernels()) return;
   const auto add_part = [&](Index node, const ListPart& part, auto before_step) {
@@ -60,14 +60,14 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
     __syncthreads();
     tile.flush();
   };
-  deal.deal(work.rows.segments, blockIdx.x / tiles, tile_threads / shape.lanes, add_part);
+  schedule.run(work.rows.segments, blockIdx.x / tiles, tile_threads / shape.lanes, add_part);
 }
 
 template <std::same_as<Cuda> B>
-class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
+class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
  public:
   explicit HistogramLoop(DeviceContext<Cuda>& context)
-      : PlainHistogramLoop(context), gpu_(&context.backend()), steps_taken_(context, 2) {
+      : ReferenceHistogramLoop(context), gpu_(&context.backend()), steps_taken_(context, 2) {
     context.fill(steps_taken_.span(), 0);
   }
 
@@ -86,7 +86,7 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
   /// How many codes of one feature fit in a tile.
   template <int N>
   Index room() const {
-    return gpu_->shared_bytes() / (lesser(N, 2) * Index{sizeof(std::uint32_t)});
+    return gpu_->shared_bytes() / (min(N, 2) * Index{sizeof(std::uint32_t)});
   }
 
   /// Reading whole rows is quickest, if a tile has room for all their features and enough of those are wanted.
@@ -114,8 +114,8 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
   void gather(const HistogramWork<N>& work, Index first, Index end, Index most_codes) {
     if (first == end) return;
     const Index ranges = divide_up(most_codes, room<N>()), codes = divide_up(most_codes, ranges);
-    const unsigned slots = lesser(std::bit_floor(static_cast<unsigned>(room<N>() / codes)),
-                                  std::bit_ceil(static_cast<unsigned>(lesser<Index>(end - first, warp_size))));
+    const unsigned slots = min(std::bit_floor(static_cast<unsigned>(room<N>() / codes)),
+                               std::bit_ceil(static_cast<unsigned>(min<Index>(end - first, warp_size))));
     const TileShape shape{slots, static_cast<unsigned>(codes), slots, first, end, 0, static_cast<unsigned>(ranges)};
     launch<GatherTile<N>>(work, shape, divide_up(end - first, slots) * ranges);
   }
@@ -130,7 +130,8 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
     if (!sweeps) return launch<RowTile<N>>(work, shape, divide_up(shape.end_slot, shape.slots));
     launch<RowTile<N>>(work, shape, 1, [&] {
       turn_ = 1 - turn_;
-      return SweepDeal{device.multiProcessorCount, steps_taken_.data() + turn_, steps_taken_.data() + (1 - turn_)};
+      return LockstepSchedule{device.multiProcessorCount, steps_taken_.data() + turn_,
+                              steps_taken_.data() + (1 - turn_)};
     });
   }
 
@@ -139,13 +140,13 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
     // Every tile reads all the entries. With more than this, atomics on the histogram itself are quicker.
     constexpr Index most_tiles = 8;
     const Index tiles = divide_up(work.cells(), room<N>());
-    if (tiles > most_tiles) return PlainHistogramLoop::run(work);
+    if (tiles > most_tiles) return ReferenceHistogramLoop::run(work);
     const TileShape shape{1, static_cast<unsigned>(divide_up(work.cells(), tiles)), SparseTile<N>::lanes};
     launch<SparseTile<N>>(work, shape, tiles);
   }
 
   /// Each block flushes its tile, so there are as few waves of them as leave no more than a tenth of the GPU idle.
-  Index hands_for(Index tiles) const {
+  Index row_blocks_for(Index tiles) const {
     const Index processors = gpu_->properties().multiProcessorCount;
     for (Index blocks = processors;; blocks += processors) {
       if (10 * (blocks % tiles) <= blocks) return blocks / tiles;
@@ -154,16 +155,16 @@ class HistogramLoop<B> : public PlainHistogramLoop<Cuda> {
 
   template <class Tile, int N>
   void launch(const HistogramWork<N>& work, const TileShape& shape, Index tiles) {
-    launch<Tile>(work, shape, tiles, [&] { return EvenDeal{hands_for(tiles)}; });
+    launch<Tile>(work, shape, tiles, [&] { return BalancedSchedule{row_blocks_for(tiles)}; });
   }
 
-  template <class Tile, int N, class NewDeal>
-  void launch(const HistogramWork<N>& work, TileShape shape, Index tiles, NewDeal new_deal) {
+  template <class Tile, int N, class NewSchedule>
+  void launch(const HistogramWork<N>& work, TileShape shape, Index tiles, NewSchedule new_schedule) {
     const std::size_t bytes = sizeof(std::uint32_t) * Tile::channels * shape.slots * shape.codes;
     for (; shape.channel < N; shape.channel += 2) {
-      auto deal = new_deal();
-      gpu_->launch(Cuda::Shape{tiles * deal.hands, tile_threads, bytes, true},
-                   histogram_kernel<Tile, decltype(deal), N>, work, shape, static_cast<unsigned>(tiles), deal);
+      auto schedule = new_schedule();
+      gpu_->launch(Cuda::Shape{tiles * schedule.row_blocks, tile_threads, bytes, true},
+                   histogram_kernel<Tile, decltype(schedule), N>, work, shape, static_cast<unsigned>(tiles), schedule);
     }
   }
 

@@ -116,7 +116,7 @@ class WideRowTile : public TileCells<WideRowTile<N>, N, 2> {
     const uint4 w = twisted(row.codes, twist / 2);
     const unsigned words[4] = {w.x, w.y, w.z, w.w};
     const auto code = [&](unsigned j) {
-      return lesser(__byte_perm(words[j / 2], 0, (j ^ twist) % 2 == 0 ? 0x4410 : 0x4432), this->shape_.codes - 1);
+      return min(__byte_perm(words[j / 2], 0, (j ^ twist) % 2 == 0 ? 0x4410 : 0x4432), this->shape_.codes - 1);
     };
     const auto slot = [&](unsigned j) { return 8 * half + (j ^ twist); };
 #pragma unroll
@@ -129,8 +129,8 @@ class WideRowTile : public TileCells<WideRowTile<N>, N, 2> {
 /// Any features of a dense page, a lane for each: those that a node lists, or those with too many codes for the above.
 /// It holds one range of their codes.
 template <int N>
-class GatherTile : public TileCells<GatherTile<N>, N, lesser(N, 2)> {
-  using Cells = TileCells<GatherTile, N, lesser(N, 2)>;
+class GatherTile : public TileCells<GatherTile<N>, N, min(N, 2)> {
+  using Cells = TileCells<GatherTile, N, min(N, 2)>;
 
  public:
   static constexpr int rows_ahead = 4;
@@ -146,7 +146,7 @@ class GatherTile : public TileCells<GatherTile<N>, N, lesser(N, 2)> {
   /// A lane without a feature repeats the last one, into cells that are never read.
   __device__ void begin(Index node) {
     Cells::begin(node);
-    const Index slot = lesser(slot_in_work(my_slot()), this->shape_.end_slot - 1);
+    const Index slot = min(slot_in_work(my_slot()), this->shape_.end_slot - 1);
     const FeatureBins bins = this->work_.feature_in(node, slot);
     // A few columns take less of the cache than the rows do.
     codes_ = this->shape_.slots <= 4 ? this->work_.page.column(bins) : this->work_.page.in_rows(bins);
@@ -181,8 +181,8 @@ class GatherTile : public TileCells<GatherTile<N>, N, lesser(N, 2)> {
 
 /// A range of a histogram's cells, as the codes of a single slot. A few lanes share the entries of a sparse row.
 template <int N>
-class SparseTile : public TileCells<SparseTile<N>, N, lesser(N, 2)> {
-  using Cells = TileCells<SparseTile, N, lesser(N, 2)>;
+class SparseTile : public TileCells<SparseTile<N>, N, min(N, 2)> {
+  using Cells = TileCells<SparseTile, N, min(N, 2)>;
 
  public:
   static constexpr int rows_ahead = 1;
@@ -209,7 +209,7 @@ class SparseTile : public TileCells<SparseTile<N>, N, lesser(N, 2)> {
       std::uint32_t entries[at_once];
 #pragma unroll
       for (int k = 0; k < at_once; ++k)
-        entries[k] = __ldg(this->work_.page.cells + lesser(first + Index{k} * lanes, row.end - 1));
+        entries[k] = __ldg(this->work_.page.cells + min(first + Index{k} * lanes, row.end - 1));
 #pragma unroll
       for (int k = 0; k < at_once; ++k) {
         if (first + Index{k} * lanes >= row.end) break;

@@ -6,25 +6,25 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include <hedgerow/backend/cpu.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/tree/detail/partition/cpu/row_divider.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 template <std::same_as<Cpu> B>
-class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
+class PartitionLoop<B> : public ReferencePartitionLoop<Cpu> {
  public:
-  using PlainPartitionLoop::PlainPartitionLoop;
+  using ReferencePartitionLoop::ReferencePartitionLoop;
 
   void run(const PartitionWork& work) {
     if (work.first_id == 0) plant_root(work.page);
     std::fill_n(work.children.data(), work.children.size(), Segment{});
-    const auto room = lesser<Index>(block_rows_, work.id_of_child(0) + length(work.children));
+    const auto room = min<Index>(block_rows_, work.id_of_child(0) + length(work.children));
     next_groups_.reset(group_counts_.size() * room);
-    dividers_.reset(lesser<Index>(cpu().workers(), group_counts_.size()));
+    dividers_.reset(min<Index>(cpu().workers(), group_counts_.size()));
     cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
       Group *first = next_groups_.data() + block * room, *next = first;
       vectorised(cpu().vectors(), [&] { next = divide_block(work, block, dividers_.data()[worker], next); });
@@ -51,11 +51,11 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
   };
 
   Cpu& cpu() const { return context().backend(); }
-  Span<const Group> groups_of(Index block) const {
-    return Span<const Group>(groups_).subspan(block * room_, group_counts_.data()[block]);
+  std::span<const Group> groups_of(Index block) const {
+    return groups_.span().subspan(block * room_, group_counts_.data()[block]);
   }
-  Span<std::uint16_t> rows_of(Index block, const Group& group) {
-    return Span<std::uint16_t>(rows_).subspan(block * block_rows_ + group.begin, group.count);
+  std::span<std::uint16_t> rows_of(Index block, const Group& group) {
+    return rows_.span().subspan(block * block_rows_ + group.begin, group.count);
   }
 
   void plant_root(const PageView& page) {
@@ -68,7 +68,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
     room_ = 1;
     for (Index block = 0; block < blocks; ++block) {
       group_counts_.data()[block] = 1;
-      groups_.data()[block] = {0, 0, static_cast<std::uint16_t>(lesser(block_rows_, rows - block * block_rows_))};
+      groups_.data()[block] = {0, 0, static_cast<std::uint16_t>(min(block_rows_, rows - block * block_rows_))};
     }
   }
 
@@ -78,7 +78,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
     const Vectors vectors = cpu().vectors();
     for (const Group& group : groups_of(block)) {
       const Index node = Index{group.id} - work.first_id;
-      const Span<std::uint16_t> rows = rows_of(block, group);
+      const std::span<std::uint16_t> rows = rows_of(block, group);
       if (work.first_id == 0) std::iota(rows.begin(), rows.end(), std::uint16_t{0});
       if (node < 0 || !work.routes[node].rule.splits()) {
         *out++ = group;
@@ -90,7 +90,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
         *out++ = Group{work.id_of_child(child), static_cast<std::uint16_t>(group.begin + begin),
                        static_cast<std::uint16_t>(count)};
         if (!work.lists(child)) return;
-        const Span<const std::uint16_t> own = rows.subspan(begin, count);
+        const std::span<const std::uint16_t> own = rows.subspan(begin, count);
         append(work, node, child, first_row,
                work.sampled == nullptr ? own : divider.keep(work.sampled + first_row, own, vectors));
       };
@@ -101,7 +101,7 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cpu> {
   }
 
   void append(const PartitionWork& work, Index node, std::int32_t child, Index first_row,
-              Span<const std::uint16_t> rows) {
+              std::span<const std::uint16_t> rows) {
     const auto count = static_cast<std::uint32_t>(rows.size());
     const std::uint32_t place = work.place_in(node, child, Cpu::atomic_add(&work.children[child].count, count), count);
     std::uint32_t* out = list() + place;

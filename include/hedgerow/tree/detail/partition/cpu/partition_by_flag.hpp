@@ -11,14 +11,14 @@ namespace hedgerow::inline v1::detail {
 
 /// Copies the items whose flag is 1 to `ones` and those whose flag is 0 to `zeros`, in their order. Both need room for
 /// all.
-struct Sifting {
+struct FlaggedItems {
   const std::uint16_t* items;
   const std::uint8_t* flags;
   Index count;
   std::uint16_t *ones, *zeros;
 };
 
-inline Index sift_singly(Sifting work, Index first, Index ones) {
+inline Index partition_singly(FlaggedItems work, Index first, Index ones) {
   for (Index at = first; at < work.count; ++at) {
     work.ones[ones] = work.zeros[at - ones] = work.items[at];
     ones += work.flags[at];
@@ -38,7 +38,7 @@ alignas(16) inline constexpr auto flagged_bytes = [] {
   return table;
 }();
 
-__attribute__((target("avx2,bmi2"))) inline Index sift_by_eights(Sifting work) {
+__attribute__((target("avx2,bmi2"))) inline Index partition_by_eights(FlaggedItems work) {
   using Bytes = char __attribute__((vector_size(16)));
   Index at = 0, ones = 0;
   for (; at + 8 <= work.count; at += 8) {
@@ -54,16 +54,16 @@ __attribute__((target("avx2,bmi2"))) inline Index sift_by_eights(Sifting work) {
     std::memcpy(work.zeros + (at - ones), &others, 16);
     ones += __builtin_popcountll(flags);
   }
-  return sift_singly(work, at, ones);
+  return partition_singly(work, at, ones);
 }
 #endif
 
 /// Returns the number of ones.
-inline Index sift([[maybe_unused]] Vectors vectors, const Sifting& work) {
+inline Index partition_by_flag([[maybe_unused]] Vectors vectors, const FlaggedItems& work) {
 #ifdef __x86_64__
-  if (vectors != Vectors::portable) return sift_by_eights(work);
+  if (vectors != Vectors::portable) return partition_by_eights(work);
 #endif
-  return sift_singly(work, 0, 0);
+  return partition_singly(work, 0, 0);
 }
 
 }  // namespace hedgerow::inline v1::detail

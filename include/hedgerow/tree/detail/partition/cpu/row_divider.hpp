@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
-#include <hedgerow/tree/detail/partition/cpu/partition_by_flag.hpp>
-#include <hedgerow/core/detail/span.hpp>
 #include <hedgerow/data/detail/page/row_index.hpp>
+#include <hedgerow/tree/detail/partition/cpu/partition_by_flag.hpp>
 #include <hedgerow/tree/detail/partition/reference_loop.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -17,7 +17,7 @@ class RowDivider {
   static constexpr Index most_rows = indexed_rows;
 
   /// Puts the rows that go left first, in their order, and returns their number.
-  Index divide(const PartitionWork& work, Index node, Index first_row, Span<std::uint16_t> rows, Vectors vectors) {
+  Index divide(const PartitionWork& work, Index node, Index first_row, std::span<std::uint16_t> rows, Vectors vectors) {
     const SplitRule rule = work.routes[node].rule;
     const FeatureBins bins = work.page.layout.features[rule.feature];
     if (!work.page.sparse()) {
@@ -26,23 +26,25 @@ class RowDivider {
       fetch_entries(work.page, bins, first_row, rows);
     }
     find_sides(rule, work.sets + node * work.page.layout.set_words, length(rows));
-    const Index left = sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_});
+    const Index left = partition_by_flag(vectors, FlaggedItems{rows.data(), flags_, length(rows), lefts_, rights_});
     std::copy_n(rights_, length(rows) - left, std::copy_n(lefts_, left, rows.data()));
     return left;
   }
 
   /// Those of the rows that are in the sample. The view lasts until the next call.
-  Span<const std::uint16_t> keep(const std::uint8_t* sampled, Span<const std::uint16_t> rows, Vectors vectors) {
+  std::span<const std::uint16_t> keep(const std::uint8_t* sampled, std::span<const std::uint16_t> rows,
+                                      Vectors vectors) {
     for (std::size_t at = 0; at < rows.size(); ++at) flags_[at] = sampled[rows[at]];
-    return {lefts_,
-            static_cast<std::size_t>(sift(vectors, Sifting{rows.data(), flags_, length(rows), lefts_, rights_}))};
+    return {lefts_, static_cast<std::size_t>(
+                        partition_by_flag(vectors, FlaggedItems{rows.data(), flags_, length(rows), lefts_, rights_}))};
   }
 
  private:
   static constexpr Index room = most_rows + 64;  // the padding keeps the arrays in different cache sets
 
   /// Nothing here waits for an earlier row, so their loads overlap.
-  void fetch_codes(const PageView& page, const FeatureBins& bins, Index first_row, Span<const std::uint16_t> rows) {
+  void fetch_codes(const PageView& page, const FeatureBins& bins, Index first_row,
+                   std::span<const std::uint16_t> rows) {
     CodeColumn column = page.column(bins);
     column.first += first_row * column.stride;
     const auto each = [&](auto code_of) {
@@ -58,7 +60,8 @@ class RowDivider {
   }
 
   /// Declines if there is no index, or if the feature has so many entries that searching the rows is quicker.
-  bool fetch_indexed(const PageView& page, const FeatureBins& bins, Index first_row, Span<const std::uint16_t> rows) {
+  bool fetch_indexed(const PageView& page, const FeatureBins& bins, Index first_row,
+                     std::span<const std::uint16_t> rows) {
     constexpr Index steps_in_search = 32;
     if (page.index_ends == nullptr || first_row % indexed_rows != 0) return false;
     const IndexedFeature feature(page, bins, first_row);
@@ -72,18 +75,18 @@ class RowDivider {
 
   /// The first pass reads only the entries around each row's likely one, and the second searches the rows that it
   /// leaves in doubt.
-  void fetch_entries(PageView page, FeatureBins bins, Index first_row, Span<const std::uint16_t> rows) {
+  void fetch_entries(PageView page, FeatureBins bins, Index first_row, std::span<const std::uint16_t> rows) {
     page.row_starts += first_row;
     const auto first = static_cast<std::uint32_t>(bins.first_cell), codes = static_cast<std::uint32_t>(bins.codes);
     for (Index at = 0; at < length(rows); ++at) {
-      const Index* later = page.row_starts + rows[lesser(at + 16, length(rows) - 1)];
+      const Index* later = page.row_starts + rows[min(at + 16, length(rows) - 1)];
       __builtin_prefetch(page.cells + page.likely_entry(first, later[0], later[1]));
       const Index begin = page.row_starts[rows[at]], end = page.row_starts[rows[at] + 1];
       codes_[at] = 0;
       flags_[at] = 1;
       if (end - begin < 3) continue;
       const std::uint32_t* near = page.cells + std::clamp(page.likely_entry(first, begin, end) - 1, begin, end - 3);
-      const std::uint32_t code = lesser(lesser(near[0] - first, near[1] - first), near[2] - first);
+      const std::uint32_t code = min(min(near[0] - first, near[1] - first), near[2] - first);
       codes_[at] = static_cast<std::uint16_t>(code * static_cast<std::uint32_t>(code < codes));
       flags_[at] = static_cast<std::uint8_t>(((near[0] > first) & (near != page.cells + begin)) |
                                              ((near[2] < first) & (near + 3 != page.cells + end)));
@@ -105,9 +108,9 @@ class RowDivider {
     constexpr Index batch = 512;
     std::uint32_t words[batch];
     for (Index first = 0; first < count; first += batch) {
-      const Index size = lesser(batch, count - first);
+      const Index size = min(batch, count - first);
       const std::uint16_t* codes = codes_ + first;
-      for (Index at = 0; at < size; ++at) words[at] = (greater<unsigned>(codes[at], 1) - 1) / 32;
+      for (Index at = 0; at < size; ++at) words[at] = (max<unsigned>(codes[at], 1) - 1) / 32;
       for (Index at = 0; at < size; ++at) words[at] = set[words[at]];
       for (Index at = 0; at < size; ++at) {
         const unsigned code = codes[at], outside_set = ~words[at] >> (code - 1) % 32 & 1;

@@ -1,5 +1,5 @@
-// Partitioning on a GPU: the plain loop's stream over all rows, a tile at a time. A block groups a tile's rows by child
-// in shared memory, so it makes one global atomic for each child and writes whole runs of the list.
+// Partitioning on a GPU: the reference loop's stream over all rows, a tile at a time. A block groups a tile's rows by
+// child in shared memory, so it makes one global atomic for each child and writes whole runs of the list.
 #pragma once
 
 #include <bit>
@@ -18,7 +18,7 @@ struct ListLengths {
   std::uint32_t gap;
 
   static ListLengths in(std::uint32_t* counters, std::uint32_t lists) {
-    return {counters, lists > room / 32 ? 1 : room / std::bit_ceil(greater(lists, 64U))};
+    return {counters, lists > room / 32 ? 1 : room / std::bit_ceil(max(lists, 64U))};
   }
 
   __device__ std::uint32_t* of(Index child) const { return counters + child * gap; }
@@ -69,7 +69,7 @@ class PartitionBlock {
     }
 
     Packed routes[fours][4];
-    const auto node_of = [&](int i, int k) { return lesser(ids[i][k] - work_.first_id, nodes_); };
+    const auto node_of = [&](int i, int k) { return min(ids[i][k] - work_.first_id, nodes_); };
     for_each_row([&](int i, int k) {
       routes[i][k] = routes_[node_of(i, k)];
       codes[i][k] = routes[i][k].fetch(work_.page, first_row + in_tile(i) + k);
@@ -121,7 +121,7 @@ class PartitionBlock {
 
   /// Which four of the page to read for the thread's i-th, which may be beyond its end.
   __device__ std::uint32_t four_at(std::uint32_t first_row, int i) const {
-    return lesser(first_row + in_tile(i), rows() - 1) / 4;
+    return min(first_row + in_tile(i), rows() - 1) / 4;
   }
 
   template <class Visit>
@@ -186,10 +186,10 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads, 4)
 }
 
 template <std::same_as<Cuda> B>
-class PartitionLoop<B> : public PlainPartitionLoop<Cuda> {
+class PartitionLoop<B> : public ReferencePartitionLoop<Cuda> {
  public:
   explicit PartitionLoop(DeviceContext<Cuda>& context)
-      : PlainPartitionLoop(context), counters_(context, 1 + ListLengths::room) {
+      : ReferencePartitionLoop(context), counters_(context, 1 + ListLengths::room) {
     context.fill(counters_.span(), 0);
   }
 
@@ -207,9 +207,9 @@ class PartitionLoop<B> : public PlainPartitionLoop<Cuda> {
     Cuda& gpu = context().backend();
     const std::size_t bytes = Block::shared_bytes(work);
     if (length(work.routes) > most_nodes || bytes > gpu.properties().sharedMemPerBlock)
-      return PlainPartitionLoop::run(work);
-    const Index blocks = lesser(divide_up(work.page.rows, Block::tile_rows),
-                                gpu.resident_blocks(partition_kernel<Block>, block_threads, bytes));
+      return ReferencePartitionLoop::run(work);
+    const Index blocks = min(divide_up(work.page.rows, Block::tile_rows),
+                             gpu.resident_blocks(partition_kernel<Block>, block_threads, bytes));
     gpu.launch(Cuda::Shape{.blocks = blocks, .shared_bytes = bytes, .awaits = true}, partition_kernel<Block>, work,
                ListLengths::in(counters_.data(), work.listed), list());
   }

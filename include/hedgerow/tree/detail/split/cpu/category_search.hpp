@@ -11,33 +11,33 @@
 namespace hedgerow::inline v1::detail {
 
 template <class S, class C>
-class ScreenedCategories {
+class FilteredCategorySearch {
   static constexpr int n = S::channels;
   using Spread = typename Shrinkage<S>::Spread;
 
  public:
-  ScreenedCategories(const SearchCategories<S, C>& job, Vectors vectors) : job_(job), vectors_(vectors) {}
+  FilteredCategorySearch(const SearchCategories<S, C>& job, Vectors vectors) : job_(job), vectors_(vectors) {}
 
-  void operator()(const Solo& crew, Index item, Index* scratch) const {
+  void operator()(const SingleThread& group, Index item, Index* scratch) const {
     const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
     if (!job_.searches(node, slot)) return;
     run_portably([&] {
-      NodeCategories<Solo, S, C> categories = job_.list(crew, node, slot, scratch);
+      NodeCategories<SingleThread, S, C> categories = job_.list(group, node, slot, scratch);
       if (categories.empty()) return;
-      CategorySearch<Solo, S, C> search(crew, categories, job_.judge(node, slot));
-      job_.write_best(search, scan(search, categories, Screen<S, C>(job_.search, node)), node, slot, scratch);
+      CategorySearch<SingleThread, S, C> search(group, categories, job_.tracker(node, slot));
+      job_.write_best(search, scan(search, categories, GainBoundFilter<S, C>(job_.search, node)), node, slot, scratch);
     });
   }
 
  private:
   static constexpr int batch = 64;
 
-  Spread scan(CategorySearch<Solo, S, C>& search, const NodeCategories<Solo, S, C>& categories,
-              Screen<S, C> screen) const {
+  Spread scan(CategorySearch<SingleThread, S, C>& search, const NodeCategories<SingleThread, S, C>& categories,
+              GainBoundFilter<S, C> filter) const {
     const Shrinkage<S> shrinkage = categories.shrinkage();
     Spread spread;
     for (Index first = 0; first < categories.count; first += batch) {
-      const auto count = static_cast<int>(lesser<Index>(batch, categories.count - first));
+      const auto count = static_cast<int>(min<Index>(batch, categories.count - first));
       Totals<n> cells[batch], others[batch + 1];
       for (int at = 0; at < count; ++at) {
         cells[at] = categories.cells[categories.mine[first + at]];
@@ -48,11 +48,11 @@ class ScreenedCategories {
         Spread sum;
         for (int at = 0; at < count; ++at) sum = sum + shrinkage.spread_of(cells[at]);
         spread = spread + sum;
-        return screen.passes_any(others, count + 1);
+        return filter.passes_any(others, count + 1);
       });
       if (!promising) continue;
       for (int at = 0; at < count; ++at) search.try_alone(static_cast<int>(categories.mine[first + at]), cells[at]);
-      screen.raise_to(search.best_gain_alone());
+      filter.raise_to(search.best_gain_alone());
     }
     return spread;
   }
@@ -69,10 +69,10 @@ void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& searc
   const SearchCategories<S, C> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
   if constexpr (std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
-    run_in_turns(context, items, ScreenedCategories<S, C>(job, context.backend().vectors()), 1, 2 * job.room(),
-                 scratch);
+    for_each_with_scratch(context, items, FilteredCategorySearch<S, C>(job, context.backend().vectors()), 1,
+                          2 * job.room(), scratch);
   } else {
-    run_in_turns(context, items, job, job.lanes(), 2 * job.room(), scratch);
+    for_each_with_scratch(context, items, job, job.lanes(), 2 * job.room(), scratch);
   }
 }
 

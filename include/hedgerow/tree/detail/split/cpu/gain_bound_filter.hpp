@@ -15,12 +15,12 @@ concept HasCeiling = requires(const C criterion, Channels<double, N> sums, NodeI
 };
 
 template <class S, class C>
-class Screen {
+class GainBoundFilter {
   static constexpr int n = S::channels;
   using Doubles = Channels<double, n>;
 
  public:
-  Screen(const SplitSearch<S, C>& search, Index node)
+  GainBoundFilter(const SplitSearch<S, C>& search, Index node)
       : criterion_(search.criterion),
         info_(search.nodes[node].info(search.regularisation)),
         totals_(search.nodes[node].totals),
@@ -32,7 +32,7 @@ class Screen {
 
   /// Takes note of a split that has been admitted.
   void raise_to(Real gain) {
-    best_gain_ = greater(best_gain_, gain.to_double());
+    best_gain_ = max(best_gain_, gain).to_double();
     if (excess(totals_) >> 52 == 0)
       bar_ = best_gain_ + parent_score_ - (best_gain_ + __builtin_fabs(parent_score_)) * 0x1p-40;
   }
@@ -55,7 +55,7 @@ class Screen {
     for_each_split(
         below, count, [ceilings](int at, bool divides, std::uint64_t too_large, double numerator, double denominator) {
           const Real ceiling = pick(divides, pick(too_large >> 52 == 0, numerator / denominator, infinity), 0);
-          ceilings[at] = std::bit_cast<double>(greater(bits_of(ceiling), bits_of(ceilings[at])));  // a NaN is highest
+          ceilings[at] = std::bit_cast<double>(max(bits_of(ceiling), bits_of(ceilings[at])));  // a NaN is highest
         });
   }
 
@@ -67,7 +67,7 @@ class Screen {
   /// Calls `visit` without a branch. Its ceiling means nothing if a side is empty or a sum is too large.
   template <class Visit>
   void for_each_split(const Totals<n>* below, int count, Visit visit) const {
-    const Screen local = *this;
+    const GainBoundFilter local = *this;
     const Totals<n> missing = totals_ - below[count - 1];
     for (int side = 0; side < (missing == Totals<n>{} ? 1 : 2); ++side) {
       const Totals<n> added = side == 0 ? Totals<n>{} : missing;

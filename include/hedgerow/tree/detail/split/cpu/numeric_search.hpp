@@ -1,5 +1,5 @@
 // The split search on the CPU. A task takes some features of a node and of its sibling, whose cells it derives as it
-// goes. Where the criterion has a ceiling, only the splits that pass the screen are judged.
+// goes. Where the criterion has a ceiling, only the splits that pass the filter are judged.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ struct ScanScratch {
 };
 
 /// The features of one node, in turn.
-template <class S, class C, bool Screened = HasCeiling<C, S::channels>>
+template <class S, class C, bool Filtered = HasCeiling<C, S::channels>>
 class NodeScan {
   static constexpr int n = S::channels;
 
@@ -49,7 +49,7 @@ class NodeScan<S, C, true> {
         below_(scratch.below),
         ceilings_(scratch.ceilings),
         codes_(scratch.codes),
-        screen_(search, node) {}
+        filter_(search, node) {}
 
   Split<n> operator()(Index feature, const Totals<n>* cells) {
     const int codes = search_.layout.features[feature].codes;
@@ -64,9 +64,9 @@ class NodeScan<S, C, true> {
         next += static_cast<int>(counts(cell));
       }
       for (int k = 0; k < 3; ++k) next[k] = sum;  // which fills the last vector
-      return sum[S::weight] > 0 && screen_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
+      return sum[S::weight] > 0 && filter_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
     });
-    return promising ? judge_those_that_pass(feature, cells, codes) : Split<n>{};
+    return promising ? try_those_that_pass(feature, cells, codes) : Split<n>{};
   }
 
  private:
@@ -78,22 +78,22 @@ class NodeScan<S, C, true> {
   }
 
   /// The most promising split is tried first, which raises the bar for the others.
-  Split<n> judge_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
+  Split<n> try_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
     int count = 1;
     codes_[0] = 0;
     for (int code = 1; code < codes; ++code) {
       codes_[count] = code;
       count += static_cast<int>(counts(cells[code]));
     }
-    vectorised(vectors_, [this, count] { screen_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
-    const auto judge = [&](Judge<S, C>& by, Index at) {
-      search_.scan(by, cells, codes_[at], codes_[at] + 1, below_[greater<Index>(at - 1, 0)], below_[count - 1]);
-      screen_.raise_to(by.best().gain);
+    vectorised(vectors_, [this, count] { filter_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
+    const auto tracker = [&](BestSplitTracker<S, C>& by, Index at) {
+      search_.scan(by, cells, codes_[at], codes_[at] + 1, below_[max<Index>(at - 1, 0)], below_[count - 1]);
+      filter_.raise_to(by.best().gain);
     };
-    Judge<S, C> in_order = search_.judge(node_, feature), trial = in_order;
-    judge(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
+    BestSplitTracker<S, C> in_order = search_.tracker(node_, feature), trial = in_order;
+    tracker(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
     for (int at = 0; at < count; ++at) {
-      if (screen_.passes(ceilings_[at])) judge(in_order, at);
+      if (filter_.passes(ceilings_[at])) tracker(in_order, at);
     }
     return in_order.best();
   }
@@ -104,11 +104,11 @@ class NodeScan<S, C, true> {
   Totals<n>* below_;
   double* ceilings_;
   int* codes_;
-  Screen<S, C> screen_;
+  GainBoundFilter<S, C> filter_;
 };
 
 template <std::same_as<Cpu> B>
-struct SplitLoop<B> : PlainSplitLoop<Cpu> {
+struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
   template <class S, class C, int N = S::channels>
   static void search(DeviceContext<Cpu>& context, const SplitSearch<S, C>& search, Subtraction<N>& pending,
                      Split<N>* candidates) {

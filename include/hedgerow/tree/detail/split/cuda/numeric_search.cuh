@@ -13,8 +13,8 @@ namespace hedgerow::inline v1::detail {
 
 /// A warp fetches cells side by side into shared memory, where each lane then reads a run of them.
 template <int N>
-struct Stage {
-  static constexpr int run = static_cast<int>(std::bit_floor(greater(1U, 16U / N))), codes = warp_size * run;
+struct SharedCells {
+  static constexpr int run = static_cast<int>(std::bit_floor(max(1U, 16U / N))), codes = warp_size * run;
   static constexpr int room = codes + warp_size;  // a gap after each run keeps the lanes in different banks
   static constexpr int warps = N <= 16 ? 4 : 1;
 };
@@ -25,11 +25,11 @@ __device__ void stage_cells(const FeatureCells<N>& source, int first, int count,
   const auto lane = static_cast<int>(threadIdx.x % warp_size);
   const auto for_each_cell = [&](auto visit) {
 #pragma unroll
-    for (int k = 0; k < Stage<N>::run; ++k) {
+    for (int k = 0; k < SharedCells<N>::run; ++k) {
       if (k * warp_size < count - lane) visit(k, first + lane + k * warp_size);
     }
   };
-  Totals<N> cells[Stage<N>::run];
+  Totals<N> cells[SharedCells<N>::run];
   for_each_cell([&](int k, int code) { cells[k] = source.built[code]; });
   if (source.parent != nullptr) for_each_cell([&](int k, int code) { cells[k] = source.parent[code] - cells[k]; });
   if (source.derived != nullptr) for_each_cell([&](int k, int code) { source.derived[code] = cells[k]; });
@@ -43,8 +43,8 @@ template <bool OneStage, class S, class C, int N>
 __device__ Split<N> scan_with_warp(const SplitSearch<S, C>& search, Index node, Index feature,
                                    const FeatureCells<N>& cells) {
   using Scan = cub::WarpScan<Totals<N>>;
-  __shared__ typename Scan::TempStorage storage[Stage<N>::warps];
-  alignas(Totals<N>) __shared__ std::int64_t room[Stage<N>::warps][Stage<N>::room * N];
+  __shared__ typename Scan::TempStorage storage[SharedCells<N>::warps];
+  alignas(Totals<N>) __shared__ std::int64_t room[SharedCells<N>::warps][SharedCells<N>::room * N];
   const int warp = static_cast<int>(threadIdx.x / warp_size), lane = static_cast<int>(threadIdx.x % warp_size);
   const int codes = search.layout.features[feature].codes;
   auto* staged = reinterpret_cast<Totals<N>*>(room[warp]);
@@ -56,30 +56,31 @@ __device__ Split<N> scan_with_warp(const SplitSearch<S, C>& search, Index node, 
     Scan(storage[warp]).InclusiveScan(mine, through, Plus{}, present);
   }
   Split<N> best;
-  for (int first = 0; OneStage ? first == 0 : first < codes; first += Stage<N>::codes, before = before + in_stage) {
-    const int count = lesser(codes - first, Stage<N>::codes), shift = 32 - __clz((count - 1) / warp_size);
-    const int begin = first + lesser(count, lane << shift), end = first + lesser(count, (lane + 1) << shift);
+  for (int first = 0; OneStage ? first == 0 : first < codes;
+       first += SharedCells<N>::codes, before = before + in_stage) {
+    const int count = min(codes - first, SharedCells<N>::codes), shift = 32 - __clz((count - 1) / warp_size);
+    const int begin = first + min(count, lane << shift), end = first + min(count, (lane + 1) << shift);
     stage_cells(cells, first, count, shift, staged);
     const Totals<N>* run = staged + lane - first;
     Totals<N> mine;
 #pragma unroll
-    for (int k = 0; k < Stage<N>::run; ++k) {
+    for (int k = 0; k < SharedCells<N>::run; ++k) {
       if (begin + k < end && begin + k > 0) mine = mine + run[begin + k];
     }
     Scan(storage[warp]).InclusiveScan(mine, through, Plus{}, in_stage);
-    Judge<S, C> judge = search.judge(node, feature);
-    search.scan(judge, run, begin, end, before + through - mine, OneStage ? in_stage : present);
-    if (OneStage || better(judge.best(), best)) best = judge.best();
+    BestSplitTracker<S, C> tracker = search.tracker(node, feature);
+    search.scan(tracker, run, begin, end, before + through - mine, OneStage ? in_stage : present);
+    if (OneStage || better(tracker.best(), best)) best = tracker.best();
   }
   return best;
 }
 
 /// With a subtraction, neighbouring warps take the same feature of two siblings, and so read the same built cells.
 template <bool OneStage, class S, class C, int N = S::channels>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneStage&& N <= 2 ? 6 : 1)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(SharedCells<N>::warps* warp_size, OneStage&& N <= 2 ? 6 : 1)
     search_features_kernel(SplitSearch<S, C> search, Subtraction<N> pending, Split<N>* out) {
   if (!await_earlier_kernels()) return;
-  const unsigned item = blockIdx.x * Stage<N>::warps + threadIdx.x / warp_size,
+  const unsigned item = blockIdx.x * SharedCells<N>::warps + threadIdx.x / warp_size,
                  slots = static_cast<unsigned>(search.slots());
   if (item >= search.items()) return;
   const bool paired = pending.parent_histograms != nullptr, derived = paired && item % 2 == 1;
@@ -94,8 +95,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Stage<N>::warps* warp_size, OneSta
     if (derived && pending.kept) source.derived = pending.derived + built * cells + first;
     mine = scan_with_warp<OneStage>(search, node, feature, source);
   }
-  const Merit merit = Merit::of(mine, mine.rule.code);
-  if (merit.wins(merit.best_of_warp(), threadIdx.x % warp_size == 0)) out[node * search.slots() + slot] = mine;
+  const SplitKey key = SplitKey::of(mine, mine.rule.code);
+  if (key.wins(key.best_of_warp(), threadIdx.x % warp_size == 0)) out[node * search.slots() + slot] = mine;
 }
 
 template <int N>
@@ -108,8 +109,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     const Split<N> candidate = candidates[blockIdx.x * features + feature];
     if (better(candidate, mine)) mine = candidate;
   }
-  const Merit merit = Merit::of(mine, mine.rule.feature);
-  if (merit.wins(merit.best_of_block(), threadIdx.x == 0)) out[blockIdx.x] = mine;
+  const SplitKey key = SplitKey::of(mine, mine.rule.feature);
+  if (key.wins(key.best_of_block(), threadIdx.x == 0)) out[blockIdx.x] = mine;
 }
 
 template <std::same_as<Cuda> B>
@@ -119,14 +120,14 @@ struct SplitLoop<B> {
                      Split<N>* candidates) {
     // So few codes would leave most of a warp idle.
     if (search.layout.most_numeric_codes <= 16 || search.items() > INT32_MAX)
-      return PlainSplitLoop<Cuda>::search(context, search, pending, candidates);
+      return ReferenceSplitLoop<Cuda>::search(context, search, pending, candidates);
 
     subtract_unless_searched(context, search, pending);
-    constexpr int warps = Stage<N>::warps;
+    constexpr int warps = SharedCells<N>::warps;
     context.backend().launch(
         Cuda::Shape{.blocks = divide_up(search.items(), warps), .threads = warps * warp_size, .awaits = true},
-        search.layout.most_numeric_codes <= Stage<N>::codes ? search_features_kernel<true, S, C>
-                                                            : search_features_kernel<false, S, C>,
+        search.layout.most_numeric_codes <= SharedCells<N>::codes ? search_features_kernel<true, S, C>
+                                                                  : search_features_kernel<false, S, C>,
         search, pending, candidates);
   }
 
