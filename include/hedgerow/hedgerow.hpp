@@ -10,6 +10,7 @@
 // The rest.
 #include <hedgerow/instances.hpp>
 #include <hedgerow/metric/auc.hpp>
+#include <hedgerow/model/apply.hpp>
 #include <hedgerow/model/importance.hpp>
 #include <hedgerow/model/predictor.hpp>
 #include <hedgerow/model/slice.hpp>

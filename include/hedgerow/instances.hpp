@@ -18,7 +18,11 @@
   KEYWORDS class hedgerow::HistogramBuilder<B>;          \
   KEYWORDS class hedgerow::SplitEvaluator<B>;            \
   KEYWORDS class hedgerow::RowPartitioner<B>;            \
+  KEYWORDS class hedgerow::SymmetricEvaluator<B>;        \
+  KEYWORDS class hedgerow::RandomThresholdEvaluator<B>;  \
   KEYWORDS class hedgerow::Grower<B>;                    \
+  KEYWORDS class hedgerow::Refitter<B>;                  \
+  KEYWORDS class hedgerow::detail::Run<B>;               \
   KEYWORDS class hedgerow::Trainer<B>;                   \
   KEYWORDS class hedgerow::Trainer<B, hedgerow::Approx>; \
   KEYWORDS class hedgerow::Predictor<B>

@@ -67,11 +67,16 @@ void fill(DeviceContext<B>& context, Buffer<T, B>& items, const std::type_identi
 
 /// Blocks.
 template <class T, Backend B>
-HostArray<T> download(DeviceContext<B>& context, const Buffer<T, B>& items) {
-  HostArray<T> result(items.size());
-  context.copy(items.data(), items.size(), result.data());
+HostArray<T> download(DeviceContext<B>& context, const T* items, Index count) {
+  HostArray<T> result(count);
+  context.copy(items, count, result.data());
   context.synchronize();
   return result;
+}
+
+template <class T, Backend B>
+HostArray<T> download(DeviceContext<B>& context, const Buffer<T, B>& items) {
+  return download(context, items.data(), items.size());
 }
 
 }  // namespace detail

@@ -11,6 +11,7 @@
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/detail/tuning.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -21,6 +22,8 @@ template <class B>
 concept Binds = requires(B backend) { backend.bind(); };
 template <class B>
 concept ChecksPlacement = requires(B backend) { backend.check_placement(nullptr, Memory::host, ""); };
+template <class B>
+concept KnowsWhatItReads = requires(B backend) { backend.can_read(nullptr); };
 
 struct [[maybe_unused]] NoBinding {};
 
@@ -83,6 +86,14 @@ class DeviceContext {
       detail::require(place == Memory::host || place == memory, what,
                       ": the view is in device memory, which a CPU context never touches. Copy it to the host, or use "
                       "device=cuda");
+    }
+  }
+
+  /// Raises an InputError if the backend can tell that its functors cannot read the memory. Null passes.
+  void check_readable([[maybe_unused]] const void* data, [[maybe_unused]] std::string_view what) {
+    if constexpr (detail::KnowsWhatItReads<B>) {
+      detail::require(data == nullptr || backend_.can_read(data), what,
+                      " must be in the memory of the context's device, and are not. Copy them there in a Buffer");
     }
   }
 
@@ -160,8 +171,7 @@ class DeviceContext {
   }
 
  private:
-  /// A few microseconds of simple items: about the cost of handing work to another core.
-  static constexpr Index default_grain = 4096;
+  static constexpr Index default_grain = detail::Tuning::simple_items_per_task;
 
   B backend_;
 };

@@ -20,6 +20,7 @@
 #include <hedgerow/backend/executor.hpp>
 #include <hedgerow/backend/vectors.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
+#include <hedgerow/core/detail/tuning.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -120,7 +121,7 @@ class Cpu {
       const std::lock_guard lock(mutex);
       total = combine(total, sum);
     };
-    for_each_share(count, add_share, 4096);
+    for_each_share(count, add_share, detail::Tuning::simple_items_per_task);
     *out = total;
   }
 
@@ -174,8 +175,7 @@ class Cpu {
   }
 
   void for_each_range(Index count, Index grain, const void* functor, void (*run)(const void*, Vectors, Index, Index)) {
-    // Several ranges a worker even out cores of unequal speed.
-    const Index size = detail::max(grain, detail::divide_up(count, Index{8} * workers()));
+    const Index size = detail::max(grain, detail::divide_up(count, detail::Tuning::ranges_per_thread * workers()));
     for_each_task(detail::divide_up(count, size),
                   [&](Index task, int) { run(functor, vectors_, task * size, detail::min(count, (task + 1) * size)); });
   }

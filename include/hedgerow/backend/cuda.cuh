@@ -1,6 +1,8 @@
 // The primitives on one GPU and one stream. Nothing calls CUDA until a Cuda is constructed.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <optional>
 #include <span>
@@ -13,6 +15,7 @@
 #include <hedgerow/backend/detail/cuda/launcher.cuh>
 #include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
+#include <hedgerow/backend/detail/cuda/timeline.cuh>
 #include <hedgerow/backend/detail/cuda/uploader.cuh>
 #include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/core/device.hpp>
@@ -110,6 +113,20 @@ class Cuda {
     cudaPointerAttributes found{};
     detail::check_cuda(cudaPointerGetAttributes(&found, data), "looking up a pointer");
     detail::check_attributes(found, claimed, ordinal_, what);
+  }
+
+  /// Whether a kernel on this GPU can read the address. Components ask at every level of a tree, so it remembers the
+  /// regions that it has found on the GPU.
+  bool can_read(const void* data) {
+    const std::uintptr_t region = reinterpret_cast<std::uintptr_t>(data) >> 21;  // the driver maps 2 MiB at a time
+    std::atomic<std::uintptr_t>& known = readable_regions_[region % std::size(readable_regions_)];
+    if (region != 0 && known.load(std::memory_order_relaxed) == region) return true;
+    const auto binding = bind();
+    cudaPointerAttributes found{};
+    detail::check_cuda(cudaPointerGetAttributes(&found, data), "looking up a pointer");
+    if (found.type != cudaMemoryTypeDevice) return found.type != cudaMemoryTypeUnregistered;
+    if (found.device == ordinal_) known.store(region, std::memory_order_relaxed);
+    return found.device == ordinal_;
   }
 
   void* allocate(std::size_t bytes) {
@@ -255,6 +272,7 @@ class Cuda {
   cudaDeviceProp properties_{};
   Index shared_bytes_ = 0;
   detail::Launcher launcher_;
+  std::atomic<std::uintptr_t> readable_regions_[61] = {};
   bool owns_stream_;
   cudaStream_t stream_ = nullptr;
   std::optional<detail::CountedMemory<cudaStream_t>> allocator_;

@@ -1,4 +1,4 @@
-// The version, and the only macro that depends on the compiler.
+// The version, and the only macros that depend on the compiler.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,10 @@
 /// Marks a function that a backend may call: every method of a policy needs it to run on a GPU.
 #ifdef __CUDACC__
 #define HEDGEROW_HOST_DEVICE __host__ __device__
+#define HEDGEROW_DETAIL_DEVICE __device__
 #else
 #define HEDGEROW_HOST_DEVICE
+#define HEDGEROW_DETAIL_DEVICE
 #endif
 
 namespace hedgerow::inline v1 {

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <concepts>
+#include <memory>
 #include <type_traits>
+#include <utility>
 
 #include <hedgerow/core/detail/indices.hpp>
+#include <hedgerow/core/detail/wrapping.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -142,6 +145,26 @@ class InputView {
   Index rows_ = 0, columns_ = 0, row_stride_ = 0, column_stride_ = 0;
   Memory memory_ = Memory::host;
   bool doubles_ = false;
+};
+
+/// A view as a field of a struct, such as the labels of a Dataset. It converts from whatever the view does. Given a
+/// temporary container, it keeps that container alive, since the struct may outlast the expression that made it.
+template <class View>
+class Kept : public View {
+ public:
+  using View::View;
+  Kept() = default;
+  Kept(const View& view) : View(view) {}
+
+  template <detail::Contiguous Column>
+    requires std::constructible_from<View, const Column&>
+  Kept(Column&& temporary)  // NOLINT(bugprone-forwarding-reference-overload): no reference is Contiguous
+      : owner_(detail::share<std::remove_const_t<Column>>(std::forward<Column>(temporary))) {
+    View::operator=(View(*static_cast<const Column*>(owner_.get())));
+  }
+
+ private:
+  std::shared_ptr<void> owner_;
 };
 
 }  // namespace hedgerow::inline v1

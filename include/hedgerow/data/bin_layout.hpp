@@ -22,12 +22,12 @@ struct alignas(16) FeatureBins {
   std::int32_t codes : 31 = 0;   ///< The number of bins, plus one for missing values.
   bool categorical : 1 = false;  ///< Then a category's code here is one more than its code in the data.
 
-  /// @cond the library's own
-  std::int32_t offset = 0;  ///< In bytes from the start of a dense row.
+  std::int32_t offset = 0;  ///< Of its code in a dense row, in bytes.
 
   /// Whether a code takes two bytes.
   HEDGEROW_HOST_DEVICE bool wide() const { return codes > 256; }
 
+  /// @cond the library's own
   /// 0 for a feature of one byte, and one more for each further factor of four in its codes.
   int width_class() const { return wide() ? (static_cast<int>(std::bit_width(codes - 1U)) - 7) / 2 : 0; }
 
@@ -56,6 +56,7 @@ struct LayoutView {
   Index cells = 0;                        ///< In one node's histogram.
   Index most_codes = 0;                   ///< Of any feature.
   Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
+  Index row_bytes = 0;  ///< In a dense page.
 
   /// 0 for a missing value.
   HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
@@ -75,7 +76,6 @@ struct LayoutView {
   std::span<const FeatureBins> stored;  ///< Those that have codes, in the order of a row.
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
-  Index row_bytes = 0;
   Index most_numeric_codes = 0;
   detail::WidthClass classes[detail::WidthClass::count] = {};
   std::span<const std::int32_t> categorical;  ///< The numbers of those features.
@@ -204,4 +204,26 @@ class BinLayout {
   LayoutView view_;
 };
 
+namespace detail {
+
+/// The cuts that a layout was made from, with `extra_categories` more for each categorical feature that has room.
+/// Blocks.
+template <Backend B>
+Cuts cuts_of(DeviceContext<B>& context, const BinLayout<B>& layout, int extra_categories = 0) {
+  const std::vector<Key> keys = context.download(std::span<const Key>(layout.view().cuts, layout.view().cells));
+  Cuts cuts;
+  std::vector<float> values;
+  for (const FeatureBins& bins : layout.features()) {
+    if (bins.categorical) {
+      cuts.add_categories(min<int>(bins.codes - 1 + extra_categories, Cuts::most_bins));
+      continue;
+    }
+    values.clear();
+    for (int code = 2; code < bins.codes; ++code) values.push_back(value_of(keys[bins.first_cell + code]));
+    cuts.add_feature(values);
+  }
+  return cuts;
+}
+
+}  // namespace detail
 }  // namespace hedgerow::inline v1

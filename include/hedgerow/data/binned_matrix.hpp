@@ -1,18 +1,22 @@
 // One rank's rows as a list of pages.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/ellpack_page.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// The pages have one layout and follow one another. A rank without rows has none.
+/// The usual PageSource. The pages have one layout and follow one another. A rank without rows has none.
 template <Backend B>
 class BinnedMatrix {
  public:
+  static constexpr bool resident = true;
+
   /// A matrix for `append` to fill. Batches of any size go into pages of `page_rows`, so small ones cost no speed
   /// later.
   BinnedMatrix(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape,
@@ -22,7 +26,7 @@ class BinnedMatrix {
     for (Index first = 0; first < rows_; first += page_rows) {
       PageShape part{detail::min(page_rows, rows_ - first)};
       if (shape.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape.entries) * part.rows / rows_);
-      pages_.emplace_back(context, layout_, part, first);
+      pages_->emplace_back(context, layout_, part, first);
     }
   }
 
@@ -32,6 +36,10 @@ class BinnedMatrix {
       : BinnedMatrix(context, BinLayout<B>(context, cuts), PageShape::of(features), page_rows) {
     append(features);
   }
+
+  BinnedMatrix(BinnedMatrix&&) noexcept = default;
+  BinnedMatrix& operator=(BinnedMatrix&&) noexcept = default;
+  ~BinnedMatrix() = default;
 
   /// Bins the next rows, from any form and either memory. Blocks.
   void append(const Features& features) {
@@ -47,28 +55,42 @@ class BinnedMatrix {
     rows_ = fine.rows_;
     Buffer<Index, B> table(*context_, from.cells);
     context_->for_each(table.size(), detail::FindCoarseCell{from, layout_.view(), table.data()});
-    while (pages_.size() < fine.pages_.size()) pages_.emplace_back(*context_, layout_, PageShape{});
-    while (pages_.size() > fine.pages_.size()) pages_.pop_back();
-    for (std::size_t p = 0; p < pages_.size(); ++p) pages_[p].coarsen(fine.pages_[p], layout_, table.data());
+    if (pages_.use_count() > 1) pages_.reset(new Pages);
+    while (pages_->size() < fine.pages_->size()) pages_->emplace_back(*context_, layout_, PageShape{});
+    while (pages_->size() > fine.pages_->size()) pages_->pop_back();
+    for (std::size_t p = 0; p < pages_->size(); ++p) (*pages_)[p].coarsen(fine.pages()[p], layout_, table.data());
   }
 
   /// As a page's.
   void keep_columns_within(Index row_bytes) {
-    for (EllpackPage<B>& page : pages_) page.keep_columns_within(row_bytes);
+    for (EllpackPage<B>& page : *pages_) page.keep_columns_within(row_bytes);
   }
 
   Index rows() const { return rows_; }                    ///< That it was made for.
   const BinLayout<B>& layout() const { return layout_; }  ///< Of every page.
 
   /// In the order of their rows.
-  std::span<const EllpackPage<B>> pages() const { return {pages_.data(), pages_.size()}; }
+  std::span<const EllpackPage<B>> pages() const { return {pages_->data(), pages_->size()}; }
+
+  std::vector<Index> page_rows() const { return PageList(layout_, pages()).page_rows(); }
+  void for_each_page(PageVisitor visit) const { PageList(layout_, pages()).for_each_page(visit); }
+
+  /// @cond the library's own
+  DeviceContext<B>& context() const { return *context_; }
+
+  /// Another matrix on the same pages.
+  BinnedMatrix shared() const { return *this; }
+  /// @endcond
 
  private:
   friend class detail::CheckedData<B>;
+  using Pages = detail::HostArray<EllpackPage<B>>;
+
+  BinnedMatrix(const BinnedMatrix&) = default;
 
   void append_batch(const detail::RowBatch& batch) {
     Index first = 0;
-    for (EllpackPage<B>& page : pages_) {
+    for (EllpackPage<B>& page : *pages_) {
       const Index count = detail::min(page.room(), batch.rows - first);
       if (count > 0) page.append_batch(batch.slice(first, count));
       first += count;
@@ -79,7 +101,7 @@ class BinnedMatrix {
   DeviceContext<B>* context_;
   BinLayout<B> layout_;
   Index rows_;
-  detail::HostArray<EllpackPage<B>> pages_;
+  std::shared_ptr<Pages> pages_{new Pages};
 };
 
 }  // namespace hedgerow::inline v1

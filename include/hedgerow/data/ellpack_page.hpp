@@ -1,21 +1,14 @@
 // Rows as bin codes.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <utility>
 
 #include <hedgerow/data/detail/page/binning_cpu.hpp>
+#include <hedgerow/data/page_source.hpp>
 
 namespace hedgerow::inline v1 {
-
-/// A batch of binned rows in backend memory. Its view stays valid until it changes.
-template <class P>
-concept Page = requires(const P page) {
-  { page.rows() } -> std::same_as<Index>;
-  { page.view() } -> std::same_as<PageView>;
-};
 
 /// What a page must have room for.
 struct PageShape {
@@ -92,16 +85,14 @@ class EllpackPage {
 
   PageView unchecked_view() const {
     if (sparse()) {
-      return PageView{.layout = layout_.view(),
-                      .rows = rows_,
-                      .row_starts = row_starts_.data(),
-                      .cells = cells_.data(),
-                      .entries = cells_.size(),
-                      .index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr,
-                      .index_rows = index_rows_.data()};
+      PageView page(layout_.view(), rows_, row_starts_.data(), cells_.span());
+      page.index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr;
+      page.index_rows = index_rows_.data();
+      return page;
     }
-    return {layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()),
-            by_column_.size() > 0 ? reinterpret_cast<const std::uint8_t*>(by_column_.data()) : nullptr};
+    PageView page(layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()));
+    if (by_column_.size() > 0) page.by_column = reinterpret_cast<const std::uint8_t*>(by_column_.data());
+    return page;
   }
 
   void clear_dense() {
@@ -110,8 +101,6 @@ class EllpackPage {
     size_columns();
   }
 
-  /// Without a column copy, partitioning a narrow page costs as much as its histograms. On a wider one it is a small
-  /// part of the work, and not worth twice the memory.
   void size_columns() {
     const LayoutView& layout = layout_.view();
     const Index used = layout.narrow_features + 2 * (detail::length(layout.features) - layout.narrow_features);
@@ -162,7 +151,7 @@ class EllpackPage {
 
   DeviceContext<B>* context_;
   BinLayout<B> layout_;
-  Index rows_, first_row_, filled_ = 0, column_limit_ = 32;
+  Index rows_, first_row_, filled_ = 0, column_limit_ = detail::Tuning::column_copy_row_bytes;
   Buffer<Word, B> by_row_{*context_}, by_column_{*context_};
   Buffer<Index, B> row_starts_{*context_};
   Buffer<std::uint32_t, B> cells_{*context_}, index_ends_{*context_};

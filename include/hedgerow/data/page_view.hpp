@@ -32,8 +32,39 @@ struct CodeColumn {
 
 /// A page for a functor to read. Its pointers are to backend memory.
 struct PageView {
-  LayoutView layout;  ///< Of its features.
-  Index rows = 0;     ///< How many it has.
+  PageView() = default;
+
+  /// A dense page: `row_count` rows of `bins.row_bytes` bytes, from an address that is a multiple of 32. A row has each
+  /// feature's code at that feature's `offset`, in one byte or, if it is `wide`, in two with the low byte first. Every
+  /// other byte is zero.
+  PageView(const LayoutView& bins, Index row_count, const std::uint8_t* codes)
+      : layout(bins), rows(row_count), by_row(codes) {
+    detail::require(reinterpret_cast<std::uintptr_t>(codes) % detail::min<Index>(bins.row_bytes, 32) == 0,
+                    "the codes of a dense page must begin at a multiple of 32 bytes");
+  }
+
+  /// A sparse page. For each value that is present, `entry_cells` has its feature's `first_cell` plus its code. Those
+  /// of row r ascend, and lie from `starts[r]` up to `starts[r + 1]`.
+  PageView(const LayoutView& bins, Index row_count, const Index* starts, std::span<const std::uint32_t> entry_cells)
+      : layout(bins),
+        rows(row_count),
+        row_starts(starts),
+        cells(entry_cells.data()),
+        entries(detail::length(entry_cells)) {}
+
+  LayoutView layout;
+  Index rows = 0;
+
+  const std::uint8_t* by_row = nullptr;  ///< The codes of a dense page.
+
+  ///@{
+  /// The arrays of a sparse page.
+  const Index* row_starts = nullptr;
+  const std::uint32_t* cells = nullptr;
+  Index entries = 0;
+  ///@}
+
+  HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
 
   /// A row's code for a feature, which is 0 if it is missing.
   HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
@@ -51,20 +82,11 @@ struct PageView {
   }
 
   /// @cond the library's own
-  // A dense page has a code for every feature of every row.
-  const std::uint8_t* by_row = nullptr;
-  const std::uint8_t* by_column = nullptr;  ///< A second copy, which only narrow pages have.
+  const std::uint8_t* by_column = nullptr;  ///< A second copy of the codes, which only narrow dense pages have.
 
-  // A sparse page has a histogram cell for each stored value, ascending within its row.
-  const Index* row_starts = nullptr;
-  const std::uint32_t* cells = nullptr;
-  Index entries = 0;
-
-  // It may also have an index of the rows that hold each cell.
+  // A sparse page may have an index of the rows that hold each cell.
   const std::uint32_t* index_ends = nullptr;
   const std::uint16_t* index_rows = nullptr;
-
-  HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
 
   /// Where a cell would be in a sparse row whose entries were spread evenly.
   HEDGEROW_HOST_DEVICE Index likely_entry(Index cell, Index begin, Index end) const {
@@ -96,4 +118,15 @@ struct PageView {
   /// @endcond
 };
 
+namespace detail {
+
+template <Backend B>
+void check_readable(DeviceContext<B>& context, const PageView& page) {
+  context.check_readable(page.layout.features.data(), "a page's features");
+  context.check_readable(page.by_row, "a page's codes");
+  context.check_readable(page.row_starts, "a page's rows");
+  context.check_readable(page.cells, "a page's entries");
+}
+
+}  // namespace detail
 }  // namespace hedgerow::inline v1

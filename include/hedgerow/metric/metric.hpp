@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <hedgerow/core/detail/members.hpp>
 #include <hedgerow/core/detail/wrapping.hpp>
 #include <hedgerow/data/targets.hpp>
 
@@ -32,14 +33,17 @@ concept Metric =
 namespace detail {
 
 template <class M>
-concept HasDirection = requires(M metric) { metric.higher_is_better(); };
+concept HasDirection = requires(const M metric) {
+  { metric.higher_is_better() } -> std::same_as<bool>;
+};
 
 template <class P>
-concept Validates = requires(P policy) { policy.validate(); };
+concept Validates = requires(const P policy) { policy.validate(); };
 
 /// Shipped policies are aggregates, which have no constructor to check their fields.
 template <class P>
 void validate([[maybe_unused]] const P& policy) {
+  static_assert(Validates<P> || !declares_validate<P>, "a member of this name must be: void validate() const");
   if constexpr (Validates<P>) policy.validate();
 }
 
@@ -60,6 +64,8 @@ class AnyMetric {
       evaluate_ = [](const void* held, const Team<B>& team, const Evaluation& rows) {
         return static_cast<const M*>(held)->evaluate(team, rows);
       };
+      static_assert(detail::HasDirection<M> || !detail::declares_higher_is_better<M>,
+                    "a member of this name must be: bool higher_is_better() const");
       if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
     }
   }

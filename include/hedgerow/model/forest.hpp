@@ -20,6 +20,7 @@ namespace detail {
 // Our own attributes. XGBoost keeps them in a model, and otherwise ignores them.
 inline constexpr const char* best_rounds_attribute = "best_rounds";
 inline constexpr const char* base_margin_attribute = "needs_base_margin";
+inline constexpr const char* objective_name_attribute = "objective_name";
 
 }  // namespace detail
 

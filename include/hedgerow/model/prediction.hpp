@@ -20,9 +20,9 @@ enum class Output {
 
 /// For one call.
 struct PredictOptions {
-  Output output = Output::value;  ///< What to give.
-  RoundRange rounds = {};         ///< Whose trees to use.
-  InputView base_margin = {};     ///< A column for each output, from which margins start instead of the base score.
+  Output output = Output::value;     ///< What to give.
+  RoundRange rounds = {};            ///< Whose trees to use.
+  Kept<InputView> base_margin = {};  ///< A column for each output, from which margins start instead of the base score.
   /// The lists that the features are coded by, if they may not be the forest's. They are matched by name, and a name
   /// that the forest lacks goes to the heavier child of each split.
   const Categories* categories = nullptr;

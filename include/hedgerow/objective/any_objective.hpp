@@ -32,6 +32,7 @@ class AnyObjective {
   }
 
   std::string name() const { return held_->name(); }
+  std::string saved_as() const { return held_->saved_as(); }
   int outputs(Index targets) const { return held_->outputs(targets); }
   AnyMetric<B> metric() const { return held_->metric(); }
   NamedValues parameters() const { return held_->parameters(); }
@@ -53,6 +54,7 @@ class AnyObjective {
   struct Interface {
     virtual ~Interface() = default;
     virtual std::string name() const = 0;
+    virtual std::string saved_as() const = 0;
     virtual int outputs(Index) const = 0;
     virtual AnyMetric<B> metric() const = 0;
     virtual NamedValues parameters() const = 0;
@@ -65,6 +67,7 @@ class AnyObjective {
   struct Holder final : Interface {
     explicit Holder(O objective) : held(std::move(objective)) { detail::validate(held); }
     std::string name() const override { return std::string(held.name()); }
+    std::string saved_as() const override { return detail::saved_name_of(held, name()); }
     int outputs(Index targets) const override { return held.outputs(targets); }
     AnyMetric<B> metric() const override { return detail::metric_of(held); }
     NamedValues parameters() const override { return detail::parameters_of(held); }

@@ -67,6 +67,7 @@ struct LogisticLoss {
            : Use == LogisticUse::raw  ? "binary:logitraw"
                                       : "reg:logistic";
   }
+  std::string_view saved_as() const { return name(); }
 
   auto metric() const {
     if constexpr (Use == LogisticUse::regression) {
@@ -108,6 +109,7 @@ using LogisticRegression = LogisticLoss<LogisticUse::regression>;  ///< Is score
 /// The loss of a support vector machine. It predicts 0 or 1.
 struct Hinge {
   std::string_view name() const { return "binary:hinge"; }
+  std::string_view saved_as() const { return name(); }
   ErrorRate metric() const { return {}; }
   std::string_view label_rule() const { return "binary:hinge needs labels from 0 to 1. Recode them"; }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
@@ -129,6 +131,7 @@ class Softprob {
   }
 
   std::string_view name() const { return "multi:softprob"; }
+  std::string_view saved_as() const { return name(); }
   MulticlassLogLoss metric() const { return {}; }
 
   int outputs(Index targets) const {
@@ -176,6 +179,7 @@ class Softmax : public Softprob {
  public:
   explicit Softmax(int classes) : Softprob(classes) {}  ///< For at least 2 classes.
   std::string_view name() const { return "multi:softmax"; }
+  std::string_view saved_as() const { return name(); }
 };
 
 }  // namespace hedgerow::inline v1

@@ -19,9 +19,9 @@ namespace hedgerow::inline v1 {
 ///
 ///     HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const;
 ///
-/// and may add `metric`, `parameters` and `validate` as an Objective may, and any of these:
+/// and may add `metric`, `parameters`, `validate` and `saved_as` as an Objective may, and any of these:
 ///
-///     std::string_view name() const;  // the objective whose link and transform the model takes; else the identity
+///     std::string_view name() const;  // as an Objective's; else reg:squarederror
 ///     HEDGEROW_HOST_DEVICE bool accepts(float label) const;  // with `label_rule()`, the remedy for a refused label
 ///     Real base_score(Real mean_label) const;                // or an optional Real; else where the gradients add up to 0
 template <class L>
@@ -38,8 +38,9 @@ struct Round {
 };
 
 // clang-format off
-/// An objective that sees all of a rank's rows. `name` gives the model's link and transform, and `outputs` its width,
-/// given the labels'. `check` raises an InputError for this rank's labels, and must not call the collective.
+/// An objective that sees all of a rank's rows. A `name` of XGBoost's gives the model that objective's link and
+/// transform. Any other name is the objective's own, which the model keeps as the attribute `objective_name`. `outputs`
+/// is the model's width, given the labels'. `check` raises an InputError for this rank's labels, and must not call the collective.
 /// `base_score` and `gradients` are called on every rank, and the first must give all the same result. Gradients have a
 /// column for each output, and the trainer applies the rows' weights to them. A row of weight zero must not affect the
 /// base score or other rows' gradients: cross-validation holds rows out in that way. It may add:
@@ -47,6 +48,7 @@ struct Round {
 ///     M metric() const;                // any Metric, for when none is named; else rmse
 ///     NamedValues parameters() const;  // stored in the model, and compared between ranks
 ///     void validate() const;           // raises an InputError for parameters that are out of range
+///     std::string_view saved_as() const;  // for a name of its own: whose link and transform to take; else none
 template <class O, class B>
 concept Objective =
   requires(const O o) { { o.name() } -> std::convertible_to<std::string_view>; } &&

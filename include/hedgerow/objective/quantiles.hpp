@@ -97,6 +97,7 @@ struct Quantile {
   std::vector<double> alphas = {};  ///< From 0 to 1, in ascending order.
 
   std::string_view name() const { return "reg:quantileerror"; }
+  std::string_view saved_as() const { return name(); }
   QuantileLoss metric() const { return {alphas}; }
   NamedValues parameters() const { return detail::named_value("quantile_alpha", detail::list_text(alphas)); }
   void validate() const { metric().validate(); }
@@ -136,6 +137,7 @@ struct Expectile {
   std::vector<double> alphas = {};  ///< From 0 to 1, in ascending order.
 
   std::string_view name() const { return "reg:expectileerror"; }
+  std::string_view saved_as() const { return name(); }
   ExpectileLoss metric() const { return {alphas}; }
   NamedValues parameters() const { return detail::named_value("expectile_alpha", detail::list_text(alphas)); }
   void validate() const { metric().validate(); }

@@ -28,6 +28,7 @@ struct SquaredError {
 /// The squared error of log(1 + value), which is the margin.
 struct SquaredLog1pError {
   std::string_view name() const { return "reg:squaredlog1perror"; }
+  std::string_view saved_as() const { return name(); }
   Rmsle metric() const { return {}; }
   std::string_view label_rule() const { return "reg:squaredlog1perror needs labels above -1. Shift them"; }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label > -1; }
@@ -74,6 +75,7 @@ struct Poisson {
   double max_delta_step = 0;
 
   std::string_view name() const { return "count:poisson"; }
+  std::string_view saved_as() const { return name(); }
   PoissonLoss metric() const { return {}; }
   NamedValues parameters() const { return detail::named_value("max_delta_step", detail::join(max_delta_step)); }
   void validate() const { detail::check_not_negative("max_delta_step", max_delta_step); }
@@ -90,6 +92,7 @@ struct Poisson {
 /// For positive amounts whose spread grows with their mean.
 struct Gamma {
   std::string_view name() const { return "reg:gamma"; }
+  std::string_view saved_as() const { return name(); }
   GammaDeviance metric() const { return {}; }
   std::string_view label_rule() const { return "reg:gamma needs labels above 0. Use reg:tweedie if some are 0"; }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label > 0; }
@@ -106,6 +109,7 @@ struct Tweedie {
   double variance_power = 1.5;  ///< From 1 up to 2.
 
   std::string_view name() const { return "reg:tweedie"; }
+  std::string_view saved_as() const { return name(); }
   TweedieLoss metric() const { return {variance_power}; }
   NamedValues parameters() const { return detail::named_value("tweedie_variance_power", detail::join(variance_power)); }
   void validate() const { metric().validate(); }

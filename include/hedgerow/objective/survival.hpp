@@ -77,6 +77,7 @@ struct IntervalGradient {
 /// which the row was last seen without one. As in XGBoost, a weight scales its row's gradient but not its hazard.
 struct Cox {
   std::string_view name() const { return "survival:cox"; }
+  std::string_view saved_as() const { return name(); }
   CoxLoss metric() const { return {}; }
 
   int outputs(Index targets) const {
@@ -115,6 +116,7 @@ struct AcceleratedFailureTime {
   double scale = 1;             ///< Above 0.
 
   std::string_view name() const { return "survival:aft"; }
+  std::string_view saved_as() const { return name(); }
   IntervalLoss metric() const { return {noise, scale}; }
   void validate() const { metric().validate(); }
 

@@ -3,25 +3,40 @@
 
 #include <concepts>
 #include <cstdint>
-#include <optional>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include <hedgerow/core/detail/members.hpp>
 #include <hedgerow/data/detail/input/checked_data.hpp>
 #include <hedgerow/tree/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1 {
 
+namespace detail {
+
+/// What a binning policy has asked for and got. A later policy that asks for the same gets it again, without any work.
+template <Backend B>
+struct BinningMemo {
+  bool records = false;
+  int sketched_bins = 0;  // or 0 if the cuts came from elsewhere
+  std::unique_ptr<BinnedMatrix<B>> matrix = {};
+};
+
+}  // namespace detail
+
 /// What a binning policy is given: this rank's training rows, checked, and read by the schema that all ranks share.
-/// The features can be read only while the policy's `prepare` runs.
+/// The features can be read only while the policy's `prepare` runs. If they are binned already, it gets their cuts and
+/// their pages, and asking for others is an InputError.
 template <Backend B>
 class TrainingRows {
  public:
   /// @cond the library's own
-  TrainingRows(const Team<B>& team, const detail::CheckedData<B>& data, const Schema& schema)
-      : team_(&team), data_(&data), schema_(&schema) {}
+  TrainingRows(const Team<B>& team, const detail::CheckedData<B>& data, const Schema& schema,
+               detail::BinningMemo<B>* memo)
+      : team_(&team), data_(&data), schema_(&schema), memo_(memo) {}
   /// @endcond
 
   const Team<B>& team() const { return *team_; }        ///< The context and the other ranks.
@@ -30,6 +45,8 @@ class TrainingRows {
 
   /// Collective. The cuts of all ranks' rows, by their weights.
   Cuts sketch(int max_bin) const {
+    if (is_binned()) return earlier_cuts(max_bin);
+    if (memo_ != nullptr) memo_->sketched_bins = max_bin;
     // The data checks its own source, and more strictly.
     const SketchOptions options{.max_bin = max_bin,
                                 .levels = schema().levels(),
@@ -42,16 +59,67 @@ class TrainingRows {
     return std::move(sketch).cuts();
   }
 
+  /// Collective. The same by a sketch of your own, which is made for `schema().features` features. It is given the
+  /// rows in backend memory. The categorical features get their categories, whatever cuts it finds for them.
+  template <Sketch SketchT>
+  Cuts sketch_with(SketchT& own) const {
+    if (is_binned()) return earlier_cuts(0);
+    while (own.needs_pass()) {
+      team().agree([&] {
+        data_->for_each_features([&](const Features& rows, const InputView& weights) { own.push(rows, weights); });
+      });
+    }
+    Cuts cuts;
+    team().agree([&] { cuts = with_categories(own.cuts()); });
+    return cuts;
+  }
+
   /// Collective. Cuts that do not fit the schema, or that differ between ranks, are an InputError.
   BinnedMatrix<B> bin(const Cuts& cuts) const {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({detail::join(fingerprint(cuts))}, "fingerprints of the given cuts");
-    std::optional<BinnedMatrix<B>> matrix;
-    team().agree([&] { matrix.emplace(data_->bin(BinLayout<B>(team().context(), cuts, schema().feature_names))); });
+    std::unique_ptr<BinnedMatrix<B>> matrix;
+    team().agree([&] { matrix.reset(new BinnedMatrix<B>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts))); });
+    if (memo_ != nullptr && memo_->records) memo_->matrix.reset(new BinnedMatrix<B>(matrix->shared()));
     return std::move(*matrix);
   }
 
  private:
+  bool is_binned() const { return memo_ != nullptr && !memo_->records; }
+
+  BinnedMatrix<B> bin_anew(const Cuts& cuts) const {
+    return data_->bin(BinLayout<B>(team().context(), cuts, schema().feature_names));
+  }
+
+  Cuts earlier_cuts(int max_bin) const {
+    team().agree([&] {
+      detail::require(memo_->sketched_bins == 0 || memo_->sketched_bins == max_bin,
+                      "the bins were made for another max_bin or tree method: bin the features with this trainer's");
+    });
+    return detail::cuts_of(team().context(), memo_->matrix->layout());
+  }
+
+  BinnedMatrix<B> earlier_matrix(const Cuts& cuts) const {
+    detail::require(cuts == detail::cuts_of(team().context(), memo_->matrix->layout()),
+                    "the bins were made by other cuts than those that the binning policy asks for");
+    return memo_->matrix->shared();
+  }
+
+  Cuts with_categories(const Cuts& found) const {
+    detail::require(found.features() == schema().features, "the sketch gave cuts for ", found.features(),
+                    " features but the data has ", schema().features);
+    const std::vector<int> levels = schema().levels();
+    Cuts cuts;
+    for (Index feature = 0; feature < found.features(); ++feature) {
+      if (levels[feature] > 0) {
+        cuts.add_categories(levels[feature]);
+      } else {
+        cuts.add_feature(found[feature].subspan(1));
+      }
+    }
+    return cuts;
+  }
+
   /// Collective. A counter takes up to about 96 bytes with its cells, so this many fit where the page will be. A small
   /// table gets more than that, and many more if each pass must fetch all its rows.
   Index counters_per_pass() const {
@@ -83,6 +151,7 @@ class TrainingRows {
   const Team<B>* team_;
   const detail::CheckedData<B>* data_;
   const Schema* schema_;
+  detail::BinningMemo<B>* memo_;
 };
 
 namespace detail {
@@ -90,28 +159,38 @@ namespace detail {
 template <class P, class B>
 using BinsOf = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), std::declval<Parameters>()));
 
+template <class Bins>
+using PagesOf = std::remove_cvref_t<decltype(std::declval<Bins&>().for_round(MatrixView<const GradientPair>{}))>;
+
+template <class Reference, class B>
+concept RefersToPages = std::is_lvalue_reference_v<Reference> && PageSource<std::remove_cvref_t<Reference>, B>;
+
 }  // namespace detail
 
 // clang-format off
-/// `prepare` reads the features for the last time. What it returns gives the bins for each round, and may look at that
-/// round's gradients, which have a contiguous column for each output. Both are collective. `layout` has every cut that
+/// `prepare` reads the features for the last time. What it returns gives the bins for each round, as a reference to a
+/// BinnedMatrix or any other PageSource, with the data's rows and columns. It may look at that round's gradients, which
+/// have a contiguous column for each output. Both are collective.
+/// `layout` has every cut that
 /// any round may use, and validation rows are binned by it. A `static constexpr std::string_view name`, if there is
 /// one, is compared between ranks.
 template <class P, class B>
 concept Binning =
   requires(const P p, const TrainingRows<B>& rows, const Parameters& parameters) { p.prepare(rows, parameters); } &&
   requires(detail::BinsOf<P, B> bins, MatrixView<const GradientPair> gradients) { { bins.for_round(gradients) }
-    -> std::same_as<const BinnedMatrix<B>&>; } &&
+    -> detail::RefersToPages<B>; } &&
   requires(detail::BinsOf<P, B> bins) { { bins.layout() } -> std::same_as<const BinLayout<B>&>; };
 // clang-format on
 
 namespace detail {
 
 template <class P>
-concept NamesMethod = requires { P::name; };
+concept NamesMethod = requires { std::string_view(P::name); };
 
 template <class P>
 constexpr std::string_view method_name() {
+  static_assert(NamesMethod<P> || !declares_name<P>,
+                "a member of this name must be: static constexpr std::string_view name");
   if constexpr (NamesMethod<P>) {
     return P::name;
   } else {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <hedgerow/data/dataset.hpp>
@@ -29,18 +30,25 @@ struct Score {
   double deviation = 0;  ///< There, their standard deviation.
 };
 
+/// The time that one stage has taken in all of a run's rounds. On a GPU it is estimated from every 16th round.
+struct StageTime {
+  std::string_view stage = {};
+  double seconds = 0;
+};
+
 /// What a callback is told after a round. It lasts for the call.
 struct Progress {
   Index rounds = 0;                    ///< How many the forest has, counting those of a model that it continues.
   std::span<const Score> scores = {};  ///< Of each set by each metric.
   const Forest* forest = nullptr;      ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
   Index histogram_bytes = 0;           ///< The most memory that histograms have taken so far. 0 in cross-validation.
+  std::span<const StageTime> stage_times = {};  ///< Empty in cross-validation.
 };
 
 /// Of the loss by each margin, from either memory, with a column for each output.
 struct Derivatives {
-  InputView gradients = {};  ///< The first derivatives.
-  InputView hessians = {};   ///< The second.
+  Kept<InputView> gradients = {};  ///< The first derivatives.
+  Kept<InputView> hessians = {};   ///< The second.
 };
 
 /// Every rank gives the same options, with its own rows in each validation set.

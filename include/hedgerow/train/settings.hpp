@@ -37,6 +37,9 @@ struct Settings {
 
   int verbosity = 1;  ///< From 0 to 3, for the program to act on: the library never prints.
 
+  /// Whether a fit refits the leaves of the model that it is given to continue. As text, it is process_type=update.
+  bool refit = false;
+
   /// The defaults, with the objective and num_parallel_tree of a model that is to be continued.
   static Settings of(const Forest& forest);
 
@@ -61,6 +64,18 @@ inline void set_tree_method(Settings& settings, const TypedValue& value) {
   const std::string_view method = value.text == "auto" ? "hist" : value.text;
   check_tree_method(method);
   settings.tree_method = method;
+}
+
+inline void set_process_type(Settings& settings, const TypedValue& value) {
+  require(value.text == "default" || value.text == "update", "process_type='", value.text,
+          "' is not one of default, update");
+  settings.refit = value.text == "update";
+}
+
+inline void set_updater(Settings& settings, const TypedValue& value) {
+  require(value.text == "refresh", "XGBoost's updater=", value.text,
+          " is not supported: choose with tree_method and device");
+  settings.refit = true;
 }
 
 inline void set_verbosity(Settings& settings, const TypedValue& value) {
@@ -119,6 +134,8 @@ inline constexpr Setter setters[] = {
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
+    {"process_type", "", set_process_type},
+    {"updater", "", set_updater},
     {"collective", "", set_collective},
     {"collective_timeout", "", set_timeout},
     {"verbosity", "", set_verbosity},

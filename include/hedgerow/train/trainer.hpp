@@ -2,32 +2,34 @@
 #pragma once
 
 #include <concepts>
-#include <optional>
+#include <memory>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/folds.hpp>
-#include <hedgerow/train/detail/guided_run.hpp>
+#include <hedgerow/train/detail/run/bin_once.hpp>
 #include <hedgerow/train/hist.hpp>
+#include <hedgerow/tree/stages/refitter.hpp>
 
 namespace hedgerow::inline v1 {
 
-/// The policies of a trainer. Name those that you replace: `Parts{.criterion = MyGain{}}`.
+/// The policies and stages of a trainer. Name those that you replace: `Parts{.criterion = MyGain{}}`.
 template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
-          class Transport = SingleRank>
+          class Transport = SingleRank, class StagesT = Stages<>>
 struct Parts {
   BinningPolicy binning = {};      ///< Any Binning.
   StatisticPolicy statistic = {};  ///< Any Statistic.
   CriterionPolicy criterion = {};  ///< Any Criterion of the statistic's channels.
   Transport collective = {};       ///< Any Collective.
+  StagesT stages = {};             ///< Any Stages.
 };
 
 /// `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and give every
 /// rank the same forest. An error in the input or in a callback is raised on all ranks.
-template <class T>
-concept Trains = requires(T trainer, const Dataset& data, Index rounds, FitOptions options) {
+template <class TrainerT>
+concept Trains = requires(TrainerT trainer, const Dataset& data, Index rounds, FitOptions options) {
   { trainer.fit(data, rounds, options) } -> std::same_as<Forest>;
   trainer.start(data, options);
   trainer.step();
@@ -36,13 +38,13 @@ concept Trains = requires(T trainer, const Dataset& data, Index rounds, FitOptio
 };
 
 /// Boosts trees with any objective and any Parts.
-template <Backend B, class P = Hist, class S = GradientAndHessian, class C = NewtonGain>
+template <Backend B, class P = Hist, class S = GradientAndHessian, class C = NewtonGain, class StagesT = Stages<>>
 class Trainer {
-  template <Binning<B> T>
+  template <Binning<B> Policy>
   struct MustBeBinning {};
-  template <Statistic T>
+  template <Statistic Policy>
   struct MustBeStatistic {};
-  template <Criterion<S::channels> T>
+  template <Criterion<S::channels> Policy>
   struct MustBeCriterion {};
   using CheckedBinning = MustBeBinning<P>;
   using CheckedStatistic = MustBeStatistic<S>;
@@ -52,43 +54,42 @@ class Trainer {
   /// Collective. The context must outlive it.
   template <class Transport = SingleRank>
   Trainer(DeviceContext<B>& context, AnyObjective<B> objective, const Parameters& parameters = {},
-          Parts<P, S, C, Transport> parts = {})
+          Parts<P, S, C, Transport, StagesT> parts = {})
       : config_(Team<B>(context, std::move(parts.collective)), std::move(objective), parameters),
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
-        criterion_(parts.criterion) {}
+        criterion_(parts.criterion),
+        stages_(std::move(parts.stages)) {}
 
   /// Replaces the objective's default metric, from the next run on.
   void set_metrics(std::vector<AnyMetric<B>> metrics) { config_.metrics = std::move(metrics); }
 
-  /// Adds at most so many rounds. Leaves no memory in use, whether or not it succeeds.
-  Forest fit(const Dataset& data, Index rounds) {
-    agree_on_count("num_round", rounds);
-    start(data);
-    return finish(rounds);
-  }
-
-  /// The same with options. Only a program that gives some compiles the code for them. With early stopping, the result
-  /// ends at the best round, unless `should_stop` cut the run short.
-  Forest fit(const Dataset& data, Index rounds, FitOptions options) {
-    agree_on_count("num_round", rounds);
+  /// Adds at most so many rounds. With early stopping, the result ends at the best round, unless `should_stop` cut the
+  /// run short. It leaves no memory in use, whether or not it succeeds.
+  Forest fit(const Dataset& data, Index rounds, FitOptions options = {}) {
+    config_.agree_on_count("num_round", rounds);
     start(data, std::move(options));
     return finish(rounds);
   }
 
-  /// Checks and bins the data, and begins a forest with no trees.
-  void start(const Dataset& data);
-
-  /// The same with options. The forest begins as a copy of `options.from`, if that is given.
-  void start(const Dataset& data, FitOptions options);
+  /// Checks and bins the data, and begins a forest: with no trees, or as a copy of `options.from`.
+  void start(const Dataset& data, FitOptions options = {});
 
   /// Adds one round. After an error the forest keeps its whole rounds, and the run is over.
-  void step();
+  void step() {
+    detail::Run<B>& current = run();
+    guarded([&] { current.compute_gradients(forest_); });
+    finish_round();
+  }
 
   /// The same with the caller's derivatives by each of the `margins`, from either memory. The rows' weights are applied
   /// to them. If they are of the wrong shape or not finite, or a Hessian is negative, that is an InputError after which
   /// the run can go on.
-  void step(const InputView& gradients, const InputView& hessians);
+  void step(const InputView& gradients, const InputView& hessians) {
+    detail::Run<B>& current = run();
+    config_.team.agree([&] { current.take_gradients(gradients, hessians); });
+    finish_round();
+  }
 
   /// Whether early stopping or a callback has asked for no more rounds.
   bool stopped() const { return run().stopped(); }
@@ -99,32 +100,77 @@ class Trainer {
 
   const Forest& forest() const { return forest_; }  ///< All the rounds so far.
 
+  /// Collective. Keeps the splits of the rounds that a model predicts with, and fits their leaves and the base score to
+  /// these rows, one round after another. The parameters that shape a leaf, such as `eta`, are this trainer's. Of its
+  /// parts it uses the statistic, the criterion and the stage `leaves`. `options.from` must be null.
+  Forest refit(const Forest& model, const Dataset& data, FitOptions options = {});
+
   /// Collective. Trains on all folds but one for each in turn, and scores that one. Every fold is binned by its own
-  /// training rows, and all are in memory at once. A run that is under way is left as it is.
+  /// training rows, unless the data has bins. All are in memory at once. A run that is under way is left as it is.
   CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {});
 
+  /// Collective. Bins the features as `fit` would. In `Dataset::bins`, the result gives the same models to any trainer
+  /// with the same binning, `max_bin` and `cat_encoding`, which then need not bin.
+  BinnedFeatures bin(const Dataset& data);
+
+  /// The same for validation rows, given the bins of the training rows.
+  BinnedFeatures bin(const Dataset& data, const BinnedFeatures& training);
+
  private:
+  using Setup = StageSetup<B, S, C>;
+
+  template <StagesOfGrower<B, S, C> Checked>
+  struct MustBeStages {};
+  template <class Pages, GrowsTrees<B, Pages> Checked>
+  struct MustGrowTrees {};
+
   // A wrong policy has had its error, and would give many more from within a run.
   static constexpr bool sound = Binning<P, B> && Statistic<S> && Criterion<C, S::channels>;
-  using Run = std::conditional_t<sound, detail::Run<B, P, S, C>, detail::Run<B, Hist, GradientAndHessian, NewtonGain>>;
 
-  detail::AnyRun& run() const {
-    detail::require(static_cast<bool>(run_), "there is no run to continue: call start");
+  detail::Run<B>& run() const {
+    detail::require(run_ != nullptr, "there is no run to continue: call start");
     return *run_;
   }
 
-  template <class Made = Run, class... Options>
-  std::unique_ptr<Run> begin(const Dataset& data, Forest& forest, Options&&... options) const {
-    std::unique_ptr<Run> made;
+  Setup setup_for(const Parameters& parameters) const {
+    return Setup{config_.team, parameters, statistic_, criterion_};
+  }
+
+  void agree_on(const FitOptions& options) const {
+    if constexpr (sound) config_.agree_on(detail::method_name<P>(), S::channels, options);
+  }
+
+  std::unique_ptr<detail::Run<B>> begin(const Dataset& data, FitOptions options, Forest& forest) const {
+    const detail::EarlierModel earlier{options.from != nullptr ? &options.from->categories : nullptr};
+    const auto make_trees = [this](const TrainingRows<B>& rows, const Parameters& parameters, auto& trees) {
+      if constexpr (sound) trees.reset(this->tree_source(rows, parameters));
+    };
+    return std::unique_ptr<detail::Run<B>>(
+        new detail::Run<B>(config_, data, std::move(options), earlier, make_trees, forest));
+  }
+
+  detail::TreeSource<B>* tree_source(const TrainingRows<B>& rows, const Parameters& parameters) const {
     if constexpr (sound) {
-      made.reset(new Made(config_, binning_, statistic_, criterion_, data, std::forward<Options>(options)...));
-      made->begin(forest);
+      using CheckedStages [[maybe_unused]] = MustBeStages<StagesT>;
+      if constexpr (StagesOfGrower<StagesT, B, S, C>) {
+        using Bins = detail::BinsOf<P, B>;
+        using GrowerT = decltype(detail::make_grower(setup_for(parameters), stages_));
+        using CheckedGrower [[maybe_unused]] = MustGrowTrees<detail::PagesOf<Bins>, GrowerT>;
+        if constexpr (GrowsTrees<GrowerT, B, detail::PagesOf<Bins>>) {
+          return new detail::TreesOf<B, Bins, GrowerT>(
+              [&] { return detail::make_grower(setup_for(parameters), stages_); },
+              [&] { return binning_.prepare(rows, parameters); });
+        }
+      }
     }
-    return made;
+    return nullptr;
   }
 
   void finish_round() {
-    guarded([&] { run_->finish_round(forest_); });
+    guarded([&] {
+      run_->grow_round(forest_);
+      run_->review_round(forest_);
+    });
   }
 
   Forest finish(Index rounds) {
@@ -136,17 +182,16 @@ class Trainer {
     return model;
   }
 
-  void agree_on_count(std::string_view name, Index count) const {
-    config_.team.agree(
-        [&] { detail::require(count >= 0, name, "=", count, " is out of range: it cannot be negative"); });
-    config_.team.agree_on({detail::join(name, "=", count)}, "parameters");
+  /// Binds the device for policies and callbacks. An error that the ranks have not agreed on aborts the collective.
+  void bound(detail::FunctionRef<> work) const {
+    const auto binding = config_.team.context().bind();
+    config_.team.abort_on_error(work);
   }
 
-  /// Binds the device for policies and callbacks, and ends the run on any error.
+  /// The same, and any error ends the run.
   void guarded(detail::FunctionRef<> work) {
-    const auto binding = config_.team.context().bind();
     try {
-      config_.team.abort_on_error(work);
+      bound(work);
     } catch (...) {
       run_.reset();
       throw;
@@ -157,12 +202,13 @@ class Trainer {
   P binning_;
   S statistic_;
   C criterion_;
+  StagesT stages_;
   Forest forest_;
-  std::unique_ptr<detail::AnyRun> run_;
+  std::unique_ptr<detail::Run<B>> run_;
 };
 
-template <Backend B, class O, class P, class S, class C, class Transport>
-Trainer(DeviceContext<B>&, O, const Parameters&, Parts<P, S, C, Transport>) -> Trainer<B, P, S, C>;
+template <Backend B, class O, class P, class S, class C, class Transport, class StagesT>
+Trainer(DeviceContext<B>&, O, const Parameters&, Parts<P, S, C, Transport, StagesT>) -> Trainer<B, P, S, C, StagesT>;
 template <Backend B, class O>
 Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
 
@@ -191,18 +237,8 @@ class ApproxTrainer : public Trainer<B, Approx> {
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, class P, class S, class C>
-void Trainer<B, P, S, C>::start(const Dataset& data) {
-  guarded([&] {
-    run_.reset();
-    forest_ = {};
-    config_.agree_on(detail::method_name<P>());
-    run_ = begin(data, forest_);
-  });
-}
-
-template <Backend B, class P, class S, class C>
-void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
+template <Backend B, class P, class S, class C, class StagesT>
+void Trainer<B, P, S, C, StagesT>::start(const Dataset& data, FitOptions options) {
   guarded([&] {
     run_.reset();
     const Forest earlier = options.from == &forest_ ? forest_ : Forest{};
@@ -211,39 +247,75 @@ void Trainer<B, P, S, C>::start(const Dataset& data, FitOptions options) {
     } else {
       forest_ = {};
     }
-    detail::agree_on_options(config_, detail::method_name<P>(), options);
-    run_ = begin<detail::GuidedRun<B, P, S, C>>(data, forest_, std::move(options));
+    agree_on(options);
+    run_ = begin(data, std::move(options), forest_);
   });
 }
 
-template <Backend B, class P, class S, class C>
-void Trainer<B, P, S, C>::step() {
-  detail::AnyRun& current = run();
-  guarded([&] { current.compute_gradients(forest_); });
-  finish_round();
+template <Backend B, class P, class S, class C, class StagesT>
+Forest Trainer<B, P, S, C, StagesT>::refit(const Forest& model, const Dataset& data, FitOptions options) {
+  using Regrower = Refitter<B, S, C, decltype(StagesT::leaves)>;
+  Forest given = model;  // which may be this trainer's own
+  guarded([&] {
+    run_.reset();
+    config_.team.agree(
+        [&] { detail::require(options.from == nullptr, "a refit begins anew, so it takes no model to continue"); });
+    options.from = &given;  // for the ranks to check and compare
+    agree_on(options);
+    options.from = nullptr;
+    const auto make_trees = [&](const TrainingRows<B>& rows, const Parameters& parameters, auto& trees) {
+      Hist binning;
+      config_.team.on_all([&] {
+        detail::prepare_to_refit(config_, given, rows.schema(), rows.targets());
+        binning.cuts = cuts_of(given);
+      });
+      trees.reset(new detail::TreesOf<B, detail::BinsOf<Hist, B>, Regrower>(
+          [&] { return Regrower(setup_for(parameters), given, stages_.leaves); },
+          [&] { return binning.prepare(rows, parameters); }));
+    };
+    const Categories known = given.categories;
+    forest_ = {};
+    run_.reset(
+        new detail::Run<B>(config_, data, std::move(options), detail::EarlierModel{&known, true}, make_trees, forest_));
+    detail::keep_descriptions(given, forest_);
+  });
+  return finish(given.rounds());
 }
 
-template <Backend B, class P, class S, class C>
-void Trainer<B, P, S, C>::step(const InputView& gradients, const InputView& hessians) {
-  detail::AnyRun& current = run();
-  config_.team.agree([&] { current.take_gradients(gradients, hessians); });
-  finish_round();
-}
-
-template <Backend B, class P, class S, class C>
-CrossValidation Trainer<B, P, S, C>::cross_validate(const Dataset& data, Index rounds, const FoldOptions& options) {
-  agree_on_count("num_round", rounds);
-  agree_on_count("folds", options.folds);
-  agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
-  const auto binding = config_.team.context().bind();
+template <Backend B, class P, class S, class C, class StagesT>
+CrossValidation Trainer<B, P, S, C, StagesT>::cross_validate(const Dataset& data, Index rounds,
+                                                             const FoldOptions& options) {
+  config_.agree_on_count("num_round", rounds);
+  config_.agree_on_count("folds", options.folds);
+  config_.agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
   CrossValidation result;
-  config_.team.abort_on_error([&] {
-    config_.team.agree([&] { detail::require(!config_.metrics.empty(), "cross-validation needs a metric"); });
-    config_.agree_on(detail::method_name<P>());
-    result = detail::cross_validate(config_, data, rounds, options,
-                                    [&](const Dataset& fold, Forest& forest) { return begin(fold, forest); });
+  bound([&] {
+    agree_on({});
+    const auto begin_fold = [&](const Dataset& fold, Forest& forest, auto& made) {
+      made = this->begin(fold, {}, forest);
+    };
+    result = detail::cross_validate<B>(config_, data, rounds, options, begin_fold);
   });
   return result;
+}
+
+template <Backend B, class P, class S, class C, class StagesT>
+BinnedFeatures Trainer<B, P, S, C, StagesT>::bin(const Dataset& data) {
+  BinnedFeatures bins;
+  bound([&] {
+    agree_on({});
+    bins = detail::bin_training_rows<B>(config_, data, [&](const TrainingRows<B>& rows, const Parameters& parameters) {
+      binning_.prepare(rows, parameters);
+    });
+  });
+  return bins;
+}
+
+template <Backend B, class P, class S, class C, class StagesT>
+BinnedFeatures Trainer<B, P, S, C, StagesT>::bin(const Dataset& data, const BinnedFeatures& training) {
+  BinnedFeatures bins;
+  bound([&] { bins = detail::bin_validation_rows(config_, data, training); });
+  return bins;
 }
 
 }  // namespace hedgerow::inline v1

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include <hedgerow/core/random.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1 {
@@ -33,6 +34,9 @@ struct NodeInfo {
   Real lowest = -detail::infinity;
   Real highest = detail::infinity;  ///< The other of those bounds.
 
+  Index round = 0;                 ///< Of boosting, from 0.
+  RandomKey random = RandomKey();  ///< A function of the seed, the round, the tree and the node.
+
   /// Whether either bound is finite.
   HEDGEROW_HOST_DEVICE bool bounded() const { return is_finite(lowest) || is_finite(highest); }
 };
@@ -43,7 +47,9 @@ struct Candidate {
   Sums<N> left;       ///< Of positive weight.
   Sums<N> right;      ///< Likewise.
   Real parent_score;  ///< The criterion's `score` of the node.
-  int feature = 0;    ///< That it splits on.
+  int feature = 0;
+  float cut = 0;  ///< Present values below it go left. It is NaN for a split among categories.
+  bool missing_left = false;
 };
 
 // clang-format off
@@ -55,7 +61,9 @@ struct Candidate {
 ///   Both are then given a category's sums with some weight of the node's average row added, and `gain` is given the
 ///   sums that new rows are expected to have.
 ///
-/// A criterion may hold state, in backend memory if by pointer, but it does not change during a tree.
+/// One that derives from another and overrides `score` must override `gain` too, since the base's would go on using the
+/// base's formula. A criterion may hold state,
+/// in backend memory if by pointer, but it does not change during a tree.
 template <class C, int N>
 concept Criterion =
   std::is_trivially_copyable_v<C> &&

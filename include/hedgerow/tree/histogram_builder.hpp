@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
@@ -12,29 +13,39 @@
 
 namespace hedgerow::inline v1 {
 
-/// The histograms of a batch of nodes lie one after another, `layout.cells` cells each. Building them is `clear`, an
-/// `add` for each page, and one `merge_ranks` on every rank. All memory is the backend's, and no call blocks for it. A
-/// sparse page adds nothing for the values that it does not store, so a feature's missing values are best taken as the
-/// node's total less its other cells.
-template <class H, int N>
+// clang-format off
+/// The histograms of a batch of nodes lie one after another, with `layout.cells` cells each. A feature's cell for a code
+/// is its `first_cell` plus that code. All memory is the backend's, and no call need block.
+///
+/// - `clear` sets every cell to zero.
+/// - `add` is called for each page. It adds `values[row]` to a cell of each feature, for each row of each node. The
+///   cell of code 0 is never read, so the missing values may be left out.
+/// - `merge_ranks` is collective, and sums each cell over the ranks.
+/// - `subtract` writes the sibling of each built node: the parent's histogram numbered `parents[node]`, less the node's.
+///   A negative number gives zeros.
+///
+/// A builder may add these, as HistogramBuilder describes them: an `add` that also takes FeatureLists, and `build`. The
+/// second is not inherited, since a base's would bypass the `add` of a derived class.
+template <class Builder, int N>
 concept BuildsHistograms =
-    requires(H builder, std::span<Totals<N>> histograms, PageView page, std::span<const Quantised<N>> values,
-             NodeRows rows, std::span<const std::int32_t> parents) {
-      builder.clear(histograms);
-      builder.add(page, values, rows, histograms);
-      builder.merge_ranks(histograms);
-      builder.subtract(histograms, parents, histograms, histograms);
-    };
+  requires(Builder builder, std::span<Totals<N>> histograms) { builder.clear(histograms); } &&
+  requires(Builder b, std::span<const Quantised<N>> values, std::span<Totals<N>> to) { b.add(PageView{}, values, NodeRows{}, to); } &&
+  requires(Builder builder, std::span<Totals<N>> histograms) { builder.merge_ranks(histograms); } &&
+  requires(Builder b, std::span<Totals<N>> h, std::span<const std::int32_t> parents) { b.subtract(h, parents, h, h); };
+// clang-format on
 
 /// Builds histograms of N channels, as BuildsHistograms describes.
-template <Backend B, int N = GradientAndHessian::channels>
+template <Backend B, int N = GradientAndHessian::channels, Loops Which = Loops::tuned>
 class HistogramBuilder {
  public:
   /// The context must outlive it.
   explicit HistogramBuilder(DeviceContext<B>& context, AnyCollective collective = {})
       : team_(context, std::move(collective)), loop_(context) {}
 
-  void clear(std::span<Totals<N>> histograms) { team_.context().fill(histograms, {}); }  ///< Sets every cell to zero.
+  void clear(std::span<Totals<N>> histograms) {
+    team_.context().check_readable(histograms.data(), "the histograms");
+    team_.context().fill(histograms, {});
+  }
 
   /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`, which ascend and
   /// have no negative entry, a node's histogram holds only its own features, in `layout.most_codes` cells each.
@@ -47,6 +58,7 @@ class HistogramBuilder {
 
   /// Collective. Sums each cell over the ranks.
   void merge_ranks(std::span<Totals<N>> histograms) {
+    team_.context().check_readable(histograms.data(), "the histograms");
     team_.all_reduce(detail::flatten(histograms), Reduction::sum, B::memory);
   }
 
@@ -57,38 +69,51 @@ class HistogramBuilder {
     if (parents.empty()) return;
     detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
                     " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
-    detail::subtract(team_.context(), detail::Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
+    team_.context().check_readable(parent_histograms.data(), "the parents' histograms");
+    team_.context().check_readable(parents.data(), "the parents' numbers");
+    team_.context().check_readable(built.data(), "the built histograms");
+    team_.context().check_readable(derived.data(), "the derived histograms");
+    detail::subtract(team_.context(), Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
                      built.data(), detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
  private:
-  static detail::HistogramWork<N> checked_work(const PageView& page, std::span<const Quantised<N>> values,
-                                               const NodeRows& rows, std::span<Totals<N>> histograms,
-                                               const FeatureLists& lists) {
+  detail::HistogramWork<N> checked_work(const PageView& page, std::span<const Quantised<N>> values,
+                                        const NodeRows& rows, std::span<Totals<N>> histograms,
+                                        const FeatureLists& lists) {
     detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
                     values.size(), " values");
     const Index cells = detail::histogram_cells(page.layout, lists);
     detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
                     " histograms of ", cells, " cells do not make ", histograms.size());
+    DeviceContext<B>& context = team_.context();
+    detail::check_readable(context, page);
+    context.check_readable(values.data(), "the rows' values");
+    context.check_readable(rows.list, "the list of rows");
+    context.check_readable(rows.segments.data(), "the nodes' segments");
+    context.check_readable(histograms.data(), "the histograms");
+    context.check_readable(lists.features, "the lists of features");
     return {page, values.data(), rows, histograms.data(), lists};
   }
 
   Team<B> team_;
-  detail::HistogramLoop<B> loop_;
+  std::conditional_t<Which == Loops::tuned, detail::HistogramLoop<B>, detail::ReferenceHistogramLoop<B>> loop_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, int N>
-void HistogramBuilder<B, N>::add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-                                 std::span<Totals<N>> histograms, const FeatureLists& lists) {
+template <Backend B, int N, Loops Which>
+void HistogramBuilder<B, N, Which>::add(const PageView& page, std::span<const Quantised<N>> values,
+                                        const NodeRows& rows, std::span<Totals<N>> histograms,
+                                        const FeatureLists& lists) {
   const detail::HistogramWork<N> work = checked_work(page, values, rows, histograms, lists);
   if (page.rows > 0 && !histograms.empty()) loop_.run(work);
 }
 
-template <Backend B, int N>
-void HistogramBuilder<B, N>::build(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-                                   std::span<Totals<N>> histograms, const FeatureLists& lists) {
+template <Backend B, int N, Loops Which>
+void HistogramBuilder<B, N, Which>::build(const PageView& page, std::span<const Quantised<N>> values,
+                                          const NodeRows& rows, std::span<Totals<N>> histograms,
+                                          const FeatureLists& lists) {
   if (loop_.clear_and_run(checked_work(page, values, rows, histograms, lists))) return;
   clear(histograms);
   add(page, values, rows, histograms, lists);

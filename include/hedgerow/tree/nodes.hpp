@@ -9,6 +9,18 @@
 
 namespace hedgerow::inline v1 {
 
+/// Which loops a shipped component runs. Both kinds give the same results.
+enum class Loops {
+  tuned,      ///< The backend's fastest.
+  reference,  ///< The simplest, which are written on the backend's primitives alone.
+};
+
+/// The tree that some nodes belong to.
+struct TreeInfo {
+  Index round = 0;
+  RandomKey random = RandomKey();  ///< From which each node's key is derived.
+};
+
 /// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
 template <int N>
 struct Node {
@@ -20,8 +32,8 @@ struct Node {
   Real highest = detail::infinity;  ///< The greatest.
 
   /// What a criterion is told of it.
-  HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules) const {
-    return {rules, depth, path, lowest, highest};
+  HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& tree = {}) const {
+    return {rules, depth, path, lowest, highest, tree.round, tree.random[depth][path]};
   }
 };
 
@@ -46,6 +58,8 @@ struct SplitLimits {
   /// The variance of the gradient for each unit of weight, in backend memory. Differences between categories count only
   /// as far as they exceed it. Null stands for zero.
   const Real* noise = nullptr;
+
+  TreeInfo tree = {};
 
   /// @cond the library's own
   const std::int32_t* sources = nullptr;  ///< For each feature, the one that a criterion is told of. Null for itself.
@@ -94,6 +108,16 @@ struct Split {
   bool operator==(const Split&) const = default;
 };
 
+/// The second half of a batch of histograms, which is not written yet. Each of those is its parent's less that of its
+/// sibling, which has the same place in the first half. That is exact because the sums are integers.
+template <int N>
+struct Subtraction {
+  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
+  const std::int32_t* parents = nullptr;         ///< The number of each pair's parent; a negative one gives zeros.
+  Totals<N>* derived = nullptr;                  ///< The second half.
+  bool kept = true;                              ///< Whether it will be read again. If not, it need not be written.
+};
+
 /// Where a node's rows go. The children are places in the next level.
 struct alignas(16) Route {
   SplitRule rule = {};  ///< Which rows go left.
@@ -106,7 +130,12 @@ struct alignas(16) Route {
 
 /// The id of each row's node, in backend memory.
 struct Positions {
-  Index rows = 0;  ///< How many there are.
+  /// A view of ids that take 32 bits each.
+  static Positions of(std::span<std::uint32_t> ids) {
+    return {detail::length(ids), reinterpret_cast<std::uint8_t*>(ids.data()), 4};
+  }
+
+  Index rows = 0;
 
   /// One row's.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](Index row) const {

@@ -8,10 +8,11 @@
 
 namespace hedgerow::inline v1 {
 
-/// Which splits a tree keeps when `max_leaves` allows too few.
+/// How a tree takes shape. The first two differ only in which splits they keep when `max_leaves` allows too few.
 enum class GrowPolicy {
   depthwise,  ///< The shallowest, from left to right.
   lossguide,  ///< At each step the one with the most gain.
+  symmetric,  ///< All the nodes of a level split by one rule.
 };
 
 /// How `subsample` draws rows.
@@ -26,21 +27,27 @@ enum class CatEncoding {
   target,  ///< As out-of-fold statistics of the label. The model still has sets of categories.
 };
 
+/// Where the value of a leaf comes from.
+enum class LeafEstimation {
+  newton,  ///< The criterion, which takes one step of Newton's method.
+  exact,   ///< The quantile of its rows' residuals, for the absolute and the quantile errors.
+};
+
 /// XGBoost's names, defaults and meanings, which docs/parameters.md gives.
 struct Parameters {
-  int max_depth = 6;                               ///< 0 is no limit.
-  int max_bin = 256;                               ///< Codes for each feature, one of which is for missing values.
-  double eta = 0.3;                                ///< The learning rate, which multiplies each leaf.
-  double gamma = 0;                                ///< The least gain of a split.
-  double lambda = 1;                               ///< The L2 penalty on leaves.
-  double alpha = 0;                                ///< The L1 penalty on leaves.
-  double min_child_weight = 1;                     ///< The least sum of Hessians in a child.
-  std::optional<double> max_delta_step = {};       ///< 0 is no limit, and the default unless the objective has one.
-  Index max_cat_to_onehot = 4;                     ///< A feature with fewer categories is split one from the rest.
-  int max_cat_threshold = 64;                      ///< The most categories that a split sets apart.
-  GrowPolicy grow_policy = GrowPolicy::depthwise;  ///< Which splits `max_leaves` keeps.
-  int max_leaves = 0;                              ///< 0 is no limit.
-  double subsample = 1;                            ///< The share of the rows that a tree is grown on.
+  int max_depth = 6;                          ///< 0 is no limit.
+  int max_bin = 256;                          ///< Codes for each feature, one of which is for missing values.
+  double eta = 0.3;                           ///< The learning rate, which multiplies each leaf.
+  double gamma = 0;                           ///< The least gain of a split.
+  double lambda = 1;                          ///< The L2 penalty on leaves.
+  double alpha = 0;                           ///< The L1 penalty on leaves.
+  double min_child_weight = 1;                ///< The least sum of Hessians in a child.
+  std::optional<double> max_delta_step = {};  ///< 0 is no limit, and the default unless the objective has one.
+  Index max_cat_to_onehot = 4;                ///< A feature with fewer categories is split one from the rest.
+  int max_cat_threshold = 64;                 ///< The most categories that a split sets apart.
+  GrowPolicy grow_policy = GrowPolicy::depthwise;
+  int max_leaves = 0;                                          ///< 0 is no limit.
+  double subsample = 1;                                        ///< The share of the rows that a tree is grown on.
   SamplingMethod sampling_method = SamplingMethod::uniform;    ///< How they are drawn.
   double colsample_bytree = 1;                                 ///< The share of the features that a tree may use.
   double colsample_bylevel = 1;                                ///< The share of its tree's that a level may use.
@@ -54,6 +61,8 @@ struct Parameters {
   /// Histograms keep to this many bytes, or to two nodes' if that is more. It changes speed and never the model.
   Index histogram_budget = Index{2} << 30;
   CatEncoding cat_encoding = CatEncoding::native;  ///< For features of more than 16 categories.
+  bool extra_trees = false;                        ///< Whether a node tries only one random threshold of each feature.
+  LeafEstimation leaf_estimation_method = LeafEstimation::newton;
 };
 
 }  // namespace hedgerow::inline v1

@@ -31,7 +31,7 @@ class Quantiser {
         low_words_{Buffer<Quantised<n>, B>(context), Buffer<Quantised<n>, B>(context)} {}
 
   /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
-  /// same `series`. A value that is not finite is an InputError on every rank.
+  /// same `series`. A value that is not finite, or a negative weight, is an InputError on every rank.
   void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0);
 
   std::span<const Quantised<n>> rows() const { return rows_.span(); }  ///< The last call's integers.
@@ -45,6 +45,9 @@ class Quantiser {
   void refine(std::span<const GradientPair> gradients, std::span<const float> weights, Real least_leaf);
 
   std::span<const detail::LowWords<n>> low_words() const { return {planes_.data(), planes_.size()}; }
+
+  const Scales<n>& scales_on_host() const { return last_scales_; }
+  bool any_rank_has_weightless_rows() const { return found_.weightless_rows > 0; }
 
   /// Collective. Follows those, and gives what SplitLimits::noise asks for.
   const Real* noise() { return noise_.estimate(rows(), first_scales_, last_scales_.to_real(found_.total)); }
@@ -62,11 +65,12 @@ class Quantiser {
     const detail::QuantiseRow<S, Weighted> quantise_row{statistic_, gradients.data(), weights.data(), guess,
                                                         rows_.data()};
     context.reduce(rows_.size(), quantise_row, detail::MergeSummaries{}, detail::GradientSummary<n>{}, summary_.data());
-    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary_.data()), 3 * n + 3);
+    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary_.data()), 3 * n + 4);
     team_.all_reduce(numbers.first(n), Reduction::max, B::memory);
     team_.all_reduce(numbers.subspan(n), Reduction::sum, B::memory);
     const detail::GradientSummary<n>& summary = found_ = context.download(summary_.data());
     team_.on_all([&] {
+      if (Weighted) detail::check_weights_of(summary.largest(S::weight));
       for (int c = 0; c < n; ++c) detail::check_gradient(summary.largest(c), c);
     });
     return summary.improve(guess);
@@ -91,6 +95,8 @@ template <Backend B, Statistic S>
 void Quantiser<B, S>::quantise(std::span<const GradientPair> gradients, std::span<const float> weights, Index series) {
   detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
                   " gradients but ", weights.size(), " weights");
+  team_.context().check_readable(gradients.data(), "the gradients");
+  team_.context().check_readable(weights.data(), "the weights");
   rows_.reset(detail::length(gradients));
   const std::size_t place = static_cast<std::size_t>(series) % most_series;
   if (place >= guesses_.size()) guesses_.resize(place + 1);

@@ -5,8 +5,10 @@
 #include <concepts>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/tree/detail/partition/check_routes.hpp>
 #include <hedgerow/tree/detail/partition/cpu/loop.hpp>
 
 namespace hedgerow::inline v1 {
@@ -17,21 +19,31 @@ struct NextLevel {
   /// The rows of the first so many nodes will be asked for. They must include a child of every split; or none, if the
   /// tree ends here.
   Index listed = 0;
+  /// A promise that the routes are sound. It saves their check, for which a GPU must be waited for.
+  bool trusted = false;
 };
 
-/// Moves a whole level at once. Nodes have ids in the order of their levels and places, from 0 at the root. Rows never
-/// leave their rank, so there is nothing to exchange. Views are of backend memory and last until the next change.
-template <class P>
-concept PartitionsRows = requires(P partitioner, PageView page, std::span<const Route> routes, NextLevel next,
-                                  std::span<const std::uint32_t> sets) {
-  partitioner.reset(page.rows);
-  partitioner.split(page, routes, next, sets);
-  { partitioner.rows() } -> std::same_as<NodeRows>;
-  { partitioner.positions() } -> std::same_as<Positions>;
-};
+// clang-format off
+/// Keeps track of one page's rows, and moves a whole level at once. Nodes have ids in the order of their levels and
+/// places, from 0 at the root. Rows never leave their rank. Views are of backend memory, and last until the next change.
+///
+/// - `reset` puts every row in the root.
+/// - `split` has a route for each node of the current level, and makes the next level current. The rows of a node that
+///   does not split stay in it for good. `sets` is as the split evaluator writes it.
+/// - `rows` gives the rows of the current level's first `listed` nodes, in any order.
+/// - `positions` gives the id of each row's node.
+///
+/// A partitioner may add `reset(rows, weights)`, after which `rows` leaves out those of weight zero.
+template <class Partitioner>
+concept PartitionsRows =
+  requires(Partitioner partitioner, Index rows) { partitioner.reset(rows); } &&
+  requires(Partitioner p, std::span<const Route> r, std::span<const std::uint32_t> sets) { p.split(PageView{}, r, NextLevel{}, sets); } &&
+  requires(Partitioner partitioner) { { partitioner.rows() } -> std::same_as<NodeRows>; } &&
+  requires(Partitioner partitioner) { { partitioner.positions() } -> std::same_as<Positions>; };
+// clang-format on
 
 /// Keeps the rows of one page by node, as PartitionsRows describes.
-template <Backend B>
+template <Backend B, Loops Which = Loops::tuned>
 class RowPartitioner {
  public:
   /// The context must outlive it.
@@ -40,8 +52,7 @@ class RowPartitioner {
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
   void reset(Index rows, std::span<const float> weights = {});
 
-  /// Takes a route for each node of the current level. The rows of a node that does not split stay in it for good.
-  /// `sets` is as the split evaluator writes it.
+  /// As PartitionsRows describes. A route that names a feature or a child that does not exist is an InputError.
   void split(const PageView& page, std::span<const Route> routes, NextLevel next,
              std::span<const std::uint32_t> sets = {});
 
@@ -64,7 +75,7 @@ class RowPartitioner {
   using Words = Buffer<std::uint32_t, B>;
 
   DeviceContext<B>* context_;
-  detail::PartitionLoop<B> loop_;
+  std::conditional_t<Which == Loops::tuned, detail::PartitionLoop<B>, detail::ReferencePartitionLoop<B>> loop_;
   std::array<Words, 3> ids_{Words(*context_), Words(*context_), Words(*context_)};  // for each width
   Positions positions_;
   Words earlier_{*context_};
@@ -76,11 +87,12 @@ class RowPartitioner {
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B>
-void RowPartitioner<B>::reset(Index rows, std::span<const float> weights) {
+template <Backend B, Loops Which>
+void RowPartitioner<B, Which>::reset(Index rows, std::span<const float> weights) {
   detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
   detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
                   " weights");
+  context_->check_readable(weights.data(), "the weights");
   sampled_.reset(detail::round_up(detail::length(weights), 4));
   segments_.reset(1);
   loop_.reserve(rows);
@@ -97,9 +109,9 @@ void RowPartitioner<B>::reset(Index rows, std::span<const float> weights) {
   listed_ = 1;
 }
 
-template <Backend B>
-void RowPartitioner<B>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
-                              std::span<const std::uint32_t> sets) {
+template <Backend B, Loops Which>
+void RowPartitioner<B, Which>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
+                                     std::span<const std::uint32_t> sets) {
   detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
                   page.layout.set_words, " words do not make ", sets.size());
   detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
@@ -108,9 +120,14 @@ void RowPartitioner<B>::split(const PageView& page, std::span<const Route> route
                   " routes and a page of ", page.rows, " rows");
   detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
                   " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
+  detail::check_readable(*context_, page);
+  context_->check_readable(routes.data(), "the routes");
+  context_->check_readable(sets.data(), "the sets");
+  if (!next.trusted) detail::check_routes(*context_, page.layout, routes, next.size, next.listed);
   children_.reset(next.size);
   const Index ids = first_id_ + segments_.size() + next.size;
-  const int width = detail::max(positions_.width, ids <= 1 << 8 ? 1 : ids <= 1 << 16 ? 2 : 4);
+  int width = detail::max(positions_.width, 1);
+  while (width < 4 && ids > Index{1} << 8 * width) width *= 2;
   const detail::PartitionWork work{.page = page,
                                    .routes = routes,
                                    .segments = segments_.data(),
@@ -121,15 +138,19 @@ void RowPartitioner<B>::split(const PageView& page, std::span<const Route> route
                                    .to = room_for(page.rows, width),
                                    .sets = sets.data(),
                                    .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
-  page.rows > 0 ? loop_.run(work) : context_->fill(children_.span(), {});
+  if (page.rows > 0) {
+    loop_.run(work);
+  } else {
+    context_->fill(children_.span(), {});
+  }
   positions_ = work.to;
   first_id_ = work.id_of_child(0);
   listed_ = next.listed;
   segments_.swap(children_);
 }
 
-template <Backend B>
-Positions RowPartitioner<B>::positions() {
+template <Backend B, Loops Which>
+Positions RowPartitioner<B, Which>::positions() {
   if (positions_.rows > 0) loop_.settle(positions_);
   return positions_;
 }

@@ -1,8 +1,10 @@
 // The best split of each node in a batch.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
+#include <type_traits>
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
@@ -11,19 +13,78 @@
 
 namespace hedgerow::inline v1 {
 
-/// Writes a split for each node, from its histogram. A node that should stay a leaf gets a rule that does not split.
-/// Histograms are already merged, so every rank gets the same splits. If any feature is categorical,
-/// `sets` gets `layout.set_words` words for each node, all zero unless its rule has categories. All memory is the
-/// backend's.
-template <class E, int N>
+/// The arguments of `evaluate`, for the optional members that take them together.
+template <int N>
+struct NodeBatch {
+  LayoutView layout = {};
+  const Scales<N>* scales = nullptr;
+  std::span<const Node<N>> nodes = {};
+  std::span<const Totals<N>> histograms = {};
+  std::span<Split<N>> splits = {};
+  std::span<std::uint32_t> sets = {};
+  SplitLimits limits = {};
+};
+
+/// A function of a `const NodeBatch<N>&`, borrowed for the length of a call.
+template <int N>
+using BatchVisitor = detail::FunctionRef<const NodeBatch<N>&>;
+
+/// Calls a BatchVisitor on each batch of a level in turn. A batch's histograms last for its visit, and each call builds
+/// them again, so every rank must make as many.
+template <int N>
+using LevelBatches = detail::FunctionRef<BatchVisitor<N>>;
+
+// clang-format off
+/// `evaluate` writes a split for each node of a batch, from its histogram. The histograms are those of all ranks, and
+/// every rank must find the same splits. All memory is the backend's, and the call need not block.
+///
+/// - A node that is to stay a leaf, or that is padding, gets a rule that does not split.
+/// - A rule's feature is in the node's list, and `left` is exactly the sum of the rows that the rule sends left.
+/// - `sets` gets `layout.set_words` words for each node, which are zero unless its rule has categories.
+/// - A split whose gain is zero is one that the criterion did not ask for. If a child of it is lighter than
+///   `min_child_weight`, that child stays a leaf and takes its value from its sibling. So does any child without weight.
+///
+/// An evaluator may add these. They are not inherited, since a base's would bypass the `evaluate` of a derived class.
+///
+///     // Is called instead if a level has several batches, for an evaluator that must see them all.
+///     void evaluate_level(LevelBatches<N> for_each_batch);
+///     // Is called instead while the second half of the histograms is still to be derived, which it may do as it goes.
+///     void derive_and_evaluate(const NodeBatch<N>& batch, const Subtraction<N>& pending);
+template <class Evaluator, int N>
 concept EvaluatesSplits =
-    requires(E evaluator, LayoutView layout, const Scales<N>* scales, std::span<const Node<N>> nodes,
-             std::span<const Totals<N>> histograms, std::span<Split<N>> splits, std::span<std::uint32_t> sets,
-             SplitLimits limits) { evaluator.evaluate(layout, scales, nodes, histograms, splits, sets, limits); };
+  requires(Evaluator e, NodeBatch<N> b) { e.evaluate(b.layout, b.scales, b.nodes, b.histograms, b.splits, b.sets, b.limits); };
+// clang-format on
+
+namespace detail {
+
+template <class Evaluator, int N>
+void evaluate_batch(Evaluator& evaluator, const NodeBatch<N>& batch) {
+  evaluator.evaluate(batch.layout, batch.scales, batch.nodes, batch.histograms, batch.splits, batch.sets, batch.limits);
+}
+
+template <Backend B, class S, class C>
+void check_batch(DeviceContext<B>& context, const SplitSearch<S, C>& search, std::span<Split<S::channels>> splits,
+                 std::span<std::uint32_t> sets) {
+  require(splits.size() == search.nodes.size(), search.nodes.size(), " nodes cannot have ", splits.size(), " splits");
+  require(length(sets) == length(search.nodes) * search.layout.set_words, search.nodes.size(), " sets of ",
+          search.layout.set_words, " words do not make ", sets.size());
+  context.check_readable(search.layout.features.data(), "the layout's features");
+  context.check_readable(search.scales, "the scales");
+  context.check_readable(search.nodes.data(), "the nodes");
+  context.check_readable(search.histograms, "the histograms");
+  context.check_readable(splits.data(), "the splits");
+  context.check_readable(sets.data(), "the sets");
+  context.check_readable(search.limits.lists.features, "the lists of features");
+  context.check_readable(search.limits.directions, "the directions");
+  context.check_readable(search.limits.noise, "the noise");
+}
+
+}  // namespace detail
 
 /// Tries missing values on both sides of every cut. What a node never saw, a missing value or a category, goes to its
 /// heavier child. Given a collective, its calls are collective, and ranks on CPUs divide a large batch among them.
-template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain>
+template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain,
+          Loops Which = Loops::tuned>
 class SplitEvaluator {
   static constexpr int n = S::channels;
 
@@ -31,60 +92,60 @@ class SplitEvaluator {
   /// The context must outlive it.
   explicit SplitEvaluator(DeviceContext<B>& context, Regularisation regularisation = {}, C criterion = {},
                           AnyCollective collective = {})
-      : context_(&context),
-        team_(context, std::move(collective)),
+      : team_(context, std::move(collective)),
         regularisation_(regularisation),
         criterion_(criterion),
         candidates_(context),
         candidate_sets_(context),
-        scratch_(context) {}
+        scratch_(context) {
+    detail::check_criterion<C, n>();
+  }
 
-  /// As EvaluatesSplits describes.
+  /// As EvaluatesSplits describes, as is the next.
   void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
                 std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
                 SplitLimits limits = {}) {
-    derive_and_evaluate(layout, scales, nodes, histograms, splits, sets, limits, {});
+    derive_and_evaluate(NodeBatch<n>{layout, scales, nodes, histograms, splits, sets, limits}, {});
   }
 
-  /// @cond the library's own
-  /// The second half of the histograms is derived first, or on the way.
-  void derive_and_evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
-                           std::span<const Totals<n>> histograms, std::span<Split<n>> splits,
-                           std::span<std::uint32_t> sets, SplitLimits limits, const detail::Subtraction<n>& pending);
-  /// @endcond
+  void derive_and_evaluate(const NodeBatch<n>& batch, const Subtraction<n>& pending);
 
  private:
-  void search_alone(const detail::SplitSearch<S, C>& search, detail::Subtraction<n> pending, std::span<Split<n>> splits,
+  using Loop = std::conditional_t<Which == Loops::tuned, detail::SplitLoop<B>, detail::ReferenceSplitLoop<B>>;
+
+  void search_alone(const SplitSearch<S, C>& search, Subtraction<n> pending, std::span<Split<n>> splits,
                     std::uint32_t* sets) {
+    DeviceContext<B>& context = team_.context();
     const LayoutView& layout = search.layout;
     candidates_.reset(search.items());
     candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
     const detail::CandidateSets of_features(layout, candidate_sets_.data());
-    detail::SplitLoop<B>::search(*context_, search, pending, candidates_.data());
+    Loop::search(context, search, pending, candidates_.data());
     if (!layout.categorical.empty())
-      detail::search_categories(*context_, search, pending, candidates_.data(), of_features, scratch_);
-    detail::SplitLoop<B>::choose(*context_, candidates_.data(), search.slots(), splits);
-    context_->for_each_share(detail::length(splits) * layout.set_words,
-                             detail::CopyChosenSets<n>{of_features, splits.data(), layout.set_words, sets});
+      detail::search_categories<Which>(context, search, pending, candidates_.data(), of_features, scratch_);
+    Loop::choose(context, candidates_.data(), search.slots(), splits);
+    context.for_each_share(detail::length(splits) * layout.set_words,
+                           detail::CopyChosenSets<n>{of_features, splits.data(), layout.set_words, sets});
   }
 
-  /// A CPU takes as long over so many cells as a network over a message. A GPU is always quicker alone.
+  /// A GPU is always quicker alone.
   bool worth_dividing(Index cells) {
-    if (team_.alone() || cells < 1 << 15) return false;
+    if (team_.alone() || cells < detail::Tuning::cells_per_message) return false;
     if (!all_on_cpus_) all_on_cpus_ = team_.all_reduce(B::memory == Memory::host ? 1 : 0, Reduction::min) == 1;
     return *all_on_cpus_;
   }
 
   /// Each rank writes its own nodes' splits and sets among zeros, so a sum gathers them.
-  void search_together(const detail::SplitSearch<S, C>& search, const detail::Subtraction<n>& pending,
-                       std::span<Split<n>> splits, std::span<std::uint32_t> sets) {
+  void search_together(const SplitSearch<S, C>& search, const Subtraction<n>& pending, std::span<Split<n>> splits,
+                       std::span<std::uint32_t> sets) {
     static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
+    DeviceContext<B>& context = team_.context();
     const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
     const Index first = nodes * rank / ranks, count = nodes * (rank + 1) / ranks - first;
-    detail::subtract(*context_, pending, search.histograms, nodes / 2, search.node_cells());
-    context_->fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
-    Buffer<std::int64_t, B> pairs_of_words(*context_, detail::divide_up(detail::length(sets), 2));
-    context_->fill(pairs_of_words.span(), 0);
+    detail::subtract(context, pending, search.histograms, nodes / 2, search.node_cells());
+    context.fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
+    Buffer<std::int64_t, B> pairs_of_words(context, detail::divide_up(detail::length(sets), 2));
+    context.fill(pairs_of_words.span(), 0);
     auto* words = reinterpret_cast<std::uint32_t*>(pairs_of_words.data());
     if (count > 0)
       search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count),
@@ -92,10 +153,9 @@ class SplitEvaluator {
     team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum,
                      B::memory);
     team_.all_reduce(pairs_of_words.span(), Reduction::sum, B::memory);
-    context_->copy(words, detail::length(sets), sets.data());
+    context.copy(words, detail::length(sets), sets.data());
   }
 
-  DeviceContext<B>* context_;
   Team<B> team_;
   std::optional<bool> all_on_cpus_;
   Regularisation regularisation_;
@@ -107,24 +167,15 @@ class SplitEvaluator {
 
 // Defined apart, so that `extern template` keeps it from being compiled again.
 
-/// @cond the library's own
-template <Backend B, Statistic S, Criterion<S::channels> C>
-void SplitEvaluator<B, S, C>::derive_and_evaluate(const LayoutView& layout, const Scales<n>* scales,
-                                                  std::span<const Node<n>> nodes, std::span<const Totals<n>> histograms,
-                                                  std::span<Split<n>> splits, std::span<std::uint32_t> sets,
-                                                  SplitLimits limits, const detail::Subtraction<n>& pending) {
-  if (limits.lists.features == nullptr) limits.lists = {nullptr, detail::length(layout.features)};
-  const detail::SplitSearch<S, C> search{criterion_, regularisation_, layout, scales, nodes, histograms.data(), limits};
-  detail::require(
-      splits.size() == nodes.size() && detail::length(histograms) == detail::length(nodes) * search.node_cells(),
-      nodes.size(), " nodes of ", search.node_cells(), " cells cannot have ", histograms.size(), " cells and ",
-      splits.size(), " splits");
-  detail::require(detail::length(sets) == detail::length(nodes) * layout.set_words, nodes.size(), " sets of ",
-                  layout.set_words, " words do not make ", sets.size());
-  if (nodes.empty()) return;
-  if (worth_dividing(detail::length(histograms))) return search_together(search, pending, splits, sets);
-  search_alone(search, pending, splits, sets.data());
+template <Backend B, Statistic S, Criterion<S::channels> C, Loops Which>
+void SplitEvaluator<B, S, C, Which>::derive_and_evaluate(const NodeBatch<n>& batch, const Subtraction<n>& pending) {
+  const SplitSearch<S, C> search(criterion_, regularisation_, batch.layout, batch.scales, batch.nodes, batch.histograms,
+                                 batch.limits);
+  detail::check_batch(team_.context(), search, batch.splits, batch.sets);
+  if (batch.nodes.empty()) return;
+  if (worth_dividing(detail::length(batch.histograms)))
+    return search_together(search, pending, batch.splits, batch.sets);
+  search_alone(search, pending, batch.splits, batch.sets.data());
 }
-/// @endcond
 
 }  // namespace hedgerow::inline v1

@@ -27,6 +27,7 @@ struct SumShare {
       ++copy;
     }
   }
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_call(term, Index{}); }
 };
 
 /// The sum of `term(item)`. Blocks.

@@ -21,6 +21,21 @@ concept FetchesAhead = requires(const Functor functor, Index item) { functor.fet
 template <class Functor>
 concept Vectorises = Functor::vectorises;
 
+template <class Functor>
+concept NamesCalls = requires { &Functor::name_calls; };
+
+/// Makes a compile error of a functor or policy that lacks HEDGEROW_HOST_DEVICE. Kernels name this function, and never
+/// run it.
+///
+/// If a host-device function calls a host function, nvcc builds a kernel that does nothing. It only warns of that, and
+/// not at all under -isystem. The same call from a device function is always an error. So a functor that wraps a
+/// user's code repeats its calls of that code in a device function `name_calls`.
+template <class Functor, class... Arguments>
+HEDGEROW_DETAIL_DEVICE void name_call(const Functor& functor, Arguments... arguments) {
+  static_cast<void>(functor(arguments...));
+  if constexpr (NamesCalls<Functor>) functor.name_calls();
+}
+
 /// Walks a share of a table's cells, numbered row by row, without a division for each.
 struct GridWalk {
   HEDGEROW_HOST_DEVICE GridWalk(Share share, Index columns)
@@ -85,6 +100,7 @@ struct EachItem {
       local(item);
     }
   }
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_call(functor, Index{}); }
 };
 
 template <class T>

@@ -48,13 +48,13 @@ inline void check_split(const Tree& tree, Index number, Index at, Index features
 }
 
 /// With no node claimed twice and the root never, a walk from the root cannot meet a cycle.
-inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
+inline void check_tree(const Tree& tree, Index number, Index features, Index outputs) {
   const Index size = length(tree.nodes);
   require(size > 0, "tree ", number, " has no nodes");
-  require(tree.output >= 0 && tree.output < forest.outputs(), "tree ", number, " adds to output ", tree.output,
-          " of a model with ", forest.outputs());
+  require(tree.output >= 0 && tree.output < outputs, "tree ", number, " adds to output ", tree.output,
+          " of a model with ", outputs);
   require(is_finite(tree.weight), "tree ", number, " has the weight ", tree.weight, ", which is not a finite number");
-  check_vector_sizes(tree, number, forest.outputs());
+  check_vector_sizes(tree, number, outputs);
   for (const std::vector<std::int32_t>& set : tree.category_sets) {
     require(!set.empty() && set.front() >= 0 && set.back() < 1 << 24 && std::is_sorted(set.begin(), set.end()), "tree ",
             number, " has a set of categories that is empty, out of order or out of range");
@@ -64,10 +64,10 @@ inline void check_tree(const Tree& tree, Index number, const Forest& forest) {
     const std::int32_t at = reached[next];
     const TreeNode& node = tree.nodes[at];
     if (node.is_leaf()) {
-      check_leaf(tree, number, at, forest.outputs());
+      check_leaf(tree, number, at, outputs);
       continue;
     }
-    check_split(tree, number, at, forest.features);
+    check_split(tree, number, at, features);
     for (const std::int32_t child : {node.left, node.right}) {
       if (child <= 0 || child >= size || claimed[child] != 0) {
         refuse_node(at, number, "has the child ", child, ", which is out of range or has another parent");
@@ -99,7 +99,8 @@ inline void check_forest(const Forest& forest) {
     trees = end;
   }
   require(trees == length(forest.trees), "the model has ", forest.trees.size(), " trees but its rounds hold ", trees);
-  for (Index number = 0; number < trees; ++number) check_tree(forest.trees[number], number, forest);
+  for (Index number = 0; number < trees; ++number)
+    check_tree(forest.trees[number], number, forest.features, forest.outputs());
 }
 
 }  // namespace hedgerow::inline v1::detail

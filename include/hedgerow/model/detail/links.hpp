@@ -63,11 +63,17 @@ inline std::string_view nearest_objective(std::string_view typed) {
   return nearest->objective;
 }
 
-inline const Task& task_of(std::string_view objective) {
+/// Null if there is none of that name.
+inline const Task* find_task(std::string_view objective) {
   if (objective == "reg:linear") objective = "reg:squarederror";
   for (const Task& task : tasks) {
-    if (task.objective == objective) return task;
+    if (task.objective == objective) return &task;
   }
+  return nullptr;
+}
+
+inline const Task& task_of(std::string_view objective) {
+  if (const Task* task = find_task(objective)) return *task;
   HostArray<std::string_view> names;
   for (const Task& task : tasks) names.push_back(task.objective);
   throw InputError(join("the objective '", objective, "' is not supported: did you mean ", nearest_objective(objective),

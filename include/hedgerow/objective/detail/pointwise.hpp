@@ -1,12 +1,12 @@
-// Making an Objective of a loss, and finding the members that either may leave out.
+// Making an Objective of a loss.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <hedgerow/metric/mean_losses.hpp>
 #include <hedgerow/objective/detail/intercept.hpp>
+#include <hedgerow/objective/detail/optional_members.hpp>
 #include <hedgerow/objective/objective.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -27,6 +27,11 @@ struct PointwiseGradient {
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     gradients(row, 0) = loss.gradient(margins(row, 0), labels(row, 0));
+  }
+
+  HEDGEROW_DETAIL_DEVICE void name_calls() const {
+    static_cast<void>(loss.gradient(Real(), Real()));
+    if constexpr (ChecksLabels<L>) static_cast<void>(loss.accepts(0.0F));
   }
 };
 
@@ -70,54 +75,20 @@ struct Accepts {
   HEDGEROW_HOST_DEVICE bool operator()(float label) const { return loss.accepts(label); }
 };
 
-// Optional members are sought on an object that is not const, so that one which lacks `const` is an error and is not
-// passed over.
-
-template <class L>
-concept HasName = requires(L loss) { loss.name(); };
-template <class L>
-concept ChecksLabels = requires(L loss) { loss.accepts(0.0F); };
-template <class L>
-concept HasLabelRule = requires(L loss) { loss.label_rule(); };
-template <class L>
-concept FitsFromMean = requires(L loss) { loss.base_score(Real{}); };
-
 template <class L, class B>
 concept ChecksSpread = requires(const Team<B>& team) { RoundLoss<L>::check_spread(team, Targets{}); };
-
-template <class O>
-concept HasOutputs = requires(O objective) { objective.outputs(Index{}); };
-template <class O, class B>
-concept HasGradients = requires(O objective, const Team<B>& team, Round round, MatrixView<GradientPair> out) {
-  objective.gradients(team, round, out);
-};
-template <class O>
-concept HasMetric = requires(O objective) { objective.metric(); };
-template <class O>
-concept HasParameters = requires(O objective) { objective.parameters(); };
-
-template <class O>
-auto metric_of([[maybe_unused]] const O& objective) {
-  if constexpr (HasMetric<O>) {
-    return objective.metric();
-  } else {
-    return Rmse{};
-  }
-}
-
-template <class O>
-NamedValues parameters_of([[maybe_unused]] const O& objective) {
-  if constexpr (HasParameters<O>) {
-    return objective.parameters();
-  } else {
-    return {};
-  }
-}
 
 /// Makes an Objective of a PointwiseLoss.
 template <PointwiseLoss L>
 struct Pointwise {
-  static_assert(ChecksLabels<L> == HasLabelRule<L>, "a loss needs both accepts(label) and label_rule(), or neither");
+  static_assert(HasName<L> || !declares_name<L>, "a member of this name must be: std::string_view name() const");
+  static_assert(ChecksLabels<L> || !declares_accepts<L>, "a member of this name must be: bool accepts(float) const");
+  static_assert(HasLabelRule<L> || !declares_label_rule<L>,
+                "a member of this name must be: std::string_view label_rule() const");
+  static_assert(FitsFromMean<L> || !declares_base_score<L>,
+                "a member of this name must be: Real base_score(Real mean_label) const");
+  static_assert(declares_accepts<L> == declares_label_rule<L>,
+                "a loss needs both accepts(label) and label_rule(), or neither");
 
   L loss;
 
@@ -129,6 +100,7 @@ struct Pointwise {
     }
   }
 
+  std::string saved_as() const { return saved_name_of(loss, name()); }
   int outputs(Index targets) const { return static_cast<int>(targets); }
   auto metric() const { return metric_of(loss); }
   NamedValues parameters() const { return parameters_of(loss); }
@@ -153,7 +125,7 @@ struct Pointwise {
           continue;
         }
       }
-      scores.push_back(base_score_of(best_margin(team, loss, target), task_of(name()).link));
+      scores.push_back(base_score_of(best_margin(team, loss, target), task_of(saved_as()).link));
     }
     return scores;
   }

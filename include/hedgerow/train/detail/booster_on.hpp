@@ -86,6 +86,7 @@ class BoosterOn final : public Booster {
             const Ranks<B>& ranks)
       : rounds_(settings.num_round),
         patience_(settings.early_stopping_rounds),
+        refits_(settings.refit),
         owned_context_(std::move(context)),
         trainer_(context_, goal.objective, settings.parameters,
                  Parts<P, GradientAndHessian, NewtonGain, AnyCollective>{
@@ -140,13 +141,17 @@ class BoosterOn final : public Booster {
 
   Forest fit(const Dataset& data, FitOptions options) override {
     if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
-    Forest forest = trainer_.fit(data, rounds_, std::move(options));
+    require(!refits_ || options.from != nullptr, "process_type=update refits a model, so it needs one to start from");
+    const Forest* refitted = refits_ ? std::exchange(options.from, nullptr) : nullptr;
+    Forest forest =
+        refits_ ? trainer_.refit(*refitted, data, std::move(options)) : trainer_.fit(data, rounds_, std::move(options));
     context_.synchronize();
     return forest;
   }
 
   CrossValidation cross_validate(const Dataset& data, FoldOptions options) override {
     if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
+    require(!refits_, "process_type=update refits a model, which cross-validation has not got: leave it out");
     return trainer_.cross_validate(data, rounds_, options);
   }
 
@@ -158,6 +163,7 @@ class BoosterOn final : public Booster {
 
  private:
   Index rounds_, patience_;
+  bool refits_;
   std::unique_ptr<DeviceContext<B>> owned_context_;
   DeviceContext<B>& context_ = *owned_context_;
   Trainer<B, P> trainer_;

@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <memory>
 #include <numeric>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/train/detail/best_round.hpp>
-#include <hedgerow/train/detail/rows.hpp>
-#include <hedgerow/train/detail/trainer_config.hpp>
+#include <hedgerow/train/detail/run/run.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -148,32 +147,40 @@ double score_fold(const TrainerConfig<B>& config, const AnyMetric<B>& metric, Ev
   }
 }
 
-/// Collective. `begin(data, forest)` makes a run. The folds advance together, so that their mean can stop them.
-template <Backend B, class Begin>
+/// Collective. `begin(data, forest, run)` makes a run. The folds advance together, so that their mean can stop them.
+template <Backend B>
 CrossValidation cross_validate(const TrainerConfig<B>& config, const Dataset& data, Index rounds,
-                               const FoldOptions& options, Begin begin) {
+                               const FoldOptions& options,
+                               FunctionRef<const Dataset&, Forest&, std::unique_ptr<Run<B>>&> begin) {
   const Team<B>& team = config.team;
+  team.agree([&] {
+    require(!config.metrics.empty(), "cross-validation needs a metric");
+    require(!data.bins.schema || !data.bins.schema->coding.has_statistics(),
+            "these bins hold statistics of the labels that each fold would hold out: give the features instead");
+  });
   const Folds<B> folds(config, data, options.folds);
   std::vector<Forest> forests(options.folds);
-  std::vector<decltype(begin(data, forests[0]))> runs;
+  HostArray<std::unique_ptr<Run<B>>> runs;
   std::vector<Buffer<float, B>> held_out;
   for (int fold = 0; fold < options.folds; ++fold) {
-    runs.push_back(begin(reweighted(data, folds.weights(fold, false)), forests[fold]));
+    begin(reweighted(data, folds.weights(fold, false)), forests[fold], runs.emplace_back());
     held_out.push_back(Buffer(team.context(), folds.weights(fold, true)));
   }
 
   CrossValidation result{folds.folding()};
   std::optional<BestRound> best;
   for (Index round = 0; round < rounds; ++round) {
+    HostArray<Evaluation> rows;
     for (int fold = 0; fold < options.folds; ++fold) {
       runs[fold]->compute_gradients(forests[fold]);
-      runs[fold]->grow_round(forests[fold], config.parameters.eta);
+      runs[fold]->grow_round(forests[fold]);
+      rows.push_back(runs[fold]->end_round_of_fold());
     }
     std::vector<Score>& scores = result.rounds.emplace_back();
     for (const AnyMetric<B>& metric : config.metrics) {
       std::vector<double> values(options.folds);
       for (int fold = 0; fold < options.folds; ++fold) {
-        values[fold] = score_fold(config, metric, runs[fold]->training_rows(), held_out[fold].span(), fold);
+        values[fold] = score_fold(config, metric, rows[fold], held_out[fold].span(), fold);
       }
       scores.push_back(mean_and_deviation(metric.name(), values));
     }

@@ -1,26 +1,30 @@
 // What all of a trainer's runs have in common, and what must hold before one begins.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <hedgerow/data/quantile_sketch.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/objective/any_objective.hpp>
+#include <hedgerow/train/detail/run/best_round.hpp>
 #include <hedgerow/train/options.hpp>
 #include <hedgerow/tree/detail/check_parameters.hpp>
 #include <hedgerow/tree/detail/parameter_text.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// What the ranks compare of their FitOptions.
-struct Guidance {
-  Index validation_sets = 0;
-  bool score_training = false;
-  Index early_stopping_rounds = 0;
-  bool learning_rate = false, derivatives = false;
-  std::string from = "none";
-};
+/// For ranks to compare. The forest need not have been checked.
+inline std::string summary_of(const Forest& forest) {
+  RandomKey print;
+  for (const float score : forest.base_score) print = print[key_of(score)];
+  for (const Tree& tree : forest.trees) {
+    for (const TreeNode& node : tree.nodes) print = print[key_of(node.value)][key_of(node.threshold)][node.feature];
+  }
+  const BestRound best = BestRound::stored_in(forest).value_or(BestRound{-1});
+  return join(forest.rounds(), " rounds, fingerprint ", print[best.round][bits_of(best.score)].bits());
+}
 
 template <Backend B>
 struct TrainerConfig {
@@ -29,33 +33,79 @@ struct TrainerConfig {
       : team(std::move(ranks)),
         objective(std::move(loss)),
         parameters(given),
-        task(&task_of(objective.name())),
+        task(&task_of(objective.saved_as())),
         metrics{objective.metric()} {
     team.agree_on({join("version=", version)}, "builds");  // first, since another version may make other calls
     // An objective may bring its own default, as Poisson can.
     const NamedValues values = objective.parameters();
     if (!given.max_delta_step) ValueReader(values).read("max_delta_step", parameters.max_delta_step);
+    if (task->objective == "reg:quantileerror") ValueReader(values).read("quantile_alpha", quantiles);
     team.agree([&] {
+      require(parameters.leaf_estimation_method == LeafEstimation::newton || quantile_of(0),
+              "leaf_estimation_method=exact is for reg:absoluteerror and reg:quantileerror, and not for ",
+              objective.name());
       check_parameters(parameters);
       check_max_bin(parameters.max_bin);
       for (const float score : parameters.base_score) check_base_score(score, *task);
     });
   }
 
-  /// Collective. Runs this rank's check, and raises an InputError unless all have the same config and guidance.
-  void agree_on(std::string_view tree_method, const Guidance& guidance = {}, FunctionRef<> check = do_nothing) const {
-    team.agree(check);
+  /// Collective. Raises an InputError unless the options can be met, and all ranks train in the same way.
+  void agree_on(std::string_view tree_method, int channels, const FitOptions& options) const {
+    team.agree([&] { check(options); });
     std::vector<std::string> texts = describe(parameters);
-    append(
-        texts,
-        {join("tree_method=", tree_method), join("objective=", task->objective),
-         join("validation sets=", guidance.validation_sets), join("score_training=", guidance.score_training ? 1 : 0),
-         join("early_stopping_rounds=", guidance.early_stopping_rounds),
-         join("learning_rate callback=", guidance.learning_rate ? 1 : 0),
-         join("derivatives callback=", guidance.derivatives ? 1 : 0), join("model to continue=", guidance.from)});
+    append(texts,
+           {join("tree_method=", tree_method), join("objective=", own_name().value_or(std::string(task->objective))),
+            join("saved objective=", task->objective), join("channels=", channels),
+            join("validation sets=", options.validation.size()), join("score_training=", options.score_training),
+            join("early_stopping_rounds=", options.early_stopping_rounds),
+            join("learning_rate callback=", static_cast<bool>(options.learning_rate)),
+            join("derivatives callback=", static_cast<bool>(options.derivatives)),
+            join("model to continue=", options.from != nullptr ? summary_of(*options.from) : "none")});
     for (const auto& [name, text] : objective.parameters()) texts.push_back(join(name, "=", text));
     for (const AnyMetric<B>& metric : metrics) texts.push_back(join("eval_metric=", metric.name()));
     team.agree_on(texts, "parameters");
+  }
+
+  /// Collective.
+  void agree_on_count(std::string_view name, Index count) const {
+    team.agree([&] { require(count >= 0, name, "=", count, " is out of range: it cannot be negative"); });
+    team.agree_on({join(name, "=", count)}, "parameters");
+  }
+
+  void check(const FitOptions& options) const {
+    check_patience(options.early_stopping_rounds);
+    require(options.early_stopping_rounds == 0 || (!options.validation.empty() && !metrics.empty()),
+            "early_stopping_rounds needs a validation set and a metric to watch");
+    std::vector<std::string> names(options.score_training ? 1 : 0, "train");
+    for (const Validation& set : options.validation) names.push_back(set.name);
+    check_distinct(names, "two sets of scored rows");
+    if (options.from != nullptr) check_forest(*options.from);
+  }
+
+  /// The objective's name, if that is not one of XGBoost's.
+  std::optional<std::string> own_name() const {
+    return find_task(objective.name()) == nullptr ? std::optional(objective.name()) : std::nullopt;
+  }
+
+  /// The quantile of the labels that an output fits, if it fits one.
+  std::optional<double> quantile_of(int output) const {
+    if (task->objective == "reg:absoluteerror") return 0.5;
+    return output < length(quantiles) ? std::optional(quantiles[output]) : std::nullopt;
+  }
+
+  /// Collective. A forest with no trees.
+  Forest first_forest(const Schema& schema, const Targets& targets, Index outputs) const {
+    Forest forest{.objective = std::string(task->objective),
+                  .features = schema.features,
+                  .feature_names = schema.feature_names,
+                  .categories = schema.categories,
+                  .objective_parameters = objective.parameters()};
+    if (own_name()) forest.attributes[objective_name_attribute] = *own_name();
+    team.on_all([&] { forest.base_score = given_base_score(outputs); });
+    if (forest.base_score.empty()) forest.base_score = fitted_base_score(targets, outputs);
+    team.agree([&] { check_forest(forest); });
+    return forest;
   }
 
   /// Empty if the objective is to fit them.
@@ -83,6 +133,7 @@ struct TrainerConfig {
   Parameters parameters;
   const Task* task;
   std::vector<AnyMetric<B>> metrics;
+  std::vector<double> quantiles;
 };
 
 /// Collective.

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include <hedgerow/data/binned_matrix.hpp>
+#include <hedgerow/data/page_source.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -15,14 +15,13 @@ class WholeHistogram {
       : context_(&team.context()), builder_(*context_, team.collective()), cells_(*context_), all_rows_(*context_, 1) {}
 
   /// Collective. The cells last until the next call.
-  const Buffer<Totals<N>, B>& build(const BinnedMatrix<B>& bins, std::span<const Quantised<N>> values) {
-    cells_.reset(bins.layout().view().cells);
+  const Buffer<Totals<N>, B>& build(const AnyPages<B>& pages, std::span<const Quantised<N>> values) {
+    cells_.reset(pages.layout().view().cells);
     builder_.clear(cells_.span());
-    for (const EllpackPage<B>& page : bins.pages()) {
-      context_->fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.rows())});
-      builder_.add(page.view(), values.first(page.rows()), NodeRows{nullptr, all_rows_.span()}, cells_.span());
-      values = values.subspan(page.rows());
-    }
+    pages.for_each_placed([&](const PlacedPage& page) {
+      context_->fill(all_rows_.span(), Segment{0, static_cast<std::uint32_t>(page.view.rows)});
+      builder_.add(page.view, page.part_of(values), NodeRows{nullptr, all_rows_.span()}, cells_.span());
+    });
     builder_.merge_ranks(cells_.span());
     return cells_;
   }

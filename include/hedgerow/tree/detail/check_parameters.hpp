@@ -3,10 +3,12 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/tree/criterion.hpp>
 #include <hedgerow/tree/parameters.hpp>
 
@@ -24,6 +26,14 @@ inline Regularisation regularisation_of(const Parameters& p) {
 
 inline void check_amount(std::string_view name, double value) {
   require(value >= 0 && value <= largest_float, name, "=", value, " is out of range: use a finite number from 0");
+}
+
+inline void check_symmetric(const Parameters& p) {
+  require(p.max_leaves == 0, "a symmetric tree splits whole levels, so it cannot keep to max_leaves: use max_depth");
+  require(p.colsample_bynode == 1,
+          "the nodes of a symmetric tree's level share one split, so they cannot each have a "
+          "sample of features: use colsample_bylevel in place of colsample_bynode");
+  require(!p.extra_trees, "extra_trees draws a threshold for each node, so a tree cannot also be symmetric");
 }
 
 /// What can be checked without the data.
@@ -69,6 +79,7 @@ inline void check_parameters(const Parameters& p) {
   require(p.sampling_method == SamplingMethod::uniform || p.subsample < 1,
           "sampling_method=gradient_based has no effect while every row is used: set subsample below 1");
 
+  if (p.grow_policy == GrowPolicy::symmetric) check_symmetric(p);
   for (const int direction : p.monotone_constraints) {
     require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,
             ": use 1 for a feature that the margin rises with, -1 where it falls, and 0 for a free one");
@@ -95,6 +106,13 @@ inline void check_against_features(const Parameters& p, std::span<const int> lev
               ": use numbers from 0 to ", features - 1);
     }
   }
+}
+
+template <Backend B>
+void check_against_features(const Parameters& parameters, const BinLayout<B>& layout) {
+  std::vector<int> levels;
+  for (const FeatureBins& bins : layout.features()) levels.push_back(bins.categorical ? bins.codes - 1 : 0);
+  check_against_features(parameters, levels, layout.feature_names());
 }
 
 }  // namespace hedgerow::inline v1::detail

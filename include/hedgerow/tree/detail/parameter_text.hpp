@@ -12,7 +12,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-inline std::array<std::string_view, 2> names_of(GrowPolicy) { return {"depthwise", "lossguide"}; }
+inline std::array<std::string_view, 3> names_of(GrowPolicy) { return {"depthwise", "lossguide", "symmetric"}; }
+inline std::array<std::string_view, 2> names_of(LeafEstimation) { return {"newton", "exact"}; }
 inline std::array<std::string_view, 2> names_of(SamplingMethod) { return {"uniform", "gradient_based"}; }
 inline std::array<std::string_view, 2> names_of(CatEncoding) { return {"native", "target"}; }
 
@@ -44,6 +45,8 @@ void for_each_parameter(P& p, Visit visit) {
   visit("seed", "random_state", p.seed);
   visit("histogram_budget", "", p.histogram_budget);
   visit("cat_encoding", "", p.cat_encoding);
+  visit("extra_trees", "", p.extra_trees);
+  visit("leaf_estimation_method", "", p.leaf_estimation_method);
 }
 
 template <class T>

@@ -59,13 +59,14 @@ struct ScaleEstimate {
 /// What that pass finds.
 template <int N>
 struct GradientSummary {
-  /// Stands for a negative weight. It is the least NaN, which no arithmetic gives.
-  static constexpr std::int64_t negative_bits = 0x7ff0000000000001;
+  // These stand for a negative Hessian, and for a row's weight that is negative or NaN. They are the least and the
+  // greatest NaN, which no arithmetic gives.
+  static constexpr std::int64_t negative_bits = 0x7ff0000000000001, bad_weight_bits = INT64_MAX;
 
   Totals<N> largest_bits;  // a magnitude's bits are ordered as it is, with infinity and NaN above all others
   Totals<N> total;         // at the fine scale
   Totals<N> magnitudes;    // at the coarse one
-  std::int64_t rows = 0;
+  std::int64_t rows = 0, weightless_rows = 0;
   ErasedRows erased = {};
 
   Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
@@ -85,8 +86,12 @@ struct GradientSummary {
 struct MergeSummaries {
   template <int N>
   HEDGEROW_HOST_DEVICE GradientSummary<N> operator()(const GradientSummary<N>& a, const GradientSummary<N>& b) const {
-    return {MaximumOfEach{}(a.largest_bits, b.largest_bits), a.total + b.total, a.magnitudes + b.magnitudes,
-            a.rows + b.rows, a.erased + b.erased};
+    return {MaximumOfEach{}(a.largest_bits, b.largest_bits),
+            a.total + b.total,
+            a.magnitudes + b.magnitudes,
+            a.rows + b.rows,
+            a.weightless_rows + b.weightless_rows,
+            a.erased + b.erased};
   }
 };
 
@@ -103,6 +108,8 @@ struct QuantiseRow {
 
   HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(gradients + row); }
 
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { static_cast<void>(statistic(Index{}, GradientPair{})); }
+
   HEDGEROW_HOST_DEVICE GradientSummary<n> operator()(Index row) const {
     return quantise(row, std::make_integer_sequence<int, n>());
   }
@@ -118,11 +125,16 @@ struct QuantiseRow {
     rounded[S::weight] = scales.fine.channels[S::weight].round_weight(values[S::weight]);
     ((out[row][C] = rounded[C]), ...);
     // It is chosen among integers, since a GPU would turn it into another NaN.
-    const std::int64_t negative = GradientSummary<n>::negative_bits & -static_cast<std::int64_t>(values[S::weight] < 0);
+    const std::int64_t negative =
+        (GradientSummary<n>::negative_bits & -static_cast<std::int64_t>(values[S::weight] < 0)) |
+        (GradientSummary<n>::bad_weight_bits & -static_cast<std::int64_t>(!(weight >= 0)));
     return {Totals<n>{{max(static_cast<std::int64_t>(bits_of(abs(values[C]))),
                            C == S::weight ? negative : std::int64_t{0})...}},
-            Totals<n>{{rounded[C]...}}, Totals<n>{{scales.coarse.channels[C].round(abs(values[C]))...}},
-            static_cast<std::int64_t>(weight > 0), ErasedRows::of_row(erased, rounded[S::weight])};
+            Totals<n>{{rounded[C]...}},
+            Totals<n>{{scales.coarse.channels[C].round(abs(values[C]))...}},
+            static_cast<std::int64_t>(weight > 0),
+            static_cast<std::int64_t>(weight == 0),
+            ErasedRows::of_row(erased, rounded[S::weight])};
   }
 };
 
@@ -175,6 +187,11 @@ struct RefineRow {
     return channel == S::weight && rounded == 0 && units > 0 ? 1 : rounded;
   }
 };
+
+inline void check_weights_of(Real largest) {
+  require(bits_of(largest) != GradientSummary<1>::bad_weight_bits,
+          "a row's weight is negative or NaN: give each row a finite weight from 0");
+}
 
 inline void check_gradient(Real largest, int channel) {
   require(bits_of(largest) != GradientSummary<1>::negative_bits,

@@ -48,6 +48,7 @@ struct Load {
 
 template <class Functor>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
+  static_cast<void>(&name_call<Functor, Share>);
   if (await_earlier_kernels() && thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
 }
 
@@ -55,6 +56,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index 
 template <class T, class Map, class Combine>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     reduce_kernel(Index count, Map map, Combine combine, T identity, T* out) {
+  static_cast<void>(&name_call<Map, Index>);
+  static_cast<void>(&name_call<Combine, T, T>);
   using Reduce = cub::BlockReduce<T, block_threads>;
   __shared__ typename Reduce::TempStorage storage;
   if (!await_earlier_kernels()) return;
@@ -75,6 +78,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
 template <class T, class Map>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     scan_kernel(Index count, Index span, Map map, const T* starts, T* out, T* totals) {
+  static_cast<void>(&name_call<Map, Index>);
   using Scan = cub::BlockScan<T, block_threads>;
   __shared__ typename Scan::TempStorage storage;
   T running = starts != nullptr ? starts[blockIdx.x] : T{};

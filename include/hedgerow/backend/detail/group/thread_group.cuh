@@ -61,9 +61,12 @@ struct ThreadBlock {
   __device__ void wait() const { __syncthreads(); }
 };
 
+/// One that overlaps starts once the kernel before it has seen all earlier ones end. It waits for that kernel last, so
+/// that later ones need wait only for this.
 template <class Job>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kernel(Job job) {
-  if (await_earlier_kernels()) job(ThreadBlock{}, Index{blockIdx.x});
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kernel(Job job, bool overlaps) {
+  if (overlaps || await_earlier_kernels()) job(ThreadBlock{}, Index{blockIdx.x});
+  if (overlaps) await_earlier_kernels();
 }
 
 template <std::same_as<Cuda> B>
@@ -76,7 +79,7 @@ struct GroupLoop<B> {
   template <class Job>
   static void run(DeviceContext<Cuda>& context, Index count, const Job& job, GroupShape group = {}) {
     const Cuda::Shape shape{count, group.lanes, group.own_room * sizeof(Index), true};
-    if (count > 0) context.backend().launch(shape, group_kernel<Job>, job);
+    if (count > 0) context.backend().launch(shape, group_kernel<Job>, job, group.overlaps);
   }
 };
 

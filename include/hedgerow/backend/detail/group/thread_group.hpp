@@ -98,6 +98,10 @@ struct GroupShape {
 
   int lanes = 256;     // a power of two within those
   Index own_room = 0;  // of memory that is close to the group, in items, and at most the loop's `most_own_room`
+  Index grain = 1;     // as in a for_each
+
+  /// Whether it may run beside the loop before it, since neither touches what the other writes.
+  bool overlaps = false;
 };
 
 template <class B>
@@ -106,8 +110,8 @@ struct GroupLoop {
 
   /// Calls `job(group, item)` for each item, on every lane of some group.
   template <class Job>
-  static void run(DeviceContext<B>& context, Index count, const Job& job, GroupShape = {}) {
-    context.for_each(count, SingleThreadJob<Job>{job}, 1);
+  static void run(DeviceContext<B>& context, Index count, const Job& job, GroupShape shape = {}) {
+    context.for_each(count, SingleThreadJob<Job>{job}, shape.grain);
   }
 };
 

@@ -25,21 +25,19 @@ struct ScratchJob {
 
 /// Calls `job(group, item, memory)` for each item, with so much `room` in that memory.
 template <class B, class Job>
-void for_each_with_scratch(DeviceContext<B>& context, Index items, const Job& job, int lanes, Index room,
+void for_each_with_scratch(DeviceContext<B>& context, Index items, const Job& job, GroupShape shape, Index room,
                            Buffer<Index, B>& scratch) {
   if constexpr (std::same_as<B, Cpu>) {  // a thread keeps to one part, which then stays in its cache
     scratch.reset(min<Index>(items, context.backend().workers()) * room);
     context.backend().for_each_task(
         items, [&](Index item, int worker) { job(SingleThread{}, item, scratch.data() + worker * room); });
   } else if (room <= GroupLoop<B>::most_own_room(context)) {
-    GroupLoop<B>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, GroupShape{lanes, room});
+    shape.own_room = room;
+    GroupLoop<B>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);
   } else {
-    // So many groups fill a GPU, and a prime number of them share out items whose cost goes in a cycle. There are more
-    // only while their scratch memory is small.
-    constexpr Index enough_groups = 263, small_scratch = 1 << 21;
-    const Index groups = min(items, max(enough_groups, small_scratch / room));
+    const Index groups = min(items, max(Tuning::enough_groups, Tuning::small_scratch / room));
     scratch.reset(groups * room);
-    GroupLoop<B>::run(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, GroupShape{lanes});
+    GroupLoop<B>::run(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, shape);
   }
 }
 

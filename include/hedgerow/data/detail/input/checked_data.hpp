@@ -12,6 +12,12 @@
 
 namespace hedgerow::inline v1::detail {
 
+struct WriteLineBegin {
+  SparseLines lines;
+  Index* begins;
+  HEDGEROW_HOST_DEVICE void operator()(Index line) const { begins[line] = lines.begin(line); }
+};
+
 /// Nothing here calls the collective. It borrows the dataset, until `release`.
 template <Backend B>
 class CheckedData {
@@ -24,10 +30,12 @@ class CheckedData {
       : context_(&context), data_(&data) {
     require(!data.batches || (data.features.rows() == 0 && TargetShape::of(views_of(data)) == TargetShape{}),
             "there are both batches and views: give one or the other");
+    require(!data.bins || (data.features.rows() == 0 && !data.batches),
+            "there are both bins and features or batches: give the bins in place of those");
     shape_.entries = 0;
     for_each_source_batch([&](const Batch& batch) {
       take(batch);
-      if (narrowing) NarrowingScan<B>(context, *narrowing).add(batch.features, batch.weights);
+      if (narrowing && !data.bins) NarrowingScan<B>(context, *narrowing).add(batch.features, batch.weights);
     });
     targets_.finish();
     // Each pass needs the rows in order, so a matrix that is stored by column is turned once.
@@ -64,6 +72,19 @@ class CheckedData {
   /// Reads the rows again, in order. If they are not the same, that is an InputError. Blocks.
   void for_each_batch(const Visit& visit) const { read_through(recoder_ ? &*recoder_ : nullptr, visit); }
 
+  /// The same in the forms that a caller's own code reads.
+  void for_each_features(FunctionRef<const Features&, const InputView&> visit) const {
+    for_each_batch([&](const RowBatch& batch, const InputView& weights) {
+      if (!batch.is_sparse) return visit(batch.dense, weights);
+      Buffer<Index, B> offsets(*context_, batch.rows + 1);
+      context_->for_each(offsets.size(), WriteLineBegin{batch.sparse, offsets.data()});
+      visit(
+          SparseView{batch.rows, batch.columns, offsets.data(), batch.sparse.indices, batch.sparse.values, false, true},
+          weights);
+      context_->synchronize();
+    });
+  }
+
   /// Gives a sketch one pass. Its first reads no dense value, so none is fetched, and no pass reads a category's code.
   void push_to(QuantileSketch<B>& sketch, Index features, bool first_pass) const {
     if (first_pass && !sparse()) return sketch.push_batch(RowBatch{rows(), features}, weights_of(0, rows()));
@@ -96,6 +117,7 @@ class CheckedData {
 
   void read_through(const Recoder<B>* recoder, const Visit& visit) const {
     require(data_ != nullptr, "the features have been released");
+    require(!data_->bins, "this needs the features' own values, which bins do not keep: give the features instead");
     Index rows = 0;
     std::uint64_t print = 0;
     const auto visit_recoded = [&](Index first_row, const RowBatch& part) {

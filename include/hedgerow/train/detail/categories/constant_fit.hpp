@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include <hedgerow/train/detail/rows.hpp>
+#include <hedgerow/train/detail/run/scored_rows.hpp>
 #include <hedgerow/train/detail/trainer_config.hpp>
 #include <hedgerow/tree/detail/split/shrinkage.hpp>
 #include <hedgerow/tree/quantiser.hpp>

@@ -1,6 +1,7 @@
 // The columns that a run's trees are grown on, beside the features that its model has.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -11,18 +12,34 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The same on every rank.
+/// The same on every rank. Copies share the tables.
 class PageCoding {
  public:
-  PageCoding(const Schema& model, HostArray<CodedFeature> coded) : features_(model.features), schema_(model) {
-    for (CodedFeature& feature : coded) {
+  PageCoding(const Schema& model, HostArray<CodedFeature> chosen) : features_(model.features), schema_(model) {
+    HostArray<CodedFeature> kept;
+    for (CodedFeature& feature : chosen) {
       if (feature.changes_nothing()) continue;
-      feature.statistics.empty() ? list_codes(feature, model) : add_statistics(feature, model);
-      coded_.push_back(std::move(feature));
+      if (feature.statistics.empty()) {
+        list_codes(feature, model);
+      } else {
+        add_statistics(feature, model);
+      }
+      kept.push_back(std::move(feature));
     }
+    coded_ = share(std::move(kept));
   }
 
   const Schema& schema() const { return schema_; }  ///< Of the page.
+
+  /// Whether the page has the model's own features and codes.
+  bool changes_nothing() const { return coded().empty(); }
+
+  /// Whether any column was made from the labels.
+  bool has_statistics() const {
+    bool found = false;
+    for_each_statistic([&](Index, Index) { found = true; });
+    return found;
+  }
 
   /// The model's feature for each column, or nothing if there are no further ones.
   std::vector<std::int32_t> sources() const {
@@ -57,8 +74,8 @@ class PageCoding {
 
   /// A tree that was grown on the page, for the model.
   Tree decoded(Tree tree) const {
-    if (coded_.empty()) return tree;
-    for (const CodedFeature& feature : coded_) SetWriter(feature).rewrite(tree);
+    if (changes_nothing()) return tree;
+    for (const CodedFeature& feature : coded()) SetWriter(feature).rewrite(tree);
     return in_canonical_order(tree);
   }
 
@@ -66,20 +83,22 @@ class PageCoding {
   /// rows are then its own, and must take their out-of-fold paths, or their margins would know their labels.
   std::optional<Tree> as_grown(const Tree& tree) const {
     std::optional<Tree> grown;
-    for (const CodedFeature& feature : coded_) {
+    for (const CodedFeature& feature : coded()) {
       if (feature.statistics.empty()) continue;
       if (!grown) grown = tree;
       if (!restore_thresholds(*grown, feature)) return std::nullopt;
     }
     if (!grown) return std::nullopt;
     Tree again = *grown;
-    for (const CodedFeature& feature : coded_) {
+    for (const CodedFeature& feature : coded()) {
       if (!feature.statistics.empty()) SetWriter(feature).rewrite(again);
     }
     return in_canonical_order(again) == in_canonical_order(tree) ? grown : std::nullopt;
   }
 
  private:
+  const HostArray<CodedFeature>& coded() const { return *static_cast<const HostArray<CodedFeature>*>(coded_.get()); }
+
   void list_codes(const CodedFeature& feature, const Schema& model) {
     std::vector<std::string>& names = schema_.categories[feature.feature];
     names.clear();
@@ -100,7 +119,7 @@ class PageCoding {
 
   template <class Visit>
   void for_each_statistic(Visit visit) const {
-    for (const CodedFeature& feature : coded_) {
+    for (const CodedFeature& feature : coded()) {
       for (const CategoryStatistic& statistic : feature.statistics) visit(feature.feature, statistic.column);
     }
   }
@@ -108,7 +127,7 @@ class PageCoding {
   Recoding recoding_of(bool takes_unseen, bool only_statistics) const {
     Recoding recoding(features_);
     recoding.columns.resize(schema_.features);
-    for (const CodedFeature& feature : coded_) {
+    for (const CodedFeature& feature : coded()) {
       if (only_statistics && feature.statistics.empty()) continue;
       RecodedColumn column{feature.feature, length(recoding.new_codes), feature.categories() + (takes_unseen ? 1 : 0)};
       recoding.columns[feature.feature] = column;
@@ -124,7 +143,7 @@ class PageCoding {
 
   Index features_;
   Schema schema_;
-  HostArray<CodedFeature> coded_;
+  std::shared_ptr<void> coded_;
 };
 
 }  // namespace hedgerow::inline v1::detail

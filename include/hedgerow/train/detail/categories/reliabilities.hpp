@@ -19,14 +19,14 @@ inline Reliability reliability_of(const PresentCategories& present) {
 
 /// Collective, and blocks. For each output, one for each column of the bins. A run that resumes finds the same.
 template <Backend B>
-Buffer<Reliability, B> find_reliabilities(const TrainerConfig<B>& config, ScoredRows<B>& rows,
-                                          const BinnedMatrix<B>& bins, const std::vector<float>& base_score) {
+Buffer<Reliability, B> find_reliabilities(const TrainerConfig<B>& config, ScoredRows<B>& rows, const AnyPages<B>& pages,
+                                          const std::vector<float>& base_score) {
   ConstantFit<B> fit(config, rows, base_score);
   WholeHistogram<B, 2> histogram(config.team);
   HostArray<Reliability> found;
   for (Index output = 0; output < rows.outputs(); ++output) {
-    const HostArray<Totals<2>> cells = download(config.team.context(), histogram.build(bins, fit.quantise(output)));
-    for (const FeatureBins& feature : bins.layout().features()) {
+    const HostArray<Totals<2>> cells = download(config.team.context(), histogram.build(pages, fit.quantise(output)));
+    for (const FeatureBins& feature : pages.layout().features()) {
       const auto sums = std::span<const Totals<2>>(cells).subspan(feature.first_cell + 1,
                                                                   feature.categorical ? feature.codes - 1 : 0);
       found.push_back(reliability_of(fit.compare(sums, ChanceMargin::of_labels())));

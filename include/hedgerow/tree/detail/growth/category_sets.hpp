@@ -33,8 +33,7 @@ class CategorySets {
 
   /// Room for the sets of the next level's nodes, which lasts until the next call.
   std::span<std::uint32_t> add_level(Index nodes) {
-    constexpr Index most_words = 1 << 22;
-    if (bits_.size() > most_words) fetch();
+    if (bits_.size() > Tuning::most_set_words) fetch();
     bits_.extend(bits_.size() + nodes * words_);
     return bits_.span().last(nodes * words_);
   }

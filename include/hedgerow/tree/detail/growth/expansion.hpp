@@ -5,15 +5,29 @@
 
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/model/forest.hpp>
-#include <hedgerow/tree/detail/split/best_split_tracker.hpp>
+#include <hedgerow/tree/detail/check_criterion.hpp>
+#include <hedgerow/tree/detail/partition/check_routes.hpp>
+#include <hedgerow/tree/split_search.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// A node as the host will read it.
+struct NodeRecord {
+  TreeNode node;
+  bool too_light = false;      // to have a value or children of its own
+  bool unsound_split = false;  // which the evaluator gave it, and which was not made
+};
 
 template <int N>
 struct MakeRoot {
   const Totals<N>* total;
   Node<N>* root;
-  HEDGEROW_HOST_DEVICE void operator()(Index) const { *root = {*total}; }
+  NodeRecord* record;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index) const {
+    *root = Node<N>{*total};
+    *record = NodeRecord{};
+  }
 };
 
 template <int N>
@@ -27,25 +41,54 @@ HEDGEROW_HOST_DEVICE inline float saturate(Real value) {
   return clamp(value, -largest_float, largest_float).to_float();
 }
 
+/// What gives a node its value.
+template <class S, class C>
+struct NodeValues {
+  static constexpr int n = S::channels;
+
+  C criterion;
+  Regularisation regularisation;
+  TreeInfo tree;
+  double eta;
+  const Scales<n>* scales;
+
+  HEDGEROW_HOST_DEVICE Real cover(const Node<n>& node) const { return scales->to_real(node.totals)[S::weight]; }
+
+  /// Before the learning rate.
+  HEDGEROW_HOST_DEVICE Real unscaled(const Node<n>& node) const {
+    return bounded_value(criterion, scales->to_real(node.totals), node.info(regularisation, tree));
+  }
+
+  HEDGEROW_HOST_DEVICE TreeNode as_leaf(const Node<n>& node) const {
+    const float value = cover(node) > 0 ? (eta * unscaled(node)).to_float() : 0;
+    return TreeNode{.value = value, .base_weight = value, .cover = saturate(cover(node))};
+  }
+
+  /// The children inherit their parent's bounds. On a monotone feature, the midpoint of their values then bounds each,
+  /// so that no leaf below the one can pass any below the other.
+  HEDGEROW_HOST_DEVICE void set_monotone_bounds(int direction, Node<n>& left, Node<n>& right) const {
+    if (direction == 0) return;
+    const Real middle = (unscaled(left) + unscaled(right)) / 2;
+    (direction > 0 ? left : right).highest = middle;
+    (direction > 0 ? right : left).lowest = middle;
+  }
+};
+
+template <int N>
+HEDGEROW_HOST_DEVICE Node<N> child_of(const Node<N>& parent, std::int32_t parent_id, bool right,
+                                      const Totals<N>& totals) {
+  return {totals, 2 * parent.path + (right ? 1 : 0), parent.depth + 1, parent_id, parent.lowest, parent.highest};
+}
+
 /// Writes each node of a level as a leaf.
 template <class S, class C>
 struct RecordLeaf {
-  C criterion;
-  Regularisation regularisation;
-  double eta;
-  const Scales<S::channels>* scales;
+  NodeValues<S, C> values;
   const Node<S::channels>* nodes;
-  TreeNode* records;
+  NodeRecord* records;
 
-  HEDGEROW_HOST_DEVICE Real unscaled_value(const Node<S::channels>& node) const {
-    return bounded_value(criterion, scales->to_real(node.totals), node.info(regularisation));
-  }
-
-  HEDGEROW_HOST_DEVICE void operator()(Index at) const {
-    const Real cover = scales->to_real(nodes[at].totals)[S::weight];
-    const float value = cover > 0 ? (eta * unscaled_value(nodes[at])).to_float() : 0;
-    records[at] = TreeNode{.value = value, .base_weight = value, .cover = saturate(cover)};
-  }
+  HEDGEROW_HOST_DEVICE void operator()(Index at) const { records[at].node = values.as_leaf(nodes[at]); }
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<S::channels>(values.criterion); }
 };
 
 /// The k-th split of a level puts its lighter child at place k of the next level and the other at `pairs` + k. The
@@ -55,62 +98,80 @@ template <class S, class C>
 struct ExpandNode {
   static constexpr int n = S::channels;
 
-  RecordLeaf<S, C> leaf;
+  NodeValues<S, C> values;
   LayoutView layout;
   const int* directions;
   const Split<n>* splits;
   const std::int32_t* earlier_splits;  // before each node, or null
-  std::int32_t size, pairs, first_child_id;
+  std::int32_t first_id, size, pairs;  // of the level. The next follows it
+  Node<n>* nodes;                      // by id, as are the records
+  NodeRecord* records;
   Route* routes;
-  Node<n>* children;
   std::int32_t* parents;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
-    if (earlier_splits == nullptr && !splits[at].rule.splits()) {
-      children[at] = children[pairs + at] = {};
-      parents[at] = -1;
-    }
-    leaf(at);
-    routes[at] = splits[at].rule.splits() ? branch(at) : Route{};
-  }
-
-  HEDGEROW_HOST_DEVICE Route branch(Index at) const {
-    const Node<n> node = leaf.nodes[at];
+    const Node<n> node = nodes[first_id + at];
     const Split<n> split = splits[at];
-    const FeatureBins bins = layout.features[split.rule.feature];
-    const Totals<n> right = node.totals - split.left;
     const std::int32_t pair = earlier_splits == nullptr ? static_cast<std::int32_t>(at) : earlier_splits[at];
-    const Route route = split.left[S::weight] <= right[S::weight] ? Route{split.rule, pair, pairs + pair}
-                                                                  : Route{split.rule, pairs + pair, pair};
-    const auto id = static_cast<std::int32_t>(first_child_id - size + at);
-    children[route.left] = Node<n>{split.left, 2 * node.path, node.depth + 1, id, node.lowest, node.highest};
-    children[route.right] = Node<n>{right, 2 * node.path + 1, node.depth + 1, id, node.lowest, node.highest};
-    if (const int direction = direction_of(split.rule, directions); direction != 0) {
-      set_monotone_bounds(children[direction > 0 ? route.left : route.right],
-                          children[direction > 0 ? route.right : route.left]);
-    }
-    parents[pair] = static_cast<std::int32_t>(at);
-    leaf.records[at] = TreeNode{.left = first_child_id + route.left,
-                                .right = first_child_id + route.right,
-                                .feature = split.rule.feature,
-                                .missing_left = split.rule.missing_left,
-                                .threshold = bins.categorical ? 0 : layout.threshold_after(split.rule.code, bins),
-                                .value = leaf.records[at].value,  // in case the split is undone
-                                .base_weight = saturate(leaf.unscaled_value(node)),
-                                .gain = saturate(split.gain),
-                                .cover = leaf.records[at].cover};
-    return route;
+    const bool splits_soundly = split.rule.splits() && is_sound(node, split);
+    NodeRecord& record = records[first_id + at];
+    record.node = values.as_leaf(node);
+    record.unsound_split = split.rule.splits() && !splits_soundly;
+    routes[at] = splits_soundly ? branch(at, pair, node, split) : Route{};
+    if (splits_soundly || (earlier_splits != nullptr && !split.rule.splits())) return;
+    place_child(pair, Node<n>{}, false);
+    place_child(pairs + pair, Node<n>{}, false);
+    parents[pair] = -1;
   }
 
-  /// No leaf below the one may then pass any below the other.
-  HEDGEROW_HOST_DEVICE void set_monotone_bounds(Node<n>& lower, Node<n>& higher) const {
-    const Real middle = (leaf.unscaled_value(lower) + leaf.unscaled_value(higher)) / 2;
-    lower.highest = higher.lowest = middle;
+  /// An evaluator may be a user's.
+  HEDGEROW_HOST_DEVICE bool is_sound(const Node<n>& node, const Split<n>& split) const {
+    const std::int64_t whole = node.totals[S::weight], left = split.left[S::weight];
+    return whole > 0 && left >= 0 && left <= whole && split.gain >= 0 && fits_feature(split.rule, layout.features);
+  }
+
+  HEDGEROW_HOST_DEVICE void place_child(std::int32_t place, const Node<n>& child, bool too_light) const {
+    nodes[first_id + size + place] = child;
+    records[first_id + size + place] = NodeRecord{TreeNode{}, too_light};
+  }
+
+  HEDGEROW_HOST_DEVICE Route branch(Index at, std::int32_t pair, const Node<n>& node, const Split<n>& split) const {
+    const auto id = static_cast<std::int32_t>(first_id + at);
+    Node<n> left = child_of(node, id, false, split.left), right = child_of(node, id, true, node.totals - split.left);
+    const Real least_cover = split.gain > 0 ? 0 : values.regularisation.min_child_weight;
+    const bool left_too_light = !(values.cover(left) > 0) || values.cover(left) < least_cover;
+    const bool right_too_light = !(values.cover(right) > 0) || values.cover(right) < least_cover;
+    if (!left_too_light && !right_too_light)
+      values.set_monotone_bounds(direction_of(split.rule, directions), left, right);
+
+    const bool left_is_lighter = left.totals[S::weight] <= right.totals[S::weight];
+    const Route route = left_is_lighter ? Route{split.rule, pair, pairs + pair} : Route{split.rule, pairs + pair, pair};
+    place_child(route.left, left, left_too_light);
+    place_child(route.right, right, right_too_light);
+    parents[pair] = static_cast<std::int32_t>(at);
+
+    const FeatureBins bins = layout.features[split.rule.feature];
+    TreeNode& record = records[id].node;  // it keeps its value as a leaf, in case the split is undone
+    record.left = first_id + size + route.left;
+    record.right = first_id + size + route.right;
+    record.feature = split.rule.feature;
+    record.missing_left = split.rule.missing_left;
+    record.threshold = bins.categorical ? 0 : layout.threshold_after(split.rule.code, bins);
+    record.base_weight = saturate(values.unscaled(node));
+    record.gain = saturate(split.gain);
+    return route;
   }
 };
 
+struct FindLeaf {
+  const std::int32_t* node_of_id;
+  Positions positions;
+  std::int32_t* leaves;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const { leaves[row] = node_of_id[positions[row]]; }
+};
+
 struct AddLeafValue {
-  const TreeNode* records;
+  const NodeRecord* records;
   Positions positions;
   float* margins;
 
@@ -126,7 +187,7 @@ struct AddLeafValue {
     for (; row < share.end; row += share.step) local.margins[row] = local.sum(row);
   }
 
-  HEDGEROW_HOST_DEVICE float sum(Index row) const { return margins[row] + records[positions[row]].value; }
+  HEDGEROW_HOST_DEVICE float sum(Index row) const { return margins[row] + records[positions[row]].node.value; }
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -7,33 +7,31 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <vector>
 
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/model/forest.hpp>
 #include <hedgerow/tree/nodes.hpp>
-#include <hedgerow/tree/parameters.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 class LeafLimit {
  public:
-  explicit LeafLimit(const Parameters& parameters)
-      : by_gain_(parameters.grow_policy == GrowPolicy::lossguide), max_leaves_(parameters.max_leaves) {}
+  explicit LeafLimit(int max_leaves) : max_leaves_(max_leaves) {}
 
   bool applies() const { return max_leaves_ > 0; }
   void begin_tree() { known_.clear(); }
 
   /// Takes the next level, which has no padding. Clears the splits that cannot be in the tree, and counts the others.
+  /// `priorities` are those of the splits.
   template <int N>
-  Index admit(const HostArray<Node<N>>& nodes, HostArray<Split<N>>& splits) {
+  Index admit(const HostArray<Node<N>>& nodes, HostArray<Split<N>>& splits, const HostArray<double>& priorities) {
     const Index first = length(known_);
     HostArray<Keyed> from_the_left;
     for (Index at = 0; at < length(nodes); ++at) {
-      known_.push_back({by_gain_ ? splits[at].gain.to_double() : 0});
+      known_.push_back({priorities[at]});
       const auto side = static_cast<Index>(nodes[at].path % 2);
-      from_the_left.push_back({first == 0 ? 0 : 2 * known_[nodes[at].parent].place + side, first + at});
-      if (first > 0 && splits[at].rule.splits()) known_[nodes[at].parent].children[side] = first + at;
+      const bool has_parent = nodes[at].parent >= 0;
+      from_the_left.push_back({!has_parent ? 0 : 2 * known_[nodes[at].parent].place + side, first + at});
+      if (has_parent && splits[at].rule.splits()) known_[nodes[at].parent].children[side] = first + at;
     }
     sort_by_key(from_the_left);
     for (Index at = 0; at < length(nodes); ++at) known_[from_the_left[at].item].place = first + at;
@@ -47,15 +45,8 @@ class LeafLimit {
     return admitted;
   }
 
-  /// Makes leaves of the splits that were pushed out. The nodes below one get its value, since they hold its rows.
-  void undo_surplus(std::vector<TreeNode>& records) const {
-    for (Index id = 0; id < length(known_); ++id) {
-      if (known_[id].taken) continue;
-      const TreeNode node = records[id];
-      if (!node.is_leaf()) records[node.left].value = records[node.right].value = node.value;
-      records[id] = TreeNode{.value = node.value, .base_weight = node.value, .cover = node.cover};
-    }
-  }
+  /// Whether a node that was split must be a leaf after all.
+  bool pushed_out(Index id) const { return id < length(known_) && !known_[id].taken; }
 
  private:
   struct Known {
@@ -92,7 +83,6 @@ class LeafLimit {
     }
   }
 
-  bool by_gain_;
   int max_leaves_;
   HostArray<Known> known_;  // by id
 };

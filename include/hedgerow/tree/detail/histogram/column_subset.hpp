@@ -5,8 +5,9 @@
 #include <span>
 #include <utility>
 
+#include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/data/binned_matrix.hpp>
+#include <hedgerow/data/page_source.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -29,16 +30,21 @@ struct GatherCodes {
 
 inline constexpr std::uint32_t dropped_cell = UINT32_MAX;
 
+/// Gives each cell of the subset its cut and, if there is a table, each cell of the whole layout its place in the
+/// subset.
 struct RenumberCell {
-  std::span<const FeatureBins> whole;
+  LayoutView whole;
   const FeatureBins* subset;
   std::uint32_t* table;
+  Key* cuts;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index feature) const {
-    const FeatureBins from = whole[feature], to = subset[feature];
-    for (int code = 0; code < from.codes; ++code) {
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index feature) const {
+    const FeatureBins from = whole.features[feature], to = subset[feature];
+    for (Index code = group.lane(); code < from.codes && table != nullptr; code += ThreadGroup::lanes())
       table[from.first_cell + code] = to.codes == 0 ? dropped_cell : static_cast<std::uint32_t>(to.first_cell + code);
-    }
+    for (Index code = group.lane(); code < to.codes; code += ThreadGroup::lanes())
+      cuts[to.first_cell + code] = whole.cuts[from.first_cell + code];
   }
 };
 
@@ -60,27 +66,37 @@ struct FilterEntries {
   }
 };
 
-/// Features keep their numbers. Those left out have no codes, cells or bytes, and the layout has no cuts.
+/// Features keep their numbers. Those left out have no codes, cells or bytes.
 template <Backend B>
 class ColumnSubset {
  public:
   explicit ColumnSubset(DeviceContext<B>& context) : context_(&context) {}
 
   /// `chosen` is ascending. If it is every feature, nothing is copied. Otherwise this blocks.
-  void select(const BinnedMatrix<B>& matrix, std::span<const std::int32_t> chosen) {
-    layout_ = matrix.layout().view();
-    pages_.clear();
-    for (const EllpackPage<B>& page : matrix.pages()) pages_.push_back(page.view());
-    if (chosen.size() == layout_.features.size()) return;
-    lay_out(matrix.layout().features(), chosen);
-    while (copies_.size() < pages_.size()) copies_.emplace_back(*context_);
-    for (std::size_t p = 0; p < pages_.size(); ++p) {
-      pages_[p] = pages_[p].sparse() ? filter(pages_[p], copies_[p]) : gather(pages_[p], copies_[p]);
-    }
+  void select(const BinLayout<B>& whole, std::span<const std::int32_t> chosen) {
+    layout_ = whole.view();
+    has_all_ = chosen.size() == layout_.features.size();
+    copied_ = 0;
+    if (!has_all_) lay_out(whole, chosen);
   }
 
   const LayoutView& layout() const { return layout_; }
-  std::span<const PageView> pages() const { return pages_; }
+
+  /// Lends the chosen columns of each page. Those of resident pages are copied once, and others' for each visit.
+  void for_each_page(const AnyPages<B>& pages, FunctionRef<const PlacedPage&> visit) {
+    if (has_all_) return pages.for_each_placed(visit);
+    pages.for_each_placed([&](PlacedPage page) {
+      const Index number = pages.all_resident() ? page.number : 0;
+      if (number == length(copies_)) copies_.emplace_back(*context_);
+      Copy& copy = copies_[number];
+      if (!pages.all_resident() || number == copied_) {
+        copy.view = page.view.sparse() ? filter(page.view, copy) : gather(page.view, copy);
+        ++copied_;
+      }
+      page.view = copy.view;
+      visit(page);
+    });
+  }
 
  private:
   struct Copy {
@@ -88,9 +104,11 @@ class ColumnSubset {
     Buffer<std::uint64_t, B> rows;
     Buffer<Index, B> row_starts;
     Buffer<std::uint32_t, B> cells;
+    PageView view;
   };
 
-  void lay_out(std::span<const FeatureBins> whole, std::span<const std::int32_t> chosen) {
+  void lay_out(const BinLayout<B>& of_all, std::span<const std::int32_t> chosen) {
+    const std::span<const FeatureBins> whole = of_all.features();
     HostArray<FeatureBins> features(whole.size());
     for (const std::int32_t feature : chosen) features[feature] = whole[feature];
     stored_ = Buffer(*context_, arrange(features, layout_));
@@ -99,7 +117,10 @@ class ColumnSubset {
     layout_.features = std::as_const(features_).span();
     layout_.categorical = categorical_.span();
     layout_.stored = std::as_const(stored_).span();
-    layout_.cuts = nullptr;
+    cuts_.reset(layout_.cells);
+    layout_.cuts = cuts_.data();
+    renumber(of_all.view(), nullptr);
+    table_.reset(0);
 
     HostArray<std::int32_t> sources(layout_.row_bytes);
     for (const std::int32_t feature : chosen) {
@@ -107,6 +128,11 @@ class ColumnSubset {
       if (whole[feature].wide()) sources[features[feature].offset + 1] = whole[feature].offset + 1;
     }
     sources_ = Buffer(*context_, sources);
+  }
+
+  void renumber(const LayoutView& whole, std::uint32_t* table) {
+    GroupLoop<B>::run(*context_, features_.size(), RenumberCell{whole, features_.data(), table, cuts_.data()},
+                      GroupShape{GroupShape::fewest_lanes, 0, 256});
   }
 
   PageView gather(const PageView& page, Copy& copy) {
@@ -117,21 +143,25 @@ class ColumnSubset {
   }
 
   PageView filter(const PageView& page, Copy& copy) {
-    table_.reset(page.layout.cells);
-    context_->for_each(features_.size(), RenumberCell{page.layout.features, features_.data(), table_.data()}, 256);
+    if (table_.size() == 0) {
+      table_.reset(page.layout.cells);
+      renumber(page.layout, table_.data());
+    }
     copy.row_starts.reset(page.rows + 1);
     context_->exclusive_scan(page.rows, FilterEntries{page, table_.data()}, copy.row_starts.data());
     copy.cells.reset(context_->download(copy.row_starts.data() + page.rows));
     context_->for_each(page.rows, FilterEntries{page, table_.data(), copy.row_starts.data(), copy.cells.data()}, 256);
-    return {layout_, page.rows, nullptr, nullptr, copy.row_starts.data(), copy.cells.data(), copy.cells.size()};
+    return {layout_, page.rows, copy.row_starts.data(), copy.cells.span()};
   }
 
   DeviceContext<B>* context_;
   LayoutView layout_;
-  HostArray<PageView> pages_;
+  bool has_all_ = true;
+  Index copied_ = 0;  // pages, for this selection
   HostArray<Copy> copies_;
   Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
   Buffer<std::int32_t, B> categorical_{*context_}, sources_{*context_};
+  Buffer<Key, B> cuts_{*context_};
   Buffer<std::uint32_t, B> table_{*context_};
 };
 

@@ -5,13 +5,32 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/tree/detail/histogram/column_subset.hpp>
+#include <hedgerow/core/detail/members.hpp>
 #include <hedgerow/tree/detail/histogram/listing_cost.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
-#include <hedgerow/tree/row_partitioner.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+template <class Builder, int N>
+concept BuildsListedFeatures =
+    requires(Builder builder, std::span<const Quantised<N>> values, std::span<Totals<N>> to) {
+      builder.add(PageView{}, values, NodeRows{}, to, FeatureLists{});
+    };
+
+template <class Builder>
+concept InheritsBuild = requires {
+  { declaring_class(&Builder::build) } -> PointsToOtherThan<Builder>;
+};
+
+template <class Builder>
+concept BuildsWithoutClearing = declares_build<Builder> && !InheritsBuild<Builder>;
+
+/// Whether the builder's `subtract` is known to do what an evaluator could do in its place.
+template <class Builder, class B, int N>
+concept SubtractsPlainly = requires {
+  { declaring_class(&Builder::subtract) } -> std::same_as<HistogramBuilder<B, N>*>;
+};
 
 struct ShiftLeft {
   std::int64_t* sums;
@@ -19,28 +38,38 @@ struct ShiftLeft {
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { sums[at] *= std::int64_t{1} << bits; }
 };
 
-/// The lighter child of each split is built from rows, and its sibling derived. A level that does not fit in the budget
-/// is taken in batches instead, with every histogram built from rows. So is one whose nodes list their features.
-template <Backend B, int N>
+/// The rows that a batch's histograms are built from.
+template <int N>
+struct BatchRows {
+  std::span<const NodeRows> of_pages;
+  std::span<const Quantised<N>> values;
+  std::span<const LowWords<N>> low_words;
+};
+
+/// The lighter child of each split is built from its rows, and its sibling is derived by subtraction. There are two
+/// exceptions, in which every histogram is built from rows. A level that does not fit in the budget is taken in
+/// batches. And once it is quicker, each node builds only the features of its own list.
+template <Backend B, int N, class Builder>
 class LevelHistograms {
  public:
-  LevelHistograms(const Team<B>& team, Index budget)
+  static constexpr bool subtracts_plainly = SubtractsPlainly<Builder, B, N>;
+
+  LevelHistograms(const Team<B>& team, Index budget, Builder builder)
       : budget_(budget),
         team_(team),
-        builder_(team.context(), team.collective()),
+        builder_(std::move(builder)),
         columns_(team.context()),
         current_(team.context()),
         above_(team.context()) {}
 
   /// Collective. `features` are the tree's, of which each node may use `per_node`.
-  void begin_tree(const BinnedMatrix<B>& bins, std::span<const std::int32_t> features, Index per_node) {
-    columns_.select(bins, features);
+  void begin_tree(const AnyPages<B>& pages, std::span<const std::int32_t> features, Index per_node) {
+    columns_.select(pages.layout(), features);
     listed_cells_ = per_node * layout().most_codes;
-    may_list_ = 2 * listed_cells_ <= layout().cells;  // or it would send more than subtraction does
-    if (may_list_) {
-      const Index size = listing_size(columns_.pages(), layout(), per_node, HistogramCosts::in(B::memory));
-      listing_size_ = team_.all_reduce(size, Reduction::max);  // the rank with the most rows sets the pace
-    }
+    // With more cells than that, listing would send more to other ranks than subtraction does.
+    may_list_ = BuildsListedFeatures<Builder, N> && 2 * listed_cells_ <= layout().cells;
+    // The rank with the most rows sets the pace.
+    if (may_list_) listing_size_ = team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
     listing_ = may_list_ && listing_size_ == 1;
     parents_ = {};
   }
@@ -54,59 +83,70 @@ class LevelHistograms {
   /// How many nodes' histograms fit in half of the budget. The other half is for their parents'.
   Index batch_nodes() const { return max<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<N>)})); }
 
-  /// Moves to the children of a level of `size` nodes, and returns how many of them will be built from rows.
-  Index descend(Index size, std::span<const std::int32_t> parents) {
+  /// How many of the level's last nodes are derived.
+  Index derived_nodes() const { return length(parents_); }
+
+  /// Moves to the children of a level of `size` nodes.
+  void descend(Index size, std::span<const std::int32_t> parents) {
     const bool fits = max(size, 2 * length(parents)) <= batch_nodes();
     listing_ = listing_ || (may_list_ && (!fits || 2 * length(parents) >= listing_size_));
-    const bool subtracting = fits && !listing_;
-    parents_ = subtracting ? parents : std::span<const std::int32_t>();
+    parents_ = fits && !listing_ ? parents : std::span<const std::int32_t>();
     current_.swap(above_);
-    return subtracting ? length(parents) : 2 * length(parents);
   }
 
-  /// Collective. The histograms of a batch of the level's nodes, but for those that are `pending`.
-  std::span<const Totals<N>> build(std::span<RowPartitioner<B>> partitioners, std::span<const Quantised<N>> values,
-                                   std::span<const LowWords<N>> low_words, Index first_node, Index nodes,
+  /// Collective. The histograms of a batch of so many nodes, but for those that are to be derived.
+  std::span<const Totals<N>> build(const AnyPages<B>& pages, const BatchRows<N>& rows, Index nodes,
                                    const FeatureLists& lists) {
-    const Index from_rows = nodes - length(parents_);
     current_.reset(nodes * node_cells());
-    const auto built = current_.span().first(from_rows * node_cells());
-    const auto add_rows = [&](const Quantised<N>* words, bool clearing) {
-      for (std::size_t p = 0; p < partitioners.size(); ++p) {
-        const PageView page = columns_.pages()[p];
-        const NodeRows rows = partitioners[p].rows().slice(first_node, from_rows);
-        const std::span<const Quantised<N>> of_page(std::exchange(words, words + page.rows), page.rows);
-        if (clearing && p == 0) {
-          builder_.build(page, of_page, rows, built, listing_ ? lists : FeatureLists{});
-        } else {
-          builder_.add(page, of_page, rows, built, listing_ ? lists : FeatureLists{});
-        }
-      }
+    const auto built = current_.span().first((nodes - derived_nodes()) * node_cells());
+    bool is_clear = false;
+    const auto add_pages = [&](std::span<const Quantised<N>> values) {
+      columns_.for_each_page(pages, [&](const PlacedPage& page) {
+        add(page.view, page.part_of(values), rows.of_pages[page.number], built, lists, std::exchange(is_clear, true));
+      });
     };
-    if (partitioners.empty()) builder_.clear(built);
-    add_rows(values.data(), true);
-    for (const LowWords<N>& words : low_words) {
+    add_pages(rows.values);
+    if (!is_clear) builder_.clear(built);
+    for (const LowWords<N>& words : rows.low_words) {
       team_.context().for_each(length(built) * N, ShiftLeft{flatten(built).data(), words.bits});
-      add_rows(words.rows, false);
+      add_pages({words.rows, rows.values.size()});
     }
     builder_.merge_ranks(built);
     return current_.span();
   }
 
-  /// What the last `build` left to derive. `kept` says whether the level may have children.
+  /// Completes what the last `build` left.
+  void derive() {
+    if (parents_.empty()) return;
+    const Index half = current_.size() / 2;
+    builder_.subtract(above_.span(), parents_, current_.span().first(half), current_.span().last(half));
+  }
+
+  /// Describes that work instead, for an evaluator to do. `kept` says whether the level may have children.
   Subtraction<N> pending(bool kept) {
-    if (parents_.empty()) return {};
-    return {above_.data(), parents_.data(), current_.data() + current_.size() / 2, kept};
+    return Subtraction<N>{above_.data(), parents_.data(), current_.data() + current_.size() / 2, kept};
   }
 
  private:
   Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }
 
+  void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
+           std::span<Totals<N>> histograms, [[maybe_unused]] const FeatureLists& lists, bool is_clear) {
+    if constexpr (BuildsWithoutClearing<Builder>) {
+      if (!is_clear && !listing_) return builder_.build(page, values, rows, histograms);
+    }
+    if (!is_clear) builder_.clear(histograms);
+    if constexpr (BuildsListedFeatures<Builder, N>) {
+      if (listing_) return builder_.add(page, values, rows, histograms, lists);
+    }
+    builder_.add(page, values, rows, histograms);
+  }
+
   Index budget_;
   Team<B> team_;
   Index listed_cells_ = 0, listing_size_ = 0;
   bool may_list_ = false, listing_ = false;
-  HistogramBuilder<B, N> builder_;
+  Builder builder_;
   ColumnSubset<B> columns_;
   Buffer<Totals<N>, B> current_, above_;
   std::span<const std::int32_t> parents_;  // empty unless the second half of the level is derived from the first

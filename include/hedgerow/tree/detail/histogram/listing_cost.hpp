@@ -6,33 +6,26 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
-#include <hedgerow/data/page_view.hpp>
+#include <hedgerow/tree/detail/histogram/column_subset.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// In additions of one feature of a row that is read whole.
-struct HistogramCosts {
-  double fetched_byte, listed_feature, cell, row = 8;
-
-  static HistogramCosts in(Memory memory) {
-    return memory == Memory::host ? HistogramCosts{0.15, 1.6, 4} : HistogramCosts{0.7, 3, 12};
-  }
-};
-
 /// The number of nodes from which a level should list `listed` features of each.
-inline Index listing_size(std::span<const PageView> pages, const LayoutView& layout, Index listed,
-                          const HistogramCosts& costs) {
+template <Backend B>
+Index listing_size(ColumnSubset<B>& columns, const AnyPages<B>& pages, Index listed) {
+  const LayoutView& layout = columns.layout();
+  const HistogramCosts costs = B::memory == Memory::host ? Tuning::cpu_costs : Tuning::gpu_costs;
   const auto real = [](Index count) { return static_cast<double>(count); };
   double whole = 0, listing = 0;
-  for (const PageView& page : pages) {
-    const double fetched = real(min(layout.row_bytes, 64 * listed)), rows = real(page.rows);
-    whole += rows * costs.row + real(page.sparse() ? page.entries : page.rows * length(layout.stored));
-    listing += rows * costs.row + (page.sparse()
-                                       ? real(page.entries) * costs.listed_feature
-                                       : rows * (fetched * costs.fetched_byte + real(listed) * costs.listed_feature));
-  }
+  columns.for_each_page(pages, [&](const PlacedPage& placed) {
+    const PageView& page = placed.view;
+    const double rows = real(page.rows), entries = real(page.entries);
+    const double fetched = real(min(layout.row_bytes, 64 * listed));  // a line of the cache for each feature
+    const double listed_row = fetched * costs.fetched_byte + real(listed) * costs.listed_feature;
+    whole += rows * costs.row + (page.sparse() ? entries : rows * real(length(layout.stored)));
+    listing += rows * costs.row + (page.sparse() ? entries * costs.listed_feature : rows * listed_row);
+  });
   if (listing <= whole / 2.4) return 1;  // the root has no sibling, which counts against subtraction
   return 2 + static_cast<Index>(max(0, listing - whole / 3).to_double() /
                                 (real(layout.cells - listed * layout.most_codes) * costs.cell));

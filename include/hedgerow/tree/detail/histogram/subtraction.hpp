@@ -8,16 +8,6 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// A batch of histograms whose second half is not written yet: each of those is its parent's less that of its sibling,
-/// which has the same place in the first half. It is exact because the sums are integers.
-template <int N>
-struct Subtraction {
-  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
-  const std::int32_t* parents = nullptr;         ///< The number of each pair's parent; a negative one gives zeros.
-  Totals<N>* derived = nullptr;                  ///< The second half.
-  bool kept = true;                              ///< If not, it need not be written.
-};
-
 /// One feature's cells in one node: as they were built, or to be taken from their parent's and their sibling's.
 template <int N>
 struct FeatureCells {

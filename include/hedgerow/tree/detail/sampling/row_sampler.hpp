@@ -11,13 +11,16 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// Zero for a sound weight. Any other stays in the sample, so that the quantiser refuses it.
+HEDGEROW_HOST_DEVICE inline float fault_in(float weight) { return weight >= 0 ? 0 : weight; }
+
 struct SampleUniformly {
   Targets rows;
   RandomKey random;
   double share;
   float* out;
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    out[row] = rows.weight(row) * (random[rows.id(row)].uniform() < share ? 1.0F : 0.0F);
+    out[row] = rows.weight(row) * (random[rows.id(row)].uniform() < share ? 1.0F : 0.0F) + fault_in(rows.weight(row));
   }
 };
 
@@ -62,7 +65,8 @@ struct SampleByInfluence {
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     const Real chance = min(influence(row) / threshold, 1);
     const bool taken = random[influence.rows.id(row)].uniform() < chance;
-    out[row] = taken ? min(influence.rows.weight(row) / chance, largest_float).to_float() : 0;
+    out[row] = taken ? min(influence.rows.weight(row) / chance, largest_float).to_float()
+                     : fault_in(influence.rows.weight(row));
   }
 };
 

@@ -148,10 +148,11 @@ struct SearchCategories {
   Split<n>* candidates;
   CandidateSets sets;
 
-  /// About one for each category.
-  int lanes() const {
+  /// About a lane for each category. A GPU searches the numeric features meanwhile.
+  GroupShape shape() const {
     const auto wanted = static_cast<int>(std::bit_ceil(static_cast<unsigned>(32 * search.layout.set_words)));
-    return min(max(wanted, int{GroupShape::fewest_lanes}), int{GroupShape::most_lanes});
+    return GroupShape{.lanes = min(max(wanted, int{GroupShape::fewest_lanes}), int{GroupShape::most_lanes}),
+                      .overlaps = true};
   }
 
   /// For one list of a feature's categories. The scratch memory has two.
@@ -173,9 +174,12 @@ struct SearchCategories {
     return {node, lists_all() ? search.layout.categorical[nth] : nth};
   }
 
-  HEDGEROW_HOST_DEVICE bool searches(Index node, Index slot) const {
-    const Index feature = search.limits.lists(node, slot);
-    return feature >= 0 && !search.is_padding(node) && search.layout.features[feature].categorical;
+  /// Empties the candidate of a categorical feature, and returns whether it is to be searched.
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE bool begin(const ThreadGroup& group, Index node, Index slot) const {
+    if (!search.is_categorical(search.limits.lists(node, slot))) return false;
+    if (group.lane() == 0) candidates[node * search.slots() + slot] = Split<n>{};
+    return !search.is_padding(node);
   }
 
   HEDGEROW_HOST_DEVICE BestSplitTracker<S, C> tracker(Index node, Index slot) const {
@@ -192,7 +196,7 @@ struct SearchCategories {
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item, Index* scratch) const {
     const auto [node, slot] = place_of(item);
-    if (!searches(node, slot)) return;
+    if (!begin(group, node, slot)) return;
     NodeCategories<ThreadGroup, S, C> categories = list(group, node, slot, scratch);
     if (categories.empty()) return;
     CategorySearch<ThreadGroup, S, C> among(group, categories, tracker(node, slot));

@@ -9,9 +9,6 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class C, int N>
-concept HasSortKey = requires(C criterion, Sums<N> sums, NodeInfo node) { criterion.sort_key(sums, node); };
-
 /// A category's place in an order, as one positive integer: the leading bits of its key, and then its code for ties.
 struct CategoryRank {
   static constexpr Index code_mask = 0xffff, key_mask = INT64_MAX & ~code_mask;
@@ -54,7 +51,7 @@ struct NodeCategories {
   HEDGEROW_HOST_DEVICE NodeCategories(const ThreadGroup& group, const SplitSearch<S, C>& within, Index node, Index slot,
                                       const FeatureCells<n>& source, Index* scratch)
       : search(within),
-        info(within.nodes[node].info(within.regularisation)),
+        info(within.info(node)),
         cells(within.cells_of(node, slot)),
         feature(static_cast<int>(within.limits.lists(node, slot))),
         codes(within.layout.features[feature].codes),

@@ -41,7 +41,7 @@ class HistogramLoop<B> {
     const Index nodes = length(work.rows.segments), others = work.slots() - narrow;
     const Index tiles = divide_up(narrow, tile_width), other_parts = direct_parts(others, nodes);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
-    const Index piece_rows = max(least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    const Index piece_rows = max(Tuning::least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
     const Index stretch_count = stretches(work);
     cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretch_count);
     const auto is_one_piece = [&](Index node) {
@@ -85,15 +85,13 @@ class HistogramLoop<B> {
 
  private:
   static constexpr Index tile_width = CpuTile::width;
-  static constexpr Index least_piece_rows = 4096;  // a flush costs about as much as 300 rows
-  static constexpr Index most_direct_features = 16;
 
   /// Only short rows share lines, and a stretch of them should fit in the last-level cache.
   template <int N>
   static Index stretches(const HistogramWork<N>& work) {
     const Index row_bytes = work.page.layout.row_bytes, nodes = length(work.rows.segments);
     if (row_bytes > 16 || nodes == 1) return 1;
-    const Index fitting = divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<N>)}), Index{4} << 20);
+    const Index fitting = divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<N>)}), Tuning::stretch_bytes);
     return std::clamp<Index>(count_rows(work.rows.segments) / nodes / 256, 1, fitting);
   }
 
@@ -101,7 +99,7 @@ class HistogramLoop<B> {
   /// more than keep the threads busy.
   Index direct_parts(Index features, Index nodes) const {
     const Index wanted = divide_up(Index{2} * cpu_->workers() - 1, max<Index>(1, nodes));
-    return min(features, max(wanted, divide_up(features, most_direct_features)));
+    return min(features, max(wanted, divide_up(features, Tuning::most_direct_features)));
   }
 
   DeviceContext<Cpu>* context_;

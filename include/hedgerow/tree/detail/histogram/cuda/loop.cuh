@@ -63,6 +63,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
   schedule.run(work.rows.segments, blockIdx.x / tiles, tile_threads / shape.lanes, add_part);
 }
 
+/// Chooses a kernel for each class of features by width, so that one wide feature does not slow the others.
 template <std::same_as<Cuda> B>
 class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
  public:
@@ -73,75 +74,110 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
 
   template <int N>
   void run(const HistogramWork<N>& work) {
-    if (work.page.sparse()) return add_sparse(work);
     const LayoutView& layout = work.page.layout;
-    if (work.listed()) return gather(work, 0, work.slots(), layout.most_codes);
-    for (Index first = 0; const WidthClass members : layout.classes) {
-      if (first < members.end) add_class(work, first, members);
+    if (work.page.sparse()) return add_sparse(work);
+    if (work.listed()) return gather(work, Slots{0, work.slots(), layout.most_codes});
+    Index first = 0;
+    for (const WidthClass members : layout.classes) {
+      if (first < members.end) add_class(work, Slots{first, members.end, members.most_codes});
       first = members.end;
     }
   }
 
  private:
-  /// How many codes of one feature fit in a tile.
+  /// Features that lie together in a row, or in the nodes' lists.
+  struct Slots {
+    Index first, end, most_codes;
+
+    Index count() const { return end - first; }
+  };
+
+  /// A tile has a cell of 32 bits for each code of each feature, in each of up to two channels.
+  Index codes_in_tile(Index channels) const { return gpu_->shared_bytes() / (channels * Index{sizeof(std::uint32_t)}); }
+
+  /// Reading whole rows is quickest, since a thread then gets 16 bytes of codes with one load. But a tile must have
+  /// room for all the features in those bytes, and enough of them must be wanted. Otherwise each code is loaded alone.
   template <int N>
-  Index room() const {
-    return gpu_->shared_bytes() / (min(N, 2) * Index{sizeof(std::uint32_t)});
+  void add_class(const HistogramWork<N>& work, const Slots& slots) {
+    const bool one_byte = slots.first < work.page.layout.narrow_features;
+    if (one_byte) {
+      if (codes_in_tile(2) >= Index{RowTile<N>::width} * 256) return read_narrow_rows(work, slots);
+    } else if (slots.count() >= Tuning::fewest_wide_features) {
+      if (codes_in_tile(2) >= Index{WideRowTile<N>::width} * slots.most_codes) return read_wide_rows(work, slots);
+    }
+    gather(work, slots);
   }
 
-  /// Reading whole rows is quickest, if a tile has room for all their features and enough of those are wanted.
-  template <int N>
-  void add_class(const HistogramWork<N>& work, Index first, WidthClass members) {
-    const Index narrow = work.page.layout.narrow_features;
-    const unsigned lanes = work.page.layout.row_bytes == 16 ? 1 : 2;
-    if (first < narrow && room<2>() >= Index{RowTile<N>::width} * 256)
-      return add_narrow(work, TileShape{RowTile<N>::width, 256, lanes, 0, narrow, 0, 1, 2 / lanes});
-
-    constexpr Index fewest_wide = 4;
-    const bool wide_rows_fit = room<2>() >= Index{WideRowTile<N>::width} * members.most_codes;
-    if (first < narrow || !wide_rows_fit || members.end - first < fewest_wide)
-      return gather(work, first, members.end, members.most_codes);
-
-    const auto byte_of = [&](Index slot) { return round_up(narrow, 2) + 2 * (slot - narrow); };
-    const Index first_tile = byte_of(first) / 32, end_tile = divide_up(byte_of(members.end), 32);
-    const TileShape shape{WideRowTile<N>::width, static_cast<unsigned>(members.most_codes), lanes, first,
-                          members.end,           static_cast<unsigned>(32 * first_tile),    1,     2 / lanes};
-    launch<WideRowTile<N>>(work, shape, end_tile - first_tile);
-  }
-
-  /// A tile takes as many of the slots as fit, or else a range of one's codes.
-  template <int N>
-  void gather(const HistogramWork<N>& work, Index first, Index end, Index most_codes) {
-    if (first == end) return;
-    const Index ranges = divide_up(most_codes, room<N>()), codes = divide_up(most_codes, ranges);
-    const unsigned slots = min(std::bit_floor(static_cast<unsigned>(room<N>() / codes)),
-                               std::bit_ceil(static_cast<unsigned>(min<Index>(end - first, warp_size))));
-    const TileShape shape{slots, static_cast<unsigned>(codes), slots, first, end, 0, static_cast<unsigned>(ranges)};
-    launch<GatherTile<N>>(work, shape, divide_up(end - first, slots) * ranges);
+  /// Two threads share 32 bytes of a row. If a row has only 16, each takes a row of its own, into its own half of the
+  /// tile.
+  static TileShape shape_for_rows(const LayoutView& layout, unsigned width, Index codes, const Slots& slots) {
+    const bool short_rows = layout.row_bytes == 16;
+    return TileShape{.slots = width,
+                     .codes = static_cast<unsigned>(codes),
+                     .lanes = short_rows ? 1U : 2U,
+                     .first_slot = slots.first,
+                     .end_slot = slots.end,
+                     .copies = short_rows ? 2U : 1U};
   }
 
   template <int N>
-  void add_narrow(const HistogramWork<N>& work, const TileShape& shape) {
-    const PageView& page = work.page;
-    const cudaDeviceProp& device = gpu_->properties();
-    const bool sweeps = work.rows.list != nullptr && page.layout.row_bytes <= 32 &&
-                        page.rows * page.layout.row_bytes > device.l2CacheSize &&
-                        2 * length(work.rows.segments) <= device.multiProcessorCount;
-    if (!sweeps) return launch<RowTile<N>>(work, shape, divide_up(shape.end_slot, shape.slots));
+  void read_narrow_rows(const HistogramWork<N>& work, const Slots& slots) {
+    const TileShape shape = shape_for_rows(work.page.layout, RowTile<N>::width, 256, slots);
+    if (!suits_lockstep(work.page, work.rows))
+      return launch<RowTile<N>>(work, shape, divide_up(slots.count(), shape.slots));
     launch<RowTile<N>>(work, shape, 1, [&] {
       turn_ = 1 - turn_;
-      return LockstepSchedule{device.multiProcessorCount, steps_taken_.data() + turn_,
+      return LockstepSchedule{gpu_->properties().multiProcessorCount, steps_taken_.data() + turn_,
                               steps_taken_.data() + (1 - turn_)};
     });
   }
 
+  /// The conditions that LockstepSchedule states.
+  bool suits_lockstep(const PageView& page, const NodeRows& rows) const {
+    const cudaDeviceProp& device = gpu_->properties();
+    const bool scattered = rows.list != nullptr;
+    const bool short_rows = page.layout.row_bytes <= 32;
+    const bool beyond_cache = page.rows * page.layout.row_bytes > device.l2CacheSize;
+    const bool few_nodes = 2 * length(rows.segments) <= device.multiProcessorCount;
+    return scattered && short_rows && beyond_cache && few_nodes;
+  }
+
+  /// A tile takes 32 bytes of a row, so the first and the last may also hold features of other classes.
+  template <int N>
+  void read_wide_rows(const HistogramWork<N>& work, const Slots& slots) {
+    const Index narrow = work.page.layout.narrow_features;
+    const auto byte_of = [&](Index slot) { return round_up(narrow, 2) + 2 * (slot - narrow); };
+    const Index first_tile = byte_of(slots.first) / 32, end_tile = divide_up(byte_of(slots.end), 32);
+    TileShape shape = shape_for_rows(work.page.layout, WideRowTile<N>::width, slots.most_codes, slots);
+    shape.first_byte = static_cast<unsigned>(32 * first_tile);
+    launch<WideRowTile<N>>(work, shape, end_tile - first_tile);
+  }
+
+  /// A tile takes as many of the features as fit, up to one for each lane of a warp. If not even one fits, several
+  /// tiles each take a range of its codes.
+  template <int N>
+  void gather(const HistogramWork<N>& work, const Slots& slots) {
+    if (slots.count() == 0) return;
+    const Index room = codes_in_tile(min(N, 2));
+    const Index ranges = divide_up(slots.most_codes, room), codes = divide_up(slots.most_codes, ranges);
+    const unsigned fitting = std::bit_floor(static_cast<unsigned>(room / codes));
+    const unsigned wanted = std::bit_ceil(static_cast<unsigned>(min<Index>(slots.count(), warp_size)));
+    const unsigned features = min(fitting, wanted);
+    const TileShape shape{.slots = features,
+                          .codes = static_cast<unsigned>(codes),
+                          .lanes = features,
+                          .first_slot = slots.first,
+                          .end_slot = slots.end,
+                          .ranges = static_cast<unsigned>(ranges)};
+    launch<GatherTile<N>>(work, shape, divide_up(slots.count(), features) * ranges);
+  }
+
   template <int N>
   void add_sparse(const HistogramWork<N>& work) {
-    // Every tile reads all the entries. With more than this, atomics on the histogram itself are quicker.
-    constexpr Index most_tiles = 8;
-    const Index tiles = divide_up(work.cells(), room<N>());
-    if (tiles > most_tiles) return ReferenceHistogramLoop::run(work);
-    const TileShape shape{1, static_cast<unsigned>(divide_up(work.cells(), tiles)), SparseTile<N>::lanes};
+    const Index tiles = divide_up(work.cells(), codes_in_tile(min(N, 2)));
+    if (tiles > Tuning::most_sparse_tiles) return ReferenceHistogramLoop::run(work);
+    const TileShape shape{.codes = static_cast<unsigned>(divide_up(work.cells(), tiles)),
+                          .lanes = SparseTile<N>::lanes};
     launch<SparseTile<N>>(work, shape, tiles);
   }
 

@@ -59,7 +59,7 @@ class PartitionLoop<B> : public ReferencePartitionLoop<Cpu> {
   }
 
   void plant_root(const PageView& page) {
-    const Index rows = page.rows, least = page.index_ends != nullptr ? indexed_rows : 2048;
+    const Index rows = page.rows, least = page.index_ends != nullptr ? indexed_rows : Tuning::least_block_rows;
     block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), least, RowDivider::most_rows);
     const Index blocks = divide_up(rows, block_rows_);
     rows_.reset(rows);

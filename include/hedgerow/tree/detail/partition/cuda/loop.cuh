@@ -200,13 +200,11 @@ class PartitionLoop<B> : public ReferencePartitionLoop<Cuda> {
   }
 
  private:
-  static constexpr Index most_nodes = 1024;  // with more, a tile has too few rows of each to repay grouping them
-
   template <class Block>
   void run_tiles(const PartitionWork& work) {
     Cuda& gpu = context().backend();
     const std::size_t bytes = Block::shared_bytes(work);
-    if (length(work.routes) > most_nodes || bytes > gpu.properties().sharedMemPerBlock)
+    if (length(work.routes) > Tuning::most_grouped_nodes || bytes > gpu.properties().sharedMemPerBlock)
       return ReferencePartitionLoop::run(work);
     const Index blocks = min(divide_up(work.page.rows, Block::tile_rows),
                              gpu.resident_blocks(partition_kernel<Block>, block_threads, bytes));

@@ -20,7 +20,7 @@ class FilteredCategorySearch {
 
   void operator()(const SingleThread& group, Index item, Index* scratch) const {
     const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
-    if (!job_.searches(node, slot)) return;
+    if (!job_.begin(group, node, slot)) return;
     run_portably([&] {
       NodeCategories<SingleThread, S, C> categories = job_.list(group, node, slot, scratch);
       if (categories.empty()) return;
@@ -61,18 +61,18 @@ class FilteredCategorySearch {
   Vectors vectors_;
 };
 
-/// Fills in the candidates that the numeric search has left empty.
-template <class B, class S, class C>
+/// Follows the numeric search, and writes the candidates of the categorical features.
+template <Loops Which, class B, class S, class C>
 void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& search,
                        const Subtraction<S::channels>& pending, Split<S::channels>* candidates,
                        const CandidateSets& sets, Buffer<Index, B>& scratch) {
   const SearchCategories<S, C> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
-  if constexpr (std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
-    for_each_with_scratch(context, items, FilteredCategorySearch<S, C>(job, context.backend().vectors()), 1,
+  if constexpr (Which == Loops::tuned && std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
+    for_each_with_scratch(context, items, FilteredCategorySearch<S, C>(job, context.backend().vectors()), {},
                           2 * job.room(), scratch);
   } else {
-    for_each_with_scratch(context, items, job, job.lanes(), 2 * job.room(), scratch);
+    for_each_with_scratch(context, items, job, job.shape(), 2 * job.room(), scratch);
   }
 }
 

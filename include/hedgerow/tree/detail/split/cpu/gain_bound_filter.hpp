@@ -22,7 +22,7 @@ class GainBoundFilter {
  public:
   GainBoundFilter(const SplitSearch<S, C>& search, Index node)
       : criterion_(search.criterion),
-        info_(search.nodes[node].info(search.regularisation)),
+        info_(search.info(node)),
         totals_(search.nodes[node].totals),
         parent_score_(criterion_.score(search.scales->to_real(totals_), info_).to_double()) {
     for (int c = 0; c < n; ++c) units_[c] = search.scales->channels[c].unit().to_double();

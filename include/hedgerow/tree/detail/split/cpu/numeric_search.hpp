@@ -1,5 +1,5 @@
 // The split search on the CPU. A task takes some features of a node and of its sibling, whose cells it derives as it
-// goes. Where the criterion has a ceiling, only the splits that pass the filter are judged.
+// goes. Where the criterion has a ceiling, only the splits that pass its filter are tried.
 #pragma once
 
 #include <algorithm>
@@ -8,9 +8,6 @@
 #include <hedgerow/tree/detail/split/cpu/gain_bound_filter.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// So few do not repay a call to vector code.
-inline constexpr int few_codes = 4;
 
 /// A worker's room for the codes of one feature.
 template <int N>
@@ -29,7 +26,9 @@ class NodeScan {
   NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, const ScanScratch<n>&)
       : search_(search), node_(node) {}
 
-  Split<n> operator()(Index feature, const Totals<n>* cells) const { return search_.best_split(node_, feature, cells); }
+  Split<n> operator()(Index feature, const Totals<n>* cells) const {
+    return best_threshold(search_, node_, feature, cells);
+  }
 
  private:
   const SplitSearch<S, C>& search_;
@@ -53,7 +52,7 @@ class NodeScan<S, C, true> {
 
   Split<n> operator()(Index feature, const Totals<n>* cells) {
     const int codes = search_.layout.features[feature].codes;
-    if (codes <= few_codes && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
+    if (codes <= Tuning::few_codes_for_vectors && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
     const bool promising = vectorised(vectors_, [this, cells, codes] {
       Totals<n>* __restrict below = below_;
       Totals<n>* next = below;
@@ -86,14 +85,14 @@ class NodeScan<S, C, true> {
       count += static_cast<int>(counts(cells[code]));
     }
     vectorised(vectors_, [this, count] { filter_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
-    const auto tracker = [&](BestSplitTracker<S, C>& by, Index at) {
-      search_.scan(by, cells, codes_[at], codes_[at] + 1, below_[max<Index>(at - 1, 0)], below_[count - 1]);
+    const auto try_at = [&](BestSplitTracker<S, C>& by, Index at) {
+      scan_thresholds(by, cells, codes_[at], codes_[at] + 1, below_[max<Index>(at - 1, 0)], below_[count - 1]);
       filter_.raise_to(by.best().gain);
     };
     BestSplitTracker<S, C> in_order = search_.tracker(node_, feature), trial = in_order;
-    tracker(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
+    try_at(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
     for (int at = 0; at < count; ++at) {
-      if (filter_.passes(ceilings_[at])) tracker(in_order, at);
+      if (filter_.passes(ceilings_[at])) try_at(in_order, at);
     }
     return in_order.best();
   }
@@ -117,7 +116,8 @@ struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
     const bool paired = pending.parent_histograms != nullptr;
     const Index built = length(search.nodes) / (paired ? 2 : 1), slots = search.slots(), cells = search.node_cells();
     // The more features a task takes, the higher its bar gets.
-    const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1, divide_up(cells, 4096));
+    const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1,
+                                          divide_up(cells, Tuning::simple_items_per_task));
     const Index room = round_up(search.layout.most_numeric_codes + 3, 16);
     Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
     Buffer<double, Cpu> ceilings(context, room * cpu.workers());
@@ -151,7 +151,8 @@ struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
     const auto subtract = [=] {
       for (int code = 0; code < codes; ++code) derived[code] = parent[code] - built[code];
     };
-    codes <= few_codes ? subtract() : vectorised(vectors, subtract);
+    if (codes <= Tuning::few_codes_for_vectors) return subtract();
+    vectorised(vectors, subtract);
   }
 };
 

@@ -69,7 +69,7 @@ __device__ Split<N> scan_with_warp(const SplitSearch<S, C>& search, Index node, 
     }
     Scan(storage[warp]).InclusiveScan(mine, through, Plus{}, in_stage);
     BestSplitTracker<S, C> tracker = search.tracker(node, feature);
-    search.scan(tracker, run, begin, end, before + through - mine, OneStage ? in_stage : present);
+    scan_thresholds(tracker, run, begin, end, before + through - mine, OneStage ? in_stage : present);
     if (OneStage || better(tracker.best(), best)) best = tracker.best();
   }
   return best;
@@ -86,6 +86,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(SharedCells<N>::warps* warp_size, 
   const bool paired = pending.parent_histograms != nullptr, derived = paired && item % 2 == 1;
   const Index built = (paired ? item / 2 : item) / slots, slot = (paired ? item / 2 : item) % slots;
   const Index node = derived ? built + length(search.nodes) / 2 : built, feature = search.limits.lists(node, slot);
+  if (search.is_categorical(feature)) return;
 
   Split<N> mine;
   if (search.scans(node, feature)) {
@@ -118,8 +119,7 @@ struct SplitLoop<B> {
   template <class S, class C, int N = S::channels>
   static void search(DeviceContext<Cuda>& context, const SplitSearch<S, C>& search, Subtraction<N>& pending,
                      Split<N>* candidates) {
-    // So few codes would leave most of a warp idle.
-    if (search.layout.most_numeric_codes <= 16 || search.items() > INT32_MAX)
+    if (search.layout.most_numeric_codes <= Tuning::few_codes_for_warp || search.items() > INT32_MAX)
       return ReferenceSplitLoop<Cuda>::search(context, search, pending, candidates);
 
     subtract_unless_searched(context, search, pending);

@@ -9,8 +9,7 @@
 #include <hedgerow/model/detail/predict/margins.hpp>
 #include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/objective/any_objective.hpp>
-#include <hedgerow/train/detail/categories/page_coding.hpp>
-#include <hedgerow/train/detail/shared_schema.hpp>
+#include <hedgerow/train/detail/run/shared_schema.hpp>
 #include <hedgerow/train/options.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -115,62 +114,6 @@ class ScoredRows {
   std::optional<CheckedData<B>> data_;
   Buffer<float, B> margins_;
   int outputs_ = 0;
-};
-
-/// The same bins, and one more for each categorical feature, which takes the categories that training never saw.
-/// Blocks.
-template <Backend B>
-BinLayout<B> with_unseen_categories(DeviceContext<B>& context, const BinLayout<B>& layout) {
-  if (layout.view().categorical.empty()) return layout;
-  const std::vector<Key> keys = context.download(std::span<const Key>(layout.view().cuts, layout.view().cells));
-  Cuts cuts;
-  std::vector<float> values;
-  for (const FeatureBins& bins : layout.features()) {
-    if (bins.categorical) {
-      cuts.add_categories(min<int>(bins.codes, Cuts::most_bins));
-      continue;
-    }
-    values.clear();
-    for (int code = 2; code < bins.codes; ++code) values.push_back(value_of(keys[bins.first_cell + code]));
-    cuts.add_feature(values);
-  }
-  return BinLayout<B>(context, cuts, layout.feature_names());
-}
-
-/// Rows that no tree is grown on. They are binned as the training rows are, and walk each new tree as it was grown.
-template <Backend B>
-class ValidationRows : public ScoredRows<B> {
- public:
-  ValidationRows(const Team<B>& team, const Validation& set, const Schema& schema, const PageCoding& coding,
-                 const BinLayout<B>& layout, const AnyObjective<B>& objective)
-      : ScoredRows<B>(team, set.name, set.data, objective) {
-    this->agree(team, [&] {
-      const Index columns = this->data().columns();
-      require(columns < 0 || columns == schema.features || (columns < schema.features && this->data().sparse()),
-              "there are ", columns, " features where ", schema.features, " are expected");
-      require(set.data.feature_names.empty() || schema.feature_names.empty() ||
-                  set.data.feature_names == schema.feature_names,
-              "the feature names are not the training data's: give the same features in the same order");
-      const Categories& own = set.data.categories;
-      if (!own.empty()) check_schema(columns > 0 ? columns : schema.features, {}, own);
-      this->data().read_by(schema, own.empty() ? schema.categories : own);
-      this->data().recode(coding.recoding(true), schema);
-      bins_.emplace(this->data().bin(with_unseen_categories(team.context(), layout)));
-      this->data().stop_recoding();
-    });
-  }
-
-  void add(DeviceContext<B>& context, const PackedTrees<B>& trees) {
-    Index first = 0;
-    for (const EllpackPage<B>& page : bins_->pages()) {
-      context.for_each(page.rows(),
-                       AddLeaves<PageView>{trees.view(), page.view(), this->margins().slice(first, page.rows())});
-      first += page.rows();
-    }
-  }
-
- private:
-  std::optional<BinnedMatrix<B>> bins_;
 };
 
 }  // namespace hedgerow::inline v1::detail

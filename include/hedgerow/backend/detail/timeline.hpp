@@ -1,0 +1,39 @@
+// Marking moments in a backend's work, to time it and to name it for a profiler.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/backend/context.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// By the host's clock.
+template <class B>
+class Timeline {
+ public:
+  explicit Timeline(DeviceContext<B>& context) : context_(&context) {}
+
+  static void begin_range(const char* /*name*/) {}
+  static void end_range() {}
+
+  /// Notes the moment at which all earlier calls will have taken effect.
+  void mark() {
+    context_->synchronize();
+    marks_.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count());
+  }
+
+  /// The marks since the last call, in seconds from any moment. Blocks.
+  std::vector<double> take_marks() { return std::exchange(marks_, {}); }
+
+ private:
+  DeviceContext<B>* context_;
+  std::vector<double> marks_;
+};
+
+template <std::same_as<Cuda> B>
+class Timeline<B>;
+
+}  // namespace hedgerow::inline v1::detail

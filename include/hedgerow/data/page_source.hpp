@@ -1,0 +1,132 @@
+// Where a grower gets its pages.
+#pragma once
+
+#include <concepts>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/core/detail/function_ref.hpp>
+#include <hedgerow/data/page_view.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// A batch of binned rows in backend memory. Its view stays valid until it changes.
+template <class PageT>
+concept Page = requires(const PageT page) {
+  { page.rows() } -> std::same_as<Index>;
+  { page.view() } -> std::same_as<PageView>;
+};
+
+/// A function of a `const PageView&`, borrowed for the length of a call.
+using PageVisitor = detail::FunctionRef<const PageView&>;
+
+// clang-format off
+/// One rank's binned rows, as pages of one layout. `page_rows` gives the size of each. `for_each_page` lends each in
+/// turn, and gives the same rows on every call.
+///
+/// A page need last only for its visit and for the work that the visit queues on the context. So a source may hold one
+/// page at a time, if it loads the next through that context. A source whose pages all stay where they are may say so
+/// with `static constexpr bool resident = true`, and a grower then copies a tree's sample of columns only once.
+template <class Source, class B>
+concept PageSource =
+  requires(const Source source) { { source.layout() } -> std::same_as<const BinLayout<B>&>; } &&
+  requires(const Source source) { { source.page_rows() } -> std::same_as<std::vector<Index>>; } &&
+  requires(const Source source, PageVisitor visit) { source.for_each_page(visit); };
+// clang-format on
+
+/// The PageSource of some pages that stay in backend memory. It borrows them.
+template <Backend B, Page PageT>
+class PageList {
+ public:
+  static constexpr bool resident = true;
+
+  PageList(BinLayout<B> layout, std::span<const PageT> pages) : layout_(std::move(layout)), pages_(pages) {}
+
+  const BinLayout<B>& layout() const { return layout_; }
+
+  std::vector<Index> page_rows() const {
+    std::vector<Index> rows;
+    for (const PageT& page : pages_) rows.push_back(page.rows());
+    return rows;
+  }
+
+  void for_each_page(PageVisitor visit) const {
+    for (const PageT& page : pages_) visit(page.view());
+  }
+
+ private:
+  BinLayout<B> layout_;
+  std::span<const PageT> pages_;
+};
+
+namespace detail {
+
+template <class Source>
+concept Resident = Source::resident;
+
+/// A page with its place among the others.
+struct PlacedPage {
+  Index number, first_row;
+  PageView view;
+
+  /// Its part of a list that has an item for each row of all the pages, or is empty.
+  template <class Item>
+  std::span<Item> part_of(std::span<Item> items) const {
+    return items.empty() ? items : items.subspan(first_row, view.rows);
+  }
+};
+
+}  // namespace detail
+
+/// Borrows any PageSource, so that a grower is compiled once for all of them.
+template <Backend B>
+class AnyPages {
+ public:
+  template <PageSource<B> Source>
+  AnyPages(const Source& source)
+      : source_(&source),
+        lend_([](const void* held, PageVisitor visit) { static_cast<const Source*>(held)->for_each_page(visit); }),
+        layout_(&source.layout()),
+        page_rows_(source.page_rows()),
+        resident_(detail::Resident<Source>) {
+    for (const Index rows : page_rows_) rows_ += rows;
+  }
+
+  const BinLayout<B>& layout() const { return *layout_; }
+  std::vector<Index> page_rows() const { return page_rows_; }
+  Index rows() const { return rows_; }
+
+  /// A page that is not as the source described it is an InputError.
+  void for_each_page(PageVisitor visit) const {
+    for_each_placed([&](const detail::PlacedPage& page) { visit(page.view); });
+  }
+
+  /// @cond the library's own
+  bool all_resident() const { return resident_; }
+
+  void for_each_placed(detail::FunctionRef<const detail::PlacedPage&> visit) const {
+    Index number = 0, first_row = 0;
+    lend_(source_, [&](const PageView& page) {
+      detail::require(number < detail::length(page_rows_) && page.rows == page_rows_[number], "page ", number,
+                      " of the source has ", page.rows, " rows, which is not what its page_rows says");
+      detail::require(
+          page.layout.features.size() == layout_->features().size() && page.layout.cells == layout_->view().cells,
+          "page ", number, " of the source has other features or bins than its layout");
+      visit(detail::PlacedPage{number++, std::exchange(first_row, first_row + page.rows), page});
+    });
+    detail::require(number == detail::length(page_rows_), "the source lent ", number, " of its ", page_rows_.size(),
+                    " pages");
+  }
+  /// @endcond
+
+ private:
+  const void* source_;
+  void (*lend_)(const void*, PageVisitor);
+  const BinLayout<B>* layout_;
+  std::vector<Index> page_rows_;
+  Index rows_ = 0;
+  bool resident_;
+};
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,44 @@
+// Binning features apart from a run, for many runs to share.
+#pragma once
+
+#include <memory>
+
+#include <hedgerow/train/detail/run/training_set.hpp>
+#include <hedgerow/train/detail/run/validation_rows.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Collective. Keeps the last matrix that `prepare` makes.
+template <Backend B>
+BinnedFeatures bin_training_rows(const TrainerConfig<B>& config, const Dataset& data,
+                                 FunctionRef<const TrainingRows<B>&, const Parameters&> prepare) {
+  config.team.agree([&] { require(!data.bins, "the features are binned already"); });
+  TrainingSet<B> training(config, data);
+  BinningMemo<B> memo{.records = true};
+  training.bin(prepare, &memo);
+  config.team.on_all(
+      [&] { require(memo.matrix != nullptr, "the binning policy made no matrix with TrainingRows::bin"); });
+  const BinnedSchema& columns = *training.columns();
+  BinnedFeatures bins(*memo.matrix);
+  bins.schema = std::make_shared<BinnedSchema>(
+      BinnedSchema{columns.schema, columns.coding, columns.encoding, memo.sketched_bins});
+  return bins;
+}
+
+/// Collective.
+template <Backend B>
+BinnedFeatures bin_validation_rows(const TrainerConfig<B>& config, const Dataset& data,
+                                   const BinnedFeatures& training) {
+  const BinLayout<B>* layout = nullptr;
+  config.team.agree([&] {
+    require(!data.bins, "the features are binned already");
+    require(training.schema != nullptr, "the training bins must be a trainer's: make them with trainer.bin(data)");
+    layout = &matrix_of(config.team.context(), training).layout();
+  });
+  const ValidationRows<B> rows(config.team, Validation{"valid", data}, *training.schema, *layout, config.objective);
+  BinnedFeatures bins(rows.bins());
+  bins.schema = training.schema;
+  return bins;
+}
+
+}  // namespace hedgerow::inline v1::detail

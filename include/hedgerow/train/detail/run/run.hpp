@@ -1,0 +1,237 @@
+// One run of boosting: all that takes backend memory, and what a round does with it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/train/detail/categories/reliabilities.hpp>
+#include <hedgerow/train/detail/run/continuation.hpp>
+#include <hedgerow/train/detail/run/gradients.hpp>
+#include <hedgerow/train/detail/run/monitor.hpp>
+#include <hedgerow/train/detail/run/tree_source.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Every call is collective unless it says otherwise. The forest is the caller's, so that it outlasts an error.
+template <Backend B>
+class Run {
+ public:
+  /// Checks and bins the data, and starts the forest: as a copy of `options.from`, if that is given.
+  Run(const TrainerConfig<B>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
+      MakeTreeSource<B> make_trees, Forest& forest);
+
+  /// Not collective, nor are the next two.
+  MatrixView<const float> margins() { return training_.rows().margins(); }
+  bool stopped() const { return interrupted_ || out_of_patience_; }
+
+  /// Whether a callback asked for the stop, so that the run may yet be resumed.
+  bool interrupted() const { return interrupted_ && !out_of_patience_; }
+
+  void compute_gradients(const Forest& forest);
+
+  /// In place of that. Not collective. Blocks.
+  void take_gradients(const InputView& first, const InputView& second);
+
+  /// Grows `num_parallel_tree` trees for each output, all from the same gradients.
+  void grow_round(Forest& forest);
+
+  /// Scores that round, tells the callbacks, and settles whether it is the last.
+  void review_round(Forest& forest);
+
+  /// In place of that, for cross-validation. The training rows last until the next call. Not collective.
+  Evaluation end_round_of_fold();
+
+ private:
+  const Team<B>& team() const { return config_.team; }
+  DeviceContext<B>& context() const { return team().context(); }
+
+  void begin_anew(Forest& forest) {
+    release_features();
+    forest = config_.first_forest(training_.schema(), training_.rows().targets(), training_.rows().outputs());
+    start_margins(forest);
+    if (options_.derivatives && config_.parameters.base_score.empty() && !forest.needs_base_margin())
+      gradients_.fit_intercept(options_.derivatives, forest);
+    begin_monitor(forest);
+  }
+
+  void begin_from(const Forest& model, Forest& forest) {
+    forest = continued_forest(config_, model, training_.schema(), training_.rows().outputs());
+    start_margins(forest);
+    begin_monitor(forest);
+    add_earlier_trees(training_, team(), forest);
+    release_features();
+  }
+
+  void release_features() {
+    training_.rows().data().release();
+    team().agree([&] {
+      if (!options_.on_binned) return;
+      context().synchronize();
+      options_.on_binned();
+    });
+  }
+
+  void start_margins(Forest& forest) {
+    if (training_.rows().has_base_margin(team())) forest.attributes[base_margin_attribute] = "1";
+    training_.rows().start(team(), forest);
+  }
+
+  void begin_monitor(Forest& forest) {
+    monitor_.reset(new Monitor<B>(config_, options_, training_, trees_->layout(), forest));
+    options_.validation.clear();
+  }
+
+  double learning_rate(Index round) {
+    double eta = config_.parameters.eta;
+    if (!options_.learning_rate) return eta;
+    team().agree(
+        [&] { check_amount(join("in round ", round, ", learning_rate"), eta = options_.learning_rate(round)); });
+    team().agree_on({join(eta)}, "learning rates");
+    return eta;
+  }
+
+  /// A binning policy may be a user's, and a tree on other columns would mean nothing to the model.
+  void check_pages(const BinLayout<B>& layout, Index rows) const {
+    const Index expected_rows = margins_rows_, columns = length(layout.features());
+    require(rows == expected_rows, "the binning policy gave ", rows, " rows, but the data has ", expected_rows);
+    const Schema& schema = training_.coding().schema();
+    require(columns == schema.features, "the binning policy gave ", columns, " columns, but the data has ",
+            schema.features);
+    for (Index column = 0; column < columns; ++column) {
+      const FeatureBins bins = layout.features()[column];
+      const Index levels = schema.categories.empty() ? 0 : length(schema.categories[column]);
+      const Index given = bins.categorical ? bins.codes - 1 : 0;
+      if (given == levels) continue;
+      throw InputError(join("the binning policy gave ", describe_feature(column, schema.feature_names), " ", given,
+                            " categories, but the data has ", levels));
+    }
+  }
+
+  /// What all of a round's trees for one output are told.
+  TreeOptions options_for(int output, Index round, double eta) {
+    ScoredRows<B>& rows = training_.rows();
+    const Targets targets = rows.targets();
+    const bool own_labels = targets.labels.columns == rows.outputs();
+    const Index columns = reliabilities_.size() / rows.outputs();
+    std::span<const float> margins = margins_of_output(output);
+    if (config_.parameters.num_parallel_tree > 1) {  // then the first tree changes them before the second is grown
+      margins_before_.reset(length(margins));
+      context().copy(margins.data(), length(margins), margins_before_.data());
+      margins = margins_before_.span();
+    }
+    return TreeOptions{.weights = targets.weights,
+                       .row_ids = targets.row_ids,
+                       .round = round,
+                       .eta = eta / config_.parameters.num_parallel_tree,
+                       .labels = column_of(targets.labels, own_labels ? output : 0),
+                       .margins = margins,
+                       .quantile = config_.quantile_of(output),
+                       .reliabilities = columns > 0 ? reliabilities_.data() + output * columns : nullptr,
+                       .sources = sources_.size() > 0 ? sources_.data() : nullptr,
+                       .timer = &timer_};
+  }
+
+  std::span<float> margins_of_output(int output) {
+    return {training_.rows().margins().data + output * margins_rows_, static_cast<std::size_t>(margins_rows_)};
+  }
+
+  TrainerConfig<B> config_;
+  FitOptions options_;
+  TrainingSet<B> training_;
+  Index margins_rows_ = training_.rows().targets().rows();
+  RoundGradients<B> gradients_{config_, training_.rows()};
+  std::unique_ptr<TreeSource<B>> trees_;
+  std::unique_ptr<Monitor<B>> monitor_;
+  StageTimer<B> timer_{context()};
+  Buffer<std::int32_t, B> sources_{context()};
+  Buffer<Reliability, B> reliabilities_{context()};  // found with the first round's bins
+  Buffer<float, B> margins_before_{context()};
+  std::vector<Tree> grown_;  // the last round's trees, on the page's columns
+  bool interrupted_ = false, out_of_patience_ = false;
+};
+
+// Defined apart, so that `extern template` keeps them from being compiled again.
+
+template <Backend B>
+Run<B>::Run(const TrainerConfig<B>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
+            MakeTreeSource<B> make_trees, Forest& forest)
+    : config_(config), options_(std::move(options)), training_(config_, data, earlier) {
+  training_.bin(
+      [&](const TrainingRows<B>& rows, const Parameters& parameters) { make_trees(rows, parameters, trees_); });
+  team().agree_on({join("outputs=", training_.rows().outputs())}, "parameters");
+  team().agree([&] {
+    check_pages(trees_->layout(), margins_rows_);
+    trees_->prepare();
+  });
+  sources_ = Buffer(context(), training_.coding().sources());
+  if (const Forest* model = std::exchange(options_.from, nullptr)) {
+    begin_from(*model, forest);
+  } else {
+    begin_anew(forest);
+  }
+}
+
+template <Backend B>
+void Run<B>::compute_gradients(const Forest& forest) {
+  const StageScope<B> scope(&timer_, TimedStage::gradients);
+  if (options_.derivatives) return gradients_.compute(options_.derivatives);
+  gradients_.compute(forest.rounds());
+}
+
+template <Backend B>
+void Run<B>::take_gradients(const InputView& first, const InputView& second) {
+  gradients_.take(first, second);
+}
+
+template <Backend B>
+void Run<B>::grow_round(Forest& forest) {
+  const double eta = learning_rate(forest.rounds());
+  const MatrixView<GradientPair> gradients = gradients_.view();
+  {
+    const StageScope<B> scope(&timer_, TimedStage::binning);
+    const AnyPages<B> pages = trees_->begin_round(gradients);
+    check_pages(pages.layout(), pages.rows());
+    if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
+      reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
+  }
+  grown_.clear();
+  for (int output = 0; output < gradients.columns; ++output) {
+    TreeOptions options = options_for(output, forest.rounds(), eta);
+    const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
+    for (int copy = 0; copy < config_.parameters.num_parallel_tree; ++copy) {
+      const StageScope<B> scope(&timer_, TimedStage::grower);
+      options.tree = length(grown_);
+      grown_.push_back(trees_->add_tree(column, options, margins_of_output(output)));
+      grown_.back().output = output;
+    }
+  }
+  for (const Tree& tree : grown_) forest.trees.push_back(training_.coding().decoded(tree));
+  forest.round_ends.push_back(length(forest.trees));
+}
+
+template <Backend B>
+void Run<B>::review_round(Forest& forest) {
+  std::vector<Score> scores;
+  {
+    const StageScope<B> scope(&timer_, TimedStage::scoring);
+    scores = monitor_->score_round(grown_, forest);
+  }
+  timer_.end_round();
+  StageTime times[timed_stages];
+  for (int stage = 0; stage < timed_stages; ++stage)
+    times[stage] = StageTime{timed_stage_names[stage], timer_.seconds(stage)};
+  out_of_patience_ = monitor_->out_of_patience(forest);
+  interrupted_ = report(team(), options_, Progress{forest.rounds(), scores, &forest, trees_->histogram_bytes(), times});
+}
+
+template <Backend B>
+Evaluation Run<B>::end_round_of_fold() {
+  timer_.end_round();
+  return monitor_->evaluation(training_.rows());
+}
+
+}  // namespace hedgerow::inline v1::detail

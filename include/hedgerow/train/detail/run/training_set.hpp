@@ -1,0 +1,99 @@
+// A run's training rows, and the features and columns that the ranks have agreed on.
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include <hedgerow/data/detail/input/narrowing/verdict.hpp>
+#include <hedgerow/train/binning.hpp>
+#include <hedgerow/train/detail/categories/choose_coding.hpp>
+#include <hedgerow/train/detail/run/binned_schema.hpp>
+#include <hedgerow/train/detail/run/label_precision.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// What a run takes from an earlier model.
+struct EarlierModel {
+  const Categories* categories = nullptr;  // whose lists begin the run's
+  bool keeps_codes = false;                // whether the pages must have its codes, so that its trees can be applied
+};
+
+/// Everything here is collective.
+template <Backend B>
+class TrainingSet {
+ public:
+  /// Checks the data, which must last until `release_features`.
+  TrainingSet(const TrainerConfig<B>& config, const Dataset& data, const EarlierModel& earlier = {})
+      : config_(&config), rows_(config.team, "train", data, config.objective, &narrowing_) {
+    const Team<B>& team = config.team;
+    team.agree_on({data.bins ? "bins" : "features"}, "forms of the training data");
+    const Categories known = earlier.categories != nullptr ? *earlier.categories : Categories();
+    if (data.bins) {
+      take_bins(data, earlier);
+      return;
+    }
+    Schema schema = agree_on_schema(team, rows_.data(), data, known);
+    PageCoding coding = earlier.keeps_codes ? PageCoding(schema, {}) : CodingChooser<B>(config, rows_, schema).choose();
+    columns_ = std::make_shared<BinnedSchema>(
+        BinnedSchema{std::move(schema), std::move(coding), config.parameters.cat_encoding});
+  }
+
+  ScoredRows<B>& rows() { return rows_; }
+  const Schema& schema() const { return columns_->schema; }
+  const PageCoding& coding() const { return columns_->coding; }
+  const std::shared_ptr<const BinnedSchema>& columns() const { return columns_; }
+
+  /// The parameters by the page's columns.
+  Parameters page_parameters() const {
+    Parameters parameters;
+    config_->team.on_all([&] { parameters = coding().for_page(config_->parameters, schema()); });
+    return parameters;
+  }
+
+  /// Calls `prepare(rows, parameters)`, which reads the features for the last time.
+  void bin(FunctionRef<const TrainingRows<B>&, const Parameters&> prepare, BinningMemo<B>* memo = nullptr) {
+    const Team<B>& team = config_->team;
+    const Parameters parameters = page_parameters();
+    recode(coding().recoding(false));
+    prepare(TrainingRows<B>(team, rows_.data(), coding().schema(), given_.matrix ? &given_ : memo), parameters);
+    rows_.data().stop_recoding();
+    verify_narrowing(team, std::exchange(narrowing_, NarrowingCheck()), parameters.max_bin, schema().feature_names);
+    check_label_precision(team, rows_.targets());
+  }
+
+  /// Not collective.
+  void recode(Recoding recoding) {
+    rows_.data().recode(std::move(recoding), schema(), folds_of(rows_.targets(), config_->parameters));
+  }
+
+ private:
+  void take_bins(const Dataset& data, const EarlierModel& earlier) {
+    const Team<B>& team = config_->team;
+    team.agree([&] {
+      require(earlier.categories == nullptr, "a model's trees need the features' own values, which bins do not keep: ",
+              "give the features to continue or refit a model");
+      given_.matrix.reset(new BinnedMatrix<B>(matrix_of(team.context(), data.bins).shared()));
+    });
+    columns_ = data.bins.schema;
+    team.agree_on({columns_ ? "a trainer's" : "a matrix"}, "kinds of the bins");
+    if (!columns_) {
+      Schema schema = agree_on_schema(team, rows_.data(), data, {});
+      PageCoding coding(schema, {});
+      columns_ = std::make_shared<BinnedSchema>(BinnedSchema{std::move(schema), std::move(coding)});
+    }
+    given_.sketched_bins = columns_->sketched_bins;
+    team.agree([&] {
+      check_names_match(data, schema());
+      require(columns_->encoding == config_->parameters.cat_encoding || schema().categories.empty(),
+              "the bins were made for another cat_encoding: bin the features with this trainer's");
+    });
+  }
+
+  const TrainerConfig<B>* config_;
+  NarrowingCheck narrowing_;  // emptied once it has given its verdict
+  ScoredRows<B> rows_;
+  std::shared_ptr<const BinnedSchema> columns_;
+  BinningMemo<B> given_;
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,129 @@
+// A run's binning and grower, behind one virtual call for each tree. So a run is compiled once for a backend, whatever
+// the trainer's policies and stages are.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+
+#include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/train/binning.hpp>
+#include <hedgerow/tree/grower.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// The calls but `layout` and `histogram_bytes` are collective.
+template <Backend B>
+class TreeSource {
+ public:
+  virtual ~TreeSource() = default;
+
+  /// It has every cut that any round may use.
+  virtual const BinLayout<B>& layout() const = 0;
+
+  /// Lets the grower check its parameters against that.
+  virtual void prepare() = 0;
+
+  /// The pages that the round's trees are grown on.
+  virtual AnyPages<B> begin_round(MatrixView<const GradientPair> gradients) = 0;
+
+  /// Grows a tree, and adds it to the margins.
+  virtual Tree add_tree(std::span<const GradientPair> gradients, const TreeOptions& options,
+                        std::span<float> margins) = 0;
+
+  virtual Index histogram_bytes() const = 0;
+};
+
+/// Is given the training rows and the parameters by the page's columns, and sets its last argument.
+template <Backend B>
+using MakeTreeSource = FunctionRef<const TrainingRows<B>&, const Parameters&, std::unique_ptr<TreeSource<B>>&>;
+
+template <class GrowerT, class B>
+concept Prepares = requires(GrowerT grower, const BinLayout<B>& layout) { grower.prepare(layout); };
+template <class GrowerT>
+concept CountsBytes = requires(const GrowerT grower) { grower.histogram_bytes(); };
+
+template <class GrowerT>
+inline constexpr bool is_shipped = false;
+template <Backend B, class S, class C, class StagesT>
+inline constexpr bool is_shipped<Grower<B, S, C, StagesT>> = true;
+
+/// A tree is walked and decoded later, so one from a user's grower must be sound.
+template <Backend B>
+void check_grown(Tree& tree, const BinLayout<B>& layout) {
+  require(tree.vector_values.empty(),
+          "a grower gave a tree with vector leaves, where one for a single output is wanted");
+  tree.output = 0;
+  check_tree(tree, 0, length(layout.features()), 1);
+  tree = in_canonical_order(tree);
+  for (const TreeNode& node : tree.nodes) {
+    if (node.is_leaf()) continue;
+    const FeatureBins bins = layout.features()[node.feature];
+    const bool fits = node.is_categorical()
+                          ? bins.categorical && tree.category_sets[node.categories].back() < bins.codes - 1
+                          : !bins.categorical || node.threshold < 0;
+    if (!fits) throw InputError(join("a grower's tree has a split that does not fit ", layout.describe(node.feature)));
+  }
+}
+
+template <Backend B, class Bins, class GrowerT>
+class TreesOf final : public TreeSource<B> {
+ public:
+  /// The grower comes first, so that wrong parameters are refused before any work on the rows.
+  template <class MakeGrower, class MakeBins>
+  TreesOf(const MakeGrower& make_grower, const MakeBins& make_bins) : grower_(make_grower()), bins_(make_bins()) {}
+
+  const BinLayout<B>& layout() const override { return bins_.layout(); }
+
+  void prepare() override {
+    if constexpr (Prepares<GrowerT, B>) grower_.prepare(bins_.layout());
+  }
+
+  AnyPages<B> begin_round(MatrixView<const GradientPair> gradients) override {
+    pages_ = &bins_.for_round(gradients);
+    return *pages_;
+  }
+
+  Tree add_tree(std::span<const GradientPair> gradients, const TreeOptions& options,
+                std::span<float> margins) override {
+    Tree tree = grower_.grow(*pages_, gradients, options);
+    if constexpr (!is_shipped<GrowerT>) check_grown(tree, pages_->layout());
+    const auto scope = options.begin<B>(TimedStage::leaves);
+    grower_.add_leaf_values(margins);
+    return tree;
+  }
+
+  Index histogram_bytes() const override {
+    if constexpr (CountsBytes<GrowerT>) {
+      return grower_.histogram_bytes();
+    } else {
+      return 0;
+    }
+  }
+
+ private:
+  GrowerT grower_;
+  Bins bins_;
+  const PagesOf<Bins>* pages_ = nullptr;
+};
+
+template <class Stage, class Setup, class StagesT>
+concept TakesStages = requires(const Stage stage, const Setup& setup, const StagesT& stages) {
+  stage.make(setup, stages.level_by_level());
+};
+
+/// What the stage `grower` makes.
+template <Backend B, class S, class C, class StagesT>
+auto make_grower(const StageSetup<B, S, C>& setup, const StagesT& stages) {
+  using Stage = decltype(StagesT::grower);
+  if constexpr (TakesStages<Stage, StageSetup<B, S, C>, StagesT>) {
+    return stages.grower.make(setup, stages.level_by_level());
+  } else {
+    static_assert(
+        std::same_as<decltype(stages.level_by_level()), Stages<>>,
+        "this grower would ignore the other stages that are replaced: let it take them with make(setup, stages)");
+    return make_stage(stages.grower, setup);
+  }
+}
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,78 @@
+// Rows that no tree is grown on. They are binned as the training rows are, and walk each new tree as it was grown.
+#pragma once
+
+#include <memory>
+
+#include <hedgerow/train/detail/run/binned_schema.hpp>
+#include <hedgerow/train/detail/run/scored_rows.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Not collective. `layout` is that of the training rows. Each categorical feature gets one more bin, for the
+/// categories that training never saw.
+template <Backend B>
+BinnedMatrix<B> bin_for_validation(DeviceContext<B>& context, CheckedData<B>& rows, const Dataset& data,
+                                   const BinnedSchema& training, const BinLayout<B>& layout) {
+  const Schema& schema = training.schema;
+  const Index columns = rows.columns();
+  require(columns < 0 || columns == schema.features || (columns < schema.features && rows.sparse()), "there are ",
+          columns, " features where ", schema.features, " are expected");
+  require(data.feature_names.empty() || schema.feature_names.empty() || data.feature_names == schema.feature_names,
+          "the feature names are not the training data's: give the same features in the same order");
+  if (!data.categories.empty()) check_schema(columns > 0 ? columns : schema.features, {}, data.categories);
+  rows.read_by(schema, data.categories.empty() ? schema.categories : data.categories);
+  rows.recode(training.coding.recoding(true), schema);
+  const bool numeric = layout.view().categorical.empty();
+  BinnedMatrix<B> matrix =
+      rows.bin(numeric ? layout : BinLayout<B>(context, cuts_of(context, layout, 1), layout.feature_names()));
+  rows.stop_recoding();
+  return matrix;
+}
+
+/// Not collective. Rows that are binned already must have been binned in that way.
+template <Backend B>
+BinnedMatrix<B> checked_for_validation(DeviceContext<B>& context, const Dataset& data, const BinnedSchema& training,
+                                       const BinLayout<B>& layout) {
+  constexpr const char* remedy = ": make them with trainer.bin(data, training_bins)";
+  const BinnedMatrix<B>& matrix = matrix_of(context, data.bins);
+  const BinnedSchema* own = data.bins.schema.get();
+  const bool plain =
+      training.coding.changes_nothing() &&
+      (own == nullptr || (own->coding.changes_nothing() && own->schema.categories == training.schema.categories));
+  require(own == &training || plain, "the bins do not code the categories as the training rows' do", remedy);
+  check_names_match(data, training.schema);
+  const Cuts cuts = cuts_of(context, matrix.layout());
+  require(cuts == cuts_of(context, layout, 1) || cuts == cuts_of(context, layout),
+          "the bins have other cuts than the training rows'", remedy);
+  return matrix.shared();
+}
+
+template <Backend B>
+class ValidationRows : public ScoredRows<B> {
+ public:
+  /// Collective.
+  ValidationRows(const Team<B>& team, const Validation& set, const BinnedSchema& training, const BinLayout<B>& layout,
+                 const AnyObjective<B>& objective)
+      : ScoredRows<B>(team, set.name, set.data, objective) {
+    DeviceContext<B>& context = team.context();
+    this->agree(team, [&] {
+      bins_.reset(new BinnedMatrix<B>(set.data.bins
+                                          ? checked_for_validation(context, set.data, training, layout)
+                                          : bin_for_validation(context, this->data(), set.data, training, layout)));
+    });
+  }
+
+  const BinnedMatrix<B>& bins() const { return *bins_; }
+
+  void add(DeviceContext<B>& context, const PackedTrees<B>& trees) {
+    AnyPages<B>(*bins_).for_each_placed([&](const PlacedPage& page) {
+      const MatrixView<float> margins = this->margins().slice(page.first_row, page.view.rows);
+      context.for_each(page.view.rows, AddLeaves<PageView>{trees.view(), page.view, margins});
+    });
+  }
+
+ private:
+  std::unique_ptr<BinnedMatrix<B>> bins_;
+};
+
+}  // namespace hedgerow::inline v1::detail

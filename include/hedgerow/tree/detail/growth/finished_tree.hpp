@@ -1,0 +1,144 @@
+// From the records of a tree's nodes to the tree that a model keeps. It runs on the host.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/model/detail/node_order.hpp>
+#include <hedgerow/tree/detail/growth/expansion.hpp>
+#include <hedgerow/tree/detail/growth/leaf_limit.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+inline std::vector<TreeNode> nodes_of(const HostArray<NodeRecord>& records) {
+  std::vector<TreeNode> nodes(records.size());
+  for (std::size_t id = 0; id < nodes.size(); ++id) {
+    require(
+        !records[id].unsound_split,
+        "the split evaluator gave a split that cannot be made. Its node must have weight, its feature and code must "
+        "exist, `left` must be a part of the node's totals, and the gain cannot be negative or NaN");
+    nodes[id] = records[id].node;
+  }
+  return nodes;
+}
+
+inline void check_values(const Tree& tree) {
+  for (const TreeNode& node : tree.nodes) {
+    require(is_finite(node.value) && is_finite(node.base_weight), "a leaf's value is ", node.value,
+            ": scale the labels down, lower eta, or raise lambda or set max_delta_step");
+  }
+}
+
+/// Gives the leaves that have weight the values that an estimator found, within the bounds of `node_at(place)`.
+template <class NodeAt>
+void set_leaf_values(Tree& tree, const std::vector<double>& values, double eta, const NodeAt& node_at) {
+  require(values.size() == tree.nodes.size(), "the leaf estimator gave ", values.size(), " values for a tree of ",
+          tree.nodes.size(), " nodes");
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    TreeNode& leaf = tree.nodes[at];
+    if (!leaf.is_leaf() || !(leaf.cover > 0)) continue;
+    require(!is_nan(values[at]), "the leaf estimator gave NaN for node ", at);
+    leaf.value = leaf.base_weight = (eta * clamp(values[at], node_at(at).lowest, node_at(at).highest)).to_float();
+  }
+}
+
+/// A tree in canonical order, which remembers the ids that its nodes had while it grew.
+class FinishedTree {
+ public:
+  FinishedTree() = default;
+
+  /// `grown` has a node for each record. Undoes the splits that the limit has pushed out, and those of nodes that are
+  /// too light or have only such children.
+  FinishedTree(HostArray<NodeRecord> records, Tree grown, const LeafLimit& limit) : records_(std::move(records)) {
+    for (Index id = 0; id < length(records_); ++id) {
+      TreeNode& node = grown.nodes[id];
+      if (node.is_leaf()) continue;
+      const bool left_too_light = records_[node.left].too_light, right_too_light = records_[node.right].too_light;
+      has_light_leaves_ = has_light_leaves_ || left_too_light || right_too_light;
+      if (limit.pushed_out(id) || records_[id].too_light || (left_too_light && right_too_light)) {
+        node = TreeNode{.value = node.value, .base_weight = node.value, .cover = node.cover};
+        differs_from_records_ = true;
+      } else {
+        node.value = 0;
+      }
+    }
+    ids_ = reachable_nodes(grown);
+    tree = in_canonical_order(grown);
+  }
+
+  Tree tree;
+
+  std::int32_t id_of(std::size_t place) const { return ids_[place]; }
+
+  /// For each id, the place of its node in the tree, or of the leaf that holds its rows.
+  HostArray<std::int32_t> places_by_id() const {
+    HostArray<std::int32_t> places(records_.size());
+    for (std::size_t place = 0; place < ids_.size(); ++place) places[ids_[place]] = static_cast<std::int32_t>(place);
+    for (std::size_t id = 0; id < records_.size(); ++id) {
+      const TreeNode& node = records_[id].node;
+      if (!node.is_leaf() && tree.nodes[places[id]].is_leaf()) places[node.left] = places[node.right] = places[id];
+    }
+    return places;
+  }
+
+  template <class NodeAt>
+  void take_values(const std::vector<double>& values, double eta, const NodeAt& node_at) {
+    set_leaf_values(tree, values, eta, node_at);
+    differs_from_records_ = true;
+  }
+
+  /// A leaf that is too light takes the mean of the leaves below its sibling. On a monotone feature it takes the one of
+  /// them that keeps the order.
+  void fill_light_leaves(const std::vector<int>& directions) {
+    if (!has_light_leaves_) return;
+    differs_from_records_ = true;
+    HostArray<Leaves> below(tree.nodes.size());
+    for (Index place = length(tree.nodes) - 1; place >= 0; --place) {  // children come after their parents
+      const TreeNode& node = tree.nodes[place];
+      if (node.is_leaf()) {
+        below[place] = Leaves{node.value, node.value, node.value};
+        continue;
+      }
+      const bool ordered = node.feature < length(directions) && node.threshold > -largest_float;
+      const int direction = ordered ? directions[node.feature] : 0;
+      if (too_light(node.left)) below[node.left] = fill(node.left, below[node.right], -direction);
+      if (too_light(node.right)) below[node.right] = fill(node.right, below[node.left], direction);
+      const Leaves left = below[node.left], right = below[node.right];
+      const Real right_share = node.cover > 0 ? min(Real(tree.nodes[node.right].cover) / node.cover, 1) : 0;
+      below[place] = Leaves{min(left.least, right.least), max(left.most, right.most),
+                            left.mean + right_share * (right.mean - left.mean)};
+    }
+  }
+
+  /// The records with the values that their rows end up with, or null if those are the ones that they have.
+  const HostArray<NodeRecord>* corrected_records() {
+    if (!differs_from_records_) return nullptr;
+    const HostArray<std::int32_t> places = places_by_id();
+    for (std::size_t id = 0; id < records_.size(); ++id) records_[id].node.value = tree.nodes[places[id]].value;
+    return &records_;
+  }
+
+ private:
+  struct Leaves {
+    Real least, most, mean;
+  };
+
+  bool too_light(std::int32_t place) const { return records_[ids_[place]].too_light; }
+
+  /// `side` says whether the leaf must be above (1) or below (-1) the others.
+  Leaves fill(std::int32_t place, const Leaves& others, int side) {
+    Real value = clamp(others.mean, others.least, others.most);
+    if (side != 0) value = side > 0 ? others.most : others.least;
+    TreeNode& leaf = tree.nodes[place];
+    leaf.value = leaf.base_weight = value.to_float();
+    return Leaves{leaf.value, leaf.value, leaf.value};
+  }
+
+  HostArray<NodeRecord> records_;
+  HostArray<std::int32_t> ids_;  // for each of the tree's nodes
+  bool has_light_leaves_ = false, differs_from_records_ = false;
+};
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,6 @@
+// SplitEvaluator for the CPU and CUDA.
+#pragma once
+
+#include <hedgerow/backend/detail/group/thread_group.cuh>
+#include <hedgerow/tree/detail/split/cuda/numeric_search.cuh>
+#include <hedgerow/tree/split_evaluator.hpp>

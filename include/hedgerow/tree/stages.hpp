@@ -1,0 +1,108 @@
+// The steps of growing a tree, each of which a user may replace.
+#pragma once
+
+#include <concepts>
+
+#include <hedgerow/tree/histogram_builder.hpp>
+#include <hedgerow/tree/row_partitioner.hpp>
+#include <hedgerow/tree/stages/by_parameters.hpp>
+#include <hedgerow/tree/stages/growth_order.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// Makes a HistogramBuilder.
+template <Loops Which>
+struct HistogramsWith {
+  template <Backend B, class S, class C>
+  auto make(const StageSetup<B, S, C>& setup) const {
+    return HistogramBuilder<B, S::channels, Which>(setup.context(), setup.team.collective());
+  }
+};
+
+/// Makes a SplitEvaluator.
+template <Loops Which>
+struct SplitsWith {
+  template <Backend B, class S, class C>
+  auto make(const StageSetup<B, S, C>& setup) const {
+    return SplitEvaluator<B, S, C, Which>(setup.context(), setup.regularisation(), setup.criterion,
+                                          setup.team.collective());
+  }
+};
+
+/// Makes a RowPartitioner.
+template <Loops Which>
+struct PartitionWith {
+  template <Backend B, class S, class C>
+  auto make(const StageSetup<B, S, C>& setup) const {
+    return RowPartitioner<B, Which>(setup.context());
+  }
+};
+
+using TunedHistograms = HistogramsWith<Loops::tuned>;
+using BestSplits = SplitsWith<Loops::tuned>;
+using TunedPartition = PartitionWith<Loops::tuned>;
+
+using ReferenceHistograms = HistogramsWith<Loops::reference>;
+using ReferenceSplits = SplitsWith<Loops::reference>;
+using ReferencePartition = PartitionWith<Loops::reference>;
+
+/// Makes a Grower of the other stages. It is defined with that class.
+struct LevelByLevel {
+  template <Backend B, class S, class C, class StagesT>
+  auto make(const StageSetup<B, S, C>& setup, const StagesT& stages) const;
+};
+
+/// The stages of a grower or a trainer. Name those that you replace: `Stages{.leaves = MyLeaves{}}`.
+///
+/// A stage names no backend. Its `make(setup)` is given a StageSetup on every rank, and returns the object that does
+/// the work, which must satisfy the concept named here. A stage that needs no set-up may be that object itself.
+template <class HistogramStage = TunedHistograms, class SplitStage = SplitsByParameters,
+          class PartitionStage = TunedPartition, class OrderStage = OrderByParameters,
+          class LeafStage = LeavesByParameters, class GrowerStage = LevelByLevel>
+struct Stages {
+  HistogramStage histograms = {};  ///< BuildsHistograms.
+  SplitStage splits = {};          ///< EvaluatesSplits.
+  PartitionStage partition = {};   ///< PartitionsRows. One is made for each page.
+  OrderStage order = {};           ///< OrdersGrowth.
+  LeafStage leaves = {};           ///< EstimatesLeaves.
+  /// GrowsTrees. It replaces all the others, unless it takes them with `make(setup, stages)`.
+  GrowerStage grower = {};
+
+  /// The same stages under the shipped grower, for a grower of your own to build on.
+  auto level_by_level() const {
+    return Stages<HistogramStage, SplitStage, PartitionStage, OrderStage, LeafStage>{histograms, splits, partition,
+                                                                                     order, leaves};
+  }
+};
+
+// clang-format off
+/// Whether the stages within a grower make what their concepts ask for.
+template <class StagesT, class B, class S, class C>
+concept StagesOfGrower =
+  BuildsHistograms<MadeBy<decltype(StagesT::histograms), StageSetup<B, S, C>>, S::channels> &&
+  EvaluatesSplits<MadeBy<decltype(StagesT::splits), StageSetup<B, S, C>>, S::channels> &&
+  PartitionsRows<MadeBy<decltype(StagesT::partition), StageSetup<B, S, C>>> &&
+  OrdersGrowth<MadeBy<decltype(StagesT::order), StageSetup<B, S, C>>> &&
+  EstimatesLeaves<MadeBy<decltype(StagesT::leaves), StageSetup<B, S, C>>, B>;
+// clang-format on
+
+namespace detail {
+
+/// A parameter that chooses a stage would have no effect once that stage is replaced.
+template <class StagesT>
+void check_choices(const Parameters& parameters) {
+  const auto refuse = [](bool chosen, bool replaced, const char* parameter, const char* stage) {
+    require(!chosen || !replaced, parameter, " chooses the stage '", stage,
+            "', but the Stages give another: leave out one or the other");
+  };
+  constexpr bool own_splits = !std::same_as<decltype(StagesT::splits), SplitsByParameters>;
+  refuse(parameters.grow_policy == GrowPolicy::symmetric, own_splits, "grow_policy=symmetric", "splits");
+  refuse(parameters.extra_trees, own_splits, "extra_trees", "splits");
+  refuse(parameters.grow_policy == GrowPolicy::lossguide, !std::same_as<decltype(StagesT::order), OrderByParameters>,
+         "grow_policy=lossguide", "order");
+  refuse(parameters.leaf_estimation_method == LeafEstimation::exact,
+         !std::same_as<decltype(StagesT::leaves), LeavesByParameters>, "leaf_estimation_method=exact", "leaves");
+}
+
+}  // namespace detail
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,142 @@
+// A grower that grows nothing: it keeps the splits of a forest, and fits their leaves to other rows.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <hedgerow/model/apply.hpp>
+#include <hedgerow/tree/detail/growth/refit_nodes.hpp>
+#include <hedgerow/tree/grower.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// It satisfies GrowsTrees. `grow` gives the forest's tree for `options.round` and `options.tree`, with the values,
+/// covers and gains that it would have had on these rows. The pages must have the cuts of `cuts_of(forest)`, or more.
+template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain,
+          class LeafStage = LeavesByParameters>
+class Refitter {
+  static constexpr int n = S::channels;
+
+ public:
+  Refitter(const StageSetup<B, S, C>& setup, Forest forest, const LeafStage& leaves = {})
+      : setup_(setup), forest_(std::move(forest)), leaf_estimator_(make_stage(leaves, setup)) {
+    detail::check_criterion<C, n>();
+    detail::check_parameters(setup.parameters);
+    detail::check_forest(forest_);
+    for (const Tree& tree : forest_.trees) {
+      detail::require(tree.vector_values.empty() && tree.weight == 1,
+                      "a model with vector leaves or dropped trees cannot be refitted");
+    }
+  }
+
+  /// Collective, and blocks.
+  Tree grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
+
+  void add_leaf_values(std::span<float> margins) {
+    detail::require(detail::length(margins) == leaves_.size(), "the tree has ", leaves_.size(), " rows, not ",
+                    margins.size());
+    context().check_readable(margins.data(), "the margins");
+    context().for_each_share(leaves_.size(), detail::AddLeafValue{records_.data(), positions(), margins.data()});
+  }
+
+ private:
+  DeviceContext<B>& context() const { return setup_.context(); }
+
+  Positions positions() { return Positions{leaves_.size(), reinterpret_cast<std::uint8_t*>(leaves_.data()), 4}; }
+
+  Tree tree_for(const TreeOptions& options) const {
+    const auto round =
+        detail::trees_in(RoundRange(options.round, options.round + 1), forest_.round_ends, forest_.rounds());
+    detail::require(options.tree >= 0 && round.begin + options.tree < round.end, "round ", options.round,
+                    " of the model has no tree ", options.tree);
+    return detail::in_canonical_order(forest_.trees[round.begin + options.tree]);
+  }
+
+  /// Collective. Those of the other nodes are zero.
+  Buffer<Totals<n>, B> sum_leaves(Index nodes) {
+    const Quantiser<B, S>& quantiser = gradients_.quantiser();
+    const Index rows = leaves_.size(), copies = detail::max<Index>(1, detail::min<Index>(rows / (16 * nodes), 64));
+    Buffer<Totals<n>, B> sums(context(), copies * nodes);
+    const std::span<std::int64_t> numbers = detail::flatten(sums.span());
+    const auto add = [&](const Quantised<n>* words) {
+      context().for_each_share(rows, detail::AddToLeaves<B, n>{leaves_.data(), words, sums.data(), copies, nodes});
+    };
+    context().fill(numbers, 0);
+    add(quantiser.rows().data());
+    for (const detail::LowWords<n>& words : quantiser.low_words()) {
+      context().for_each(detail::length(numbers), detail::ShiftLeft{numbers.data(), words.bits});
+      add(words.rows);
+    }
+    context().for_each(nodes * n, detail::AddCopies{numbers.data(), copies, nodes * n});
+    setup_.team.all_reduce(numbers.first(nodes * n), Reduction::sum, B::memory);
+    return sums;
+  }
+
+  /// Returns the nodes, which have the bounds.
+  detail::HostArray<Node<n>> refit(Tree& tree, const detail::NodeValues<S, C>& values, const int* directions) {
+    const Index size = detail::length(tree.nodes);
+    Buffer<Totals<n>, B> sums = sum_leaves(size);
+    Buffer<Node<n>, B> nodes(context(), size);
+    Buffer<TreeNode, B> refitted(context(), tree.nodes);
+    context().for_each(1,
+                       detail::RefitNodes<S, C>{values, directions, size, sums.data(), nodes.data(), refitted.data()});
+    context().copy(refitted.data(), size, tree.nodes.data());
+    return detail::download(context(), nodes);
+  }
+
+  /// A leaf that has too few rows keeps what it has from its parent's.
+  void estimate_leaves(Tree& tree, const detail::HostArray<Node<n>>& nodes, double eta) {
+    const std::vector<double> values =
+        leaf_estimator_.leaf_values(setup_.team, tree, gradients_.in_leaves(leaves_.span()));
+    if (values.empty()) return;
+    Tree estimated = tree;
+    setup_.team.on_all(
+        [&] { detail::set_leaf_values(estimated, values, eta, [&](std::size_t at) { return nodes[at]; }); });
+    for (std::size_t at = 0; at < tree.nodes.size(); ++at) {
+      const bool borrows = at > 0 && nodes[at].totals == nodes[nodes[at].parent].totals;
+      if (!borrows) tree.nodes[at] = estimated.nodes[at];
+    }
+  }
+
+  StageSetup<B, S, C> setup_;
+  Forest forest_;
+  MadeBy<LeafStage, StageSetup<B, S, C>> leaf_estimator_;
+  detail::TreeGradients<B, S> gradients_{setup_.team, setup_.parameters, setup_.statistic};
+  Buffer<std::int32_t, B> leaves_{context()};
+  Buffer<detail::NodeRecord, B> records_{context()};
+};
+
+// Defined apart, so that `extern template` keeps it from being compiled again.
+
+template <Backend B, Statistic S, Criterion<S::channels> C, class LeafStage>
+Tree Refitter<B, S, C, LeafStage>::grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients,
+                                        const TreeOptions& options) {
+  const Parameters& parameters = setup_.parameters;
+  const double eta = options.eta.value_or(parameters.eta);
+  detail::check_amount("eta", eta);
+  detail::check_against_features(parameters, pages.layout());
+  const detail::Constraints<B> constraints(context(), parameters, detail::length(pages.layout().features()));
+  const detail::TreeKeys random(parameters.seed, options);
+  gradients_.take(pages.rows(), gradients, options, random.rows);
+
+  Tree tree;
+  leaves_.reset(pages.rows());
+  setup_.team.agree([&] {
+    tree = tree_for(options);
+    find_leaves(context(), tree, pages, leaves_.span());
+  });
+  const detail::NodeValues<S, C> values{setup_.criterion, setup_.regularisation(),
+                                        TreeInfo{options.round, random.nodes}, eta, gradients_.quantiser().scales()};
+  const auto nodes = refit(tree, values, constraints.directions());
+  if (detail::changes_leaves(leaf_estimator_)) estimate_leaves(tree, nodes, eta);
+  setup_.team.on_all([&] { detail::check_values(tree); });
+
+  detail::HostArray<detail::NodeRecord> records;
+  for (const TreeNode& node : tree.nodes) records.push_back(detail::NodeRecord{node});
+  records_ = Buffer(context(), records);
+  return tree;
+}
+
+}  // namespace hedgerow::inline v1

@@ -1,0 +1,73 @@
+// What a stage is made from, and what it is told of each tree.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <utility>
+
+#include <hedgerow/collective/team.hpp>
+#include <hedgerow/core/detail/members.hpp>
+#include <hedgerow/tree/detail/check_parameters.hpp>
+#include <hedgerow/tree/detail/stage_timer.hpp>
+#include <hedgerow/tree/split_search.hpp>
+
+namespace hedgerow::inline v1 {
+
+/// The argument of a stage's `make`. It lasts as long as the call, so a stage copies what it needs.
+template <Backend B, class S = GradientAndHessian, class C = NewtonGain>
+struct StageSetup {
+  static constexpr int channels = S::channels;
+
+  Team<B> team;  ///< The context and the other ranks.
+  Parameters parameters = {};
+  S statistic = {};
+  C criterion = {};
+
+  DeviceContext<B>& context() const { return team.context(); }
+  Regularisation regularisation() const { return detail::regularisation_of(parameters); }
+};
+
+/// What may differ from one tree to the next. The views are of backend memory, with an item for each of the rank's
+/// rows.
+struct TreeOptions {
+  std::span<const float> weights = {};  ///< Empty for ones. None may be negative or NaN.
+  std::span<const Index> row_ids = {};  ///< They key the sample; without them, rows count through the ranks.
+  Index round = 0;                      ///< With `tree` and the seed, it decides all that is random.
+  Index tree = 0;                       ///< Its place in the round.
+  std::optional<double> eta = {};       ///< Instead of the parameter.
+
+  ///@{
+  /// For a leaf estimator that needs more than gradients: the labels of the tree's output, in one column; that output's
+  /// margins before the round; and the quantile that the loss fits, if it fits one. A trainer gives them.
+  MatrixView<const float> labels = {};
+  std::span<const float> margins = {};
+  std::optional<double> quantile = {};
+  ///@}
+
+  /// @cond the library's own
+  const detail::Reliability* reliabilities = nullptr;  ///< For each feature, in backend memory.
+  const std::int32_t* sources = nullptr;               ///< As in SplitLimits.
+  void* timer = nullptr;                               ///< A StageTimer of the backend.
+
+  template <Backend B>
+  detail::StageScope<B> begin(detail::TimedStage stage) const {
+    return {static_cast<detail::StageTimer<B>*>(timer), stage};
+  }
+  /// @endcond
+};
+
+/// What a stage makes for a backend. One that has no `make` needs no set-up, and is used as it is.
+template <class Stage, Backend B, class S, class C>
+auto make_stage(const Stage& stage, [[maybe_unused]] const StageSetup<B, S, C>& setup) {
+  if constexpr (detail::declares_make<Stage>) {
+    return stage.make(setup);
+  } else {
+    return stage;
+  }
+}
+
+/// The type of that.
+template <class Stage, class Setup>
+using MadeBy = decltype(make_stage(std::declval<const Stage&>(), std::declval<const Setup&>()));
+
+}  // namespace hedgerow::inline v1
