@@ -30,8 +30,8 @@ namespace {
 
 namespace hr = hedgerow;
 using hr::Index;
-using hr::detail::join;
-using hr::detail::require;
+using hr::join;
+using hr::require;
 
 /// After one run to warm up, which on a CPU has only a hundredth of the rows.
 template <class Work>

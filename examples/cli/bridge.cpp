@@ -1,6 +1,8 @@
 #include "bridge.hpp"
 
 #include <algorithm>
+#include <locale>
+#include <utility>
 
 #include <unistd.h>
 
@@ -48,10 +50,11 @@ void check_format(const fs::path& path, std::initializer_list<std::string_view> 
       ".mat", ".nc",   ".ndjson", ".npy",  ".npz",    ".ods", ".orc",  ".parquet", ".pickle", ".pkl",
       ".pq",  ".pt",   ".rds",    ".sav",  ".sqlite", ".svm", ".tar",  ".tgz",     ".tsv",    ".ubj",
       ".xls", ".xlsx", ".xml",    ".xz",   ".yaml",   ".yml", ".zip",  ".zst"};
-  const std::string ending = hr::detail::lower_case(path.extension().string());
-  hr::detail::require(std::ranges::count(formats, ending) == std::ranges::count(written, ending), "cannot write ",
-                      path.string(), ": it would not be in the format that ", ending, " stands for. End the name with ",
-                      *written.begin(), ", and convert the file afterwards");
+  std::string ending = path.extension().string();
+  for (char& letter : ending) letter = std::tolower(letter, std::locale::classic());
+  hr::require(std::ranges::count(formats, ending) == std::ranges::count(written, ending), "cannot write ",
+              path.string(), ": it would not be in the format that ", ending, " stands for. End the name with ",
+              *written.begin(), ", and convert the file afterwards");
 }
 
 void check_output(const fs::path& path, const std::vector<fs::path>& others) {
@@ -74,8 +77,7 @@ void check_output(const fs::path& path, const std::vector<fs::path>& others) {
 
 void review(const Dataset& data, const fs::path& path) {
   for (const std::string& warning : data.warnings) warn(warning);
-  if (data.dropped_rows > 0)
-    say(hr::detail::join("Skipped ", data.dropped_rows, " unlabelled rows of ", path.string()));
+  if (data.dropped_rows > 0) say(hr::join("Skipped ", data.dropped_rows, " unlabelled rows of ", path.string()));
 }
 
 hr::Dataset view_of(const Dataset& data) {
@@ -100,20 +102,19 @@ hr::Dataset view_of(const Dataset& data) {
 }
 
 void naming_the_data(const fs::path& path, const Dataset& data, const Job& job, const std::function<void()>& work) {
-  using hr::detail::join;
-  std::vector<hr::Index> starts = {0};
+  using hr::join;
+  std::string starts;
+  hr::Index next = 0;
   for (const auto& rows : job.peers().gather({join(data.rows())}))
-    starts.push_back(starts.back() + std::stoll(rows[0]));
-  starts.pop_back();
+    starts += join(starts.empty() ? "" : ",", std::exchange(next, next + std::stoll(rows[0])));
   try {
     work();
   } catch (const hr::InputError& error) {
     std::string message = join("cannot train on ", path.string(), ": ", error.what());
     if (job.size() > 1 && path_for_rank(path, 0) == path && message.find("'train' data, row ") != std::string::npos) {
-      message += join(". That row is counted within the rank's share, and the shares begin at rows ",
-                      hr::detail::list_text(starts));
+      message += join(". That row is counted within the rank's share, and the shares begin at rows [", starts, "]");
     }
-    if (raised_on_all(error)) throw hr::detail::Agreed<hr::InputError>(message);
+    if (raised_on_all(error)) throw hr::Agreed<hr::InputError>(message);
     throw hr::InputError(message);
   }
 }

@@ -24,7 +24,7 @@ void Checkpoints::after_round(const hr::Forest& forest, const Schema& schema, hr
     save_with_schema(forest, schema, path_);
     failing_ = false;
   } catch (const std::runtime_error& error) {
-    if (!std::exchange(failing_, true)) warn(hr::detail::join("training goes on without a checkpoint: ", error.what()));
+    if (!std::exchange(failing_, true)) warn(hr::join("training goes on without a checkpoint: ", error.what()));
   }
   budget_.charge(Clock::now() - begun);
 }
@@ -34,8 +34,8 @@ void Checkpoints::keep_earlier_checkpoint() {
   const fs::path kept = unused_name(path_, "earlier");
   fs::copy_file(path_, kept);
   holds_other_run_ = false;
-  warn(hr::detail::join(path_.string(), " held the checkpoint of an earlier run, which is kept as ", kept.string(),
-                        ". To continue that run instead, give --from ", kept.string()));
+  warn(hr::join(path_.string(), " held the checkpoint of an earlier run, which is kept as ", kept.string(),
+                ". To continue that run instead, give --from ", kept.string()));
 }
 
 }  // namespace cli

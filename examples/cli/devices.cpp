@@ -4,7 +4,7 @@ namespace cli {
 namespace {
 
 namespace hr = hedgerow;
-using hr::detail::require;
+using hr::require;
 
 #ifdef HEDGEROW_CUDA_BOOSTER
 constexpr bool has_cuda = true;

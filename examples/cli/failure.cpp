@@ -8,7 +8,7 @@
 namespace cli {
 namespace {
 
-using hedgerow::detail::join;
+using hedgerow::join;
 
 int tell(Job& job, const std::exception& error, std::string_view message, int status) {
   const bool known_to_all = job.size() == 1 || raised_on_all(error);

@@ -10,7 +10,7 @@ namespace cli {
 namespace {
 
 namespace hr = hedgerow;
-using hr::detail::require;
+using hr::require;
 
 /// Whether the file's rows would be scored wrongly if the training rows had this target and they were given none.
 bool needed_to_score(Role role, const std::filesystem::path& path) {
@@ -72,7 +72,7 @@ Dataset read_and_review(DatasetSource source, const Schema* schema, const Job& j
     if (job.leads()) review(data, source.path);
     return data;
   } catch (const hr::InputError& error) {
-    throw hr::detail::Agreed<hr::InputError>(error.what());  // as the readers promise
+    throw hr::Agreed<hr::InputError>(error.what());  // as the readers promise
   }
 }
 

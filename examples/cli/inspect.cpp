@@ -19,9 +19,9 @@ void inspect(const InspectArguments& arguments) {
     return;
   }
   const hr::Index number = arguments.tree.value_or(0), trees = length(forest.trees);
-  hr::detail::require(trees > 0, arguments.model.string(), " has no trees: leave out --tree and --dot for its summary");
-  hr::detail::require(number < trees, arguments.model.string(), " has no tree ", number,
-                      ": give --tree a number from 0 to ", trees - 1);
+  hr::require(trees > 0, arguments.model.string(), " has no trees: leave out --tree and --dot for its summary");
+  hr::require(number < trees, arguments.model.string(), " has no tree ", number, ": give --tree a number from 0 to ",
+              trees - 1);
   arguments.dot ? print_dot(std::cout, labels, number) : print_tree(std::cout, labels, number);
 }
 

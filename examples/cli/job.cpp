@@ -64,9 +64,9 @@ void Job::join(std::chrono::milliseconds timeout) {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   }
   collective_ = hr::Mpi(MPI_COMM_WORLD, {timeout});
-  hr::detail::require(size() >= launch.least_size, "the launcher started at least ", launch.least_size,
-                      " processes, but MPI joined ", size(),
-                      ", so each would train alone: use the mpirun of the MPI that hedgerow was built with");
+  hr::require(size() >= launch.least_size, "the launcher started at least ", launch.least_size,
+              " processes, but MPI joined ", size(),
+              ", so each would train alone: use the mpirun of the MPI that hedgerow was built with");
 }
 
 void Job::leave() {
@@ -84,8 +84,8 @@ void Job::abort(int status) const {
 void Job::join(std::chrono::milliseconds timeout) {
   timeout_ = timeout;
   const int size = find_launch().least_size;
-  hr::detail::require(size <= 1, "the launcher started at least ", size, " processes, but this build has ",
-                      "no MPI, so each would train alone: build where MPI is installed");
+  hr::require(size <= 1, "the launcher started at least ", size, " processes, but this build has ",
+              "no MPI, so each would train alone: build where MPI is installed");
 }
 
 void Job::leave() {}
@@ -108,7 +108,7 @@ Peers Job::peers() const {
 
 int Job::threads() const {
   const std::vector<std::string> place = place_of_this_process();
-  return hr::detail::default_threads(static_cast<int>(std::ranges::count(peers().gather(place), place)));
+  return hr::default_threads(static_cast<int>(std::ranges::count(peers().gather(place), place)));
 }
 
 }  // namespace cli

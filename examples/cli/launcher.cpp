@@ -10,8 +10,7 @@
 #include <sched.h>
 #include <unistd.h>
 
-#include <hedgerow/core/detail/require.hpp>
-#include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace cli {
 namespace {
@@ -22,7 +21,7 @@ using Variables = std::initializer_list<const char*>;
 std::optional<int> number_in(Variables names) {
   for (const char* name : names) {
     const char* value = std::getenv(name);
-    if (const auto number = hedgerow::detail::parse_number<int>(value != nullptr ? value : "")) return number;
+    if (const auto number = hedgerow::parse_number<int>(value != nullptr ? value : "")) return number;
   }
   return std::nullopt;
 }
@@ -52,7 +51,7 @@ void undo_default_binding() {
   if (chosen || !number_in({"OMPI_MCA_orte_bound_at_launch"}) || find_launch().least_size > 2) return;
 
   // Each rank gets a process group, so the launcher is the parent of its leader, which may be a script that runs us.
-  std::ifstream status(hedgerow::detail::join("/proc/", getpgrp(), "/status"));
+  std::ifstream status(hedgerow::join("/proc/", getpgrp(), "/status"));
   pid_t launcher = 0;
   for (std::string word; status >> word;) {
     if (word == "PPid:") status >> launcher;

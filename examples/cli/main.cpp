@@ -7,7 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include <hedgerow/core/config.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 #include "commands.hpp"
 #include "failure.hpp"
@@ -16,11 +16,11 @@
 
 namespace {
 
-using hedgerow::detail::join;
+using hedgerow::join;
 
 CLI::Validator at_least(int least) {
   const auto check = [least](const std::string& text) {
-    const bool fits = hedgerow::detail::parse_number<std::int64_t>(text) >= least;
+    const bool fits = hedgerow::parse_number<std::int64_t>(text) >= least;
     return fits ? std::string() : join(text, " is out of range: use a whole number of ", least, " or more");
   };
   return {check, ""};
@@ -73,7 +73,8 @@ void add_train(CLI::App& app, cli::TrainArguments& to, cli::Job& job) {
   add_validation_options(command, to.valid);
   command.add_option("--model", to.model, "Where to save the model, as XGBoost's .json or .ubj")->required();
   // The last one counts, so that an interrupted run is always continued by adding to its command.
-  command.add_option("--from", to.from, "A model to add num_round rounds to")->take_last();
+  command.add_option("--from", to.from, "A model to add num_round rounds to, or with process_type=update to refit")
+      ->take_last();
   CLI::Option* checkpoint = command.add_option("--checkpoint", to.checkpoint, "Where to save the model as it grows");
   command.add_option("--checkpoint-every", to.checkpoint_every, "The fewest rounds between checkpoints")
       ->check(at_least(1))

@@ -15,7 +15,7 @@ namespace {
 
 namespace hr = hedgerow;
 namespace fs = std::filesystem;
-using hr::detail::join;
+using hr::join;
 
 constexpr const char* class_names_key = "class_names";
 constexpr const char* date_features_key = "date_features";
@@ -50,8 +50,8 @@ std::vector<std::string> class_names_of(const hr::Forest& forest) {
 hr::Forest read_model(const std::filesystem::path& path) { return hr::load_model(path); }
 
 void check_model_output(const fs::path& path, const std::vector<fs::path>& others) {
-  hr::detail::require(path.extension() == ".json" || path.extension() == ".ubj", "cannot write ", path.string(),
-                      ": models are JSON or UBJSON, so end the name with .json or .ubj");
+  hr::require(path.extension() == ".json" || path.extension() == ".ubj", "cannot write ", path.string(),
+              ": models are JSON or UBJSON, so end the name with .json or .ubj");
   check_output(path, others);
 }
 
@@ -74,9 +74,10 @@ void save_with_schema(hr::Forest forest, const Schema& schema, const fs::path& p
 Schema schema_of(const hr::Forest& forest) {
   for (std::size_t feature = 0; feature < forest.categories.size(); ++feature) {
     const auto& names = forest.categories[feature];
-    const auto padded = std::ranges::find_if(names, [](const auto& name) { return hr::detail::trimmed(name) != name; });
+    const auto padded =
+        std::ranges::find_if(names, [](const auto& name) { return name.starts_with(' ') || name.ends_with(' '); });
     if (padded == names.end()) continue;
-    const std::string place = hr::detail::describe_feature(static_cast<hr::Index>(feature), forest.feature_names);
+    const std::string place = hr::describe_feature(static_cast<hr::Index>(feature), forest.feature_names);
     warn(join("the model's category '", *padded, "' of ", place,
               " will match no cell, since spaces around a cell are dropped"));
   }
@@ -85,9 +86,9 @@ Schema schema_of(const hr::Forest& forest) {
 }
 
 void check_base_margin(const hr::Forest& forest, const fs::path& path, const DatasetSource& rows) {
-  hr::detail::require(!forest.needs_base_margin() || !rows.base_margin.empty(), path.string(),
-                      " was trained with base margins, and its trees only add to those: give the margins of ",
-                      rows.path.string(), " with --base-margin");
+  hr::require(!forest.needs_base_margin() || !rows.base_margin.empty(), path.string(),
+              " was trained with base margins, and its trees only add to those: give the margins of ",
+              rows.path.string(), " with --base-margin");
 }
 
 fs::path unused_name(const fs::path& model, std::string_view tag) {

@@ -47,8 +47,8 @@ std::vector<float> classes_as_floats(const std::vector<std::string>& classes, co
     const Cell cell = parse_cell(name);
     const bool exact = cell.spelling == Spelling::boolean ||
                        (cell.is_plain() && (cell.value == cell.exact || join(cell.value) == name));
-    hr::detail::require(exact, "cannot write ", path.string(), ": an array of floats cannot hold the class ",
-                        in_quotes(name), ". End the name with .csv, or use --output margin");
+    hr::require(exact, "cannot write ", path.string(), ": an array of floats cannot hold the class ", in_quotes(name),
+                ". End the name with .csv, or use --output margin");
     values.push_back(cell.value);
   }
   return values;
@@ -57,8 +57,8 @@ std::vector<float> classes_as_floats(const std::vector<std::string>& classes, co
 }  // namespace
 
 void predict(const PredictArguments& arguments) {
-  hr::detail::require(find_launch().least_size <= 1,
-                      "each of the ranks would predict all the rows: run predict without mpirun");
+  hr::require(find_launch().least_size <= 1,
+              "each of the ranks would predict all the rows: run predict without mpirun");
   const hr::Settings settings = settings_for_predicting(arguments.parameters);
   check_output(arguments.out, {arguments.data.path, arguments.data.base_margin, arguments.model});
   check_format(arguments.out, {".csv", ".tsv", ".npy"});
@@ -88,14 +88,14 @@ void predict(const PredictArguments& arguments) {
   ProgressBar bar(settings, to_file);
   const auto produce = [&](const AddRows& add) {
     const auto receive = [&](hr::Index first, hr::MatrixView<const float> batch) {
-      hr::detail::require(batch.columns > 0, "there is nothing to write: no trees to give leaves for");
+      hr::require(batch.columns > 0, "there is nothing to write: no trees to give leaves for");
       if (interrupted()) throw hr::Error("interrupted; nothing was written");
       const std::span cells(batch.data, static_cast<std::size_t>(batch.rows * batch.columns));
       std::vector<float> values;
       for (const float code : classes.empty() ? cells.first(0) : cells) {
         const auto index = static_cast<std::size_t>(code);
-        hr::detail::require(index < classes.size(), "the model predicts class ", code, " but has names for only ",
-                            classes.size(), ": use --output margin");
+        hr::require(index < classes.size(), "the model predicts class ", code, " but has names for only ",
+                    classes.size(), ": use --output margin");
         if (!class_values.empty()) values.push_back(class_values[index]);
       }
       add(values.empty() ? cells : std::span<const float>(values), batch.columns);

@@ -33,7 +33,7 @@ void ProgressBar::announce(const std::string& stage) {
 void ProgressBar::update(const hedgerow::Progress& progress) {
   earlier_rounds_ = progress.rounds - ++done_;
   if (on_terminal_) return draw_bar(done_, new_rounds_, describe(progress.scores));
-  if (verbose_) std::cerr << hedgerow::detail::join("Round ", progress.rounds, ": ", describe(progress.scores), "\n");
+  if (verbose_) std::cerr << hedgerow::join("Round ", progress.rounds, ": ", describe(progress.scores), "\n");
 }
 
 void ProgressBar::update_rows(hedgerow::Index done, hedgerow::Index all) {

@@ -45,8 +45,11 @@ void Report::record(const hr::CrossValidation& result) {
   if (!result.rounds.empty()) json_["best_num_round"] = result.best_round + 1;
 }
 
+void Report::record_stages(std::span<const hr::StageTime> times) { stage_times_.assign(times.begin(), times.end()); }
+
 void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device, int ranks) {
   if (path.empty()) return;
+  for (const hr::StageTime& time : stage_times_) json_["stage_seconds"][std::string(time.stage)] = time.seconds;
   json_["ranks"] = ranks;
   json_["device"] = booster.description();
   json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;

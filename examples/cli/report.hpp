@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <span>
+#include <vector>
 
 #include <nlohmann/json.hpp>
 
@@ -22,12 +23,14 @@ class Report {
   void record(const hedgerow::CrossValidation& result);
   void record_opening(double taken) { json_["open_seconds"] = taken; }
   void record_histograms(hedgerow::Index bytes) { json_["peak_histogram_bytes"] = bytes; }
+  void record_stages(std::span<const hedgerow::StageTime> times);
 
   /// Does nothing if the path is empty.
   void save(const std::filesystem::path& path, hedgerow::Booster& booster, const hedgerow::Device& device, int ranks);
 
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  std::vector<hedgerow::StageTime> stage_times_;
   nlohmann::json json_ = {{"seconds", nlohmann::json::object()}, {"metrics", nlohmann::json::object()}};
 };
 

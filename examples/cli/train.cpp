@@ -50,13 +50,14 @@ class Training {
     } catch (const hr::InputError&) {
       throw;  // the same command would be refused again
     } catch (const std::exception&) {
-      if (job_.leads() && new_rounds_ > 0) rescue_rounds();
+      if (job_.leads() && new_rounds_ > 0 && !settings_.refit) rescue_rounds();
       throw;
     }
 
     const bool unfinished = job_.any(interrupted());
     job_.agree([&] {
       if (!job_.leads()) return;
+      if (unfinished && settings_.refit) throw hr::Error("interrupted; the refit saved nothing");
       if (unfinished) throw hr::Error("interrupted; " + set_aside());
       conclude(forest);
     });
@@ -67,10 +68,18 @@ class Training {
     earlier_ = load_if_named(arguments_.from);
     if (earlier_) check_base_margin(*earlier_, arguments_.from, arguments_.data);
     settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings());
+    if (settings_.refit) prepare_to_refit();
     plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
-    hr::detail::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
-                        "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
+    hr::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
+                "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
     if (job_.leads()) check_outputs(plan_->paths(job_.size()));
+  }
+
+  /// A part of a refitted model could not be resumed, and must never take the place of the whole.
+  void prepare_to_refit() {
+    hr::require(earlier_.has_value(), "process_type=update refits a model: give it with --from FILE");
+    hr::require(arguments_.checkpoint.empty(), "a refit cannot be resumed: leave out --checkpoint");
+    settings_.num_round = earlier_->best_rounds();
   }
 
   void conclude(const hr::Forest& forest) {
@@ -137,6 +146,7 @@ class Training {
 
   void record(const hr::Progress& progress) {
     report_.record_histograms(progress.histogram_bytes);
+    report_.record_stages(progress.stage_times);
     if (!inputs_.validation.empty() || !settings_.eval_metric.empty()) {
       report_.record(progress.scores);
       watched_ = progress.scores.back();
@@ -167,8 +177,8 @@ class Training {
   void summarise(const hr::Forest& forest) const {
     const hr::Index all_rounds = booster_->forest().rounds();
     std::ostringstream text;
-    text << std::setprecision(3) << "Trained " << count_of(new_rounds_, "round")
-         << (earlier_ ? join(", making ", all_rounds, ",") : "") << " on "
+    text << std::setprecision(3) << (settings_.refit ? "Refitted " : "Trained ") << count_of(new_rounds_, "round")
+         << (earlier_ && !settings_.refit ? join(", making ", all_rounds, ",") : "") << " on "
          << count_of(inputs_.training.total_rows, "row") << " of " << count_of(forest.features, "feature") << " in "
          << report_.seconds("bin") + report_.seconds("train") << " s on "
          << (job_.size() > 1 ? join(job_.size(), " ranks, the first on ") : "") << booster_->description() << "; saved "

@@ -77,7 +77,7 @@ TEST(Cpu, TheModelDoesNotDependOnTheThreadsOrTheExecutor) {
 TEST(Cpu, AnExceptionOnAnyThreadReachesTheCaller) {
   Context context{{.threads = 4}};
   for (const Index bad : {0, 50000, 99999}) {
-    EXPECT_REFUSED(context.for_each(100000, [&](Index item) { hr::detail::require(item != bad, "item ", bad); }),
+    EXPECT_REFUSED(context.for_each(100000, [&](Index item) { hr::require(item != bad, "item ", bad); }),
                    std::to_string(bad));
   }
   EXPECT_EQ(fit(context).rounds(), 2);
@@ -104,14 +104,14 @@ TEST(Cpu, ObeysOmpNumThreadsUnlessItIsGivenANumber) {
   for (const char* one : {"1", " 1 ", "1,4"}) EXPECT_EQ(workers_with(one), 1) << one;
   for (const char* no_limit : {"", "0", "-1", "all", "1x", "99999999999999999999"})
     EXPECT_EQ(workers_with(no_limit), cores) << no_limit;
-  EXPECT_EQ(hr::detail::default_threads(/*processes=*/cores + 1), 1);
+  EXPECT_EQ(hr::default_threads(/*processes=*/cores + 1), 1);
   EXPECT_EQ(workers_with("1", 3), 3);
   setenv("OMP_NUM_THREADS", earlier.c_str(), 1);
   if (inherited == nullptr) unsetenv("OMP_NUM_THREADS");
 }
 
 TEST(Cpu, TakesNoMoreCoresThanAnyOfItsControlGroupsQuotas) {
-  const std::filesystem::path root = testing::TempDir() + hr::detail::join("quota-", getpid());
+  const std::filesystem::path root = testing::TempDir() + hr::join("quota-", getpid());
   const auto cores_after = [&](const char* file, const char* text) {
     std::filesystem::create_directories((root / file).parent_path());
     std::ofstream(root / file) << text;

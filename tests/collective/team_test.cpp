@@ -34,7 +34,7 @@ TEST_F(Teams, OneRanksErrorIsRaisedOnAllAndTheTeamGoesOn) {
   on_ranks(3, [](const hr::ThreadRank& rank) {
     Context own(test_options());
     const hr::Team team(own, rank);
-    EXPECT_REFUSED(team.agree([&] { hr::detail::require(rank.rank() == 0, "bad ", rank.rank()); }), "rank 1: bad 1");
+    EXPECT_REFUSED(team.agree([&] { hr::require(rank.rank() == 0, "bad ", rank.rank()); }), "rank 1: bad 1");
     EXPECT_TRUE(raises<hr::Error>(
         {"rank 2: odd"}, [&] { team.agree([&] { rank.rank() == 2 ? throw std::logic_error("odd") : void(); }); }));
     EXPECT_EQ(team.all_reduce(1, hr::Reduction::sum), 3);

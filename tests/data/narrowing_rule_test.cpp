@@ -15,7 +15,7 @@
 
 namespace narrowing_rule_test {
 
-using hedgerow::detail::NarrowingCheck;
+using hedgerow::NarrowingCheck;
 using Column = std::vector<double>;
 
 template <class T = double>

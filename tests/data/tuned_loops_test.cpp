@@ -68,7 +68,7 @@ TEST_F(TunedBinning, GivesThePlainCutsAndPages) {
                                      {4500, 300, 64, false}, {30011, 7, 1000, true},  {70001, 8, 4097, false},
                                      {70001, 2, 65536, true}};
   for (const Shape& shape : shapes) {
-    SCOPED_TRACE(hr::detail::join(shape.rows, " by ", shape.features, ", max_bin=", shape.max_bin));
+    SCOPED_TRACE(hr::join(shape.rows, " by ", shape.features, ", max_bin=", shape.max_bin));
     const Table table = varied_table(shape.rows, shape.features, shape.weighted);
     const Binned expected = bin<Plain>(test_options(), table, shape.max_bin);
     for (const Tested::Options& options : tunings()) {

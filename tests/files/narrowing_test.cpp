@@ -4,7 +4,7 @@
 namespace cli::test {
 namespace {
 
-using hedgerow::detail::NarrowingCheck;
+using hedgerow::NarrowingCheck;
 
 /// What training would say of the evidence, which must not depend on how the rows are shared.
 std::string verdict_on(DatasetSource source) {

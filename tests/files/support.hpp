@@ -14,7 +14,7 @@
 
 #include <gmock/gmock.h>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 #include "files/cell.hpp"
 #include "files/output.hpp"
@@ -22,7 +22,7 @@
 
 namespace cli::test {
 
-using hedgerow::detail::join;
+using hedgerow::join;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
@@ -40,7 +40,7 @@ inline std::string cells_of(const Dataset& dataset) {
   std::string text;
   for (std::int64_t index = 0; index < features.rows * features.columns; ++index) {
     if (index > 0) text += index % features.columns == 0 ? " | " : " ";
-    text += hedgerow::detail::join(features.data()[index]);
+    text += hedgerow::join(features.data()[index]);
   }
   return text;
 }

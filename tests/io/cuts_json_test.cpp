@@ -7,8 +7,7 @@ namespace cuts_json_test {
 using namespace hedgerow;
 
 TEST(CutsJson, ComeBackExactlyOrNotAtAll) {
-  const auto file =
-      std::filesystem::path(testing::TempDir()) / detail::join("hedgerow-", std::random_device{}(), ".json");
+  const auto file = std::filesystem::path(testing::TempDir()) / join("hedgerow-", std::random_device{}(), ".json");
   Cuts cuts;
   cuts.add_feature(std::vector<float>{-3.4e38F, -1e-45F, 0, 0.1F, 16777218.0F});
   cuts.add_categories(65535);

@@ -179,7 +179,7 @@ TEST(ModelFile, ReadsTheVectorLeavesOfOlderVersions) {
 }
 
 TEST(ModelFile, TheNameChoosesTheFormatToSaveAndTheContentThatToLoad) {
-  const fs::path file = fs::path(testing::TempDir()) / detail::join("hedgerow-", std::random_device{}(), ".ubj");
+  const fs::path file = fs::path(testing::TempDir()) / join("hedgerow-", std::random_device{}(), ".ubj");
   const fs::path misnamed = fs::path(file).replace_extension(".json");
   save_model(small_forest(), file);
   EXPECT_EQ(detail::read_file(file), to_ubjson(small_forest()));
@@ -191,7 +191,7 @@ TEST(ModelFile, TheNameChoosesTheFormatToSaveAndTheContentThatToLoad) {
 }
 
 TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
-  const fs::path folder = fs::path(testing::TempDir()) / detail::join("hedgerow-", std::random_device{}());
+  const fs::path folder = fs::path(testing::TempDir()) / join("hedgerow-", std::random_device{}());
   fs::create_directory(folder);
   const fs::path file = folder / "model.json", link = folder / "link.json";
   save_model(small_forest(), file);
@@ -199,7 +199,7 @@ TEST(ModelFile, AFailedSaveLeavesTheEarlierFile) {
   Forest unwritable = small_forest();
   unwritable.feature_names = {"\xff", "b"};
   EXPECT_REFUSED(save_model(unwritable, file), "UTF-8");
-  EXPECT_REFUSED(replace_file(file, [](std::ostream& out) { detail::require(!(out << "half"), "midway"); }), "midway");
+  EXPECT_REFUSED(replace_file(file, [](std::ostream& out) { require(!(out << "half"), "midway"); }), "midway");
   EXPECT_REFUSED(save_model(small_forest(), folder / "absent" / "model.json"), "absent", "folder");
   EXPECT_REFUSED(load_model(folder / "none.json"), "none.json");
   EXPECT_REFUSED(load_model(folder), "directory");

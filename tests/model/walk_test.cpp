@@ -35,7 +35,7 @@ class Walks : public OnBackend {
     for (const Index rows : row_counts) {
       const Table table = random_rows(shape, rows);
       for (const Index skipped : {0, shape.rounds / 3}) {
-        SCOPED_TRACE(hr::detail::join("seed ", shape.seed, ", ", rows, " rows, skipping ", skipped));
+        SCOPED_TRACE(hr::join("seed ", shape.seed, ", ", rows, " rows, skipping ", skipped));
         const hr::RoundRange rounds{skipped, shape.rounds - skipped};
         const Expected expected = by_the_rules(forest, table, skipped == 0 ? 0 : forest.round_ends[skipped - 1],
                                                forest.round_ends[shape.rounds - skipped - 1]);

@@ -85,7 +85,7 @@ using EveryObjective = OnRows;
 TEST_F(EveryObjective, LearnsOneModelWhateverTheOrderTheRanksAndTheRowsOfNoWeight) {
   for (const Case& tested : cases()) {
     for (const bool weighted : {false, true}) {
-      SCOPED_TRACE(hr::detail::join(tested.objective.name(), weighted ? " with weights" : ""));
+      SCOPED_TRACE(hr::join(tested.objective.name(), weighted ? " with weights" : ""));
       const Table table = table_for(tested.labels, weighted);
       const Outcome expected = train(context(), tested, table);
       EXPECT_LT(expected.scores.back(), expected.scores.front());

@@ -75,8 +75,7 @@ class LabelScales : public OnRows {
 
   void check(const Case& tested, Shape shape, double unit, bool outlier) {
     const std::string name = tested.objective.name();
-    SCOPED_TRACE(
-        hr::detail::join(name, ", shape ", static_cast<int>(shape), ", unit ", unit, outlier ? ", outlier" : ""));
+    SCOPED_TRACE(hr::join(name, ", shape ", static_cast<int>(shape), ", unit ", unit, outlier ? ", outlier" : ""));
     Table table = table_of(shape, unit);
     const auto [lowest, highest] = std::ranges::minmax(table.y);
     if (outlier) table.y[0] = 1e4F * highest;

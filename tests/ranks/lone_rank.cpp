@@ -42,7 +42,7 @@ std::unique_ptr<hr::Booster> open(const hr::Settings& settings, const FolderStor
 }  // namespace
 
 int main(int count, char** words) try {
-  hr::detail::require(count == 5, "give FOLDER RANK SIZE SIGNAL");
+  hr::require(count == 5, "give FOLDER RANK SIZE SIGNAL");
   const int rank = std::stoi(words[2]), size = std::stoi(words[3]), signal = std::stoi(words[4]);
   const hr::Settings settings{.nthread = 1};
   const Table table = Table::random({});

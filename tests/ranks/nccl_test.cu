@@ -54,7 +54,7 @@ TEST_F(NcclRanks, OnOneGpuAllRaiseTheSameErrorWithoutNccl) {
     EXPECT_NE(message.find(part), std::string::npos) << part << " is not in: " << message;
   }
   EXPECT_EQ(message.find("rank 1"), std::string::npos);
-  EXPECT_EQ(message.find(hr::detail::join("process ", getpid(), ",")) != std::string::npos, world.rank() != 1);
+  EXPECT_EQ(message.find(hr::join("process ", getpid(), ",")) != std::string::npos, world.rank() != 1);
   EXPECT_NO_THROW(hr::Team(context(), world).agree_on({message}, "messages"));
 }
 

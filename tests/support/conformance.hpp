@@ -77,7 +77,7 @@ class Conformance {
     const auto texts = team.all_gather_texts(std::vector<std::string>(group.rank(), std::string("a\0b", 3)));
     EXPECT_EQ(texts[0].size(), 0U);
     EXPECT_EQ(texts[2], std::vector<std::string>(2, std::string("a\0b", 3)));
-    EXPECT_REFUSED(team.agree([&] { hr::detail::require(group.rank() != 2, "bad"); }), "rank 2: bad");
+    EXPECT_REFUSED(team.agree([&] { hr::require(group.rank() != 2, "bad"); }), "rank 2: bad");
     EXPECT_EQ(team.all_reduce(1, hr::Reduction::sum), group.size());
   }
 
@@ -100,7 +100,7 @@ class Conformance {
 
       const auto booster = hr::make_booster<Tested>(settings, ranks);
       hr::FitOptions options{.validation = {{.data = my_unseen.dataset()}}};
-      options.on_round = [&](const hr::Progress&) { hr::detail::require(rank != 1, "enough"); };
+      options.on_round = [&](const hr::Progress&) { hr::require(rank != 1, "enough"); };
       EXPECT_REFUSED(booster->fit(mine.dataset(), options), "rank 1: enough");
       options.on_round = {};
       EXPECT_TRUE(booster->fit(mine.dataset(), options) == expected) << method;

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 
 #include "support/tables.hpp"
 
@@ -32,7 +32,7 @@ struct LevelTable {
     Random of_effects(0), random(shape.seed);
     std::vector<hedgerow::Real> effects;
     for (int level = 0; level < shape.levels; ++level) {
-      categories[0].push_back(hedgerow::detail::join("c", 1000000 + level));
+      categories[0].push_back(hedgerow::join("c", 1000000 + level));
       effects.push_back(shape.effect * of_effects.bell());
     }
     for (std::int64_t row = 0; row < shape.rows; ++row) {

@@ -73,7 +73,7 @@ class OnRows : public OnBackend {
       below[k] -= step;
       const double first = (loss(above) - loss(below)) / (2 * step);
       const double second = (loss(above) - 2 * loss(at) + loss(below)) / (step * step);
-      SCOPED_TRACE(hr::detail::join(objective.name(), " at margin ", k, " of ", hr::detail::list_text(at)));
+      SCOPED_TRACE(hr::join(objective.name(), " at margin ", k, " of ", hr::detail::list_text(at)));
       EXPECT_NEAR(pair.gradient, first, 1e-6 * std::max(1.0, std::abs(first)));
       if (bound) {
         EXPECT_NEAR(pair.hessian, bound(first, second), 1e-6 * std::max(1.0, std::abs(second)));

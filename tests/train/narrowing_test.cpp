@@ -85,14 +85,14 @@ TEST_F(Narrowing, RefusesDenseDoubles) {
 TEST_F(Narrowing, CountsEachCellOnceWhateverTheShape) {
   for (const auto& [height, width] : {std::pair<Index, Index>{140000, 9}, {4100, 260}, {1000, 1100}}) {
     std::vector<double> cells(height * width);
-    hr::detail::NarrowingCheck expected;
+    hr::NarrowingCheck expected;
     for (Index at = 0; at < height * width; ++at) {
       cells[at] = 1.7e9 + 1e-4 * static_cast<double>(at);  // which no sample clears
       expected.add(at % width, cells[at]);
     }
     const auto near = upload(cells);
     hr::DeviceContext<Plain> plain(test_options());
-    const auto expect_counts = [&, features = width](const hr::detail::NarrowingCheck& check) {
+    const auto expect_counts = [&, features = width](const hr::NarrowingCheck& check) {
       for (Index feature = 0; feature < features; ++feature) {
         std::vector<std::int64_t> got(hr::detail::ValueHash::cells), wanted = got;
         check.find(feature)->add_to(got.data());
@@ -114,7 +114,7 @@ TEST_F(Narrowing, GivesTallColumnsTheVerdictOfAllTheirRows) {
     // Some rows are zeros or missing. The others are times, of which some lie within a minute, perhaps periodically.
     const double rare = trial % 2 == 0 ? 1 : std::pow(0.1, trial % 5), close = random.below(3) * 0.49;
     std::vector<double> column(height, trial % 3 == 0 ? missing : 0);
-    hr::detail::NarrowingCheck all;
+    hr::NarrowingCheck all;
     for (Index row = 0; row < height; ++row) {
       const bool merges = trial % 4 == 0 ? row % 24 > 0 : random.uniform() < close * close;
       if (random.uniform() < rare) column[row] = 1.7e9 + random.between(0, merges ? 60 : 3e7).to_double();
@@ -185,7 +185,7 @@ TEST_F(Narrowing, RefusesFeaturesThatABoosterHasUploaded) {
 }
 
 TEST_F(Narrowing, TakesTheWordOfAReaderThatMadeTheFloats) {
-  hr::detail::NarrowingCheck check;
+  hr::NarrowingCheck check;
   check.add(0, std::int64_t{100000001});
   check.add(0, 100000002.0);
   hr::Features features = labels_;

@@ -44,8 +44,8 @@ TEST_F(Rounds, StopWhenTheWatchedScoreHasNotImprovedForSoLong) {
     trainer.set_metrics({hr::Rmse{}, metric});
     const hr::Forest forest = trainer.fit(table.dataset(), std::ssize(metric.scores),
                                           {.validation = {{.data = unseen.dataset()}}, .early_stopping_rounds = 2});
-    return hr::detail::join(trainer.forest().rounds(), " ", forest.attributes.at("best_iteration"), " ",
-                            forest.attributes.at("best_score"));
+    return hr::join(trainer.forest().rounds(), " ", forest.attributes.at("best_iteration"), " ",
+                    forest.attributes.at("best_score"));
   };
   EXPECT_EQ(outcome({{5, 6, 4, 4, 4.5, 1}}), "5 2 4");
   EXPECT_EQ(outcome({{5, 6, 4, 4, 9}, true}), "4 1 6");

@@ -198,7 +198,7 @@ TEST_F(Training, OneRanksFaultIsRaisedOnAll) {
                    "eta=0.1", "eta=0.3");
     EXPECT_REFUSED(hr::HistTrainer(own, objective_for(odd ? 2 : 0), {}, rank).fit({good, good}, 2),
                    "objective=binary:logistic");
-    const auto stop = [&](const hr::Progress& progress) { hr::detail::require(!odd || progress.rounds < 2, "enough"); };
+    const auto stop = [&](const hr::Progress& progress) { hr::require(!odd || progress.rounds < 2, "enough"); };
     EXPECT_REFUSED(trainer.fit({good, good}, 5, {.on_round = stop}), "rank 1: enough");
     EXPECT_EQ(trainer.forest().rounds(), 2);
     return 0;

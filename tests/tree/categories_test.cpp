@@ -11,7 +11,7 @@ hr::Categories named(const std::vector<int>& levels) {
   hr::Categories categories;
   for (const int count : levels) {
     auto& names = categories.emplace_back();
-    for (int code = 0; code < count; ++code) names.push_back(hr::detail::join("c", code));
+    for (int code = 0; code < count; ++code) names.push_back(hr::join("c", code));
   }
   return categories;
 }

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <string>
 
-#include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 
 #include "files/encoding.hpp"
 #include "files/short_number.hpp"
@@ -115,9 +115,9 @@ Cell parse_cell(std::string_view text) {
 
 std::optional<std::int64_t> parse_whole(std::string_view text) {
   if (text.ends_with(".0")) text.remove_suffix(2);  // as pandas writes whole numbers once one is missing
-  if (text.starts_with('-')) return hedgerow::detail::parse_number<std::int64_t>(text);
+  if (text.starts_with('-')) return hedgerow::parse_number<std::int64_t>(text);
   take(text, "+");
-  return hedgerow::detail::parse_number<std::uint64_t>(text);
+  return hedgerow::parse_number<std::uint64_t>(text);
 }
 
 Likeness likeness_to_number(std::string_view word) {

@@ -225,8 +225,7 @@ void check_has_rows(const Request& request, std::int64_t rows) {
 void check_needs_no_dates(const Request& request) {
   if (request.schema == nullptr || request.schema->date_features.empty()) return;
   const Schema& model = *request.schema;
-  refuse(request.file_name(), "the model's ",
-         hedgerow::detail::describe_feature(model.date_features[0], model.feature_names),
+  refuse(request.file_name(), "the model's ", hedgerow::describe_feature(model.date_features[0], model.feature_names),
          " holds dates, but this format has only numbers; give the rows as delimited text, with dates as 2024-01-31");
 }
 

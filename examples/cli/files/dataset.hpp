@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/data/detail/input/narrowing/rule.hpp>
+#include <hedgerow/data/narrowing_check.hpp>
 
 #include "peers.hpp"
 
@@ -70,7 +70,7 @@ struct Dataset {
   std::vector<std::int64_t> groups, row_ids;
 
   /// This rank's evidence of values that merged as floats, for training to judge. Null if none can have.
-  std::unique_ptr<hedgerow::detail::NarrowingCheck> narrowing;
+  std::unique_ptr<hedgerow::NarrowingCheck> narrowing;
   /// Marks the rows read that were dropped or have no weight. Empty if there are none.
   std::vector<bool> idle_rows;
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 
 #include "files/limits.hpp"
 #include "files/messages.hpp"
@@ -28,7 +28,7 @@ void skip_word(std::string_view& text, std::size_t length) {
 /// Digits alone. A number too large for the type gives nothing.
 std::optional<std::int64_t> parse_count(std::string_view text) {
   if (text.empty() || !std::ranges::all_of(text, is_digit)) return std::nullopt;
-  return hedgerow::detail::parse_number<std::int64_t>(text);
+  return hedgerow::parse_number<std::int64_t>(text);
 }
 
 class LibsvmParser {

@@ -6,11 +6,11 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace cli {
 
-using hedgerow::detail::join;
+using hedgerow::join;
 
 /// Raises an InputError that reads "place: fault; remedy".
 template <class... Pieces>

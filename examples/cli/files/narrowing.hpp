@@ -34,14 +34,14 @@ class NarrowingLog {
 
   static void merge(std::vector<NarrowingLog> logs, Dataset& dataset) {
     for (NarrowingLog& log : logs) log.flush();
-    dataset.narrowing = std::make_unique<hedgerow::detail::NarrowingCheck>(std::move(logs.front().check_));
+    dataset.narrowing = std::make_unique<hedgerow::NarrowingCheck>(std::move(logs.front().check_));
     for (const NarrowingLog& log : std::span(logs).subspan(1)) dataset.narrowing->merge(log.check_);
   }
 
   template <class Number>
   void add(std::int64_t row, std::int64_t feature, Number value) {
     if (!idle_rows_->empty() && (*idle_rows_)[row]) return;
-    waiting_.emplace_back(feature, hedgerow::detail::WideValue::of(value).hash());
+    waiting_.emplace_back(feature, hedgerow::NarrowingCheck::digest_of(value));
     if (waiting_.size() == most_waiting) flush();
   }
 
@@ -57,13 +57,13 @@ class NarrowingLog {
 
   /// Counting misses the cache. In a loop of its own the misses overlap, which between parsed cells they cannot.
   void flush() {
-    for (const auto& [feature, hash] : waiting_) check_[feature].add(hash);
+    for (const auto& [feature, digest] : waiting_) check_.add(feature, digest);
     waiting_.clear();
   }
 
-  hedgerow::detail::NarrowingCheck check_;
+  hedgerow::NarrowingCheck check_;
   const std::vector<bool>* idle_rows_;
-  std::vector<std::pair<std::int64_t, hedgerow::detail::ValueHash>> waiting_;
+  std::vector<std::pair<std::int64_t, hedgerow::NarrowingCheck::Digest>> waiting_;
 };
 
 }  // namespace cli

@@ -6,14 +6,13 @@
 #include <future>
 #include <vector>
 
-#include <hedgerow/backend/detail/cpu/cores.hpp>
+#include <hedgerow/backend/cores.hpp>
 
 namespace cli {
 
 /// One part for each of `threads` (0 means each core), but at least one and otherwise no more than `most`.
 inline std::size_t count_parts(int threads, std::size_t most) {
-  return std::max<std::size_t>(
-      1, std::min<std::size_t>(threads > 0 ? threads : hedgerow::detail::default_threads(), most));
+  return std::max<std::size_t>(1, std::min<std::size_t>(threads > 0 ? threads : hedgerow::default_threads(), most));
 }
 
 /// Calls `work` with 0 to `parts` - 1 at once and waits for all. If several throw, the lowest part's exception is

@@ -88,7 +88,7 @@ void print_importance(std::ostream& out, const Labels& labels, Index most) {
     out << "The model has no splits, so no feature is important.\n";
     return;
   }
-  const auto shown = std::span(ranking).first(std::min(most, length(ranking)));
+  const auto shown = std::span(ranking).first(std::min(most, std::ssize(ranking)));
   const auto others = std::span(ranking).subspan(shown.size());
   const double total = merit_of(ranking);
 
@@ -101,10 +101,10 @@ void print_importance(std::ostream& out, const Labels& labels, Index most) {
   }
   print_table(out, rows);
   if (!others.empty()) {
-    out << join("Not shown: ", count_of(length(others), "feature"), " with ", percentage(merit_of(others), total),
+    out << join("Not shown: ", count_of(std::ssize(others), "feature"), " with ", percentage(merit_of(others), total),
                 " of the gain. --top ", ranking.size(), " shows all.\n");
   }
-  const Index unused = labels.forest.features - length(ranking);
+  const Index unused = labels.forest.features - std::ssize(ranking);
   if (unused > 0) out << join("In no split: ", count_of(unused, "feature"), ".\n");
 }
 

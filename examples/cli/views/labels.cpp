@@ -29,7 +29,7 @@ std::string Labels::feature(Index number) const {
 }
 
 std::string Labels::category(Index feature, Index code) const {
-  const bool named = !forest.categories.empty() && code < length(forest.categories[feature]);
+  const bool named = !forest.categories.empty() && code < std::ssize(forest.categories[feature]);
   return named ? as_name(forest.categories[feature][code]) : join("#", code);
 }
 
@@ -41,7 +41,7 @@ std::string Labels::tree(Index number) const {
     text += ", all outputs";
   } else if (forest.outputs() > 1) {
     text += join(", output ", tree.output);
-    if (length(class_names) == forest.outputs()) text += join(" (", as_name(class_names[tree.output]), ")");
+    if (std::ssize(class_names) == forest.outputs()) text += join(" (", as_name(class_names[tree.output]), ")");
   }
   return tree.weight == 1 ? text : join(text, ", leaves multiplied by ", tree.weight);
 }
@@ -51,7 +51,7 @@ std::string Labels::node(const hr::Tree& tree, Index number, Index most) const {
   if (node.is_categorical()) {
     const std::vector<std::int32_t>& set = tree.category_sets[node.categories];
     const auto name_at = [&](Index at) { return category(node.feature, set[at]); };
-    return join(feature(node.feature), " in {", listed(length(set), most, name_at), "}");
+    return join(feature(node.feature), " in {", listed(std::ssize(set), most, name_at), "}");
   }
   if (!node.is_leaf()) return join(feature(node.feature), " < ", node.threshold);
   if (tree.vector_values.empty()) return join("leaf ", node.value);

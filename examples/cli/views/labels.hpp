@@ -9,8 +9,7 @@
 
 namespace cli {
 
-using hedgerow::detail::join;
-using hedgerow::detail::length;
+using hedgerow::join;
 
 /// To four significant digits, or to the unit where it has more.
 std::string rounded(double number);

@@ -23,10 +23,10 @@ struct Survey {
   std::set<Index> categorical;  ///< Features with that type, with names for their categories, or split so.
 
   explicit Survey(const hr::Forest& forest) {
-    for (Index feature = 0; feature < length(forest.categories); ++feature) {
+    for (Index feature = 0; feature < std::ssize(forest.categories); ++feature) {
       if (!forest.categories[feature].empty()) categorical.insert(feature);
     }
-    for (Index feature = 0; forest.feature_types && feature < length(*forest.feature_types); ++feature) {
+    for (Index feature = 0; forest.feature_types && feature < std::ssize(*forest.feature_types); ++feature) {
       if ((*forest.feature_types)[feature] == "c") categorical.insert(feature);
     }
     for (const hr::Tree& tree : forest.trees) add(tree);
@@ -65,10 +65,10 @@ void print_pairs(std::ostream& out, std::string_view heading, const Map& pairs) 
 void print_features(std::ostream& out, const Labels& labels, const Survey& survey) {
   const hr::Forest& forest = labels.forest;
   if (forest.feature_names.empty()) print_row(out, "Features", forest.features, ", without names");
-  print_list(out, "Features", length(forest.feature_names), [&](Index feature) { return labels.feature(feature); });
-  print_list(out, "Categorical", length(survey.categorical), [&](Index at) {
+  print_list(out, "Features", std::ssize(forest.feature_names), [&](Index feature) { return labels.feature(feature); });
+  print_list(out, "Categorical", std::ssize(survey.categorical), [&](Index at) {
     const Index feature = *std::next(survey.categorical.begin(), at);
-    const Index levels = forest.categories.empty() ? 0 : length(forest.categories[feature]);
+    const Index levels = forest.categories.empty() ? 0 : std::ssize(forest.categories[feature]);
     return join(labels.feature(feature), levels == 0 ? "" : join(" (", count_of(levels, "level"), ")"));
   });
 }
@@ -76,7 +76,7 @@ void print_features(std::ostream& out, const Labels& labels, const Survey& surve
 void print_outputs(std::ostream& out, const Labels& labels) {
   const hr::Forest& forest = labels.forest;
   print_row(out, "Outputs", forest.outputs());
-  print_list(out, "Classes", length(labels.class_names), [&](Index at) { return as_name(labels.class_names[at]); });
+  print_list(out, "Classes", std::ssize(labels.class_names), [&](Index at) { return as_name(labels.class_names[at]); });
   print_row(out, "Base score", listed(forest.outputs(), longest_list, [&](Index at) { return forest.base_score[at]; }));
 }
 

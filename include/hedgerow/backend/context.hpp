@@ -10,8 +10,8 @@
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/storage.hpp>
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/tuning.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -79,21 +79,21 @@ class DeviceContext {
 
   /// Raises an InputError if the backend cannot use `what`, or can tell that it is not where the view says.
   void check_placement(const void* data, Memory place, std::string_view what) {
-    detail::require(data != nullptr, what, ": the view has cells but a null pointer");
+    require(data != nullptr, what, ": the view has cells but a null pointer");
     if constexpr (detail::ChecksPlacement<B>) {
       backend_.check_placement(data, place, what);
     } else {
-      detail::require(place == Memory::host || place == memory, what,
-                      ": the view is in device memory, which a CPU context never touches. Copy it to the host, or use "
-                      "device=cuda");
+      require(place == Memory::host || place == memory, what,
+              ": the view is in device memory, which a CPU context never touches. Copy it to the host, or use "
+              "device=cuda");
     }
   }
 
   /// Raises an InputError if the backend can tell that its functors cannot read the memory. Null passes.
   void check_readable([[maybe_unused]] const void* data, [[maybe_unused]] std::string_view what) {
     if constexpr (detail::KnowsWhatItReads<B>) {
-      detail::require(data == nullptr || backend_.can_read(data), what,
-                      " must be in the memory of the context's device, and are not. Copy them there in a Buffer");
+      require(data == nullptr || backend_.can_read(data), what,
+              " must be in the memory of the context's device, and are not. Copy them there in a Buffer");
     }
   }
 
@@ -166,7 +166,7 @@ class DeviceContext {
   /// Sorts both by the keys, keeping the order of equal ones.
   template <std::unsigned_integral Key, class Value>
   void sort(std::span<Key> keys, std::span<Value> values) {
-    detail::require(keys.size() == values.size(), "sort: ", keys.size(), " keys but ", values.size(), " values");
+    require(keys.size() == values.size(), "sort: ", keys.size(), " keys but ", values.size(), " values");
     if (keys.size() > 1) backend_.sort(keys, values);
   }
 

@@ -63,12 +63,12 @@ class Cpu {
       : executor_(executor_of(options)),
         allocator_(options.allocator.value_or(detail::HostAllocator{})),
         vectors_(detail::min(options.vectors, detail::widest_vectors())) {
-    detail::require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
+    require(workers() > 0, "the executor has ", workers(), " workers: it needs at least one");
   }
 
   int workers() const { return executor_.size(); }  ///< How many threads may work at once.
   Vectors vectors() const { return vectors_; }      ///< The widest instructions that it uses.
-  std::string description() const { return detail::join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
+  std::string description() const { return join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
   MemoryUse memory_use() const { return allocator_.use(); }
 
   void* allocate(std::size_t bytes) { return allocator_.allocate(bytes); }
@@ -158,10 +158,10 @@ class Cpu {
 
  private:
   static AnyExecutor executor_of(const Options& options) {
-    detail::require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
-                    " is out of range: use 1 to 4096, or 0 for every core");
+    require(options.threads >= 0 && options.threads <= 4096, "nthread=", options.threads,
+            " is out of range: use 1 to 4096, or 0 for every core");
     if (options.executor) return *options.executor;
-    return detail::ThreadPool(options.threads == 0 ? detail::default_threads() : options.threads);
+    return detail::ThreadPool(options.threads == 0 ? default_threads() : options.threads);
   }
 
   template <class Functor>

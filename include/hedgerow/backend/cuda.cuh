@@ -76,15 +76,15 @@ class Cuda {
     detail::check_cuda(cudaGetDeviceProperties(&properties_, ordinal_), "reading the GPU's properties");
     shared_bytes_ = static_cast<Index>(properties_.sharedMemPerBlockOptin);
     if (options.shared_bytes) {
-      detail::require(*options.shared_bytes >= 48 << 10, "shared_bytes=", *options.shared_bytes,
-                      " is less than any card has: use 49152 or more");
+      require(*options.shared_bytes >= 48 << 10, "shared_bytes=", *options.shared_bytes,
+              " is less than any card has: use 49152 or more");
       shared_bytes_ = detail::min(shared_bytes_, *options.shared_bytes);
     }
     if (!owns_stream_) {
       stream_ = *options.stream;
       CUcontext owner = nullptr;
-      detail::require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
-                      "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
+      require(driver_.context_of_stream(stream_, &owner) == CUDA_SUCCESS && owner == primary_,
+              "the lent stream does not belong to cuda:", ordinal_, ". Give the ordinal of the stream's GPU");
     }
     allocator_.emplace(options.allocator ? *options.allocator : detail::default_allocator(ordinal_, properties_));
     if (owns_stream_)
@@ -104,7 +104,7 @@ class Cuda {
   cudaStream_t stream() const { return stream_; }                   ///< All work is queued on it.
   const cudaDeviceProp& properties() const { return properties_; }  ///< Of the GPU.
   Index shared_bytes() const { return shared_bytes_; }              ///< The most that a block may use.
-  std::string description() const { return detail::join("cuda:", ordinal_, " (", properties_.name, ")"); }
+  std::string description() const { return join("cuda:", ordinal_, " (", properties_.name, ")"); }
   MemoryUse memory_use() const { return allocator_->use(); }
 
   /// Raises an InputError if the pointer is on another GPU, or not in the memory that is claimed.
@@ -157,8 +157,7 @@ class Cuda {
   void launch(Shape shape, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
     const auto binding = bind();
     if (shape.shared_bytes > static_cast<std::size_t>(shared_bytes_)) {
-      throw DeviceError(
-          detail::join("a kernel needs ", shape.shared_bytes, " bytes of shared memory, of ", shared_bytes_));
+      throw DeviceError(join("a kernel needs ", shape.shared_bytes, " bytes of shared memory, of ", shared_bytes_));
     }
     void* pointers[] = {static_cast<void*>(&arguments)...};
     launcher_.launch(shape, reinterpret_cast<const void*>(kernel), pointers, stream_, properties_);

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <utility>
 
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/wrapping.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1 {

@@ -48,7 +48,7 @@ class GatheringStore {
 
   /// Collective.
   void set(const std::string& key, const std::string& value) {
-    for (const std::string& entry : gather_(detail::join(key, "\n", value))) {
+    for (const std::string& entry : gather_(join(key, "\n", value))) {
       const std::size_t end = entry.find('\n');
       values_[entry.substr(0, end)] = entry.substr(end + 1);
     }
@@ -133,9 +133,8 @@ class Gloo {
   Gloo(S&& store, const GlooOptions& options) : state_(std::make_shared<State>()) {
     detail::check_timeout(CollectiveOptions{options.timeout});
     detail::check_rank(options.rank, options.size);
-    detail::require(!options.address.empty(),
-                    "Gloo needs an address to listen on: give this host's name, or 127.0.0.1 ",
-                    "if all ranks are on it");
+    require(!options.address.empty(), "Gloo needs an address to listen on: give this host's name, or 127.0.0.1 ",
+            "if all ranks are on it");
     state_->rank = options.rank;
     state_->size = options.size;
     guarded("connecting", [&] {
@@ -177,7 +176,7 @@ class Gloo {
   }
 
   /// Closes the connections, which the peers see at once. The reason stays on this rank.
-  void abort(std::string_view reason) { close(detail::join("rank ", rank(), " aborted: ", reason)); }
+  void abort(std::string_view reason) { close(join("rank ", rank(), " aborted: ", reason)); }
 
  private:
   struct State {
@@ -190,14 +189,14 @@ class Gloo {
   /// expects.
   std::vector<detail::ListeningAddress> meet(gloo::rendezvous::Store& store,
                                              const detail::ListeningAddress& address) const {
-    const std::string mine = detail::join(size(), "\n", address.text());
-    store.set(detail::join("size_", rank()), {mine.begin(), mine.end()});
+    const std::string mine = join(size(), "\n", address.text());
+    store.set(join("size_", rank()), {mine.begin(), mine.end()});
     std::vector<detail::ListeningAddress> addresses;
     for (int peer = 0; peer < size(); ++peer) {
-      const std::vector<char> bytes = store.get(detail::join("size_", peer));
+      const std::vector<char> bytes = store.get(join("size_", peer));
       const std::string_view theirs(bytes.data(), bytes.size()), expected = theirs.substr(0, theirs.find('\n'));
-      detail::require(expected == detail::join(size()), "rank ", rank(), " expects ", size(), " ranks, but rank ", peer,
-                      " expects ", expected, ": give every rank the same size");
+      require(expected == join(size()), "rank ", rank(), " expects ", size(), " ranks, but rank ", peer, " expects ",
+              expected, ": give every rank the same size");
       addresses.push_back(detail::ListeningAddress::parse(theirs.substr(theirs.find('\n') + 1)));
     }
     return addresses;
@@ -228,8 +227,8 @@ class Gloo {
       gather(std::as_bytes(std::span<const std::int64_t>(mine)),
              std::as_writable_bytes(std::span<std::array<std::int64_t, 2>>(all)));
       if (std::ranges::count(all, mine) != size()) {
-        throw CollectiveError(detail::join("ranks are out of step: rank ", rank(), " called ", name, " on ", bytes,
-                                           " bytes, and another made a different call"));
+        throw CollectiveError(join("ranks are out of step: rank ", rank(), " called ", name, " on ", bytes,
+                                   " bytes, and another made a different call"));
       }
       if (bytes > 0) call();
     });
@@ -245,8 +244,8 @@ class Gloo {
       close(error.what());
       throw;
     } catch (const std::exception& error) {
-      close(detail::join("Gloo failed on rank ", rank(), " in ", name,
-                         ", where a peer may have died, aborted or timed out: ", error.what()));
+      close(join("Gloo failed on rank ", rank(), " in ", name,
+                 ", where a peer may have died, aborted or timed out: ", error.what()));
       throw CollectiveError(state_->failure);
     }
   }

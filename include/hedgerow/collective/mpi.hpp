@@ -21,11 +21,11 @@ class Mpi {
   /// Collective. It talks on a duplicate of the communicator, so the caller's own messages cannot meet its.
   explicit Mpi(MPI_Comm communicator, const CollectiveOptions& options = {}) : state_(std::make_shared<State>()) {
     detail::check_timeout(options);
-    detail::require(running(), "MPI is not running: call MPI_Init first, and MPI_Finalize last");
-    detail::require(communicator != MPI_COMM_NULL, "this process is not in the communicator, which is MPI_COMM_NULL");
+    require(running(), "MPI is not running: call MPI_Init first, and MPI_Finalize last");
+    require(communicator != MPI_COMM_NULL, "this process is not in the communicator, which is MPI_COMM_NULL");
     int between_groups = 0;
     MPI_Comm_test_inter(communicator, &between_groups);
-    detail::require(between_groups == 0, "an intercommunicator cannot train: merge it with MPI_Intercomm_merge");
+    require(between_groups == 0, "an intercommunicator cannot train: merge it with MPI_Intercomm_merge");
     state_->timeout = options.timeout;
     MPI_Comm_rank(communicator, &state_->rank);
     MPI_Comm_size(communicator, &state_->size);
@@ -78,7 +78,7 @@ class Mpi {
   /// Sends the reason to every peer, which looks for it while it waits.
   void abort(std::string_view reason) {
     if (!state_->failure.empty()) return;
-    lent().farewell = state_->failure = detail::join("rank ", rank(), " aborted: ", reason.substr(0, longest_reason));
+    lent().farewell = state_->failure = join("rank ", rank(), " aborted: ", reason.substr(0, longest_reason));
     for (int peer = 0; peer < size(); ++peer) {
       if (peer == rank()) continue;
       const std::string& text = lent().farewell;
@@ -174,7 +174,7 @@ class Mpi {
     char text[MPI_MAX_ERROR_STRING];
     int letters = 0;
     MPI_Error_string(status, text, &letters);
-    fail(detail::join("MPI failed on rank ", rank(), " in ", call, ": ", std::string_view(text, letters)));
+    fail(join("MPI failed on rank ", rank(), " in ", call, ": ", std::string_view(text, letters)));
   }
 
   [[noreturn]] void fail(const std::string& message) {

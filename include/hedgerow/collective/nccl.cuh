@@ -51,8 +51,8 @@ class Nccl {
   Nccl(Cuda& gpu, ncclComm_t communicator, const CollectiveOptions& options = {})
       : Nccl(gpu, options, ask(ncclCommUserRank, communicator), ask(ncclCommCount, communicator)) {
     const int ordinal = ask(ncclCommCuDevice, communicator);
-    detail::require(ordinal == gpu.ordinal(), "the communicator is on cuda:", ordinal,
-                    " but the context is on cuda:", gpu.ordinal(), ". Use device=cuda:", ordinal);
+    require(ordinal == gpu.ordinal(), "the communicator is on cuda:", ordinal,
+            " but the context is on cuda:", gpu.ordinal(), ". Use device=cuda:", ordinal);
     communicator_->borrow(communicator);
   }
 
@@ -60,7 +60,7 @@ class Nccl {
   static ncclUniqueId unique_id() {
     ncclUniqueId id{};
     const ncclResult_t result = ncclGetUniqueId(&id);
-    if (result != ncclSuccess) throw CollectiveError(detail::join("NCCL cannot start: ", ncclGetErrorString(result)));
+    if (result != ncclSuccess) throw CollectiveError(join("NCCL cannot start: ", ncclGetErrorString(result)));
     return id;
   }
 
@@ -94,7 +94,7 @@ class Nccl {
   }
 
   /// The peers see a closed connection or a timeout. The reason stays on this rank.
-  void abort(std::string_view reason) { communicator_->abort(detail::join("rank ", rank_, " aborted: ", reason)); }
+  void abort(std::string_view reason) { communicator_->abort(join("rank ", rank_, " aborted: ", reason)); }
   /// Whether it has failed, and so has freed its communicator.
   bool aborted() const { return !communicator_->failure().empty(); }
 
@@ -109,8 +109,8 @@ class Nccl {
 
   static int ask(ncclResult_t (*question)(ncclComm_t, int*), ncclComm_t communicator) {
     int answer = 0;
-    detail::require(communicator != nullptr && question(communicator, &answer) == ncclSuccess,
-                    "the NCCL communicator is null or not ready");
+    require(communicator != nullptr && question(communicator, &answer) == ncclSuccess,
+            "the NCCL communicator is null or not ready");
     return answer;
   }
 

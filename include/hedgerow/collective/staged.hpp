@@ -17,7 +17,7 @@ class Staged {
  public:
   /// `host` must be a collective of host memory.
   Staged(B& backend, AnyCollective host) : backend_(&backend), host_(std::move(host)) {
-    detail::require(host_.traits().memory == Memory::host, "only a host collective can be staged");
+    require(host_.traits().memory == Memory::host, "only a host collective can be staged");
   }
 
   CollectiveTraits traits() const { return {B::memory}; }

@@ -57,8 +57,8 @@ class Team {
   /// A host collective is staged for a context on a device.
   explicit Team(DeviceContext<B>& context, AnyCollective collective = {})
       : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
-    detail::require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
-                    "this collective needs device memory, which a CPU context lacks: use a host collective");
+    require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
+            "this collective needs device memory, which a CPU context lacks: use a host collective");
     if constexpr (B::memory == Memory::device) {
       if (!alone() && collective_.traits().memory == Memory::host) for_backend_ = Staged<B>(context, collective_);
     }
@@ -154,9 +154,8 @@ class Team {
     agree([&] {
       if (mine.empty() || mine == texts) return;
       const auto [ours, theirs] = std::mismatch(mine.begin(), mine.end(), texts.begin(), texts.end());
-      throw InputError(detail::join("the ", what, " differ: it has '", ours == mine.end() ? "" : *ours, "' where rank ",
-                                    root, " has '", theirs == texts.end() ? "" : *theirs,
-                                    "'. Give every rank the same"));
+      throw InputError(join("the ", what, " differ: it has '", ours == mine.end() ? "" : *ours, "' where rank ", root,
+                            " has '", theirs == texts.end() ? "" : *theirs, "'. Give every rank the same"));
     });
     return texts;
   }
@@ -177,10 +176,10 @@ class Team {
     const int culprit = lowest_rank_with(!kind.empty());
     if (culprit == collective_.size()) return;
     const std::vector<std::string> failure = broadcast({kind, what}, culprit);
-    const std::string message = detail::join("rank ", culprit, ": ", failure[1]);
-    if (failure[0] == "input") throw detail::Agreed<InputError>(message);
-    if (failure[0] == "device") throw detail::Agreed<DeviceError>(message);
-    throw detail::Agreed<Error>(message);
+    const std::string message = join("rank ", culprit, ": ", failure[1]);
+    if (failure[0] == "input") throw Agreed<InputError>(message);
+    if (failure[0] == "device") throw Agreed<DeviceError>(message);
+    throw Agreed<Error>(message);
   }
 
   void check_on_all(detail::FunctionRef<> check) const {
@@ -189,7 +188,7 @@ class Team {
     try {
       check();
     } catch (const InputError& error) {
-      throw detail::Agreed<InputError>(error.what());
+      throw Agreed<InputError>(error.what());
     }
   }
 

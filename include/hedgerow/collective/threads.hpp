@@ -22,7 +22,7 @@ class ThreadRank {
   /// The ranks of a new group. Give each to its own thread, with its own context.
   static std::vector<ThreadRank> group(int size, const CollectiveOptions& options = {}) {
     detail::check_timeout(options);
-    detail::require(size > 0, "a group of ", size, " ranks is not possible: it needs at least one");
+    require(size > 0, "a group of ", size, " ranks is not possible: it needs at least one");
     const auto meeting = std::make_shared<Meeting>();
     meeting->calls.resize(size);
     meeting->timeout = options.timeout;
@@ -65,7 +65,7 @@ class ThreadRank {
 
   void abort(std::string_view reason) {
     const std::lock_guard lock(meeting_->mutex);
-    fail(detail::join("rank ", rank_, " aborted: ", reason));
+    fail(join("rank ", rank_, " aborted: ", reason));
   }
 
  private:
@@ -75,7 +75,7 @@ class ThreadRank {
     std::span<const std::byte> in = {};
     std::span<std::byte> out = {};
 
-    std::string describe() const { return detail::join(name, "(", argument, ") on ", out.size(), " bytes"); }
+    std::string describe() const { return join(name, "(", argument, ") on ", out.size(), " bytes"); }
     bool matches(const Call& other) const {
       return name == other.name && argument == other.argument && out.size() == other.out.size();
     }
@@ -119,8 +119,8 @@ class ThreadRank {
         ++meeting.completed;
         meeting.changed.notify_all();
       } else {
-        fail(detail::join("ranks are out of step: rank ", rank_, " called ", mine.describe(), " and rank ",
-                          other - meeting.calls.begin(), " called ", other->describe()));
+        fail(join("ranks are out of step: rank ", rank_, " called ", mine.describe(), " and rank ",
+                  other - meeting.calls.begin(), " called ", other->describe()));
       }
     }
     const auto over = [&] { return meeting.completed != number || !meeting.failure.empty(); };

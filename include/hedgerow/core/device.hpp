@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -29,14 +29,14 @@ struct Device {
     const std::string kind = lower.substr(0, colon);
     if (kind == "cuda" || kind == "gpu") {
       if (colon == std::string::npos) return Device{.kind = Kind::cuda};
-      const auto number = detail::parse_number<int>(lower.substr(colon + 1));
+      const auto number = parse_number<int>(lower.substr(colon + 1));
       if (number && *number >= 0) return Device{.kind = Kind::cuda, .ordinal = number};
     }
-    throw InputError(detail::join("device='", text, "' is not a device: write cpu, cuda or cuda:N with N from 0"));
+    throw InputError(join("device='", text, "' is not a device: write cpu, cuda or cuda:N with N from 0"));
   }
 
   /// As `parse` reads it.
-  std::string name() const { return kind == Kind::cpu ? "cpu" : ordinal ? detail::join("cuda:", *ordinal) : "cuda"; }
+  std::string name() const { return kind == Kind::cpu ? "cpu" : ordinal ? join("cuda:", *ordinal) : "cuda"; }
 
   bool operator==(const Device&) const = default;
 };

@@ -28,4 +28,10 @@ struct CollectiveError : Error {
 /// A further base of an error that every rank raises at the same point, after which the collective can still be used.
 struct RaisedOnAll {};
 
+/// An error of one of those kinds with that base.
+template <class Kind>
+struct Agreed : Kind, RaisedOnAll {
+  using Kind::Kind;
+};
+
 }  // namespace hedgerow::inline v1

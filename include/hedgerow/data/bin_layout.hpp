@@ -153,8 +153,8 @@ class BinLayout {
  public:
   /// The names are for messages. Blocks.
   BinLayout(DeviceContext<B>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
-    detail::require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
-                    " features: a page needs 1 to ", Cuts::most_features);
+    require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
+            " features: a page needs 1 to ", Cuts::most_features);
     detail::HostArray<FeatureBins> features;
     detail::HostArray<detail::Key> keys(cuts.total_bins() + cuts.features());
     detail::Key* key = keys.data();
@@ -184,7 +184,7 @@ class BinLayout {
   }
 
   /// A feature in words, for a message.
-  std::string describe(Index feature) const { return detail::describe_feature(feature, storage_->names); }
+  std::string describe(Index feature) const { return describe_feature(feature, storage_->names); }
 
   /// @cond the library's own
   const std::vector<std::string>& feature_names() const { return storage_->names; }

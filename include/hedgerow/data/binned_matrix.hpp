@@ -22,7 +22,7 @@ class BinnedMatrix {
   BinnedMatrix(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape,
                Index page_rows = EllpackPage<B>::most_rows)
       : context_(&context), layout_(std::move(layout)), rows_(shape.rows) {
-    detail::require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
+    require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
     for (Index first = 0; first < rows_; first += page_rows) {
       PageShape part{detail::min(page_rows, rows_ - first)};
       if (shape.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape.entries) * part.rows / rows_);
@@ -49,8 +49,8 @@ class BinnedMatrix {
   /// Takes the rows of `fine` with fewer bins. Every cut of `cuts` must be one of that matrix's.
   void coarsen(const BinnedMatrix& fine, const Cuts& cuts) {
     const LayoutView& from = fine.layout().view();
-    detail::require(cuts.features() == detail::length(from.features), "the cuts have ", cuts.features(),
-                    " features but the matrix has ", from.features.size());
+    require(cuts.features() == detail::length(from.features), "the cuts have ", cuts.features(),
+            " features but the matrix has ", from.features.size());
     layout_ = BinLayout<B>(*context_, cuts);
     rows_ = fine.rows_;
     Buffer<Index, B> table(*context_, from.cells);
@@ -95,7 +95,7 @@ class BinnedMatrix {
       if (count > 0) page.append_batch(batch.slice(first, count));
       first += count;
     }
-    detail::require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
+    require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
   }
 
   DeviceContext<B>* context_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -20,12 +20,12 @@ class Cuts {
 
   /// Appends a feature, given the cuts after its first.
   void add_feature(std::span<const float> cuts) {
-    detail::require(detail::length(cuts) < most_bins, "feature ", features(), " has ", cuts.size() + 1,
-                    " bins: the most is ", most_bins);
+    require(detail::length(cuts) < most_bins, "feature ", features(), " has ", cuts.size() + 1, " bins: the most is ",
+            most_bins);
     float previous = -detail::largest_float;
     for (const float cut : cuts) {
-      detail::require(is_finite(cut) && detail::key_of(cut) > detail::key_of(previous), "feature ", features(),
-                      " has the cut ", cut, " after ", previous, ": cuts must be finite and ascending");
+      require(is_finite(cut) && detail::key_of(cut) > detail::key_of(previous), "feature ", features(), " has the cut ",
+              cut, " after ", previous, ": cuts must be finite and ascending");
       previous = cut;
     }
     values_.push_back(-detail::largest_float);
@@ -35,8 +35,8 @@ class Cuts {
 
   /// Appends a categorical feature, whose cuts are its codes: 0, 1, 2 and so on.
   void add_categories(int levels) {
-    detail::require(levels > 0 && levels <= most_bins, "feature ", features(), " has ", levels,
-                    " categories: it needs 1 to ", most_bins);
+    require(levels > 0 && levels <= most_bins, "feature ", features(), " has ", levels, " categories: it needs 1 to ",
+            most_bins);
     for (int code = 0; code < levels; ++code) values_.push_back(static_cast<float>(code));
     end_feature(true);
   }

@@ -65,7 +65,7 @@ class EllpackPage {
 
   /// An InputError until all its rows are appended.
   PageView view() const {
-    detail::require(room() == 0, "the page has only ", filled_, " of its ", rows_, " rows: append the rest");
+    require(room() == 0, "the page has only ", filled_, " of its ", rows_, " rows: append the rest");
     return unchecked_view();
   }
 
@@ -163,7 +163,7 @@ class EllpackPage {
 template <Backend B>
 EllpackPage<B>::EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row)
     : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row) {
-  detail::require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
+  require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
   const LayoutView& view = layout_.view();
   if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
     row_starts_.reset(rows_ + 1);
@@ -183,9 +183,9 @@ void EllpackPage<B>::append(const Features& features) {
 template <Backend B>
 void EllpackPage<B>::append_batch(const detail::RowBatch& batch) {
   const LayoutView& layout = layout_.view();
-  detail::require(batch.rows <= room(), batch.rows, " rows from row ", filled_, " do not fit in a page of ", rows_);
-  detail::require(batch.columns == detail::length(layout.features), "the data has ", batch.columns,
-                  " features but the cuts have ", layout.features.size());
+  require(batch.rows <= room(), batch.rows, " rows from row ", filled_, " do not fit in a page of ", rows_);
+  require(batch.columns == detail::length(layout.features), "the data has ", batch.columns,
+          " features but the cuts have ", layout.features.size());
   Buffer<std::int64_t, B> first_refused(*context_, 1);
   context_->fill(first_refused.span(), INT64_MAX);
   const detail::Binner<B> binner{batch, layout, first_refused.data()};

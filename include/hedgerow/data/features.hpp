@@ -10,9 +10,8 @@
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1 {
-namespace detail {
+
 class NarrowingCheck;
-}
 
 /// Indices of 32 or 64 bits, with the width known at run time.
 class IndexView {
@@ -145,11 +144,9 @@ class Features {
   const ColumnarView* columnar() const { return form_ == Form::columnar ? &columnar_ : nullptr; }
   ///@}
 
-  /// @cond the library's own
   /// For floats that were made from wider values, the check that saw those. It must last as long as the view.
-  const detail::NarrowingCheck* narrowing() const { return narrowing_; }
-  void set_narrowing(const detail::NarrowingCheck* check) { narrowing_ = check; }
-  /// @endcond
+  const NarrowingCheck* narrowing() const { return narrowing_; }
+  void set_narrowing(const NarrowingCheck* check) { narrowing_ = check; }
 
  private:
   // nvcc 12.2 cannot compile a std::variant that holds a vector.
@@ -159,7 +156,7 @@ class Features {
   InputView dense_;
   SparseView sparse_;
   ColumnarView columnar_;
-  const detail::NarrowingCheck* narrowing_ = nullptr;
+  const NarrowingCheck* narrowing_ = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

@@ -108,15 +108,13 @@ class AnyPages {
   void for_each_placed(detail::FunctionRef<const detail::PlacedPage&> visit) const {
     Index number = 0, first_row = 0;
     lend_(source_, [&](const PageView& page) {
-      detail::require(number < detail::length(page_rows_) && page.rows == page_rows_[number], "page ", number,
-                      " of the source has ", page.rows, " rows, which is not what its page_rows says");
-      detail::require(
-          page.layout.features.size() == layout_->features().size() && page.layout.cells == layout_->view().cells,
-          "page ", number, " of the source has other features or bins than its layout");
+      require(number < detail::length(page_rows_) && page.rows == page_rows_[number], "page ", number,
+              " of the source has ", page.rows, " rows, which is not what its page_rows says");
+      require(page.layout.features.size() == layout_->features().size() && page.layout.cells == layout_->view().cells,
+              "page ", number, " of the source has other features or bins than its layout");
       visit(detail::PlacedPage{number++, std::exchange(first_row, first_row + page.rows), page});
     });
-    detail::require(number == detail::length(page_rows_), "the source lent ", number, " of its ", page_rows_.size(),
-                    " pages");
+    require(number == detail::length(page_rows_), "the source lent ", number, " of its ", page_rows_.size(), " pages");
   }
   /// @endcond
 

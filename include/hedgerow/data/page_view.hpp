@@ -39,8 +39,8 @@ struct PageView {
   /// other byte is zero.
   PageView(const LayoutView& bins, Index row_count, const std::uint8_t* codes)
       : layout(bins), rows(row_count), by_row(codes) {
-    detail::require(reinterpret_cast<std::uintptr_t>(codes) % detail::min<Index>(bins.row_bytes, 32) == 0,
-                    "the codes of a dense page must begin at a multiple of 32 bytes");
+    require(reinterpret_cast<std::uintptr_t>(codes) % detail::min<Index>(bins.row_bytes, 32) == 0,
+            "the codes of a dense page must begin at a multiple of 32 bytes");
   }
 
   /// A sparse page. For each value that is present, `entry_cells` has its feature's `first_cell` plus its code. Those

@@ -74,10 +74,10 @@ class QuantileSketch {
         features_(features),
         bins_(detail::value_bins(options_.max_bin)),
         first_infinite_(context, 1) {
-    detail::require(features > 0 && features <= Cuts::most_features, "a sketch cannot have ", features,
-                    " features: the most is ", Cuts::most_features);
-    detail::require(options_.levels.empty() || detail::length(options_.levels) == features, "there are ", features,
-                    " features but ", options_.levels.size(), " counts of categories");
+    require(features > 0 && features <= Cuts::most_features, "a sketch cannot have ", features,
+            " features: the most is ", Cuts::most_features);
+    require(options_.levels.empty() || detail::length(options_.levels) == features, "there are ", features,
+            " features but ", options_.levels.size(), " counts of categories");
     feature_counts_.emplace(team_, features);
     context.fill(first_infinite_.span(), none);
   }
@@ -90,7 +90,7 @@ class QuantileSketch {
 
   /// An InputError until `needs_pass` has returned false.
   const Cuts& cuts() const& {
-    detail::require(cuts_.features() == features_, "the cuts are not ready: push until needs_pass returns false");
+    require(cuts_.features() == features_, "the cuts are not ready: push until needs_pass returns false");
     return cuts_;
   }
 
@@ -103,9 +103,9 @@ class QuantileSketch {
   /// The lowest value in the bin that holds this share of a numeric feature's weight; NaN if it has no values. It is a
   /// value of the data, and exact where that value has a bin of its own. Otherwise it is up to one bin too low.
   float quantile(Index feature, double share) const {
-    detail::require(feature >= 0 && feature < cuts().features() && !cuts_.categorical(feature), "feature ", feature,
-                    " is not one of the sketch's numeric features");
-    detail::require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
+    require(feature >= 0 && feature < cuts().features() && !cuts_.categorical(feature), "feature ", feature,
+            " is not one of the sketch's numeric features");
+    require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
     const auto first = shares_below_.begin() + share_starts_[feature],
                end = shares_below_.begin() + share_starts_[feature + 1];
     if (first == end) return detail::missing_value;
@@ -140,14 +140,14 @@ class QuantileSketch {
   /// An error waits for the end of the pass, where the other ranks can learn of it.
   void guarded_push(Index rows, Index columns, const InputView& weights,
                     detail::FunctionRef<const InputView&> add_rows) {
-    detail::require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
+    require(in_pass_, "push was called outside a pass: call it only after needs_pass returned true");
     if (failure_ || rows == 0) return;
     noting_failure(
         [&] {
-          detail::require(rows > 0 && columns == features_, "a batch has ", rows, " rows of ", columns,
-                          " features but the sketch has ", features_);
-          detail::require(weights.empty() || (weights.rows() == rows && weights.columns() == 1), "a batch of ", rows,
-                          " rows has ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
+          require(rows > 0 && columns == features_, "a batch has ", rows, " rows of ", columns,
+                  " features but the sketch has ", features_);
+          require(weights.empty() || (weights.rows() == rows && weights.columns() == 1), "a batch of ", rows,
+                  " rows has ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
           detail::check_view(context(), weights, "weights");
           Buffer<float, B> storage(context());
           const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
@@ -200,7 +200,7 @@ class QuantileSketch {
     if (sorted_) sorted_bins_ = sorted_->finish(bins_);
     sorted_.reset();
     if (const auto changed = counted_->end_pass()) {
-      throw InputError(detail::join(name_of(*changed), " changed between passes: push the same rows on every pass"));
+      throw InputError(join(name_of(*changed), " changed between passes: push the same rows on every pass"));
     }
     if (counted_->done()) end_group();
   }
@@ -224,14 +224,14 @@ class QuantileSketch {
       throw InputError(detail::infinite_value(name_of(cell % features_), cell / features_));
     }
     if (feature_counts_) first_pass_ = pass_;
-    detail::require(pass_.rows == first_pass_.rows, "the first pass had ", first_pass_.rows, " rows and this one ",
-                    pass_.rows, ": push the same rows on every pass");
-    detail::require(pass_.fingerprint == first_pass_.fingerprint,
-                    "a value or weight changed between passes: push the same rows on every pass");
+    require(pass_.rows == first_pass_.rows, "the first pass had ", first_pass_.rows, " rows and this one ", pass_.rows,
+            ": push the same rows on every pass");
+    require(pass_.fingerprint == first_pass_.fingerprint,
+            "a value or weight changed between passes: push the same rows on every pass");
   }
 
   int levels_of(Index feature) const { return options_.levels.empty() ? 0 : options_.levels[feature]; }
-  std::string name_of(Index feature) const { return detail::describe_feature(feature, options_.feature_names); }
+  std::string name_of(Index feature) const { return describe_feature(feature, options_.feature_names); }
 
   Team<B> team_;
   SketchOptions options_;

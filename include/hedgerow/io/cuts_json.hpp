@@ -44,12 +44,12 @@ inline void save_cuts(const Cuts& cuts, const std::filesystem::path& path) {
 inline Cuts load_cuts(const std::filesystem::path& path) {
   try {
     const detail::Json document = detail::parse_json(detail::read_file(path));
-    detail::require(detail::text_member(document, "format") == detail::cuts_format, "its format is not '",
-                    detail::cuts_format, "'");
+    require(detail::text_member(document, "format") == detail::cuts_format, "its format is not '", detail::cuts_format,
+            "'");
     Cuts cuts;
     for (const detail::Json& feature : detail::list_member(document, "features")) {
       if (feature.contains("categories")) {
-        detail::require(detail::holds<int>(feature["categories"]), "'categories' is not a count");
+        require(detail::holds<int>(feature["categories"]), "'categories' is not a count");
         cuts.add_categories(feature["categories"].get<int>());
       } else {
         cuts.add_feature(detail::array_member<float>(feature, "cuts"));
@@ -57,7 +57,7 @@ inline Cuts load_cuts(const std::filesystem::path& path) {
     }
     return cuts;
   } catch (const InputError& error) {
-    throw InputError(detail::join("cannot load the cuts ", path.string(), ": ", error.what()));
+    throw InputError(join("cannot load the cuts ", path.string(), ": ", error.what()));
   }
 }
 

@@ -62,7 +62,7 @@ inline Forest load_model(const std::filesystem::path& path) {
     const detail::Json document = detail::parse_model(detail::read_file(path));  // which lets the bytes go
     return detail::read_document(document);
   } catch (const InputError& error) {
-    throw InputError(detail::join("cannot load the model ", path.string(), ": ", error.what()));
+    throw InputError(join("cannot load the model ", path.string(), ": ", error.what()));
   }
 }
 

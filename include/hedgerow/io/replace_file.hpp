@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -75,19 +75,19 @@ void replace_file(const std::filesystem::path& path, Write write, const ReplaceO
 
   fs::path target = path;
   for (int links = 0; fs::is_symlink(fs::symlink_status(target, error)); ++links) {
-    detail::require(links < 40, "cannot write ", path.string(), ": its links form a loop");
+    require(links < 40, "cannot write ", path.string(), ": its links form a loop");
     target = target.parent_path() / fs::read_symlink(target);
   }
-  const fs::path draft = target.parent_path() / detail::join(".draft-", std::random_device{}());
+  const fs::path draft = target.parent_path() / join(".draft-", std::random_device{}());
   detail::create_draft(draft, path, fs::exists(earlier));
   try {
     detail::write_stream(draft, path, write);
     if (const std::error_code fault = options.durable ? detail::flush_to_disk(draft) : std::error_code()) {
-      throw Error(detail::join("cannot finish writing ", path.string(), ": ", fault.message()));
+      throw Error(join("cannot finish writing ", path.string(), ": ", fault.message()));
     }
     if (fs::exists(earlier)) detail::copy_access(target, draft);
     fs::rename(draft, target, error);
-    detail::require(!error, "cannot replace ", path.string(), ": ", error.message());
+    require(!error, "cannot replace ", path.string(), ": ", error.message());
   } catch (...) {
     fs::remove(draft, error);
     throw;

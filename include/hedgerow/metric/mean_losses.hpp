@@ -127,7 +127,7 @@ struct GammaDeviance {
 struct TweedieLoss {
   double variance_power = 1.5;  ///< From 1 up to 2.
 
-  std::string name() const { return detail::join("tweedie-nloglik@", static_cast<float>(variance_power)); }
+  std::string name() const { return join("tweedie-nloglik@", static_cast<float>(variance_power)); }
   void validate() const { detail::check_variance_power(variance_power); }
 
   template <Backend B>
@@ -166,11 +166,9 @@ struct LogLoss {
 struct ErrorRate {
   double threshold = 0.5;  ///< Between the classes.
 
-  std::string name() const {
-    return threshold == 0.5 ? "error" : detail::join("error@", static_cast<float>(threshold));
-  }
+  std::string name() const { return threshold == 0.5 ? "error" : join("error@", static_cast<float>(threshold)); }
   void validate() const {
-    detail::require(abs(threshold) <= detail::largest_float, "error@", threshold, " needs a finite threshold");
+    require(abs(threshold) <= detail::largest_float, "error@", threshold, " needs a finite threshold");
   }
 
   template <Backend B>

@@ -96,9 +96,9 @@ struct CoxLoss {
     detail::RiskSets<B> sets(name(), team, rows.targets, rows.margins);
     const detail::RiskView risks = sets.view();
     const Real events = team.sum(risks.size, detail::EventTerm{risks, true});
-    detail::require(events > 0,
-                    "eval_metric=cox-nloglik does not fit these labels: it needs an event, which is a "
-                    "label above 0");
+    require(events > 0,
+            "eval_metric=cox-nloglik does not fit these labels: it needs an event, which is a "
+            "label above 0");
     return team.sum(risks.size, detail::EventTerm{risks, false}) / events;
   }
 };

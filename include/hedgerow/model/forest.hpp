@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/typed_values.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/real.hpp>
 #include <hedgerow/data/detail/input/check_schema.hpp>
 #include <hedgerow/model/detail/links.hpp>
@@ -91,7 +91,7 @@ struct Forest {
   /// Early stopping sets it while a run goes on past its best round, so a checkpoint predicts as that round does.
   Index best_rounds() const {
     const auto found = attributes.find(detail::best_rounds_attribute);
-    const Index named = found == attributes.end() ? 0 : detail::parse_number<Index>(found->second).value_or(0);
+    const Index named = found == attributes.end() ? 0 : parse_number<Index>(found->second).value_or(0);
     return named > 0 && named < rounds() ? named : rounds();
   }
 

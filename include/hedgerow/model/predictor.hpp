@@ -30,9 +30,8 @@ class Predictor {
     if (options.output == Output::leaf) return trees.end - trees.begin;
     if (!options.needs_shap()) return gives_classes(options) ? 1 : outputs();
     const Index width = schema_.features + 1, block = options.output == Output::interactions ? width * width : width;
-    detail::require(block <= most_cells / outputs(),
-                    "one row's SHAP values would not fit in any memory: the model has ", schema_.features,
-                    " features and ", outputs(), " outputs");
+    require(block <= most_cells / outputs(), "one row's SHAP values would not fit in any memory: the model has ",
+            schema_.features, " features and ", outputs(), " outputs");
     return outputs() * block;
   }
 
@@ -43,8 +42,7 @@ class Predictor {
   /// Row-major predictions in host memory. Blocks.
   std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const {
     const Index rows = detail::max<Index>(features.rows(), 0), width = columns(options);
-    detail::require(width == 0 || rows <= most_cells / width,
-                    "the predictions are too many to hold: take them in batches");
+    require(width == 0 || rows <= most_cells / width, "the predictions are too many to hold: take them in batches");
     std::vector<float> out(rows * width);
     predict(features, row_major(out.data(), features.rows(), width), options);
     return out;
@@ -95,10 +93,9 @@ class Predictor {
   /// Checks the call, and calls `visit(first_row, part)` on its rows in order.
   void for_each_part(const Features& features, const PredictOptions& options,
                      detail::FunctionRef<Index, const Part&> visit) const {
-    detail::require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
-                    " features but the model has ", schema_.features);
-    detail::require(shap_ || !options.needs_shap(),
-                    "SHAP values need a Predictor whose PredictorOptions have shap = true");
+    require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
+            " features but the model has ", schema_.features);
+    require(shap_ || !options.needs_shap(), "SHAP values need a Predictor whose PredictorOptions have shap = true");
     Buffer<float, B> storage(*context_);
     const InputView start =
         detail::first_margins(base_margins_, own_margins(options, features.rows(), storage), features.rows());
@@ -163,10 +160,9 @@ class Predictor {
     detail::require_base_margin(needs_base_margin_ && options.output != Output::leaf && rows > 0, !given.empty());
     if (given.empty()) return given;
     detail::check_view(*context_, given, "base_margin");
-    detail::require(options.output != Output::leaf,
-                    "base_margin has no effect on which leaf a row reaches: leave it out");
-    detail::require(given.rows() == rows && given.columns() == outputs(), "base_margin needs ", rows, " by ", outputs(),
-                    " cells, not ", given.rows(), " by ", given.columns());
+    require(options.output != Output::leaf, "base_margin has no effect on which leaf a row reaches: leave it out");
+    require(given.rows() == rows && given.columns() == outputs(), "base_margin needs ", rows, " by ", outputs(),
+            " cells, not ", given.rows(), " by ", given.columns());
     return detail::resident(*context_, given, storage);
   }
 
@@ -225,8 +221,8 @@ template <Backend B>
 void Predictor<B>::predict(const Features& features, const MatrixView<float>& out,
                            const PredictOptions& options) const {
   detail::check_view(*context_, out, "predictions");
-  detail::require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ",
-                  features.rows(), " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
+  require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ", features.rows(),
+          " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
   if (out.memory == B::memory) {
     return for_each_part(features, options,
                          [&](Index first, const Part& part) { compute(part, options, out.slice(first, part.rows())); });
@@ -246,8 +242,7 @@ void Predictor<B>::predict(const Features& features, const MatrixView<float>& ou
 template <Backend B>
 void Predictor<B>::predict_in_batches(const Features& features, const BatchReceiver& receiver,
                                       const PredictOptions& options) const {
-  detail::require(receiver.receive && receiver.most_rows > 0,
-                  "a BatchReceiver needs a function, and most_rows above 0");
+  require(receiver.receive && receiver.most_rows > 0, "a BatchReceiver needs a function, and most_rows above 0");
   for_each_result_on_host(features, options, receiver.most_rows, receiver.receive);
 }
 

@@ -78,14 +78,13 @@ struct LogisticLoss {
   }
 
   NamedValues parameters() const {
-    return scale_pos_weight == 1 ? NamedValues()
-                                 : detail::named_value("scale_pos_weight", detail::join(scale_pos_weight));
+    return scale_pos_weight == 1 ? NamedValues() : detail::named_value("scale_pos_weight", join(scale_pos_weight));
   }
 
   void validate() const { detail::check_not_negative("scale_pos_weight", scale_pos_weight); }
 
   std::string label_rule() const {
-    return detail::join(name(), " needs labels from 0 to 1. Recode them, or use multi:softprob for more classes");
+    return join(name(), " needs labels from 0 to 1. Recode them, or use multi:softprob for more classes");
   }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0 && label <= 1; }
 
@@ -126,8 +125,8 @@ class Softprob {
  public:
   /// For at least 2 classes.
   explicit Softprob(int classes) : classes_(classes) {
-    detail::require(classes >= 2 && classes <= 1 << 24, "num_class=", classes,
-                    " is out of range: multi:softprob and multi:softmax need the number of classes, from 2");
+    require(classes >= 2 && classes <= 1 << 24, "num_class=", classes,
+            " is out of range: multi:softprob and multi:softmax need the number of classes, from 2");
   }
 
   std::string_view name() const { return "multi:softprob"; }
@@ -143,7 +142,7 @@ class Softprob {
   void check(DeviceContext<B>& context, const Targets& targets) const {
     detail::refuse_upper_labels("a multiclass objective", targets);
     detail::check_labels(context, targets, detail::IsClass{classes_},
-                         detail::join("num_class=", classes_, " needs whole labels from 0 to ", classes_ - 1));
+                         join("num_class=", classes_, " needs whole labels from 0 to ", classes_ - 1));
   }
 
   /// The logarithms of the classes' shares, centred on zero. An absent class gets a small share.

@@ -105,7 +105,7 @@ struct RankNdcg : detail::LambdaMart {
 struct RankMap : detail::LambdaMart {
   /// `exponential_gain` must keep its default.
   explicit RankMap(const RankingOptions& options = {}) : LambdaMart(options) {
-    detail::require(options.exponential_gain, "exponential_gain has no effect on rank:map: leave it out");
+    require(options.exponential_gain, "exponential_gain has no effect on rank:map: leave it out");
   }
 
   std::string_view name() const { return "rank:map"; }

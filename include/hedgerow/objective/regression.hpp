@@ -60,7 +60,7 @@ struct PseudoHuber {
 
   std::string_view name() const { return "reg:pseudohubererror"; }
   PseudoHuberLoss metric() const { return {slope}; }
-  NamedValues parameters() const { return detail::named_value("huber_slope", detail::join(slope)); }
+  NamedValues parameters() const { return detail::named_value("huber_slope", join(slope)); }
   void validate() const { metric().validate(); }
 
   HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
@@ -77,7 +77,7 @@ struct Poisson {
   std::string_view name() const { return "count:poisson"; }
   std::string_view saved_as() const { return name(); }
   PoissonLoss metric() const { return {}; }
-  NamedValues parameters() const { return detail::named_value("max_delta_step", detail::join(max_delta_step)); }
+  NamedValues parameters() const { return detail::named_value("max_delta_step", join(max_delta_step)); }
   void validate() const { detail::check_not_negative("max_delta_step", max_delta_step); }
   std::string_view label_rule() const { return "count:poisson needs labels of 0 or more"; }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0; }
@@ -111,7 +111,7 @@ struct Tweedie {
   std::string_view name() const { return "reg:tweedie"; }
   std::string_view saved_as() const { return name(); }
   TweedieLoss metric() const { return {variance_power}; }
-  NamedValues parameters() const { return detail::named_value("tweedie_variance_power", detail::join(variance_power)); }
+  NamedValues parameters() const { return detail::named_value("tweedie_variance_power", join(variance_power)); }
   void validate() const { metric().validate(); }
   std::string_view label_rule() const { return "reg:tweedie needs labels of 0 or more"; }
   HEDGEROW_HOST_DEVICE bool accepts(float label) const { return label >= 0; }

@@ -122,7 +122,7 @@ struct AcceleratedFailureTime {
 
   NamedValues parameters() const {
     return {{"aft_loss_distribution", std::string(detail::noise_names[static_cast<int>(noise)])},
-            {"aft_loss_distribution_scale", detail::join(scale)}};
+            {"aft_loss_distribution_scale", join(scale)}};
   }
 
   int outputs(Index targets) const {
@@ -135,11 +135,11 @@ struct AcceleratedFailureTime {
     detail::require_upper_labels(name(), targets);
     const auto row = detail::find_first(context, targets.rows(), detail::IsBadInterval{targets});
     if (!row) return;
-    throw InputError(detail::join("row ", *row, " (counting from 0) has the label ",
-                                  context.download(std::span<const float>(&targets.labels(*row, 0), 1))[0],
-                                  " and the upper label ", context.download(targets.upper_labels.subspan(*row, 1))[0],
-                                  ": survival:aft needs a label of 0 or more, and an upper label above 0 that is not "
-                                  "below it"));
+    throw InputError(join("row ", *row, " (counting from 0) has the label ",
+                          context.download(std::span<const float>(&targets.labels(*row, 0), 1))[0],
+                          " and the upper label ", context.download(targets.upper_labels.subspan(*row, 1))[0],
+                          ": survival:aft needs a label of 0 or more, and an upper label above 0 that is not "
+                          "below it"));
   }
 
   /// The lowest decile of the times. It follows their unit, and lies below nearly all the rows that are censored on the

@@ -77,7 +77,7 @@ class TrainingRows {
   /// Collective. Cuts that do not fit the schema, or that differ between ranks, are an InputError.
   BinnedMatrix<B> bin(const Cuts& cuts) const {
     team().agree([&] { check_fit(cuts); });
-    if (!team().alone()) team().agree_on({detail::join(fingerprint(cuts))}, "fingerprints of the given cuts");
+    if (!team().alone()) team().agree_on({join(fingerprint(cuts))}, "fingerprints of the given cuts");
     std::unique_ptr<BinnedMatrix<B>> matrix;
     team().agree([&] { matrix.reset(new BinnedMatrix<B>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts))); });
     if (memo_ != nullptr && memo_->records) memo_->matrix.reset(new BinnedMatrix<B>(matrix->shared()));
@@ -93,21 +93,21 @@ class TrainingRows {
 
   Cuts earlier_cuts(int max_bin) const {
     team().agree([&] {
-      detail::require(memo_->sketched_bins == 0 || memo_->sketched_bins == max_bin,
-                      "the bins were made for another max_bin or tree method: bin the features with this trainer's");
+      require(memo_->sketched_bins == 0 || memo_->sketched_bins == max_bin,
+              "the bins were made for another max_bin or tree method: bin the features with this trainer's");
     });
     return detail::cuts_of(team().context(), memo_->matrix->layout());
   }
 
   BinnedMatrix<B> earlier_matrix(const Cuts& cuts) const {
-    detail::require(cuts == detail::cuts_of(team().context(), memo_->matrix->layout()),
-                    "the bins were made by other cuts than those that the binning policy asks for");
+    require(cuts == detail::cuts_of(team().context(), memo_->matrix->layout()),
+            "the bins were made by other cuts than those that the binning policy asks for");
     return memo_->matrix->shared();
   }
 
   Cuts with_categories(const Cuts& found) const {
-    detail::require(found.features() == schema().features, "the sketch gave cuts for ", found.features(),
-                    " features but the data has ", schema().features);
+    require(found.features() == schema().features, "the sketch gave cuts for ", found.features(),
+            " features but the data has ", schema().features);
     const std::vector<int> levels = schema().levels();
     Cuts cuts;
     for (Index feature = 0; feature < found.features(); ++feature) {
@@ -129,14 +129,14 @@ class TrainingRows {
   }
 
   void check_fit(const Cuts& cuts) const {
-    detail::require(cuts.features() == schema().features, "the given cuts have ", cuts.features(),
-                    " features but the data has ", schema().features);
+    require(cuts.features() == schema().features, "the given cuts have ", cuts.features(),
+            " features but the data has ", schema().features);
     const std::vector<int> levels = schema().levels();
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index given = cuts.categorical(feature) ? detail::length(cuts[feature]) : 0;
       if (given == levels[feature]) continue;
-      throw InputError(detail::join(detail::describe_feature(feature, schema().feature_names), " has ", levels[feature],
-                                    " categories in the data but ", given, " in the given cuts"));
+      throw InputError(join(describe_feature(feature, schema().feature_names), " has ", levels[feature],
+                            " categories in the data but ", given, " in the given cuts"));
     }
   }
 

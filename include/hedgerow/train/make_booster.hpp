@@ -26,7 +26,7 @@ std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& 
   // A trainer knows its metrics only by name, so their parameters are compared here.
   std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
   texts.emplace_back(settings.refit ? "process_type=update" : "process_type=default");
-  for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(detail::join(name, "=", text));
+  for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(join(name, "=", text));
   team.agree_on(texts, "parameters");
   if (settings.tree_method == "approx") {
     return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);

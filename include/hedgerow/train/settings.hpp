@@ -191,7 +191,7 @@ inline Settings Settings::of(const Forest& forest) {
 }
 
 inline void Settings::set(std::string_view name, std::string_view value) {
-  detail::require(!name.empty(), "the value '", value, "' has no name: write name=value");
+  require(!name.empty(), "the value '", value, "' has no name: write name=value");
   for (const detail::Setter& setter : detail::setters) {
     if (name == setter.name || name == setter.alias) return setter.set(*this, {name, value});
   }

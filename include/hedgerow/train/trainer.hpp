@@ -128,7 +128,7 @@ class Trainer {
   static constexpr bool sound = Binning<P, B> && Statistic<S> && Criterion<C, S::channels>;
 
   detail::Run<B>& run() const {
-    detail::require(run_ != nullptr, "there is no run to continue: call start");
+    require(run_ != nullptr, "there is no run to continue: call start");
     return *run_;
   }
 
@@ -259,7 +259,7 @@ Forest Trainer<B, P, S, C, StagesT>::refit(const Forest& model, const Dataset& d
   guarded([&] {
     run_.reset();
     config_.team.agree(
-        [&] { detail::require(options.from == nullptr, "a refit begins anew, so it takes no model to continue"); });
+        [&] { require(options.from == nullptr, "a refit begins anew, so it takes no model to continue"); });
     options.from = &given;  // for the ranks to check and compare
     agree_on(options);
     options.from = nullptr;

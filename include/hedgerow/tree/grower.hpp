@@ -207,7 +207,7 @@ class Grower {
     });
   }
 
-  void require_tree() const { detail::require(!finished_.tree.nodes.empty(), "there is no tree: call grow first"); }
+  void require_tree() const { require(!finished_.tree.nodes.empty(), "there is no tree: call grow first"); }
 
   static constexpr bool evaluator_derives = detail::DerivesHistograms<Evaluator> && Histograms::subtracts_plainly;
 
@@ -287,8 +287,8 @@ Tree Grower<B, S, C, StagesT>::grow(const AnyPages<B>& pages, std::span<const Gr
 template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
 void Grower<B, S, C, StagesT>::add_leaf_values(std::span<float> margins) {
   require_tree();
-  detail::require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
-                  margins.size());
+  require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
+          margins.size());
   context().check_readable(margins.data(), "the margins");
   partitioners_.add_values(nodes_.records().data(), margins.data());
 }

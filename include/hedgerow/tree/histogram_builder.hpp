@@ -67,8 +67,8 @@ class HistogramBuilder {
   void subtract(std::span<const Totals<N>> parent_histograms, std::span<const std::int32_t> parents,
                 std::span<const Totals<N>> built, std::span<Totals<N>> derived) {
     if (parents.empty()) return;
-    detail::require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
-                    " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
+    require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
+            " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
     team_.context().check_readable(parent_histograms.data(), "the parents' histograms");
     team_.context().check_readable(parents.data(), "the parents' numbers");
     team_.context().check_readable(built.data(), "the built histograms");
@@ -81,11 +81,11 @@ class HistogramBuilder {
   detail::HistogramWork<N> checked_work(const PageView& page, std::span<const Quantised<N>> values,
                                         const NodeRows& rows, std::span<Totals<N>> histograms,
                                         const FeatureLists& lists) {
-    detail::require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ",
-                    values.size(), " values");
+    require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ", values.size(),
+            " values");
     const Index cells = detail::histogram_cells(page.layout, lists);
-    detail::require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
-                    " histograms of ", cells, " cells do not make ", histograms.size());
+    require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
+            " histograms of ", cells, " cells do not make ", histograms.size());
     DeviceContext<B>& context = team_.context();
     detail::check_readable(context, page);
     context.check_readable(values.data(), "the rows' values");

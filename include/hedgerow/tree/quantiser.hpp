@@ -93,8 +93,8 @@ class Quantiser {
 
 template <Backend B, Statistic S>
 void Quantiser<B, S>::quantise(std::span<const GradientPair> gradients, std::span<const float> weights, Index series) {
-  detail::require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(),
-                  " gradients but ", weights.size(), " weights");
+  require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(), " gradients but ",
+          weights.size(), " weights");
   team_.context().check_readable(gradients.data(), "the gradients");
   team_.context().check_readable(weights.data(), "the weights");
   rows_.reset(detail::length(gradients));

@@ -89,9 +89,9 @@ class RowPartitioner {
 
 template <Backend B, Loops Which>
 void RowPartitioner<B, Which>::reset(Index rows, std::span<const float> weights) {
-  detail::require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
-  detail::require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
-                  " weights");
+  require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
+  require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
+          " weights");
   context_->check_readable(weights.data(), "the weights");
   sampled_.reset(detail::round_up(detail::length(weights), 4));
   segments_.reset(1);
@@ -112,14 +112,14 @@ void RowPartitioner<B, Which>::reset(Index rows, std::span<const float> weights)
 template <Backend B, Loops Which>
 void RowPartitioner<B, Which>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
                                      std::span<const std::uint32_t> sets) {
-  detail::require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
-                  page.layout.set_words, " words do not make ", sets.size());
-  detail::require(listed_ > 0, "the tree has ended or not begun: call reset");
-  detail::require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ",
-                  segments_.size(), " nodes over ", positions_.rows, " rows was given ", routes.size(),
-                  " routes and a page of ", page.rows, " rows");
-  detail::require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
-                  " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
+  require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
+          page.layout.set_words, " words do not make ", sets.size());
+  require(listed_ > 0, "the tree has ended or not begun: call reset");
+  require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ", segments_.size(),
+          " nodes over ", positions_.rows, " rows was given ", routes.size(), " routes and a page of ", page.rows,
+          " rows");
+  require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
+          " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
   detail::check_readable(*context_, page);
   context_->check_readable(routes.data(), "the routes");
   context_->check_readable(sets.data(), "the sets");

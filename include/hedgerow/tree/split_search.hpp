@@ -55,8 +55,8 @@ struct SplitSearch {
         histograms(cells.data()),
         limits(within) {
     if (limits.lists.features == nullptr) limits.lists = FeatureLists{nullptr, detail::length(layout.features)};
-    detail::require(detail::length(cells) == detail::length(nodes) * node_cells(), nodes.size(), " nodes of ",
-                    node_cells(), " cells cannot have ", cells.size(), " cells");
+    require(detail::length(cells) == detail::length(nodes) * node_cells(), nodes.size(), " nodes of ", node_cells(),
+            " cells cannot have ", cells.size(), " cells");
   }
 
   HEDGEROW_HOST_DEVICE Index slots() const { return limits.lists.count; }

@@ -31,7 +31,10 @@ class Parameters:
 
     max_depth: int | None = None
     max_leaves: int | None = None
-    grow_policy: Literal["depthwise", "lossguide"] | None = None
+    grow_policy: Literal["depthwise", "lossguide", "symmetric"] | None = None
+    extra_trees: bool | None = None
+    leaf_estimation_method: Literal["newton", "exact"] | None = None
+    process_type: Literal["default", "update"] | None = None
     max_bin: int | None = None
     learning_rate: float | None = None
     gamma: float | None = None

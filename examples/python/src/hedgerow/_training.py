@@ -136,7 +136,7 @@ def train(
         )
     except BaseException as error:
         ranks.abort(type(error).__name__)
-        if not advanced:
+        if not advanced or parameters.get("process_type") == "update":  # a part of a refit could not be resumed
             raise
         forest, failure = booster.forest(), error
     else:

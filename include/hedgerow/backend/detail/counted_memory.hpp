@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <hedgerow/backend/allocator.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <thread>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
 

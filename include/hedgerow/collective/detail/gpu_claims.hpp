@@ -11,7 +11,7 @@
 
 #include <unistd.h>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -13,8 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <hedgerow/backend/detail/cpu/cores.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/backend/cores.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
 

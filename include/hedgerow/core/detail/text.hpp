@@ -1,27 +1,15 @@
-// Reading names and numbers that people typed.
+// Reading names that people typed, and wording that several messages share.
 #pragma once
 
-#include <charconv>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <hedgerow/core/detail/indices.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// The number, if the whole text is one. The locale has no say.
-template <class Number>
-std::optional<Number> parse_number(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
 
 inline std::string lower_case(std::string_view text) {
   std::string result(text);
@@ -59,11 +47,6 @@ inline std::string comma_separated(std::span<const std::string_view> names) {
   std::string list;
   for (const std::string_view name : names) list += join(list.empty() ? "" : ", ", name);
   return list;
-}
-
-/// "feature 3", or "feature 'speed'" where the features have names.
-inline std::string describe_feature(Index feature, std::span<const std::string> names) {
-  return feature < length(names) ? join("feature '", names[feature], "'") : join("feature ", feature);
 }
 
 inline std::string infinite_value(std::string_view feature, Index row) {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <hedgerow/core/detail/keys.hpp>
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/tree/criterion.hpp>
 #include <hedgerow/tree/parameters.hpp>

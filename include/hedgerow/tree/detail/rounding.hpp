@@ -6,7 +6,7 @@
 #include <utility>
 
 #include <hedgerow/backend/detail/functors.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1::detail {

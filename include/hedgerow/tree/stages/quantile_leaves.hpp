@@ -17,13 +17,13 @@ struct QuantileLeaves {
   std::vector<double> leaf_values(const Team<B>& team, const Tree& tree, const TreeRows& rows) const {
     const double share = alpha.value_or(rows.quantile.value_or(-1));
     team.on_all([&] {
-      detail::require(alpha || rows.quantile,
-                      "leaf_estimation_method=exact is for reg:absoluteerror and reg:quantileerror: use newton");
-      detail::require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
+      require(alpha || rows.quantile,
+              "leaf_estimation_method=exact is for reg:absoluteerror and reg:quantileerror: use newton");
+      require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
     });
     team.agree([&] {
-      detail::require(rows.labels.rows == rows.count() && detail::length(rows.margins) == rows.count(),
-                      "quantiles of the residuals need each row's label and margin: give them in the TreeOptions");
+      require(rows.labels.rows == rows.count() && detail::length(rows.margins) == rows.count(),
+              "quantiles of the residuals need each row's label and margin: give them in the TreeOptions");
     });
     return detail::leaf_quantiles(team, rows, detail::length(tree.nodes), share);
   }

@@ -26,8 +26,8 @@ class Refitter {
     detail::check_parameters(setup.parameters);
     detail::check_forest(forest_);
     for (const Tree& tree : forest_.trees) {
-      detail::require(tree.vector_values.empty() && tree.weight == 1,
-                      "a model with vector leaves or dropped trees cannot be refitted");
+      require(tree.vector_values.empty() && tree.weight == 1,
+              "a model with vector leaves or dropped trees cannot be refitted");
     }
   }
 
@@ -35,8 +35,7 @@ class Refitter {
   Tree grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
   void add_leaf_values(std::span<float> margins) {
-    detail::require(detail::length(margins) == leaves_.size(), "the tree has ", leaves_.size(), " rows, not ",
-                    margins.size());
+    require(detail::length(margins) == leaves_.size(), "the tree has ", leaves_.size(), " rows, not ", margins.size());
     context().check_readable(margins.data(), "the margins");
     context().for_each_share(leaves_.size(), detail::AddLeafValue{records_.data(), positions(), margins.data()});
   }
@@ -49,8 +48,8 @@ class Refitter {
   Tree tree_for(const TreeOptions& options) const {
     const auto round =
         detail::trees_in(RoundRange(options.round, options.round + 1), forest_.round_ends, forest_.rounds());
-    detail::require(options.tree >= 0 && round.begin + options.tree < round.end, "round ", options.round,
-                    " of the model has no tree ", options.tree);
+    require(options.tree >= 0 && round.begin + options.tree < round.end, "round ", options.round,
+            " of the model has no tree ", options.tree);
     return detail::in_canonical_order(forest_.trees[round.begin + options.tree]);
   }
 

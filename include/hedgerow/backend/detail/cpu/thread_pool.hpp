@@ -11,9 +11,9 @@
 
 #include <unistd.h>
 
-#include <hedgerow/backend/detail/cpu/cores.hpp>
+#include <hedgerow/backend/cores.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
 

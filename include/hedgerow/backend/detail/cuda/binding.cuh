@@ -7,7 +7,7 @@
 #include <cuda.h>
 #include <cuda_runtime.h>
 
-#include <hedgerow/core/detail/require.hpp>
+#include <hedgerow/core/messages.hpp>
 
 /// Before CUDA 13, shared libraries that instantiate the same kernel would otherwise share one stub.
 #define HEDGEROW_DETAIL_KERNEL static __global__

@@ -10,13 +10,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/core/detail/require.hpp>
 #include <hedgerow/core/detail/text.hpp>
+#include <hedgerow/core/messages.hpp>
 #include <hedgerow/data/detail/input/narrowing/wide_value.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -159,56 +158,6 @@ class NarrowingRule {
   int bins_;
   HostArray<std::int64_t> scratch_ = HostArray<std::int64_t>(ValueHash::cells);  // all zero between calls
   HostArray<Index> rows_[ValueHash::tables];
-};
-
-/// The counts of every feature. A reader gives each thread a check, adds each of its rows of positive weight once, and
-/// merges the checks. It then calls `verify`, or leaves that and the merging of ranks to the trainer with
-/// `Features::set_narrowing`.
-class NarrowingCheck {
- public:
-  /// One more than the last feature that it knows of.
-  Index features() const { return length(counts_); }
-
-  void cover(Index count) {
-    while (features() < count) counts_.emplace_back();
-  }
-
-  /// Null for a feature that it has not been shown.
-  const ValueCounts* find(Index feature) const {
-    return feature < features() && counts_[feature] ? &*counts_[feature] : nullptr;
-  }
-
-  /// Threads may work on different features at once, if those are covered.
-  ValueCounts& operator[](Index feature) {
-    cover(feature + 1);
-    if (!counts_[feature]) counts_[feature].reset(new ValueCounts);
-    return *counts_[feature];
-  }
-
-  /// Missing and infinite values are ignored.
-  template <class Number>
-  void add(Index feature, Number value) {
-    (*this)[feature].add(WideValue::of(value).hash());
-  }
-
-  void merge(const NarrowingCheck& other) {
-    for (Index feature = 0; feature < other.features(); ++feature) {
-      if (const ValueCounts* counts = other.find(feature)) (*this)[feature].merge(*counts);
-    }
-  }
-
-  /// Raises an InputError for the first feature that the rule refuses.
-  void verify(int max_bin = 256, std::span<const std::string> feature_names = {}) const {
-    if (features() == 0) return;
-    NarrowingRule rule(max_bin);
-    for (Index feature = 0; feature < features(); ++feature) {
-      const ValueCounts* counts = find(feature);
-      if (counts != nullptr && counts->changed()) rule.verify(*counts, feature, feature_names);
-    }
-  }
-
- private:
-  HostArray<std::unique_ptr<ValueCounts>> counts_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -11,8 +11,8 @@
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/input/columnar.hpp>
-#include <hedgerow/data/detail/input/narrowing/rule.hpp>
 #include <hedgerow/data/detail/input/sparse_rows.hpp>
+#include <hedgerow/data/narrowing_check.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/data/detail/input/narrowing/rule.hpp>
+#include <hedgerow/data/narrowing_check.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -11,7 +11,8 @@
 
 #include <hedgerow/core/detail/indices.hpp>
 
-namespace hedgerow::inline v1::detail {
+namespace hedgerow::inline v1 {
+namespace detail {
 
 /// The start of a file of the kernel's, or nothing.
 inline std::string small_file(const std::string& path) {
@@ -61,10 +62,13 @@ inline int thread_limit(const char* value) {
   return limit > 0 && (*rest == '\0' || *rest == ',') ? static_cast<int>(min<Index>(limit, INT_MAX)) : INT_MAX;
 }
 
+}  // namespace detail
+
 /// The threads of a process that was not told how many to use, and shares its cores with `processes - 1` others.
 /// joblib, torchrun, Dask and Spark set OMP_NUM_THREADS to each worker's own share, so that is not divided again.
 inline int default_threads(int processes = 1) {
-  return min(max(1, usable_cores() / processes), thread_limit(std::getenv("OMP_NUM_THREADS")));
+  return detail::min(detail::max(1, detail::usable_cores() / processes),
+                     detail::thread_limit(std::getenv("OMP_NUM_THREADS")));
 }
 
-}  // namespace hedgerow::inline v1::detail
+}  // namespace hedgerow::inline v1

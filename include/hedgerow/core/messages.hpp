@@ -1,22 +1,20 @@
-// Raising errors, and making their messages.
+// Making messages, raising errors with them, and reading numbers back from text.
 #pragma once
 
 #include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include <hedgerow/core/errors.hpp>
 
-namespace hedgerow::inline v1::detail {
-
-template <class E>
-struct Agreed : E, RaisedOnAll {
-  using E::E;
-};
+namespace hedgerow::inline v1 {
+namespace detail {
 
 /// Text, which it borrows, or a number. Hundreds of checks make messages of these, and share the code that does so.
 class Fragment {
@@ -65,17 +63,35 @@ class Fragment {
   throw InputError(join_all(fragments));
 }
 
+}  // namespace detail
+
 /// Joins text and numbers. Numbers ignore the locale and parse back exactly. The pieces are taken by value, here
 /// and below, so that literals of all lengths have one type: give a long text as a view.
 template <class... Pieces>
 std::string join(Pieces... pieces) {  // NOLINT(performance-unnecessary-value-param)
-  return join_all({Fragment(pieces)...});
+  return detail::join_all({detail::Fragment(pieces)...});
 }
 
 /// Raises an InputError made of `pieces` unless the condition holds.
 template <class... Pieces>
 void require(bool holds, Pieces... pieces) {  // NOLINT(performance-unnecessary-value-param)
-  if (!holds) raise_input_error({Fragment(pieces)...});
+  if (!holds) detail::raise_input_error({detail::Fragment(pieces)...});
 }
 
-}  // namespace hedgerow::inline v1::detail
+/// The number, if the whole text is one. The locale has no say.
+template <class Number>
+std::optional<Number> parse_number(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+/// "feature 3", or "feature 'speed'" where the features have names.
+inline std::string describe_feature(std::int64_t feature, std::span<const std::string> names) {
+  const auto place = static_cast<std::size_t>(feature);
+  return place < names.size() ? join("feature '", names[place], "'") : join("feature ", feature);
+}
+
+}  // namespace hedgerow::inline v1
