@@ -59,6 +59,10 @@ function(hedgerow_add_backend_tests target extension)
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
     manual/skeletons_test.cpp ${ARGN})
+  hedgerow_add_unit(${target} stage_tests ${extension}
+    tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
+    tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
+    train/binned_input_test.cpp testing/checks_test.cpp)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)

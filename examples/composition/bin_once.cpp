@@ -25,4 +25,6 @@ int main() {
   }
 }
 
-//> ?
+//> depth 1: 0.298 after 31 rounds
+//> depth 3: 0.287 after 10 rounds
+//> depth 8: 0.292 after 5 rounds

@@ -58,4 +58,4 @@ int main() {
   std::printf("error: %.3f\n", test.mean_error(hr::Predictor(context, forest).predict(test.features())));
 }
 
-//> ?
+//> error: 0.012

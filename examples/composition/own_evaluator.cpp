@@ -57,4 +57,7 @@ int main() {
   }
 }
 
-//> ?
+//> a leaf has 25% of the rows
+//> a leaf has 25% of the rows
+//> a leaf has 25% of the rows
+//> a leaf has 25% of the rows

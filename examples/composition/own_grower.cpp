@@ -57,4 +57,5 @@ int main() {
   }
 }
 
-//> ?
+//> the error of the best of 1: 0.034
+//> the error of the best of 5: 0.014

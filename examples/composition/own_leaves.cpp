@@ -53,4 +53,5 @@ int main() {
               error_of(hr::Trainer{context, hr::SquaredError{}, {}, hr::Parts{.stages = voting}}));
 }
 
-//> ?
+//> the error with Newton's leaves: 0.36
+//> with votes: 0.06

@@ -1,10 +1,9 @@
 // Policies and a backend written outside the library. None of them names `detail`.
+#include <map>
 #include <set>
 
 #include "compatibility/minimal_backend.hpp"
-#include "support/backend.hpp"
-#include "support/ranks.hpp"
-#include "support/tables.hpp"
+#include "support/one_model.hpp"
 
 namespace composition_test {
 
@@ -56,21 +55,22 @@ struct UpliftGain {
   }
 };
 
-class Composition : public OnBackend {
+struct Focal : hr::Logistic {
+  std::string_view name() const { return "focal"; }
+};
+
+struct Named : PseudoHuber {
+  explicit Named(std::string_view own) : PseudoHuber(1), own_name(own) {}
+  std::string_view name() const { return own_name; }
+  std::string_view own_name;
+};
+
+class Composition : public Everywhere {
  protected:
-  /// Runs `fit(context, rows, collective)` on one CPU thread, on the backend under test, on three of its ranks and,
-  /// beside the CPU, on the minimal backend, and expects one model.
+  /// Beside the CPU, it also runs on the minimal backend.
   template <class Fit, class B = Tested>
   hr::Forest fit_everywhere(const Table& table, Fit fit) {
-    hr::DeviceContext<hr::Cpu> cpu{{.threads = 1}};
-    hr::Forest forest = fit(cpu, table, hr::AnyCollective{});
-    EXPECT_EQ(bits_of(fit(context(), table, hr::AnyCollective{})), bits_of(forest));
-    const auto shards = table.shards(3);
-    const auto on_each = on_ranks(3, [&](const hr::ThreadRank& rank) {
-      Context own(test_options());
-      return bits_of(fit(own, shards[rank.rank()], hr::AnyCollective(rank)));
-    });
-    EXPECT_EQ(on_each, std::vector(3, bits_of(forest)));
+    hr::Forest forest = Everywhere::fit_everywhere(table, fit);
     if constexpr (std::same_as<B, hr::Cpu>) {
       hr::DeviceContext<MinimalBackend> minimal;
       EXPECT_EQ(bits_of(fit(minimal, table, hr::AnyCollective{})), bits_of(forest));
@@ -94,6 +94,50 @@ TEST_F(Composition, AnOwnObjective) {
     error += std::abs(prediction - clean[row++]) / 2000;
   }
   EXPECT_LT(error, 0.6) << "squared error would follow the outliers, to about 50";
+}
+
+TEST_F(Composition, AnObjectiveMayHaveANameOfItsOwn) {
+  const Table table = Table::random({.classes = 2});
+  const hr::Forest forest = hr::HistTrainer(context(), Named("smooth")).fit(table.dataset(), 2);
+  EXPECT_TRUE(forest.objective == "reg:squarederror" && forest.attributes.at("objective_name") == "smooth");
+  EXPECT_EQ(hr::HistTrainer(context(), Named("smooth")).fit(table.dataset(), 1, {.from = &forest}).rounds(), 3);
+  EXPECT_REFUSED(hr::HistTrainer(context(), hr::SquaredError{}).fit(table.dataset(), 1, {.from = &forest}),
+                 "its objective is smooth");
+  EXPECT_REFUSED(hr::HistTrainer(context(), Named("binary:logistc")), "did you mean binary:logistic");
+
+  const hr::Forest focal = hr::HistTrainer(context(), Focal{}).fit(table.dataset(), 2);
+  EXPECT_TRUE(focal.objective == "binary:logistic" && focal.attributes.at("objective_name") == "focal");
+  EXPECT_EQ(focal.trees, hr::HistTrainer(context(), hr::Logistic{}).fit(table.dataset(), 2).trees);
+}
+
+TEST_F(Composition, ADatasetKeepsTheTemporariesThatItIsGiven) {
+  const Table table = Table::random({.features = 1, .weighted = true});
+  std::vector<Index> ids(table.rows());
+  std::iota(ids.begin(), ids.end(), 0);
+  const auto copy = [](auto items) { return items; };
+  std::optional<hr::Dataset> first(
+      hr::Dataset{.features = copy(table.x), .labels = copy(table.y), .row_ids = copy(ids)});
+  first->weights = copy(table.w);
+  const hr::Dataset data = *first;
+  first.reset();
+  const std::vector<std::vector<float>> litter(8, std::vector<float>(table.rows(), missing));  // over any freed memory
+  hr::HistTrainer trainer(context(), hr::SquaredError{}, {.subsample = 0.5});
+  EXPECT_EQ(trainer.fit(data, 2), trainer.fit(table.dataset(), 2));
+  EXPECT_EQ(table.dataset().labels.data(), table.y.data()) << "a container that has a name is not copied";
+}
+
+TEST_F(Composition, EachStageIsTimed) {
+  const Table table = Table::random({});
+  std::map<std::string, double> seconds;
+  const auto keep = [&](const hr::Progress& progress) {
+    for (const hr::StageTime& time : progress.stage_times) {
+      EXPECT_GE(time.seconds, seconds[std::string(time.stage)]);
+      seconds[std::string(time.stage)] = time.seconds;
+    }
+  };
+  hr::HistTrainer(context(), hr::SquaredError{}).fit(table.dataset(), 20, {.score_training = true, .on_round = keep});
+  for (const char* stage : {"gradients", "quantising", "histograms", "splits", "partition", "leaves", "scoring"})
+    EXPECT_GT(seconds[stage], 0) << stage;
 }
 
 TEST_F(Composition, AnOwnCriterionWithState) {
