@@ -53,10 +53,10 @@ class BoardRank {
   }
 
  private:
-  template <class T>
-  std::vector<T> gathered(std::span<T> mine) const {
-    std::vector<T> all(ranks * mine.size());
-    all_gather(std::as_bytes(mine), std::as_writable_bytes(std::span<T>(all)));
+  template <class ValueT>
+  std::vector<ValueT> gathered(std::span<ValueT> mine) const {
+    std::vector<ValueT> all(ranks * mine.size());
+    all_gather(std::as_bytes(mine), std::as_writable_bytes(std::span<ValueT>(all)));
     return all;
   }
 

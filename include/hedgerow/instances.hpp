@@ -5,25 +5,25 @@
 #include <hedgerow/train/trainer.hpp>
 
 /// Lets a file link the components for a backend instead of compiling them. Write it at global scope, before any use.
-#define HEDGEROW_DECLARE_INSTANCES(B) HEDGEROW_DETAIL_INSTANCES(extern template, B)
+#define HEDGEROW_DECLARE_INSTANCES(BackendT) HEDGEROW_DETAIL_INSTANCES(extern template, BackendT)
 
 /// Compiles them, in one file of the program.
-#define HEDGEROW_DEFINE_INSTANCES(B) HEDGEROW_DETAIL_INSTANCES(template, B)
+#define HEDGEROW_DEFINE_INSTANCES(BackendT) HEDGEROW_DETAIL_INSTANCES(template, BackendT)
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HEDGEROW_DETAIL_INSTANCES(KEYWORDS, B)           \
-  KEYWORDS class hedgerow::QuantileSketch<B>;            \
-  KEYWORDS class hedgerow::EllpackPage<B>;               \
-  KEYWORDS class hedgerow::Quantiser<B>;                 \
-  KEYWORDS class hedgerow::HistogramBuilder<B>;          \
-  KEYWORDS class hedgerow::SplitEvaluator<B>;            \
-  KEYWORDS class hedgerow::RowPartitioner<B>;            \
-  KEYWORDS class hedgerow::SymmetricEvaluator<B>;        \
-  KEYWORDS class hedgerow::RandomThresholdEvaluator<B>;  \
-  KEYWORDS class hedgerow::Grower<B>;                    \
-  KEYWORDS class hedgerow::Refitter<B>;                  \
-  KEYWORDS class hedgerow::detail::Run<B>;               \
-  KEYWORDS class hedgerow::Trainer<B>;                   \
-  KEYWORDS class hedgerow::Trainer<B, hedgerow::Approx>; \
-  KEYWORDS class hedgerow::Predictor<B>
+#define HEDGEROW_DETAIL_INSTANCES(KEYWORDS, BackendT)           \
+  KEYWORDS class hedgerow::QuantileSketch<BackendT>;            \
+  KEYWORDS class hedgerow::EllpackPage<BackendT>;               \
+  KEYWORDS class hedgerow::Quantiser<BackendT>;                 \
+  KEYWORDS class hedgerow::HistogramBuilder<BackendT>;          \
+  KEYWORDS class hedgerow::SplitEvaluator<BackendT>;            \
+  KEYWORDS class hedgerow::RowPartitioner<BackendT>;            \
+  KEYWORDS class hedgerow::SymmetricEvaluator<BackendT>;        \
+  KEYWORDS class hedgerow::RandomThresholdEvaluator<BackendT>;  \
+  KEYWORDS class hedgerow::Grower<BackendT>;                    \
+  KEYWORDS class hedgerow::Refitter<BackendT>;                  \
+  KEYWORDS class hedgerow::detail::Run<BackendT>;               \
+  KEYWORDS class hedgerow::Trainer<BackendT>;                   \
+  KEYWORDS class hedgerow::Trainer<BackendT, hedgerow::Approx>; \
+  KEYWORDS class hedgerow::Predictor<BackendT>
 // NOLINTEND(bugprone-macro-parentheses)

@@ -86,11 +86,12 @@ TEST_F(Primitives, ABufferMovesAndExtendsWithItsContents) {
 
 TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {
   const std::vector<float> expected = {1, 2, 3, 4, 5, 6};
-  const auto check = [&]<class T>(const std::vector<T>& cells, Index start, Index row_stride, Index column_stride) {
+  const auto check = [&]<class ValueT>(const std::vector<ValueT>& cells, Index start, Index row_stride,
+                                       Index column_stride) {
     const auto copy = upload(cells);
     for (const auto& [data, memory] :
          {std::pair{cells.data(), hr::Memory::host}, std::pair{copy.data(), Tested::memory}}) {
-      const hr::MatrixView<const T> view{data + start, 2, 3, row_stride, column_stride, memory};
+      const hr::MatrixView<const ValueT> view{data + start, 2, 3, row_stride, column_stride, memory};
       hr::Buffer<float, Tested> packed(context(), 6);
       hr::detail::pack(context(), view, packed.data());
       EXPECT_EQ(download(packed.span()), expected);

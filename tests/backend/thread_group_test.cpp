@@ -30,14 +30,14 @@ struct FiveThreads {
   void set_bits(std::uint32_t& word, std::uint32_t bits) const { std::atomic_ref(word) |= bits; }
   Index* own_memory() const { return nullptr; }
 
-  template <class T, class Combine>
-  hr::detail::Scanned<T> scan(const T& mine, Combine combine) const {
+  template <class ValueT, class Combine>
+  hr::detail::Scanned<ValueT> scan(const ValueT& mine, Combine combine) const {
     shared->values[number] = &mine;
     wait();
-    hr::detail::Scanned<T> scanned{};
+    hr::detail::Scanned<ValueT> scanned{};
     for (Index lane = 0; lane < size; ++lane) {
       if (lane == number) scanned.before = scanned.total;
-      scanned.total = combine(scanned.total, *static_cast<const T*>(shared->values[lane]));
+      scanned.total = combine(scanned.total, *static_cast<const ValueT*>(shared->values[lane]));
     }
     wait();
     return scanned;

@@ -51,9 +51,9 @@ void fit_with(Context& context, Parts parts) {
   hr::Trainer{context, hr::Logistic{}, {}, parts}.fit({}, 1);
 }
 
-template <class B>
+template <class BackendT>
 void open() {
-  using Opened [[maybe_unused]] = hr::DeviceContext<B>;
+  using Opened [[maybe_unused]] = hr::DeviceContext<BackendT>;
 }
 
 void wrong(Context& context) {

@@ -24,8 +24,8 @@ class Forms : public OnBackend {
     return bits_of(found);
   }
 
-  template <class I, class T>
-  void expect_reads_as(const Table& table, const Compressed<I, T>& compressed) {
+  template <class IndexT, class ValueT>
+  void expect_reads_as(const Table& table, const Compressed<IndexT, ValueT>& compressed) {
     EXPECT_EQ(read(compressed.view()), bits_of(table.x));
     EXPECT_EQ(compressed.on(context(), [&](const hr::SparseView& view) { return read(view); }), bits_of(table.x));
   }

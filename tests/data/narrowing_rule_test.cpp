@@ -18,10 +18,10 @@ namespace narrowing_rule_test {
 using hedgerow::NarrowingCheck;
 using Column = std::vector<double>;
 
-template <class T = double>
-void verify(const std::vector<T>& values, int max_bin = 256) {
+template <class ValueT = double>
+void verify(const std::vector<ValueT>& values, int max_bin = 256) {
   NarrowingCheck check;
-  for (const T value : values) check.add(1, value);
+  for (const ValueT value : values) check.add(1, value);
   check.verify(max_bin, std::vector<std::string>{"other", "time"});
 }
 

@@ -4,8 +4,8 @@
 namespace tuned_loops_test {
 
 /// Both copies of a dense page.
-template <class B>
-std::vector<std::uint8_t> bytes_of(hr::DeviceContext<B>& context, const hr::BinnedMatrix<B>& matrix) {
+template <class BackendT>
+std::vector<std::uint8_t> bytes_of(hr::DeviceContext<BackendT>& context, const hr::BinnedMatrix<BackendT>& matrix) {
   using Bytes = std::span<const std::uint8_t>;
   const hr::PageView page = matrix.pages()[0].view();
   std::vector<std::uint8_t> bytes = context.download(Bytes(page.by_row, page.rows * page.layout.row_bytes));
@@ -32,18 +32,18 @@ struct Binned {
   std::vector<std::vector<std::uint8_t>> pages;  // by those cuts, and then coarsened
 };
 
-template <class B>
-Binned bin(const typename B::Options& options, const Table& table, int max_bin) {
-  hr::DeviceContext<B> context(options);
+template <class BackendT>
+Binned bin(const typename BackendT::Options& options, const Table& table, int max_bin) {
+  hr::DeviceContext<BackendT> context(options);
   Binned binned{sketch_of(context, table.view(), table.w, max_bin), {}};
-  const hr::BinnedMatrix<B> fine(context, binned.cuts, table.view());
+  const hr::BinnedMatrix<BackendT> fine(context, binned.cuts, table.view());
   binned.pages.push_back(bytes_of(context, fine));
-  hr::BinnedMatrix<B> coarse(context, fine.layout(), hr::PageShape{});
+  hr::BinnedMatrix<BackendT> coarse(context, fine.layout(), hr::PageShape{});
   for (const Index step : {Index{2}, Index{17}}) {
     const hr::Cuts cuts = every_nth_cut(binned.cuts, step);
     coarse.coarsen(fine, cuts);
     binned.pages.push_back(bytes_of(context, coarse));
-    EXPECT_TRUE(binned.pages.back() == bytes_of(context, hr::BinnedMatrix<B>(context, cuts, table.view())));
+    EXPECT_TRUE(binned.pages.back() == bytes_of(context, hr::BinnedMatrix<BackendT>(context, cuts, table.view())));
   }
   return binned;
 }

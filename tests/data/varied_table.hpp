@@ -31,8 +31,8 @@ inline Table varied_table(Index rows, Index features, bool weighted) {
   return table;
 }
 
-template <class B>
-hr::Cuts sketch_of(hr::DeviceContext<B>& context, const hr::InputView& values, const hr::InputView& weights,
+template <class BackendT>
+hr::Cuts sketch_of(hr::DeviceContext<BackendT>& context, const hr::InputView& values, const hr::InputView& weights,
                    int max_bin) {
   hr::QuantileSketch sketch(context, values.columns(), hr::SketchOptions{.max_bin = max_bin});
   while (sketch.needs_pass()) sketch.push(values, weights);

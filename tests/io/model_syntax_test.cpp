@@ -6,9 +6,9 @@ namespace model_syntax_test {
 using namespace model_files;
 using namespace std::string_literals;
 
-template <class T>
-std::vector<T> items_of(const std::string& bytes) {
-  return detail::array_member<T>(detail::parse_model(bytes), "a");
+template <class ValueT>
+std::vector<ValueT> items_of(const std::string& bytes) {
+  return detail::array_member<ValueT>(detail::parse_model(bytes), "a");
 }
 
 std::string note_in(const std::string& start, const std::string& quoted) {

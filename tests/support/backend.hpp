@@ -65,8 +65,8 @@ class OnBackend : public testing::Test {
 
   Context& context() { return *context_; }
 
-  template <class T>
-  hr::Buffer<T, Tested> upload(const std::vector<T>& items) {
+  template <class ValueT>
+  hr::Buffer<ValueT, Tested> upload(const std::vector<ValueT>& items) {
     return hr::Buffer(context(), items);
   }
 
@@ -75,8 +75,8 @@ class OnBackend : public testing::Test {
     return {hr::row_major(labels.data(), labels.size(), 1, Tested::memory), weights};
   }
 
-  template <class T>
-  auto download(std::span<T> items) {
+  template <class ValueT>
+  auto download(std::span<ValueT> items) {
     return context().download(items);
   }
 

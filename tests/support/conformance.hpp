@@ -127,13 +127,13 @@ class Conformance {
 
  private:
   /// Makes a call on a copy of the items in the collective's memory.
-  template <class T, class Call>
-  std::vector<T> through(const hr::AnyCollective& group, std::vector<T> items, Call call) {
+  template <class ValueT, class Call>
+  std::vector<ValueT> through(const hr::AnyCollective& group, std::vector<ValueT> items, Call call) {
     if (group.traits().memory == hr::Memory::host) {
-      call(std::span<T>(items));
+      call(std::span<ValueT>(items));
       return items;
     }
-    hr::Buffer<T, Tested> there(*context_, std::span<const T>(items));
+    hr::Buffer<ValueT, Tested> there(*context_, std::span<const ValueT>(items));
     call(there.span());
     items = context_->download(there.span());
     group.confirm();

@@ -23,12 +23,12 @@ struct CompressOptions {
   bool untidy = false;  ///< Indices descend, and some missing values are stored.
 };
 
-template <class I = std::int32_t, class T = float>
+template <class IndexT = std::int32_t, class ValueT = float>
 struct Compressed {
   std::int64_t rows, columns;
   bool by_column;
-  std::vector<I> offsets = {0}, indices = {};
-  std::vector<T> values = {};
+  std::vector<IndexT> offsets = {0}, indices = {};
+  std::vector<ValueT> values = {};
 
   explicit Compressed(const Table& table, CompressOptions options = {})
       : rows(table.rows()), columns(table.features), by_column(options.by_column) {
@@ -38,10 +38,10 @@ struct Compressed {
         const std::int64_t at = options.untidy ? length - 1 - step : step;
         const float value = by_column ? table.view()(at, line) : table.view()(line, at);
         if (hedgerow::is_nan(value) && (!options.untidy || (line + at) % 97 != 0)) continue;
-        indices.push_back(static_cast<I>(at));
+        indices.push_back(static_cast<IndexT>(at));
         values.push_back(value);
       }
-      offsets.push_back(static_cast<I>(indices.size()));
+      offsets.push_back(static_cast<IndexT>(indices.size()));
     }
   }
 
@@ -50,17 +50,18 @@ struct Compressed {
   }
 
   /// Calls `use` with a view of a copy in backend memory.
-  template <class B, class Use>
-  auto on(hedgerow::DeviceContext<B>& context, Use use) const {
+  template <class BackendT, class Use>
+  auto on(hedgerow::DeviceContext<BackendT>& context, Use use) const {
     const hedgerow::Buffer near_offsets(context, offsets);
     const hedgerow::Buffer near_indices(context, indices);
     const hedgerow::Buffer near_values(context, values);
-    return use(view_of(near_offsets.data(), near_indices.data(), near_values.data(), B::memory));
+    return use(view_of(near_offsets.data(), near_indices.data(), near_values.data(), BackendT::memory));
   }
 
  private:
-  hedgerow::SparseView view_of(const I* starts, const I* places, const T* cells, hedgerow::Memory memory) const {
-    const auto make = by_column ? hedgerow::csc<const T> : hedgerow::csr<const T>;
+  hedgerow::SparseView view_of(const IndexT* starts, const IndexT* places, const ValueT* cells,
+                               hedgerow::Memory memory) const {
+    const auto make = by_column ? hedgerow::csc<const ValueT> : hedgerow::csr<const ValueT>;
     return make(rows, columns, starts, places, cells, std::ssize(values), memory);
   }
 };

@@ -55,20 +55,20 @@ inline hedgerow::AnyCollective over_gloo(const hedgerow::CollectiveOptions& opti
 }
 #endif
 
-template <class B>
-std::vector<Transport<B>> transports() {
-  std::vector<Transport<B>> all;
-  all.push_back(Transport<B>{"mpi", over_mpi});
-  all.push_back(Transport<B>{"staged", over_mpi, [](B& backend, const auto& host, const auto&) {
-                               return hedgerow::Staged<B>(backend, host);
-                             }});
+template <class BackendT>
+std::vector<Transport<BackendT>> transports() {
+  std::vector<Transport<BackendT>> all;
+  all.push_back(Transport<BackendT>{"mpi", over_mpi});
+  all.push_back(Transport<BackendT>{"staged", over_mpi, [](BackendT& backend, const auto& host, const auto&) {
+                                      return hedgerow::Staged<BackendT>(backend, host);
+                                    }});
 #ifdef HEDGEROW_WITH_GLOO
-  all.push_back(Transport<B>{"gloo", over_gloo});
+  all.push_back(Transport<BackendT>{"gloo", over_gloo});
 #endif
 #if defined(HEDGEROW_WITH_NCCL) && defined(__CUDACC__)
-  all.push_back(Transport<B>{"nccl", over_mpi, [](B& gpu, const auto& host, const auto& options) {
-                               return hedgerow::Nccl(gpu, host, options);
-                             }});
+  all.push_back(Transport<BackendT>{"nccl", over_mpi, [](BackendT& gpu, const auto& host, const auto& options) {
+                                      return hedgerow::Nccl(gpu, host, options);
+                                    }});
 #endif
   return all;
 }

@@ -68,10 +68,10 @@ struct Named : PseudoHuber {
 class Composition : public Everywhere {
  protected:
   /// Beside the CPU, it also runs on the minimal backend.
-  template <class Fit, class B = Tested>
+  template <class Fit, class BackendT = Tested>
   hr::Forest fit_everywhere(const Table& table, Fit fit) {
     hr::Forest forest = Everywhere::fit_everywhere(table, fit);
-    if constexpr (std::same_as<B, hr::Cpu>) {
+    if constexpr (std::same_as<BackendT, hr::Cpu>) {
       hr::DeviceContext<MinimalBackend> minimal;
       EXPECT_EQ(bits_of(fit(minimal, table, hr::AnyCollective{})), bits_of(forest));
     }

@@ -78,8 +78,9 @@ struct Case {
     return data;
   }
 
-  template <class B>
-  hr::Forest fit(hr::DeviceContext<B>& context, const hr::Dataset& data, const hr::AnyCollective& rank = {}) const {
+  template <class BackendT>
+  hr::Forest fit(hr::DeviceContext<BackendT>& context, const hr::Dataset& data,
+                 const hr::AnyCollective& rank = {}) const {
     if (approx) return hr::ApproxTrainer{context, hr::SquaredError{}, parameters, rank}.fit(data, 4);
     return hr::HistTrainer{context, hr::SquaredError{}, parameters, rank}.fit(data, 4);
   }

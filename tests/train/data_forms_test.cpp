@@ -43,8 +43,8 @@ struct Robust {
 
 class DataForms : public OnBackend, public testing::WithParamInterface<bool> {
  protected:
-  template <class B>
-  Outcome fit(hr::DeviceContext<B>& where, hr::Dataset data, const hr::AnyCollective& collective = {}) const {
+  template <class BackendT>
+  Outcome fit(hr::DeviceContext<BackendT>& where, hr::Dataset data, const hr::AnyCollective& collective = {}) const {
     if (data.batches || data.features.rows() > 0) data.categories = categories_of(table);
     std::vector<double> scores;
     hr::FitOptions options;

@@ -49,13 +49,13 @@ class Narrowing : public OnBackend {
     }
   }
 
-  template <class T>
+  template <class ValueT>
   void expect_column_refused() {
-    std::vector<T> times(early_rows, 1700000000);
+    std::vector<ValueT> times(early_rows, 1700000000);
     times.resize(rows, 1700000060);
     const auto near_times = upload(times);
     const auto near_labels = upload(labels_);
-    const auto table = [](const float* floats, const T* last, hr::Memory memory) {
+    const auto table = [](const float* floats, const ValueT* last, hr::Memory memory) {
       return hr::ColumnarView{rows, {hr::column_of(floats), hr::column_of(floats), hr::column_of(last)}, memory};
     };
     hr::ColumnarView on_host = table(labels_.data(), times.data(), hr::Memory::host);

@@ -6,8 +6,8 @@ namespace one_model_test {
 
 class Hash {
  public:
-  template <class B>
-  void add(hr::DeviceContext<B>& context, const hr::Forest& forest, const Table& table) {
+  template <class BackendT>
+  void add(hr::DeviceContext<BackendT>& context, const hr::Forest& forest, const Table& table) {
     add(bits_of(forest));
     add(bits_of(hr::Predictor(context, forest).predict(table.view())));
   }
@@ -60,10 +60,10 @@ struct OwnGain : hr::NewtonGain {
   explicit OwnGain(int) {}
 };
 
-template <class B>
-std::uint64_t hash_with_own_policies(hr::DeviceContext<B>& context) {
+template <class BackendT>
+std::uint64_t hash_with_own_policies(hr::DeviceContext<BackendT>& context) {
   Hash hash;
-  const hr::AnyObjective<B> objectives[] = {OwnLoss(0), hr::Logistic{}, hr::Softprob(3)};
+  const hr::AnyObjective<BackendT> objectives[] = {OwnLoss(0), hr::Logistic{}, hr::Softprob(3)};
   const hr::Parts<hr::Hist, OwnStatistic, OwnGain> parts{hr::Hist{}, OwnStatistic(0), OwnGain(0)};
   for (int at = 0; at < 3; ++at) {
     const Table table = table_of(at == 0 ? 0 : at + 1);

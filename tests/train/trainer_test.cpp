@@ -6,10 +6,10 @@
 
 namespace trainer_test {
 
-template <class B = Tested>
-hr::AnyObjective<B> objective_for(int classes) {
+template <class BackendT = Tested>
+hr::AnyObjective<BackendT> objective_for(int classes) {
   if (classes > 2) return hr::Softprob(classes);
-  return classes == 2 ? hr::AnyObjective<B>(hr::Logistic{}) : hr::SquaredError{};
+  return classes == 2 ? hr::AnyObjective<BackendT>(hr::Logistic{}) : hr::SquaredError{};
 }
 
 /// Keeps the scores of every round.

@@ -4,8 +4,8 @@ namespace grower_test {
 
 class Growers : public Growing {
  protected:
-  template <class B>
-  hr::Tree tree_on(hr::DeviceContext<B>& on, const hr::Parameters& parameters) {
+  template <class BackendT>
+  hr::Tree tree_on(hr::DeviceContext<BackendT>& on, const hr::Parameters& parameters) {
     const hr::BinnedMatrix bins(on, coded.cuts, coded.table.view());
     return hr::Grower(on, parameters).grow(bins, hr::Buffer(on, gradients).span());
   }

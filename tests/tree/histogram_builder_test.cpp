@@ -4,10 +4,10 @@
 
 namespace histogram_builder_test {
 
-template <int N>
+template <int ChannelCount>
 struct Problem {
   CodedTable coded;
-  std::vector<hr::Quantised<N>> values = {};
+  std::vector<hr::Quantised<ChannelCount>> values = {};
   std::vector<std::uint32_t> list = {};  // empty for the rows in order
   std::vector<hr::Segment> segments = {};
   bool sparse = false;
@@ -42,7 +42,7 @@ struct Problem {
     Problem problem{CodedTable(rows, bins)};
     problem.values.resize(rows);
     for (auto& value : problem.values) {
-      for (int c = 0; c < N; ++c)
+      for (int c = 0; c < ChannelCount; ++c)
         value[c] = static_cast<std::int32_t>(low + std::int64_t{random.below(1 + (std::int64_t{high} - low) / 2)} * 2);
     }
     if (nodes == 1) {
@@ -59,9 +59,9 @@ struct Problem {
     return problem;
   }
 
-  std::vector<hr::Totals<N>> by_definition() const {
+  std::vector<hr::Totals<ChannelCount>> by_definition() const {
     const Index cells = this->cells(), codes = most_codes();
-    std::vector<hr::Totals<N>> histograms(segments.size() * cells);
+    std::vector<hr::Totals<ChannelCount>> histograms(segments.size() * cells);
     for (Index node = 0; node < std::ssize(segments); ++node) {
       for (Index slot = 0; slot < (features.empty() ? coded.table.features : list_length()); ++slot) {
         const Index feature = features.empty() ? slot : features[node * list_length() + slot];
@@ -69,15 +69,15 @@ struct Problem {
         for (Index place = segments[node].begin; place < segments[node].begin + segments[node].count; ++place) {
           const Index row = list.empty() ? place : list[place];
           if (sparse && coded.code(row, feature) == 0) continue;
-          for (int c = 0; c < N; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
+          for (int c = 0; c < ChannelCount; ++c) histograms[first + coded.code(row, feature)][c] += values[row][c];
         }
       }
     }
     return histograms;
   }
 
-  template <class B>
-  std::vector<hr::Totals<N>> built_on(hr::DeviceContext<B>& context) const {
+  template <class BackendT>
+  std::vector<hr::Totals<ChannelCount>> built_on(hr::DeviceContext<BackendT>& context) const {
     const hr::EllpackPage page(
         context, hr::BinLayout(context, coded.cuts),
         sparse ? hr::Features(Compressed<>(coded.table).view()) : hr::Features(coded.table.view()));
@@ -86,15 +86,15 @@ struct Problem {
     const hr::Buffer nodes(context, segments);
     const hr::Buffer lists(context, features);
     const hr::Buffer quantised(context, values);
-    hr::Buffer<hr::Totals<N>, B> histograms(context, nodes.size() * cells());
-    hr::HistogramBuilder<B, N> builder(context);
+    hr::Buffer<hr::Totals<ChannelCount>, BackendT> histograms(context, nodes.size() * cells());
+    hr::HistogramBuilder<BackendT, ChannelCount> builder(context);
     const hr::NodeRows of_nodes{rows.data(), nodes.span()};
     const hr::FeatureLists listed{lists.data(), list_length(), list_length()};
     builder.clear(histograms.span());
     builder.add(page.view(), quantised.span(), of_nodes, histograms.span(), listed);
     const auto added = context.download(histograms.span());
     // Neither what the histograms held nor the builder's earlier use may leave a trace.
-    context.fill(histograms.span(), hr::Totals<N>{{7}});
+    context.fill(histograms.span(), hr::Totals<ChannelCount>{{7}});
     builder.build(page.view(), quantised.span(), of_nodes, histograms.span(), listed);
     EXPECT_TRUE(context.download(histograms.span()) == added) << "build differs from clear and add";
     return added;
@@ -103,8 +103,8 @@ struct Problem {
 
 class Histograms : public OnBackend {
  protected:
-  template <int N>
-  void expect_all_agree(const Problem<N>& problem) {
+  template <int ChannelCount>
+  void expect_all_agree(const Problem<ChannelCount>& problem) {
     hr::DeviceContext<Plain> plain(test_options());
     const auto expected = problem.by_definition();
     EXPECT_TRUE(problem.built_on(plain) == expected)

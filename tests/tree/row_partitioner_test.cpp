@@ -4,8 +4,8 @@
 
 namespace row_partitioner_test {
 
-template <class B>
-std::vector<std::uint32_t> ids_in(hr::DeviceContext<B>& context, hr::Positions positions) {
+template <class BackendT>
+std::vector<std::uint32_t> ids_in(hr::DeviceContext<BackendT>& context, hr::Positions positions) {
   std::vector<std::uint8_t> bytes = context.download(std::span(positions.bytes, positions.rows * positions.width));
   positions.bytes = bytes.data();
   std::vector<std::uint32_t> ids(positions.rows);
@@ -14,12 +14,12 @@ std::vector<std::uint32_t> ids_in(hr::DeviceContext<B>& context, hr::Positions p
 }
 
 /// Grows a random tree with the partitioner and with a loop on the host, and compares them at every level.
-template <class B>
+template <class BackendT>
 class Comparison {
  public:
-  hr::EllpackPage<B>& page() { return page_; }
+  hr::EllpackPage<BackendT>& page() { return page_; }
 
-  Comparison(hr::DeviceContext<B>& context, const CodedTable& coded)
+  Comparison(hr::DeviceContext<BackendT>& context, const CodedTable& coded)
       : context_(context),
         coded_(coded),
         page_(context, hr::BinLayout(context, coded.cuts), Compressed<>(coded.table).view()),
@@ -97,10 +97,10 @@ class Comparison {
     ASSERT_EQ(found, expected);
   }
 
-  hr::DeviceContext<B>& context_;
+  hr::DeviceContext<BackendT>& context_;
   const CodedTable& coded_;
-  hr::EllpackPage<B> page_;
-  hr::RowPartitioner<B> partitioner_;
+  hr::EllpackPage<BackendT> page_;
+  hr::RowPartitioner<BackendT> partitioner_;
   Random random_{9};
   std::vector<std::uint32_t> positions_, sets_;
   std::vector<float> weights_;

@@ -133,10 +133,10 @@ TEST_F(Sampling, HistogramsHaveCellsOnlyForTheTreesFeatures) {
   use(CodedTable(100, {255, 20, 300, 7}, {2, 3}));
   const hr::BinnedMatrix bins(context(), coded.cuts, coded.table.view());
   hr::detail::ColumnSubset<Tested> subset(context());
-  subset.select(bins, std::vector<std::int32_t>{1, 3});
+  subset.select(bins.layout(), std::vector<std::int32_t>{1, 3});
   EXPECT_EQ(subset.layout().cells, 21 + 8);
   EXPECT_EQ(subset.layout().categorical.size(), 1U);
-  EXPECT_EQ(subset.pages()[0].layout.stored.size(), 2U);
+  EXPECT_EQ(subset.layout().stored.size(), 2U);
 }
 
 TEST_F(Sampling, HistogramsHaveCellsOnlyForALevelsOrANodesSmallSample) {

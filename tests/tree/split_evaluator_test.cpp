@@ -7,9 +7,9 @@ using Cell = hr::Totals<2>;
 using Cells = std::vector<Cell>;
 
 /// With a scale of one, so that the cells are the sums themselves.
-template <class B>
-std::vector<hr::Split<2>> evaluate(hr::DeviceContext<B>& context, const std::vector<int>& bins, const Cells& cells,
-                                   const hr::Regularisation& rules) {
+template <class BackendT>
+std::vector<hr::Split<2>> evaluate(hr::DeviceContext<BackendT>& context, const std::vector<int>& bins,
+                                   const Cells& cells, const hr::Regularisation& rules) {
   const hr::BinLayout layout(context, CodedTable(0, bins).cuts);
   std::vector<hr::Node<2>> nodes(cells.size() / layout.view().cells);
   for (std::size_t node = 0; node < nodes.size(); ++node) {
@@ -17,7 +17,7 @@ std::vector<hr::Split<2>> evaluate(hr::DeviceContext<B>& context, const std::vec
     nodes[node].totals = std::accumulate(first, first + bins[0] + 1, Cell{});
   }
   const hr::Buffer scales(context, std::vector<hr::Scales<2>>(1));
-  hr::Buffer<hr::Split<2>, B> splits(context, hr::detail::length(nodes));
+  hr::Buffer<hr::Split<2>, BackendT> splits(context, hr::detail::length(nodes));
   hr::SplitEvaluator(context, rules)
       .evaluate(layout.view(), scales.data(), hr::Buffer(context, nodes).span(), hr::Buffer(context, cells).span(),
                 splits.span());

@@ -13,19 +13,19 @@ namespace {
 using hr::Index;
 using MaybeArray = std::optional<Array>;
 
-template <class T>
+template <class ValueT>
 bool holds(const Array& array) {
-  return array.held.dtype() == nb::dtype<T>();
+  return array.held.dtype() == nb::dtype<ValueT>();
 }
 
 bool is_contiguous_column(const Array& array) {
   return array.held.ndim() == 1 && (array.rows() <= 1 || array.held.stride(0) == 1);
 }
 
-template <class T>
-hr::MatrixView<const T> matrix_of(const Array& array) {
+template <class ValueT>
+hr::MatrixView<const ValueT> matrix_of(const Array& array) {
   const Index across = array.held.ndim() == 2 ? array.held.stride(1) : 1;
-  return {static_cast<const T*>(array.held.data()),
+  return {static_cast<const ValueT*>(array.held.data()),
           array.rows(),
           array.columns(),
           array.held.stride(0),

@@ -14,10 +14,10 @@ namespace hedgerow::inline v1 {
 // clang-format off
 /// `allocate(bytes)` and `deallocate(pointer, bytes)`; on CUDA each also takes the stream and is ordered on it.
 /// Memory is aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, return null or throw std::bad_alloc.
-template <class A, class... Stream>
+template <class AllocatorT, class... Stream>
 concept Allocator =
-  requires(A a, std::size_t bytes, Stream... stream) { { a.allocate(bytes, stream...) } -> std::same_as<void*>; } &&
-  requires(A a, void* pointer, std::size_t bytes, Stream... stream) { a.deallocate(pointer, bytes, stream...); };
+  requires(AllocatorT a, std::size_t bytes, Stream... stream) { { a.allocate(bytes, stream...) } -> std::same_as<void*>; } &&
+  requires(AllocatorT a, void* pointer, std::size_t bytes, Stream... stream) { a.deallocate(pointer, bytes, stream...); };
 // clang-format on
 
 /// Bytes that a backend has taken from its allocator.
@@ -31,16 +31,16 @@ template <class... Stream>
 class AnyAllocator {
  public:
   /// Takes the allocator.
-  template <detail::OtherClassThan<AnyAllocator> A>
-  AnyAllocator(A allocator) {
-    using Checked [[maybe_unused]] = MustBeAllocator<A>;
-    if constexpr (Allocator<A, Stream...>) {
+  template <detail::OtherClassThan<AnyAllocator> AllocatorT>
+  AnyAllocator(AllocatorT allocator) {
+    using Checked [[maybe_unused]] = MustBeAllocator<AllocatorT>;
+    if constexpr (Allocator<AllocatorT, Stream...>) {
       held_ = detail::share(std::move(allocator));
       allocate_ = [](void* held, std::size_t bytes, Stream... stream) {
-        return static_cast<A*>(held)->allocate(bytes, stream...);
+        return static_cast<AllocatorT*>(held)->allocate(bytes, stream...);
       };
       deallocate_ = [](void* held, void* at, std::size_t bytes, Stream... stream) {
-        static_cast<A*>(held)->deallocate(at, bytes, stream...);
+        static_cast<AllocatorT*>(held)->deallocate(at, bytes, stream...);
       };
     }
   }
@@ -60,7 +60,7 @@ class AnyAllocator {
   }
 
  private:
-  template <Allocator<Stream...> A>
+  template <Allocator<Stream...> AllocatorT>
   struct MustBeAllocator {};
 
   std::shared_ptr<void> held_;

@@ -11,7 +11,7 @@
 namespace hedgerow::inline v1 {
 
 // Named here so that a component can declare its tuned loops without either backend's headers. Those are partial
-// specialisations, on `std::same_as<Cuda> B`, since a full one would be compiled in every file that includes it.
+// specialisations, on `std::same_as<Cuda> BackendT`, since a full one would be compiled in every file that includes it.
 class Cpu;
 class Cuda;
 
@@ -44,23 +44,23 @@ struct AnyFunctor {
 /// - `exclusive_scan(count, map, out)` writes count + 1 sums; the last is the total.
 /// - `sort(keys, values)` is stable and ascending, over unsigned keys.
 /// - The atomics are callable inside functors, and order nothing but themselves.
-template <class B>
+template <class BackendT>
 concept Backend =
-  std::constructible_from<B, typename B::Options> &&
-  requires { { B::memory } -> std::convertible_to<Memory>; } &&
-  requires(B b, std::size_t bytes) { { b.allocate(bytes) } -> std::same_as<void*>; } &&
-  requires(B b, void* pointer, std::size_t bytes) { b.deallocate(pointer, bytes); } &&
-  requires(B b, const void* from, std::size_t bytes, void* to) { b.copy(from, bytes, to); } &&
-  requires(B b) { b.synchronize(); } &&
-  requires(B b, Index count, detail::AnyFunctor functor) { b.for_each_share(count, functor, count); } &&
-  requires(B b, Index count, detail::AnyFunctor map, int* out) { b.reduce(count, map, map, 0, out); } &&
-  requires(B b, Index count, detail::AnyFunctor map, int* out) { b.exclusive_scan(count, map, out); } &&
-  requires(B b, std::span<std::uint32_t> keys) { b.sort(keys, keys); } &&
-  requires(std::int64_t* at) { { B::atomic_add(at, *at) } -> std::same_as<std::int64_t>; } &&
-  requires(std::uint32_t* at) { { B::atomic_add(at, *at) } -> std::same_as<std::uint32_t>; } &&
-  requires(std::int64_t* at) { B::atomic_min(at, *at); } &&
-  requires(std::uint32_t* at) { B::atomic_min(at, *at); } &&
-  requires(std::uint32_t* at) { B::atomic_max(at, *at); };
+  std::constructible_from<BackendT, typename BackendT::Options> &&
+  requires { { BackendT::memory } -> std::convertible_to<Memory>; } &&
+  requires(BackendT b, std::size_t bytes) { { b.allocate(bytes) } -> std::same_as<void*>; } &&
+  requires(BackendT b, void* pointer, std::size_t bytes) { b.deallocate(pointer, bytes); } &&
+  requires(BackendT b, const void* from, std::size_t bytes, void* to) { b.copy(from, bytes, to); } &&
+  requires(BackendT b) { b.synchronize(); } &&
+  requires(BackendT b, Index count, detail::AnyFunctor functor) { b.for_each_share(count, functor, count); } &&
+  requires(BackendT b, Index count, detail::AnyFunctor map, int* out) { b.reduce(count, map, map, 0, out); } &&
+  requires(BackendT b, Index count, detail::AnyFunctor map, int* out) { b.exclusive_scan(count, map, out); } &&
+  requires(BackendT b, std::span<std::uint32_t> keys) { b.sort(keys, keys); } &&
+  requires(std::int64_t* at) { { BackendT::atomic_add(at, *at) } -> std::same_as<std::int64_t>; } &&
+  requires(std::uint32_t* at) { { BackendT::atomic_add(at, *at) } -> std::same_as<std::uint32_t>; } &&
+  requires(std::int64_t* at) { BackendT::atomic_min(at, *at); } &&
+  requires(std::uint32_t* at) { BackendT::atomic_min(at, *at); } &&
+  requires(std::uint32_t* at) { BackendT::atomic_max(at, *at); };
 // clang-format on
 
 }  // namespace hedgerow::inline v1

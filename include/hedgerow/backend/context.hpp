@@ -18,12 +18,12 @@ namespace hedgerow::inline v1 {
 
 namespace detail {
 
-template <class B>
-concept Binds = requires(B backend) { backend.bind(); };
-template <class B>
-concept ChecksPlacement = requires(B backend) { backend.check_placement(nullptr, Memory::host, ""); };
-template <class B>
-concept KnowsWhatItReads = requires(B backend) { backend.can_read(nullptr); };
+template <class BackendT>
+concept Binds = requires(BackendT backend) { backend.bind(); };
+template <class BackendT>
+concept ChecksPlacement = requires(BackendT backend) { backend.check_placement(nullptr, Memory::host, ""); };
+template <class BackendT>
+concept KnowsWhatItReads = requires(BackendT backend) { backend.can_read(nullptr); };
 
 struct [[maybe_unused]] NoBinding {};
 
@@ -42,13 +42,13 @@ struct KnownAnswers {
 
 /// Components borrow a context, so it must outlive them. Calls are ordered, and block only where they say so.
 /// A functor is a named struct with a const HEDGEROW_HOST_DEVICE call operator.
-template <Backend B>
+template <Backend BackendT>
 class DeviceContext {
  public:
-  static constexpr Memory memory = B::memory;
+  static constexpr Memory memory = BackendT::memory;
 
   /// Blocks.
-  explicit DeviceContext(const typename B::Options& options = {}) : backend_(options) {
+  explicit DeviceContext(const typename BackendT::Options& options = {}) : backend_(options) {
     // The host has its share of the arithmetic whatever the backend is.
     if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) + detail::KnownAnswers{}(0) != 0) {
       throw DeviceError(
@@ -61,13 +61,13 @@ class DeviceContext {
 
   ///@{
   /// For its description, memory use or stream.
-  B& backend() { return backend_; }
-  operator B&() { return backend_; }
+  BackendT& backend() { return backend_; }
+  operator BackendT&() { return backend_; }
   ///@}
 
   /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
   [[nodiscard]] auto bind() {
-    if constexpr (detail::Binds<B>) {
+    if constexpr (detail::Binds<BackendT>) {
       return backend_.bind();
     } else {
       return detail::NoBinding{};
@@ -80,7 +80,7 @@ class DeviceContext {
   /// Raises an InputError if the backend cannot use `what`, or can tell that it is not where the view says.
   void check_placement(const void* data, Memory place, std::string_view what) {
     require(data != nullptr, what, ": the view has cells but a null pointer");
-    if constexpr (detail::ChecksPlacement<B>) {
+    if constexpr (detail::ChecksPlacement<BackendT>) {
       backend_.check_placement(data, place, what);
     } else {
       require(place == Memory::host || place == memory, what,
@@ -91,40 +91,40 @@ class DeviceContext {
 
   /// Raises an InputError if the backend can tell that its functors cannot read the memory. Null passes.
   void check_readable([[maybe_unused]] const void* data, [[maybe_unused]] std::string_view what) {
-    if constexpr (detail::KnowsWhatItReads<B>) {
+    if constexpr (detail::KnowsWhatItReads<BackendT>) {
       require(data == nullptr || backend_.can_read(data), what,
               " must be in the memory of the context's device, and are not. Copy them there in a Buffer");
     }
   }
 
   /// Either side may be host memory, which must then stay valid until the next blocking call.
-  template <class T>
-  void copy(const T* from, Index count, T* to) {
-    if (count > 0) backend_.copy(from, static_cast<std::size_t>(count) * sizeof(T), to);
+  template <class ValueT>
+  void copy(const ValueT* from, Index count, ValueT* to) {
+    if (count > 0) backend_.copy(from, static_cast<std::size_t>(count) * sizeof(ValueT), to);
   }
 
   /// Blocks.
-  template <class T>
-  std::vector<std::remove_const_t<T>> download(std::span<T> items) {
-    std::vector<std::remove_const_t<T>> result(items.size());
+  template <class ValueT>
+  std::vector<std::remove_const_t<ValueT>> download(std::span<ValueT> items) {
+    std::vector<std::remove_const_t<ValueT>> result(items.size());
     copy(items.data(), detail::length(items), result.data());
     synchronize();
     return result;
   }
 
   /// The same for one item.
-  template <class T>
-  T download(const T* item) {
-    T result{};
-    backend_.copy(item, sizeof(T), &result);
+  template <class ValueT>
+  ValueT download(const ValueT* item) {
+    ValueT result{};
+    backend_.copy(item, sizeof(ValueT), &result);
     synchronize();
     return result;
   }
 
   /// Sets every item, in backend memory.
-  template <class T>
-  void fill(std::span<T> items, const std::type_identity_t<T>& value) {
-    for_each(detail::length(items), detail::Fill<T>{items.data(), value}, detail::Fill<T>::grain);
+  template <class ValueT>
+  void fill(std::span<ValueT> items, const std::type_identity_t<ValueT>& value) {
+    for_each(detail::length(items), detail::Fill<ValueT>{items.data(), value}, detail::Fill<ValueT>::grain);
   }
 
   /// Calls `functor(item)` for each item in [0, count). Lower the grain where one item is much work.
@@ -140,26 +140,26 @@ class DeviceContext {
   }
 
   /// Combines `map(item)` into `*out` in backend memory. `combine` must be associative and commutative, exactly.
-  template <class T, class Map, class Combine>
-  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+  template <class ValueT, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const ValueT& identity, ValueT* out) {
     backend_.reduce(count, map, combine, identity, out);
   }
 
   /// The same, returning the result. Blocks.
-  template <class T, class Map, class Combine>
-  T reduce(Index count, const Map& map, Combine combine, const T& identity) {
-    detail::Storage<B> storage(backend_, sizeof(T), 1);
-    auto* out = static_cast<T*>(storage.data);
-    T result = identity;
+  template <class ValueT, class Map, class Combine>
+  ValueT reduce(Index count, const Map& map, Combine combine, const ValueT& identity) {
+    detail::Storage<BackendT> storage(backend_, sizeof(ValueT), 1);
+    auto* out = static_cast<ValueT*>(storage.data);
+    ValueT result = identity;
     backend_.reduce(count, map, combine, identity, out);
-    backend_.copy(out, sizeof(T), &result);
+    backend_.copy(out, sizeof(ValueT), &result);
     synchronize();
     return result;
   }
 
   /// Writes the count + 1 running totals of `map(item)`, from 0.
-  template <class T, class Map>
-  void exclusive_scan(Index count, const Map& map, T* out) {
+  template <class ValueT, class Map>
+  void exclusive_scan(Index count, const Map& map, ValueT* out) {
     backend_.exclusive_scan(count, map, out);
   }
 
@@ -173,7 +173,7 @@ class DeviceContext {
  private:
   static constexpr Index default_grain = detail::Tuning::simple_items_per_task;
 
-  B backend_;
+  BackendT backend_;
 };
 
 }  // namespace hedgerow::inline v1

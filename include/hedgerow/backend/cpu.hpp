@@ -101,15 +101,15 @@ class Cpu {
     for_each_range(count, grain, &functor, run_range<Functor>);
   }
 
-  template <class T, class Map, class Combine>
-  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+  template <class ValueT, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const ValueT& identity, ValueT* out) {
     std::mutex mutex;
-    T total = identity;
+    ValueT total = identity;
     const auto add_share = [&](Share share) {
-      T sum = identity;
+      ValueT sum = identity;
       const auto add_up = [&map, &sum, combine, begin = share.begin, end = share.end] {
         const Map local = map;
-        T partial = sum;
+        ValueT partial = sum;
         for (Index item = begin; item < end; ++item) partial = combine(partial, local(item));
         sum = partial;
       };
@@ -125,9 +125,9 @@ class Cpu {
     *out = total;
   }
 
-  template <class T, class Map>
-  void exclusive_scan(Index count, const Map& map, T* out) {
-    out[0] = T{};
+  template <class ValueT, class Map>
+  void exclusive_scan(Index count, const Map& map, ValueT* out) {
+    out[0] = ValueT{};
     for (Index item = 0; item < count; ++item) out[item + 1] = out[item] + map(item);
   }
 
@@ -138,21 +138,21 @@ class Cpu {
 
   // nvcc also compiles these for the GPU, where they are never called.
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static T atomic_add([[maybe_unused]] T* at, T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static ValueT atomic_add([[maybe_unused]] ValueT* at, ValueT value) {
 #ifndef __CUDA_ARCH__
     value = std::atomic_ref(*at).fetch_add(value, std::memory_order_relaxed);
 #endif
     return value;
   }
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_min(T* at, T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static void atomic_min(ValueT* at, ValueT value) {
     improve<false>(at, value);
   }
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_max(T* at, T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static void atomic_max(ValueT* at, ValueT value) {
     improve<true>(at, value);
   }
 
@@ -180,11 +180,11 @@ class Cpu {
                   [&](Index task, int) { run(functor, vectors_, task * size, detail::min(count, (task + 1) * size)); });
   }
 
-  template <bool Raise, class T>
-  HEDGEROW_HOST_DEVICE static void improve([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+  template <bool Raise, class ValueT>
+  HEDGEROW_HOST_DEVICE static void improve([[maybe_unused]] ValueT* at, [[maybe_unused]] ValueT value) {
 #ifndef __CUDA_ARCH__
     const std::atomic_ref cell(*at);
-    T seen = cell.load(std::memory_order_relaxed);
+    ValueT seen = cell.load(std::memory_order_relaxed);
     while ((Raise ? seen < value : value < seen) && !cell.compare_exchange_weak(seen, value)) {
     }
 #endif

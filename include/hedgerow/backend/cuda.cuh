@@ -180,27 +180,28 @@ class Cuda {
     launch(Shape{.blocks = blocks_for(count), .awaits = true}, detail::share_kernel<Functor>, count, functor);
   }
 
-  template <class T, class Map, class Combine>
-  void reduce(Index count, const Map& map, Combine combine, const T& identity, T* out) {
+  template <class ValueT, class Map, class Combine>
+  void reduce(Index count, const Map& map, Combine combine, const ValueT& identity, ValueT* out) {
     const Index blocks = blocks_for(count);
     if (blocks == 1)
-      return launch(Shape{.awaits = true}, detail::reduce_kernel<T, Map, Combine>, count, map, combine, identity, out);
-    const Scratch<T> partials(*this, blocks);
-    launch(Shape{.blocks = blocks, .awaits = true}, detail::reduce_kernel<T, Map, Combine>, count, map, combine,
+      return launch(Shape{.awaits = true}, detail::reduce_kernel<ValueT, Map, Combine>, count, map, combine, identity,
+                    out);
+    const Scratch<ValueT> partials(*this, blocks);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::reduce_kernel<ValueT, Map, Combine>, count, map, combine,
            identity, partials.data);
-    launch(Shape{.awaits = true}, detail::reduce_kernel<T, detail::Load<T>, Combine>, blocks, {partials.data}, combine,
-           identity, out);
+    launch(Shape{.awaits = true}, detail::reduce_kernel<ValueT, detail::Load<ValueT>, Combine>, blocks, {partials.data},
+           combine, identity, out);
   }
 
-  template <class T, class Map>
-  void exclusive_scan(Index count, const Map& map, T* out) {
+  template <class ValueT, class Map>
+  void exclusive_scan(Index count, const Map& map, ValueT* out) {
     constexpr Index span = Index{16} * detail::block_threads;
     const Index blocks = detail::divide_up(count, span);
-    if (blocks <= 1) return launch({}, detail::scan_kernel<T, Map>, count, span, map, nullptr, out, nullptr);
-    const Scratch<T> totals(*this, blocks), starts(*this, blocks + 1);
-    launch(Shape{.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, nullptr, nullptr, totals.data);
-    exclusive_scan(blocks, detail::Load<T>{totals.data}, starts.data);
-    launch(Shape{.blocks = blocks}, detail::scan_kernel<T, Map>, count, span, map, starts.data, out, nullptr);
+    if (blocks <= 1) return launch({}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, out, nullptr);
+    const Scratch<ValueT> totals(*this, blocks), starts(*this, blocks + 1);
+    launch(Shape{.blocks = blocks}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, nullptr, totals.data);
+    exclusive_scan(blocks, detail::Load<ValueT>{totals.data}, starts.data);
+    launch(Shape{.blocks = blocks}, detail::scan_kernel<ValueT, Map>, count, span, map, starts.data, out, nullptr);
   }
 
   template <class Key, class Value>
@@ -225,39 +226,39 @@ class Cuda {
 
   // The host compiler sees these too, and never calls them.
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static T atomic_add([[maybe_unused]] T* at, T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static ValueT atomic_add([[maybe_unused]] ValueT* at, ValueT value) {
 #ifdef __CUDA_ARCH__
-    using Bits = Word<std::make_unsigned_t<T>>;
-    value = static_cast<T>(atomicAdd(reinterpret_cast<Bits*>(at), static_cast<Bits>(value)));
+    using Bits = Word<std::make_unsigned_t<ValueT>>;
+    value = static_cast<ValueT>(atomicAdd(reinterpret_cast<Bits*>(at), static_cast<Bits>(value)));
 #endif
     return value;
   }
 
   // A bound seldom moves, and loads of one address run side by side where atomics queue.
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_min([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static void atomic_min([[maybe_unused]] ValueT* at, [[maybe_unused]] ValueT value) {
 #ifdef __CUDA_ARCH__
-    if (value < detail::load_now(at)) atomicMin(reinterpret_cast<Word<T>*>(at), value);
+    if (value < detail::load_now(at)) atomicMin(reinterpret_cast<Word<ValueT>*>(at), value);
 #endif
   }
 
-  template <class T>
-  HEDGEROW_HOST_DEVICE static void atomic_max([[maybe_unused]] T* at, [[maybe_unused]] T value) {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE static void atomic_max([[maybe_unused]] ValueT* at, [[maybe_unused]] ValueT value) {
 #ifdef __CUDA_ARCH__
-    if (value > detail::load_now(at)) atomicMax(reinterpret_cast<Word<T>*>(at), value);
+    if (value > detail::load_now(at)) atomicMax(reinterpret_cast<Word<ValueT>*>(at), value);
 #endif
   }
 
  private:
   /// CUDA spells 64 bits `long long`.
-  template <class T>
-  using Word =
-      std::conditional_t<sizeof(T) == 4, T, std::conditional_t<std::is_signed_v<T>, long long, unsigned long long>>;
+  template <class ValueT>
+  using Word = std::conditional_t<sizeof(ValueT) == 4, ValueT,
+                                  std::conditional_t<std::is_signed_v<ValueT>, long long, unsigned long long>>;
 
-  template <class T>
-  using Scratch = detail::Scratch<T, Cuda>;
+  template <class ValueT>
+  using Scratch = detail::Scratch<ValueT, Cuda>;
 
   /// No more blocks than can be resident at once: each thread loops.
   Index blocks_for(Index count) const {

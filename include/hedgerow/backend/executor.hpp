@@ -13,23 +13,25 @@ namespace hedgerow::inline v1 {
 // clang-format off
 /// `run(count, job)` calls `job(worker)` once for each worker in [0, count), where count <= `size()`, and returns when
 /// all have returned. The calls may run together or one after another; they neither throw nor wait for one another.
-template <class E>
+template <class ExecutorT>
 concept Executor =
-  requires(E executor) { { executor.size() } -> std::convertible_to<int>; } &&
-  requires(E executor, int count, const std::function<void(int)>& job) { executor.run(count, job); };
+  requires(ExecutorT executor) { { executor.size() } -> std::convertible_to<int>; } &&
+  requires(ExecutorT executor, int count, const std::function<void(int)>& job) { executor.run(count, job); };
 // clang-format on
 
 /// Holds any Executor; copies share it.
 class AnyExecutor {
  public:
   /// Takes the executor, and asks its size once.
-  template <detail::OtherClassThan<AnyExecutor> E>
-  AnyExecutor(E executor) {
-    using Checked [[maybe_unused]] = MustBeExecutor<E>;
-    if constexpr (Executor<E>) {
+  template <detail::OtherClassThan<AnyExecutor> ExecutorT>
+  AnyExecutor(ExecutorT executor) {
+    using Checked [[maybe_unused]] = MustBeExecutor<ExecutorT>;
+    if constexpr (Executor<ExecutorT>) {
       size_ = executor.size();
       held_ = detail::share(std::move(executor));
-      run_ = [](void* held, int count, const std::function<void(int)>& job) { static_cast<E*>(held)->run(count, job); };
+      run_ = [](void* held, int count, const std::function<void(int)>& job) {
+        static_cast<ExecutorT*>(held)->run(count, job);
+      };
     }
   }
 
@@ -40,7 +42,7 @@ class AnyExecutor {
   void run(int count, const std::function<void(int)>& job) const { run_(held_.get(), count, job); }
 
  private:
-  template <Executor E>
+  template <Executor ExecutorT>
   struct MustBeExecutor {};
 
   int size_ = 0;

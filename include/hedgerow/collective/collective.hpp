@@ -41,21 +41,21 @@ struct CollectiveOptions {
 /// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does. A
 /// stream-ordered one also has `confirm()`, which raises that error if a call failed after it had returned. It is
 /// asked once the stream has been waited for.
-template <class C>
+template <class CollectiveT>
 concept Collective =
-  requires(C c) { { c.traits() } -> std::same_as<CollectiveTraits>; } &&
-  requires(C c) { { c.rank() } -> std::same_as<int>; } &&
-  requires(C c) { { c.size() } -> std::same_as<int>; } &&
-  requires(C c, std::span<std::int64_t> numbers, Reduction how) { c.all_reduce(numbers, how); } &&
-  requires(C c, std::span<const std::byte> mine, std::span<std::byte> all) { c.all_gather(mine, all); } &&
-  requires(C c, std::span<std::byte> bytes, int root) { c.broadcast(bytes, root); } &&
-  requires(C c, std::string_view reason) { c.abort(reason); };
+  requires(CollectiveT c) { { c.traits() } -> std::same_as<CollectiveTraits>; } &&
+  requires(CollectiveT c) { { c.rank() } -> std::same_as<int>; } &&
+  requires(CollectiveT c) { { c.size() } -> std::same_as<int>; } &&
+  requires(CollectiveT c, std::span<std::int64_t> numbers, Reduction how) { c.all_reduce(numbers, how); } &&
+  requires(CollectiveT c, std::span<const std::byte> mine, std::span<std::byte> all) { c.all_gather(mine, all); } &&
+  requires(CollectiveT c, std::span<std::byte> bytes, int root) { c.broadcast(bytes, root); } &&
+  requires(CollectiveT c, std::string_view reason) { c.abort(reason); };
 // clang-format on
 
 namespace detail {
 
-template <class C>
-concept Confirms = requires(C collective) { collective.confirm(); };
+template <class CollectiveT>
+concept Confirms = requires(CollectiveT collective) { collective.confirm(); };
 
 inline void check_timeout(const CollectiveOptions& options) {
   constexpr std::chrono::milliseconds longest = std::chrono::hours(24 * 20);  // Gloo counts milliseconds in an int
@@ -101,11 +101,11 @@ class AnyCollective {
   AnyCollective() { hold(SingleRank{}); }  ///< Holds a SingleRank.
 
   /// Takes the collective. One that is stream-ordered and has no `confirm` is an InputError.
-  template <detail::OtherClassThan<AnyCollective> C>
-  AnyCollective(C collective) {
-    using Checked [[maybe_unused]] = MustBeCollective<C>;
-    if constexpr (Collective<C>) {
-      detail::check_traits(collective.traits(), detail::Confirms<C>);
+  template <detail::OtherClassThan<AnyCollective> CollectiveT>
+  AnyCollective(CollectiveT collective) {
+    using Checked [[maybe_unused]] = MustBeCollective<CollectiveT>;
+    if constexpr (Collective<CollectiveT>) {
+      detail::check_traits(collective.traits(), detail::Confirms<CollectiveT>);
       hold(std::move(collective));
     }
   }
@@ -120,7 +120,7 @@ class AnyCollective {
   void abort(std::string_view reason) const { held_->abort(reason); }
 
  private:
-  template <Collective C>
+  template <Collective CollectiveT>
   struct MustBeCollective {};
 
   struct Interface {
@@ -135,9 +135,9 @@ class AnyCollective {
     virtual void abort(std::string_view) = 0;
   };
 
-  template <class C>
+  template <class CollectiveT>
   struct Holder final : Interface {
-    explicit Holder(C collective) : held(std::move(collective)) {}
+    explicit Holder(CollectiveT collective) : held(std::move(collective)) {}
     CollectiveTraits traits() override { return held.traits(); }
     int rank() override { return held.rank(); }
     int size() override { return held.size(); }
@@ -145,16 +145,16 @@ class AnyCollective {
     void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) override { held.all_gather(mine, all); }
     void broadcast(std::span<std::byte> bytes, int root) override { held.broadcast(bytes, root); }
     void confirm() override {
-      if constexpr (detail::Confirms<C>) held.confirm();
+      if constexpr (detail::Confirms<CollectiveT>) held.confirm();
     }
     void abort(std::string_view reason) override { held.abort(reason); }
-    C held;
+    CollectiveT held;
   };
 
-  template <class C>
-  void hold(C collective) {
-    owner_ = detail::share(Holder<C>(std::move(collective)));
-    held_ = static_cast<Holder<C>*>(owner_.get());
+  template <class CollectiveT>
+  void hold(CollectiveT collective) {
+    owner_ = detail::share(Holder<CollectiveT>(std::move(collective)));
+    held_ = static_cast<Holder<CollectiveT>*>(owner_.get());
   }
 
   std::shared_ptr<void> owner_;

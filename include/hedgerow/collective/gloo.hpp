@@ -31,8 +31,8 @@ namespace hedgerow::inline v1 {
 
 /// What one rank sets, all can get. `get` does not wait: it gives nothing until the key is set, and then the whole
 /// value, which may hold any bytes. Each group of ranks needs a store, or a prefix in one, that has not been used.
-template <class S>
-concept KeyValueStore = requires(S store, const std::string& key, const std::string& value) {
+template <class StoreT>
+concept KeyValueStore = requires(StoreT store, const std::string& key, const std::string& value) {
   store.set(key, value);
   { store.get(key) } -> std::same_as<std::optional<std::string>>;
 };
@@ -77,10 +77,10 @@ struct GlooOptions {
 namespace detail {
 
 /// Gloo leaves the waiting to the store. It may keep this, but does not call it once the ranks are connected.
-template <KeyValueStore S>
+template <KeyValueStore StoreT>
 class WaitingStore final : public gloo::rendezvous::Store {
  public:
-  WaitingStore(S& store, const GlooOptions& options) : store_(&store), options_(&options) {}
+  WaitingStore(StoreT& store, const GlooOptions& options) : store_(&store), options_(&options) {}
 
   void set(const std::string& key, const std::vector<char>& value) override {
     require(!store_->get(key), "the store already has the key '", key, "': give each group of ranks a new store, and ",
@@ -102,7 +102,7 @@ class WaitingStore final : public gloo::rendezvous::Store {
   }
 
  private:
-  S* store_;
+  StoreT* store_;
   const GlooOptions* options_;
 };
 
@@ -129,8 +129,8 @@ inline std::shared_ptr<gloo::transport::Device> open_gloo_device(const std::stri
 class Gloo {
  public:
   /// Collective. The store is not used afterwards.
-  template <KeyValueStore S>
-  Gloo(S&& store, const GlooOptions& options) : state_(std::make_shared<State>()) {
+  template <KeyValueStore StoreT>
+  Gloo(StoreT&& store, const GlooOptions& options) : state_(std::make_shared<State>()) {
     detail::check_timeout(CollectiveOptions{options.timeout});
     detail::check_rank(options.rank, options.size);
     require(!options.address.empty(), "Gloo needs an address to listen on: give this host's name, or 127.0.0.1 ",
@@ -138,7 +138,7 @@ class Gloo {
     state_->rank = options.rank;
     state_->size = options.size;
     guarded("connecting", [&] {
-      const auto waiting = std::make_shared<detail::WaitingStore<std::remove_reference_t<S>>>(store, options);
+      const auto waiting = std::make_shared<detail::WaitingStore<std::remove_reference_t<StoreT>>>(store, options);
       const auto mine = detail::ListeningAddress::of_this_process(options.address, std::getenv("GLOO_SOCKET_IFNAME"));
       detail::check_reachable(meet(*waiting, mine));
       auto device = detail::open_gloo_device(mine.address);

@@ -12,15 +12,15 @@ namespace hedgerow::inline v1 {
 
 /// Copies each buffer to the host and back, on the context's stream. No device talks to another, so ranks may share
 /// one. A Team wraps a host collective in this by itself. Calls block, and the context must outlive it.
-template <Backend B>
+template <Backend BackendT>
 class Staged {
  public:
   /// `host` must be a collective of host memory.
-  Staged(B& backend, AnyCollective host) : backend_(&backend), host_(std::move(host)) {
+  Staged(BackendT& backend, AnyCollective host) : backend_(&backend), host_(std::move(host)) {
     require(host_.traits().memory == Memory::host, "only a host collective can be staged");
   }
 
-  CollectiveTraits traits() const { return {B::memory}; }
+  CollectiveTraits traits() const { return {BackendT::memory}; }
   int rank() const { return host_.rank(); }
   int size() const { return host_.size(); }
 
@@ -55,18 +55,18 @@ class Staged {
   void abort(std::string_view reason) { host_.abort(reason); }
 
  private:
-  template <class T>
-  void transfer(const T* from, std::size_t count, T* to) {
-    if (count > 0) backend_->copy(from, count * sizeof(T), to);
+  template <class ValueT>
+  void transfer(const ValueT* from, std::size_t count, ValueT* to) {
+    if (count > 0) backend_->copy(from, count * sizeof(ValueT), to);
     backend_->synchronize();
   }
 
-  B* backend_;
+  BackendT* backend_;
   AnyCollective host_;
   std::vector<std::int64_t> numbers_;
 };
 
-template <Backend B, class Host>
-Staged(DeviceContext<B>&, Host) -> Staged<B>;
+template <Backend BackendT, class Host>
+Staged(DeviceContext<BackendT>&, Host) -> Staged<BackendT>;
 
 }  // namespace hedgerow::inline v1

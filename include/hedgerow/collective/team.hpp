@@ -51,20 +51,21 @@ inline std::vector<std::string> unpack_texts(const std::int64_t* words) {
 }  // namespace detail
 
 /// What objectives and metrics are given. Every rank must make the same calls, even one that has no rows.
-template <Backend B>
+template <Backend BackendT>
 class Team {
  public:
   /// A host collective is staged for a context on a device.
-  explicit Team(DeviceContext<B>& context, AnyCollective collective = {})
+  explicit Team(DeviceContext<BackendT>& context, AnyCollective collective = {})
       : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
-    require(collective_.traits().memory == Memory::host || B::memory == Memory::device,
+    require(collective_.traits().memory == Memory::host || BackendT::memory == Memory::device,
             "this collective needs device memory, which a CPU context lacks: use a host collective");
-    if constexpr (B::memory == Memory::device) {
-      if (!alone() && collective_.traits().memory == Memory::host) for_backend_ = Staged<B>(context, collective_);
+    if constexpr (BackendT::memory == Memory::device) {
+      if (!alone() && collective_.traits().memory == Memory::host)
+        for_backend_ = Staged<BackendT>(context, collective_);
     }
   }
 
-  DeviceContext<B>& context() const { return *context_; }          ///< This rank's.
+  DeviceContext<BackendT>& context() const { return *context_; }   ///< This rank's.
   const AnyCollective& collective() const { return collective_; }  ///< As it was given.
   bool alone() const { return collective_.size() == 1; }           ///< Whether there is only one rank.
 
@@ -207,19 +208,19 @@ class Team {
   }
 
   /// Makes a call on items in host memory, or on their copy in the device's. Blocks.
-  template <class T>
-  void from_host(std::span<T> items, std::type_identity_t<detail::FunctionRef<std::span<T>>> call) const {
+  template <class ValueT>
+  void from_host(std::span<ValueT> items, std::type_identity_t<detail::FunctionRef<std::span<ValueT>>> call) const {
     if (alone() || items.empty()) return;
     const auto binding = context_->bind();
     if (collective_.traits().memory == Memory::host) return call(items);
-    Buffer<T, B> copy(*context_, items);
+    Buffer<ValueT, BackendT> copy(*context_, items);
     call(copy.span());
     context_->copy(copy.data(), copy.size(), items.data());
     context_->synchronize();
     confirm();
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   AnyCollective collective_;
   AnyCollective for_backend_;  // the same, staged if need be
 };

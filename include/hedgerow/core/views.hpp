@@ -18,9 +18,9 @@ enum class Memory {
 };
 
 /// A matrix with any strides, which count elements and may be negative.
-template <class T>
+template <class ValueT>
 struct MatrixView {
-  T* data = nullptr;  ///< Row 0 of column 0.
+  ValueT* data = nullptr;  ///< Row 0 of column 0.
   ///@{
   /// Its shape.
   Index rows = 0;
@@ -34,7 +34,7 @@ struct MatrixView {
   Memory memory = Memory::host;  ///< Where the data is.
 
   /// One cell. Nothing is checked.
-  HEDGEROW_HOST_DEVICE T& operator()(Index row, Index column) const {
+  HEDGEROW_HOST_DEVICE ValueT& operator()(Index row, Index column) const {
     return data[row * row_stride + column * column_stride];
   }
 
@@ -44,27 +44,28 @@ struct MatrixView {
   }
 
   /// The same view, for reading only.
-  template <std::same_as<const T> Constant>
+  template <std::same_as<const ValueT> Constant>
   HEDGEROW_HOST_DEVICE operator MatrixView<Constant>() const {
     return {data, rows, columns, row_stride, column_stride, memory};
   }
 };
 
 /// A view of rows that follow one another.
-template <class T>
-MatrixView<T> row_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
+template <class ValueT>
+MatrixView<ValueT> row_major(ValueT* data, Index rows, Index columns, Memory memory = Memory::host) {
   return {data, rows, columns, columns, 1, memory};
 }
 
 /// A view of columns that follow one another.
-template <class T>
-MatrixView<T> column_major(T* data, Index rows, Index columns, Memory memory = Memory::host) {
+template <class ValueT>
+MatrixView<ValueT> column_major(ValueT* data, Index rows, Index columns, Memory memory = Memory::host) {
   return {data, rows, columns, 1, rows, memory};
 }
 
 namespace detail {
-template <class T>
-concept InputElement = std::same_as<std::remove_const_t<T>, float> || std::same_as<std::remove_const_t<T>, double>;
+template <class ValueT>
+concept InputElement =
+    std::same_as<std::remove_const_t<ValueT>, float> || std::same_as<std::remove_const_t<ValueT>, double>;
 
 template <class Column>
 concept Contiguous = requires(const Column column) {
@@ -80,15 +81,15 @@ class InputView {
   InputView() = default;
 
   /// A matrix in either memory.
-  template <detail::InputElement T>
-  InputView(MatrixView<T> view)
+  template <detail::InputElement ValueT>
+  InputView(MatrixView<ValueT> view)
       : data_(view.data),
         rows_(view.rows),
         columns_(view.columns),
         row_stride_(view.row_stride),
         column_stride_(view.column_stride),
         memory_(view.memory),
-        doubles_(sizeof(T) == sizeof(double)) {}
+        doubles_(sizeof(ValueT) == sizeof(double)) {}
 
   /// One column in host memory, such as a std::vector of labels. As with a std::span, that must outlive the view.
   template <detail::Contiguous Column>

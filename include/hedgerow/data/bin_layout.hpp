@@ -148,11 +148,11 @@ inline HostArray<std::int32_t> list_categorical(std::span<const FeatureBins> fea
 }  // namespace detail
 
 /// Copies share the memory, which never changes.
-template <Backend B>
+template <Backend BackendT>
 class BinLayout {
  public:
   /// The names are for messages. Blocks.
-  BinLayout(DeviceContext<B>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
+  BinLayout(DeviceContext<BackendT>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
     require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
             " features: a page needs 1 to ", Cuts::most_features);
     detail::HostArray<FeatureBins> features;
@@ -192,9 +192,9 @@ class BinLayout {
 
  private:
   struct Storage {
-    Buffer<FeatureBins, B> features, stored;
-    Buffer<detail::Key, B> keys;
-    Buffer<std::int32_t, B> categorical;
+    Buffer<FeatureBins, BackendT> features, stored;
+    Buffer<detail::Key, BackendT> keys;
+    Buffer<std::int32_t, BackendT> categorical;
     detail::HostArray<FeatureBins> features_on_host;
     std::vector<std::string> names;
   };
@@ -208,8 +208,8 @@ namespace detail {
 
 /// The cuts that a layout was made from, with `extra_categories` more for each categorical feature that has room.
 /// Blocks.
-template <Backend B>
-Cuts cuts_of(DeviceContext<B>& context, const BinLayout<B>& layout, int extra_categories = 0) {
+template <Backend BackendT>
+Cuts cuts_of(DeviceContext<BackendT>& context, const BinLayout<BackendT>& layout, int extra_categories = 0) {
   const std::vector<Key> keys = context.download(std::span<const Key>(layout.view().cuts, layout.view().cells));
   Cuts cuts;
   std::vector<float> values;

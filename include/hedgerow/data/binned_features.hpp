@@ -8,7 +8,7 @@
 
 namespace hedgerow::inline v1 {
 
-template <Backend B>
+template <Backend BackendT>
 class BinnedMatrix;
 
 namespace detail {
@@ -22,8 +22,8 @@ class BinnedFeatures {
   BinnedFeatures() = default;
 
   /// Shares the pages of a matrix. Its categories' codes are places in the lists of the Dataset that is given it.
-  template <Backend B>
-  BinnedFeatures(const BinnedMatrix<B>& matrix)
+  template <Backend BackendT>
+  BinnedFeatures(const BinnedMatrix<BackendT>& matrix)
       : context_(&matrix.context()),
         rows_(matrix.rows()),
         columns_(detail::length(matrix.layout().features())),
@@ -36,9 +36,9 @@ class BinnedFeatures {
   Index columns() const { return columns_; }
 
   /// Null if the bins belong to another context.
-  template <Backend B, class Context>
-  const BinnedMatrix<B>* matrix_on(const Context& context) const {
-    return &context == context_ ? static_cast<const BinnedMatrix<B>*>(matrix_.get()) : nullptr;
+  template <Backend BackendT, class Context>
+  const BinnedMatrix<BackendT>* matrix_on(const Context& context) const {
+    return &context == context_ ? static_cast<const BinnedMatrix<BackendT>*>(matrix_.get()) : nullptr;
   }
 
   /// How a trainer made the columns from a table's features. It is null for a caller's own matrix.

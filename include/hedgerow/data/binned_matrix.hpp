@@ -12,15 +12,15 @@
 namespace hedgerow::inline v1 {
 
 /// The usual PageSource. The pages have one layout and follow one another. A rank without rows has none.
-template <Backend B>
+template <Backend BackendT>
 class BinnedMatrix {
  public:
   static constexpr bool resident = true;
 
   /// A matrix for `append` to fill. Batches of any size go into pages of `page_rows`, so small ones cost no speed
   /// later.
-  BinnedMatrix(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape,
-               Index page_rows = EllpackPage<B>::most_rows)
+  BinnedMatrix(DeviceContext<BackendT>& context, BinLayout<BackendT> layout, PageShape shape,
+               Index page_rows = EllpackPage<BackendT>::most_rows)
       : context_(&context), layout_(std::move(layout)), rows_(shape.rows) {
     require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
     for (Index first = 0; first < rows_; first += page_rows) {
@@ -31,9 +31,9 @@ class BinnedMatrix {
   }
 
   /// Bins all the features. Blocks.
-  BinnedMatrix(DeviceContext<B>& context, const Cuts& cuts, const Features& features,
-               Index page_rows = EllpackPage<B>::most_rows)
-      : BinnedMatrix(context, BinLayout<B>(context, cuts), PageShape::of(features), page_rows) {
+  BinnedMatrix(DeviceContext<BackendT>& context, const Cuts& cuts, const Features& features,
+               Index page_rows = EllpackPage<BackendT>::most_rows)
+      : BinnedMatrix(context, BinLayout<BackendT>(context, cuts), PageShape::of(features), page_rows) {
     append(features);
   }
 
@@ -51,9 +51,9 @@ class BinnedMatrix {
     const LayoutView& from = fine.layout().view();
     require(cuts.features() == detail::length(from.features), "the cuts have ", cuts.features(),
             " features but the matrix has ", from.features.size());
-    layout_ = BinLayout<B>(*context_, cuts);
+    layout_ = BinLayout<BackendT>(*context_, cuts);
     rows_ = fine.rows_;
-    Buffer<Index, B> table(*context_, from.cells);
+    Buffer<Index, BackendT> table(*context_, from.cells);
     context_->for_each(table.size(), detail::FindCoarseCell{from, layout_.view(), table.data()});
     if (pages_.use_count() > 1) pages_.reset(new Pages);
     while (pages_->size() < fine.pages_->size()) pages_->emplace_back(*context_, layout_, PageShape{});
@@ -63,34 +63,34 @@ class BinnedMatrix {
 
   /// As a page's.
   void keep_columns_within(Index row_bytes) {
-    for (EllpackPage<B>& page : *pages_) page.keep_columns_within(row_bytes);
+    for (EllpackPage<BackendT>& page : *pages_) page.keep_columns_within(row_bytes);
   }
 
-  Index rows() const { return rows_; }                    ///< That it was made for.
-  const BinLayout<B>& layout() const { return layout_; }  ///< Of every page.
+  Index rows() const { return rows_; }                           ///< That it was made for.
+  const BinLayout<BackendT>& layout() const { return layout_; }  ///< Of every page.
 
   /// In the order of their rows.
-  std::span<const EllpackPage<B>> pages() const { return {pages_->data(), pages_->size()}; }
+  std::span<const EllpackPage<BackendT>> pages() const { return {pages_->data(), pages_->size()}; }
 
   std::vector<Index> page_rows() const { return PageList(layout_, pages()).page_rows(); }
   void for_each_page(PageVisitor visit) const { PageList(layout_, pages()).for_each_page(visit); }
 
   /// @cond the library's own
-  DeviceContext<B>& context() const { return *context_; }
+  DeviceContext<BackendT>& context() const { return *context_; }
 
   /// Another matrix on the same pages.
   BinnedMatrix shared() const { return *this; }
   /// @endcond
 
  private:
-  friend class detail::CheckedData<B>;
-  using Pages = detail::HostArray<EllpackPage<B>>;
+  friend class detail::CheckedData<BackendT>;
+  using Pages = detail::HostArray<EllpackPage<BackendT>>;
 
   BinnedMatrix(const BinnedMatrix&) = default;
 
   void append_batch(const detail::RowBatch& batch) {
     Index first = 0;
-    for (EllpackPage<B>& page : *pages_) {
+    for (EllpackPage<BackendT>& page : *pages_) {
       const Index count = detail::min(page.room(), batch.rows - first);
       if (count > 0) page.append_batch(batch.slice(first, count));
       first += count;
@@ -98,8 +98,8 @@ class BinnedMatrix {
     require(first == batch.rows, "there are more rows than the ", rows_, " that the matrix was made for");
   }
 
-  DeviceContext<B>* context_;
-  BinLayout<B> layout_;
+  DeviceContext<BackendT>* context_;
+  BinLayout<BackendT> layout_;
   Index rows_;
   std::shared_ptr<Pages> pages_{new Pages};
 };

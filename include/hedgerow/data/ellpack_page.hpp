@@ -24,21 +24,21 @@ struct PageShape {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class BinnedMatrix;
 
 /// Rows as bin codes: dense, at one or two bytes a cell, or sparse.
-template <Backend B>
+template <Backend BackendT>
 class EllpackPage {
  public:
   /// Rows are numbered in 32 bits within a page.
   static constexpr Index most_rows = Index{1} << 30;
 
   /// A page for `append` to fill. Messages number its rows from `first_row`.
-  EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row = 0);
+  EllpackPage(DeviceContext<BackendT>& context, BinLayout<BackendT> layout, PageShape shape, Index first_row = 0);
 
   /// Bins all the features. Blocks.
-  EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, const Features& features)
+  EllpackPage(DeviceContext<BackendT>& context, BinLayout<BackendT> layout, const Features& features)
       : EllpackPage(context, std::move(layout), PageShape::of(features)) {
     append(features);
   }
@@ -70,18 +70,18 @@ class EllpackPage {
   }
 
  private:
-  friend class BinnedMatrix<B>;
+  friend class BinnedMatrix<BackendT>;
 
   using Word = std::uint64_t;  // clears eight times faster than bytes
 
-  static std::uint8_t* bytes(Buffer<Word, B>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
+  static std::uint8_t* bytes(Buffer<Word, BackendT>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
   bool sparse() const { return row_starts_.size() > 0; }
 
   void append_batch(const detail::RowBatch& batch);
 
   /// Takes the rows of a page with finer cuts, keeping this page's memory. `table` has the cell in `layout` of each of
   /// that page's cells.
-  void coarsen(const EllpackPage& fine, BinLayout<B> layout, const Index* table);
+  void coarsen(const EllpackPage& fine, BinLayout<BackendT> layout, const Index* table);
 
   PageView unchecked_view() const {
     if (sparse()) {
@@ -110,35 +110,35 @@ class EllpackPage {
 
   void copy_to_columns(Index first, Index count) {
     if (by_column_.size() > 0)
-      detail::BinningLoop<B>::copy_to_columns(*context_,
-                                              detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)}, count);
+      detail::BinningLoop<BackendT>::copy_to_columns(
+          *context_, detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)}, count);
   }
 
   void index_rows() {
     if (room() == 0 && index_ends_.size() == 0)
-      detail::BinningLoop<B>::index_rows(*context_, view(), index_ends_, index_rows_);
+      detail::BinningLoop<BackendT>::index_rows(*context_, view(), index_ends_, index_rows_);
   }
 
-  void append_dense(const detail::Binner<B>& binner) {
+  void append_dense(const detail::Binner<BackendT>& binner) {
     const detail::RowBatch& batch = binner.batch;
     std::uint8_t* rows = bytes(by_row_) + filled_ * binner.layout.row_bytes;
     if (batch.is_sparse) {
-      detail::for_each_value(*context_, batch, 0, batch.columns, detail::ScatterValue<B>{binner, rows});
+      detail::for_each_value(*context_, batch, 0, batch.columns, detail::ScatterValue<BackendT>{binner, rows});
     } else {
-      detail::BinningLoop<B>::bin(*context_, detail::BinDenseRows<B>{binner, rows});
+      detail::BinningLoop<BackendT>::bin(*context_, detail::BinDenseRows<BackendT>{binner, rows});
     }
     copy_to_columns(filled_, batch.rows);
   }
 
-  void append_sparse(const detail::Binner<B>& binner) {
+  void append_sparse(const detail::Binner<BackendT>& binner) {
     const Index rows = binner.batch.rows, first_entry = cells_.size();
-    Buffer<Index, B> starts(*context_, rows + 1);
+    Buffer<Index, BackendT> starts(*context_, rows + 1);
     context_->exclusive_scan(rows, detail::StoredValues{binner.batch}, starts.data());
     cells_.extend(first_entry + context_->download(starts.data() + rows));
-    context_->for_each(
-        rows,
-        detail::BinSparseRow<B>{binner, starts.data(), first_entry, row_starts_.data() + filled_ + 1, cells_.data()},
-        256);
+    context_->for_each(rows,
+                       detail::BinSparseRow<BackendT>{binner, starts.data(), first_entry,
+                                                      row_starts_.data() + filled_ + 1, cells_.data()},
+                       256);
   }
 
   [[noreturn]] void refuse(const detail::RowBatch& batch, Index row, Index feature) {
@@ -149,19 +149,20 @@ class EllpackPage {
     throw InputError(detail::not_a_category(name, row, value, layout_.features()[feature].codes - 1));
   }
 
-  DeviceContext<B>* context_;
-  BinLayout<B> layout_;
+  DeviceContext<BackendT>* context_;
+  BinLayout<BackendT> layout_;
   Index rows_, first_row_, filled_ = 0, column_limit_ = detail::Tuning::column_copy_row_bytes;
-  Buffer<Word, B> by_row_{*context_}, by_column_{*context_};
-  Buffer<Index, B> row_starts_{*context_};
-  Buffer<std::uint32_t, B> cells_{*context_}, index_ends_{*context_};
-  Buffer<std::uint16_t, B> index_rows_{*context_};
+  Buffer<Word, BackendT> by_row_{*context_}, by_column_{*context_};
+  Buffer<Index, BackendT> row_starts_{*context_};
+  Buffer<std::uint32_t, BackendT> cells_{*context_}, index_ends_{*context_};
+  Buffer<std::uint16_t, BackendT> index_rows_{*context_};
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B>
-EllpackPage<B>::EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, PageShape shape, Index first_row)
+template <Backend BackendT>
+EllpackPage<BackendT>::EllpackPage(DeviceContext<BackendT>& context, BinLayout<BackendT> layout, PageShape shape,
+                                   Index first_row)
     : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row) {
   require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
   const LayoutView& view = layout_.view();
@@ -175,20 +176,20 @@ EllpackPage<B>::EllpackPage(DeviceContext<B>& context, BinLayout<B> layout, Page
   }
 }
 
-template <Backend B>
-void EllpackPage<B>::append(const Features& features) {
+template <Backend BackendT>
+void EllpackPage<BackendT>::append(const Features& features) {
   detail::for_each_batch(*context_, features, [&](Index, const detail::RowBatch& batch) { append_batch(batch); });
 }
 
-template <Backend B>
-void EllpackPage<B>::append_batch(const detail::RowBatch& batch) {
+template <Backend BackendT>
+void EllpackPage<BackendT>::append_batch(const detail::RowBatch& batch) {
   const LayoutView& layout = layout_.view();
   require(batch.rows <= room(), batch.rows, " rows from row ", filled_, " do not fit in a page of ", rows_);
   require(batch.columns == detail::length(layout.features), "the data has ", batch.columns,
           " features but the cuts have ", layout.features.size());
-  Buffer<std::int64_t, B> first_refused(*context_, 1);
+  Buffer<std::int64_t, BackendT> first_refused(*context_, 1);
   context_->fill(first_refused.span(), INT64_MAX);
-  const detail::Binner<B> binner{batch, layout, first_refused.data()};
+  const detail::Binner<BackendT> binner{batch, layout, first_refused.data()};
   if (sparse()) {
     append_sparse(binner);
   } else {
@@ -200,8 +201,8 @@ void EllpackPage<B>::append_batch(const detail::RowBatch& batch) {
   filled_ += batch.rows;
 }
 
-template <Backend B>
-void EllpackPage<B>::coarsen(const EllpackPage& fine, BinLayout<B> layout, const Index* table) {
+template <Backend BackendT>
+void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT> layout, const Index* table) {
   const PageView from = fine.view();
   layout_ = std::move(layout);
   rows_ = filled_ = fine.rows_;
@@ -213,7 +214,7 @@ void EllpackPage<B>::coarsen(const EllpackPage& fine, BinLayout<B> layout, const
     return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
   }
   clear_dense();
-  detail::BinningLoop<B>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
+  detail::BinningLoop<BackendT>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
   copy_to_columns(0, rows_);
 }
 

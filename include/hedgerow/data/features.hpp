@@ -22,9 +22,9 @@ class IndexView {
   IndexView(const void* data, std::same_as<bool> auto wide) : data_(data), wide_(wide) {}
 
   /// Of the pointer's width.
-  template <std::signed_integral I>
-    requires(sizeof(I) == 4 || sizeof(I) == 8)
-  IndexView(const I* data) : IndexView(data, sizeof(I) == 8) {}
+  template <std::signed_integral IndexT>
+    requires(sizeof(IndexT) == 4 || sizeof(IndexT) == 8)
+  IndexView(const IndexT* data) : IndexView(data, sizeof(IndexT) == 8) {}
 
   /// @cond the library's own
   IndexView from(Index first) const { return {static_cast<const char*>(data_) + first * (wide_ ? 8 : 4), wide_}; }
@@ -60,15 +60,15 @@ struct SparseView {
 };
 
 /// A view of compressed sparse rows.
-template <detail::InputElement T>
-SparseView csr(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
+template <detail::InputElement ValueT>
+SparseView csr(Index rows, Index columns, IndexView offsets, IndexView indices, ValueT* values, Index entries,
                Memory memory = Memory::host) {
   return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), false};
 }
 
 /// A view of compressed sparse columns.
-template <detail::InputElement T>
-SparseView csc(Index rows, Index columns, IndexView offsets, IndexView indices, T* values, Index entries,
+template <detail::InputElement ValueT>
+SparseView csc(Index rows, Index columns, IndexView offsets, IndexView indices, ValueT* values, Index entries,
                Memory memory = Memory::host) {
   return {rows, columns, offsets, indices, row_major(values, entries, 1, memory), true};
 }
@@ -98,13 +98,13 @@ struct ColumnView {
 };
 
 /// A column whose Element is that of the pointer.
-template <class T>
-  requires std::integral<T> || detail::InputElement<T>
-ColumnView column_of(const T* data, const void* validity = nullptr, Index offset = 0) {
-  constexpr int size = sizeof(T), doublings = size == 1 ? 0 : size == 2 ? 1 : size == 4 ? 2 : 3;
+template <class ValueT>
+  requires std::integral<ValueT> || detail::InputElement<ValueT>
+ColumnView column_of(const ValueT* data, const void* validity = nullptr, Index offset = 0) {
+  constexpr int size = sizeof(ValueT), doublings = size == 1 ? 0 : size == 2 ? 1 : size == 4 ? 2 : 3;
   constexpr auto integer =
-      static_cast<Element>(static_cast<int>(Element::int8) + 2 * doublings + std::is_unsigned_v<T>);
-  return {data, std::integral<T> ? integer : size == 4 ? Element::float32 : Element::float64, validity, offset};
+      static_cast<Element>(static_cast<int>(Element::int8) + 2 * doublings + std::is_unsigned_v<ValueT>);
+  return {data, std::integral<ValueT> ? integer : size == 4 ? Element::float32 : Element::float64, validity, offset};
 }
 
 /// A table whose columns each have their own type and place.

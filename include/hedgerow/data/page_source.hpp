@@ -28,22 +28,22 @@ using PageVisitor = detail::FunctionRef<const PageView&>;
 /// A page need last only for its visit and for the work that the visit queues on the context. So a source may hold one
 /// page at a time, if it loads the next through that context. A source whose pages all stay where they are may say so
 /// with `static constexpr bool resident = true`, and a grower then copies a tree's sample of columns only once.
-template <class Source, class B>
+template <class Source, class BackendT>
 concept PageSource =
-  requires(const Source source) { { source.layout() } -> std::same_as<const BinLayout<B>&>; } &&
+  requires(const Source source) { { source.layout() } -> std::same_as<const BinLayout<BackendT>&>; } &&
   requires(const Source source) { { source.page_rows() } -> std::same_as<std::vector<Index>>; } &&
   requires(const Source source, PageVisitor visit) { source.for_each_page(visit); };
 // clang-format on
 
 /// The PageSource of some pages that stay in backend memory. It borrows them.
-template <Backend B, Page PageT>
+template <Backend BackendT, Page PageT>
 class PageList {
  public:
   static constexpr bool resident = true;
 
-  PageList(BinLayout<B> layout, std::span<const PageT> pages) : layout_(std::move(layout)), pages_(pages) {}
+  PageList(BinLayout<BackendT> layout, std::span<const PageT> pages) : layout_(std::move(layout)), pages_(pages) {}
 
-  const BinLayout<B>& layout() const { return layout_; }
+  const BinLayout<BackendT>& layout() const { return layout_; }
 
   std::vector<Index> page_rows() const {
     std::vector<Index> rows;
@@ -56,7 +56,7 @@ class PageList {
   }
 
  private:
-  BinLayout<B> layout_;
+  BinLayout<BackendT> layout_;
   std::span<const PageT> pages_;
 };
 
@@ -80,10 +80,10 @@ struct PlacedPage {
 }  // namespace detail
 
 /// Borrows any PageSource, so that a grower is compiled once for all of them.
-template <Backend B>
+template <Backend BackendT>
 class AnyPages {
  public:
-  template <PageSource<B> Source>
+  template <PageSource<BackendT> Source>
   AnyPages(const Source& source)
       : source_(&source),
         lend_([](const void* held, PageVisitor visit) { static_cast<const Source*>(held)->for_each_page(visit); }),
@@ -93,7 +93,7 @@ class AnyPages {
     for (const Index rows : page_rows_) rows_ += rows;
   }
 
-  const BinLayout<B>& layout() const { return *layout_; }
+  const BinLayout<BackendT>& layout() const { return *layout_; }
   std::vector<Index> page_rows() const { return page_rows_; }
   Index rows() const { return rows_; }
 
@@ -121,7 +121,7 @@ class AnyPages {
  private:
   const void* source_;
   void (*lend_)(const void*, PageVisitor);
-  const BinLayout<B>* layout_;
+  const BinLayout<BackendT>* layout_;
   std::vector<Index> page_rows_;
   Index rows_ = 0;
   bool resident_;

@@ -120,8 +120,8 @@ struct PageView {
 
 namespace detail {
 
-template <Backend B>
-void check_readable(DeviceContext<B>& context, const PageView& page) {
+template <Backend BackendT>
+void check_readable(DeviceContext<BackendT>& context, const PageView& page) {
   context.check_readable(page.layout.features.data(), "a page's features");
   context.check_readable(page.by_row, "a page's codes");
   context.check_readable(page.row_starts, "a page's rows");

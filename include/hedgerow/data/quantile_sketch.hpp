@@ -25,8 +25,8 @@ namespace hedgerow::inline v1 {
 ///       for (batch : batches) sketch.push(batch.features, batch.weights);
 ///
 /// Every rank calls `needs_pass`, which is collective and raises any error that `push` met on any rank.
-template <class S>
-concept Sketch = requires(S sketch, Features features, InputView weights) {
+template <class SketchT>
+concept Sketch = requires(SketchT sketch, Features features, InputView weights) {
   { sketch.needs_pass() } -> std::same_as<bool>;
   sketch.push(features, weights);
   { sketch.cuts() } -> std::convertible_to<Cuts>;
@@ -64,11 +64,12 @@ inline int value_bins(int max_bin) {
 /// A one-pass summary that merges and prunes would depend on the order of the rows. This sketch first counts the
 /// values, and then takes the features in groups, counting those with many values and sorting the others. Its memory
 /// keeps to a budget.
-template <Backend B>
+template <Backend BackendT>
 class QuantileSketch {
  public:
   /// Every rank gives the same features and options.
-  QuantileSketch(DeviceContext<B>& context, Index features, SketchOptions options = {}, AnyCollective collective = {})
+  QuantileSketch(DeviceContext<BackendT>& context, Index features, SketchOptions options = {},
+                 AnyCollective collective = {})
       : team_(context, std::move(collective)),
         options_(std::move(options)),
         features_(features),
@@ -114,7 +115,7 @@ class QuantileSketch {
   }
 
  private:
-  friend class detail::CheckedData<B>;
+  friend class detail::CheckedData<BackendT>;
 
   static constexpr Index none = std::numeric_limits<Index>::max();
 
@@ -123,7 +124,7 @@ class QuantileSketch {
     std::uint64_t fingerprint = 0;
   };
 
-  DeviceContext<B>& context() const { return team_.context(); }
+  DeviceContext<BackendT>& context() const { return team_.context(); }
 
   /// It may only queue the work, so that the next batch can be fetched meanwhile.
   void push_batch(const detail::RowBatch& batch, const InputView& weights);
@@ -149,7 +150,7 @@ class QuantileSketch {
           require(weights.empty() || (weights.rows() == rows && weights.columns() == 1), "a batch of ", rows,
                   " rows has ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
           detail::check_view(context(), weights, "weights");
-          Buffer<float, B> storage(context());
+          Buffer<float, BackendT> storage(context());
           const InputView near_weights = weights.empty() ? weights : detail::resident(context(), weights, storage);
           if (feature_counts_) feature_counts_->add_weights(pass_.rows, rows, near_weights);
           add_rows(near_weights);
@@ -161,14 +162,14 @@ class QuantileSketch {
   void add(Index first_row, const detail::RowBatch& batch, const InputView& weights) {
     if (options_.verify) pass_.fingerprint += detail::fingerprint(context(), {batch, weights, -1});
     if (feature_counts_) return feature_counts_->add(batch);
-    const detail::SketchedRows<B> rows{weights, scale_, first_row, features_, first_infinite_.data()};
+    const detail::SketchedRows<BackendT> rows{weights, scale_, first_row, features_, first_infinite_.data()};
     counted_->add(batch, rows);
     if (sorted_) sorted_->add(batch, rows);
   }
 
   /// Takes as many of the next features as fit. A group with no numeric values needs no pass.
   void begin_group() {
-    constexpr Index most_counters = detail::CountedCuts<B>::most_counters;
+    constexpr Index most_counters = detail::CountedCuts<BackendT>::most_counters;
     const Index bins = detail::max(bins_ + 1, 256);
     const Index budget = bins * std::clamp<Index>(options_.counters_per_bin, 1, most_counters / bins);
     const Index group_budget = detail::min(options_.counters_per_pass, most_counters);
@@ -233,24 +234,24 @@ class QuantileSketch {
   int levels_of(Index feature) const { return options_.levels.empty() ? 0 : options_.levels[feature]; }
   std::string name_of(Index feature) const { return describe_feature(feature, options_.feature_names); }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   SketchOptions options_;
   Index features_;
   int bins_;
 
-  std::optional<detail::FeatureCounts<B>> feature_counts_;  // until the first pass ends
+  std::optional<detail::FeatureCounts<BackendT>> feature_counts_;  // until the first pass ends
   FixedPoint scale_;
   detail::HostArray<detail::ValueCount> counts_;
 
   // The group under way: the features that follow those in cuts_.
-  std::optional<detail::CountedCuts<B>> counted_;
-  std::optional<detail::SortedCuts<B>> sorted_;
+  std::optional<detail::CountedCuts<BackendT>> counted_;
+  std::optional<detail::SortedCuts<BackendT>> sorted_;
   detail::BinLists sorted_bins_;
 
   bool in_pass_ = false;
   Pass pass_, first_pass_;
   std::exception_ptr failure_;
-  Buffer<std::int64_t, B> first_infinite_;
+  Buffer<std::int64_t, BackendT> first_infinite_;
 
   Cuts cuts_;
   std::vector<float> least_values_, shares_below_;
@@ -259,8 +260,8 @@ class QuantileSketch {
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B>
-bool QuantileSketch<B>::needs_pass() {
+template <Backend BackendT>
+bool QuantileSketch<BackendT>::needs_pass() {
   if (failure_ && !in_pass_) std::rethrow_exception(failure_);
   if (std::exchange(in_pass_, false)) noting_failure([&] { end_pass(); }, /*raise=*/true);
   while (!feature_counts_ && !counted_ && cuts_.features() < features_) begin_group();
@@ -268,8 +269,8 @@ bool QuantileSketch<B>::needs_pass() {
   return in_pass_ = cuts_.features() < features_;
 }
 
-template <Backend B>
-void QuantileSketch<B>::push(const Features& features, const InputView& weights) {
+template <Backend BackendT>
+void QuantileSketch<BackendT>::push(const Features& features, const InputView& weights) {
   guarded_push(features.rows(), features.columns(), weights, [&](const InputView& near_weights) {
     if (feature_counts_ && !options_.verify && !features.sparse()) return feature_counts_->add_dense(features.rows());
     detail::for_each_batch(context(), features, [&](Index first, const detail::RowBatch& batch) {
@@ -279,8 +280,8 @@ void QuantileSketch<B>::push(const Features& features, const InputView& weights)
   });
 }
 
-template <Backend B>
-void QuantileSketch<B>::push_batch(const detail::RowBatch& batch, const InputView& weights) {
+template <Backend BackendT>
+void QuantileSketch<BackendT>::push_batch(const detail::RowBatch& batch, const InputView& weights) {
   guarded_push(batch.rows, batch.columns, weights,
                [&](const InputView& near_weights) { add(pass_.rows, batch, near_weights); });
 }

@@ -31,8 +31,8 @@ struct Targets {
 namespace detail {
 
 /// Collective.
-template <Backend B>
-Index sum_of_lower_ranks(const Team<B>& team, Index mine) {
+template <Backend BackendT>
+Index sum_of_lower_ranks(const Team<BackendT>& team, Index mine) {
   const std::vector<Index> all = team.all_gather({mine});
   Index sum = 0;
   for (int rank = 0; rank < team.collective().rank(); ++rank) sum += all[rank];
@@ -55,13 +55,13 @@ struct One {
 };
 
 /// Collective, as is the next. Blocks.
-template <Backend B, class Term>
-Real weighted_sum(const Team<B>& team, const Targets& targets, const Term& term) {
+template <Backend BackendT, class Term>
+Real weighted_sum(const Team<BackendT>& team, const Targets& targets, const Term& term) {
   return team.sum(targets.rows(), Weighted<Term>{targets, term});
 }
 
-template <Backend B>
-Real total_weight(const Team<B>& team, const Targets& targets) {
+template <Backend BackendT>
+Real total_weight(const Team<BackendT>& team, const Targets& targets) {
   return weighted_sum(team, targets, One{});
 }
 
@@ -76,8 +76,9 @@ struct BreaksRule {
 };
 
 /// Raises an InputError for this rank's first label that `accepts` refuses. Blocks.
-template <Backend B, class Rule>
-void check_labels(DeviceContext<B>& context, const Targets& targets, const Rule& accepts, std::string_view remedy) {
+template <Backend BackendT, class Rule>
+void check_labels(DeviceContext<BackendT>& context, const Targets& targets, const Rule& accepts,
+                  std::string_view remedy) {
   const MatrixView<const float>& labels = targets.labels;
   const auto cell = find_first(context, labels.rows * labels.columns, BreaksRule<Rule>{targets, accepts});
   if (!cell) return;

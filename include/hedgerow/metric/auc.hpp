@@ -12,12 +12,12 @@ struct Auc {
   std::string_view name() const { return "auc"; }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     constexpr auto kind = detail::CurveKind::roc;
     if (!detail::check_for_area(team, rows, kind, name()))
       return detail::mean_area_of_outputs(team, rows, kind, name());
-    const detail::GroupOrder<B> ideal(team.context(), rows.targets, rows.targets.labels);
+    const detail::GroupOrder<BackendT> ideal(team.context(), rows.targets, rows.targets.labels);
     return detail::mean_area_of_groups(team, rows.targets, detail::ConcordantShare{ideal.places(), rows.predictions},
                                        detail::HasThreeRows{},
                                        "eval_metric=auc is undefined, since no group of positive weight has 3 rows");
@@ -29,15 +29,17 @@ struct AucPr {
   std::string_view name() const { return "aucpr"; }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     constexpr auto kind = detail::CurveKind::precision_recall;
     if (!detail::check_for_area(team, rows, kind, name()))
       return detail::mean_area_of_outputs(team, rows, kind, name());
-    const detail::GroupOrder<B> order(team.context(), rows.targets, rows.predictions);
+    const detail::GroupOrder<BackendT> order(team.context(), rows.targets, rows.predictions);
     const detail::Places ranked = order.places();
-    const detail::RunningTotals<B> positives(team.context(), rows.targets.rows(), detail::PartOfLabel{ranked, true});
-    const detail::RunningTotals<B> negatives(team.context(), rows.targets.rows(), detail::PartOfLabel{ranked, false});
+    const detail::RunningTotals<BackendT> positives(team.context(), rows.targets.rows(),
+                                                    detail::PartOfLabel{ranked, true});
+    const detail::RunningTotals<BackendT> negatives(team.context(), rows.targets.rows(),
+                                                    detail::PartOfLabel{ranked, false});
     const detail::Curve curve{ranked.keys, positives.sums(), negatives.sums()};
     return detail::mean_area_of_groups(
         team, rows.targets, detail::PrecisionAreaInGroup{ranked, curve}, detail::HasBothClasses{curve},

@@ -15,8 +15,8 @@ namespace hedgerow::inline v1 {
 struct Rmse {
   std::string_view name() const { return "rmse"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return sqrt(detail::MeanLoss{name(), detail::Formula::squared}.of(team, rows));
   }
 };
@@ -25,8 +25,8 @@ struct Rmse {
 struct Rmsle {
   std::string_view name() const { return "rmsle"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return sqrt(detail::MeanLoss{name(), detail::Formula::squared_log, "labels above -1"}.of(team, rows));
   }
 };
@@ -35,8 +35,8 @@ struct Rmsle {
 struct MeanAbsoluteError {
   std::string_view name() const { return "mae"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::absolute}.of(team, rows);
   }
 };
@@ -45,8 +45,8 @@ struct MeanAbsoluteError {
 struct MeanRelativeError {
   std::string_view name() const { return "mape"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::relative, "labels other than 0"}.of(team, rows);
   }
 };
@@ -58,8 +58,8 @@ struct PseudoHuberLoss {
   std::string_view name() const { return "mphe"; }
   void validate() const { detail::check_positive("huber_slope", slope); }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::pseudo_huber}.of(team, rows, slope);
   }
 };
@@ -71,8 +71,8 @@ struct QuantileLoss {
   std::string_view name() const { return "quantile"; }
   void validate() const { detail::check_alphas("quantile_alpha", alphas); }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::quantile}.of(team, rows, std::span<const double>(alphas));
   }
 };
@@ -84,8 +84,8 @@ struct ExpectileLoss {
   std::string_view name() const { return "expectile"; }
   void validate() const { detail::check_alphas("expectile_alpha", alphas); }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::expectile}.of(team, rows, std::span<const double>(alphas));
   }
 };
@@ -94,8 +94,8 @@ struct ExpectileLoss {
 struct PoissonLoss {
   std::string_view name() const { return "poisson-nloglik"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::poisson, "labels of 0 or more, and finite predictions"}.of(team,
                                                                                                                 rows);
   }
@@ -105,8 +105,8 @@ struct PoissonLoss {
 struct GammaLoss {
   std::string_view name() const { return "gamma-nloglik"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::gamma, "labels of 0 or more, and finite predictions"}.of(team,
                                                                                                               rows);
   }
@@ -116,8 +116,8 @@ struct GammaLoss {
 struct GammaDeviance {
   std::string_view name() const { return "gamma-deviance"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::gamma_deviance, "labels and finite predictions of 0 or more"}.of(
         team, rows);
   }
@@ -130,8 +130,8 @@ struct TweedieLoss {
   std::string name() const { return join("tweedie-nloglik@", static_cast<float>(variance_power)); }
   void validate() const { detail::check_variance_power(variance_power); }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::tweedie, "labels of 0 or more, and finite predictions"}.of(
         team, rows, variance_power);
   }
@@ -141,8 +141,8 @@ struct TweedieLoss {
 struct NormalLoss {
   std::string_view name() const { return "normal-nloglik"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::normal}.of(team, rows);
   }
 };
@@ -153,8 +153,8 @@ struct LogLoss {
 
   std::string_view name() const { return "logloss"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(),
                             of_margins ? detail::Formula::cross_entropy_of_margin : detail::Formula::cross_entropy,
                             "labels from 0 to 1"}
@@ -171,8 +171,8 @@ struct ErrorRate {
     require(abs(threshold) <= detail::largest_float, "error@", threshold, " needs a finite threshold");
   }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::mistake, "labels from 0 to 1"}.of(team, rows,
                                                                                        static_cast<float>(threshold));
   }
@@ -182,8 +182,8 @@ struct ErrorRate {
 struct MulticlassLogLoss {
   std::string_view name() const { return "mlogloss"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::class_cross_entropy, "labels that are classes"}.of(team, rows);
   }
 };
@@ -192,8 +192,8 @@ struct MulticlassLogLoss {
 struct MulticlassErrorRate {
   std::string_view name() const { return "merror"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::MeanLoss{name(), detail::Formula::class_mistake, "labels that are classes"}.of(team, rows);
   }
 };

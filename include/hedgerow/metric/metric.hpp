@@ -24,64 +24,65 @@ struct Evaluation {
 /// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise. A `void validate()
 /// const` is called when a trainer is given the metric, to raise an InputError for parameters that are out of range.
 /// A row of weight zero must count for nothing: cross-validation passes all the rows, and leaves some out in that way.
-template <class M, class B>
+template <class MetricT, class BackendT>
 concept Metric =
-  requires(const M m) { { m.name() } -> std::convertible_to<std::string_view>; } &&
-  requires(const M m, const Team<B>& team, Evaluation rows) { { m.evaluate(team, rows) } -> std::same_as<Real>; };
+  requires(const MetricT m) { { m.name() } -> std::convertible_to<std::string_view>; } &&
+  requires(const MetricT m, const Team<BackendT>& team, Evaluation rows) { { m.evaluate(team, rows) } -> std::same_as<Real>; };
 // clang-format on
 
 namespace detail {
 
-template <class M>
-concept HasDirection = requires(const M metric) {
+template <class MetricT>
+concept HasDirection = requires(const MetricT metric) {
   { metric.higher_is_better() } -> std::same_as<bool>;
 };
 
-template <class P>
-concept Validates = requires(const P policy) { policy.validate(); };
+template <class PolicyT>
+concept Validates = requires(const PolicyT policy) { policy.validate(); };
 
 /// Shipped policies are aggregates, which have no constructor to check their fields.
-template <class P>
-void validate([[maybe_unused]] const P& policy) {
-  static_assert(Validates<P> || !declares_validate<P>, "a member of this name must be: void validate() const");
-  if constexpr (Validates<P>) policy.validate();
+template <class PolicyT>
+void validate([[maybe_unused]] const PolicyT& policy) {
+  static_assert(Validates<PolicyT> || !declares_validate<PolicyT>,
+                "a member of this name must be: void validate() const");
+  if constexpr (Validates<PolicyT>) policy.validate();
 }
 
 }  // namespace detail
 
 /// Holds any Metric; copies share it.
-template <Backend B>
+template <Backend BackendT>
 class AnyMetric {
  public:
   /// Takes the metric, and validates it.
-  template <detail::OtherClassThan<AnyMetric> M>
-  AnyMetric(const M& metric) {
-    using Checked [[maybe_unused]] = MustBeMetric<M>;
-    if constexpr (Metric<M, B>) {
+  template <detail::OtherClassThan<AnyMetric> MetricT>
+  AnyMetric(const MetricT& metric) {
+    using Checked [[maybe_unused]] = MustBeMetric<MetricT>;
+    if constexpr (Metric<MetricT, BackendT>) {
       detail::validate(metric);
       name_ = metric.name();
       held_ = detail::share(metric);
-      evaluate_ = [](const void* held, const Team<B>& team, const Evaluation& rows) {
-        return static_cast<const M*>(held)->evaluate(team, rows);
+      evaluate_ = [](const void* held, const Team<BackendT>& team, const Evaluation& rows) {
+        return static_cast<const MetricT*>(held)->evaluate(team, rows);
       };
-      static_assert(detail::HasDirection<M> || !detail::declares_higher_is_better<M>,
+      static_assert(detail::HasDirection<MetricT> || !detail::declares_higher_is_better<MetricT>,
                     "a member of this name must be: bool higher_is_better() const");
-      if constexpr (detail::HasDirection<M>) higher_is_better_ = metric.higher_is_better();
+      if constexpr (detail::HasDirection<MetricT>) higher_is_better_ = metric.higher_is_better();
     }
   }
 
   std::string_view name() const { return name_; }
   bool higher_is_better() const { return higher_is_better_; }
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const { return evaluate_(held_.get(), team, rows); }
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const { return evaluate_(held_.get(), team, rows); }
 
  private:
-  template <Metric<B> M>
+  template <Metric<BackendT> MetricT>
   struct MustBeMetric {};
 
   std::string name_;
   bool higher_is_better_ = false;
   std::shared_ptr<void> held_;
-  Real (*evaluate_)(const void*, const Team<B>&, const Evaluation&) = nullptr;
+  Real (*evaluate_)(const void*, const Team<BackendT>&, const Evaluation&) = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

@@ -60,8 +60,9 @@ inline std::string ranking_metric_name(std::string_view stem, std::optional<Inde
 }
 
 /// Collective, as is the next. `check_own_labels` is given the name to blame.
-template <class M, Backend B, class Check>
-void check_for_ranking_metric(const M& metric, const Team<B>& team, const Evaluation& rows, Check check_own_labels) {
+template <class MetricT, Backend BackendT, class Check>
+void check_for_ranking_metric(const MetricT& metric, const Team<BackendT>& team, const Evaluation& rows,
+                              Check check_own_labels) {
   team.agree([&] {
     const std::string user = join("eval_metric=", metric.name());
     require(metric.top.value_or(1) > 0, user, " counts no rows: use a cut-off of 1 or more");
@@ -70,8 +71,8 @@ void check_for_ranking_metric(const M& metric, const Team<B>& team, const Evalua
   });
 }
 
-template <Backend B, class Score>
-Real mean_over_groups(const Team<B>& team, const Targets& targets, const Score& score) {
+template <Backend BackendT, class Score>
+Real mean_over_groups(const Team<BackendT>& team, const Targets& targets, const Score& score) {
   const Real weight = sum_over_groups(team, targets, AnyGroup{});
   team.agree([&] { require(weight > 0, "there is no group of positive weight to score"); });
   return sum_over_groups(team, targets, score) / weight;
@@ -88,20 +89,21 @@ struct Ndcg {
   std::string name() const { return detail::ranking_metric_name("ndcg", top, minus); }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    DeviceContext<B>& context = team.context();
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
+    DeviceContext<BackendT>& context = team.context();
     const Targets& targets = rows.targets;
     detail::check_for_ranking_metric(*this, team, rows, [&](std::string_view user) {
       detail::check_grades(context, targets, exponential_gain, user);
     });
-    const detail::GroupOrder<B> ranked(context, targets, rows.predictions), ideal(context, targets, targets.labels);
-    const auto gains_in = [&](const detail::GroupOrder<B>& order) {
+    const detail::GroupOrder<BackendT> ranked(context, targets, rows.predictions),
+        ideal(context, targets, targets.labels);
+    const auto gains_in = [&](const detail::GroupOrder<BackendT>& order) {
       const Index depth = top.value_or(detail::whole_list);
-      return detail::RunningTotals<B>(context, targets.rows(),
-                                      detail::DiscountedGain{order.places(), ideal.places(), depth, exponential_gain});
+      return detail::RunningTotals<BackendT>(
+          context, targets.rows(), detail::DiscountedGain{order.places(), ideal.places(), depth, exponential_gain});
     };
-    const detail::RunningTotals<B> found = gains_in(ranked), best = gains_in(ideal);
+    const detail::RunningTotals<BackendT> found = gains_in(ranked), best = gains_in(ideal);
     return detail::mean_over_groups(team, targets, detail::NdcgOfGroup{found.sums(), best.sums(), minus ? 0 : 1});
   }
 };
@@ -114,16 +116,16 @@ struct MeanAveragePrecision {
   std::string name() const { return detail::ranking_metric_name("map", top, minus); }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    DeviceContext<B>& context = team.context();
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
+    DeviceContext<BackendT>& context = team.context();
     const Targets& targets = rows.targets;
     detail::check_for_ranking_metric(*this, team, rows,
                                      [&](std::string_view user) { detail::check_hits(context, targets, user); });
-    const detail::GroupOrder<B> ranked(context, targets, rows.predictions);
-    const detail::RunningTotals<B> hits(context, targets.rows(), detail::HitAt{ranked.places()});
+    const detail::GroupOrder<BackendT> ranked(context, targets, rows.predictions);
+    const detail::RunningTotals<BackendT> hits(context, targets.rows(), detail::HitAt{ranked.places()});
     const detail::PrecisionAtHit term{ranked.places(), hits.sums(), top.value_or(detail::whole_list)};
-    const detail::RunningTotals<B> precisions(context, targets.rows(), term);
+    const detail::RunningTotals<BackendT> precisions(context, targets.rows(), term);
     return detail::mean_over_groups(team, targets,
                                     detail::AveragePrecisionOfGroup{term, precisions.sums(), minus ? 0 : 1});
   }
@@ -136,14 +138,14 @@ struct Precision {
   std::string name() const { return detail::ranking_metric_name("pre", top, false); }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
-    DeviceContext<B>& context = team.context();
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
+    DeviceContext<BackendT>& context = team.context();
     const Targets& targets = rows.targets;
     detail::check_for_ranking_metric(*this, team, rows,
                                      [&](std::string_view user) { detail::check_hits(context, targets, user); });
-    const detail::GroupOrder<B> ranked(context, targets, rows.predictions);
-    const detail::RunningTotals<B> hits(context, targets.rows(), detail::HitAt{ranked.places()});
+    const detail::GroupOrder<BackendT> ranked(context, targets, rows.predictions);
+    const detail::RunningTotals<BackendT> hits(context, targets.rows(), detail::HitAt{ranked.places()});
     return detail::mean_over_groups(team, targets,
                                     detail::PrecisionOfGroup{hits.sums(), top.value_or(detail::whole_list)});
   }

@@ -11,8 +11,8 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-template <Backend B>
-void require_one_margin(std::string_view metric, const Team<B>& team, const Evaluation& rows) {
+template <Backend BackendT>
+void require_one_margin(std::string_view metric, const Team<BackendT>& team, const Evaluation& rows) {
   team.agree([&] {
     require(rows.margins.columns == 1 && rows.targets.labels.columns == 1, "eval_metric=", metric,
             " does not fit a model with ", rows.margins.columns, " output(s) for ", rows.targets.labels.columns,
@@ -37,8 +37,8 @@ struct IntervalScore {
   }
 };
 
-template <Backend B>
-Real mean_over_intervals(std::string_view metric, const Team<B>& team, const IntervalScore& score) {
+template <Backend BackendT>
+Real mean_over_intervals(std::string_view metric, const Team<BackendT>& team, const IntervalScore& score) {
   require_one_margin(metric, team, score.rows);
   team.agree([&] { require_upper_labels(metric, score.rows.targets); });
   const Real sum = weighted_sum(team, score.rows.targets, score);
@@ -69,8 +69,8 @@ struct IntervalLoss {
   std::string_view name() const { return "aft-nloglik"; }
   void validate() const { detail::check_positive("aft_loss_distribution_scale", scale); }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::mean_over_intervals(name(), team, detail::IntervalScore{rows, false, noise, scale});
   }
 };
@@ -80,8 +80,8 @@ struct IntervalAccuracy {
   std::string_view name() const { return "interval-regression-accuracy"; }
   bool higher_is_better() const { return true; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     return detail::mean_over_intervals(name(), team, detail::IntervalScore{rows, true});
   }
 };
@@ -90,10 +90,10 @@ struct IntervalAccuracy {
 struct CoxLoss {
   std::string_view name() const { return "cox-nloglik"; }
 
-  template <Backend B>
-  Real evaluate(const Team<B>& team, const Evaluation& rows) const {
+  template <Backend BackendT>
+  Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
     detail::require_one_margin(name(), team, rows);
-    detail::RiskSets<B> sets(name(), team, rows.targets, rows.margins);
+    detail::RiskSets<BackendT> sets(name(), team, rows.targets, rows.margins);
     const detail::RiskView risks = sets.view();
     const Real events = team.sum(risks.size, detail::EventTerm{risks, true});
     require(events > 0,

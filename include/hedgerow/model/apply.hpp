@@ -41,16 +41,16 @@ struct WriteLeaf {
 };
 
 /// Checks that the tree can be applied to the pages, with a result for each row in `out`. Blocks.
-template <Backend B>
-PackedTrees<B> pack_for_bins(DeviceContext<B>& context, Tree tree, const AnyPages<B>& pages, const void* out,
-                             Index rows) {
+template <Backend BackendT>
+PackedTrees<BackendT> pack_for_bins(DeviceContext<BackendT>& context, Tree tree, const AnyPages<BackendT>& pages,
+                                    const void* out, Index rows) {
   require(tree.vector_values.empty(), "a tree with vector leaves cannot be applied to bins");
   require(rows == pages.rows(), "there are ", pages.rows(), " binned rows but room for the results of ", rows);
   context.check_readable(out, "the results");
   tree.output = 0;
   check_tree(tree, 0, length(pages.layout().features()), 1);
   const Packing packing(std::span<const Tree>(&tree, 1), {});
-  PackedTrees<B> packed(context, packing);
+  PackedTrees<BackendT> packed(context, packing);
   if (const auto at =
           find_first(context, length(packing.nodes), PartsABin{packed.view().nodes, pages.layout().view()})) {
     throw InputError(join(
@@ -64,22 +64,22 @@ PackedTrees<B> pack_for_bins(DeviceContext<B>& context, Tree tree, const AnyPage
 
 /// Adds `scale` times each row's leaf to its margin, in backend memory. `pages` is a BinnedMatrix, or any other
 /// PageSource, and every threshold of the tree must be one of its cuts. Blocks.
-template <Backend B>
-void apply_tree(DeviceContext<B>& context, Tree tree, const std::type_identity_t<AnyPages<B>>& pages,
+template <Backend BackendT>
+void apply_tree(DeviceContext<BackendT>& context, Tree tree, const std::type_identity_t<AnyPages<BackendT>>& pages,
                 std::span<float> margins, double scale = 1) {
   tree.weight = (Real(tree.weight) * scale).to_float();
   const auto packed = detail::pack_for_bins(context, std::move(tree), pages, margins.data(), detail::length(margins));
   pages.for_each_placed([&](const detail::PlacedPage& page) {
-    const auto column = column_major(page.part_of(margins).data(), page.view.rows, 1, B::memory);
+    const auto column = column_major(page.part_of(margins).data(), page.view.rows, 1, BackendT::memory);
     context.for_each(page.view.rows, detail::AddLeaves<PageView>{packed.view(), page.view, column});
   });
   context.synchronize();
 }
 
 /// The same, but writes the place of each row's leaf in the tree's `nodes`.
-template <Backend B>
-void find_leaves(DeviceContext<B>& context, const Tree& tree, const std::type_identity_t<AnyPages<B>>& pages,
-                 std::span<std::int32_t> leaves) {
+template <Backend BackendT>
+void find_leaves(DeviceContext<BackendT>& context, const Tree& tree,
+                 const std::type_identity_t<AnyPages<BackendT>>& pages, std::span<std::int32_t> leaves) {
   const auto packed = detail::pack_for_bins(context, tree, pages, leaves.data(), detail::length(leaves));
   pages.for_each_placed([&](const detail::PlacedPage& page) {
     context.for_each(page.view.rows, detail::WriteLeaf{packed.view(), page.view, page.part_of(leaves).data()});

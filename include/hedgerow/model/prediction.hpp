@@ -44,10 +44,11 @@ struct BatchReceiver {
 };
 
 /// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
-template <class P>
-concept Predicts = requires(const P predictor, Features features, MatrixView<float> out, PredictOptions options) {
-  { predictor.columns(options) } -> std::same_as<Index>;
-  predictor.predict(features, out, options);
-};
+template <class PredictorT>
+concept Predicts =
+    requires(const PredictorT predictor, Features features, MatrixView<float> out, PredictOptions options) {
+      { predictor.columns(options) } -> std::same_as<Index>;
+      predictor.predict(features, out, options);
+    };
 
 }  // namespace hedgerow::inline v1

@@ -15,14 +15,14 @@
 namespace hedgerow::inline v1 {
 
 /// It never changes once built, so any number of threads may call it at once.
-template <Backend B>
+template <Backend BackendT>
 class Predictor {
  public:
   /// Checks the forest and copies it to the backend. Blocks.
-  Predictor(DeviceContext<B>& context, const Forest& forest);
+  Predictor(DeviceContext<BackendT>& context, const Forest& forest);
 
   /// The same with options. Only this one compiles the code for SHAP values.
-  Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options);
+  Predictor(DeviceContext<BackendT>& context, const Forest& forest, const PredictorOptions& options);
 
   /// How many numbers each row gets.
   Index columns(const PredictOptions& options = {}) const {
@@ -64,7 +64,7 @@ class Predictor {
     Part slice(Index first, Index count) const { return Part{features.slice(first, count), start.slice(first, count)}; }
   };
 
-  Predictor(DeviceContext<B>& context, const Forest& forest, const detail::Packing& packing)
+  Predictor(DeviceContext<BackendT>& context, const Forest& forest, const detail::Packing& packing)
       : context_(&context),
         transform_(detail::task_of(forest.objective).transform),
         schema_{forest.features, forest.feature_names, forest.categories},
@@ -74,9 +74,9 @@ class Predictor {
         base_margins_(detail::base_margins(context, forest)),
         walk_(context, packing) {}
 
-  Predictor(DeviceContext<B>& context, const Forest& forest, const detail::Packing& packing, bool shap)
+  Predictor(DeviceContext<BackendT>& context, const Forest& forest, const detail::Packing& packing, bool shap)
       : Predictor(context, forest, packing) {
-    if (shap) shap_.reset(new detail::Shap<B>(context, forest, packing));
+    if (shap) shap_.reset(new detail::Shap<BackendT>(context, forest, packing));
   }
 
   static detail::Packing checked_packing(const Forest& forest) {
@@ -96,7 +96,7 @@ class Predictor {
     require(features.rows() == 0 || features.columns() == schema_.features, "the data has ", features.columns(),
             " features but the model has ", schema_.features);
     require(shap_ || !options.needs_shap(), "SHAP values need a Predictor whose PredictorOptions have shap = true");
-    Buffer<float, B> storage(*context_);
+    Buffer<float, BackendT> storage(*context_);
     const InputView start =
         detail::first_margins(base_margins_, own_margins(options, features.rows(), storage), features.rows());
     const auto visit_source = [&](Index first, const detail::RowSource& source) {
@@ -109,12 +109,12 @@ class Predictor {
         visit_source(first, detail::RowSource{batch});
       });
     }
-    if (features.memory() != B::memory) context_->synchronize();
+    if (features.memory() != BackendT::memory) context_->synchronize();
   }
 
   void for_each_translated(const Features& features, const Categories& own, const detail::VisitBatch& visit) const {
     detail::check_schema(schema_.features, schema_.feature_names, own);
-    const detail::Recoder<B> translation = detail::translator(*context_, own, schema_);
+    const detail::Recoder<BackendT> translation = detail::translator(*context_, own, schema_);
     detail::for_each_batch(*context_, features, [&](Index first, const detail::RowBatch& batch) {
       translation.apply(batch, first, [&](Index offset, const detail::RowBatch& part) { visit(first + offset, part); });
     });
@@ -125,13 +125,13 @@ class Predictor {
                        detail::FunctionRef<Index, MatrixView<const float>> visit) const {
     // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
     const Index width = columns(options), step = detail::min(most_rows, detail::batch_rows(width));
-    const Index at_once = step * (B::memory == Memory::device && options.needs_shap() ? 4 : 1);
-    Buffer<float, B> cells(*context_);
+    const Index at_once = step * (BackendT::memory == Memory::device && options.needs_shap() ? 4 : 1);
+    Buffer<float, BackendT> cells(*context_);
     for_each_part(features, options, [&](Index first, const Part& part) {
       for (Index done = 0; done < part.rows(); done += at_once) {
         const Index rows = detail::min(at_once, part.rows() - done);
         cells.reset(rows * width);
-        const MatrixView<float> result = row_major(cells.data(), rows, width, B::memory);
+        const MatrixView<float> result = row_major(cells.data(), rows, width, BackendT::memory);
         compute(part.slice(done, rows), options, result);
         for (Index row = 0; row < rows; row += step)
           visit(first + done + row, result.slice(row, detail::min(step, rows - row)));
@@ -155,7 +155,7 @@ class Predictor {
     context_->synchronize();
   }
 
-  InputView own_margins(const PredictOptions& options, Index rows, Buffer<float, B>& storage) const {
+  InputView own_margins(const PredictOptions& options, Index rows, Buffer<float, BackendT>& storage) const {
     const InputView& given = options.base_margin;
     detail::require_base_margin(needs_base_margin_ && options.output != Output::leaf && rows > 0, !given.empty());
     if (given.empty()) return given;
@@ -187,43 +187,43 @@ class Predictor {
     constexpr Index few = 4096;
     float on_stack[few];
     const Index step = detail::batch_rows(outputs()), size = detail::min(step, out.rows) * outputs();
-    Buffer<float, B> storage(*context_, B::memory == Memory::host && size <= few ? 0 : size);
+    Buffer<float, BackendT> storage(*context_, BackendT::memory == Memory::host && size <= few ? 0 : size);
     for (Index first = 0; first < out.rows; first += step) {
       const Index rows = detail::min(step, out.rows - first);
-      const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), B::memory);
+      const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), BackendT::memory);
       sum_leaves(part.slice(first, rows), trees, margins);
       context_->for_each(rows, detail::TransformRow{transform_, margins, out.slice(first, rows)});
     }
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   detail::Transform transform_;
   Schema schema_;
   std::vector<Index> round_ends_;
   Index best_rounds_;
   bool needs_base_margin_;
-  Buffer<float, B> base_margins_;
-  detail::Walk<B> walk_;
+  Buffer<float, BackendT> base_margins_;
+  detail::Walk<BackendT> walk_;
   std::unique_ptr<detail::Explainer> shap_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B>
-Predictor<B>::Predictor(DeviceContext<B>& context, const Forest& forest)
+template <Backend BackendT>
+Predictor<BackendT>::Predictor(DeviceContext<BackendT>& context, const Forest& forest)
     : Predictor(context, forest, checked_packing(forest)) {}
 
-template <Backend B>
-Predictor<B>::Predictor(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options)
+template <Backend BackendT>
+Predictor<BackendT>::Predictor(DeviceContext<BackendT>& context, const Forest& forest, const PredictorOptions& options)
     : Predictor(context, forest, checked_packing(forest), options.shap) {}
 
-template <Backend B>
-void Predictor<B>::predict(const Features& features, const MatrixView<float>& out,
-                           const PredictOptions& options) const {
+template <Backend BackendT>
+void Predictor<BackendT>::predict(const Features& features, const MatrixView<float>& out,
+                                  const PredictOptions& options) const {
   detail::check_view(*context_, out, "predictions");
   require(out.rows == features.rows() && out.columns == columns(options), "the predictions need ", features.rows(),
           " by ", columns(options), " cells, not ", out.rows, " by ", out.columns);
-  if (out.memory == B::memory) {
+  if (out.memory == BackendT::memory) {
     return for_each_part(features, options,
                          [&](Index first, const Part& part) { compute(part, options, out.slice(first, part.rows())); });
   }
@@ -239,9 +239,9 @@ void Predictor<B>::predict(const Features& features, const MatrixView<float>& ou
   });
 }
 
-template <Backend B>
-void Predictor<B>::predict_in_batches(const Features& features, const BatchReceiver& receiver,
-                                      const PredictOptions& options) const {
+template <Backend BackendT>
+void Predictor<BackendT>::predict_in_batches(const Features& features, const BatchReceiver& receiver,
+                                             const PredictOptions& options) const {
   require(receiver.receive && receiver.most_rows > 0, "a BatchReceiver needs a function, and most_rows above 0");
   for_each_result_on_host(features, options, receiver.most_rows, receiver.receive);
 }

@@ -138,16 +138,16 @@ class Softprob {
     return classes_;
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     detail::refuse_upper_labels("a multiclass objective", targets);
     detail::check_labels(context, targets, detail::IsClass{classes_},
                          join("num_class=", classes_, " needs whole labels from 0 to ", classes_ - 1));
   }
 
   /// The logarithms of the classes' shares, centred on zero. An absent class gets a small share.
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     const Real total = detail::total_weight(team, targets);
     std::vector<Real> logs;
     Real sum = 0;
@@ -162,9 +162,9 @@ class Softprob {
     return scores;
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    constexpr int rows = B::memory == Memory::host ? 128 : 1;
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    constexpr int rows = BackendT::memory == Memory::host ? 128 : 1;
     team.context().for_each(detail::divide_up(out.rows, rows),
                             detail::SoftmaxGradient<rows>{round.targets.labels, round.margins, out}, 256 / rows);
   }

@@ -50,13 +50,13 @@ struct Normal {
     return 2;
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>&, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>&, const Targets& targets) const {
     detail::refuse_upper_labels(name(), targets);
   }
 
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     const Real mean = detail::mean_label(team, targets);
     const Real variance = detail::weighted_sum(team, targets, detail::SquaredDistance{targets.labels, mean}) /
                           detail::total_weight(team, targets);
@@ -65,8 +65,8 @@ struct Normal {
 
   /// The mean's Hessian is the inverse of the variance. Unless that is near 1, it is rescaled, so that the labels' unit
   /// neither stalls the mean nor frees it from lambda and min_child_weight.
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::Magnitudes deviations(team, round.targets, detail::total_weight(team, round.targets),
                                         detail::PredictedDeviation{round.margins});
     const Real variance = max(detail::square(deviations.quantile(0.95)), least_variance);

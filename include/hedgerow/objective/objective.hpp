@@ -24,10 +24,10 @@ namespace hedgerow::inline v1 {
 ///     std::string_view name() const;  // as an Objective's; else reg:squarederror
 ///     HEDGEROW_HOST_DEVICE bool accepts(float label) const;  // with `label_rule()`, the remedy for a refused label
 ///     Real base_score(Real mean_label) const;                // or an optional Real; else where the gradients add up to 0
-template <class L>
+template <class LossT>
 concept PointwiseLoss =
-  std::is_trivially_copyable_v<L> &&
-  requires(const L loss, Real margin, Real label) { { loss.gradient(margin, label) } -> std::same_as<GradientPair>; };
+  std::is_trivially_copyable_v<LossT> &&
+  requires(const LossT loss, Real margin, Real label) { { loss.gradient(margin, label) } -> std::same_as<GradientPair>; };
 // clang-format on
 
 /// What a round's gradients are computed from.
@@ -45,17 +45,17 @@ struct Round {
 /// column for each output, and the trainer applies the rows' weights to them. A row of weight zero must not affect the
 /// base score or other rows' gradients: cross-validation holds rows out in that way. It may add:
 ///
-///     M metric() const;                // any Metric, for when none is named; else rmse
+///     auto metric() const;             // any Metric, for when none is named; else rmse
 ///     NamedValues parameters() const;  // stored in the model, and compared between ranks
 ///     void validate() const;           // raises an InputError for parameters that are out of range
 ///     std::string_view saved_as() const;  // for a name of its own: whose link and transform to take; else none
-template <class O, class B>
+template <class ObjectiveT, class BackendT>
 concept Objective =
-  requires(const O o) { { o.name() } -> std::convertible_to<std::string_view>; } &&
-  requires(const O o, Index label_columns) { { o.outputs(label_columns) } -> std::same_as<int>; } &&
-  requires(const O o, DeviceContext<B>& context) { o.check(context, Targets{}); } &&
-  requires(const O o, const Team<B>& team) { { o.base_score(team, Targets{}) } -> std::same_as<std::vector<float>>; } &&
-  requires(const O o, const Team<B>& team, MatrixView<GradientPair> out) { o.gradients(team, Round{}, out); };
+  requires(const ObjectiveT o) { { o.name() } -> std::convertible_to<std::string_view>; } &&
+  requires(const ObjectiveT o, Index label_columns) { { o.outputs(label_columns) } -> std::same_as<int>; } &&
+  requires(const ObjectiveT o, DeviceContext<BackendT>& context) { o.check(context, Targets{}); } &&
+  requires(const ObjectiveT o, const Team<BackendT>& team) { { o.base_score(team, Targets{}) } -> std::same_as<std::vector<float>>; } &&
+  requires(const ObjectiveT o, const Team<BackendT>& team, MatrixView<GradientPair> out) { o.gradients(team, Round{}, out); };
 // clang-format on
 
 }  // namespace hedgerow::inline v1

@@ -66,13 +66,13 @@ struct AbsoluteError {
   int outputs(Index targets) const { return static_cast<int>(targets); }
   MeanAbsoluteError metric() const { return {}; }
 
-  template <Backend B>
-  void check(DeviceContext<B>&, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>&, const Targets& targets) const {
     detail::refuse_upper_labels(name(), targets);
   }
 
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     std::vector<float> scores(targets.labels.columns);
     for (Index k = 0; k < targets.labels.columns; ++k) {
       scores[k] = detail::label_quantile(team, detail::only_target(targets, k), 0.5);
@@ -80,8 +80,8 @@ struct AbsoluteError {
     return scores;
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     for (Index k = 0; k < out.columns; ++k) {
       const detail::Residuals residuals{detail::column_of(round.targets.labels, k),
                                         detail::column_of(round.margins, k)};
@@ -107,20 +107,20 @@ struct Quantile {
     return static_cast<int>(alphas.size());
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>&, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>&, const Targets& targets) const {
     detail::refuse_upper_labels(name(), targets);
   }
 
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     std::vector<float> scores(alphas.size());
     for (std::size_t k = 0; k < scores.size(); ++k) scores[k] = detail::label_quantile(team, targets, alphas[k]);
     return scores;
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     for (Index k = 0; k < out.columns; ++k) {
       const detail::Residuals residuals{round.targets.labels, detail::column_of(round.margins, k)};
       const auto scale = detail::ResidualScale::of(team, round.targets, residuals);
@@ -147,13 +147,13 @@ struct Expectile {
     return static_cast<int>(alphas.size());
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>&, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>&, const Targets& targets) const {
     detail::refuse_upper_labels(name(), targets);
   }
 
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     const float mean = detail::mean_label(team, targets).to_float();
     std::vector<float> scores;
     for (const double alpha : alphas) {
@@ -164,15 +164,15 @@ struct Expectile {
   }
 
   /// Gaps far below 1 have Hessians far below lambda and min_child_weight, and are rescaled. Blocks.
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     std::vector<double> factors(alphas.size(), 1);
     for (Index k = 1; k < out.columns; ++k) {
       const detail::Magnitudes rates(team, round.targets, detail::total_weight(team, round.targets),
                                      detail::GapRate{detail::column_of(round.margins, k)});
       factors[k] = detail::square(clamp(0.25 / rates.quantile(0.95), 1, 1 / detail::least_gap)).to_double();
     }
-    const Buffer<double, B> levels(team.context(), std::span<const double>(alphas)),
+    const Buffer<double, BackendT> levels(team.context(), std::span<const double>(alphas)),
         scales(team.context(), std::span<const double>(factors));
     team.context().for_each(
         out.rows, detail::ExpectileGradient{levels.data(), scales.data(), round.targets.labels, round.margins, out});

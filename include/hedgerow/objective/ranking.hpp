@@ -51,14 +51,14 @@ class LambdaMart {
   }
 
   /// Each pair's gradients cancel, so the Newton step that gives XGBoost its intercept is zero.
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>&, const Targets&) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>&, const Targets&) const {
     return {0.0F};
   }
 
  protected:
-  template <Backend B>
-  static void check_rows(DeviceContext<B>& context, const Targets& targets, std::string_view name) {
+  template <Backend BackendT>
+  static void check_rows(DeviceContext<BackendT>& context, const Targets& targets, std::string_view name) {
     refuse_upper_labels(name, targets);
     check_groups(context, targets, name);
   }
@@ -86,15 +86,15 @@ struct RankNdcg : detail::LambdaMart {
   std::string_view name() const { return "rank:ndcg"; }
   Ndcg metric() const { return Ndcg{.top = top(), .exponential_gain = exponential_gain()}; }
 
-  template <Backend B>
-  void check(DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     check_rows(context, targets, name());
     detail::check_grades(context, targets, exponential_gain(), name());
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    const detail::GroupOrder<B> ranked(team.context(), round.targets, round.margins);
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const auto swaps =
         detail::ndcg_swaps(team.context(), ranked.places(), top().value_or(detail::whole_list), exponential_gain());
     detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
@@ -111,15 +111,15 @@ struct RankMap : detail::LambdaMart {
   std::string_view name() const { return "rank:map"; }
   MeanAveragePrecision metric() const { return MeanAveragePrecision{.top = top()}; }
 
-  template <Backend B>
-  void check(DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     check_rows(context, targets, name());
     detail::check_hits(context, targets, name());
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    const detail::GroupOrder<B> ranked(team.context(), round.targets, round.margins);
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const auto swaps = detail::map_swaps(team.context(), ranked.places());
     detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
   }
@@ -133,15 +133,15 @@ struct RankPairwise : detail::LambdaMart {
   std::string_view name() const { return "rank:pairwise"; }
   Ndcg metric() const { return Ndcg{.top = top(), .exponential_gain = exponential_gain()}; }
 
-  template <Backend B>
-  void check(DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     check_rows(context, targets, name());
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    const detail::GroupOrder<B> ranked(team.context(), round.targets, round.margins);
-    const Buffer<detail::UnitSwap, B> swaps(team.context(), out.rows);
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
+    const Buffer<detail::UnitSwap, BackendT> swaps(team.context(), out.rows);
     detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
   }
 };

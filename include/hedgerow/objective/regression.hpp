@@ -127,9 +127,9 @@ struct Tweedie {
 
 namespace detail {
 
-template <class L>
+template <class LossT>
 struct Rescaled {
-  L loss;
+  LossT loss;
   Real factor;
 
   HEDGEROW_HOST_DEVICE GradientPair gradient(Real margin, Real label) const {
@@ -147,8 +147,8 @@ struct LabelKey {
 
 /// For a loss whose Hessian is a power of the mean. If no label is even 1, the largest is taken as the unit of
 /// counting.
-template <class L, Backend B>
-Rescaled<L> in_whole_units(const L& loss, Real power, const Team<B>& team, const Targets& targets) {
+template <class LossT, Backend BackendT>
+Rescaled<LossT> in_whole_units(const LossT& loss, Real power, const Team<BackendT>& team, const Targets& targets) {
   const Index mine = team.context().reduce(targets.rows(), LabelKey{targets}, Maximum{}, Index{key_of(0)});
   const Real largest = value_of(static_cast<Key>(team.all_reduce(mine, Reduction::max)));
   return {loss, largest > 0 && largest < 1 ? exp(-power * log(largest)) : 1};
@@ -156,8 +156,8 @@ Rescaled<L> in_whole_units(const L& loss, Real power, const Team<B>& team, const
 
 template <>
 struct RoundLoss<Poisson> {
-  template <Backend B>
-  static Rescaled<Poisson> of(const Poisson& loss, const Team<B>& team, const Targets& targets,
+  template <Backend BackendT>
+  static Rescaled<Poisson> of(const Poisson& loss, const Team<BackendT>& team, const Targets& targets,
                               const MatrixView<const float>&) {
     return in_whole_units(loss, 1, team, targets);
   }
@@ -165,8 +165,8 @@ struct RoundLoss<Poisson> {
 
 template <>
 struct RoundLoss<Tweedie> {
-  template <Backend B>
-  static Rescaled<Tweedie> of(const Tweedie& loss, const Team<B>& team, const Targets& targets,
+  template <Backend BackendT>
+  static Rescaled<Tweedie> of(const Tweedie& loss, const Team<BackendT>& team, const Targets& targets,
                               const MatrixView<const float>&) {
     return in_whole_units(loss, 2 - loss.variance_power, team, targets);
   }
@@ -175,8 +175,8 @@ struct RoundLoss<Tweedie> {
 /// Residuals that dwarf the slope make it the absolute error, and are treated as that treats them.
 template <>
 struct RoundLoss<PseudoHuber> {
-  template <Backend B>
-  static SmoothAbsolute of(const PseudoHuber& loss, const Team<B>& team, const Targets& targets,
+  template <Backend BackendT>
+  static SmoothAbsolute of(const PseudoHuber& loss, const Team<BackendT>& team, const Targets& targets,
                            const MatrixView<const float>& margins) {
     const ResidualScale scale = ResidualScale::of(team, targets, Residuals{targets.labels, margins});
     return {max(loss.slope, scale.size / 2), max(loss.slope, scale.median / 4)};
@@ -186,8 +186,8 @@ struct RoundLoss<PseudoHuber> {
 /// Rows with all but the highest predictions weigh at least 1.
 template <>
 struct RoundLoss<SquaredLogError> {
-  template <Backend B>
-  static Rescaled<SquaredLogError> of(const SquaredLogError& loss, const Team<B>& team, const Targets& targets,
+  template <Backend BackendT>
+  static Rescaled<SquaredLogError> of(const SquaredLogError& loss, const Team<BackendT>& team, const Targets& targets,
                                       const MatrixView<const float>& margins) {
     const Magnitudes predictions(team, targets, total_weight(team, targets), LabelOf{margins});
     return {loss, square(1 + predictions.quantile(0.95))};
@@ -195,8 +195,8 @@ struct RoundLoss<SquaredLogError> {
 
   /// Trees add values, so a step that suits large labels can take a new row with a small one below -1. On held-out
   /// rows that began at a ratio of about 30, and from 70 it could be worse than a constant.
-  template <Backend B>
-  static void check_spread(const Team<B>& team, const Targets& targets) {
+  template <Backend BackendT>
+  static void check_spread(const Team<BackendT>& team, const Targets& targets) {
     const float low = label_quantile(team, targets, 0.05), high = label_quantile(team, targets, 0.95);
     team.on_all([&] {
       require(1 + Real(high) <= 64 * (1 + Real(low)), "the labels run from ", low, " to ", high,

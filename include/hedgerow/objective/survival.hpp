@@ -85,24 +85,24 @@ struct Cox {
     return 1;
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>&, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>&, const Targets& targets) const {
     detail::refuse_upper_labels(name(), targets);
   }
 
   /// Only the ratios of hazards count.
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>&, const Targets&) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>&, const Targets&) const {
     return {1};
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
-    DeviceContext<B>& context = team.context();
-    detail::RiskSets<B> sets(name(), team, round.targets, round.margins);
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+    DeviceContext<BackendT>& context = team.context();
+    detail::RiskSets<BackendT> sets(name(), team, round.targets, round.margins);
     const detail::RiskView risks = sets.view();
-    Buffer<Real, B> cells(context, 2 * risks.size);
-    const MatrixView<Real> shares = column_major(cells.data(), risks.size, 2, B::memory);
+    Buffer<Real, BackendT> cells(context, 2 * risks.size);
+    const MatrixView<Real> shares = column_major(cells.data(), risks.size, 2, BackendT::memory);
     context.for_each(risks.size, detail::WriteEventShares{risks, shares});
     for (Index k = 0; k < shares.columns; ++k) detail::running_sums(context, detail::column_of(shares, k));
     context.for_each(out.rows, detail::CoxGradient{risks, shares, out});
@@ -130,8 +130,8 @@ struct AcceleratedFailureTime {
     return 1;
   }
 
-  template <Backend B>
-  void check(DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     detail::require_upper_labels(name(), targets);
     const auto row = detail::find_first(context, targets.rows(), detail::IsBadInterval{targets});
     if (!row) return;
@@ -144,16 +144,16 @@ struct AcceleratedFailureTime {
 
   /// The lowest decile of the times. It follows their unit, and lies below nearly all the rows that are censored on the
   /// right, so that those have a gradient from the first round.
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
-    Buffer<float, B> times(team.context(), targets.rows());
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
+    Buffer<float, BackendT> times(team.context(), targets.rows());
     team.context().for_each(times.size(), detail::WriteKnownTime{targets, times.data()});
-    const Targets known = Targets{row_major(times.data(), times.size(), 1, B::memory), targets.weights};
+    const Targets known = Targets{row_major(times.data(), times.size(), 1, BackendT::memory), targets.weights};
     return {detail::label_quantile(team, known, 0.1)};
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     team.context().for_each(out.rows, detail::IntervalGradient{noise, scale, round, out}, 256);
   }
 };

@@ -12,20 +12,20 @@
 namespace hedgerow::inline v1 {
 
 /// Checks a stage `histograms` against the reference: `clear`, `add`, `subtract`, and the optional members that it has.
-template <Backend B, class Stage>
-void check_histograms(DeviceContext<B>& context, const Stage& stage) {
-  BuildsHistograms<2> auto builder = make_stage(stage, StageSetup<B>{Team<B>(context)});
-  HistogramBuilder<B, 2, Loops::reference> reference(context);
+template <Backend BackendT, class Stage>
+void check_histograms(DeviceContext<BackendT>& context, const Stage& stage) {
+  BuildsHistograms<2> auto builder = make_stage(stage, StageSetup<BackendT>{Team<BackendT>(context)});
+  HistogramBuilder<BackendT, 2, Loops::reference> reference(context);
   for (const bool sparse : {false, true}) {
-    const detail::SampleLevel<B> level(context, sparse);
+    const detail::SampleLevel<BackendT> level(context, sparse);
     const auto values = level.quantiser.rows();
-    Buffer<Totals<2>, B> expected = level.reference_histograms(), found = level.reference_histograms();
+    Buffer<Totals<2>, BackendT> expected = level.reference_histograms(), found = level.reference_histograms();
     builder.clear(found.span());
     builder.add(level.page(), values, level.rows(), found.span());
     builder.merge_ranks(found.span());
     detail::expect_cells(level, "clear and add", found, expected);
 
-    Buffer<Totals<2>, B> doubled = level.reference_histograms();
+    Buffer<Totals<2>, BackendT> doubled = level.reference_histograms();
     reference.add(level.page(), values, level.rows(), doubled.span());
     builder.add(level.page(), values, level.rows(), found.span());
     detail::expect_cells(level, "a second add", found, doubled);
@@ -35,8 +35,8 @@ void check_histograms(DeviceContext<B>& context, const Stage& stage) {
       detail::expect_cells(level, "build", found, expected);
     }
 
-    const Buffer<std::int32_t, B> parents(context, std::vector<std::int32_t>{2, -1, 0, 1});
-    Buffer<Totals<2>, B> derived(context, found.size());
+    const Buffer<std::int32_t, BackendT> parents(context, std::vector<std::int32_t>{2, -1, 0, 1});
+    Buffer<Totals<2>, BackendT> derived(context, found.size());
     reference.subtract(doubled.span(), parents.span(), expected.span(), derived.span());
     builder.subtract(doubled.span(), parents.span(), expected.span(), found.span());
     detail::expect_cells(level, "subtract", found, derived);
@@ -58,13 +58,13 @@ enum class SplitPromise {
 };
 
 /// Checks a stage `splits` against the laws of EvaluatesSplits, with all features and with a list of some.
-template <Backend B, class Stage>
-void check_splits(DeviceContext<B>& context, const Stage& stage, SplitPromise promise = SplitPromise::lawful) {
-  const StageSetup<B> setup{Team<B>(context)};
+template <Backend BackendT, class Stage>
+void check_splits(DeviceContext<BackendT>& context, const Stage& stage, SplitPromise promise = SplitPromise::lawful) {
+  const StageSetup<BackendT> setup{Team<BackendT>(context)};
   EvaluatesSplits<2> auto evaluator = make_stage(stage, setup);
   auto reference = ReferenceSplits{}.make(setup);
   for (const int variant : {0, 1, 2, 3}) {
-    const detail::SampleLevel<B> level(context, variant % 2 == 1);
+    const detail::SampleLevel<BackendT> level(context, variant % 2 == 1);
     const bool listed = variant >= 2;
     const FeatureLists lists = listed ? FeatureLists{level.features.data(), level.listed_features, 0} : FeatureLists{};
     const SplitLimits limits{.lists = lists, .listed_cells = listed};
@@ -92,12 +92,12 @@ void check_splits(DeviceContext<B>& context, const Stage& stage, SplitPromise pr
 }
 
 /// Checks a stage `partition` against the reference, over two trees of random splits.
-template <Backend B, class Stage>
-void check_partition(DeviceContext<B>& context, const Stage& stage) {
-  PartitionsRows auto partitioner = make_stage(stage, StageSetup<B>{Team<B>(context)});
-  RowPartitioner<B, Loops::reference> reference(context);
+template <Backend BackendT, class Stage>
+void check_partition(DeviceContext<BackendT>& context, const Stage& stage) {
+  PartitionsRows auto partitioner = make_stage(stage, StageSetup<BackendT>{Team<BackendT>(context)});
+  RowPartitioner<BackendT, Loops::reference> reference(context);
   for (const bool sparse : {false, true}) {
-    const detail::SampleLevel<B> level(context, sparse);
+    const detail::SampleLevel<BackendT> level(context, sparse);
     const auto compare = [&](int depth, Index listed) {
       const std::string where = join("on ", level.table.name(), " at depth ", depth);
       for (Index node = 0; node < listed; ++node) {
@@ -115,8 +115,8 @@ void check_partition(DeviceContext<B>& context, const Stage& stage) {
     for (int depth = 1; depth <= 5; ++depth) {
       const Index size = detail::length(alive);
       const std::vector<Route> routes = detail::sample_routes(alive, RandomKey(depth), level.bins.layout().features());
-      const Buffer<Route, B> on_backend(context, routes);
-      const Buffer<std::uint32_t, B> sets(context, std::vector<std::uint32_t>(size, 0b10010110));
+      const Buffer<Route, BackendT> on_backend(context, routes);
+      const Buffer<std::uint32_t, BackendT> sets(context, std::vector<std::uint32_t>(size, 0b10010110));
       const NextLevel next{2 * size, depth == 5 ? 0 : size * (1 + depth % 2)};
       partitioner.split(level.page(), on_backend.span(), next, sets.span());
       reference.split(level.page(), on_backend.span(), next, sets.span());

@@ -15,23 +15,23 @@ namespace hedgerow::inline v1 {
 namespace detail {
 
 /// Two trees on the table's own gradients. It checks that the grower gives each row the leaf that the row reaches.
-template <Backend B, class StagesT>
-std::vector<Tree> grow_sample(const StageSetup<B>& setup, const StagesT& stages, const SampleTable& table,
+template <Backend BackendT, class StagesT>
+std::vector<Tree> grow_sample(const StageSetup<BackendT>& setup, const StagesT& stages, const SampleTable& table,
                               Index page_rows = 1 << 20) {
-  DeviceContext<B>& context = setup.context();
+  DeviceContext<BackendT>& context = setup.context();
   auto grower = make_grower(setup, stages);
-  const BinnedMatrix<B> bins(context, SampleTable::cuts(), table.view(), page_rows);
-  const Buffer<GradientPair, B> gradients(context, table.gradients);
-  const Buffer<float, B> weights(context, table.weights), labels(context, table.labels);
-  const Buffer<Index, B> ids(context, table.ids);
+  const BinnedMatrix<BackendT> bins(context, SampleTable::cuts(), table.view(), page_rows);
+  const Buffer<GradientPair, BackendT> gradients(context, table.gradients);
+  const Buffer<float, BackendT> weights(context, table.weights), labels(context, table.labels);
+  const Buffer<Index, BackendT> ids(context, table.ids);
   const std::vector<float> zeros(table.rows());
-  Buffer<float, B> margins(context, zeros), expected(context, zeros);
+  Buffer<float, BackendT> margins(context, zeros), expected(context, zeros);
   std::vector<Tree> trees;
   for (Index round = 0; round < 2; ++round) {
     const TreeOptions options{.weights = weights.span(),
                               .row_ids = ids.span(),
                               .round = round,
-                              .labels = row_major(labels.data(), labels.size(), 1, B::memory),
+                              .labels = row_major(labels.data(), labels.size(), 1, BackendT::memory),
                               .margins = margins.span(),
                               .quantile = 0.5};
     trees.push_back(grower.grow(bins, gradients.span(), options));
@@ -44,15 +44,15 @@ std::vector<Tree> grow_sample(const StageSetup<B>& setup, const StagesT& stages,
   return trees;
 }
 
-template <Backend B, class StagesT>
+template <Backend BackendT, class StagesT>
 std::vector<Tree> grow_on_ranks(const Parameters& parameters, const StagesT& stages, bool sparse,
-                                const typename B::Options& options) {
+                                const typename BackendT::Options& options) {
   constexpr int ranks = 3;
   std::vector<std::future<std::vector<Tree>>> running;
   for (const ThreadRank& rank : ThreadRank::group(ranks)) {
     running.push_back(std::async(std::launch::async, [&, rank] {
-      DeviceContext<B> context(options);
-      const StageSetup<B> setup{Team<B>(context, rank), parameters};
+      DeviceContext<BackendT> context(options);
+      const StageSetup<BackendT> setup{Team<BackendT>(context, rank), parameters};
       const SampleTable share = SampleTable::of(sparse, rank.rank() - 1, ranks - 1);  // the first has no rows
       std::vector<Tree> trees;
       setup.team.abort_on_error([&] { trees = grow_sample(setup, stages, share); });
@@ -86,12 +86,12 @@ inline std::int32_t leaf_reached(const Tree& tree, const SampleTable& table, Ind
 /// Checks that any Stages keep the promise of one model. Their trees must not depend on the order of the rows, the size
 /// of the pages, the histogram budget or the number of ranks. It samples rows and features unless `parameters` says
 /// otherwise. Each rank is a thread with a context of its own, made from `options`.
-template <Backend B, class StagesT>
-void check_stages(DeviceContext<B>& context, const StagesT& stages,
+template <Backend BackendT, class StagesT>
+void check_stages(DeviceContext<BackendT>& context, const StagesT& stages,
                   const Parameters& parameters = Parameters{.max_depth = 4, .subsample = 0.8, .colsample_bytree = 0.8},
-                  const typename B::Options& options = {}) {
-  const StageSetup<B> setup{Team<B>(context), parameters};
-  StageSetup<B> frugal = setup;
+                  const typename BackendT::Options& options = {}) {
+  const StageSetup<BackendT> setup{Team<BackendT>(context), parameters};
+  StageSetup<BackendT> frugal = setup;
   frugal.parameters.histogram_budget = 1;
   for (const bool sparse : {false, true}) {
     const detail::SampleTable table = detail::SampleTable::of(sparse);
@@ -103,7 +103,7 @@ void check_stages(DeviceContext<B>& context, const StagesT& stages,
     same(detail::grow_sample(setup, stages, table.reversed()), "with the order of the rows");
     same(detail::grow_sample(setup, stages, table, 700), "with the size of the pages");
     same(detail::grow_sample(frugal, stages, table), "with histogram_budget");
-    same(detail::grow_on_ranks<B>(parameters, stages, sparse, options), "with the number of ranks");
+    same(detail::grow_on_ranks<BackendT>(parameters, stages, sparse, options), "with the number of ranks");
   }
 }
 

@@ -16,10 +16,10 @@ struct Approx {
   std::optional<Cuts> cuts = {};  ///< The fine cuts, to use instead of sketching.
 
   /// Bins the rows finely.
-  template <Backend B>
-  auto prepare(const TrainingRows<B>& rows, const Parameters& parameters) const {
+  template <Backend BackendT>
+  auto prepare(const TrainingRows<BackendT>& rows, const Parameters& parameters) const {
     const int fine_codes = 1 + detail::min(16 * parameters.max_bin, Cuts::most_bins);
-    return detail::ChangingBins<B>(rows, cuts ? *cuts : rows.sketch(fine_codes), parameters.max_bin);
+    return detail::ChangingBins<BackendT>(rows, cuts ? *cuts : rows.sketch(fine_codes), parameters.max_bin);
   }
 };
 

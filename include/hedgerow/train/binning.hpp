@@ -18,11 +18,11 @@ namespace hedgerow::inline v1 {
 namespace detail {
 
 /// What a binning policy has asked for and got. A later policy that asks for the same gets it again, without any work.
-template <Backend B>
+template <Backend BackendT>
 struct BinningMemo {
   bool records = false;
   int sketched_bins = 0;  // or 0 if the cuts came from elsewhere
-  std::unique_ptr<BinnedMatrix<B>> matrix = {};
+  std::unique_ptr<BinnedMatrix<BackendT>> matrix = {};
 };
 
 }  // namespace detail
@@ -30,18 +30,18 @@ struct BinningMemo {
 /// What a binning policy is given: this rank's training rows, checked, and read by the schema that all ranks share.
 /// The features can be read only while the policy's `prepare` runs. If they are binned already, it gets their cuts and
 /// their pages, and asking for others is an InputError.
-template <Backend B>
+template <Backend BackendT>
 class TrainingRows {
  public:
   /// @cond the library's own
-  TrainingRows(const Team<B>& team, const detail::CheckedData<B>& data, const Schema& schema,
-               detail::BinningMemo<B>* memo)
+  TrainingRows(const Team<BackendT>& team, const detail::CheckedData<BackendT>& data, const Schema& schema,
+               detail::BinningMemo<BackendT>* memo = nullptr)
       : team_(&team), data_(&data), schema_(&schema), memo_(memo) {}
   /// @endcond
 
-  const Team<B>& team() const { return *team_; }        ///< The context and the other ranks.
-  const Schema& schema() const { return *schema_; }     ///< The features of all ranks.
-  Targets targets() const { return data_->targets(); }  ///< Their views last for the run.
+  const Team<BackendT>& team() const { return *team_; }  ///< The context and the other ranks.
+  const Schema& schema() const { return *schema_; }      ///< The features of all ranks.
+  Targets targets() const { return data_->targets(); }   ///< Their views last for the run.
 
   /// Collective. The cuts of all ranks' rows, by their weights.
   Cuts sketch(int max_bin) const {
@@ -53,7 +53,7 @@ class TrainingRows {
                                 .feature_names = schema().feature_names,
                                 .verify = false,
                                 .counters_per_pass = counters_per_pass()};
-    QuantileSketch<B> sketch(team().context(), schema().features, options, team().collective());
+    QuantileSketch<BackendT> sketch(team().context(), schema().features, options, team().collective());
     for (bool first = true; sketch.needs_pass(); first = false)
       team().agree([&] { data_->push_to(sketch, schema().features, first); });
     return std::move(sketch).cuts();
@@ -75,20 +75,21 @@ class TrainingRows {
   }
 
   /// Collective. Cuts that do not fit the schema, or that differ between ranks, are an InputError.
-  BinnedMatrix<B> bin(const Cuts& cuts) const {
+  BinnedMatrix<BackendT> bin(const Cuts& cuts) const {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({join(fingerprint(cuts))}, "fingerprints of the given cuts");
-    std::unique_ptr<BinnedMatrix<B>> matrix;
-    team().agree([&] { matrix.reset(new BinnedMatrix<B>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts))); });
-    if (memo_ != nullptr && memo_->records) memo_->matrix.reset(new BinnedMatrix<B>(matrix->shared()));
+    std::unique_ptr<BinnedMatrix<BackendT>> matrix;
+    team().agree(
+        [&] { matrix.reset(new BinnedMatrix<BackendT>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts))); });
+    if (memo_ != nullptr && memo_->records) memo_->matrix.reset(new BinnedMatrix<BackendT>(matrix->shared()));
     return std::move(*matrix);
   }
 
  private:
   bool is_binned() const { return memo_ != nullptr && !memo_->records; }
 
-  BinnedMatrix<B> bin_anew(const Cuts& cuts) const {
-    return data_->bin(BinLayout<B>(team().context(), cuts, schema().feature_names));
+  BinnedMatrix<BackendT> bin_anew(const Cuts& cuts) const {
+    return data_->bin(BinLayout<BackendT>(team().context(), cuts, schema().feature_names));
   }
 
   Cuts earlier_cuts(int max_bin) const {
@@ -99,7 +100,7 @@ class TrainingRows {
     return detail::cuts_of(team().context(), memo_->matrix->layout());
   }
 
-  BinnedMatrix<B> earlier_matrix(const Cuts& cuts) const {
+  BinnedMatrix<BackendT> earlier_matrix(const Cuts& cuts) const {
     require(cuts == detail::cuts_of(team().context(), memo_->matrix->layout()),
             "the bins were made by other cuts than those that the binning policy asks for");
     return memo_->matrix->shared();
@@ -148,22 +149,23 @@ class TrainingRows {
     return print;
   }
 
-  const Team<B>* team_;
-  const detail::CheckedData<B>* data_;
+  const Team<BackendT>* team_;
+  const detail::CheckedData<BackendT>* data_;
   const Schema* schema_;
-  detail::BinningMemo<B>* memo_;
+  detail::BinningMemo<BackendT>* memo_;
 };
 
 namespace detail {
 
-template <class P, class B>
-using BinsOf = decltype(std::declval<const P&>().prepare(std::declval<TrainingRows<B>>(), std::declval<Parameters>()));
+template <class BinningT, class BackendT>
+using BinsOf = decltype(std::declval<const BinningT&>().prepare(std::declval<TrainingRows<BackendT>>(),
+                                                                std::declval<Parameters>()));
 
 template <class Bins>
 using PagesOf = std::remove_cvref_t<decltype(std::declval<Bins&>().for_round(MatrixView<const GradientPair>{}))>;
 
-template <class Reference, class B>
-concept RefersToPages = std::is_lvalue_reference_v<Reference> && PageSource<std::remove_cvref_t<Reference>, B>;
+template <class Reference, class BackendT>
+concept RefersToPages = std::is_lvalue_reference_v<Reference> && PageSource<std::remove_cvref_t<Reference>, BackendT>;
 
 }  // namespace detail
 
@@ -174,25 +176,25 @@ concept RefersToPages = std::is_lvalue_reference_v<Reference> && PageSource<std:
 /// `layout` has every cut that
 /// any round may use, and validation rows are binned by it. A `static constexpr std::string_view name`, if there is
 /// one, is compared between ranks.
-template <class P, class B>
+template <class BinningT, class BackendT>
 concept Binning =
-  requires(const P p, const TrainingRows<B>& rows, const Parameters& parameters) { p.prepare(rows, parameters); } &&
-  requires(detail::BinsOf<P, B> bins, MatrixView<const GradientPair> gradients) { { bins.for_round(gradients) }
-    -> detail::RefersToPages<B>; } &&
-  requires(detail::BinsOf<P, B> bins) { { bins.layout() } -> std::same_as<const BinLayout<B>&>; };
+  requires(const BinningT p, const TrainingRows<BackendT>& rows, const Parameters& parameters) { p.prepare(rows, parameters); } &&
+  requires(detail::BinsOf<BinningT, BackendT> bins, MatrixView<const GradientPair> gradients) { { bins.for_round(gradients) }
+    -> detail::RefersToPages<BackendT>; } &&
+  requires(detail::BinsOf<BinningT, BackendT> bins) { { bins.layout() } -> std::same_as<const BinLayout<BackendT>&>; };
 // clang-format on
 
 namespace detail {
 
-template <class P>
-concept NamesMethod = requires { std::string_view(P::name); };
+template <class BinningT>
+concept NamesMethod = requires { std::string_view(BinningT::name); };
 
-template <class P>
+template <class BinningT>
 constexpr std::string_view method_name() {
-  static_assert(NamesMethod<P> || !declares_name<P>,
+  static_assert(NamesMethod<BinningT> || !declares_name<BinningT>,
                 "a member of this name must be: static constexpr std::string_view name");
-  if constexpr (NamesMethod<P>) {
-    return P::name;
+  if constexpr (NamesMethod<BinningT>) {
+    return BinningT::name;
   } else {
     return "unnamed";
   }

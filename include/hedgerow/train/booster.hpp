@@ -83,14 +83,15 @@ class Booster {
 };
 
 /// The ranks that a booster trains with.
-template <class B>
+template <class BackendT>
 struct Ranks {
   AnyCollective host = {};  ///< Through it they agree that each has opened its device, and by default they train.
-  std::function<AnyCollective(B& backend)> connect = {};  ///< Makes another collective to train with, such as an Nccl.
+  std::function<AnyCollective(BackendT& backend)> connect =
+      {};  ///< Makes another collective to train with, such as an Nccl.
 };
 
 /// Collective. Opens the settings' device, which must be of this backend.
-template <class B>
-std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks = {});
+template <class BackendT>
+std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<BackendT>& ranks = {});
 
 }  // namespace hedgerow::inline v1

@@ -9,17 +9,17 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-template <Backend B>
+template <Backend BackendT>
 struct FixedBins {
-  BinnedMatrix<B> matrix;
+  BinnedMatrix<BackendT> matrix;
 
   /// Each further output partitions the rows again, so a column copy may take as much as its margins and gradients.
-  const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+  const BinnedMatrix<BackendT>& for_round(const MatrixView<const GradientPair>& gradients) {
     matrix.keep_columns_within(32 + (gradients.columns - 1) * Index{sizeof(float) + sizeof(GradientPair)});
     return matrix;
   }
 
-  const BinLayout<B>& layout() const { return matrix.layout(); }
+  const BinLayout<BackendT>& layout() const { return matrix.layout(); }
 };
 
 }  // namespace detail
@@ -31,9 +31,9 @@ struct Hist {
   std::optional<Cuts> cuts = {};  ///< To use instead of sketching. `max_bin` then has no effect.
 
   /// Bins the rows for all rounds.
-  template <Backend B>
-  auto prepare(const TrainingRows<B>& rows, const Parameters& parameters) const {
-    return detail::FixedBins<B>{cuts ? rows.bin(*cuts) : rows.bin(rows.sketch(parameters.max_bin))};
+  template <Backend BackendT>
+  auto prepare(const TrainingRows<BackendT>& rows, const Parameters& parameters) const {
+    return detail::FixedBins<BackendT>{cuts ? rows.bin(*cuts) : rows.bin(rows.sketch(parameters.max_bin))};
   }
 };
 

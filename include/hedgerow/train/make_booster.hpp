@@ -11,17 +11,17 @@
 
 namespace hedgerow::inline v1 {
 
-template <class B>
-std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& ranks) {
+template <class BackendT>
+std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<BackendT>& ranks) {
   // A rank whose device will not open can tell the others only through the host.
   DeviceContext<Cpu> host(Cpu::Options{.threads = 1});
   const Team<Cpu> team(host, ranks.host);
-  std::optional<detail::Goal<B>> goal;
-  std::unique_ptr<DeviceContext<B>> context;
+  std::optional<detail::Goal<BackendT>> goal;
+  std::unique_ptr<DeviceContext<BackendT>> context;
   team.agree([&] {
     detail::check_tree_method(settings.tree_method);
     goal.emplace(settings);
-    context = std::make_unique<DeviceContext<B>>(detail::options_of<B>(settings));
+    context = std::make_unique<DeviceContext<BackendT>>(detail::options_of<BackendT>(settings));
   });
   // A trainer knows its metrics only by name, so their parameters are compared here.
   std::vector<std::string> texts = {ranks.connect ? "collective=one of the device's" : "collective=the host's"};
@@ -29,9 +29,9 @@ std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<B>& 
   for (const auto& [name, text] : detail::objective_values(settings)) texts.push_back(join(name, "=", text));
   team.agree_on(texts, "parameters");
   if (settings.tree_method == "approx") {
-    return std::make_unique<detail::BoosterOn<B, Approx>>(settings, *goal, std::move(context), ranks);
+    return std::make_unique<detail::BoosterOn<BackendT, Approx>>(settings, *goal, std::move(context), ranks);
   }
-  return std::make_unique<detail::BoosterOn<B, Hist>>(settings, *goal, std::move(context), ranks);
+  return std::make_unique<detail::BoosterOn<BackendT, Hist>>(settings, *goal, std::move(context), ranks);
 }
 
 }  // namespace hedgerow::inline v1

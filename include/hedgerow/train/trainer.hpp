@@ -38,31 +38,32 @@ concept Trains = requires(TrainerT trainer, const Dataset& data, Index rounds, F
 };
 
 /// Boosts trees with any objective and any Parts.
-template <Backend B, class P = Hist, class S = GradientAndHessian, class C = NewtonGain, class StagesT = Stages<>>
+template <Backend BackendT, class BinningT = Hist, class StatisticT = GradientAndHessian, class CriterionT = NewtonGain,
+          class StagesT = Stages<>>
 class Trainer {
-  template <Binning<B> Policy>
+  template <Binning<BackendT> Policy>
   struct MustBeBinning {};
   template <Statistic Policy>
   struct MustBeStatistic {};
-  template <Criterion<S::channels> Policy>
+  template <Criterion<StatisticT::channels> Policy>
   struct MustBeCriterion {};
-  using CheckedBinning = MustBeBinning<P>;
-  using CheckedStatistic = MustBeStatistic<S>;
-  using CheckedCriterion = MustBeCriterion<C>;
+  using CheckedBinning = MustBeBinning<BinningT>;
+  using CheckedStatistic = MustBeStatistic<StatisticT>;
+  using CheckedCriterion = MustBeCriterion<CriterionT>;
 
  public:
   /// Collective. The context must outlive it.
   template <class Transport = SingleRank>
-  Trainer(DeviceContext<B>& context, AnyObjective<B> objective, const Parameters& parameters = {},
-          Parts<P, S, C, Transport, StagesT> parts = {})
-      : config_(Team<B>(context, std::move(parts.collective)), std::move(objective), parameters),
+  Trainer(DeviceContext<BackendT>& context, AnyObjective<BackendT> objective, const Parameters& parameters = {},
+          Parts<BinningT, StatisticT, CriterionT, Transport, StagesT> parts = {})
+      : config_(Team<BackendT>(context, std::move(parts.collective)), std::move(objective), parameters),
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
         criterion_(parts.criterion),
         stages_(std::move(parts.stages)) {}
 
   /// Replaces the objective's default metric, from the next run on.
-  void set_metrics(std::vector<AnyMetric<B>> metrics) { config_.metrics = std::move(metrics); }
+  void set_metrics(std::vector<AnyMetric<BackendT>> metrics) { config_.metrics = std::move(metrics); }
 
   /// Adds at most so many rounds. With early stopping, the result ends at the best round, unless `should_stop` cut the
   /// run short. It leaves no memory in use, whether or not it succeeds.
@@ -77,7 +78,7 @@ class Trainer {
 
   /// Adds one round. After an error the forest keeps its whole rounds, and the run is over.
   void step() {
-    detail::Run<B>& current = run();
+    detail::Run<BackendT>& current = run();
     guarded([&] { current.compute_gradients(forest_); });
     finish_round();
   }
@@ -86,7 +87,7 @@ class Trainer {
   /// to them. If they are of the wrong shape or not finite, or a Hessian is negative, that is an InputError after which
   /// the run can go on.
   void step(const InputView& gradients, const InputView& hessians) {
-    detail::Run<B>& current = run();
+    detail::Run<BackendT>& current = run();
     config_.team.agree([&] { current.take_gradients(gradients, hessians); });
     finish_round();
   }
@@ -117,17 +118,18 @@ class Trainer {
   BinnedFeatures bin(const Dataset& data, const BinnedFeatures& training);
 
  private:
-  using Setup = StageSetup<B, S, C>;
+  using Setup = StageSetup<BackendT, StatisticT, CriterionT>;
 
-  template <StagesOfGrower<B, S, C> Checked>
+  template <StagesOfGrower<BackendT, StatisticT, CriterionT> Checked>
   struct MustBeStages {};
-  template <class Pages, GrowsTrees<B, Pages> Checked>
+  template <class Pages, GrowsTrees<BackendT, Pages> Checked>
   struct MustGrowTrees {};
 
   // A wrong policy has had its error, and would give many more from within a run.
-  static constexpr bool sound = Binning<P, B> && Statistic<S> && Criterion<C, S::channels>;
+  static constexpr bool sound =
+      Binning<BinningT, BackendT> && Statistic<StatisticT> && Criterion<CriterionT, StatisticT::channels>;
 
-  detail::Run<B>& run() const {
+  detail::Run<BackendT>& run() const {
     require(run_ != nullptr, "there is no run to continue: call start");
     return *run_;
   }
@@ -137,27 +139,27 @@ class Trainer {
   }
 
   void agree_on(const FitOptions& options) const {
-    if constexpr (sound) config_.agree_on(detail::method_name<P>(), S::channels, options);
+    if constexpr (sound) config_.agree_on(detail::method_name<BinningT>(), StatisticT::channels, options);
   }
 
-  std::unique_ptr<detail::Run<B>> begin(const Dataset& data, FitOptions options, Forest& forest) const {
+  std::unique_ptr<detail::Run<BackendT>> begin(const Dataset& data, FitOptions options, Forest& forest) const {
     const detail::EarlierModel earlier{options.from != nullptr ? &options.from->categories : nullptr};
-    const auto make_trees = [this](const TrainingRows<B>& rows, const Parameters& parameters, auto& trees) {
+    const auto make_trees = [this](const TrainingRows<BackendT>& rows, const Parameters& parameters, auto& trees) {
       if constexpr (sound) trees.reset(this->tree_source(rows, parameters));
     };
-    return std::unique_ptr<detail::Run<B>>(
-        new detail::Run<B>(config_, data, std::move(options), earlier, make_trees, forest));
+    return std::unique_ptr<detail::Run<BackendT>>(
+        new detail::Run<BackendT>(config_, data, std::move(options), earlier, make_trees, forest));
   }
 
-  detail::TreeSource<B>* tree_source(const TrainingRows<B>& rows, const Parameters& parameters) const {
+  detail::TreeSource<BackendT>* tree_source(const TrainingRows<BackendT>& rows, const Parameters& parameters) const {
     if constexpr (sound) {
       using CheckedStages [[maybe_unused]] = MustBeStages<StagesT>;
-      if constexpr (StagesOfGrower<StagesT, B, S, C>) {
-        using Bins = detail::BinsOf<P, B>;
+      if constexpr (StagesOfGrower<StagesT, BackendT, StatisticT, CriterionT>) {
+        using Bins = detail::BinsOf<BinningT, BackendT>;
         using GrowerT = decltype(detail::make_grower(setup_for(parameters), stages_));
         using CheckedGrower [[maybe_unused]] = MustGrowTrees<detail::PagesOf<Bins>, GrowerT>;
-        if constexpr (GrowsTrees<GrowerT, B, detail::PagesOf<Bins>>) {
-          return new detail::TreesOf<B, Bins, GrowerT>(
+        if constexpr (GrowsTrees<GrowerT, BackendT, detail::PagesOf<Bins>>) {
+          return new detail::TreesOf<BackendT, Bins, GrowerT>(
               [&] { return detail::make_grower(setup_for(parameters), stages_); },
               [&] { return binning_.prepare(rows, parameters); });
         }
@@ -198,47 +200,51 @@ class Trainer {
     }
   }
 
-  detail::TrainerConfig<B> config_;
-  P binning_;
-  S statistic_;
-  C criterion_;
+  detail::TrainerConfig<BackendT> config_;
+  BinningT binning_;
+  StatisticT statistic_;
+  CriterionT criterion_;
   StagesT stages_;
   Forest forest_;
-  std::unique_ptr<detail::Run<B>> run_;
+  std::unique_ptr<detail::Run<BackendT>> run_;
 };
 
-template <Backend B, class O, class P, class S, class C, class Transport, class StagesT>
-Trainer(DeviceContext<B>&, O, const Parameters&, Parts<P, S, C, Transport, StagesT>) -> Trainer<B, P, S, C, StagesT>;
-template <Backend B, class O>
-Trainer(DeviceContext<B>&, O, const Parameters& = {}) -> Trainer<B>;
+template <Backend BackendT, class ObjectiveT, class BinningT, class StatisticT, class CriterionT, class Transport,
+          class StagesT>
+Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters&,
+        Parts<BinningT, StatisticT, CriterionT, Transport, StagesT>)
+    -> Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>;
+template <Backend BackendT, class ObjectiveT>
+Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters& = {}) -> Trainer<BackendT>;
 
 /// The usual compositions. They are classes because clang 17 cannot deduce an alias's arguments.
-template <Backend B>
-class HistTrainer : public Trainer<B> {
+template <Backend BackendT>
+class HistTrainer : public Trainer<BackendT> {
  public:
   /// Collective. The context must outlive it.
-  HistTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
+  HistTrainer(DeviceContext<BackendT>& context, std::type_identity_t<AnyObjective<BackendT>> objective,
               const Parameters& parameters = {}, AnyCollective collective = {})
-      : Trainer<B>(context, std::move(objective), parameters,
-                   Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
+      : Trainer<BackendT>(
+            context, std::move(objective), parameters,
+            Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
 
 /// The same with Approx.
-template <Backend B>
-class ApproxTrainer : public Trainer<B, Approx> {
+template <Backend BackendT>
+class ApproxTrainer : public Trainer<BackendT, Approx> {
  public:
   /// Collective. The context must outlive it.
-  ApproxTrainer(DeviceContext<B>& context, std::type_identity_t<AnyObjective<B>> objective,
+  ApproxTrainer(DeviceContext<BackendT>& context, std::type_identity_t<AnyObjective<BackendT>> objective,
                 const Parameters& parameters = {}, AnyCollective collective = {})
-      : Trainer<B, Approx>(
+      : Trainer<BackendT, Approx>(
             context, std::move(objective), parameters,
             Parts<Approx, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, class P, class S, class C, class StagesT>
-void Trainer<B, P, S, C, StagesT>::start(const Dataset& data, FitOptions options) {
+template <Backend BackendT, class BinningT, class StatisticT, class CriterionT, class StagesT>
+void Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::start(const Dataset& data, FitOptions options) {
   guarded([&] {
     run_.reset();
     const Forest earlier = options.from == &forest_ ? forest_ : Forest{};
@@ -252,9 +258,10 @@ void Trainer<B, P, S, C, StagesT>::start(const Dataset& data, FitOptions options
   });
 }
 
-template <Backend B, class P, class S, class C, class StagesT>
-Forest Trainer<B, P, S, C, StagesT>::refit(const Forest& model, const Dataset& data, FitOptions options) {
-  using Regrower = Refitter<B, S, C, decltype(StagesT::leaves)>;
+template <Backend BackendT, class BinningT, class StatisticT, class CriterionT, class StagesT>
+Forest Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::refit(const Forest& model, const Dataset& data,
+                                                                           FitOptions options) {
+  using Regrower = Refitter<BackendT, StatisticT, CriterionT, decltype(StagesT::leaves)>;
   Forest given = model;  // which may be this trainer's own
   guarded([&] {
     run_.reset();
@@ -263,28 +270,28 @@ Forest Trainer<B, P, S, C, StagesT>::refit(const Forest& model, const Dataset& d
     options.from = &given;  // for the ranks to check and compare
     agree_on(options);
     options.from = nullptr;
-    const auto make_trees = [&](const TrainingRows<B>& rows, const Parameters& parameters, auto& trees) {
+    const auto make_trees = [&](const TrainingRows<BackendT>& rows, const Parameters& parameters, auto& trees) {
       Hist binning;
       config_.team.on_all([&] {
         detail::prepare_to_refit(config_, given, rows.schema(), rows.targets());
         binning.cuts = cuts_of(given);
       });
-      trees.reset(new detail::TreesOf<B, detail::BinsOf<Hist, B>, Regrower>(
+      trees.reset(new detail::TreesOf<BackendT, detail::BinsOf<Hist, BackendT>, Regrower>(
           [&] { return Regrower(setup_for(parameters), given, stages_.leaves); },
           [&] { return binning.prepare(rows, parameters); }));
     };
     const Categories known = given.categories;
     forest_ = {};
-    run_.reset(
-        new detail::Run<B>(config_, data, std::move(options), detail::EarlierModel{&known, true}, make_trees, forest_));
+    run_.reset(new detail::Run<BackendT>(config_, data, std::move(options), detail::EarlierModel{&known, true},
+                                         make_trees, forest_));
     detail::keep_descriptions(given, forest_);
   });
   return finish(given.rounds());
 }
 
-template <Backend B, class P, class S, class C, class StagesT>
-CrossValidation Trainer<B, P, S, C, StagesT>::cross_validate(const Dataset& data, Index rounds,
-                                                             const FoldOptions& options) {
+template <Backend BackendT, class BinningT, class StatisticT, class CriterionT, class StagesT>
+CrossValidation Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::cross_validate(
+    const Dataset& data, Index rounds, const FoldOptions& options) {
   config_.agree_on_count("num_round", rounds);
   config_.agree_on_count("folds", options.folds);
   config_.agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
@@ -294,25 +301,26 @@ CrossValidation Trainer<B, P, S, C, StagesT>::cross_validate(const Dataset& data
     const auto begin_fold = [&](const Dataset& fold, Forest& forest, auto& made) {
       made = this->begin(fold, {}, forest);
     };
-    result = detail::cross_validate<B>(config_, data, rounds, options, begin_fold);
+    result = detail::cross_validate<BackendT>(config_, data, rounds, options, begin_fold);
   });
   return result;
 }
 
-template <Backend B, class P, class S, class C, class StagesT>
-BinnedFeatures Trainer<B, P, S, C, StagesT>::bin(const Dataset& data) {
+template <Backend BackendT, class BinningT, class StatisticT, class CriterionT, class StagesT>
+BinnedFeatures Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::bin(const Dataset& data) {
   BinnedFeatures bins;
   bound([&] {
     agree_on({});
-    bins = detail::bin_training_rows<B>(config_, data, [&](const TrainingRows<B>& rows, const Parameters& parameters) {
-      binning_.prepare(rows, parameters);
-    });
+    bins = detail::bin_training_rows<BackendT>(
+        config_, data,
+        [&](const TrainingRows<BackendT>& rows, const Parameters& parameters) { binning_.prepare(rows, parameters); });
   });
   return bins;
 }
 
-template <Backend B, class P, class S, class C, class StagesT>
-BinnedFeatures Trainer<B, P, S, C, StagesT>::bin(const Dataset& data, const BinnedFeatures& training) {
+template <Backend BackendT, class BinningT, class StatisticT, class CriterionT, class StagesT>
+BinnedFeatures Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::bin(const Dataset& data,
+                                                                                 const BinnedFeatures& training) {
   BinnedFeatures bins;
   bound([&] { bins = detail::bin_validation_rows(config_, data, training); });
   return bins;

@@ -42,11 +42,11 @@ struct NodeInfo {
 };
 
 /// A split that a criterion is asked about.
-template <int N>
+template <int ChannelCount>
 struct Candidate {
-  Sums<N> left;       ///< Of positive weight.
-  Sums<N> right;      ///< Likewise.
-  Real parent_score;  ///< The criterion's `score` of the node.
+  Sums<ChannelCount> left;   ///< Of positive weight.
+  Sums<ChannelCount> right;  ///< Likewise.
+  Real parent_score;         ///< The criterion's `score` of the node.
   int feature = 0;
   float cut = 0;  ///< Present values below it go left. It is NaN for a split among categories.
   bool missing_left = false;
@@ -64,21 +64,21 @@ struct Candidate {
 /// One that derives from another and overrides `score` must override `gain` too, since the base's would go on using the
 /// base's formula. A criterion may hold state,
 /// in backend memory if by pointer, but it does not change during a tree.
-template <class C, int N>
+template <class CriterionT, int ChannelCount>
 concept Criterion =
-  std::is_trivially_copyable_v<C> &&
-  requires(const C c) { { c.score(Sums<N>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
-  requires(const C c) { { c.gain(Candidate<N>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
-  requires(const C c, Real gain) { { c.admits(Candidate<N>{}, gain, NodeInfo{}) } -> std::same_as<bool>; } &&
-  requires(const C c) { { c.leaf_value(Sums<N>{}, NodeInfo{}) } -> std::same_as<Real>; };
+  std::is_trivially_copyable_v<CriterionT> &&
+  requires(const CriterionT c) { { c.score(Sums<ChannelCount>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
+  requires(const CriterionT c) { { c.gain(Candidate<ChannelCount>{}, NodeInfo{}) } -> std::same_as<Real>; } &&
+  requires(const CriterionT c, Real gain) { { c.admits(Candidate<ChannelCount>{}, gain, NodeInfo{}) } -> std::same_as<bool>; } &&
+  requires(const CriterionT c) { { c.leaf_value(Sums<ChannelCount>{}, NodeInfo{}) } -> std::same_as<Real>; };
 // clang-format on
 
 /// The second-order criterion of XGBoost, on the first two channels. A leaf with sums G and H takes the value w that
 /// minimises G w + (H + lambda) w^2 / 2 + alpha |w|, within max_delta_step, and scores twice the decrease.
 struct NewtonGain {
   /// That value.
-  template <int N>
-  HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<N>& sums, const NodeInfo& node) const {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<ChannelCount>& sums, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
     if (sums[1] <= 0) return 0;
     const Real size = soft_threshold(sums, rules) / (sums[1] + rules.lambda);
@@ -87,16 +87,16 @@ struct NewtonGain {
   }
 
   /// Twice the decrease of the loss.
-  template <int N>
-  HEDGEROW_HOST_DEVICE Real score(const Sums<N>& sums, const NodeInfo& node) const {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE Real score(const Sums<ChannelCount>& sums, const NodeInfo& node) const {
     const Real value = clamp(leaf_value(sums, node), node.lowest, node.highest), size = abs(value);
     const Real along = (value < 0 ? sums[0] : -sums[0]) - node.regularisation.alpha;  // a bound can make it negative
     return size * (2 * along - (sums[1] + node.regularisation.lambda) * size);
   }
 
   /// The children's scores less the parent's.
-  template <int N>
-  HEDGEROW_HOST_DEVICE Real gain(const Candidate<N>& candidate, const NodeInfo& node) const {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE Real gain(const Candidate<ChannelCount>& candidate, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
     if (rules.max_delta_step > 0 || node.bounded()) {
       return score(candidate.left, node) + score(candidate.right, node) - candidate.parent_score;
@@ -109,16 +109,16 @@ struct NewtonGain {
   }
 
   /// Applies gamma and min_child_weight.
-  template <int N>
-  HEDGEROW_HOST_DEVICE bool admits(const Candidate<N>& candidate, Real gain, const NodeInfo& node) const {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE bool admits(const Candidate<ChannelCount>& candidate, Real gain, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
     return gain >= rules.gamma && min(candidate.left[1], candidate.right[1]) >= rules.min_child_weight;
   }
 
  private:
   /// The gradient's magnitude less the L1 penalty, and at least zero.
-  template <int N>
-  HEDGEROW_HOST_DEVICE static Real soft_threshold(const Sums<N>& sums, const Regularisation& rules) {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE static Real soft_threshold(const Sums<ChannelCount>& sums, const Regularisation& rules) {
     return max(abs(sums[0]) - rules.alpha, 0);
   }
 };
@@ -133,16 +133,16 @@ struct Quotient {
 /// criterion that derives from another would inherit a bound that no longer holds. `of` returns a numerator and a
 /// denominator, both at least zero, whose quotient is at least the candidate's gain plus its parent's score, give or
 /// take rounding. It should have no branches. It never changes a result.
-template <class C>
+template <class CriterionT>
 struct GainCeiling {};
 
 /// The gain without max_delta_step or bounds, which can only lower it.
 template <>
 struct GainCeiling<NewtonGain> {
   /// For a split with these sums.
-  template <int N>
-  static Quotient of(const NewtonGain&, const Channels<double, N>& left, const Channels<double, N>& right,
-                     const NodeInfo& node) {
+  template <int ChannelCount>
+  static Quotient of(const NewtonGain&, const Channels<double, ChannelCount>& left,
+                     const Channels<double, ChannelCount>& right, const NodeInfo& node) {
     const auto positive = [](double x) { return detail::pick(x < 0, 0, x).to_double(); };
     const auto soft_threshold = [&](double gradient) {
       return positive(__builtin_fabs(gradient) - node.regularisation.alpha);

@@ -24,7 +24,7 @@ namespace hedgerow::inline v1 {
 /// `grow` is collective, blocks, and gives every rank the same tree. Its thresholds are cuts of the pages, and its sets
 /// have the pages' codes less one. `add_leaf_values` then adds that tree to the margins of all the rank's rows, sampled
 /// or not. Spans are of backend memory, with an item for each of those rows.
-template <class GrowerT, class B, class Pages = BinnedMatrix<B>>
+template <class GrowerT, class BackendT, class Pages = BinnedMatrix<BackendT>>
 concept GrowsTrees =
   requires(GrowerT g, const Pages& pages, std::span<const GradientPair> gradients) { { g.grow(pages, gradients, TreeOptions{}) }
     -> std::same_as<Tree>; } &&
@@ -34,13 +34,14 @@ concept GrowsTrees =
 /// For each level in turn, it builds the nodes' histograms, finds their best splits, and moves the rows to the
 /// children. It takes all the parameters but max_bin, base_score, cat_encoding and num_parallel_tree, which are a
 /// trainer's.
-template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain,
-          StagesOfGrower<B, S, C> StagesT = Stages<>>
+template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
+          Criterion<StatisticT::channels> CriterionT = NewtonGain,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>
 class Grower {
-  static constexpr int n = S::channels;
-  using Setup = StageSetup<B, S, C>;
+  static constexpr int channels = StatisticT::channels;
+  using Setup = StageSetup<BackendT, StatisticT, CriterionT>;
   using Evaluator = MadeBy<decltype(StagesT::splits), Setup>;
-  using Histograms = detail::LevelHistograms<B, n, MadeBy<decltype(StagesT::histograms), Setup>>;
+  using Histograms = detail::LevelHistograms<BackendT, channels, MadeBy<decltype(StagesT::histograms), Setup>>;
   using Stage = detail::TimedStage;
 
   static_assert(std::same_as<decltype(StagesT::grower), LevelByLevel>,
@@ -48,17 +49,17 @@ class Grower {
 
  public:
   /// Every rank gives the same parameters. The context must outlive it.
-  explicit Grower(DeviceContext<B>& context, const Parameters& parameters = {}, S statistic = {}, C criterion = {},
-                  const AnyCollective& collective = {}, const StagesT& stages = {})
-      : Grower(Setup{Team<B>(context, collective), parameters, statistic, criterion}, stages) {}
+  explicit Grower(DeviceContext<BackendT>& context, const Parameters& parameters = {}, StatisticT statistic = {},
+                  CriterionT criterion = {}, const AnyCollective& collective = {}, const StagesT& stages = {})
+      : Grower(Setup{Team<BackendT>(context, collective), parameters, statistic, criterion}, stages) {}
 
-  explicit Grower(const StageSetup<B, S, C>& setup, const StagesT& stages = {});
+  explicit Grower(const StageSetup<BackendT, StatisticT, CriterionT>& setup, const StagesT& stages = {});
 
   /// Raises an InputError unless the constraints and feature weights fit these features. `grow` calls it if need be.
-  void prepare(const BinLayout<B>& layout);
+  void prepare(const BinLayout<BackendT>& layout);
 
   /// Collective, and blocks. `pages` is a BinnedMatrix, or any other PageSource. The tree's `output` is 0.
-  Tree grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
+  Tree grow(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
   // These tell of the last tree, and of all its rows whether or not they were in its sample.
 
@@ -69,39 +70,40 @@ class Grower {
   std::span<const std::int32_t> leaves();
 
   /// For each of the tree's `nodes`, the sums of the statistic over all ranks' sampled rows. Blocks.
-  std::vector<Sums<S::channels>> node_totals() const;
+  std::vector<Sums<StatisticT::channels>> node_totals() const;
 
   /// The memory that histograms take, which is the most that they have needed so far.
   Index histogram_bytes() const { return histograms_.bytes(); }
 
  private:
-  DeviceContext<B>& context() const { return setup_.context(); }
+  DeviceContext<BackendT>& context() const { return setup_.context(); }
   const Parameters& parameters() const { return setup_.parameters; }
-  auto begin(Stage stage) const { return options_.template begin<B>(stage); }
+  auto begin(Stage stage) const { return options_.template begin<BackendT>(stage); }
 
   static const Setup& checked(const Setup& setup) {
-    detail::check_criterion<C, n>();
+    detail::check_criterion<CriterionT, channels>();
     detail::check_parameters(setup.parameters);
     detail::check_choices<StagesT>(setup.parameters);
     return setup;
   }
 
-  detail::NodeValues<S, C> node_values() const {
+  detail::NodeValues<StatisticT, CriterionT> node_values() const {
     return {setup_.criterion, setup_.regularisation(), limits_.tree, *options_.eta, gradients_.quantiser().scales()};
   }
 
-  void begin_tree(const AnyPages<B>& pages, std::span<const GradientPair> gradients) {
+  void begin_tree(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients) {
     const auto scope = begin(Stage::quantising);
     if (features_ != detail::length(pages.layout().features())) prepare(pages.layout());
     const detail::TreeKeys random(parameters().seed, options_);
     gradients_.take(pages.rows(), gradients, options_, random.rows);
-    Quantiser<B, S>& quantiser = gradients_.quantiser();
+    Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
     histograms_.begin_tree(pages, feature_sampler_.begin_tree(random.features), feature_sampler_.per_node());
-    limits_ = SplitLimits{.directions = constraints_.directions(),
-                          .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
-                          .tree = TreeInfo{options_.round, random.nodes},
-                          .sources = options_.sources,
-                          .fitted = detail::FittedNoise{options_.reliabilities, &quantiser.total()->values[S::weight]}};
+    limits_ = SplitLimits{
+        .directions = constraints_.directions(),
+        .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
+        .tree = TreeInfo{options_.round, random.nodes},
+        .sources = options_.sources,
+        .fitted = detail::FittedNoise{options_.reliabilities, &quantiser.total()->values[StatisticT::weight]}};
     constraints_.begin_tree();
     leaf_limit_.begin_tree();
     category_sets_.begin_tree(histograms_.layout().set_words);
@@ -110,22 +112,22 @@ class Grower {
   }
 
   /// Builds the histograms of the level's nodes, as many at a time as the budget allows, and visits each batch.
-  void for_each_batch(const AnyPages<B>& pages, BatchVisitor<n> visit) {
-    const Quantiser<B, S>& quantiser = gradients_.quantiser();
+  void for_each_batch(const AnyPages<BackendT>& pages, BatchVisitor<channels> visit) {
+    const Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
     const Index size = detail::length(nodes_.level()), words = histograms_.layout().set_words;
     for (Index first = 0; first < size; first += histograms_.batch_nodes()) {
       const Index count = detail::min(histograms_.batch_nodes(), size - first);
-      NodeBatch<n> batch{.layout = histograms_.layout(),
-                         .scales = quantiser.scales(),
-                         .nodes = nodes_.level().subspan(first, count),
-                         .splits = nodes_.splits().subspan(first, count),
-                         .sets = sets_.subspan(first * words, count * words),
-                         .limits = limits_};
+      NodeBatch<channels> batch{.layout = histograms_.layout(),
+                                .scales = quantiser.scales(),
+                                .nodes = nodes_.level().subspan(first, count),
+                                .splits = nodes_.splits().subspan(first, count),
+                                .sets = sets_.subspan(first * words, count * words),
+                                .limits = limits_};
       {
         const auto scope = begin(Stage::histograms);
         const FeatureLists sampled = feature_sampler_.lists_for(batch.nodes);
-        const detail::BatchRows<n> rows{partitioners_.rows_of(first, count - histograms_.derived_nodes()),
-                                        quantiser.rows(), quantiser.low_words()};
+        const detail::BatchRows<channels> rows{partitioners_.rows_of(first, count - histograms_.derived_nodes()),
+                                               quantiser.rows(), quantiser.low_words()};
         batch.histograms = histograms_.build(pages, rows, count, sampled);
         if (!evaluator_derives) histograms_.derive();
         batch.limits.lists = constraints_.narrow(sampled, first, count);
@@ -136,15 +138,15 @@ class Grower {
     }
   }
 
-  void find_splits(const AnyPages<B>& pages, int depth, [[maybe_unused]] bool last) {
+  void find_splits(const AnyPages<BackendT>& pages, int depth, [[maybe_unused]] bool last) {
     const Index size = detail::length(nodes_.level());
     sets_ = category_sets_.add_level(size);
     feature_sampler_.begin_level(depth);
     if constexpr (detail::SeesWholeLevels<Evaluator>) {
-      const auto level = [&](BatchVisitor<n> visit) { for_each_batch(pages, visit); };
-      if (size > histograms_.batch_nodes()) return evaluator_.evaluate_level(LevelBatches<n>(level));
+      const auto level = [&](BatchVisitor<channels> visit) { for_each_batch(pages, visit); };
+      if (size > histograms_.batch_nodes()) return evaluator_.evaluate_level(LevelBatches<channels>(level));
     }
-    for_each_batch(pages, [&](const NodeBatch<n>& batch) {
+    for_each_batch(pages, [&](const NodeBatch<channels>& batch) {
       if constexpr (evaluator_derives) {
         if (histograms_.derived_nodes() > 0) return evaluator_.derive_and_evaluate(batch, histograms_.pending(!last));
       }
@@ -153,11 +155,11 @@ class Grower {
   }
 
   /// Makes the level's splits, and moves its rows to the children.
-  void expand(const AnyPages<B>& pages, bool last) {
+  void expand(const AnyPages<BackendT>& pages, bool last) {
     const auto scope = begin(Stage::partition);
     const Index size = detail::length(nodes_.level());
     // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding.
-    const bool padded = B::memory == Memory::device && setup_.team.alone() && !leaf_limit_.applies() &&
+    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !leaf_limit_.applies() &&
                         size <= detail::Tuning::most_padded_nodes;
     const Index pairs = padded ? size : count_splits();
     nodes_.expand(node_values(), pages.layout().view(), constraints_.directions(), pairs, padded);
@@ -173,9 +175,9 @@ class Grower {
     const Index size = detail::length(nodes_.level());
     const auto level = detail::download(context(), nodes_.level().data(), size);
     admitted_splits_ = detail::download(context(), nodes_.splits().data(), size);
-    const Scales<n>& scales = gradients_.quantiser().scales_on_host();
-    const Index admitted =
-        leaf_limit_.admit(level, admitted_splits_, detail::priorities_of<S>(order_, level, admitted_splits_, scales));
+    const Scales<channels>& scales = gradients_.quantiser().scales_on_host();
+    const Index admitted = leaf_limit_.admit(
+        level, admitted_splits_, detail::priorities_of<StatisticT>(order_, level, admitted_splits_, scales));
     context().copy(admitted_splits_.data(), size, nodes_.splits().data());
     nodes_.count_splits();
     return admitted;
@@ -218,36 +220,38 @@ class Grower {
   Histograms histograms_;
   Evaluator evaluator_;
   decltype(StagesT::partition) partition_stage_;
-  detail::PagePartitioners<B, MadeBy<decltype(StagesT::partition), Setup>> partitioners_{context()};
+  detail::PagePartitioners<BackendT, MadeBy<decltype(StagesT::partition), Setup>> partitioners_{context()};
   MadeBy<decltype(StagesT::order), Setup> order_;
   MadeBy<decltype(StagesT::leaves), Setup> leaf_estimator_;
 
   // What narrows their work.
-  detail::TreeGradients<B, S> gradients_{setup_.team, setup_.parameters, setup_.statistic};
-  detail::FeatureSampler<B> feature_sampler_{context()};
-  detail::Constraints<B> constraints_{context()};
+  detail::TreeGradients<BackendT, StatisticT> gradients_{setup_.team, setup_.parameters, setup_.statistic};
+  detail::FeatureSampler<BackendT> feature_sampler_{context()};
+  detail::Constraints<BackendT> constraints_{context()};
   detail::LeafLimit leaf_limit_{setup_.parameters.max_leaves};
-  detail::HostArray<Split<n>> admitted_splits_;  // kept while they are uploaded
+  detail::HostArray<Split<channels>> admitted_splits_;  // kept while they are uploaded
 
   // The current tree.
   TreeOptions options_;
   SplitLimits limits_;
-  detail::TreeNodes<B, S, C> nodes_{context()};
-  detail::CategorySets<B> category_sets_{context()};
+  detail::TreeNodes<BackendT, StatisticT, CriterionT> nodes_{context()};
+  detail::CategorySets<BackendT> category_sets_{context()};
   std::span<std::uint32_t> sets_;  // the deepest level's
   detail::FinishedTree finished_;
-  Buffer<std::int32_t, B> leaves_{context()};  // empty until they are asked for
+  Buffer<std::int32_t, BackendT> leaves_{context()};  // empty until they are asked for
 };
 
-template <Backend B, class S, class C, class StagesT>
-auto LevelByLevel::make(const StageSetup<B, S, C>& setup, const StagesT& stages) const {
-  return Grower<B, S, C, StagesT>(setup, stages);
+template <Backend BackendT, class StatisticT, class CriterionT, class StagesT>
+auto LevelByLevel::make(const StageSetup<BackendT, StatisticT, CriterionT>& setup, const StagesT& stages) const {
+  return Grower<BackendT, StatisticT, CriterionT, StagesT>(setup, stages);
 }
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-Grower<B, S, C, StagesT>::Grower(const StageSetup<B, S, C>& setup, const StagesT& stages)
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+Grower<BackendT, StatisticT, CriterionT, StagesT>::Grower(const StageSetup<BackendT, StatisticT, CriterionT>& setup,
+                                                          const StagesT& stages)
     : setup_(checked(setup)),
       histograms_(setup.team, setup.parameters.histogram_budget, make_stage(stages.histograms, setup)),
       evaluator_(make_stage(stages.splits, setup)),
@@ -255,18 +259,21 @@ Grower<B, S, C, StagesT>::Grower(const StageSetup<B, S, C>& setup, const StagesT
       order_(make_stage(stages.order, setup)),
       leaf_estimator_(make_stage(stages.leaves, setup)) {}
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-void Grower<B, S, C, StagesT>::prepare(const BinLayout<B>& layout) {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+void Grower<BackendT, StatisticT, CriterionT, StagesT>::prepare(const BinLayout<BackendT>& layout) {
   features_ = 0;
   detail::check_against_features(parameters(), layout);
-  feature_sampler_ = detail::FeatureSampler<B>(context(), parameters(), detail::length(layout.features()));
-  constraints_ = detail::Constraints<B>(context(), parameters(), detail::length(layout.features()));
+  feature_sampler_ = detail::FeatureSampler<BackendT>(context(), parameters(), detail::length(layout.features()));
+  constraints_ = detail::Constraints<BackendT>(context(), parameters(), detail::length(layout.features()));
   features_ = detail::length(layout.features());
 }
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-Tree Grower<B, S, C, StagesT>::grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients,
-                                    const TreeOptions& options) {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<BackendT>& pages,
+                                                             std::span<const GradientPair> gradients,
+                                                             const TreeOptions& options) {
   finished_ = detail::FinishedTree();
   leaves_.reset(0);
   options_ = options;
@@ -284,8 +291,9 @@ Tree Grower<B, S, C, StagesT>::grow(const AnyPages<B>& pages, std::span<const Gr
   return finished_.tree;
 }
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-void Grower<B, S, C, StagesT>::add_leaf_values(std::span<float> margins) {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_leaf_values(std::span<float> margins) {
   require_tree();
   require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
           margins.size());
@@ -293,22 +301,24 @@ void Grower<B, S, C, StagesT>::add_leaf_values(std::span<float> margins) {
   partitioners_.add_values(nodes_.records().data(), margins.data());
 }
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-std::span<const std::int32_t> Grower<B, S, C, StagesT>::leaves() {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+std::span<const std::int32_t> Grower<BackendT, StatisticT, CriterionT, StagesT>::leaves() {
   require_tree();
   if (leaves_.size() < partitioners_.rows()) {
     leaves_.reset(partitioners_.rows());
-    const Buffer<std::int32_t, B> places(context(), finished_.places_by_id());
+    const Buffer<std::int32_t, BackendT> places(context(), finished_.places_by_id());
     partitioners_.find_leaves(places.data(), leaves_.data());
   }
   return leaves_.span();
 }
 
-template <Backend B, Statistic S, Criterion<S::channels> C, StagesOfGrower<B, S, C> StagesT>
-std::vector<Sums<S::channels>> Grower<B, S, C, StagesT>::node_totals() const {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+std::vector<Sums<StatisticT::channels>> Grower<BackendT, StatisticT, CriterionT, StagesT>::node_totals() const {
   require_tree();
   const auto nodes = detail::download(context(), nodes_.all());
-  std::vector<Sums<n>> totals(finished_.tree.nodes.size());
+  std::vector<Sums<channels>> totals(finished_.tree.nodes.size());
   for (std::size_t place = 0; place < totals.size(); ++place)
     totals[place] = gradients_.quantiser().scales_on_host().to_real(nodes[finished_.id_of(place)].totals);
   return totals;

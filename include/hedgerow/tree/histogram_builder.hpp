@@ -26,46 +26,46 @@ namespace hedgerow::inline v1 {
 ///
 /// A builder may add these, as HistogramBuilder describes them: an `add` that also takes FeatureLists, and `build`. The
 /// second is not inherited, since a base's would bypass the `add` of a derived class.
-template <class Builder, int N>
+template <class Builder, int ChannelCount>
 concept BuildsHistograms =
-  requires(Builder builder, std::span<Totals<N>> histograms) { builder.clear(histograms); } &&
-  requires(Builder b, std::span<const Quantised<N>> values, std::span<Totals<N>> to) { b.add(PageView{}, values, NodeRows{}, to); } &&
-  requires(Builder builder, std::span<Totals<N>> histograms) { builder.merge_ranks(histograms); } &&
-  requires(Builder b, std::span<Totals<N>> h, std::span<const std::int32_t> parents) { b.subtract(h, parents, h, h); };
+  requires(Builder builder, std::span<Totals<ChannelCount>> histograms) { builder.clear(histograms); } &&
+  requires(Builder b, std::span<const Quantised<ChannelCount>> values, std::span<Totals<ChannelCount>> to) { b.add(PageView{}, values, NodeRows{}, to); } &&
+  requires(Builder builder, std::span<Totals<ChannelCount>> histograms) { builder.merge_ranks(histograms); } &&
+  requires(Builder b, std::span<Totals<ChannelCount>> h, std::span<const std::int32_t> parents) { b.subtract(h, parents, h, h); };
 // clang-format on
 
-/// Builds histograms of N channels, as BuildsHistograms describes.
-template <Backend B, int N = GradientAndHessian::channels, Loops Which = Loops::tuned>
+/// Builds histograms of `ChannelCount` channels, as BuildsHistograms describes.
+template <Backend BackendT, int ChannelCount = GradientAndHessian::channels, Loops Which = Loops::tuned>
 class HistogramBuilder {
  public:
   /// The context must outlive it.
-  explicit HistogramBuilder(DeviceContext<B>& context, AnyCollective collective = {})
+  explicit HistogramBuilder(DeviceContext<BackendT>& context, AnyCollective collective = {})
       : team_(context, std::move(collective)), loop_(context) {}
 
-  void clear(std::span<Totals<N>> histograms) {
+  void clear(std::span<Totals<ChannelCount>> histograms) {
     team_.context().check_readable(histograms.data(), "the histograms");
     team_.context().fill(histograms, {});
   }
 
   /// Adds each node's rows of one page. `values` has an entry for every row of the page. With `lists`, which ascend and
   /// have no negative entry, a node's histogram holds only its own features, in `layout.most_codes` cells each.
-  void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-           std::span<Totals<N>> histograms, const FeatureLists& lists = {});
+  void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+           std::span<Totals<ChannelCount>> histograms, const FeatureLists& lists = {});
 
   /// The same as `clear` and then `add`, and quicker on a CPU if the histograms are larger than its caches.
-  void build(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-             std::span<Totals<N>> histograms, const FeatureLists& lists = {});
+  void build(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+             std::span<Totals<ChannelCount>> histograms, const FeatureLists& lists = {});
 
   /// Collective. Sums each cell over the ranks.
-  void merge_ranks(std::span<Totals<N>> histograms) {
+  void merge_ranks(std::span<Totals<ChannelCount>> histograms) {
     team_.context().check_readable(histograms.data(), "the histograms");
-    team_.all_reduce(detail::flatten(histograms), Reduction::sum, B::memory);
+    team_.all_reduce(detail::flatten(histograms), Reduction::sum, BackendT::memory);
   }
 
   /// Derives the sibling of each built node from the histogram numbered `parents[node]`, which is exact because the
   /// sums are integers. A negative number gives an empty histogram.
-  void subtract(std::span<const Totals<N>> parent_histograms, std::span<const std::int32_t> parents,
-                std::span<const Totals<N>> built, std::span<Totals<N>> derived) {
+  void subtract(std::span<const Totals<ChannelCount>> parent_histograms, std::span<const std::int32_t> parents,
+                std::span<const Totals<ChannelCount>> built, std::span<Totals<ChannelCount>> derived) {
     if (parents.empty()) return;
     require(built.size() == derived.size() && built.size() % parents.size() == 0, parents.size(),
             " pairs of siblings cannot have ", built.size(), " and ", derived.size(), " cells");
@@ -73,20 +73,22 @@ class HistogramBuilder {
     team_.context().check_readable(parents.data(), "the parents' numbers");
     team_.context().check_readable(built.data(), "the built histograms");
     team_.context().check_readable(derived.data(), "the derived histograms");
-    detail::subtract(team_.context(), Subtraction<N>{parent_histograms.data(), parents.data(), derived.data()},
-                     built.data(), detail::length(parents), detail::length(built) / detail::length(parents));
+    detail::subtract(team_.context(),
+                     Subtraction<ChannelCount>{parent_histograms.data(), parents.data(), derived.data()}, built.data(),
+                     detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
  private:
-  detail::HistogramWork<N> checked_work(const PageView& page, std::span<const Quantised<N>> values,
-                                        const NodeRows& rows, std::span<Totals<N>> histograms,
-                                        const FeatureLists& lists) {
+  detail::HistogramWork<ChannelCount> checked_work(const PageView& page,
+                                                   std::span<const Quantised<ChannelCount>> values,
+                                                   const NodeRows& rows, std::span<Totals<ChannelCount>> histograms,
+                                                   const FeatureLists& lists) {
     require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ", values.size(),
             " values");
     const Index cells = detail::histogram_cells(page.layout, lists);
     require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
             " histograms of ", cells, " cells do not make ", histograms.size());
-    DeviceContext<B>& context = team_.context();
+    DeviceContext<BackendT>& context = team_.context();
     detail::check_readable(context, page);
     context.check_readable(values.data(), "the rows' values");
     context.check_readable(rows.list, "the list of rows");
@@ -96,24 +98,29 @@ class HistogramBuilder {
     return {page, values.data(), rows, histograms.data(), lists};
   }
 
-  Team<B> team_;
-  std::conditional_t<Which == Loops::tuned, detail::HistogramLoop<B>, detail::ReferenceHistogramLoop<B>> loop_;
+  Team<BackendT> team_;
+  std::conditional_t<Which == Loops::tuned, detail::HistogramLoop<BackendT>, detail::ReferenceHistogramLoop<BackendT>>
+      loop_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, int N, Loops Which>
-void HistogramBuilder<B, N, Which>::add(const PageView& page, std::span<const Quantised<N>> values,
-                                        const NodeRows& rows, std::span<Totals<N>> histograms,
-                                        const FeatureLists& lists) {
-  const detail::HistogramWork<N> work = checked_work(page, values, rows, histograms, lists);
+template <Backend BackendT, int ChannelCount, Loops Which>
+void HistogramBuilder<BackendT, ChannelCount, Which>::add(const PageView& page,
+                                                          std::span<const Quantised<ChannelCount>> values,
+                                                          const NodeRows& rows,
+                                                          std::span<Totals<ChannelCount>> histograms,
+                                                          const FeatureLists& lists) {
+  const detail::HistogramWork<ChannelCount> work = checked_work(page, values, rows, histograms, lists);
   if (page.rows > 0 && !histograms.empty()) loop_.run(work);
 }
 
-template <Backend B, int N, Loops Which>
-void HistogramBuilder<B, N, Which>::build(const PageView& page, std::span<const Quantised<N>> values,
-                                          const NodeRows& rows, std::span<Totals<N>> histograms,
-                                          const FeatureLists& lists) {
+template <Backend BackendT, int ChannelCount, Loops Which>
+void HistogramBuilder<BackendT, ChannelCount, Which>::build(const PageView& page,
+                                                            std::span<const Quantised<ChannelCount>> values,
+                                                            const NodeRows& rows,
+                                                            std::span<Totals<ChannelCount>> histograms,
+                                                            const FeatureLists& lists) {
   if (loop_.clear_and_run(checked_work(page, values, rows, histograms, lists))) return;
   clear(histograms);
   add(page, values, rows, histograms, lists);

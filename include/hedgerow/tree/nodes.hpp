@@ -22,14 +22,14 @@ struct TreeInfo {
 };
 
 /// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
-template <int N>
+template <int ChannelCount>
 struct Node {
-  Totals<N> totals = {};            ///< Of its rows.
-  std::uint64_t path = 1;           ///< As in NodeInfo, as are the bounds.
-  int depth = 0;                    ///< 0 at the root.
-  std::int32_t parent = -1;         ///< Its id, as the partitioner counts them.
-  Real lowest = -detail::infinity;  ///< The least value that it may have.
-  Real highest = detail::infinity;  ///< The greatest.
+  Totals<ChannelCount> totals = {};  ///< Of its rows.
+  std::uint64_t path = 1;            ///< As in NodeInfo, as are the bounds.
+  int depth = 0;                     ///< 0 at the root.
+  std::int32_t parent = -1;          ///< Its id, as the partitioner counts them.
+  Real lowest = -detail::infinity;   ///< The least value that it may have.
+  Real highest = detail::infinity;   ///< The greatest.
 
   /// What a criterion is told of it.
   HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& tree = {}) const {
@@ -99,23 +99,23 @@ struct SplitRule {
 };
 
 /// A node's best split.
-template <int N>
+template <int ChannelCount>
 struct Split {
-  Totals<N> left = {};  ///< Of the rows that go left.
-  Real gain = 0;        ///< By the criterion.
-  SplitRule rule = {};  ///< Which those are.
+  Totals<ChannelCount> left = {};  ///< Of the rows that go left.
+  Real gain = 0;                   ///< By the criterion.
+  SplitRule rule = {};             ///< Which those are.
 
   bool operator==(const Split&) const = default;
 };
 
 /// The second half of a batch of histograms, which is not written yet. Each of those is its parent's less that of its
 /// sibling, which has the same place in the first half. That is exact because the sums are integers.
-template <int N>
+template <int ChannelCount>
 struct Subtraction {
-  const Totals<N>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
-  const std::int32_t* parents = nullptr;         ///< The number of each pair's parent; a negative one gives zeros.
-  Totals<N>* derived = nullptr;                  ///< The second half.
-  bool kept = true;                              ///< Whether it will be read again. If not, it need not be written.
+  const Totals<ChannelCount>* parent_histograms = nullptr;  ///< Null if there is nothing to derive.
+  const std::int32_t* parents = nullptr;    ///< The number of each pair's parent; a negative one gives zeros.
+  Totals<ChannelCount>* derived = nullptr;  ///< The second half.
+  bool kept = true;                         ///< Whether it will be read again. If not, it need not be written.
 };
 
 /// Where a node's rows go. The children are places in the next level.

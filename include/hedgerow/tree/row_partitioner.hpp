@@ -43,11 +43,11 @@ concept PartitionsRows =
 // clang-format on
 
 /// Keeps the rows of one page by node, as PartitionsRows describes.
-template <Backend B, Loops Which = Loops::tuned>
+template <Backend BackendT, Loops Which = Loops::tuned>
 class RowPartitioner {
  public:
   /// The context must outlive it.
-  explicit RowPartitioner(DeviceContext<B>& context) : context_(&context), loop_(context) {}
+  explicit RowPartitioner(DeviceContext<BackendT>& context) : context_(&context), loop_(context) {}
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
   void reset(Index rows, std::span<const float> weights = {});
@@ -72,24 +72,25 @@ class RowPartitioner {
     return {rows, reinterpret_cast<std::uint8_t*>(words.data()), width};
   }
 
-  using Words = Buffer<std::uint32_t, B>;
+  using Words = Buffer<std::uint32_t, BackendT>;
 
-  DeviceContext<B>* context_;
-  std::conditional_t<Which == Loops::tuned, detail::PartitionLoop<B>, detail::ReferencePartitionLoop<B>> loop_;
+  DeviceContext<BackendT>* context_;
+  std::conditional_t<Which == Loops::tuned, detail::PartitionLoop<BackendT>, detail::ReferencePartitionLoop<BackendT>>
+      loop_;
   std::array<Words, 3> ids_{Words(*context_), Words(*context_), Words(*context_)};  // for each width
   Positions positions_;
   Words earlier_{*context_};
-  Buffer<std::uint8_t, B> sampled_{*context_};
-  Buffer<Segment, B> segments_{*context_}, children_{*context_};
+  Buffer<std::uint8_t, BackendT> sampled_{*context_};
+  Buffer<Segment, BackendT> segments_{*context_}, children_{*context_};
   std::uint32_t first_id_ = 0;
   Index listed_ = 0;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B, Loops Which>
-void RowPartitioner<B, Which>::reset(Index rows, std::span<const float> weights) {
-  require(rows <= EllpackPage<B>::most_rows, "a page cannot have ", rows, " rows");
+template <Backend BackendT, Loops Which>
+void RowPartitioner<BackendT, Which>::reset(Index rows, std::span<const float> weights) {
+  require(rows <= EllpackPage<BackendT>::most_rows, "a page cannot have ", rows, " rows");
   require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
           " weights");
   context_->check_readable(weights.data(), "the weights");
@@ -109,9 +110,9 @@ void RowPartitioner<B, Which>::reset(Index rows, std::span<const float> weights)
   listed_ = 1;
 }
 
-template <Backend B, Loops Which>
-void RowPartitioner<B, Which>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
-                                     std::span<const std::uint32_t> sets) {
+template <Backend BackendT, Loops Which>
+void RowPartitioner<BackendT, Which>::split(const PageView& page, std::span<const Route> routes, NextLevel next,
+                                            std::span<const std::uint32_t> sets) {
   require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
           page.layout.set_words, " words do not make ", sets.size());
   require(listed_ > 0, "the tree has ended or not begun: call reset");
@@ -149,8 +150,8 @@ void RowPartitioner<B, Which>::split(const PageView& page, std::span<const Route
   segments_.swap(children_);
 }
 
-template <Backend B, Loops Which>
-Positions RowPartitioner<B, Which>::positions() {
+template <Backend BackendT, Loops Which>
+Positions RowPartitioner<BackendT, Which>::positions() {
   if (positions_.rows > 0) loop_.settle(positions_);
   return positions_;
 }

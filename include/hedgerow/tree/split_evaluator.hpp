@@ -14,25 +14,25 @@
 namespace hedgerow::inline v1 {
 
 /// The arguments of `evaluate`, for the optional members that take them together.
-template <int N>
+template <int ChannelCount>
 struct NodeBatch {
   LayoutView layout = {};
-  const Scales<N>* scales = nullptr;
-  std::span<const Node<N>> nodes = {};
-  std::span<const Totals<N>> histograms = {};
-  std::span<Split<N>> splits = {};
+  const Scales<ChannelCount>* scales = nullptr;
+  std::span<const Node<ChannelCount>> nodes = {};
+  std::span<const Totals<ChannelCount>> histograms = {};
+  std::span<Split<ChannelCount>> splits = {};
   std::span<std::uint32_t> sets = {};
   SplitLimits limits = {};
 };
 
-/// A function of a `const NodeBatch<N>&`, borrowed for the length of a call.
-template <int N>
-using BatchVisitor = detail::FunctionRef<const NodeBatch<N>&>;
+/// A function of a `const NodeBatch<ChannelCount>&`, borrowed for the length of a call.
+template <int ChannelCount>
+using BatchVisitor = detail::FunctionRef<const NodeBatch<ChannelCount>&>;
 
 /// Calls a BatchVisitor on each batch of a level in turn. A batch's histograms last for its visit, and each call builds
 /// them again, so every rank must make as many.
-template <int N>
-using LevelBatches = detail::FunctionRef<BatchVisitor<N>>;
+template <int ChannelCount>
+using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 
 // clang-format off
 /// `evaluate` writes a split for each node of a batch, from its histogram. The histograms are those of all ranks, and
@@ -47,24 +47,24 @@ using LevelBatches = detail::FunctionRef<BatchVisitor<N>>;
 /// An evaluator may add these. They are not inherited, since a base's would bypass the `evaluate` of a derived class.
 ///
 ///     // Is called instead if a level has several batches, for an evaluator that must see them all.
-///     void evaluate_level(LevelBatches<N> for_each_batch);
+///     void evaluate_level(LevelBatches<ChannelCount> for_each_batch);
 ///     // Is called instead while the second half of the histograms is still to be derived, which it may do as it goes.
-///     void derive_and_evaluate(const NodeBatch<N>& batch, const Subtraction<N>& pending);
-template <class Evaluator, int N>
+///     void derive_and_evaluate(const NodeBatch<ChannelCount>& batch, const Subtraction<ChannelCount>& pending);
+template <class Evaluator, int ChannelCount>
 concept EvaluatesSplits =
-  requires(Evaluator e, NodeBatch<N> b) { e.evaluate(b.layout, b.scales, b.nodes, b.histograms, b.splits, b.sets, b.limits); };
+  requires(Evaluator e, NodeBatch<ChannelCount> b) { e.evaluate(b.layout, b.scales, b.nodes, b.histograms, b.splits, b.sets, b.limits); };
 // clang-format on
 
 namespace detail {
 
-template <class Evaluator, int N>
-void evaluate_batch(Evaluator& evaluator, const NodeBatch<N>& batch) {
+template <class Evaluator, int ChannelCount>
+void evaluate_batch(Evaluator& evaluator, const NodeBatch<ChannelCount>& batch) {
   evaluator.evaluate(batch.layout, batch.scales, batch.nodes, batch.histograms, batch.splits, batch.sets, batch.limits);
 }
 
-template <Backend B, class S, class C>
-void check_batch(DeviceContext<B>& context, const SplitSearch<S, C>& search, std::span<Split<S::channels>> splits,
-                 std::span<std::uint32_t> sets) {
+template <Backend BackendT, class StatisticT, class CriterionT>
+void check_batch(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
+                 std::span<Split<StatisticT::channels>> splits, std::span<std::uint32_t> sets) {
   require(splits.size() == search.nodes.size(), search.nodes.size(), " nodes cannot have ", splits.size(), " splits");
   require(length(sets) == length(search.nodes) * search.layout.set_words, search.nodes.size(), " sets of ",
           search.layout.set_words, " words do not make ", sets.size());
@@ -83,39 +83,40 @@ void check_batch(DeviceContext<B>& context, const SplitSearch<S, C>& search, std
 
 /// Tries missing values on both sides of every cut. What a node never saw, a missing value or a category, goes to its
 /// heavier child. Given a collective, its calls are collective, and ranks on CPUs divide a large batch among them.
-template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain,
-          Loops Which = Loops::tuned>
+template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
+          Criterion<StatisticT::channels> CriterionT = NewtonGain, Loops Which = Loops::tuned>
 class SplitEvaluator {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
  public:
   /// The context must outlive it.
-  explicit SplitEvaluator(DeviceContext<B>& context, Regularisation regularisation = {}, C criterion = {},
-                          AnyCollective collective = {})
+  explicit SplitEvaluator(DeviceContext<BackendT>& context, Regularisation regularisation = {},
+                          CriterionT criterion = {}, AnyCollective collective = {})
       : team_(context, std::move(collective)),
         regularisation_(regularisation),
         criterion_(criterion),
         candidates_(context),
         candidate_sets_(context),
         scratch_(context) {
-    detail::check_criterion<C, n>();
+    detail::check_criterion<CriterionT, channels>();
   }
 
   /// As EvaluatesSplits describes, as is the next.
-  void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
-                std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets = {},
-                SplitLimits limits = {}) {
-    derive_and_evaluate(NodeBatch<n>{layout, scales, nodes, histograms, splits, sets, limits}, {});
+  void evaluate(const LayoutView& layout, const Scales<channels>* scales, std::span<const Node<channels>> nodes,
+                std::span<const Totals<channels>> histograms, std::span<Split<channels>> splits,
+                std::span<std::uint32_t> sets = {}, SplitLimits limits = {}) {
+    derive_and_evaluate(NodeBatch<channels>{layout, scales, nodes, histograms, splits, sets, limits}, {});
   }
 
-  void derive_and_evaluate(const NodeBatch<n>& batch, const Subtraction<n>& pending);
+  void derive_and_evaluate(const NodeBatch<channels>& batch, const Subtraction<channels>& pending);
 
  private:
-  using Loop = std::conditional_t<Which == Loops::tuned, detail::SplitLoop<B>, detail::ReferenceSplitLoop<B>>;
+  using Loop =
+      std::conditional_t<Which == Loops::tuned, detail::SplitLoop<BackendT>, detail::ReferenceSplitLoop<BackendT>>;
 
-  void search_alone(const SplitSearch<S, C>& search, Subtraction<n> pending, std::span<Split<n>> splits,
-                    std::uint32_t* sets) {
-    DeviceContext<B>& context = team_.context();
+  void search_alone(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<channels> pending,
+                    std::span<Split<channels>> splits, std::uint32_t* sets) {
+    DeviceContext<BackendT>& context = team_.context();
     const LayoutView& layout = search.layout;
     candidates_.reset(search.items());
     candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
@@ -125,52 +126,53 @@ class SplitEvaluator {
       detail::search_categories<Which>(context, search, pending, candidates_.data(), of_features, scratch_);
     Loop::choose(context, candidates_.data(), search.slots(), splits);
     context.for_each_share(detail::length(splits) * layout.set_words,
-                           detail::CopyChosenSets<n>{of_features, splits.data(), layout.set_words, sets});
+                           detail::CopyChosenSets<channels>{of_features, splits.data(), layout.set_words, sets});
   }
 
   /// A GPU is always quicker alone.
   bool worth_dividing(Index cells) {
     if (team_.alone() || cells < detail::Tuning::cells_per_message) return false;
-    if (!all_on_cpus_) all_on_cpus_ = team_.all_reduce(B::memory == Memory::host ? 1 : 0, Reduction::min) == 1;
+    if (!all_on_cpus_) all_on_cpus_ = team_.all_reduce(BackendT::memory == Memory::host ? 1 : 0, Reduction::min) == 1;
     return *all_on_cpus_;
   }
 
   /// Each rank writes its own nodes' splits and sets among zeros, so a sum gathers them.
-  void search_together(const SplitSearch<S, C>& search, const Subtraction<n>& pending, std::span<Split<n>> splits,
-                       std::span<std::uint32_t> sets) {
-    static_assert(sizeof(Split<n>) == (n + 2) * sizeof(std::int64_t), "padding would be summed too");
-    DeviceContext<B>& context = team_.context();
+  void search_together(const SplitSearch<StatisticT, CriterionT>& search, const Subtraction<channels>& pending,
+                       std::span<Split<channels>> splits, std::span<std::uint32_t> sets) {
+    static_assert(sizeof(Split<channels>) == (channels + 2) * sizeof(std::int64_t), "padding would be summed too");
+    DeviceContext<BackendT>& context = team_.context();
     const Index nodes = detail::length(splits), rank = team_.collective().rank(), ranks = team_.collective().size();
     const Index first = nodes * rank / ranks, count = nodes * (rank + 1) / ranks - first;
     detail::subtract(context, pending, search.histograms, nodes / 2, search.node_cells());
-    context.fill(splits, Split<n>{Totals<n>{}, 0, SplitRule{0}});
-    Buffer<std::int64_t, B> pairs_of_words(context, detail::divide_up(detail::length(sets), 2));
+    context.fill(splits, Split<channels>{Totals<channels>{}, 0, SplitRule{0}});
+    Buffer<std::int64_t, BackendT> pairs_of_words(context, detail::divide_up(detail::length(sets), 2));
     context.fill(pairs_of_words.span(), 0);
     auto* words = reinterpret_cast<std::uint32_t*>(pairs_of_words.data());
     if (count > 0)
       search_alone(search.of_nodes(first, count), {}, splits.subspan(first, count),
                    words + first * search.layout.set_words);
-    team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (n + 2)}, Reduction::sum,
-                     B::memory);
-    team_.all_reduce(pairs_of_words.span(), Reduction::sum, B::memory);
+    team_.all_reduce({reinterpret_cast<std::int64_t*>(splits.data()), splits.size() * (channels + 2)}, Reduction::sum,
+                     BackendT::memory);
+    team_.all_reduce(pairs_of_words.span(), Reduction::sum, BackendT::memory);
     context.copy(words, detail::length(sets), sets.data());
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   std::optional<bool> all_on_cpus_;
   Regularisation regularisation_;
-  C criterion_;
-  Buffer<Split<n>, B> candidates_;
-  Buffer<std::uint32_t, B> candidate_sets_;
-  Buffer<Index, B> scratch_;  // for the search among categories
+  CriterionT criterion_;
+  Buffer<Split<channels>, BackendT> candidates_;
+  Buffer<std::uint32_t, BackendT> candidate_sets_;
+  Buffer<Index, BackendT> scratch_;  // for the search among categories
 };
 
 // Defined apart, so that `extern template` keeps it from being compiled again.
 
-template <Backend B, Statistic S, Criterion<S::channels> C, Loops Which>
-void SplitEvaluator<B, S, C, Which>::derive_and_evaluate(const NodeBatch<n>& batch, const Subtraction<n>& pending) {
-  const SplitSearch<S, C> search(criterion_, regularisation_, batch.layout, batch.scales, batch.nodes, batch.histograms,
-                                 batch.limits);
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT, Loops Which>
+void SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::derive_and_evaluate(
+    const NodeBatch<channels>& batch, const Subtraction<channels>& pending) {
+  const SplitSearch<StatisticT, CriterionT> search(criterion_, regularisation_, batch.layout, batch.scales, batch.nodes,
+                                                   batch.histograms, batch.limits);
   detail::check_batch(team_.context(), search, batch.splits, batch.sets);
   if (batch.nodes.empty()) return;
   if (worth_dividing(detail::length(batch.histograms)))

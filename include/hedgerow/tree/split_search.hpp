@@ -11,8 +11,8 @@ namespace hedgerow::inline v1 {
 
 /// Whether the first split is to be preferred. Ties go to the lowest feature and then the lowest code. It is a total
 /// order, so the best of many does not depend on how they are grouped.
-template <int N>
-HEDGEROW_HOST_DEVICE bool better(const Split<N>& a, const Split<N>& b) {
+template <int ChannelCount>
+HEDGEROW_HOST_DEVICE bool better(const Split<ChannelCount>& a, const Split<ChannelCount>& b) {
   if (!a.rule.splits() || !b.rule.splits()) return a.rule.splits();
   if (!(a.gain == b.gain)) return a.gain > b.gain;
   return a.rule.feature != b.rule.feature ? a.rule.feature < b.rule.feature : a.rule.code < b.rule.code;
@@ -20,8 +20,9 @@ HEDGEROW_HOST_DEVICE bool better(const Split<N>& a, const Split<N>& b) {
 
 namespace detail {
 
-template <class C, int N>
-HEDGEROW_HOST_DEVICE Real bounded_value(const C& criterion, const Sums<N>& sums, const NodeInfo& node) {
+template <class CriterionT, int ChannelCount>
+HEDGEROW_HOST_DEVICE Real bounded_value(const CriterionT& criterion, const Sums<ChannelCount>& sums,
+                                        const NodeInfo& node) {
   return clamp(criterion.leaf_value(sums, node), node.lowest, node.highest);
 }
 
@@ -33,20 +34,20 @@ HEDGEROW_HOST_DEVICE inline int direction_of(const SplitRule& rule, const int* d
 
 }  // namespace detail
 
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 class BestSplitTracker;
 
 /// A batch of nodes with their histograms and the criterion, for a functor to read.
 ///
 /// Each node has a list of the features that it may split on, and a place in that list is a slot. The sum of a
 /// feature's missing values is the node's total less that of the present ones, since a sparse page does not store them.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct SplitSearch {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
   /// The last five are an evaluator's arguments.
-  SplitSearch(const C& by, const Regularisation& rules, const LayoutView& bins, const Scales<n>* units,
-              std::span<const Node<n>> batch, std::span<const Totals<n>> cells, const SplitLimits& within)
+  SplitSearch(const CriterionT& by, const Regularisation& rules, const LayoutView& bins, const Scales<channels>* units,
+              std::span<const Node<channels>> batch, std::span<const Totals<channels>> cells, const SplitLimits& within)
       : criterion(by),
         regularisation(rules),
         layout(bins),
@@ -67,30 +68,30 @@ struct SplitSearch {
   }
 
   /// The sums of the slot's feature, by code. That of code 0 is not to be relied on.
-  HEDGEROW_HOST_DEVICE const Totals<n>* cells_of(Index node, Index slot) const {
+  HEDGEROW_HOST_DEVICE const Totals<channels>* cells_of(Index node, Index slot) const {
     return histograms + node * node_cells() + first_cell(slot, limits.lists(node, slot));
   }
 
   HEDGEROW_HOST_DEVICE NodeInfo info(Index node) const { return nodes[node].info(regularisation, limits.tree); }
 
   /// The search must outlast the result.
-  HEDGEROW_HOST_DEVICE BestSplitTracker<S, C> tracker(Index node, Index feature) const {
-    return BestSplitTracker<S, C>(*this, node, feature);
+  HEDGEROW_HOST_DEVICE BestSplitTracker<StatisticT, CriterionT> tracker(Index node, Index feature) const {
+    return BestSplitTracker<StatisticT, CriterionT>(*this, node, feature);
   }
 
   /// The sum of the present values with codes in [begin, end).
-  HEDGEROW_HOST_DEVICE static Totals<n> sum(const Totals<n>* cells, int begin, int end) {
-    Totals<n> total;
+  HEDGEROW_HOST_DEVICE static Totals<channels> sum(const Totals<channels>* cells, int begin, int end) {
+    Totals<channels> total;
     for (int code = detail::max(begin, 1); code < end; ++code) total = total + cells[code];
     return total;
   }
 
-  C criterion;
+  CriterionT criterion;
   Regularisation regularisation;
   LayoutView layout;
-  const Scales<n>* scales;
-  std::span<const Node<n>> nodes;
-  const Totals<n>* histograms;
+  const Scales<channels>* scales;
+  std::span<const Node<channels>> nodes;
+  const Totals<channels>* histograms;
   SplitLimits limits;
 
   /// @cond the library's own
@@ -105,7 +106,7 @@ struct SplitSearch {
   /// An item is one slot of one node.
   HEDGEROW_HOST_DEVICE Index items() const { return detail::length(nodes) * slots(); }
 
-  HEDGEROW_HOST_DEVICE bool is_padding(Index node) const { return nodes[node].totals[S::weight] <= 0; }
+  HEDGEROW_HOST_DEVICE bool is_padding(Index node) const { return nodes[node].totals[StatisticT::weight] <= 0; }
   HEDGEROW_HOST_DEVICE bool is_categorical(Index feature) const {
     return feature >= 0 && layout.features[feature].categorical;
   }
@@ -124,12 +125,12 @@ struct SplitSearch {
 
 /// Keeps the best of one node's candidate splits on one feature. It applies the criterion and the monotone
 /// constraints. Of candidates that tie, the first is kept.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 class BestSplitTracker {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
  public:
-  HEDGEROW_HOST_DEVICE BestSplitTracker(const SplitSearch<S, C>& search, Index node, Index feature)
+  HEDGEROW_HOST_DEVICE BestSplitTracker(const SplitSearch<StatisticT, CriterionT>& search, Index node, Index feature)
       : criterion_(search.criterion),
         scales_(*search.scales),
         info_(search.info(node)),
@@ -143,39 +144,41 @@ class BestSplitTracker {
 
   /// Considers the threshold after a code of a numeric feature, with the missing values on either side. `below` is the
   /// sum of the present values up to and including that code, and `present` the sum of them all.
-  HEDGEROW_HOST_DEVICE void consider_threshold(int code, const Totals<n>& below, const Totals<n>& present) {
+  HEDGEROW_HOST_DEVICE void consider_threshold(int code, const Totals<channels>& below,
+                                               const Totals<channels>& present) {
     // With every present value on the left, the split would mirror that at code 0, but would send larger values astray.
-    if (below[S::weight] >= present[S::weight]) return;
-    const Totals<n> missing = whole_ - present;
-    const bool has_missing = !(missing == Totals<n>{});
-    const bool left_is_heavier = below[S::weight] >= present[S::weight] - below[S::weight];
+    if (below[StatisticT::weight] >= present[StatisticT::weight]) return;
+    const Totals<channels> missing = whole_ - present;
+    const bool has_missing = !(missing == Totals<channels>{});
+    const bool left_is_heavier = below[StatisticT::weight] >= present[StatisticT::weight] - below[StatisticT::weight];
     consider(below + missing, SplitKind::threshold, code, has_missing || left_is_heavier);
     if (has_missing) consider(below, SplitKind::threshold, code, false);
   }
 
   /// Considers any rule, given the sum of the rows that it sends left.
-  HEDGEROW_HOST_DEVICE void consider(const Totals<n>& left, SplitKind kind, int code, bool missing_left) {
+  HEDGEROW_HOST_DEVICE void consider(const Totals<channels>& left, SplitKind kind, int code, bool missing_left) {
     if (!divides(left)) return;
     const SplitRule tried = rule(kind, code, missing_left);
-    const Candidate<n> candidate = candidate_of(left, tried);
+    const Candidate<channels> candidate = candidate_of(left, tried);
     offer(left, candidate, criterion_.gain(candidate, info_), tried);
   }
 
   /// The gain of such a rule, or zero if the node could not take it. The best split stays as it is.
-  HEDGEROW_HOST_DEVICE Real gain_of(const Totals<n>& left, const SplitRule& tried) const {
+  HEDGEROW_HOST_DEVICE Real gain_of(const Totals<channels>& left, const SplitRule& tried) const {
     if (!divides(left)) return 0;
-    const Candidate<n> candidate = candidate_of(left, tried);
+    const Candidate<channels> candidate = candidate_of(left, tried);
     const Real gain = criterion_.gain(candidate, info_);
     return gain > least_gain() && allows(candidate, gain, tried) ? gain : 0;
   }
 
   /// One that does not split, if no candidate could be taken.
-  HEDGEROW_HOST_DEVICE Split<n> best() const { return best_.rule.splits() ? best_ : Split<n>{}; }
+  HEDGEROW_HOST_DEVICE Split<channels> best() const { return best_.rule.splits() ? best_ : Split<channels>{}; }
 
   /// @cond the library's own
   /// As `consider`, but the gain is a share of that of the sums that new rows are expected to have. Returns whether the
   /// split is now the best.
-  HEDGEROW_HOST_DEVICE bool consider(const Totals<n>& left, const Totals<n>& expected, Real share, SplitRule tried) {
+  HEDGEROW_HOST_DEVICE bool consider(const Totals<channels>& left, const Totals<channels>& expected, Real share,
+                                     SplitRule tried) {
     return divides(left) &&
            offer(left, candidate_of(left, tried), share * criterion_.gain(candidate_of(expected, tried), info_), tried);
   }
@@ -184,31 +187,32 @@ class BestSplitTracker {
     return {feature_, static_cast<std::uint16_t>(code), missing_left, kind};
   }
 
-  HEDGEROW_HOST_DEVICE const Totals<n>& whole() const { return whole_; }
+  HEDGEROW_HOST_DEVICE const Totals<channels>& whole() const { return whole_; }
   /// @endcond
 
  private:
   /// A smaller gain could be rounding.
   HEDGEROW_HOST_DEVICE Real least_gain() const { return abs(parent_score_) * 0x1p-40; }
 
-  HEDGEROW_HOST_DEVICE bool divides(const Totals<n>& left) const {
-    return left[S::weight] > 0 && left[S::weight] < whole_[S::weight];
+  HEDGEROW_HOST_DEVICE bool divides(const Totals<channels>& left) const {
+    return left[StatisticT::weight] > 0 && left[StatisticT::weight] < whole_[StatisticT::weight];
   }
 
   /// The compiler drops the load of the cut unless the criterion reads it.
-  HEDGEROW_HOST_DEVICE Candidate<n> candidate_of(const Totals<n>& left, const SplitRule& tried) const {
+  HEDGEROW_HOST_DEVICE Candidate<channels> candidate_of(const Totals<channels>& left, const SplitRule& tried) const {
     const float cut =
         tried.kind == SplitKind::threshold ? detail::value_of(cuts_[tried.code + 1]) : detail::missing_value;
     return {scales_.to_real(left), scales_.to_real(whole_ - left), parent_score_, source_, cut, tried.missing_left};
   }
 
-  HEDGEROW_HOST_DEVICE bool offer(const Totals<n>& left, const Candidate<n>& candidate, Real gain, SplitRule tried) {
+  HEDGEROW_HOST_DEVICE bool offer(const Totals<channels>& left, const Candidate<channels>& candidate, Real gain,
+                                  SplitRule tried) {
     if (!(gain > best_.gain) || !allows(candidate, gain, tried)) return false;
-    best_ = Split<n>{left, gain, tried};
+    best_ = Split<channels>{left, gain, tried};
     return true;
   }
 
-  HEDGEROW_HOST_DEVICE bool allows(const Candidate<n>& candidate, Real gain, const SplitRule& tried) const {
+  HEDGEROW_HOST_DEVICE bool allows(const Candidate<channels>& candidate, Real gain, const SplitRule& tried) const {
     if (!criterion_.admits(candidate, gain, info_)) return false;
     const int direction = detail::direction_of(tried, directions_);
     if (direction == 0) return true;
@@ -217,15 +221,15 @@ class BestSplitTracker {
     return direction > 0 ? left <= right : left >= right;
   }
 
-  const C& criterion_;
-  Scales<n> scales_;
+  const CriterionT& criterion_;
+  Scales<channels> scales_;
   NodeInfo info_;
   const int* directions_;
   const detail::Key* cuts_;
-  Totals<n> whole_;
+  Totals<channels> whole_;
   std::int32_t feature_, source_;
   Real parent_score_;
-  Split<n> best_;
+  Split<channels> best_;
 };
 
 }  // namespace hedgerow::inline v1

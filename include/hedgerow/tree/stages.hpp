@@ -13,28 +13,28 @@ namespace hedgerow::inline v1 {
 /// Makes a HistogramBuilder.
 template <Loops Which>
 struct HistogramsWith {
-  template <Backend B, class S, class C>
-  auto make(const StageSetup<B, S, C>& setup) const {
-    return HistogramBuilder<B, S::channels, Which>(setup.context(), setup.team.collective());
+  template <Backend BackendT, class StatisticT, class CriterionT>
+  auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup) const {
+    return HistogramBuilder<BackendT, StatisticT::channels, Which>(setup.context(), setup.team.collective());
   }
 };
 
 /// Makes a SplitEvaluator.
 template <Loops Which>
 struct SplitsWith {
-  template <Backend B, class S, class C>
-  auto make(const StageSetup<B, S, C>& setup) const {
-    return SplitEvaluator<B, S, C, Which>(setup.context(), setup.regularisation(), setup.criterion,
-                                          setup.team.collective());
+  template <Backend BackendT, class StatisticT, class CriterionT>
+  auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup) const {
+    return SplitEvaluator<BackendT, StatisticT, CriterionT, Which>(setup.context(), setup.regularisation(),
+                                                                   setup.criterion, setup.team.collective());
   }
 };
 
 /// Makes a RowPartitioner.
 template <Loops Which>
 struct PartitionWith {
-  template <Backend B, class S, class C>
-  auto make(const StageSetup<B, S, C>& setup) const {
-    return RowPartitioner<B, Which>(setup.context());
+  template <Backend BackendT, class StatisticT, class CriterionT>
+  auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup) const {
+    return RowPartitioner<BackendT, Which>(setup.context());
   }
 };
 
@@ -48,8 +48,8 @@ using ReferencePartition = PartitionWith<Loops::reference>;
 
 /// Makes a Grower of the other stages. It is defined with that class.
 struct LevelByLevel {
-  template <Backend B, class S, class C, class StagesT>
-  auto make(const StageSetup<B, S, C>& setup, const StagesT& stages) const;
+  template <Backend BackendT, class StatisticT, class CriterionT, class StagesT>
+  auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup, const StagesT& stages) const;
 };
 
 /// The stages of a grower or a trainer. Name those that you replace: `Stages{.leaves = MyLeaves{}}`.
@@ -77,13 +77,13 @@ struct Stages {
 
 // clang-format off
 /// Whether the stages within a grower make what their concepts ask for.
-template <class StagesT, class B, class S, class C>
+template <class StagesT, class BackendT, class StatisticT, class CriterionT>
 concept StagesOfGrower =
-  BuildsHistograms<MadeBy<decltype(StagesT::histograms), StageSetup<B, S, C>>, S::channels> &&
-  EvaluatesSplits<MadeBy<decltype(StagesT::splits), StageSetup<B, S, C>>, S::channels> &&
-  PartitionsRows<MadeBy<decltype(StagesT::partition), StageSetup<B, S, C>>> &&
-  OrdersGrowth<MadeBy<decltype(StagesT::order), StageSetup<B, S, C>>> &&
-  EstimatesLeaves<MadeBy<decltype(StagesT::leaves), StageSetup<B, S, C>>, B>;
+  BuildsHistograms<MadeBy<decltype(StagesT::histograms), StageSetup<BackendT, StatisticT, CriterionT>>, StatisticT::channels> &&
+  EvaluatesSplits<MadeBy<decltype(StagesT::splits), StageSetup<BackendT, StatisticT, CriterionT>>, StatisticT::channels> &&
+  PartitionsRows<MadeBy<decltype(StagesT::partition), StageSetup<BackendT, StatisticT, CriterionT>>> &&
+  OrdersGrowth<MadeBy<decltype(StagesT::order), StageSetup<BackendT, StatisticT, CriterionT>>> &&
+  EstimatesLeaves<MadeBy<decltype(StagesT::leaves), StageSetup<BackendT, StatisticT, CriterionT>>, BackendT>;
 // clang-format on
 
 namespace detail {

@@ -15,53 +15,53 @@ struct alignas(8) GradientPair {
   float hessian = 0;   ///< The second.
 };
 
-/// N numbers that are added together. Pairs are aligned so that one instruction loads both.
-template <class T, int N>
-struct alignas((N % 2 == 0 ? 2 : 1) * sizeof(T)) Channels {
-  T values[N]{};  ///< One for each channel.
+/// `ChannelCount` numbers that are added together. Pairs are aligned so that one instruction loads both.
+template <class ValueT, int ChannelCount>
+struct alignas((ChannelCount % 2 == 0 ? 2 : 1) * sizeof(ValueT)) Channels {
+  ValueT values[ChannelCount]{};  ///< One for each channel.
 
   ///@{
   /// One channel.
-  HEDGEROW_HOST_DEVICE T& operator[](int channel) { return values[channel]; }
-  HEDGEROW_HOST_DEVICE const T& operator[](int channel) const { return values[channel]; }
+  HEDGEROW_HOST_DEVICE ValueT& operator[](int channel) { return values[channel]; }
+  HEDGEROW_HOST_DEVICE const ValueT& operator[](int channel) const { return values[channel]; }
   ///@}
 
   HEDGEROW_HOST_DEVICE friend Channels operator+(Channels a, const Channels& b) {
-    for (int c = 0; c < N; ++c) a[c] += b[c];
+    for (int c = 0; c < ChannelCount; ++c) a[c] += b[c];
     return a;
   }
   HEDGEROW_HOST_DEVICE friend Channels operator-(Channels a, const Channels& b) {
-    for (int c = 0; c < N; ++c) a[c] -= b[c];
+    for (int c = 0; c < ChannelCount; ++c) a[c] -= b[c];
     return a;
   }
   HEDGEROW_HOST_DEVICE friend bool operator==(const Channels& a, const Channels& b) {
     bool equal = true;
-    for (int c = 0; c < N; ++c) equal &= a[c] == b[c];
+    for (int c = 0; c < ChannelCount; ++c) equal &= a[c] == b[c];
     return equal;
   }
 };
 
 /// Real values, of a row or summed over rows: what policies see.
-template <int N>
-using Sums = Channels<Real, N>;
+template <int ChannelCount>
+using Sums = Channels<Real, ChannelCount>;
 
 /// One row in fixed point. No magnitude is above FixedPoint::limit.
-template <int N>
-using Quantised = Channels<std::int32_t, N>;
+template <int ChannelCount>
+using Quantised = Channels<std::int32_t, ChannelCount>;
 
 /// The exact sum of quantised rows: a histogram's cell.
-template <int N>
-using Totals = Channels<std::int64_t, N>;
+template <int ChannelCount>
+using Totals = Channels<std::int64_t, ChannelCount>;
 
 /// The fixed point of each channel, for one tree.
-template <int N>
+template <int ChannelCount>
 struct Scales {
-  FixedPoint channels[N]{};  ///< One for each.
+  FixedPoint channels[ChannelCount]{};  ///< One for each.
 
   /// What a criterion sees.
-  HEDGEROW_HOST_DEVICE Sums<N> to_real(const Totals<N>& totals) const {
-    Sums<N> sums;
-    for (int c = 0; c < N; ++c) sums[c] = channels[c].to_real(totals[c]);
+  HEDGEROW_HOST_DEVICE Sums<ChannelCount> to_real(const Totals<ChannelCount>& totals) const {
+    Sums<ChannelCount> sums;
+    for (int c = 0; c < ChannelCount; ++c) sums[c] = channels[c].to_real(totals[c]);
     return sums;
   }
 
@@ -72,11 +72,11 @@ struct Scales {
 /// Maps a row, numbered from 0 on its rank, and its gradient to `channels` values. The library multiplies each by the
 /// row's weight and rounds it to an integer. The channel `weight` must be positive in every row that matters: a child
 /// needs some, and it is the node's cover. The call must give the same result each time for a tree.
-template <class S>
+template <class StatisticT>
 concept Statistic =
-  std::is_trivially_copyable_v<S> &&
-  S::weight >= 0 && S::weight < S::channels &&
-  requires(const S statistic, Index row) { { statistic(row, GradientPair{}) } -> std::same_as<Sums<S::channels>>; };
+  std::is_trivially_copyable_v<StatisticT> &&
+  StatisticT::weight >= 0 && StatisticT::weight < StatisticT::channels &&
+  requires(const StatisticT statistic, Index row) { { statistic(row, GradientPair{}) } -> std::same_as<Sums<StatisticT::channels>>; };
 // clang-format on
 
 /// The usual Statistic.
@@ -91,9 +91,9 @@ struct GradientAndHessian {
 namespace detail {
 
 /// Totals as the plain integers that a collective reduces.
-template <int N>
-std::span<std::int64_t> flatten(std::span<Totals<N>> totals) {
-  return {reinterpret_cast<std::int64_t*>(totals.data()), totals.size() * N};
+template <int ChannelCount>
+std::span<std::int64_t> flatten(std::span<Totals<ChannelCount>> totals) {
+  return {reinterpret_cast<std::int64_t*>(totals.data()), totals.size() * ChannelCount};
 }
 
 }  // namespace detail

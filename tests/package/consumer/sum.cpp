@@ -6,9 +6,9 @@ struct Itself {
   HEDGEROW_HOST_DEVICE hedgerow::Real operator()(hedgerow::Index item) const { return static_cast<double>(item); }
 };
 
-template <class B>
+template <class BackendT>
 double sum_on() {
-  hedgerow::DeviceContext<B> context;
+  hedgerow::DeviceContext<BackendT> context;
   return hedgerow::Team(context).sum(1000, Itself{}).to_double();
 }
 

@@ -13,7 +13,7 @@ namespace hedgerow::inline v1::detail {
 /// Threads spread their totals over several copies, since atomics on one address queue.
 inline constexpr Index exact_sum_copies = 61;
 
-template <class B, class Term>
+template <class BackendT, class Term>
 struct SumShare {
   Term term;
   std::int64_t* copies;
@@ -23,7 +23,7 @@ struct SumShare {
     for (Index item = share.begin; item < share.end; item += share.step) sum.add(term(item));
     std::int64_t* copy = copies + share.begin % exact_sum_copies * ExactSum::cell_count;
     for (const std::int64_t cell : sum.cells()) {
-      if (cell != 0) B::atomic_add(copy, cell);
+      if (cell != 0) BackendT::atomic_add(copy, cell);
       ++copy;
     }
   }
@@ -31,11 +31,11 @@ struct SumShare {
 };
 
 /// The sum of `term(item)`. Blocks.
-template <Backend B, class Term>
-ExactSum exact_sum(DeviceContext<B>& context, Index count, const Term& term) {
-  Buffer<std::int64_t, B> copies(context, exact_sum_copies * ExactSum::cell_count);
+template <Backend BackendT, class Term>
+ExactSum exact_sum(DeviceContext<BackendT>& context, Index count, const Term& term) {
+  Buffer<std::int64_t, BackendT> copies(context, exact_sum_copies * ExactSum::cell_count);
   context.fill(copies.span(), 0);
-  context.for_each_share(count, SumShare<B, Term>{term, copies.data()});
+  context.for_each_share(count, SumShare<BackendT, Term>{term, copies.data()});
   const std::vector<std::int64_t> found = context.download(copies.span());
   ExactSum total;
   const auto cells = total.cells();
@@ -51,8 +51,8 @@ struct ItemIf {
 };
 
 /// The first item for which the predicate holds. Blocks.
-template <Backend B, class Predicate>
-std::optional<Index> find_first(DeviceContext<B>& context, Index count, const Predicate& holds) {
+template <Backend BackendT, class Predicate>
+std::optional<Index> find_first(DeviceContext<BackendT>& context, Index count, const Predicate& holds) {
   const Index found = context.reduce(count, ItemIf<Predicate>{holds, count}, Minimum{}, count);
   return found < count ? std::optional(found) : std::nullopt;
 }

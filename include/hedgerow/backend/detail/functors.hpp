@@ -66,22 +66,22 @@ struct GridWalk {
 };
 
 struct Plus {
-  template <class T>
-  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE ValueT operator()(const ValueT& a, const ValueT& b) const {
     return a + b;
   }
 };
 
 struct Maximum {
-  template <class T>
-  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE ValueT operator()(const ValueT& a, const ValueT& b) const {
     return a < b ? b : a;
   }
 };
 
 struct Minimum {
-  template <class T>
-  HEDGEROW_HOST_DEVICE T operator()(const T& a, const T& b) const {
+  template <class ValueT>
+  HEDGEROW_HOST_DEVICE ValueT operator()(const ValueT& a, const ValueT& b) const {
     return b < a ? b : a;
   }
 };
@@ -103,12 +103,12 @@ struct EachItem {
   HEDGEROW_DETAIL_DEVICE void name_calls() const { name_call(functor, Index{}); }
 };
 
-template <class T>
+template <class ValueT>
 struct Fill {
   static constexpr Index grain = 32768;
 
-  T* items;
-  T value;
+  ValueT* items;
+  ValueT value;
   HEDGEROW_HOST_DEVICE void operator()(Index item) const { items[item] = value; }
 };
 

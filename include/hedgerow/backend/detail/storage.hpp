@@ -11,9 +11,9 @@
 namespace hedgerow::inline v1::detail {
 
 /// Freeing is ordered like all else, so this may end before the work that uses it.
-template <class B>
+template <class BackendT>
 struct Storage {
-  Storage(B& owner, Index bytes_each, Index count) : backend(&owner), item_bytes(bytes_each) { reset(count); }
+  Storage(BackendT& owner, Index bytes_each, Index count) : backend(&owner), item_bytes(bytes_each) { reset(count); }
   Storage(Storage&& other) noexcept : backend(other.backend), item_bytes(other.item_bytes) { swap(other); }
   Storage& operator=(Storage&& other) noexcept {
     Storage(std::move(other)).swap(*this);
@@ -49,7 +49,7 @@ struct Storage {
     std::swap(capacity, other.capacity);
   }
 
-  B* backend;
+  BackendT* backend;
   Index item_bytes;
   void* data = nullptr;
   Index size = 0, capacity = 0;
@@ -71,12 +71,12 @@ struct Storage {
 };
 
 /// A primitive's own memory.
-template <class T, class B>
+template <class ValueT, class BackendT>
 struct Scratch {
-  Scratch(B& backend, Index count) : storage(backend, sizeof(T), count) {}
+  Scratch(BackendT& backend, Index count) : storage(backend, sizeof(ValueT), count) {}
 
-  Storage<B> storage;
-  T* data = static_cast<T*>(storage.data);
+  Storage<BackendT> storage;
+  ValueT* data = static_cast<ValueT*>(storage.data);
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -11,10 +11,10 @@
 namespace hedgerow::inline v1::detail {
 
 /// By the host's clock.
-template <class B>
+template <class BackendT>
 class Timeline {
  public:
-  explicit Timeline(DeviceContext<B>& context) : context_(&context) {}
+  explicit Timeline(DeviceContext<BackendT>& context) : context_(&context) {}
 
   static void begin_range(const char* /*name*/) {}
   static void end_range() {}
@@ -29,11 +29,11 @@ class Timeline {
   std::vector<double> take_marks() { return std::exchange(marks_, {}); }
 
  private:
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   std::vector<double> marks_;
 };
 
-template <std::same_as<Cuda> B>
-class Timeline<B>;
+template <std::same_as<Cuda> BackendT>
+class Timeline<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

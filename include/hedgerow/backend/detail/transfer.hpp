@@ -14,8 +14,8 @@ inline constexpr Index batch_cells = Index{1} << 24;
 
 inline Index batch_rows(Index columns) { return max<Index>(1, batch_cells / max<Index>(1, columns)); }
 
-template <Backend B>
-void check_view(DeviceContext<B>& context, const InputView& view, std::string_view what) {
+template <Backend BackendT>
+void check_view(DeviceContext<BackendT>& context, const InputView& view, std::string_view what) {
   require(view.rows() >= 0 && view.columns() >= 0, what, ": a view cannot be ", view.rows(), " by ", view.columns());
   if (!view.empty()) context.check_placement(view.data(), view.memory(), what);
 }
@@ -29,11 +29,11 @@ struct PackRow {
 };
 
 /// Writes any view as packed floats in backend memory. Blocks.
-template <Backend B>
-void pack(DeviceContext<B>& context, const InputView& from, float* to) {
+template <Backend BackendT>
+void pack(DeviceContext<BackendT>& context, const InputView& from, float* to) {
   if (from.packed()) {
     context.copy(static_cast<const float*>(from.data()), from.rows() * from.columns(), to);
-  } else if (from.memory() == B::memory) {
+  } else if (from.memory() == BackendT::memory) {
     context.for_each(from.rows(), PackRow{from, to});
   } else {
     HostArray<float> packed;
@@ -50,12 +50,12 @@ void pack(DeviceContext<B>& context, const InputView& from, float* to) {
 }
 
 /// The view itself if the backend can read it, else a view of its copy in `storage`.
-template <Backend B>
-InputView resident(DeviceContext<B>& context, const InputView& view, Buffer<float, B>& storage) {
-  if (view.memory() == B::memory) return view;
+template <Backend BackendT>
+InputView resident(DeviceContext<BackendT>& context, const InputView& view, Buffer<float, BackendT>& storage) {
+  if (view.memory() == BackendT::memory) return view;
   storage.reset(view.rows() * view.columns());
   pack(context, view, storage.data());
-  return row_major(storage.data(), view.rows(), view.columns(), B::memory);
+  return row_major(storage.data(), view.rows(), view.columns(), BackendT::memory);
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -46,10 +46,10 @@ struct HostRoom {
 
 /// For the library's own types, of which a trainer has dozens: a std::vector would compile about eighty functions for
 /// each. It can be moved but not copied. No argument may refer to one of its items.
-template <class T>
+template <class ValueT>
 class HostArray {
  public:
-  using value_type = T;
+  using value_type = ValueT;
 
   HostArray() = default;
   explicit HostArray(std::size_t count) { resize(count); }
@@ -59,64 +59,64 @@ class HostArray {
     return *this;
   }
   ~HostArray() {
-    if constexpr (!std::is_trivially_copyable_v<T>) clear();
+    if constexpr (!std::is_trivially_copyable_v<ValueT>) clear();
   }
 
   constexpr std::size_t size() const { return room_.size; }
   bool empty() const { return room_.size == 0; }
 
-  T* data() { return static_cast<T*>(room_.data); }
-  const T* data() const { return static_cast<const T*>(room_.data); }
-  T* begin() { return data(); }
-  const T* begin() const { return data(); }
-  T* end() { return data() + room_.size; }
-  const T* end() const { return data() + room_.size; }
+  ValueT* data() { return static_cast<ValueT*>(room_.data); }
+  const ValueT* data() const { return static_cast<const ValueT*>(room_.data); }
+  ValueT* begin() { return data(); }
+  const ValueT* begin() const { return data(); }
+  ValueT* end() { return data() + room_.size; }
+  const ValueT* end() const { return data() + room_.size; }
 
-  T& operator[](std::size_t at) { return data()[in_bounds(at, room_.size)]; }
-  const T& operator[](std::size_t at) const { return data()[in_bounds(at, room_.size)]; }
-  T& back() { return (*this)[room_.size - 1]; }
+  ValueT& operator[](std::size_t at) { return data()[in_bounds(at, room_.size)]; }
+  const ValueT& operator[](std::size_t at) const { return data()[in_bounds(at, room_.size)]; }
+  ValueT& back() { return (*this)[room_.size - 1]; }
 
-  void push_back(T item) {
-    new (static_cast<void*>(room_for(room_.size + 1))) T(static_cast<T&&>(item));
+  void push_back(ValueT item) {
+    new (static_cast<void*>(room_for(room_.size + 1))) ValueT(static_cast<ValueT&&>(item));
     ++room_.size;
   }
 
   template <class... Arguments>
-  T& emplace_back(Arguments&&... arguments) {
-    T* item = new (room_for(room_.size + 1)) T(std::forward<Arguments>(arguments)...);
+  ValueT& emplace_back(Arguments&&... arguments) {
+    ValueT* item = new (room_for(room_.size + 1)) ValueT(std::forward<Arguments>(arguments)...);
     ++room_.size;
     return *item;
   }
 
-  void pop_back() { data()[--room_.size].~T(); }
+  void pop_back() { data()[--room_.size].~ValueT(); }
 
   void clear() {
-    while (room_.size > 0) data()[--room_.size].~T();
+    while (room_.size > 0) data()[--room_.size].~ValueT();
   }
 
   void resize(std::size_t count) {
-    static_assert(std::is_trivially_copyable_v<T>);
+    static_assert(std::is_trivially_copyable_v<ValueT>);
     room_for(count);
-    for (std::size_t at = room_.size; at < count; ++at) new (data() + at) T();
+    for (std::size_t at = room_.size; at < count; ++at) new (data() + at) ValueT();
     room_.size = count;
   }
 
  private:
   /// Returns the place after the last item.
-  T* room_for(std::size_t count) {
-    static_assert(alignof(T) <= alignof(std::max_align_t));
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      room_.reserve(count, sizeof(T));
+  ValueT* room_for(std::size_t count) {
+    static_assert(alignof(ValueT) <= alignof(std::max_align_t));
+    if constexpr (std::is_trivially_copyable_v<ValueT>) {
+      room_.reserve(count, sizeof(ValueT));
     } else {
-      room_.reserve(count, sizeof(T), relocate);
+      room_.reserve(count, sizeof(ValueT), relocate);
     }
-    return static_cast<T*>(room_.data) + room_.size;
+    return static_cast<ValueT*>(room_.data) + room_.size;
   }
 
   static void relocate(void* from, std::size_t count, void* to) noexcept {
     for (std::size_t at = 0; at < count; ++at) {
-      new (static_cast<T*>(to) + at) T(std::move(static_cast<T*>(from)[at]));
-      static_cast<T*>(from)[at].~T();
+      new (static_cast<ValueT*>(to) + at) ValueT(std::move(static_cast<ValueT*>(from)[at]));
+      static_cast<ValueT*>(from)[at].~ValueT();
     }
   }
 

@@ -73,19 +73,19 @@ struct TypedValue {
 
   void read(std::string& field) const { field = text; }
 
-  template <class T>
-  void read(std::optional<T>& field) const {
-    T value{};
+  template <class ValueT>
+  void read(std::optional<ValueT>& field) const {
+    ValueT value{};
     read(value);
     field = value;
   }
 
   /// The brackets around a list of numbers may be left out. Those of a list of lists may not.
-  template <class T>
-  void read(std::vector<T>& field) const {
-    constexpr bool nested = !std::integral<T> && !std::floating_point<T>;
+  template <class ValueT>
+  void read(std::vector<ValueT>& field) const {
+    constexpr bool nested = !std::integral<ValueT> && !std::floating_point<ValueT>;
     const auto inside = list_items(text).size() == 1 ? inside_brackets(trimmed(text)) : std::nullopt;
-    std::vector<T> items;
+    std::vector<ValueT> items;
     for (const std::string_view item : list_items(inside.value_or(text))) {
       require(!nested || (inside && inside_brackets(item)), name, "='", text,
               "' is not a list of lists: write it as in [[0,1],[2,3]]");
@@ -96,12 +96,12 @@ struct TypedValue {
 };
 
 /// The text that TypedValue reads back exactly.
-template <class T>
-std::string list_text(const std::vector<T>& items) {
+template <class ValueT>
+std::string list_text(const std::vector<ValueT>& items) {
   std::string text = "[";
-  for (const T& item : items) {
+  for (const ValueT& item : items) {
     if (text.size() > 1) text += ',';
-    if constexpr (std::integral<T> || std::floating_point<T>) {
+    if constexpr (std::integral<ValueT> || std::floating_point<ValueT>) {
       text += join(item);
     } else {
       text += list_text(item);
@@ -117,8 +117,8 @@ class ValueReader {
   explicit ValueReader(const NamedValues& values) : values_(&values) {}
 
   /// Leaves the field as it is if there is no such value.
-  template <class T>
-  void read(std::string_view name, T& field) {
+  template <class ValueT>
+  void read(std::string_view name, ValueT& field) {
     for (const auto& [given, text] : *values_) {
       if (given != name) continue;
       TypedValue{name, text}.read(field);

@@ -45,11 +45,12 @@ inline void check_utf8(const std::string& text) {
 /// An array of `number(item)` for each item.
 template <class Items, class Number = std::identity>
 Json packed(const Items& items, Number number = {}) {
-  using T = std::remove_cvref_t<std::invoke_result_t<Number, typename Items::const_reference>>;
-  std::vector<std::uint8_t> bytes(items.size() * sizeof(T));
+  using ValueT = std::remove_cvref_t<std::invoke_result_t<Number, typename Items::const_reference>>;
+  std::vector<std::uint8_t> bytes(items.size() * sizeof(ValueT));
   std::uint8_t* next = bytes.data();
-  for (const auto& item : items) store_big_endian(std::invoke(number, item), std::exchange(next, next + sizeof(T)));
-  return Json::binary(std::move(bytes), marker_of<T>());
+  for (const auto& item : items)
+    store_big_endian(std::invoke(number, item), std::exchange(next, next + sizeof(ValueT)));
+  return Json::binary(std::move(bytes), marker_of<ValueT>());
 }
 
 inline char marker_of(const Json::binary_t& numbers) { return static_cast<char>(numbers.subtype()); }
@@ -84,16 +85,16 @@ inline Index count_member(const Json& object, const char* key, Index if_absent) 
   return object.contains(key) ? count_member(object, key) : if_absent;
 }
 
-template <class T>
+template <class ValueT>
 bool holds(const Json& value) {
-  if constexpr (std::same_as<T, std::string>) {
+  if constexpr (std::same_as<ValueT, std::string>) {
     return value.is_string();
-  } else if constexpr (std::same_as<T, float>) {
+  } else if constexpr (std::same_as<ValueT, float>) {
     return value.is_number();
   } else {
-    if (value.is_number_unsigned()) return value.get<std::uint64_t>() <= std::numeric_limits<T>::max();
-    if (value.is_boolean()) return std::same_as<T, int>;  // as flags are read
-    return value.is_number_integer() && std::in_range<T>(value.get<std::int64_t>());
+    if (value.is_number_unsigned()) return value.get<std::uint64_t>() <= std::numeric_limits<ValueT>::max();
+    if (value.is_boolean()) return std::same_as<ValueT, int>;  // as flags are read
+    return value.is_number_integer() && std::in_range<ValueT>(value.get<std::int64_t>());
   }
 }
 
@@ -101,43 +102,43 @@ bool holds(const Json& value) {
   throw InputError(join("item ", item, " of '", key, "' has the wrong type or is out of range"));
 }
 
-template <class T>
-std::vector<T> unpacked(const Json::binary_t& bytes, const char* key) {
+template <class ValueT>
+std::vector<ValueT> unpacked(const Json::binary_t& bytes, const char* key) {
   return with_number_of(marker_of(bytes), [&]<class Stored>(Stored) {
-    require(std::floating_point<T> || std::integral<Stored>, "'", key, "' has numbers that are not integers");
-    std::vector<T> items(bytes.size() / sizeof(Stored));
+    require(std::floating_point<ValueT> || std::integral<Stored>, "'", key, "' has numbers that are not integers");
+    std::vector<ValueT> items(bytes.size() / sizeof(Stored));
     const std::uint8_t* next = bytes.data();
-    for (T& item : items) {
+    for (ValueT& item : items) {
       const auto number = load_big_endian<Stored>(std::exchange(next, next + sizeof(Stored)));
-      if constexpr (std::integral<T> && std::integral<Stored>) {
-        if (!std::in_range<T>(number)) refuse_item(&item - items.data(), key);
+      if constexpr (std::integral<ValueT> && std::integral<Stored>) {
+        if (!std::in_range<ValueT>(number)) refuse_item(&item - items.data(), key);
       }
-      item = static_cast<T>(+number);
+      item = static_cast<ValueT>(+number);
     }
     return items;
   });
 }
 
-template <class T>
-std::vector<T> array_member(const Json& object, const char* key) {
+template <class ValueT>
+std::vector<ValueT> array_member(const Json& object, const char* key) {
   const Json& array = member(object, key);
-  if constexpr (std::is_arithmetic_v<T>) {
-    if (array.is_binary()) return unpacked<T>(array.get_binary(), key);
+  if constexpr (std::is_arithmetic_v<ValueT>) {
+    if (array.is_binary()) return unpacked<ValueT>(array.get_binary(), key);
   }
-  require(array.is_array(), "'", key, "' is not an array of ", std::is_arithmetic_v<T> ? "numbers" : "strings");
-  std::vector<T> items;
+  require(array.is_array(), "'", key, "' is not an array of ", std::is_arithmetic_v<ValueT> ? "numbers" : "strings");
+  std::vector<ValueT> items;
   items.reserve(array.size());
   for (const Json& item : array) {
-    if (!holds<T>(item)) refuse_item(items.size(), key);
-    items.push_back(item.get<T>());
+    if (!holds<ValueT>(item)) refuse_item(items.size(), key);
+    items.push_back(item.get<ValueT>());
   }
   return items;
 }
 
 /// Empty if the key is absent.
-template <class T>
-std::vector<T> optional_array(const Json& object, const char* key) {
-  return object.contains(key) ? array_member<T>(object, key) : std::vector<T>{};
+template <class ValueT>
+std::vector<ValueT> optional_array(const Json& object, const char* key) {
+  return object.contains(key) ? array_member<ValueT>(object, key) : std::vector<ValueT>{};
 }
 
 }  // namespace hedgerow::inline v1::detail

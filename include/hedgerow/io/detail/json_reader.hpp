@@ -68,16 +68,16 @@ class JsonReader {
   }
 
   /// If the array that has just opened holds only such numbers, the outline gets its place among the lifted instead.
-  template <class T>
+  template <class ValueT>
   bool lift() {
     const char *next = text_.data() + at_, *const end = text_.data() + text_.size();
     const auto skip_spaces = [&] {
       while (next != end && (*next == ' ' || *next == '\n' || *next == '\r' || *next == '\t')) ++next;
     };
-    std::vector<T> numbers;
+    std::vector<ValueT> numbers;
     do {
       skip_spaces();
-      T number{};
+      ValueT number{};
       const auto parsed = std::from_chars(next, end, number);
       next = parsed.ptr;
       skip_spaces();

@@ -31,18 +31,19 @@ inline int size_of_number(char marker) {
   return with_number_of(marker, [](auto zero) { return int{sizeof zero}; });
 }
 
-template <class T>
+template <class ValueT>
 consteval char marker_of() {
   const char* marker = "iUIulmLdD";
-  while (!with_number_of(*marker, []<class Marked>(Marked) { return std::same_as<Marked, T>; })) ++marker;
+  while (!with_number_of(*marker, []<class Marked>(Marked) { return std::same_as<Marked, ValueT>; })) ++marker;
   return *marker;
 }
 
 /// Converts to big-endian or from it. The bits stay in an integer, where no NaN is altered.
-template <class T>
+template <class ValueT>
 auto big_endian_bits(const void* bytes) {
-  using Wide = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
-  std::conditional_t<sizeof(T) == 1, std::uint8_t, std::conditional_t<sizeof(T) == 2, std::uint16_t, Wide>> bits = 0;
+  using Wide = std::conditional_t<sizeof(ValueT) == 4, std::uint32_t, std::uint64_t>;
+  std::conditional_t<sizeof(ValueT) == 1, std::uint8_t, std::conditional_t<sizeof(ValueT) == 2, std::uint16_t, Wide>>
+      bits = 0;
   std::memcpy(&bits, bytes, sizeof bits);
   if constexpr (std::endian::native == std::endian::little) {
     if constexpr (sizeof bits == 2) bits = __builtin_bswap16(bits);
@@ -52,14 +53,14 @@ auto big_endian_bits(const void* bytes) {
   return bits;
 }
 
-template <class T>
-T load_big_endian(const void* bytes) {
-  return std::bit_cast<T>(big_endian_bits<T>(bytes));
+template <class ValueT>
+ValueT load_big_endian(const void* bytes) {
+  return std::bit_cast<ValueT>(big_endian_bits<ValueT>(bytes));
 }
 
-template <class T>
-void store_big_endian(T number, void* bytes) {
-  const auto bits = big_endian_bits<T>(&number);
+template <class ValueT>
+void store_big_endian(ValueT number, void* bytes) {
+  const auto bits = big_endian_bits<ValueT>(&number);
   std::memcpy(bytes, &bits, sizeof bits);
 }
 

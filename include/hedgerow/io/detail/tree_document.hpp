@@ -87,9 +87,9 @@ inline void read_vector_leaves(const Json& document, Index outputs, Tree& tree) 
   }
 }
 
-template <class T>
-std::vector<T> node_array(const Json& document, const char* key, Index size) {
-  std::vector<T> items = array_member<T>(document, key);
+template <class ValueT>
+std::vector<ValueT> node_array(const Json& document, const char* key, Index size) {
+  std::vector<ValueT> items = array_member<ValueT>(document, key);
   require(length(items) == size, "'", key, "' has ", items.size(), " items for ", size, " nodes");
   return items;
 }

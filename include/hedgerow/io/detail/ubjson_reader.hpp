@@ -53,7 +53,8 @@ class UbjsonReader {
   }
 
   Json number(char type) {
-    return with_number_of(type, [&]<class T>(T) { return Json(load_big_endian<T>(take(sizeof(T)).data())); });
+    return with_number_of(
+        type, [&]<class ValueT>(ValueT) { return Json(load_big_endian<ValueT>(take(sizeof(ValueT)).data())); });
   }
 
   /// Every item takes a byte at least, so no more can be promised than there are bytes left.

@@ -10,8 +10,8 @@
 namespace hedgerow::inline v1::detail {
 
 /// Collective, as are the functions below. Tells whether the rows have groups, which a rank with none cannot see.
-template <Backend B>
-bool check_for_area(const Team<B>& team, const Evaluation& rows, CurveKind kind, std::string_view name) {
+template <Backend BackendT>
+bool check_for_area(const Team<BackendT>& team, const Evaluation& rows, CurveKind kind, std::string_view name) {
   const bool grouped = team.all_reduce(rows.targets.groups(), Reduction::max) > 0;
   team.agree([&] {
     const std::string user = join("eval_metric=", name);
@@ -35,11 +35,11 @@ bool check_for_area(const Team<B>& team, const Evaluation& rows, CurveKind kind,
 }
 
 /// Each class against the rest, or each target alone. As in XGBoost, only ROC weighs classes by their shares.
-template <Backend B>
-Real mean_area_of_outputs(const Team<B>& team, const Evaluation& rows, CurveKind kind, std::string_view name) {
+template <Backend BackendT>
+Real mean_area_of_outputs(const Team<BackendT>& team, const Evaluation& rows, CurveKind kind, std::string_view name) {
   const Index outputs = rows.predictions.columns;
   const bool classes = rows.targets.labels.columns != outputs;
-  GlobalCurves<B> curves(team, rows);
+  GlobalCurves<BackendT> curves(team, rows);
   Real sum = 0, total = 0;
   Index one_sided = -1;
   for (Index output = 0; output < outputs && one_sided < 0; ++output) {
@@ -109,9 +109,9 @@ struct PrecisionAreaInGroup {
 };
 
 /// As in XGBoost, the groups that have an area count alike, whatever their weights.
-template <Backend B, class Part, class Predicate>
-Real mean_area_of_groups(const Team<B>& team, const Targets& targets, const Part& part, const Predicate& has_area,
-                         std::string_view otherwise) {
+template <Backend BackendT, class Part, class Predicate>
+Real mean_area_of_groups(const Team<BackendT>& team, const Targets& targets, const Part& part,
+                         const Predicate& has_area, std::string_view otherwise) {
   const Real groups = count_groups(team, targets, has_area);
   team.agree([&] { require(groups > 0, otherwise, ": use another metric, or leave out the groups"); });
   return min(team.sum(targets.rows(), part) / groups, 1);

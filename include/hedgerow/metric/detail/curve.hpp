@@ -97,11 +97,11 @@ struct CurveArea {
 enum class CurveKind { roc, precision_recall };
 
 /// Curves over the rows of all ranks. Each rank gathers them all, and so finds the same area.
-template <Backend B>
+template <Backend BackendT>
 class GlobalCurves {
  public:
   /// Collective, as is `area`. Both block.
-  GlobalCurves(const Team<B>& team, const Evaluation& rows)
+  GlobalCurves(const Team<BackendT>& team, const Evaluation& rows)
       : team_(team), rows_(rows), keys_(team.context()), parts_(team.context()) {
     const Index mine = rows.targets.rows();
     const std::vector<Index> counts = team.all_gather({mine});
@@ -113,11 +113,11 @@ class GlobalCurves {
   }
 
   CurveArea area(CurveKind kind, Index output) {
-    DeviceContext<B>& context = team_.context();
+    DeviceContext<BackendT>& context = team_.context();
     gather_and_sort(output);
     const RowGroup all{0, 0, keys_.size()};
-    const RunningTotals<B> positives(context, all.end, PartOfWeight{parts_.data(), 32});
-    const RunningTotals<B> negatives(context, all.end, PartOfWeight{parts_.data(), 0});
+    const RunningTotals<BackendT> positives(context, all.end, PartOfWeight{parts_.data(), 32});
+    const RunningTotals<BackendT> negatives(context, all.end, PartOfWeight{parts_.data(), 0});
     const Curve curve{keys_.data(), positives.sums(), negatives.sums()};
     const auto total = [&](RangeSums sums) {
       return context.download(std::span<const std::uint64_t>(sums.totals + all.end, 1))[0];
@@ -137,7 +137,7 @@ class GlobalCurves {
  private:
   /// Each rank fills its own slots and leaves the others zero, so a sum gathers them without leaving the backend.
   void gather_and_sort(Index output) {
-    DeviceContext<B>& context = team_.context();
+    DeviceContext<BackendT>& context = team_.context();
     if (!team_.alone()) {
       context.fill(keys_.span(), 0);
       context.fill(parts_.span(), 0);
@@ -145,17 +145,17 @@ class GlobalCurves {
     context.for_each(rows_.targets.rows(),
                      KeyByScore{rows_, output, scale_, keys_.data() + first_, parts_.data() + first_});
     team_.all_reduce(std::span<std::int64_t>(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()),
-                     Reduction::sum, B::memory);
-    team_.all_reduce(parts_.span(), Reduction::sum, B::memory);
+                     Reduction::sum, BackendT::memory);
+    team_.all_reduce(parts_.span(), Reduction::sum, BackendT::memory);
     context.sort(keys_.span(), parts_.span());
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   Evaluation rows_;
   Index first_ = 0;
   FixedPoint scale_;
-  Buffer<std::uint64_t, B> keys_;
-  Buffer<std::int64_t, B> parts_;
+  Buffer<std::uint64_t, BackendT> keys_;
+  Buffer<std::int64_t, BackendT> parts_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -34,8 +34,8 @@ struct ChangesWeightInGroup {
 };
 
 /// Raises an InputError unless `user` can rank this rank's rows. Blocks.
-template <Backend B>
-void check_groups(DeviceContext<B>& context, const Targets& targets, std::string_view user) {
+template <Backend BackendT>
+void check_groups(DeviceContext<BackendT>& context, const Targets& targets, std::string_view user) {
   require(targets.labels.columns == 1, user, " ranks by one label, but there are ", targets.labels.columns);
   require(targets.rows() == 0 || targets.groups() > 0, user,
           " compares the rows of each group, but there are no groups: give each row its group, such as a query's id");
@@ -87,10 +87,10 @@ struct Places {
 };
 
 /// Each group's rows from the highest value down. Equal values keep the order of their rows.
-template <Backend B>
+template <Backend BackendT>
 class GroupOrder {
  public:
-  GroupOrder(DeviceContext<B>& context, const Targets& targets, const MatrixView<const float>& values)
+  GroupOrder(DeviceContext<BackendT>& context, const Targets& targets, const MatrixView<const float>& values)
       : targets_(targets), keys_(context, targets.rows()), rows_(context, targets.rows()) {
     context.for_each_share(targets.rows(), KeyByGroup{targets.group_starts, values, keys_.data(), rows_.data()});
     context.sort(keys_.span(), rows_.span());
@@ -100,8 +100,8 @@ class GroupOrder {
 
  private:
   Targets targets_;
-  Buffer<std::uint64_t, B> keys_;
-  Buffer<Index, B> rows_;
+  Buffer<std::uint64_t, BackendT> keys_;
+  Buffer<Index, BackendT> rows_;
 };
 
 /// Sums of integer terms over ranges of places. One scan serves all groups, however uneven. Its totals may wrap around,
@@ -112,18 +112,18 @@ struct RangeSums {
   HEDGEROW_HOST_DEVICE Real real(Index begin, Index end) const { return static_cast<double>((*this)(begin, end)); }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class RunningTotals {
  public:
   template <class Term>
-  RunningTotals(DeviceContext<B>& context, Index count, const Term& term) : totals_(context, count + 1) {
+  RunningTotals(DeviceContext<BackendT>& context, Index count, const Term& term) : totals_(context, count + 1) {
     context.exclusive_scan(count, term, totals_.data());
   }
 
   RangeSums sums() const { return RangeSums{totals_.data()}; }
 
  private:
-  Buffer<std::uint64_t, B> totals_;
+  Buffer<std::uint64_t, BackendT> totals_;
 };
 
 /// The finest power of two at which a sum of at most `bound` stays below 2^62. Each group has its own, so that none
@@ -158,14 +158,14 @@ struct OneIfGroup {
 };
 
 /// The sum of each group's weight times `term(group)`. Collective, as is the next. Blocks.
-template <Backend B, class Term>
-Real sum_over_groups(const Team<B>& team, const Targets& targets, const Term& term) {
+template <Backend BackendT, class Term>
+Real sum_over_groups(const Team<BackendT>& team, const Targets& targets, const Term& term) {
   return team.sum(targets.groups(), WeightedGroup<Term>{targets, term});
 }
 
 /// Those of positive weight for which the predicate holds.
-template <Backend B, class Predicate>
-Real count_groups(const Team<B>& team, const Targets& targets, const Predicate& holds) {
+template <Backend BackendT, class Predicate>
+Real count_groups(const Team<BackendT>& team, const Targets& targets, const Predicate& holds) {
   const Index mine = team.context().reduce(targets.groups(), OneIfGroup<Predicate>{targets, holds}, Plus{}, Index{0});
   return static_cast<double>(team.all_reduce(mine, Reduction::sum));
 }

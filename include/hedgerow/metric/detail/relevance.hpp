@@ -36,28 +36,29 @@ struct IsUnordered {
 };
 
 /// These checks are of this rank's rows, and block.
-template <Backend B>
-void check_predictions_have_order(DeviceContext<B>& context, const Evaluation& rows, std::string_view user) {
+template <Backend BackendT>
+void check_predictions_have_order(DeviceContext<BackendT>& context, const Evaluation& rows, std::string_view user) {
   const auto row = find_first(context, rows.targets.rows(), IsUnordered{rows.targets, rows.predictions});
   require(!row, "row ", row.value_or(0), " (counting from 0) has a prediction that is NaN, which ", user,
           " cannot put in order");
 }
 
-template <Backend B>
-void check_ranked_predictions(DeviceContext<B>& context, const Evaluation& rows, std::string_view user) {
+template <Backend BackendT>
+void check_ranked_predictions(DeviceContext<BackendT>& context, const Evaluation& rows, std::string_view user) {
   require(rows.predictions.columns == 1, user, " ranks the rows of each group by one score, but the model has ",
           rows.predictions.columns, " outputs");
   check_groups(context, rows.targets, user);
   check_predictions_have_order(context, rows, user);
 }
 
-template <Backend B>
-void check_hits(DeviceContext<B>& context, const Targets& targets, std::string_view user) {
+template <Backend BackendT>
+void check_hits(DeviceContext<BackendT>& context, const Targets& targets, std::string_view user) {
   check_labels(context, targets, IsWholeUpTo{1}, join(user, " needs labels of 0 or 1. For grades, use NDCG"));
 }
 
-template <Backend B>
-void check_grades(DeviceContext<B>& context, const Targets& targets, bool exponential_gain, std::string_view user) {
+template <Backend BackendT>
+void check_grades(DeviceContext<BackendT>& context, const Targets& targets, bool exponential_gain,
+                  std::string_view user) {
   if (exponential_gain) {
     check_labels(context, targets, IsWholeUpTo{31},
                  join(user, " needs whole labels from 0 to 31. For others, set ndcg_exp_gain=false"));

@@ -33,8 +33,8 @@ struct AddEarlierRuns {
 };
 
 /// Replaces each item of a column by the sum up to it. Unlike a backend's scan, it brackets the sums alike everywhere.
-template <Backend B>
-void running_sums(DeviceContext<B>& context, const MatrixView<Real>& items) {
+template <Backend BackendT>
+void running_sums(DeviceContext<BackendT>& context, const MatrixView<Real>& items) {
   context.for_each(divide_up(items.rows, items_per_run), SumWithinRun{items}, items_per_run);
   if (items.rows <= items_per_run) return;
   running_sums(context, MatrixView<Real>{&items(items_per_run - 1, 0), items.rows / items_per_run, 1,
@@ -95,31 +95,32 @@ struct WriteHazard {
   HEDGEROW_HOST_DEVICE void operator()(Index place) const { risks.totals[place] = exp(risks.margin(place)); }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class RiskSets {
  public:
   /// Collective, only to refuse several ranks on all of them. Blocks.
-  RiskSets(std::string_view who, const Team<B>& team, const Targets& targets, const MatrixView<const float>& margins)
+  RiskSets(std::string_view who, const Team<BackendT>& team, const Targets& targets,
+           const MatrixView<const float>& margins)
       : keys_(team.context(), targets.rows()), rows_(team.context(), targets.rows()), totals_(team.context()) {
     team.agree([&] {
       require(team.alone(), who, " compares each row with all later ones, so it cannot run on ",
               team.collective().size(), " ranks: use one, or use survival:aft");
     });
-    DeviceContext<B>& context = team.context();
+    DeviceContext<BackendT>& context = team.context();
     const Index size =
         context.reduce(targets.rows(), WriteRiskKey{targets, margins, keys_.data(), rows_.data()}, Plus{}, Index{0});
     context.sort(keys_.span(), rows_.span());
     totals_.reset(size);
     context.for_each(size, WriteHazard{view()});
-    if (size > 0) running_sums(context, MatrixView<Real>{totals_.data() + size - 1, size, 1, -1, 0, B::memory});
+    if (size > 0) running_sums(context, MatrixView<Real>{totals_.data() + size - 1, size, 1, -1, 0, BackendT::memory});
   }
 
   RiskView view() { return {keys_.data(), rows_.data(), totals_.data(), totals_.size()}; }
 
  private:
-  Buffer<std::uint64_t, B> keys_;
-  Buffer<Index, B> rows_;
-  Buffer<Real, B> totals_;
+  Buffer<std::uint64_t, BackendT> keys_;
+  Buffer<Index, BackendT> rows_;
+  Buffer<Real, BackendT> totals_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -9,15 +9,15 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class T>
-MatrixView<T> columns_of(const MatrixView<T>& matrix, Index column, Index count) {
+template <class ValueT>
+MatrixView<ValueT> columns_of(const MatrixView<ValueT>& matrix, Index column, Index count) {
   // A rank with no rows has a null pointer, to which nothing may be added.
-  T* first = matrix.rows > 0 ? &matrix(0, column) : matrix.data;
+  ValueT* first = matrix.rows > 0 ? &matrix(0, column) : matrix.data;
   return {first, matrix.rows, count, matrix.row_stride, matrix.column_stride, matrix.memory};
 }
 
-template <class T>
-MatrixView<T> column_of(const MatrixView<T>& matrix, Index column) {
+template <class ValueT>
+MatrixView<ValueT> column_of(const MatrixView<ValueT>& matrix, Index column) {
   return columns_of(matrix, column, 1);
 }
 
@@ -129,8 +129,8 @@ struct MeanLoss {
   std::string_view needs = "finite predictions";
 
   /// The weighted mean over rows, targets and parameters. Each parameter has a column of predictions for each target.
-  template <Backend B>
-  Real of(const Team<B>& team, const Evaluation& rows, std::span<const double> parameters) const {
+  template <Backend BackendT>
+  Real of(const Team<BackendT>& team, const Evaluation& rows, std::span<const double> parameters) const {
     const MatrixView<const float>& labels = rows.targets.labels;
     const auto& predictions = formula == Formula::cross_entropy_of_margin ? rows.margins : rows.predictions;
     const bool classes = formula == Formula::class_cross_entropy || formula == Formula::class_mistake;
@@ -153,8 +153,8 @@ struct MeanLoss {
     return sum / (total_weight(team, rows.targets) * static_cast<double>(terms));
   }
 
-  template <Backend B>
-  Real of(const Team<B>& team, const Evaluation& rows, double parameter = 0) const {
+  template <Backend BackendT>
+  Real of(const Team<BackendT>& team, const Evaluation& rows, double parameter = 0) const {
     return of(team, rows, std::span<const double>(&parameter, 1));
   }
 };

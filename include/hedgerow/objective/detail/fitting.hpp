@@ -44,8 +44,8 @@ struct LabelOf {
 };
 
 /// Of the first target. Collective. Blocks.
-template <Backend B>
-Real mean_label(const Team<B>& team, const Targets& targets) {
+template <Backend BackendT>
+Real mean_label(const Team<BackendT>& team, const Targets& targets) {
   return weighted_sum(team, targets, LabelOf{targets.labels}) / total_weight(team, targets);
 }
 

@@ -25,8 +25,8 @@ struct DerivativeSums {
   Real gradient, hessian, magnitude;
 
   /// Collective. Blocks.
-  template <Backend B>
-  static DerivativeSums of(const Team<B>& team, const Targets& targets, const MatrixView<GradientPair>& pairs) {
+  template <Backend BackendT>
+  static DerivativeSums of(const Team<BackendT>& team, const Targets& targets, const MatrixView<GradientPair>& pairs) {
     return {weighted_sum(team, targets, DerivativeOf{pairs, DerivativeOf::gradient}),
             weighted_sum(team, targets, DerivativeOf{pairs, DerivativeOf::hessian}),
             weighted_sum(team, targets, DerivativeOf{pairs, DerivativeOf::magnitude})};
@@ -82,8 +82,8 @@ class InterceptSearch {
 
 /// Searches for every output at once, from the given margins. `derive(margins)` gives the derivatives of rows that all
 /// have those margins. Collective. Blocks.
-template <Backend B, class Derive>
-std::vector<float> solve_intercepts(const Team<B>& team, const Targets& targets, std::vector<float> margins,
+template <Backend BackendT, class Derive>
+std::vector<float> solve_intercepts(const Team<BackendT>& team, const Targets& targets, std::vector<float> margins,
                                     Derive derive) {
   HostArray<InterceptSearch> searches;
   for (const float margin : margins) searches.push_back(InterceptSearch(margin));

@@ -14,8 +14,8 @@ struct LabelUpTo {
 
 /// The least label of the first target that reaches the share `alpha` of the weight. It bisects the keys: 32 passes
 /// over the labels, once for the whole model. Collective. Blocks.
-template <Backend B>
-float label_quantile(const Team<B>& team, const Targets& targets, Real alpha) {
+template <Backend BackendT>
+float label_quantile(const Team<BackendT>& team, const Targets& targets, Real alpha) {
   const Real wanted = max(alpha * total_weight(team, targets), 0x1p-1000);
   Index low = key_of(-largest_float), high = key_of(largest_float);
   while (low < high) {

@@ -12,7 +12,7 @@ namespace hedgerow::inline v1::detail {
 /// Each octave from 2^-63 up has a cell, and the first cell takes all that is less.
 inline constexpr int octaves = 128;
 
-template <class B, class Term>
+template <class BackendT, class Term>
 struct WeighOctaves {
   Targets targets;
   Term term;
@@ -28,7 +28,7 @@ struct WeighOctaves {
     }
     std::int64_t* copy = copies + share.begin % exact_sum_copies * octaves;
     for (int octave = 0; octave < octaves; ++octave) {
-      if (weights[octave] != 0) B::atomic_add(copy + octave, weights[octave]);
+      if (weights[octave] != 0) BackendT::atomic_add(copy + octave, weights[octave]);
     }
   }
 };
@@ -36,12 +36,12 @@ struct WeighOctaves {
 class Magnitudes {
  public:
   /// Of `term(row)`, given the weight of all the rows. Collective. Blocks.
-  template <Backend B, class Term>
-  Magnitudes(const Team<B>& team, const Targets& targets, Real total_weight, const Term& term) {
-    Buffer<std::int64_t, B> copies(team.context(), exact_sum_copies * octaves);
+  template <Backend BackendT, class Term>
+  Magnitudes(const Team<BackendT>& team, const Targets& targets, Real total_weight, const Term& term) {
+    Buffer<std::int64_t, BackendT> copies(team.context(), exact_sum_copies * octaves);
     team.context().fill(copies.span(), 0);
     team.context().for_each_share(targets.rows(),
-                                  WeighOctaves<B, Term>{targets, term, 0x1p60 / total_weight, copies.data()});
+                                  WeighOctaves<BackendT, Term>{targets, term, 0x1p60 / total_weight, copies.data()});
     const std::vector<std::int64_t> found = team.context().download(copies.span());
     for (std::size_t at = 0; at < found.size(); ++at) weights_[at % octaves] += found[at];
     team.all_reduce(weights_, Reduction::sum, Memory::host);

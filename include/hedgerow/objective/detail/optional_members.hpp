@@ -11,43 +11,43 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class L>
-concept HasName = requires(const L loss) { std::string(loss.name()); };
-template <class L>
-concept ChecksLabels = requires(const L loss) { loss.accepts(0.0F); };
-template <class L>
-concept HasLabelRule = requires(const L loss) { loss.label_rule(); };
-template <class L>
-concept FitsFromMean = requires(const L loss) { loss.base_score(Real{}); };
+template <class LossT>
+concept HasName = requires(const LossT loss) { std::string(loss.name()); };
+template <class LossT>
+concept ChecksLabels = requires(const LossT loss) { loss.accepts(0.0F); };
+template <class LossT>
+concept HasLabelRule = requires(const LossT loss) { loss.label_rule(); };
+template <class LossT>
+concept FitsFromMean = requires(const LossT loss) { loss.base_score(Real{}); };
 
-template <class O>
-concept HasOutputs = requires(O objective) { objective.outputs(Index{}); };
-template <class O, class B>
-concept HasGradients = requires(O objective, const Team<B>& team, Round round, MatrixView<GradientPair> out) {
-  objective.gradients(team, round, out);
-};
-template <class O>
-concept HasMetric = requires(const O objective) { objective.metric(); };
-template <class O>
-concept HasParameters = requires(const O objective) { objective.parameters(); };
-template <class O>
-concept HasSavedName = requires(const O objective) { std::string(objective.saved_as()); };
+template <class ObjectiveT>
+concept HasOutputs = requires(ObjectiveT objective) { objective.outputs(Index{}); };
+template <class ObjectiveT, class BackendT>
+concept HasGradients = requires(ObjectiveT objective, const Team<BackendT>& team, Round round,
+                                MatrixView<GradientPair> out) { objective.gradients(team, round, out); };
+template <class ObjectiveT>
+concept HasMetric = requires(const ObjectiveT objective) { objective.metric(); };
+template <class ObjectiveT>
+concept HasParameters = requires(const ObjectiveT objective) { objective.parameters(); };
+template <class ObjectiveT>
+concept HasSavedName = requires(const ObjectiveT objective) { std::string(objective.saved_as()); };
 
-template <class O>
-auto metric_of([[maybe_unused]] const O& objective) {
-  static_assert(HasMetric<O> || !declares_metric<O>, "a member of this name must be: SomeMetric metric() const");
-  if constexpr (HasMetric<O>) {
+template <class ObjectiveT>
+auto metric_of([[maybe_unused]] const ObjectiveT& objective) {
+  static_assert(HasMetric<ObjectiveT> || !declares_metric<ObjectiveT>,
+                "a member of this name must be: SomeMetric metric() const");
+  if constexpr (HasMetric<ObjectiveT>) {
     return objective.metric();
   } else {
     return Rmse{};
   }
 }
 
-template <class O>
-NamedValues parameters_of([[maybe_unused]] const O& objective) {
-  static_assert(HasParameters<O> || !declares_parameters<O>,
+template <class ObjectiveT>
+NamedValues parameters_of([[maybe_unused]] const ObjectiveT& objective) {
+  static_assert(HasParameters<ObjectiveT> || !declares_parameters<ObjectiveT>,
                 "a member of this name must be: NamedValues parameters() const");
-  if constexpr (HasParameters<O>) {
+  if constexpr (HasParameters<ObjectiveT>) {
     return objective.parameters();
   } else {
     return {};
@@ -55,12 +55,12 @@ NamedValues parameters_of([[maybe_unused]] const O& objective) {
 }
 
 /// The objective that a model file names, for one whose own name is `name`.
-template <class O>
-std::string saved_name_of([[maybe_unused]] const O& objective, const std::string& name) {
-  static_assert(HasSavedName<O> || !declares_saved_as<O>,
+template <class ObjectiveT>
+std::string saved_name_of([[maybe_unused]] const ObjectiveT& objective, const std::string& name) {
+  static_assert(HasSavedName<ObjectiveT> || !declares_saved_as<ObjectiveT>,
                 "a member of this name must be: std::string_view saved_as() const");
   if (find_task(name) != nullptr) return name;
-  if constexpr (HasSavedName<O>) {
+  if constexpr (HasSavedName<ObjectiveT>) {
     return std::string(objective.saved_as());
   } else {
     // A slip of the pen would otherwise lose the link without a word.

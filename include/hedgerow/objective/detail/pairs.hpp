@@ -52,7 +52,7 @@ struct Contest {
 /// The gradient and the Hessian, at a contest's scale.
 using Pull = Totals<2>;
 
-template <class B, class Swap>
+template <class BackendT, class Swap>
 struct PairSums {
   Places ranked;
   PairRules rules;
@@ -74,19 +74,19 @@ struct PairSums {
 
   HEDGEROW_HOST_DEVICE void add(Index place, const Pull& sum) const {
     if (sum[1] == 0) return;
-    B::atomic_add(&of_places[place][0], sum[0]);
-    B::atomic_add(&of_places[place][1], sum[1]);
+    BackendT::atomic_add(&of_places[place][0], sum[0]);
+    BackendT::atomic_add(&of_places[place][1], sum[1]);
   }
 };
 
 /// Pairs a tile of consecutive places with the top rows of their groups. So a pair is computed once, a large group is
 /// shared among threads, and there are atomics for each tile where there would be some for each pair.
-template <class B, class Swap>
+template <class BackendT, class Swap>
 struct PairWithTop {
   /// A GPU needs many threads, and a CPU's atomics cost more. The size changes no result.
-  static constexpr Index tile = B::memory == Memory::device ? 8 : 128;
+  static constexpr Index tile = BackendT::memory == Memory::device ? 8 : 128;
 
-  PairSums<B, Swap> sums;
+  PairSums<BackendT, Swap> sums;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index tile_end = min((item + 1) * tile, sums.ranked.targets.rows());
@@ -114,7 +114,7 @@ struct PairWithTop {
       sums.add(upper, of_upper);
     }
     for (Index lower = begin; lower < end; ++lower) sums.add(lower, of_lower[lower - begin]);
-    B::atomic_add(sums.of_groups + contest.group.number, magnitude);
+    BackendT::atomic_add(sums.of_groups + contest.group.number, magnitude);
   }
 };
 
@@ -125,9 +125,9 @@ struct FindPlaceOfRow {
 };
 
 /// Draws a row's partners from its group's other labels, which lie on either side of its own in the ideal order.
-template <class B, class Swap>
+template <class BackendT, class Swap>
 struct PairAtRandom {
-  PairSums<B, Swap> sums;
+  PairSums<BackendT, Swap> sums;
   Places ideal;
   const Index* place_of_row;
   RandomKey random;
@@ -181,27 +181,27 @@ struct WritePulls {
 };
 
 /// `swaps` has an item for each place of `ranked`. Collective. Blocks.
-template <Backend B, class Swap>
-void pair_gradients(const Team<B>& team, const Places& ranked, const Swap* swaps, const PairRules& rules,
+template <Backend BackendT, class Swap>
+void pair_gradients(const Team<BackendT>& team, const Places& ranked, const Swap* swaps, const PairRules& rules,
                     RandomKey random, const MatrixView<GradientPair>& out) {
-  DeviceContext<B>& context = team.context();
+  DeviceContext<BackendT>& context = team.context();
   const Targets& targets = ranked.targets;
   const Index rows = targets.rows();
-  Buffer<Contender, B> contenders(context, rows);
-  Buffer<Pull, B> of_places(context, rows);
-  Buffer<std::int64_t, B> of_groups(context, targets.groups());
+  Buffer<Contender, BackendT> contenders(context, rows);
+  Buffer<Pull, BackendT> of_places(context, rows);
+  Buffer<std::int64_t, BackendT> of_groups(context, targets.groups());
   context.for_each(rows, FindContender{ranked, contenders.data()});
   context.fill(of_places.span(), Pull{});
   context.fill(of_groups.span(), 0);
 
-  const PairSums<B, Swap> sums{ranked, rules, contenders.data(), swaps, of_places.data(), of_groups.data()};
+  const PairSums<BackendT, Swap> sums{ranked, rules, contenders.data(), swaps, of_places.data(), of_groups.data()};
   if (rules.sampled) {
-    const GroupOrder<B> ideal(context, targets, targets.labels);
-    Buffer<Index, B> place_of_row(context, rows);
+    const GroupOrder<BackendT> ideal(context, targets, targets.labels);
+    Buffer<Index, BackendT> place_of_row(context, rows);
     context.for_each(rows, FindPlaceOfRow{ranked, place_of_row.data()});
-    context.for_each(rows, PairAtRandom<B, Swap>{sums, ideal.places(), place_of_row.data(), random}, 256);
+    context.for_each(rows, PairAtRandom<BackendT, Swap>{sums, ideal.places(), place_of_row.data(), random}, 256);
   } else {
-    context.for_each(divide_up(rows, PairWithTop<B, Swap>::tile), PairWithTop<B, Swap>{sums}, 1);
+    context.for_each(divide_up(rows, PairWithTop<BackendT, Swap>::tile), PairWithTop<BackendT, Swap>{sums}, 1);
   }
 
   // The trainer multiplies by the weights, which XGBoost scales to a mean of 1 over the groups.

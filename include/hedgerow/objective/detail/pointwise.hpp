@@ -11,11 +11,11 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class L>
+template <class LossT>
 struct PointwiseGradient {
   static constexpr bool vectorises = true;
 
-  L loss;
+  LossT loss;
   MatrixView<const float> labels;
   MatrixView<const float> margins;
   MatrixView<GradientPair> gradients;
@@ -31,24 +31,24 @@ struct PointwiseGradient {
 
   HEDGEROW_DETAIL_DEVICE void name_calls() const {
     static_cast<void>(loss.gradient(Real(), Real()));
-    if constexpr (ChecksLabels<L>) static_cast<void>(loss.accepts(0.0F));
+    if constexpr (ChecksLabels<LossT>) static_cast<void>(loss.accepts(0.0F));
   }
 };
 
 /// Writes one output's derivatives.
-template <Backend B, class L>
-void write_gradients(const Team<B>& team, const L& loss, const MatrixView<const float>& labels,
+template <Backend BackendT, class LossT>
+void write_gradients(const Team<BackendT>& team, const LossT& loss, const MatrixView<const float>& labels,
                      const MatrixView<const float>& margins, const MatrixView<GradientPair>& out) {
-  team.context().for_each(out.rows, PointwiseGradient<L>{loss, labels, margins, out});
+  team.context().for_each(out.rows, PointwiseGradient<LossT>{loss, labels, margins, out});
 }
 
 /// The margin that is best for the first target of all rows. Collective. Blocks.
-template <Backend B, class L>
-float best_margin(const Team<B>& team, const L& loss, const Targets& targets, float start = 0) {
-  Buffer<float, B> margin(team.context(), 1);
-  Buffer<GradientPair, B> storage(team.context(), targets.rows());
-  const MatrixView<const float> same_for_all{margin.data(), targets.rows(), 1, 0, 0, B::memory};
-  const MatrixView<GradientPair> pairs = row_major(storage.data(), targets.rows(), 1, B::memory);
+template <Backend BackendT, class LossT>
+float best_margin(const Team<BackendT>& team, const LossT& loss, const Targets& targets, float start = 0) {
+  Buffer<float, BackendT> margin(team.context(), 1);
+  Buffer<GradientPair, BackendT> storage(team.context(), targets.rows());
+  const MatrixView<const float> same_for_all{margin.data(), targets.rows(), 1, 0, 0, BackendT::memory};
+  const MatrixView<GradientPair> pairs = row_major(storage.data(), targets.rows(), 1, BackendT::memory);
   const auto derive = [&](const std::vector<float>& tried) {
     team.context().fill(margin.span(), tried[0]);
     write_gradients(team, loss, targets.labels, same_for_all, pairs);
@@ -60,40 +60,42 @@ float best_margin(const Team<B>& team, const L& loss, const Targets& targets, fl
 /// The loss that a round takes its derivatives from. Some of ours are rescaled, so that the labels' unit does not keep
 /// their Hessians below lambda and min_child_weight. It is no method, since a loss that derives from one of those has
 /// other derivatives.
-template <class L>
+template <class LossT>
 struct RoundLoss {
   /// For one target and its margins. Collective.
-  template <Backend B>
-  static L of(const L& loss, const Team<B>&, const Targets&, const MatrixView<const float>&) {
+  template <Backend BackendT>
+  static LossT of(const LossT& loss, const Team<BackendT>&, const Targets&, const MatrixView<const float>&) {
     return loss;
   }
 };
 
-template <class L>
+template <class LossT>
 struct Accepts {
-  L loss;
+  LossT loss;
   HEDGEROW_HOST_DEVICE bool operator()(float label) const { return loss.accepts(label); }
 };
 
-template <class L, class B>
-concept ChecksSpread = requires(const Team<B>& team) { RoundLoss<L>::check_spread(team, Targets{}); };
+template <class LossT, class BackendT>
+concept ChecksSpread = requires(const Team<BackendT>& team) { RoundLoss<LossT>::check_spread(team, Targets{}); };
 
 /// Makes an Objective of a PointwiseLoss.
-template <PointwiseLoss L>
+template <PointwiseLoss LossT>
 struct Pointwise {
-  static_assert(HasName<L> || !declares_name<L>, "a member of this name must be: std::string_view name() const");
-  static_assert(ChecksLabels<L> || !declares_accepts<L>, "a member of this name must be: bool accepts(float) const");
-  static_assert(HasLabelRule<L> || !declares_label_rule<L>,
+  static_assert(HasName<LossT> || !declares_name<LossT>,
+                "a member of this name must be: std::string_view name() const");
+  static_assert(ChecksLabels<LossT> || !declares_accepts<LossT>,
+                "a member of this name must be: bool accepts(float) const");
+  static_assert(HasLabelRule<LossT> || !declares_label_rule<LossT>,
                 "a member of this name must be: std::string_view label_rule() const");
-  static_assert(FitsFromMean<L> || !declares_base_score<L>,
+  static_assert(FitsFromMean<LossT> || !declares_base_score<LossT>,
                 "a member of this name must be: Real base_score(Real mean_label) const");
-  static_assert(declares_accepts<L> == declares_label_rule<L>,
+  static_assert(declares_accepts<LossT> == declares_label_rule<LossT>,
                 "a loss needs both accepts(label) and label_rule(), or neither");
 
-  L loss;
+  LossT loss;
 
   std::string name() const {
-    if constexpr (HasName<L>) {
+    if constexpr (HasName<LossT>) {
       return std::string(loss.name());
     } else {
       return "reg:squarederror";
@@ -106,20 +108,20 @@ struct Pointwise {
   NamedValues parameters() const { return parameters_of(loss); }
   void validate() const { detail::validate(loss); }
 
-  template <Backend B>
-  void check([[maybe_unused]] DeviceContext<B>& context, const Targets& targets) const {
+  template <Backend BackendT>
+  void check([[maybe_unused]] DeviceContext<BackendT>& context, const Targets& targets) const {
     refuse_upper_labels(name(), targets);
-    if constexpr (ChecksLabels<L> && HasLabelRule<L>)
-      check_labels(context, targets, Accepts<L>{loss}, loss.label_rule());
+    if constexpr (ChecksLabels<LossT> && HasLabelRule<LossT>)
+      check_labels(context, targets, Accepts<LossT>{loss}, loss.label_rule());
   }
 
-  template <Backend B>
-  std::vector<float> base_score(const Team<B>& team, const Targets& targets) const {
+  template <Backend BackendT>
+  std::vector<float> base_score(const Team<BackendT>& team, const Targets& targets) const {
     std::vector<float> scores;
     for (Index k = 0; k < targets.labels.columns; ++k) {
       const Targets target = only_target(targets, k);
-      if constexpr (ChecksSpread<L, B>) RoundLoss<L>::check_spread(team, target);
-      if constexpr (FitsFromMean<L>) {
+      if constexpr (ChecksSpread<LossT, BackendT>) RoundLoss<LossT>::check_spread(team, target);
+      if constexpr (FitsFromMean<LossT>) {
         if (const std::optional<Real> score = loss.base_score(mean_label(team, target))) {
           scores.push_back(score->to_float());
           continue;
@@ -130,12 +132,13 @@ struct Pointwise {
     return scores;
   }
 
-  template <Backend B>
-  void gradients(const Team<B>& team, const Round& round, const MatrixView<GradientPair>& out) const {
+  template <Backend BackendT>
+  void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     for (Index k = 0; k < out.columns; ++k) {
       const Targets target = only_target(round.targets, k);
       const MatrixView<const float> margins = column_of(round.margins, k);
-      write_gradients(team, RoundLoss<L>::of(loss, team, target, margins), target.labels, margins, column_of(out, k));
+      write_gradients(team, RoundLoss<LossT>::of(loss, team, target, margins), target.labels, margins,
+                      column_of(out, k));
     }
   }
 };

@@ -32,8 +32,8 @@ struct ResidualScale {
   Real median;
 
   /// Collective. Blocks.
-  template <Backend B>
-  static ResidualScale of(const Team<B>& team, const Targets& targets, const Residuals& residuals) {
+  template <Backend BackendT>
+  static ResidualScale of(const Team<BackendT>& team, const Targets& targets, const Residuals& residuals) {
     const Real weight = total_weight(team, targets);
     const Magnitudes magnitudes(team, targets, weight, residuals);
     const Real ordinary = 4 * magnitudes.quantile(0.995);

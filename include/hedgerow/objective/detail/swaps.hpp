@@ -37,13 +37,14 @@ struct FindNdcgSwap {
 };
 
 /// As in XGBoost, only the ideal gain stops at `top`: rows below it keep their discounts.
-template <Backend B>
-Buffer<NdcgSwap, B> ndcg_swaps(DeviceContext<B>& context, const Places& ranked, Index top, bool exponential_gain) {
+template <Backend BackendT>
+Buffer<NdcgSwap, BackendT> ndcg_swaps(DeviceContext<BackendT>& context, const Places& ranked, Index top,
+                                      bool exponential_gain) {
   const Index rows = ranked.targets.rows();
-  const GroupOrder<B> ideal(context, ranked.targets, ranked.targets.labels);
+  const GroupOrder<BackendT> ideal(context, ranked.targets, ranked.targets.labels);
   const DiscountedGain term{ideal.places(), ideal.places(), top, exponential_gain};
-  const RunningTotals<B> best(context, rows, term);
-  Buffer<NdcgSwap, B> swaps(context, rows);
+  const RunningTotals<BackendT> best(context, rows, term);
+  Buffer<NdcgSwap, BackendT> swaps(context, rows);
   context.for_each(rows, FindNdcgSwap{ranked, term, best.sums(), swaps.data()});
   return swaps;
 }
@@ -82,12 +83,12 @@ struct FindMapSwap {
   }
 };
 
-template <Backend B>
-Buffer<MapSwap, B> map_swaps(DeviceContext<B>& context, const Places& ranked) {
+template <Backend BackendT>
+Buffer<MapSwap, BackendT> map_swaps(DeviceContext<BackendT>& context, const Places& ranked) {
   const Index rows = ranked.targets.rows();
-  const RunningTotals<B> hits(context, rows, HitAt{ranked});
-  const RunningTotals<B> reciprocals(context, rows, ReciprocalAtHit{ranked, hits.sums()});
-  Buffer<MapSwap, B> swaps(context, rows);
+  const RunningTotals<BackendT> hits(context, rows, HitAt{ranked});
+  const RunningTotals<BackendT> reciprocals(context, rows, ReciprocalAtHit{ranked, hits.sums()});
+  Buffer<MapSwap, BackendT> swaps(context, rows);
   context.for_each(rows, FindMapSwap{ranked, hits.sums(), reciprocals.sums(), swaps.data()});
   return swaps;
 }

@@ -13,11 +13,11 @@
 namespace hedgerow::inline v1::detail {
 
 /// A sample table's rows as a level of four nodes, of which the last is padding.
-template <Backend B>
+template <Backend BackendT>
 struct SampleLevel {
   static constexpr Index size = 4, listed_features = 4;
 
-  SampleLevel(DeviceContext<B>& context, bool sparse)
+  SampleLevel(DeviceContext<BackendT>& context, bool sparse)
       : table(SampleTable::of(sparse)),
         bins(context, SampleTable::cuts(), table.view()),
         quantiser(context),
@@ -48,28 +48,28 @@ struct SampleLevel {
   NodeRows rows() const { return {list.data(), segments.span()}; }
   FeatureLists lists() const { return {features.data(), listed_features, listed_features}; }
 
-  Buffer<Totals<2>, B> reference_histograms(const FeatureLists& within = {}) const {
-    Buffer<Totals<2>, B> cells(bins.context(), size * histogram_cells(page().layout, within));
-    HistogramBuilder<B, 2, Loops::reference>(bins.context())
+  Buffer<Totals<2>, BackendT> reference_histograms(const FeatureLists& within = {}) const {
+    Buffer<Totals<2>, BackendT> cells(bins.context(), size * histogram_cells(page().layout, within));
+    HistogramBuilder<BackendT, 2, Loops::reference>(bins.context())
         .build(page(), quantiser.rows(), rows(), cells.span(), within);
     return cells;
   }
 
   SampleTable table;
-  BinnedMatrix<B> bins;
-  Quantiser<B> quantiser;
-  Buffer<std::uint32_t, B> list;
-  Buffer<Segment, B> segments;
+  BinnedMatrix<BackendT> bins;
+  Quantiser<BackendT> quantiser;
+  Buffer<std::uint32_t, BackendT> list;
+  Buffer<Segment, BackendT> segments;
   std::vector<Node<2>> host_nodes;
-  Buffer<Node<2>, B> nodes;
-  Buffer<std::int32_t, B> features;
+  Buffer<Node<2>, BackendT> nodes;
+  Buffer<std::int32_t, BackendT> features;
 };
 
 /// Compares all cells but those of the missing values.
-template <Backend B>
-void expect_cells(const SampleLevel<B>& level, const char* call, const Buffer<Totals<2>, B>& found,
-                  const Buffer<Totals<2>, B>& expected, bool listed = false) {
-  DeviceContext<B>& context = level.bins.context();
+template <Backend BackendT>
+void expect_cells(const SampleLevel<BackendT>& level, const char* call, const Buffer<Totals<2>, BackendT>& found,
+                  const Buffer<Totals<2>, BackendT>& expected, bool listed = false) {
+  DeviceContext<BackendT>& context = level.bins.context();
   const auto ours = download(context, found), theirs = download(context, expected);
   const auto lists = download(context, level.features);
   const Index cells = found.size() / level.size, slots = listed ? level.listed_features : SampleTable::features;
@@ -86,14 +86,14 @@ void expect_cells(const SampleLevel<B>& level, const char* call, const Buffer<To
 }
 
 struct FoundSplits {
-  template <Backend B, class Evaluator>
-  FoundSplits(Evaluator& evaluator, const SampleLevel<B>& level, std::span<const Totals<2>> histograms,
+  template <Backend BackendT, class Evaluator>
+  FoundSplits(Evaluator& evaluator, const SampleLevel<BackendT>& level, std::span<const Totals<2>> histograms,
               const SplitLimits& limits) {
-    DeviceContext<B>& context = level.bins.context();
+    DeviceContext<BackendT>& context = level.bins.context();
     const LayoutView layout = level.page().layout;
     // What was there before must not show.
-    Buffer<Split<2>, B> written(context, std::vector<Split<2>>(level.size, Split<2>{{{1, 1}}, 1, SplitRule{0}}));
-    Buffer<std::uint32_t, B> words(context, std::vector<std::uint32_t>(level.size * layout.set_words, ~0U));
+    Buffer<Split<2>, BackendT> written(context, std::vector<Split<2>>(level.size, Split<2>{{{1, 1}}, 1, SplitRule{0}}));
+    Buffer<std::uint32_t, BackendT> words(context, std::vector<std::uint32_t>(level.size * layout.set_words, ~0U));
     evaluator.evaluate(layout, level.quantiser.scales(), level.nodes.span(), histograms, written.span(), words.span(),
                        limits);
     splits = context.download(written.span());
@@ -151,16 +151,16 @@ struct ReadPosition {
   HEDGEROW_HOST_DEVICE void operator()(Index row) const { ids[row] = positions[row]; }
 };
 
-template <Backend B>
-std::vector<std::uint32_t> ids_in(DeviceContext<B>& context, const Positions& positions) {
-  Buffer<std::uint32_t, B> ids(context, positions.rows);
+template <Backend BackendT>
+std::vector<std::uint32_t> ids_in(DeviceContext<BackendT>& context, const Positions& positions) {
+  Buffer<std::uint32_t, BackendT> ids(context, positions.rows);
   context.for_each(ids.size(), ReadPosition{positions, ids.data()});
   return context.download(ids.span());
 }
 
 /// In order.
-template <Backend B>
-std::vector<std::uint32_t> rows_of_node(DeviceContext<B>& context, const NodeRows& rows, Index node) {
+template <Backend BackendT>
+std::vector<std::uint32_t> rows_of_node(DeviceContext<BackendT>& context, const NodeRows& rows, Index node) {
   expect(node < length(rows.segments), "rows() has no segment for node ", node, ", which is to be listed");
   const Segment segment = context.download(rows.segments.data() + node);
   std::vector<std::uint32_t> found(segment.count);

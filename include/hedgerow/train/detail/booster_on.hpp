@@ -15,12 +15,13 @@
 namespace hedgerow::inline v1::detail {
 
 /// The objective and the metrics that the settings name.
-template <Backend B>
+template <Backend BackendT>
 struct Goal {
   explicit Goal(const Settings& settings) : Goal(settings, ValueReader(objective_values(settings))) {}
 
-  Goal(const Settings& settings, ValueReader values) : objective(objective_named<B>(settings, values)) {
-    for (const std::string& name : settings.eval_metric) metrics.push_back(metric_named<B>(name, settings, values));
+  Goal(const Settings& settings, ValueReader values) : objective(objective_named<BackendT>(settings, values)) {
+    for (const std::string& name : settings.eval_metric)
+      metrics.push_back(metric_named<BackendT>(name, settings, values));
     if (metrics.empty()) metrics.push_back(objective.metric());
     for (const auto& [name, text] : settings.objective_parameters) {
       require(values.was_read(name), name, " has no effect with objective=", settings.objective,
@@ -28,34 +29,34 @@ struct Goal {
     }
   }
 
-  AnyObjective<B> objective;
-  std::vector<AnyMetric<B>> metrics;
+  AnyObjective<BackendT> objective;
+  std::vector<AnyMetric<BackendT>> metrics;
 };
 
-template <Backend B>
+template <Backend BackendT>
 struct UploadedFeatures {
-  explicit UploadedFeatures(DeviceContext<B>& context) : values(context), offsets(context), indices(context) {}
-  Buffer<float, B> values;
-  Buffer<std::int32_t, B> offsets, indices;
+  explicit UploadedFeatures(DeviceContext<BackendT>& context) : values(context), offsets(context), indices(context) {}
+  Buffer<float, BackendT> values;
+  Buffer<std::int32_t, BackendT> offsets, indices;
   NarrowingCheck narrowing;
 };
 
-template <Backend B>
-typename B::Options options_of(const Settings& settings) {
-  constexpr bool cpu = std::same_as<B, Cpu>;
+template <Backend BackendT>
+typename BackendT::Options options_of(const Settings& settings) {
+  constexpr bool cpu = std::same_as<BackendT, Cpu>;
   require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(), " needs make_booster<",
           cpu ? "Cuda" : "Cpu", ">");
   if constexpr (cpu) {
-    return typename B::Options{.threads = settings.nthread};
+    return typename BackendT::Options{.threads = settings.nthread};
   } else {
-    return typename B::Options{.ordinal = settings.device.ordinal};
+    return typename BackendT::Options{.ordinal = settings.device.ordinal};
   }
 }
 
-template <Backend B>
+template <Backend BackendT>
 class PredictorOn final : public BoosterPredictor {
  public:
-  PredictorOn(DeviceContext<B>& context, const Forest& forest, const PredictorOptions& options)
+  PredictorOn(DeviceContext<BackendT>& context, const Forest& forest, const PredictorOptions& options)
       : context_(&context), held_(context, forest, options) {}
 
   Index columns(const PredictOptions& options) const override { return held_.columns(options); }
@@ -75,21 +76,21 @@ class PredictorOn final : public BoosterPredictor {
   }
 
  private:
-  DeviceContext<B>* context_;
-  Predictor<B> held_;
+  DeviceContext<BackendT>* context_;
+  Predictor<BackendT> held_;
 };
 
-template <Backend B, class P>
+template <Backend BackendT, class BinningT>
 class BoosterOn final : public Booster {
  public:
-  BoosterOn(const Settings& settings, const Goal<B>& goal, std::unique_ptr<DeviceContext<B>> context,
-            const Ranks<B>& ranks)
+  BoosterOn(const Settings& settings, const Goal<BackendT>& goal, std::unique_ptr<DeviceContext<BackendT>> context,
+            const Ranks<BackendT>& ranks)
       : rounds_(settings.num_round),
         patience_(settings.early_stopping_rounds),
         refits_(settings.refit),
         owned_context_(std::move(context)),
         trainer_(context_, goal.objective, settings.parameters,
-                 Parts<P, GradientAndHessian, NewtonGain, AnyCollective>{
+                 Parts<BinningT, GradientAndHessian, NewtonGain, AnyCollective>{
                      .collective = ranks.connect ? ranks.connect(context_.backend()) : ranks.host}) {
     trainer_.set_metrics(goal.metrics);
   }
@@ -98,7 +99,7 @@ class BoosterOn final : public Booster {
   MemoryUse memory_use() const override { return context_.backend().memory_use(); }
 
   std::optional<std::uintptr_t> stream() const override {
-    if constexpr (B::memory == Memory::host) {
+    if constexpr (BackendT::memory == Memory::host) {
       return std::nullopt;
     } else {
       return reinterpret_cast<std::uintptr_t>(context_.backend().stream());
@@ -111,8 +112,8 @@ class BoosterOn final : public Booster {
   }
 
   Uploaded upload(const Features& features, const InputView& weights) override {
-    if (features.memory() == B::memory || features.rows() == 0) return {features};
-    const auto storage = std::make_shared<UploadedFeatures<B>>(context_);
+    if (features.memory() == BackendT::memory || features.rows() == 0) return {features};
+    const auto storage = std::make_shared<UploadedFeatures<BackendT>>(context_);
     storage->narrowing = narrowing_of(context_, features, weights);
     const auto uploaded = [&](Features copy) {
       copy.set_narrowing(&storage->narrowing);
@@ -123,12 +124,12 @@ class BoosterOn final : public Booster {
       return uploaded(resident(context_, *features.dense(), storage->values));
     }
     if (features.columnar()) {
-      ColumnarRows<B> source(context_, *features.columnar());
+      ColumnarRows<BackendT> source(context_, *features.columnar());
       const Index rows = features.rows(), columns = features.columns();
       storage->values.reset(rows * columns);
       for (Index first = 0; first < rows; first += batch_rows(columns))
         pack(context_, source.rows_from(first), storage->values.data() + first * columns);
-      return uploaded(row_major(storage->values.data(), rows, columns, B::memory));
+      return uploaded(row_major(storage->values.data(), rows, columns, BackendT::memory));
     }
     SparseView view = *features.sparse();
     check_sparse_view(context_, view);
@@ -158,15 +159,15 @@ class BoosterOn final : public Booster {
   const Forest& forest() const override { return trainer_.forest(); }
 
   std::unique_ptr<BoosterPredictor> predictor(const Forest& forest, const PredictorOptions& options) override {
-    return std::make_unique<PredictorOn<B>>(context_, forest, options);
+    return std::make_unique<PredictorOn<BackendT>>(context_, forest, options);
   }
 
  private:
   Index rounds_, patience_;
   bool refits_;
-  std::unique_ptr<DeviceContext<B>> owned_context_;
-  DeviceContext<B>& context_ = *owned_context_;
-  Trainer<B, P> trainer_;
+  std::unique_ptr<DeviceContext<BackendT>> owned_context_;
+  DeviceContext<BackendT>& context_ = *owned_context_;
+  Trainer<BackendT, BinningT> trainer_;
 };
 
 }  // namespace hedgerow::inline v1::detail

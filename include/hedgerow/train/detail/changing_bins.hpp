@@ -51,10 +51,10 @@ struct FineBins {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class ChangingBins {
  public:
-  ChangingBins(const TrainingRows<B>& rows, const Cuts& fine_cuts, int max_bin)
+  ChangingBins(const TrainingRows<BackendT>& rows, const Cuts& fine_cuts, int max_bin)
       : team_(rows.team()),
         bins_(value_bins(max_bin)),
         levels_(rows.schema().levels()),
@@ -69,14 +69,14 @@ class ChangingBins {
   }
 
   /// Does nothing more than look at the Hessians if they are the last round's.
-  const BinnedMatrix<B>& for_round(const MatrixView<const GradientPair>& gradients) {
+  const BinnedMatrix<BackendT>& for_round(const MatrixView<const GradientPair>& gradients) {
     const UpdateHessian update{gradients, hessians_.data()};
     const Index changed = team_.context().reduce(gradients.rows, update, Plus{}, Index{0});
     if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
     return coarse_;
   }
 
-  const BinLayout<B>& layout() const { return fine_.layout(); }
+  const BinLayout<BackendT>& layout() const { return fine_.layout(); }
 
  private:
   Cuts cut_again() {
@@ -88,15 +88,15 @@ class ChangingBins {
     return chosen;
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   int bins_;
   std::vector<int> levels_;
   std::vector<Index> fine_bins_;
   std::span<const float> weights_;
-  BinnedMatrix<B> fine_, coarse_;
-  Buffer<GradientPair, B> hessians_;
-  Quantiser<B, HessianAlone> quantiser_;
-  WholeHistogram<B, 1> fine_weights_;
+  BinnedMatrix<BackendT> fine_, coarse_;
+  Buffer<GradientPair, BackendT> hessians_;
+  Quantiser<BackendT, HessianAlone> quantiser_;
+  WholeHistogram<BackendT, 1> fine_weights_;
 };
 
 }  // namespace hedgerow::inline v1::detail

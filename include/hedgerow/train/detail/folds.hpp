@@ -29,13 +29,13 @@ inline Index shuffled(Index item, Index count, RandomKey random) {
 }
 
 /// Which fold each of a rank's rows is in. It depends on their order over the ranks, and not on where the ranks part.
-template <Backend B>
+template <Backend BackendT>
 class Folds {
  public:
   /// Collective.
-  Folds(const TrainerConfig<B>& config, const Dataset& data, int folds) {
-    const Team<B>& team = config.team;
-    const ScoredRows<B> rows(team, "train", data, config.objective);
+  Folds(const TrainerConfig<BackendT>& config, const Dataset& data, int folds) {
+    const Team<BackendT>& team = config.team;
+    const ScoredRows<BackendT> rows(team, "train", data, config.objective);
     const Targets targets = rows.targets();
     weights_ = team.context().download(targets.weights);
     weights_.resize(targets.rows(), 1);
@@ -65,7 +65,7 @@ class Folds {
     Index begin, end, stratum;
   };
 
-  HostArray<Unit> units_of(DeviceContext<B>& context, const Targets& targets, Index strata) const {
+  HostArray<Unit> units_of(DeviceContext<BackendT>& context, const Targets& targets, Index strata) const {
     const std::vector<Index> starts = context.download(targets.group_starts);
     const auto labels = context.download(std::span<const float>(targets.labels.data, strata > 1 ? targets.rows() : 0));
     HostArray<Unit> units;
@@ -79,7 +79,7 @@ class Folds {
   }
 
   /// The strata are shuffled and put end to end, and then dealt in turn, so that each fold has its share of every one.
-  void deal(const Team<B>& team, const HostArray<Unit>& units, Index strata, int folds, RandomKey random) {
+  void deal(const Team<BackendT>& team, const HostArray<Unit>& units, Index strata, int folds, RandomKey random) {
     std::vector<Index> mine(strata), next(strata), sizes(strata), starts(strata + 1);
     for (const Unit& unit : units) ++mine[unit.stratum];
     const std::vector<Index> all = team.all_gather(mine);
@@ -131,8 +131,8 @@ inline Score mean_and_deviation(std::string_view metric, const std::vector<doubl
 }
 
 /// Collective.
-template <Backend B>
-double score_fold(const TrainerConfig<B>& config, const AnyMetric<B>& metric, Evaluation rows,
+template <Backend BackendT>
+double score_fold(const TrainerConfig<BackendT>& config, const AnyMetric<BackendT>& metric, Evaluation rows,
                   std::span<const float> held_out, int fold) {
   rows.targets.weights = held_out;
   // A classifier's groups are there to make the folds, and must not turn its AUC into that of a ranking.
@@ -148,20 +148,20 @@ double score_fold(const TrainerConfig<B>& config, const AnyMetric<B>& metric, Ev
 }
 
 /// Collective. `begin(data, forest, run)` makes a run. The folds advance together, so that their mean can stop them.
-template <Backend B>
-CrossValidation cross_validate(const TrainerConfig<B>& config, const Dataset& data, Index rounds,
+template <Backend BackendT>
+CrossValidation cross_validate(const TrainerConfig<BackendT>& config, const Dataset& data, Index rounds,
                                const FoldOptions& options,
-                               FunctionRef<const Dataset&, Forest&, std::unique_ptr<Run<B>>&> begin) {
-  const Team<B>& team = config.team;
+                               FunctionRef<const Dataset&, Forest&, std::unique_ptr<Run<BackendT>>&> begin) {
+  const Team<BackendT>& team = config.team;
   team.agree([&] {
     require(!config.metrics.empty(), "cross-validation needs a metric");
     require(!data.bins.schema || !data.bins.schema->coding.has_statistics(),
             "these bins hold statistics of the labels that each fold would hold out: give the features instead");
   });
-  const Folds<B> folds(config, data, options.folds);
+  const Folds<BackendT> folds(config, data, options.folds);
   std::vector<Forest> forests(options.folds);
-  HostArray<std::unique_ptr<Run<B>>> runs;
-  std::vector<Buffer<float, B>> held_out;
+  HostArray<std::unique_ptr<Run<BackendT>>> runs;
+  std::vector<Buffer<float, BackendT>> held_out;
   for (int fold = 0; fold < options.folds; ++fold) {
     begin(reweighted(data, folds.weights(fold, false)), forests[fold], runs.emplace_back());
     held_out.push_back(Buffer(team.context(), folds.weights(fold, true)));
@@ -177,7 +177,7 @@ CrossValidation cross_validate(const TrainerConfig<B>& config, const Dataset& da
       rows.push_back(runs[fold]->end_round_of_fold());
     }
     std::vector<Score>& scores = result.rounds.emplace_back();
-    for (const AnyMetric<B>& metric : config.metrics) {
+    for (const AnyMetric<BackendT>& metric : config.metrics) {
       std::vector<double> values(options.folds);
       for (int fold = 0; fold < options.folds; ++fold) {
         values[fold] = score_fold(config, metric, rows[fold], held_out[fold].span(), fold);

@@ -20,8 +20,8 @@
 namespace hedgerow::inline v1::detail {
 
 /// The policy with its defaults, but for a field whose value was given.
-template <class Policy, class T>
-Policy with_value(T Policy::* field, std::string_view name, ValueReader& values) {
+template <class Policy, class ValueT>
+Policy with_value(ValueT Policy::* field, std::string_view name, ValueReader& values) {
   Policy policy;
   values.read(name, policy.*field);
   return policy;
@@ -39,14 +39,15 @@ inline AcceleratedFailureTime failure_time_from(ValueReader& values) {
 }
 
 /// This and metric_named take their parameters from `values`, and the caller refuses any that neither read.
-template <Backend B>
-AnyObjective<B> objective_named(const Settings& settings, ValueReader& values) {
+template <Backend BackendT>
+AnyObjective<BackendT> objective_named(const Settings& settings, ValueReader& values) {
   const std::string_view name = task_of(settings.objective).objective;
   if (name == "multi:softprob") return Softprob(settings.num_class);
   if (name == "multi:softmax") return Softmax(settings.num_class);
   require(settings.num_class == 0 || settings.num_class == 1, "num_class=", settings.num_class, " does not fit ", name,
           ": leave it out, or use objective=multi:softprob");
-  if (const auto ranking = ranking_objective_named<B>(name, settings.eval_metric.empty(), values)) return *ranking;
+  if (const auto ranking = ranking_objective_named<BackendT>(name, settings.eval_metric.empty(), values))
+    return *ranking;
   if (name == "reg:squarederror") return SquaredError{};
   if (name == "reg:squaredlogerror") return SquaredLogError{};
   if (name == "reg:squaredlog1perror") return SquaredLog1pError{};
@@ -93,8 +94,8 @@ inline constexpr std::string_view metric_names[] = {"rmse",
                                                     "pre"};
 
 /// Empty if there is no such metric of losses.
-template <Backend B>
-std::optional<AnyMetric<B>> loss_metric_named(std::string_view name, const Task& task, ValueReader& values) {
+template <Backend BackendT>
+std::optional<AnyMetric<BackendT>> loss_metric_named(std::string_view name, const Task& task, ValueReader& values) {
   if (name == "rmse") return Rmse{};
   if (name == "rmsle") return Rmsle{};
   if (name == "mae") return MeanAbsoluteError{};
@@ -152,12 +153,12 @@ inline std::size_t predictions_per_label(std::string_view name, const Settings& 
   return alphas.size();
 }
 
-template <Backend B>
-AnyMetric<B> metric_named(std::string_view name, const Settings& settings, ValueReader& values) {
+template <Backend BackendT>
+AnyMetric<BackendT> metric_named(std::string_view name, const Settings& settings, ValueReader& values) {
   const Task& task = task_of(settings.objective);
-  std::optional<AnyMetric<B>> metric = order_metric_named<B>(name, values);
+  std::optional<AnyMetric<BackendT>> metric = order_metric_named<BackendT>(name, values);
   if (!metric) {
-    metric = loss_metric_named<B>(name, task, values);
+    metric = loss_metric_named<BackendT>(name, task, values);
     require(metric.has_value(), "unknown metric '", name, "': did you mean ",
             nearest_name(name.substr(0, name.find('@')), metric_names), "? The metrics are ",
             comma_separated(metric_names));

@@ -27,9 +27,9 @@ inline RankingOptions read_ranking_options(ValueReader& values, bool uses_gain) 
 }
 
 /// Empty unless the name is one of rank:ndcg, rank:map and rank:pairwise, whose own metric is NDCG.
-template <Backend B>
-std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, bool with_own_metric,
-                                                       ValueReader& values) {
+template <Backend BackendT>
+std::optional<AnyObjective<BackendT>> ranking_objective_named(std::string_view name, bool with_own_metric,
+                                                              ValueReader& values) {
   if (name == RankNdcg().name()) return RankNdcg(read_ranking_options(values, /*uses_gain=*/true));
   if (name == RankMap().name()) return RankMap(read_ranking_options(values, /*uses_gain=*/false));
   if (name == RankPairwise().name()) return RankPairwise(read_ranking_options(values, with_own_metric));
@@ -37,8 +37,8 @@ std::optional<AnyObjective<B>> ranking_objective_named(std::string_view name, bo
 }
 
 /// Empty unless the name is one of auc, aucpr, ndcg[@k][-], map[@k][-] and pre[@k].
-template <Backend B>
-std::optional<AnyMetric<B>> order_metric_named(std::string_view name, ValueReader& values) {
+template <Backend BackendT>
+std::optional<AnyMetric<BackendT>> order_metric_named(std::string_view name, ValueReader& values) {
   if (name == Auc{}.name()) return Auc{};
   if (name == AucPr{}.name()) return AucPr{};
 

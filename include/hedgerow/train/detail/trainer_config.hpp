@@ -26,10 +26,10 @@ inline std::string summary_of(const Forest& forest) {
   return join(forest.rounds(), " rounds, fingerprint ", print[best.round][bits_of(best.score)].bits());
 }
 
-template <Backend B>
+template <Backend BackendT>
 struct TrainerConfig {
   /// Collective.
-  TrainerConfig(Team<B> ranks, AnyObjective<B> loss, const Parameters& given)
+  TrainerConfig(Team<BackendT> ranks, AnyObjective<BackendT> loss, const Parameters& given)
       : team(std::move(ranks)),
         objective(std::move(loss)),
         parameters(given),
@@ -63,7 +63,7 @@ struct TrainerConfig {
             join("derivatives callback=", static_cast<bool>(options.derivatives)),
             join("model to continue=", options.from != nullptr ? summary_of(*options.from) : "none")});
     for (const auto& [name, text] : objective.parameters()) texts.push_back(join(name, "=", text));
-    for (const AnyMetric<B>& metric : metrics) texts.push_back(join("eval_metric=", metric.name()));
+    for (const AnyMetric<BackendT>& metric : metrics) texts.push_back(join("eval_metric=", metric.name()));
     team.agree_on(texts, "parameters");
   }
 
@@ -128,23 +128,23 @@ struct TrainerConfig {
     return scores;
   }
 
-  Team<B> team;
-  AnyObjective<B> objective;
+  Team<BackendT> team;
+  AnyObjective<BackendT> objective;
   Parameters parameters;
   const Task* task;
-  std::vector<AnyMetric<B>> metrics;
+  std::vector<AnyMetric<BackendT>> metrics;
   std::vector<double> quantiles;
 };
 
 /// Collective.
-template <Backend B>
-bool on_any_rank(const Team<B>& team, bool holds) {
+template <Backend BackendT>
+bool on_any_rank(const Team<BackendT>& team, bool holds) {
   return team.all_reduce(holds ? 1 : 0, Reduction::max) > 0;
 }
 
 /// Collective. Calls the callbacks of a FitOptions or FoldOptions, and returns whether any rank asked to stop.
-template <Backend B, class Options>
-bool report(const Team<B>& team, const Options& options, const Progress& progress) {
+template <Backend BackendT, class Options>
+bool report(const Team<BackendT>& team, const Options& options, const Progress& progress) {
   bool stop = false;
   team.agree([&] {
     if (options.on_round) options.on_round(progress);

@@ -8,14 +8,15 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <Backend B, int N>
+template <Backend BackendT, int ChannelCount>
 class WholeHistogram {
  public:
-  explicit WholeHistogram(const Team<B>& team)
+  explicit WholeHistogram(const Team<BackendT>& team)
       : context_(&team.context()), builder_(*context_, team.collective()), cells_(*context_), all_rows_(*context_, 1) {}
 
   /// Collective. The cells last until the next call.
-  const Buffer<Totals<N>, B>& build(const AnyPages<B>& pages, std::span<const Quantised<N>> values) {
+  const Buffer<Totals<ChannelCount>, BackendT>& build(const AnyPages<BackendT>& pages,
+                                                      std::span<const Quantised<ChannelCount>> values) {
     cells_.reset(pages.layout().view().cells);
     builder_.clear(cells_.span());
     pages.for_each_placed([&](const PlacedPage& page) {
@@ -27,10 +28,10 @@ class WholeHistogram {
   }
 
  private:
-  DeviceContext<B>* context_;
-  HistogramBuilder<B, N> builder_;
-  Buffer<Totals<N>, B> cells_;
-  Buffer<Segment, B> all_rows_;
+  DeviceContext<BackendT>* context_;
+  HistogramBuilder<BackendT, ChannelCount> builder_;
+  Buffer<Totals<ChannelCount>, BackendT> cells_;
+  Buffer<Segment, BackendT> all_rows_;
 };
 
 }  // namespace hedgerow::inline v1::detail

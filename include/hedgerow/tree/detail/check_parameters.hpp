@@ -108,8 +108,8 @@ inline void check_against_features(const Parameters& p, std::span<const int> lev
   }
 }
 
-template <Backend B>
-void check_against_features(const Parameters& parameters, const BinLayout<B>& layout) {
+template <Backend BackendT>
+void check_against_features(const Parameters& parameters, const BinLayout<BackendT>& layout) {
   std::vector<int> levels;
   for (const FeatureBins& bins : layout.features()) levels.push_back(bins.categorical ? bins.codes - 1 : 0);
   check_against_features(parameters, levels, layout.feature_names());

@@ -18,8 +18,8 @@ inline std::array<std::string_view, 2> names_of(SamplingMethod) { return {"unifo
 inline std::array<std::string_view, 2> names_of(CatEncoding) { return {"native", "target"}; }
 
 /// Calls `visit(name, alias, field)`.
-template <class P, class Visit>
-void for_each_parameter(P& p, Visit visit) {
+template <class ParametersT, class Visit>
+void for_each_parameter(ParametersT& p, Visit visit) {
   visit("max_depth", "", p.max_depth);
   visit("max_bin", "", p.max_bin);
   visit("eta", "learning_rate", p.eta);
@@ -49,13 +49,13 @@ void for_each_parameter(P& p, Visit visit) {
   visit("leaf_estimation_method", "", p.leaf_estimation_method);
 }
 
-template <class T>
-std::string value_text(const T& value) {
-  if constexpr (std::is_enum_v<T>) {
+template <class ValueT>
+std::string value_text(const ValueT& value) {
+  if constexpr (std::is_enum_v<ValueT>) {
     return std::string(names_of(value).at(static_cast<std::size_t>(value)));
-  } else if constexpr (std::is_arithmetic_v<T>) {
+  } else if constexpr (std::is_arithmetic_v<ValueT>) {
     return join(value);
-  } else if constexpr (std::same_as<T, std::optional<double>>) {
+  } else if constexpr (std::same_as<ValueT, std::optional<double>>) {
     return value ? join(*value) : "the default";
   } else {
     return list_text(value);

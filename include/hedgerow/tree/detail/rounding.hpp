@@ -12,9 +12,9 @@
 namespace hedgerow::inline v1::detail {
 
 struct MaximumOfEach {
-  template <int N>
-  HEDGEROW_HOST_DEVICE Totals<N> operator()(Totals<N> a, const Totals<N>& b) const {
-    for (int c = 0; c < N; ++c) a[c] = max(a[c], b[c]);
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount> operator()(Totals<ChannelCount> a, const Totals<ChannelCount>& b) const {
+    for (int c = 0; c < ChannelCount; ++c) a[c] = max(a[c], b[c]);
     return a;
   }
 };
@@ -48,32 +48,32 @@ struct ErasedRows {
 };
 
 /// The scales that a pass over the rows works with.
-template <int N>
+template <int ChannelCount>
 struct ScaleEstimate {
-  Scales<N> coarse;  // should fit the largest magnitude into 24 bits, which leaves 39 for the rows
-  Scales<N> fine;
+  Scales<ChannelCount> coarse;  // should fit the largest magnitude into 24 bits, which leaves 39 for the rows
+  Scales<ChannelCount> fine;
 
   bool operator==(const ScaleEstimate&) const = default;
 };
 
 /// What that pass finds.
-template <int N>
+template <int ChannelCount>
 struct GradientSummary {
   // These stand for a negative Hessian, and for a row's weight that is negative or NaN. They are the least and the
   // greatest NaN, which no arithmetic gives.
   static constexpr std::int64_t negative_bits = 0x7ff0000000000001, bad_weight_bits = INT64_MAX;
 
-  Totals<N> largest_bits;  // a magnitude's bits are ordered as it is, with infinity and NaN above all others
-  Totals<N> total;         // at the fine scale
-  Totals<N> magnitudes;    // at the coarse one
+  Totals<ChannelCount> largest_bits;  // a magnitude's bits are ordered as it is, with infinity and NaN above all others
+  Totals<ChannelCount> total;         // at the fine scale
+  Totals<ChannelCount> magnitudes;    // at the coarse one
   std::int64_t rows = 0, weightless_rows = 0;
   ErasedRows erased = {};
 
   Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
 
   /// The right coarse scale, and the right fine one too if the coarse one was right before.
-  ScaleEstimate<N> improve(ScaleEstimate<N> estimate) const {
-    for (int c = 0; c < N; ++c) {
+  ScaleEstimate<ChannelCount> improve(ScaleEstimate<ChannelCount> estimate) const {
+    for (int c = 0; c < ChannelCount; ++c) {
       const Real mean =
           estimate.coarse.channels[c].to_real(magnitudes[c]) / static_cast<double>(max<std::int64_t>(rows, 1));
       estimate.coarse.channels[c] = FixedPoint::fitting(0, 64 * largest(c));
@@ -84,8 +84,9 @@ struct GradientSummary {
 };
 
 struct MergeSummaries {
-  template <int N>
-  HEDGEROW_HOST_DEVICE GradientSummary<N> operator()(const GradientSummary<N>& a, const GradientSummary<N>& b) const {
+  template <int ChannelCount>
+  HEDGEROW_HOST_DEVICE GradientSummary<ChannelCount> operator()(const GradientSummary<ChannelCount>& a,
+                                                                const GradientSummary<ChannelCount>& b) const {
     return {MaximumOfEach{}(a.largest_bits, b.largest_bits),
             a.total + b.total,
             a.magnitudes + b.magnitudes,
@@ -95,53 +96,54 @@ struct MergeSummaries {
   }
 };
 
-template <class S, bool Weighted>
+template <class StatisticT, bool Weighted>
 struct QuantiseRow {
   static constexpr bool vectorises = true;
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  S statistic;
+  StatisticT statistic;
   const GradientPair* gradients;
   const float* weights;
-  ScaleEstimate<n> scales;
-  Quantised<n>* out;
+  ScaleEstimate<channels> scales;
+  Quantised<channels>* out;
 
   HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(gradients + row); }
 
   HEDGEROW_DETAIL_DEVICE void name_calls() const { static_cast<void>(statistic(Index{}, GradientPair{})); }
 
-  HEDGEROW_HOST_DEVICE GradientSummary<n> operator()(Index row) const {
-    return quantise(row, std::make_integer_sequence<int, n>());
+  HEDGEROW_HOST_DEVICE GradientSummary<channels> operator()(Index row) const {
+    return quantise(row, std::make_integer_sequence<int, channels>());
   }
 
   /// A loop over the channels would keep g++ from vectorising the one over the rows.
-  template <int... C>
-  HEDGEROW_HOST_DEVICE GradientSummary<n> quantise(Index row, std::integer_sequence<int, C...>) const {
+  template <int... Channel>
+  HEDGEROW_HOST_DEVICE GradientSummary<channels> quantise(Index row, std::integer_sequence<int, Channel...>) const {
     const float weight = Weighted ? weights[row] : 1;
-    const Sums<n> plain = statistic(row, gradients[row]);
-    const Real values[n] = {(Weighted ? pick(weight > 0, plain[C] * weight, 0) : plain[C])...};
-    Quantised<n> rounded{{scales.fine.channels[C].round(values[C])...}};
-    const bool erased = ((static_cast<int>(rounded[C] == 0) & static_cast<int>(!(values[C] == 0))) | ...) != 0;
-    rounded[S::weight] = scales.fine.channels[S::weight].round_weight(values[S::weight]);
-    ((out[row][C] = rounded[C]), ...);
+    const Sums<channels> plain = statistic(row, gradients[row]);
+    const Real values[channels] = {(Weighted ? pick(weight > 0, plain[Channel] * weight, 0) : plain[Channel])...};
+    Quantised<channels> rounded{{scales.fine.channels[Channel].round(values[Channel])...}};
+    const bool erased =
+        ((static_cast<int>(rounded[Channel] == 0) & static_cast<int>(!(values[Channel] == 0))) | ...) != 0;
+    rounded[StatisticT::weight] = scales.fine.channels[StatisticT::weight].round_weight(values[StatisticT::weight]);
+    ((out[row][Channel] = rounded[Channel]), ...);
     // It is chosen among integers, since a GPU would turn it into another NaN.
     const std::int64_t negative =
-        (GradientSummary<n>::negative_bits & -static_cast<std::int64_t>(values[S::weight] < 0)) |
-        (GradientSummary<n>::bad_weight_bits & -static_cast<std::int64_t>(!(weight >= 0)));
-    return {Totals<n>{{max(static_cast<std::int64_t>(bits_of(abs(values[C]))),
-                           C == S::weight ? negative : std::int64_t{0})...}},
-            Totals<n>{{rounded[C]...}},
-            Totals<n>{{scales.coarse.channels[C].round(abs(values[C]))...}},
+        (GradientSummary<channels>::negative_bits & -static_cast<std::int64_t>(values[StatisticT::weight] < 0)) |
+        (GradientSummary<channels>::bad_weight_bits & -static_cast<std::int64_t>(!(weight >= 0)));
+    return {Totals<channels>{{max(static_cast<std::int64_t>(bits_of(abs(values[Channel]))),
+                                  Channel == StatisticT::weight ? negative : std::int64_t{0})...}},
+            Totals<channels>{{rounded[Channel]...}},
+            Totals<channels>{{scales.coarse.channels[Channel].round(abs(values[Channel]))...}},
             static_cast<std::int64_t>(weight > 0),
             static_cast<std::int64_t>(weight == 0),
-            ErasedRows::of_row(erased, rounded[S::weight])};
+            ErasedRows::of_row(erased, rounded[StatisticT::weight])};
   }
 };
 
 /// What a pass at a finer scale finds.
-template <int N>
+template <int ChannelCount>
 struct Refinement {
-  Totals<N> total;
+  Totals<ChannelCount> total;
   ErasedRows erased = {};
 
   HEDGEROW_HOST_DEVICE Refinement operator+(const Refinement& other) const {
@@ -150,30 +152,30 @@ struct Refinement {
 };
 
 /// Writes what a row's integers gain when the bits beyond the first scale go from `bits_before` to `bits`.
-template <class S>
+template <class StatisticT>
 struct RefineRow {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  S statistic;
+  StatisticT statistic;
   const GradientPair* gradients;
   const float* weights;  // or null
-  Scales<n> first_scales;
+  Scales<channels> first_scales;
   int bits_before, bits;
-  Quantised<n>* out;
+  Quantised<channels>* out;
 
-  HEDGEROW_HOST_DEVICE Refinement<n> operator()(Index row) const {
+  HEDGEROW_HOST_DEVICE Refinement<channels> operator()(Index row) const {
     const float weight = weights == nullptr ? 1 : weights[row];
-    const Sums<n> plain = statistic(row, gradients[row]);
-    Refinement<n> found;
+    const Sums<channels> plain = statistic(row, gradients[row]);
+    Refinement<channels> found;
     bool erased = false;
     std::int32_t first_weight = 0;
-    for (int c = 0; c < n; ++c) {
+    for (int c = 0; c < channels; ++c) {
       const Real units = weight > 0 ? plain[c] * weight / first_scales.channels[c].unit() : 0;
       found.total[c] = round(units, bits, c);
       const std::int64_t before = round(units, bits_before, c) * (std::int64_t{1} << (bits - bits_before));
       out[row][c] = static_cast<std::int32_t>(found.total[c] - before);
       erased = erased || (abs(units) * power_of_two(bits) <= 0.5 && !(units == 0));
-      if (c == S::weight) first_weight = static_cast<std::int32_t>(round(units, 0, c));
+      if (c == StatisticT::weight) first_weight = static_cast<std::int32_t>(round(units, 0, c));
     }
     found.erased = ErasedRows::of_row(erased, first_weight);
     return found;
@@ -184,7 +186,7 @@ struct RefineRow {
     const Real scaled = units * power_of_two(more_bits),
                whole = abs(scaled) < 0x1p51 ? scaled + 0x1.8p52 - 0x1.8p52 : scaled;
     const auto rounded = static_cast<std::int64_t>(whole.to_double());
-    return channel == S::weight && rounded == 0 && units > 0 ? 1 : rounded;
+    return channel == StatisticT::weight && rounded == 0 && units > 0 ? 1 : rounded;
   }
 };
 
@@ -202,9 +204,9 @@ inline void check_gradient(Real largest, int channel) {
 }
 
 /// A further word of each row's integers. A sum so far is multiplied by 2^`bits` before these are added.
-template <int N>
+template <int ChannelCount>
 struct LowWords {
-  const Quantised<N>* rows;
+  const Quantised<ChannelCount>* rows;
   int bits;
 };
 

@@ -18,10 +18,10 @@ inline constexpr int timed_stages = static_cast<int>(TimedStage::scoring) + 1;
 
 /// A stage lasts until the next one begins. On a GPU only some rounds are timed, and each stands for those that follow
 /// it. The first round stands for no other, since it allocates memory and loads kernels.
-template <Backend B>
+template <Backend BackendT>
 class StageTimer {
  public:
-  explicit StageTimer(DeviceContext<B>& context) : timeline_(context) {}
+  explicit StageTimer(DeviceContext<BackendT>& context) : timeline_(context) {}
 
   void begin(TimedStage stage) {
     if (!times_this_round()) return;
@@ -47,26 +47,26 @@ class StageTimer {
 
  private:
   bool times_this_round() const {
-    return B::memory == Memory::host || rounds_ == 0 || rounds_ % Tuning::rounds_per_timing == 1;
+    return BackendT::memory == Memory::host || rounds_ == 0 || rounds_ % Tuning::rounds_per_timing == 1;
   }
 
-  Timeline<B> timeline_;
+  Timeline<BackendT> timeline_;
   HostArray<TimedStage> begun_;
   Index rounds_ = 0;
   double last_round_[timed_stages] = {}, total_[timed_stages] = {};
 };
 
 /// Begins a stage on the timer, if there is one, and names a profiler's range after it for as long as it lives.
-template <Backend B>
+template <Backend BackendT>
 class [[nodiscard]] StageScope {
  public:
-  StageScope(StageTimer<B>* timer, TimedStage stage) {
+  StageScope(StageTimer<BackendT>* timer, TimedStage stage) {
     if (timer != nullptr) timer->begin(stage);
-    Timeline<B>::begin_range(timed_stage_names[static_cast<int>(stage)]);
+    Timeline<BackendT>::begin_range(timed_stage_names[static_cast<int>(stage)]);
   }
   StageScope(const StageScope&) = delete;
   StageScope& operator=(const StageScope&) = delete;
-  ~StageScope() { Timeline<B>::end_range(); }
+  ~StageScope() { Timeline<BackendT>::end_range(); }
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -12,54 +12,56 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
-template <Backend B, class S, class C>
+template <Backend BackendT, class StatisticT, class CriterionT>
 class ChosenEvaluator {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
  public:
-  explicit ChosenEvaluator(const StageSetup<B, S, C>& setup)
+  explicit ChosenEvaluator(const StageSetup<BackendT, StatisticT, CriterionT>& setup)
       : context_(&setup.context()),
         is_symmetric_(setup.parameters.grow_policy == GrowPolicy::symmetric),
         is_random_(setup.parameters.extra_trees),
         best_(*context_, setup.regularisation(), setup.criterion, setup.team.collective()),
         random_(setup),
-        symmetric_(is_symmetric_ ? setup : StageSetup<B, S, C>{setup.team, {}, setup.statistic, setup.criterion}) {}
+        symmetric_(is_symmetric_ ? setup
+                                 : StageSetup<BackendT, StatisticT, CriterionT>{
+                                       setup.team, {}, setup.statistic, setup.criterion}) {}
 
-  void evaluate(const LayoutView& layout, const Scales<n>* scales, std::span<const Node<n>> nodes,
-                std::span<const Totals<n>> histograms, std::span<Split<n>> splits, std::span<std::uint32_t> sets,
-                SplitLimits limits) {
+  void evaluate(const LayoutView& layout, const Scales<channels>* scales, std::span<const Node<channels>> nodes,
+                std::span<const Totals<channels>> histograms, std::span<Split<channels>> splits,
+                std::span<std::uint32_t> sets, SplitLimits limits) {
     if (is_symmetric_) return symmetric_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
     if (is_random_) return random_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
     best_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
   }
 
-  void derive_and_evaluate(const NodeBatch<n>& batch, const Subtraction<n>& pending) {
+  void derive_and_evaluate(const NodeBatch<channels>& batch, const Subtraction<channels>& pending) {
     if (!is_symmetric_ && !is_random_) return best_.derive_and_evaluate(batch, pending);
     const Index nodes = length(batch.nodes);
     subtract(*context_, pending, batch.histograms.data(), nodes / 2, length(batch.histograms) / nodes);
     evaluate_batch(*this, batch);
   }
 
-  void evaluate_level(LevelBatches<n> for_each_batch) {
+  void evaluate_level(LevelBatches<channels> for_each_batch) {
     if (is_symmetric_) return symmetric_.evaluate_level(for_each_batch);
-    for_each_batch([&](const NodeBatch<n>& batch) { evaluate_batch(*this, batch); });
+    for_each_batch([&](const NodeBatch<channels>& batch) { evaluate_batch(*this, batch); });
   }
 
  private:
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   bool is_symmetric_, is_random_;
-  SplitEvaluator<B, S, C> best_;
-  RandomThresholdEvaluator<B, S, C> random_;
-  SymmetricEvaluator<B, S, C> symmetric_;
+  SplitEvaluator<BackendT, StatisticT, CriterionT> best_;
+  RandomThresholdEvaluator<BackendT, StatisticT, CriterionT> random_;
+  SymmetricEvaluator<BackendT, StatisticT, CriterionT> symmetric_;
 };
 
 }  // namespace detail
 
 /// SymmetricSplits for `grow_policy=symmetric`, RandomThresholds for `extra_trees`, and otherwise BestSplits.
 struct SplitsByParameters {
-  template <Backend B, class S, class C>
-  auto make(const StageSetup<B, S, C>& setup) const {
-    return detail::ChosenEvaluator<B, S, C>(setup);
+  template <Backend BackendT, class StatisticT, class CriterionT>
+  auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup) const {
+    return detail::ChosenEvaluator<BackendT, StatisticT, CriterionT>(setup);
   }
 };
 
@@ -74,8 +76,8 @@ struct LeavesByParameters {
 
   bool changes_leaves() const { return exact; }
 
-  template <Backend B>
-  std::vector<double> leaf_values(const Team<B>& team, const Tree& tree, const TreeRows& rows) const {
+  template <Backend BackendT>
+  std::vector<double> leaf_values(const Team<BackendT>& team, const Tree& tree, const TreeRows& rows) const {
     return exact ? QuantileLeaves{}.leaf_values(team, tree, rows) : std::vector<double>();
   }
 };

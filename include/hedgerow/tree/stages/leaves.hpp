@@ -38,9 +38,9 @@ struct TreeRows {
 ///
 /// An estimator may add `bool changes_leaves() const`. While that is false it is not called, which saves finding the
 /// rows' leaves.
-template <class Estimator, class B>
+template <class Estimator, class BackendT>
 concept EstimatesLeaves =
-  requires(Estimator e, Team<B> team, Tree tree) { { e.leaf_values(team, tree, TreeRows{}) }
+  requires(Estimator e, Team<BackendT> team, Tree tree) { { e.leaf_values(team, tree, TreeRows{}) }
     -> std::same_as<std::vector<double>>; };
 // clang-format on
 
@@ -48,8 +48,8 @@ concept EstimatesLeaves =
 struct CriterionLeaves {
   bool changes_leaves() const { return false; }
 
-  template <Backend B>
-  std::vector<double> leaf_values(const Team<B>&, const Tree&, const TreeRows&) const {
+  template <Backend BackendT>
+  std::vector<double> leaf_values(const Team<BackendT>&, const Tree&, const TreeRows&) const {
     return {};
   }
 };

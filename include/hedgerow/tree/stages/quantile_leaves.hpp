@@ -13,8 +13,8 @@ namespace hedgerow::inline v1 {
 struct QuantileLeaves {
   std::optional<double> alpha = {};  ///< From 0 to 1. Without it, the quantile that the objective fits.
 
-  template <Backend B>
-  std::vector<double> leaf_values(const Team<B>& team, const Tree& tree, const TreeRows& rows) const {
+  template <Backend BackendT>
+  std::vector<double> leaf_values(const Team<BackendT>& team, const Tree& tree, const TreeRows& rows) const {
     const double share = alpha.value_or(rows.quantile.value_or(-1));
     team.on_all([&] {
       require(alpha || rows.quantile,

@@ -14,15 +14,15 @@ namespace hedgerow::inline v1 {
 
 /// It satisfies GrowsTrees. `grow` gives the forest's tree for `options.round` and `options.tree`, with the values,
 /// covers and gains that it would have had on these rows. The pages must have the cuts of `cuts_of(forest)`, or more.
-template <Backend B, Statistic S = GradientAndHessian, Criterion<S::channels> C = NewtonGain,
-          class LeafStage = LeavesByParameters>
+template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
+          Criterion<StatisticT::channels> CriterionT = NewtonGain, class LeafStage = LeavesByParameters>
 class Refitter {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
  public:
-  Refitter(const StageSetup<B, S, C>& setup, Forest forest, const LeafStage& leaves = {})
+  Refitter(const StageSetup<BackendT, StatisticT, CriterionT>& setup, Forest forest, const LeafStage& leaves = {})
       : setup_(setup), forest_(std::move(forest)), leaf_estimator_(make_stage(leaves, setup)) {
-    detail::check_criterion<C, n>();
+    detail::check_criterion<CriterionT, channels>();
     detail::check_parameters(setup.parameters);
     detail::check_forest(forest_);
     for (const Tree& tree : forest_.trees) {
@@ -32,7 +32,7 @@ class Refitter {
   }
 
   /// Collective, and blocks.
-  Tree grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
+  Tree grow(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
   void add_leaf_values(std::span<float> margins) {
     require(detail::length(margins) == leaves_.size(), "the tree has ", leaves_.size(), " rows, not ", margins.size());
@@ -41,7 +41,7 @@ class Refitter {
   }
 
  private:
-  DeviceContext<B>& context() const { return setup_.context(); }
+  DeviceContext<BackendT>& context() const { return setup_.context(); }
 
   Positions positions() { return Positions{leaves_.size(), reinterpret_cast<std::uint8_t*>(leaves_.data()), 4}; }
 
@@ -54,39 +54,41 @@ class Refitter {
   }
 
   /// Collective. Those of the other nodes are zero.
-  Buffer<Totals<n>, B> sum_leaves(Index nodes) {
-    const Quantiser<B, S>& quantiser = gradients_.quantiser();
+  Buffer<Totals<channels>, BackendT> sum_leaves(Index nodes) {
+    const Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
     const Index rows = leaves_.size(), copies = detail::max<Index>(1, detail::min<Index>(rows / (16 * nodes), 64));
-    Buffer<Totals<n>, B> sums(context(), copies * nodes);
+    Buffer<Totals<channels>, BackendT> sums(context(), copies * nodes);
     const std::span<std::int64_t> numbers = detail::flatten(sums.span());
-    const auto add = [&](const Quantised<n>* words) {
-      context().for_each_share(rows, detail::AddToLeaves<B, n>{leaves_.data(), words, sums.data(), copies, nodes});
+    const auto add = [&](const Quantised<channels>* words) {
+      context().for_each_share(
+          rows, detail::AddToLeaves<BackendT, channels>{leaves_.data(), words, sums.data(), copies, nodes});
     };
     context().fill(numbers, 0);
     add(quantiser.rows().data());
-    for (const detail::LowWords<n>& words : quantiser.low_words()) {
+    for (const detail::LowWords<channels>& words : quantiser.low_words()) {
       context().for_each(detail::length(numbers), detail::ShiftLeft{numbers.data(), words.bits});
       add(words.rows);
     }
-    context().for_each(nodes * n, detail::AddCopies{numbers.data(), copies, nodes * n});
-    setup_.team.all_reduce(numbers.first(nodes * n), Reduction::sum, B::memory);
+    context().for_each(nodes * channels, detail::AddCopies{numbers.data(), copies, nodes * channels});
+    setup_.team.all_reduce(numbers.first(nodes * channels), Reduction::sum, BackendT::memory);
     return sums;
   }
 
   /// Returns the nodes, which have the bounds.
-  detail::HostArray<Node<n>> refit(Tree& tree, const detail::NodeValues<S, C>& values, const int* directions) {
+  detail::HostArray<Node<channels>> refit(Tree& tree, const detail::NodeValues<StatisticT, CriterionT>& values,
+                                          const int* directions) {
     const Index size = detail::length(tree.nodes);
-    Buffer<Totals<n>, B> sums = sum_leaves(size);
-    Buffer<Node<n>, B> nodes(context(), size);
-    Buffer<TreeNode, B> refitted(context(), tree.nodes);
-    context().for_each(1,
-                       detail::RefitNodes<S, C>{values, directions, size, sums.data(), nodes.data(), refitted.data()});
+    Buffer<Totals<channels>, BackendT> sums = sum_leaves(size);
+    Buffer<Node<channels>, BackendT> nodes(context(), size);
+    Buffer<TreeNode, BackendT> refitted(context(), tree.nodes);
+    context().for_each(1, detail::RefitNodes<StatisticT, CriterionT>{values, directions, size, sums.data(),
+                                                                     nodes.data(), refitted.data()});
     context().copy(refitted.data(), size, tree.nodes.data());
     return detail::download(context(), nodes);
   }
 
   /// A leaf that has too few rows keeps what it has from its parent's.
-  void estimate_leaves(Tree& tree, const detail::HostArray<Node<n>>& nodes, double eta) {
+  void estimate_leaves(Tree& tree, const detail::HostArray<Node<channels>>& nodes, double eta) {
     const std::vector<double> values =
         leaf_estimator_.leaf_values(setup_.team, tree, gradients_.in_leaves(leaves_.span()));
     if (values.empty()) return;
@@ -99,24 +101,25 @@ class Refitter {
     }
   }
 
-  StageSetup<B, S, C> setup_;
+  StageSetup<BackendT, StatisticT, CriterionT> setup_;
   Forest forest_;
-  MadeBy<LeafStage, StageSetup<B, S, C>> leaf_estimator_;
-  detail::TreeGradients<B, S> gradients_{setup_.team, setup_.parameters, setup_.statistic};
-  Buffer<std::int32_t, B> leaves_{context()};
-  Buffer<detail::NodeRecord, B> records_{context()};
+  MadeBy<LeafStage, StageSetup<BackendT, StatisticT, CriterionT>> leaf_estimator_;
+  detail::TreeGradients<BackendT, StatisticT> gradients_{setup_.team, setup_.parameters, setup_.statistic};
+  Buffer<std::int32_t, BackendT> leaves_{context()};
+  Buffer<detail::NodeRecord, BackendT> records_{context()};
 };
 
 // Defined apart, so that `extern template` keeps it from being compiled again.
 
-template <Backend B, Statistic S, Criterion<S::channels> C, class LeafStage>
-Tree Refitter<B, S, C, LeafStage>::grow(const AnyPages<B>& pages, std::span<const GradientPair> gradients,
-                                        const TreeOptions& options) {
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT, class LeafStage>
+Tree Refitter<BackendT, StatisticT, CriterionT, LeafStage>::grow(const AnyPages<BackendT>& pages,
+                                                                 std::span<const GradientPair> gradients,
+                                                                 const TreeOptions& options) {
   const Parameters& parameters = setup_.parameters;
   const double eta = options.eta.value_or(parameters.eta);
   detail::check_amount("eta", eta);
   detail::check_against_features(parameters, pages.layout());
-  const detail::Constraints<B> constraints(context(), parameters, detail::length(pages.layout().features()));
+  const detail::Constraints<BackendT> constraints(context(), parameters, detail::length(pages.layout().features()));
   const detail::TreeKeys random(parameters.seed, options);
   gradients_.take(pages.rows(), gradients, options, random.rows);
 
@@ -126,8 +129,9 @@ Tree Refitter<B, S, C, LeafStage>::grow(const AnyPages<B>& pages, std::span<cons
     tree = tree_for(options);
     find_leaves(context(), tree, pages, leaves_.span());
   });
-  const detail::NodeValues<S, C> values{setup_.criterion, setup_.regularisation(),
-                                        TreeInfo{options.round, random.nodes}, eta, gradients_.quantiser().scales()};
+  const detail::NodeValues<StatisticT, CriterionT> values{setup_.criterion, setup_.regularisation(),
+                                                          TreeInfo{options.round, random.nodes}, eta,
+                                                          gradients_.quantiser().scales()};
   const auto nodes = refit(tree, values, constraints.directions());
   if (detail::changes_leaves(leaf_estimator_)) estimate_leaves(tree, nodes, eta);
   setup_.team.on_all([&] { detail::check_values(tree); });

@@ -14,16 +14,16 @@
 namespace hedgerow::inline v1 {
 
 /// The argument of a stage's `make`. It lasts as long as the call, so a stage copies what it needs.
-template <Backend B, class S = GradientAndHessian, class C = NewtonGain>
+template <Backend BackendT, class StatisticT = GradientAndHessian, class CriterionT = NewtonGain>
 struct StageSetup {
-  static constexpr int channels = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  Team<B> team;  ///< The context and the other ranks.
+  Team<BackendT> team;  ///< The context and the other ranks.
   Parameters parameters = {};
-  S statistic = {};
-  C criterion = {};
+  StatisticT statistic = {};
+  CriterionT criterion = {};
 
-  DeviceContext<B>& context() const { return team.context(); }
+  DeviceContext<BackendT>& context() const { return team.context(); }
   Regularisation regularisation() const { return detail::regularisation_of(parameters); }
 };
 
@@ -49,16 +49,16 @@ struct TreeOptions {
   const std::int32_t* sources = nullptr;               ///< As in SplitLimits.
   void* timer = nullptr;                               ///< A StageTimer of the backend.
 
-  template <Backend B>
-  detail::StageScope<B> begin(detail::TimedStage stage) const {
-    return {static_cast<detail::StageTimer<B>*>(timer), stage};
+  template <Backend BackendT>
+  detail::StageScope<BackendT> begin(detail::TimedStage stage) const {
+    return {static_cast<detail::StageTimer<BackendT>*>(timer), stage};
   }
   /// @endcond
 };
 
 /// What a stage makes for a backend. One that has no `make` needs no set-up, and is used as it is.
-template <class Stage, Backend B, class S, class C>
-auto make_stage(const Stage& stage, [[maybe_unused]] const StageSetup<B, S, C>& setup) {
+template <class Stage, Backend BackendT, class StatisticT, class CriterionT>
+auto make_stage(const Stage& stage, [[maybe_unused]] const StageSetup<BackendT, StatisticT, CriterionT>& setup) {
   if constexpr (detail::declares_make<Stage>) {
     return stage.make(setup);
   } else {

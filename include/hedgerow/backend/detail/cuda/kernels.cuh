@@ -29,9 +29,9 @@ __device__ inline bool await_earlier_kernels() {
 }
 
 /// Reads a cell that other blocks change with atomics. libcu++ has the same, but not before compute capability 6.0.
-template <class T>
-__device__ T load_now(const T* at) {
-  return *static_cast<const volatile T*>(at);
+template <class ValueT>
+__device__ ValueT load_now(const ValueT* at) {
+  return *static_cast<const volatile ValueT*>(at);
 }
 
 __device__ inline void pause_briefly() {
@@ -40,10 +40,10 @@ __device__ inline void pause_briefly() {
 #endif
 }
 
-template <class T>
+template <class ValueT>
 struct Load {
-  const T* items;
-  HEDGEROW_HOST_DEVICE T operator()(Index item) const { return items[item]; }
+  const ValueT* items;
+  HEDGEROW_HOST_DEVICE ValueT operator()(Index item) const { return items[item]; }
 };
 
 template <class Functor>
@@ -53,15 +53,15 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index 
 }
 
 /// Leaves one result for each block.
-template <class T, class Map, class Combine>
+template <class ValueT, class Map, class Combine>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
-    reduce_kernel(Index count, Map map, Combine combine, T identity, T* out) {
+    reduce_kernel(Index count, Map map, Combine combine, ValueT identity, ValueT* out) {
   static_cast<void>(&name_call<Map, Index>);
-  static_cast<void>(&name_call<Combine, T, T>);
-  using Reduce = cub::BlockReduce<T, block_threads>;
+  static_cast<void>(&name_call<Combine, ValueT, ValueT>);
+  using Reduce = cub::BlockReduce<ValueT, block_threads>;
   __shared__ typename Reduce::TempStorage storage;
   if (!await_earlier_kernels()) return;
-  T partial = identity;
+  ValueT partial = identity;
 #pragma unroll 4
   for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) {
     if constexpr (FetchesAhead<Map>) {
@@ -75,18 +75,18 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
 
 /// Each block scans `span` items, starting from its entry in `starts`, or from zero without them. It writes the running
 /// totals to `out` and its own last total to `totals`, if they are given.
-template <class T, class Map>
+template <class ValueT, class Map>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
-    scan_kernel(Index count, Index span, Map map, const T* starts, T* out, T* totals) {
+    scan_kernel(Index count, Index span, Map map, const ValueT* starts, ValueT* out, ValueT* totals) {
   static_cast<void>(&name_call<Map, Index>);
-  using Scan = cub::BlockScan<T, block_threads>;
+  using Scan = cub::BlockScan<ValueT, block_threads>;
   __shared__ typename Scan::TempStorage storage;
-  T running = starts != nullptr ? starts[blockIdx.x] : T{};
-  if (out != nullptr && thread_in_grid() == 0) out[0] = T{};
+  ValueT running = starts != nullptr ? starts[blockIdx.x] : ValueT{};
+  if (out != nullptr && thread_in_grid() == 0) out[0] = ValueT{};
   const Index end = min(count, (blockIdx.x + 1) * span);
   for (Index first = blockIdx.x * span; first < end; first += block_threads) {
     const Index item = first + threadIdx.x;
-    T value = item < end ? map(item) : T{}, sum;
+    ValueT value = item < end ? map(item) : ValueT{}, sum;
     Scan(storage).InclusiveSum(value, value, sum);
     if (out != nullptr && item < end) out[item + 1] = running + value;
     running += sum;

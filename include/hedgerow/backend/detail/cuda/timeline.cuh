@@ -18,10 +18,10 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <std::same_as<Cuda> B>
-class Timeline<B> {
+template <std::same_as<Cuda> BackendT>
+class Timeline<BackendT> {
  public:
-  explicit Timeline(DeviceContext<B>& context) : gpu_(&context.backend()) {}
+  explicit Timeline(DeviceContext<BackendT>& context) : gpu_(&context.backend()) {}
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline() {
@@ -55,7 +55,7 @@ class Timeline<B> {
   }
 
  private:
-  B* gpu_;
+  BackendT* gpu_;
   HostArray<cudaEvent_t> events_;
   std::size_t marks_ = 0;
 };

@@ -10,13 +10,13 @@
 namespace hedgerow::inline v1::detail {
 
 /// The value of the lane that is `distance` lower in the warp.
-template <class T>
-__device__ T shuffled_up(T value, int distance) {
-  std::uint32_t words[sizeof(T) / 4];
-  std::memcpy(words, &value, sizeof(T));
+template <class ValueT>
+__device__ ValueT shuffled_up(ValueT value, int distance) {
+  std::uint32_t words[sizeof(ValueT) / 4];
+  std::memcpy(words, &value, sizeof(ValueT));
 #pragma unroll
   for (std::uint32_t& word : words) word = __shfl_up_sync(whole_warp, word, distance);
-  std::memcpy(static_cast<void*>(&value), words, sizeof(T));
+  std::memcpy(static_cast<void*>(&value), words, sizeof(ValueT));
   return value;
 }
 
@@ -27,20 +27,20 @@ struct ThreadBlock {
   __device__ static int lanes() { return static_cast<int>(blockDim.x); }
   __device__ Index lane() const { return threadIdx.x; }
 
-  template <class T, class Combine>
-  __device__ Scanned<T> scan(T through, Combine combine) const {
-    alignas(T) __shared__ std::int64_t room[GroupShape::most_lanes / warp_size * sizeof(T) / 8];
-    T* of_warps = reinterpret_cast<T*>(room);
+  template <class ValueT, class Combine>
+  __device__ Scanned<ValueT> scan(ValueT through, Combine combine) const {
+    alignas(ValueT) __shared__ std::int64_t room[GroupShape::most_lanes / warp_size * sizeof(ValueT) / 8];
+    ValueT* of_warps = reinterpret_cast<ValueT*>(room);
     const auto warp = static_cast<int>(threadIdx.x / warp_size), in_warp = static_cast<int>(threadIdx.x % warp_size);
 #pragma unroll 1
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      const T lower = shuffled_up(through, distance);
+      const ValueT lower = shuffled_up(through, distance);
       if (in_warp >= distance) through = combine(lower, through);
     }
     if (in_warp == warp_size - 1) of_warps[warp] = through;
-    const T before_in_warp = shuffled_up(through, 1);
+    const ValueT before_in_warp = shuffled_up(through, 1);
     wait();
-    Scanned<T> scanned{};
+    Scanned<ValueT> scanned{};
 #pragma unroll 4
     for (int other = 0; other < lanes() / warp_size; ++other) {
       if (other == warp) scanned.before = scanned.total;
@@ -69,8 +69,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kern
   if (overlaps) await_earlier_kernels();
 }
 
-template <std::same_as<Cuda> B>
-struct GroupLoop<B> {
+template <std::same_as<Cuda> BackendT>
+struct GroupLoop<BackendT> {
   /// The rest of a block's shared memory is for the scans, and for the cache.
   static Index most_own_room(DeviceContext<Cuda>& context) {
     return context.backend().shared_bytes() / 3 / Index{sizeof(Index)};

@@ -13,9 +13,9 @@
 namespace hedgerow::inline v1::detail {
 
 /// Values combined over the lower lanes, and over all. Both start from a value of zeros.
-template <class T>
+template <class ValueT>
 struct Scanned {
-  T before, total;
+  ValueT before, total;
 };
 
 struct SingleThread {
@@ -25,9 +25,9 @@ struct SingleThread {
   HEDGEROW_HOST_DEVICE Index lane() const { return 0; }
 
   /// The value is made of 64-bit words. It also waits.
-  template <class T, class Combine>
-  HEDGEROW_HOST_DEVICE Scanned<T> scan(const T& mine, Combine) const {
-    return {T{}, mine};
+  template <class ValueT, class Combine>
+  HEDGEROW_HOST_DEVICE Scanned<ValueT> scan(const ValueT& mine, Combine) const {
+    return {ValueT{}, mine};
   }
 
   /// Other lanes may set other bits of the word meanwhile.
@@ -79,8 +79,8 @@ HEDGEROW_HOST_DEVICE Index lay_out(const ThreadGroup& group, Index count, Size s
 }
 
 /// Writes `make(item)` for the items that are kept, in order, and waits. Returns their number.
-template <class ThreadGroup, class Keep, class Make, class T>
-HEDGEROW_HOST_DEVICE Index write_kept(const ThreadGroup& group, Index count, Keep keep, Make make, T* out) {
+template <class ThreadGroup, class Keep, class Make, class ValueT>
+HEDGEROW_HOST_DEVICE Index write_kept(const ThreadGroup& group, Index count, Keep keep, Make make, ValueT* out) {
   return lay_out(group, count, keep, [&](Index item, Index begin, Index end) {
     if (end > begin) out[begin] = make(item);
   });
@@ -104,18 +104,18 @@ struct GroupShape {
   bool overlaps = false;
 };
 
-template <class B>
+template <class BackendT>
 struct GroupLoop {
-  static Index most_own_room(DeviceContext<B>&) { return 0; }
+  static Index most_own_room(DeviceContext<BackendT>&) { return 0; }
 
   /// Calls `job(group, item)` for each item, on every lane of some group.
   template <class Job>
-  static void run(DeviceContext<B>& context, Index count, const Job& job, GroupShape shape = {}) {
+  static void run(DeviceContext<BackendT>& context, Index count, const Job& job, GroupShape shape = {}) {
     context.for_each(count, SingleThreadJob<Job>{job}, shape.grain);
   }
 };
 
-template <std::same_as<Cuda> B>
-struct GroupLoop<B>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> BackendT>
+struct GroupLoop<BackendT>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

@@ -24,20 +24,20 @@ struct ScratchJob {
 };
 
 /// Calls `job(group, item, memory)` for each item, with so much `room` in that memory.
-template <class B, class Job>
-void for_each_with_scratch(DeviceContext<B>& context, Index items, const Job& job, GroupShape shape, Index room,
-                           Buffer<Index, B>& scratch) {
-  if constexpr (std::same_as<B, Cpu>) {  // a thread keeps to one part, which then stays in its cache
+template <class BackendT, class Job>
+void for_each_with_scratch(DeviceContext<BackendT>& context, Index items, const Job& job, GroupShape shape, Index room,
+                           Buffer<Index, BackendT>& scratch) {
+  if constexpr (std::same_as<BackendT, Cpu>) {  // a thread keeps to one part, which then stays in its cache
     scratch.reset(min<Index>(items, context.backend().workers()) * room);
     context.backend().for_each_task(
         items, [&](Index item, int worker) { job(SingleThread{}, item, scratch.data() + worker * room); });
-  } else if (room <= GroupLoop<B>::most_own_room(context)) {
+  } else if (room <= GroupLoop<BackendT>::most_own_room(context)) {
     shape.own_room = room;
-    GroupLoop<B>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);
+    GroupLoop<BackendT>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);
   } else {
     const Index groups = min(items, max(Tuning::enough_groups, Tuning::small_scratch / room));
     scratch.reset(groups * room);
-    GroupLoop<B>::run(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, shape);
+    GroupLoop<BackendT>::run(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, shape);
   }
 }
 

@@ -19,14 +19,14 @@ struct WriteLineBegin {
 };
 
 /// Nothing here calls the collective. It borrows the dataset, until `release`.
-template <Backend B>
+template <Backend BackendT>
 class CheckedData {
  public:
   /// It is given rows and their weights.
   using Visit = FunctionRef<const RowBatch&, const InputView&>;
 
   /// Shows the values to `narrowing`, if that is given. Blocks.
-  CheckedData(DeviceContext<B>& context, const Dataset& data, NarrowingCheck* narrowing = nullptr)
+  CheckedData(DeviceContext<BackendT>& context, const Dataset& data, NarrowingCheck* narrowing = nullptr)
       : context_(&context), data_(&data) {
     require(!data.batches || (data.features.rows() == 0 && TargetShape::of(views_of(data)) == TargetShape{}),
             "there are both batches and views: give one or the other");
@@ -35,7 +35,7 @@ class CheckedData {
     shape_.entries = 0;
     for_each_source_batch([&](const Batch& batch) {
       take(batch);
-      if (narrowing && !data.bins) NarrowingScan<B>(context, *narrowing).add(batch.features, batch.weights);
+      if (narrowing && !data.bins) NarrowingScan<BackendT>(context, *narrowing).add(batch.features, batch.weights);
     });
     targets_.finish();
     // Each pass needs the rows in order, so a matrix that is stored by column is turned once.
@@ -52,11 +52,12 @@ class CheckedData {
 
   /// Whether reading the rows again costs no more than the values that are read.
   bool in_place() const {
-    return data_ != nullptr && !data_->batches && data_->features.dense() && data_->features.memory() == B::memory;
+    return data_ != nullptr && !data_->batches && data_->features.dense() &&
+           data_->features.memory() == BackendT::memory;
   }
 
   Targets targets() const { return targets_.targets(); }
-  TargetColumns<B>& target_columns() { return targets_; }
+  TargetColumns<BackendT>& target_columns() { return targets_; }
 
   /// From now on the rows have the schema's features and codes. `own` are the lists that they were coded with. Blocks.
   void read_by(const Schema& schema, const Categories& own) {
@@ -76,7 +77,7 @@ class CheckedData {
   void for_each_features(FunctionRef<const Features&, const InputView&> visit) const {
     for_each_batch([&](const RowBatch& batch, const InputView& weights) {
       if (!batch.is_sparse) return visit(batch.dense, weights);
-      Buffer<Index, B> offsets(*context_, batch.rows + 1);
+      Buffer<Index, BackendT> offsets(*context_, batch.rows + 1);
       context_->for_each(offsets.size(), WriteLineBegin{batch.sparse, offsets.data()});
       visit(
           SparseView{batch.rows, batch.columns, offsets.data(), batch.sparse.indices, batch.sparse.values, false, true},
@@ -86,15 +87,15 @@ class CheckedData {
   }
 
   /// Gives a sketch one pass. Its first reads no dense value, so none is fetched, and no pass reads a category's code.
-  void push_to(QuantileSketch<B>& sketch, Index features, bool first_pass) const {
+  void push_to(QuantileSketch<BackendT>& sketch, Index features, bool first_pass) const {
     if (first_pass && !sparse()) return sketch.push_batch(RowBatch{rows(), features}, weights_of(0, rows()));
     read_through(recoder_ && recoder_->has_statistics() ? &*recoder_ : nullptr,
                  [&](const RowBatch& batch, const InputView& weights) { sketch.push_batch(batch, weights); });
   }
 
   /// Blocks.
-  BinnedMatrix<B> bin(const BinLayout<B>& layout) const {
-    BinnedMatrix<B> matrix(*context_, layout, shape_);
+  BinnedMatrix<BackendT> bin(const BinLayout<BackendT>& layout) const {
+    BinnedMatrix<BackendT> matrix(*context_, layout, shape_);
     for_each_batch([&](const RowBatch& batch, const InputView&) { matrix.append_batch(batch); });
     return matrix;
   }
@@ -110,12 +111,12 @@ class CheckedData {
  private:
   static constexpr std::string_view changed = "the source must give the same rows on every pass, but it now ";
 
-  static void apply(const Recoder<B>* recoder, const RowBatch& batch, Index first_row, const VisitBatch& visit) {
+  static void apply(const Recoder<BackendT>* recoder, const RowBatch& batch, Index first_row, const VisitBatch& visit) {
     if (recoder == nullptr) return visit(first_row, batch);
     recoder->apply(batch, first_row, [&](Index offset, const RowBatch& part) { visit(first_row + offset, part); });
   }
 
-  void read_through(const Recoder<B>* recoder, const Visit& visit) const {
+  void read_through(const Recoder<BackendT>* recoder, const Visit& visit) const {
     require(data_ != nullptr, "the features have been released");
     require(!data_->bins, "this needs the features' own values, which bins do not keep: give the features instead");
     Index rows = 0;
@@ -146,7 +147,7 @@ class CheckedData {
 
   InputView weights_of(Index first, Index count) const {
     const std::span<const float> weights = targets().weights;
-    return weights.empty() ? InputView() : row_major(weights.data() + first, count, 1, B::memory);
+    return weights.empty() ? InputView() : row_major(weights.data() + first, count, 1, BackendT::memory);
   }
 
   void for_each_source_batch(FunctionRef<const Batch&> take_batch) const {
@@ -175,23 +176,23 @@ class CheckedData {
   }
 
   std::uint64_t targets_fingerprint(const Batch& batch, Index first_row) const {
-    TargetColumns<B> copy(*context_);
+    TargetColumns<BackendT> copy(*context_);
     copy.append(Batch{batch.features, batch.labels, batch.weights});
     const Targets read = copy.targets();
     const RowBatch labels{read.rows(), read.labels.columns, false, read.labels};
-    const InputView weights = row_major(read.weights.data(), length(read.weights), 1, B::memory);
+    const InputView weights = row_major(read.weights.data(), length(read.weights), 1, BackendT::memory);
     return 3 * fingerprint(*context_, {labels, weights, first_row});
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   const Dataset* data_;
   PageShape shape_;
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
-  TargetColumns<B> targets_{*context_};
-  std::optional<SparseRows<B>> turned_;
+  TargetColumns<BackendT> targets_{*context_};
+  std::optional<SparseRows<BackendT>> turned_;
   SparseLines turned_rows_;
-  std::optional<Recoder<B>> translation_, recoder_;
+  std::optional<Recoder<BackendT>> translation_, recoder_;
 };
 
 }  // namespace hedgerow::inline v1::detail

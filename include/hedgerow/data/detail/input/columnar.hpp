@@ -15,9 +15,9 @@ HEDGEROW_HOST_DEVICE inline bool bit_at(const void* bits, Index at) {
   return (static_cast<const std::uint8_t*>(bits)[at / 8] >> at % 8 & 1) != 0;
 }
 
-template <class T>
+template <class ValueT>
 HEDGEROW_HOST_DEVICE float float_at(const void* data, Index at) {
-  return static_cast<float>(static_cast<const T*>(data)[at]);
+  return static_cast<float>(static_cast<const ValueT*>(data)[at]);
 }
 
 HEDGEROW_HOST_DEVICE inline float read_cell(const ColumnView& column, Index row) {
@@ -52,8 +52,8 @@ struct GatherRow {
   }
 };
 
-template <Backend B>
-void check_columnar_view(DeviceContext<B>& context, const ColumnarView& view) {
+template <Backend BackendT>
+void check_columnar_view(DeviceContext<BackendT>& context, const ColumnarView& view) {
   require(view.rows >= 0, "a columnar view cannot have ", view.rows, " rows");
   for (Index c = 0; c < length(view.columns) && view.rows > 0; ++c) {
     const ColumnView& column = view.columns[c];
@@ -70,10 +70,10 @@ void check_columnar_view(DeviceContext<B>& context, const ColumnarView& view) {
 }
 
 /// Holds one batch at a time.
-template <Backend B>
+template <Backend BackendT>
 class ColumnarRows {
  public:
-  ColumnarRows(DeviceContext<B>& context, const ColumnarView& view)
+  ColumnarRows(DeviceContext<BackendT>& context, const ColumnarView& view)
       : context_(context), view_(view), columns_(context, view.columns), rows_(context) {
     check_columnar_view(context, view);
   }
@@ -81,10 +81,10 @@ class ColumnarRows {
   /// The next rows from `first`, which last until the next call.
   InputView rows_from(Index first) {
     const Index width = length(view_.columns), count = min(batch_rows(width), view_.rows - first);
-    if (view_.memory == B::memory) {
+    if (view_.memory == BackendT::memory) {
       rows_.reset(count * width);
       context_.for_each(count, GatherRow{columns_.span(), first, rows_.data()}, divide_up(4096, max<Index>(1, width)));
-      return row_major(rows_.data(), count, width, B::memory);
+      return row_major(rows_.data(), count, width, BackendT::memory);
     }
     HostArray<float> on_host(count * width);
     for (Index row = 0; row < count; ++row) GatherRow{view_.columns, first, on_host.data()}(row);
@@ -92,10 +92,10 @@ class ColumnarRows {
   }
 
  private:
-  DeviceContext<B>& context_;
+  DeviceContext<BackendT>& context_;
   const ColumnarView& view_;
-  Buffer<ColumnView, B> columns_;
-  Buffer<float, B> rows_;
+  Buffer<ColumnView, BackendT> columns_;
+  Buffer<float, BackendT> rows_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -93,11 +93,12 @@ struct RecodeRow {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class Recoder {
  public:
   /// The names are for messages. Blocks.
-  Recoder(DeviceContext<B>& context, Recoding recoding, std::vector<std::string> feature_names, RowFolds folds = {})
+  Recoder(DeviceContext<BackendT>& context, Recoding recoding, std::vector<std::string> feature_names,
+          RowFolds folds = {})
       : context_(&context), recoding_(std::move(recoding)), names_(std::move(feature_names)), folds_(folds) {
     for (const RecodedColumn& column : recoding_.columns) changes_ = changes_ || column.codes >= 0;
     if (!changes_) return;
@@ -113,9 +114,9 @@ class Recoder {
     batch.columns = recoding_.features;  // a sparse batch may lack the last ones
     if (!changes_) return visit(0, batch);
     const Index width = length(recoding_.columns), step = batch.is_sparse ? batch.rows : batch_rows(width);
-    Buffer<float, B> values(*context_);
-    Buffer<std::int32_t, B> indices(*context_);
-    Buffer<Index, B> offsets(*context_, batch.is_sparse ? batch.rows + 1 : 0);
+    Buffer<float, BackendT> values(*context_);
+    Buffer<std::int32_t, BackendT> indices(*context_);
+    Buffer<Index, BackendT> offsets(*context_, batch.is_sparse ? batch.rows + 1 : 0);
     for (Index first = 0; first < batch.rows; first += step) {
       const RowBatch part = batch.slice(first, min(step, batch.rows - first));
       const Index given = part.is_sparse ? part.sparse.values.rows() : part.rows * part.columns;
@@ -128,9 +129,9 @@ class Recoder {
       RowBatch written{part.rows, width, part.is_sparse};
       if (part.is_sparse) {
         written.sparse = {part.rows, offsets.data(), indices.data(),
-                          row_major(values.data(), values.size(), 1, B::memory)};
+                          row_major(values.data(), values.size(), 1, BackendT::memory)};
       } else {
-        written.dense = row_major(values.data(), part.rows, width, B::memory);
+        written.dense = row_major(values.data(), part.rows, width, BackendT::memory);
       }
       visit(first, written);
     }
@@ -147,14 +148,14 @@ class Recoder {
     throw InputError(not_a_category(name, first_row + row, value, codes));
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Recoding recoding_;
   std::vector<std::string> names_;
   RowFolds folds_;
   bool changes_ = false;
-  Buffer<RecodedColumn, B> columns_{*context_};
-  Buffer<std::int32_t, B> new_codes_{*context_};
-  Buffer<std::uint8_t, B> bins_{*context_};
+  Buffer<RecodedColumn, BackendT> columns_{*context_};
+  Buffer<std::int32_t, BackendT> new_codes_{*context_};
+  Buffer<std::uint8_t, BackendT> bins_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -12,7 +12,7 @@
 namespace hedgerow::inline v1::detail {
 
 /// Its batches are checked already, so components take them as they are.
-template <Backend B>
+template <Backend BackendT>
 class CheckedData;
 
 struct RowBatch {
@@ -57,8 +57,8 @@ struct ValueAt {
 };
 
 /// Blocks.
-template <Backend B>
-float value_at(DeviceContext<B>& context, const RowBatch& batch, Index row, Index feature) {
+template <Backend BackendT>
+float value_at(DeviceContext<BackendT>& context, const RowBatch& batch, Index row, Index feature) {
   return context.reduce(1, ValueAt{batch, row, feature}, Plus{}, 0.0F);
 }
 
@@ -66,8 +66,8 @@ float value_at(DeviceContext<B>& context, const RowBatch& batch, Index row, Inde
 using VisitBatch = FunctionRef<Index, const RowBatch&>;
 
 /// Checks the features, and visits them in order. A batch lasts for its visit and the work that the visit queues.
-template <Backend B>
-void for_each_batch(DeviceContext<B>& context, const Features& features, const VisitBatch& visit) {
+template <Backend BackendT>
+void for_each_batch(DeviceContext<BackendT>& context, const Features& features, const VisitBatch& visit) {
   const Index rows = features.rows(), columns = features.columns();
   const auto visit_all = [&](auto next) {
     for (Index first = 0; first < rows && columns > 0;) {
@@ -79,19 +79,19 @@ void for_each_batch(DeviceContext<B>& context, const Features& features, const V
   const auto dense_batch = [&](const InputView& view) { return RowBatch{view.rows(), columns, false, view}; };
 
   if (const SparseView* sparse = features.sparse()) {
-    SparseRows<B> source(context, *sparse);
+    SparseRows<BackendT> source(context, *sparse);
     visit_all([&](Index first) {
       const SparseLines lines = source.rows_from(first);
       return RowBatch{lines.count, columns, true, InputView(), lines};
     });
   } else if (const ColumnarView* columnar = features.columnar()) {
-    ColumnarRows<B> source(context, *columnar);
+    ColumnarRows<BackendT> source(context, *columnar);
     visit_all([&](Index first) { return dense_batch(source.rows_from(first)); });
   } else {
     const InputView& view = *features.dense();
     check_view(context, view, "features");
-    Buffer<float, B> staging(context);
-    const Index step = view.memory() == B::memory ? rows : batch_rows(columns);
+    Buffer<float, BackendT> staging(context);
+    const Index step = view.memory() == BackendT::memory ? rows : batch_rows(columns);
     visit_all([&](Index first) {
       return dense_batch(resident(context, view.slice(first, min(step, rows - first)), staging));
     });
@@ -125,8 +125,8 @@ struct VisitSparseValues {
 };
 
 /// Calls `visit(row, feature, value)` for each value that the batch stores for a range of features.
-template <Backend B, class Visit>
-void for_each_value(DeviceContext<B>& context, const RowBatch& batch, Index first_feature, Index features,
+template <Backend BackendT, class Visit>
+void for_each_value(DeviceContext<BackendT>& context, const RowBatch& batch, Index first_feature, Index features,
                     const Visit& visit) {
   if (batch.is_sparse)
     return context.for_each(batch.rows, VisitSparseValues<Visit>{batch, first_feature, features, visit}, 256);
@@ -149,8 +149,8 @@ struct RowFingerprint {
 };
 
 /// A sum over rows that is the same however they are batched or stored, and almost surely differs if they do. Blocks.
-template <Backend B>
-std::uint64_t fingerprint(DeviceContext<B>& context, const RowFingerprint& rows) {
+template <Backend BackendT>
+std::uint64_t fingerprint(DeviceContext<BackendT>& context, const RowFingerprint& rows) {
   return context.reduce(rows.batch.rows, rows, Plus{}, std::uint64_t{0});
 }
 

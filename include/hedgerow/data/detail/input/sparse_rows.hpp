@@ -98,8 +98,8 @@ struct KeepFeature {
 };
 
 /// Checks all that can be checked without reading the arrays.
-template <Backend B>
-void check_sparse_view(DeviceContext<B>& context, const SparseView& view) {
+template <Backend BackendT>
+void check_sparse_view(DeviceContext<BackendT>& context, const SparseView& view) {
   require(view.rows >= 0 && view.columns >= 0 && view.columns <= INT32_MAX, "a sparse view cannot be ", view.rows,
           " by ", view.columns);
   require(!view.trusted || !view.by_column, "only CSR can be trusted, since CSC is sorted into rows first");
@@ -109,26 +109,26 @@ void check_sparse_view(DeviceContext<B>& context, const SparseView& view) {
   if (!view.values.empty()) context.check_placement(view.indices.data(), view.values.memory(), "the sparse indices");
 }
 
-template <Backend B>
-IndexView upload_indices(DeviceContext<B>& context, const IndexView& view, Index count,
-                         Buffer<std::int32_t, B>& storage) {
+template <Backend BackendT>
+IndexView upload_indices(DeviceContext<BackendT>& context, const IndexView& view, Index count,
+                         Buffer<std::int32_t, BackendT>& storage) {
   storage.reset(view.wide() ? 2 * count : count);
   context.copy(static_cast<const std::int32_t*>(view.data()), storage.size(), storage.data());
   return {storage.data(), view.wide()};
 }
 
 /// Holds whatever had to be copied. The lines that it gives last until its next call.
-template <Backend B>
+template <Backend BackendT>
 class SparseRows {
  public:
-  SparseRows(DeviceContext<B>& context, const SparseView& view) : context_(context), view_(view) {
+  SparseRows(DeviceContext<BackendT>& context, const SparseView& view) : context_(context), view_(view) {
     check_sparse_view(context, view);
   }
 
   /// The next rows from `first`: all that are left, unless they must be copied from the host and are many. Blocks.
   SparseLines rows_from(Index first) {
     SparseLines lines{view_.by_column ? view_.columns : view_.rows, view_.offsets, view_.indices, view_.values};
-    if (view_.values.memory() != B::memory) {
+    if (view_.values.memory() != BackendT::memory) {
       lines = upload(lines, first);
     } else if (view_.trusted) {
       return lines;
@@ -146,7 +146,7 @@ class SparseRows {
   /// A CPU looks at a lone row without a reduction's memory and lock.
   LineFaults inspect(const SparseLines& lines) {
     const InspectLine inspect_line{lines, view_.by_column ? view_.rows : view_.columns};
-    if (B::memory == Memory::host && lines.count == 1) return inspect_line(0);
+    if (BackendT::memory == Memory::host && lines.count == 1) return inspect_line(0);
     return context_.reduce(lines.count, inspect_line, LineFaults::Merge{}, LineFaults{});
   }
 
@@ -190,15 +190,15 @@ class SparseRows {
     context_.for_each(rows + 1, FindRowOffset{keys_.span(), row_offsets_.data()});
     context_.for_each(keys_.size(), KeepFeature{keys_.data()});
     return {rows, row_offsets_.data(), IndexView(keys_.data(), true),
-            row_major(sorted_values_.data(), keys_.size(), 1, B::memory)};
+            row_major(sorted_values_.data(), keys_.size(), 1, BackendT::memory)};
   }
 
-  DeviceContext<B>& context_;
+  DeviceContext<BackendT>& context_;
   SparseView view_;
-  Buffer<std::int32_t, B> offsets_{context_}, indices_{context_};
-  Buffer<float, B> values_{context_}, sorted_values_{context_};
-  Buffer<std::uint64_t, B> keys_{context_};
-  Buffer<Index, B> row_offsets_{context_};
+  Buffer<std::int32_t, BackendT> offsets_{context_}, indices_{context_};
+  Buffer<float, BackendT> values_{context_}, sorted_values_{context_};
+  Buffer<std::uint64_t, BackendT> keys_{context_};
+  Buffer<Index, BackendT> row_offsets_{context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -36,8 +36,9 @@ struct TargetShape {
 };
 
 /// Blocks.
-template <Backend B>
-std::vector<Index> ids_on_host(DeviceContext<B>& context, const IdView& view, Index rows, std::string_view what) {
+template <Backend BackendT>
+std::vector<Index> ids_on_host(DeviceContext<BackendT>& context, const IdView& view, Index rows,
+                               std::string_view what) {
   if (view.rows == 0) return {};
   require(view.rows == rows, "there are ", rows, " rows but ", view.rows, " ", what, ": give one for each row");
   context.check_placement(view.ids.data(), view.memory, what);
@@ -63,10 +64,10 @@ struct DivideBy {
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { values[at] = (Real(values[at]) / unit).to_float(); }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class TargetColumns {
  public:
-  explicit TargetColumns(DeviceContext<B>& context) : context_(&context) {}
+  explicit TargetColumns(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// Blocks.
   void append(const Batch& batch) {
@@ -83,7 +84,7 @@ class TargetColumns {
 
   /// Checks what holds for every objective. Blocks.
   void finish() {
-    if (weights_.size() > 0) check_weights(*context_, row_major(weights_.data(), rows_, 1, B::memory));
+    if (weights_.size() > 0) check_weights(*context_, row_major(weights_.data(), rows_, 1, BackendT::memory));
     if (upper_labels_.size() > 0) context_->for_each(labels_.size(), BeginAtZero{labels_.data()});
     check_labels(*context_, targets(), IsFinite{}, "every row needs a finite label. Correct it or drop the row");
     check_base_margin();
@@ -98,9 +99,9 @@ class TargetColumns {
 
   /// Collective. lambda and min_child_weight count in rows of weight 1. Weights that are all far below that, as those
   /// that add up to 1 are, would forbid every split. The largest is then taken as the unit.
-  void take_whole_weights(const Team<B>& team) {
+  void take_whole_weights(const Team<BackendT>& team) {
     const float mine = context_->reduce(
-        weights_.size(), WeightOf{row_major(weights_.data(), weights_.size(), 1, B::memory)}, Maximum{}, 0.0F);
+        weights_.size(), WeightOf{row_major(weights_.data(), weights_.size(), 1, BackendT::memory)}, Maximum{}, 0.0F);
     const float largest = value_of(static_cast<Key>(team.all_reduce(Index{key_of(mine)}, Reduction::max)));
     if (largest > 0 && largest < 0.125F) context_->for_each(weights_.size(), DivideBy{weights_.data(), largest});
   }
@@ -114,7 +115,7 @@ class TargetColumns {
   }
 
   Targets targets() const {
-    return {row_major(labels_.data(), rows_, shape_.labels, B::memory),
+    return {row_major(labels_.data(), rows_, shape_.labels, BackendT::memory),
             weights_.span(),
             upper_labels_.span(),
             group_starts_.span(),
@@ -124,7 +125,7 @@ class TargetColumns {
 
   /// It has no columns if there is none.
   MatrixView<const float> base_margin() const {
-    return row_major(base_margin_.data(), rows_, shape_.base_margin, B::memory);
+    return row_major(base_margin_.data(), rows_, shape_.base_margin, BackendT::memory);
   }
 
  private:
@@ -136,7 +137,8 @@ class TargetColumns {
     }
   }
 
-  void append_floats(const InputView& view, Index rows, std::string_view what, bool wide, Buffer<float, B>& cells) {
+  void append_floats(const InputView& view, Index rows, std::string_view what, bool wide,
+                     Buffer<float, BackendT>& cells) {
     check_view(*context_, view, what);
     require(view.rows() == rows && (rows == 0 || view.columns() == 1 || (wide && view.columns() > 1)), "there are ",
             rows, " rows but ", view.rows(), " by ", view.columns(), " ", what, ": give one for each row");
@@ -178,11 +180,11 @@ class TargetColumns {
                           " (counting from 0): sort the rows by group"));
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   TargetShape shape_;
   Index rows_ = 0, first_row_ = 0;
-  Buffer<float, B> labels_{*context_}, weights_{*context_}, upper_labels_{*context_}, base_margin_{*context_};
-  Buffer<Index, B> group_starts_{*context_}, row_ids_{*context_};
+  Buffer<float, BackendT> labels_{*context_}, weights_{*context_}, upper_labels_{*context_}, base_margin_{*context_};
+  Buffer<Index, BackendT> group_starts_{*context_}, row_ids_{*context_};
   HostArray<Keyed> runs_;  // each group's id and first row
 };
 

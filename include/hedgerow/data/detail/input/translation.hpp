@@ -13,8 +13,8 @@ namespace hedgerow::inline v1::detail {
 
 /// `own` has a list for each of the first features, which is empty for a numeric one. A name that the schema lacks gets
 /// the code after its last. Blocks.
-template <Backend B>
-Recoder<B> translator(DeviceContext<B>& context, const Categories& own, const Schema& schema) {
+template <Backend BackendT>
+Recoder<BackendT> translator(DeviceContext<BackendT>& context, const Categories& own, const Schema& schema) {
   const std::vector<std::string> numeric;
   const auto list = [&](const Categories& lists, Index f) -> auto& { return f < length(lists) ? lists[f] : numeric; };
   Recoding recoding(schema.features);
@@ -27,7 +27,7 @@ Recoder<B> translator(DeviceContext<B>& context, const Categories& own, const Sc
     const NameOrder order(to);
     for (const std::string& name : from) recoding.new_codes.push_back(static_cast<std::int32_t>(order.place_of(name)));
   }
-  return Recoder<B>(context, std::move(recoding), schema.feature_names);
+  return Recoder<BackendT>(context, std::move(recoding), schema.feature_names);
 }
 
 }  // namespace hedgerow::inline v1::detail

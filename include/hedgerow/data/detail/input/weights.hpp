@@ -20,8 +20,8 @@ struct IsBadWeight {
 };
 
 /// The weights are one column in backend memory. Blocks.
-template <Backend B>
-void check_weights(DeviceContext<B>& context, const InputView& weights, Index first_row = 0) {
+template <Backend BackendT>
+void check_weights(DeviceContext<BackendT>& context, const InputView& weights, Index first_row = 0) {
   const auto row = find_first(context, weights.rows(), IsBadWeight{weights});
   if (!row) return;
   const float weight = context.reduce(1, WeightOf{weights.slice(*row, 1)}, Plus{}, 0.0F);
@@ -39,15 +39,15 @@ class WeightSummary {
   }
 
   /// The weights are checked, and in backend memory. Blocks.
-  template <Backend B>
-  void add(DeviceContext<B>& context, const InputView& weights) {
+  template <Backend BackendT>
+  void add(DeviceContext<BackendT>& context, const InputView& weights) {
     total_ += exact_sum(context, weights.rows(), WeightOf{weights});
     extent_ = Extent::Merge{}(extent_, context.reduce(weights.rows(), ExtentOf{weights}, Extent::Merge{}, Extent{}));
   }
 
   /// Collective.
-  template <Backend B>
-  FixedPoint scale(const Team<B>& team) {
+  template <Backend BackendT>
+  FixedPoint scale(const Team<BackendT>& team) {
     team.all_reduce(total_.cells(), Reduction::sum, Memory::host);
     const Index rows = team.all_reduce(extent_.rows, Reduction::sum);
     const auto largest = team.all_reduce(std::bit_cast<std::int32_t>(extent_.largest), Reduction::max);

@@ -14,7 +14,7 @@ HEDGEROW_HOST_DEVICE inline void store_code(std::uint8_t* at, unsigned code, boo
   if (wide) at[1] = static_cast<std::uint8_t>(code >> 8);
 }
 
-template <class B>
+template <class BackendT>
 struct Binner {
   RowBatch batch;
   LayoutView layout;
@@ -23,7 +23,7 @@ struct Binner {
   /// Notes a value that is infinite, or that is not one of its feature's categories.
   HEDGEROW_HOST_DEVICE void check(Index row, Index feature, const FeatureBins& bins, float value, unsigned code) const {
     if (is_infinite(value) || (bins.categorical && code != 0 && layout.cuts[bins.first_cell + code] != key_of(value))) {
-      B::atomic_min(first_refused, row * batch.columns + feature);
+      BackendT::atomic_min(first_refused, row * batch.columns + feature);
     }
   }
 
@@ -35,11 +35,11 @@ struct Binner {
 };
 
 /// An item is one feature of a few rows.
-template <class B>
+template <class BackendT>
 struct BinDenseRows {
   static constexpr int rows_at_once = 8;
 
-  Binner<B> binner;
+  Binner<BackendT> binner;
   std::uint8_t* rows;
 
   Index items() const { return divide_up(binner.batch.rows, rows_at_once) * binner.batch.columns; }
@@ -65,9 +65,9 @@ struct BinDenseRows {
 };
 
 /// Sparse values into dense rows that are all missing so far.
-template <class B>
+template <class BackendT>
 struct ScatterValue {
-  Binner<B> binner;
+  Binner<BackendT> binner;
   std::uint8_t* rows;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row, Index feature, float value) const {
@@ -84,7 +84,7 @@ struct StoredValues {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct BinSparseRow {
   static constexpr int values_at_once = 32;
 
@@ -95,7 +95,7 @@ struct BinSparseRow {
     unsigned code, range;
   };
 
-  Binner<B> binner;
+  Binner<BackendT> binner;
   const Index* starts_in_batch;
   Index first_entry;
   Index* row_ends;
@@ -189,28 +189,29 @@ struct CoarsenCell {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct ReferenceBinningLoop {
-  static void bin(DeviceContext<B>& context, const BinDenseRows<B>& work) {
+  static void bin(DeviceContext<BackendT>& context, const BinDenseRows<BackendT>& work) {
     context.for_each_share(work.items(), work, 256);
   }
 
-  static void coarsen(DeviceContext<B>& context, const CoarsenCodes& work) {
+  static void coarsen(DeviceContext<BackendT>& context, const CoarsenCodes& work) {
     context.for_each_share(work.fine.rows * length(work.coarse.features), work);
   }
 
-  static void copy_to_columns(DeviceContext<B>& context, const CopyToColumns& work, Index rows) {
+  static void copy_to_columns(DeviceContext<BackendT>& context, const CopyToColumns& work, Index rows) {
     context.for_each(rows, work);
   }
 
   /// May give a sparse page an index of its rows, which only a tuned partition reads.
-  static void index_rows(DeviceContext<B>&, const PageView&, Buffer<std::uint32_t, B>&, Buffer<std::uint16_t, B>&) {}
+  static void index_rows(DeviceContext<BackendT>&, const PageView&, Buffer<std::uint32_t, BackendT>&,
+                         Buffer<std::uint16_t, BackendT>&) {}
 };
 
-template <class B>
-struct BinningLoop : ReferenceBinningLoop<B> {};
+template <class BackendT>
+struct BinningLoop : ReferenceBinningLoop<BackendT> {};
 
-template <std::same_as<Cuda> B>
-struct BinningLoop<B>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> BackendT>
+struct BinningLoop<BackendT>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

@@ -60,12 +60,12 @@ class BlockBinner {
     }
     if (count == 0) return;
     for (; count % 8 != 0; ++count) keys_[count] = keys_[0], present_[count] = present_[0];
-    [&]<int... K>(std::integer_sequence<int, K...>) {
+    [&]<int... Search>(std::integer_sequence<int, Search...>) {
       for (Index first = 0; first < count; first += 8) {
-        const Key* at[] = {(static_cast<void>(K), cuts + 1)...};
+        const Key* at[] = {(static_cast<void>(Search), cuts + 1)...};
         for (Index range = codes - 1; range > 1; range -= range / 2)
-          ((at[K] = at[K][range / 2] <= keys_[first + K] ? at[K] + range / 2 : at[K]), ...);
-        ((found[present_[first + K]] = static_cast<std::uint16_t>(at[K] - cuts)), ...);
+          ((at[Search] = at[Search][range / 2] <= keys_[first + Search] ? at[Search] + range / 2 : at[Search]), ...);
+        ((found[present_[first + Search]] = static_cast<std::uint16_t>(at[Search] - cuts)), ...);
       }
     }(std::make_integer_sequence<int, 8>());
   }
@@ -76,8 +76,8 @@ class BlockBinner {
   std::uint16_t codes_[ValueBlock::most_features][ValueBlock::most_rows + 32];
 };
 
-template <std::same_as<Cpu> B>
-struct BinningLoop<B> : ReferenceBinningLoop<Cpu> {
+template <std::same_as<Cpu> BackendT>
+struct BinningLoop<BackendT> : ReferenceBinningLoop<Cpu> {
   static void bin(DeviceContext<Cpu>& context, const BinDenseRows<Cpu>& work) {
     Cpu& cpu = context.backend();
     const RowBatch& batch = work.binner.batch;

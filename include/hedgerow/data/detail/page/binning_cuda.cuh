@@ -8,10 +8,10 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class B>
+template <class BackendT>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
-    binning_kernel(FeatureTiles tiles, BinDenseRows<B> work) {
-  const Binner<B>& binner = work.binner;
+    binning_kernel(FeatureTiles tiles, BinDenseRows<BackendT> work) {
+  const Binner<BackendT>& binner = work.binner;
   const Index feature = tiles.feature();
   const FeatureBins bins = binner.layout.features[feature];
   const FeatureTable<Key> cuts = tiles.table<Key>();
@@ -53,8 +53,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
   });
 }
 
-template <std::same_as<Cuda> B>
-struct BinningLoop<B> : ReferenceBinningLoop<Cuda> {
+template <std::same_as<Cuda> BackendT>
+struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
   using Plain = ReferenceBinningLoop<Cuda>;
 
   static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {

@@ -34,14 +34,14 @@ struct JoinCounter : CounterParts {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class CountedCuts {
  public:
   /// For one pass. The trie numbers the counters of all passes in 32 bits, and each pass settles a bit of the keys.
   static constexpr Index most_counters = Index{1} << 25;
 
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts. Blocks.
-  CountedCuts(const Team<B>& team, Index first_feature, std::span<const Index> counts, int bins, Index budget)
+  CountedCuts(const Team<BackendT>& team, Index first_feature, std::span<const Index> counts, int bins, Index budget)
       : team_(team), first_feature_(first_feature), bins_(bins), budget_(budget), found_(context(), counts, bins) {
     // The first pass divides all keys evenly. Most of its counters stay empty, so more would tell little.
     const auto children = std::bit_floor(static_cast<std::uint32_t>(min<Index>(budget, 4096)));
@@ -59,10 +59,10 @@ class CountedCuts {
   /// Blocks.
   BinLists bins() const { return found_.download(); }
 
-  void add(const RowBatch& batch, const SketchedRows<B>& rows) {
+  void add(const RowBatch& batch, const SketchedRows<BackendT>& rows) {
     if (done()) return;
-    CountingLoop<B>::run(context(), batch,
-                         Counting<B>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
+    CountingLoop<BackendT>::run(
+        context(), batch, Counting<BackendT>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
   }
 
   /// Collective. Returns a feature whose counters contradict the pass before, if there is one.
@@ -79,7 +79,7 @@ class CountedCuts {
   }
 
  private:
-  DeviceContext<B>& context() const { return team_.context(); }
+  DeviceContext<BackendT>& context() const { return team_.context(); }
   KeyTrie trie() { return {nodes_.data(), static_cast<std::uint32_t>(nodes_.size())}; }
   DividedCells divided() { return {cells_.data(), children_end_.data()}; }
 
@@ -102,47 +102,47 @@ class CountedCuts {
     fill(context(), counters_, KeyCell{});
     nodes_.extend(nodes_.size() + new_nodes);
     fill(context(), nodes_, TrieNode{}, nodes_.size() - new_nodes);
-    GroupLoop<B>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
+    GroupLoop<BackendT>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
   }
 
   void merge_ranks() {
-    Buffer<std::int64_t, B> weights(context(), counters_.size()), bounds(context(), 2 * counters_.size());
+    Buffer<std::int64_t, BackendT> weights(context(), counters_.size()), bounds(context(), 2 * counters_.size());
     const CounterParts parts{counters_.data(), weights.data(), bounds.data()};
     context().for_each(counters_.size(), SplitCounter{parts});
-    team_.all_reduce(weights.span(), Reduction::sum, B::memory);
-    team_.all_reduce(bounds.span(), Reduction::max, B::memory);
+    team_.all_reduce(weights.span(), Reduction::sum, BackendT::memory);
+    team_.all_reduce(bounds.span(), Reduction::max, BackendT::memory);
     context().for_each(counters_.size(), JoinCounter{parts});
     context().synchronize();
     team_.confirm();
   }
 
   void absorb_counters() {
-    Buffer<KeyCell, B> cells(context(), next_cells_);
-    Buffer<std::uint32_t, B> children_end(context(), next_cells_);
-    Buffer<CellScratch, B> scratch(context(), next_cells_);
+    Buffer<KeyCell, BackendT> cells(context(), next_cells_);
+    Buffer<std::uint32_t, BackendT> children_end(context(), next_cells_);
+    Buffer<CellScratch, BackendT> scratch(context(), next_cells_);
     const DividedCells later{cells.data(), children_end.data()};
-    GroupLoop<B>::run(context(), finders_.size(),
-                      AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
-                                     scratch.data(), bins_, budget_, found_.writer()});
+    GroupLoop<BackendT>::run(context(), finders_.size(),
+                             AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
+                                            scratch.data(), bins_, budget_, found_.writer()});
     cells_.swap(cells);
     children_end_.swap(children_end);
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   Index first_feature_;
   int bins_;
   Index budget_;
-  FoundBins<B> found_;
+  FoundBins<BackendT> found_;
 
   // What the passes so far have found.
-  Buffer<CutFinder, B> finders_{context()};
-  Buffer<KeyCell, B> cells_{context(), 1};
-  Buffer<std::uint32_t, B> children_end_{context(), 1};
-  Buffer<TrieNode, B> nodes_{context()};
+  Buffer<CutFinder, BackendT> finders_{context()};
+  Buffer<KeyCell, BackendT> cells_{context(), 1};
+  Buffer<std::uint32_t, BackendT> children_end_{context(), 1};
+  Buffer<TrieNode, BackendT> nodes_{context()};
 
   // The pass under way.
-  Buffer<CountedFeature, B> counted_{context()};
-  Buffer<KeyCell, B> counters_{context()};
+  Buffer<CountedFeature, BackendT> counted_{context()};
+  Buffer<KeyCell, BackendT> counters_{context()};
   Index widest_ = 0, next_cells_ = 0;
 };
 

@@ -15,9 +15,9 @@ struct alignas(8) CountedFeature {
   std::uint32_t first_counter, counters;
 };
 
-template <class B>
+template <class BackendT>
 struct Counting {
-  SketchedRows<B> rows;
+  SketchedRows<BackendT> rows;
   Index first_feature;
   std::span<const CountedFeature> features;
   Index most_counters;  // of any feature
@@ -36,20 +36,20 @@ struct Counting {
     const std::int64_t weight = rows.weight_of(row);
     const Index counter = weight == 0 ? -1 : counter_of(row, feature, value);
     if (counter < 0) return;
-    B::atomic_add(&counters[counter].weight, weight);
-    B::atomic_min(&counters[counter].min, key_of(value));
-    B::atomic_max(&counters[counter].max, key_of(value));
+    BackendT::atomic_add(&counters[counter].weight, weight);
+    BackendT::atomic_min(&counters[counter].min, key_of(value));
+    BackendT::atomic_max(&counters[counter].max, key_of(value));
   }
 };
 
-template <class B>
+template <class BackendT>
 struct CountingLoop {
-  static void run(DeviceContext<B>& context, const RowBatch& batch, const Counting<B>& counting) {
+  static void run(DeviceContext<BackendT>& context, const RowBatch& batch, const Counting<BackendT>& counting) {
     for_each_value(context, batch, counting.first_feature, length(counting.features), counting);
   }
 };
 
-template <std::same_as<Cuda> B>
-struct CountingLoop<B>;  // needs hedgerow.cuh
+template <std::same_as<Cuda> BackendT>
+struct CountingLoop<BackendT>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

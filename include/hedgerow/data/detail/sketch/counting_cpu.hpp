@@ -81,8 +81,8 @@ class DenseCounter {
   Descent pending_[ValueBlock::most_rows], arrived_[ValueBlock::most_rows];
 };
 
-template <std::same_as<Cpu> B>
-struct CountingLoop<B> {
+template <std::same_as<Cpu> BackendT>
+struct CountingLoop<BackendT> {
   /// A task takes a few features of a dense batch, whose counters then stay in cache. Each task on a sparse batch must
   /// search every row, so there are only a few for each worker. Where that leaves workers idle, tasks also divide the
   /// rows, and count privately.

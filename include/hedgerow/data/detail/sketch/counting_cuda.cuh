@@ -97,8 +97,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
   counters.flush();
 }
 
-template <std::same_as<Cuda> B>
-struct CountingLoop<B> {
+template <std::same_as<Cuda> BackendT>
+struct CountingLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const RowBatch& batch, const Counting<Cuda>& counting) {
     if (batch.is_sparse) {
       return for_each_value(context, batch, counting.first_feature, length(counting.features), counting);

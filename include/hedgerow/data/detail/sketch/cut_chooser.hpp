@@ -27,16 +27,16 @@ struct ChooseCuts {
 
 /// `write_cells(group, feature, out)` writes a feature's distinct values in order, at most `most_cells[feature]` of
 /// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
-template <Backend B, class Source>
-BinLists choose_cuts(DeviceContext<B>& context, std::span<const Index> most_cells, int bins,
+template <Backend BackendT, class Source>
+BinLists choose_cuts(DeviceContext<BackendT>& context, std::span<const Index> most_cells, int bins,
                      const Source& write_cells) {
   HostArray<Index> starts(1);
   for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
   const Buffer first_cells(context, starts);
-  Buffer<KeyCell, B> cells(context, starts.back());
-  Buffer<CellScratch, B> scratch(context, starts.back());
-  FoundBins<B> found(context, most_cells, bins);
-  GroupLoop<B>::run(
+  Buffer<KeyCell, BackendT> cells(context, starts.back());
+  Buffer<CellScratch, BackendT> scratch(context, starts.back());
+  FoundBins<BackendT> found(context, most_cells, bins);
+  GroupLoop<BackendT>::run(
       context, length(most_cells),
       ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
   return found.download();

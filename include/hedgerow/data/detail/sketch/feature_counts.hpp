@@ -10,18 +10,18 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class B>
+template <class BackendT>
 struct CountEntry {
   std::int64_t* counts;
   HEDGEROW_HOST_DEVICE void operator()(Index, Index feature, float) const {
-    B::atomic_add(counts + feature, std::int64_t{1});
+    BackendT::atomic_add(counts + feature, std::int64_t{1});
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class FeatureCounts {
  public:
-  FeatureCounts(const Team<B>& team, Index features) : team_(team), entries_(team.context(), features) {
+  FeatureCounts(const Team<BackendT>& team, Index features) : team_(team), entries_(team.context(), features) {
     team.context().fill(entries_.span(), 0);
   }
 
@@ -37,7 +37,7 @@ class FeatureCounts {
 
   void add(const RowBatch& batch) {
     if (!batch.is_sparse) return add_dense(batch.rows);
-    for_each_value(team_.context(), batch, 0, entries_.size(), CountEntry<B>{entries_.data()});
+    for_each_value(team_.context(), batch, 0, entries_.size(), CountEntry<BackendT>{entries_.data()});
   }
 
   /// Collective, as is the next.
@@ -59,10 +59,10 @@ class FeatureCounts {
   }
 
  private:
-  Team<B> team_;
+  Team<BackendT> team_;
   WeightSummary summary_;
   Index dense_rows_ = 0;
-  Buffer<std::int64_t, B> entries_;
+  Buffer<std::int64_t, BackendT> entries_;
 };
 
 }  // namespace hedgerow::inline v1::detail

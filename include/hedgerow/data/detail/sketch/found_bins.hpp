@@ -35,11 +35,11 @@ struct BinWriter {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class FoundBins {
  public:
   /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`. Blocks.
-  FoundBins(DeviceContext<B>& context, std::span<const Index> most_values, int bins)
+  FoundBins(DeviceContext<BackendT>& context, std::span<const Index> most_values, int bins)
       : context_(&context), counts_(context, length(most_values)) {
     for (const Index most : most_values) starts_.push_back(starts_.back() + min<Index>(most, bins));
     near_starts_ = Buffer(context, starts_);
@@ -58,12 +58,12 @@ class FoundBins {
   }
 
  private:
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   HostArray<Index> starts_ = HostArray<Index>(1);
-  Buffer<int, B> counts_;
-  Buffer<Index, B> near_starts_{*context_};
-  Buffer<BinStart, B> bins_{*context_};
-  Buffer<ScaledWeight, B> marks_{*context_};
+  Buffer<int, BackendT> counts_;
+  Buffer<Index, BackendT> near_starts_{*context_};
+  Buffer<BinStart, BackendT> bins_{*context_};
+  Buffer<ScaledWeight, BackendT> marks_{*context_};
 };
 
 /// A categorical feature has `levels`, and a numeric one its bins.

@@ -8,7 +8,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class B>
+template <class BackendT>
 struct SketchedRows {
   InputView weights;  // empty for ones
   FixedPoint scale;
@@ -21,7 +21,7 @@ struct SketchedRows {
 
   /// Whether the value is present. An infinite one is noted, to be reported when the pass ends.
   HEDGEROW_HOST_DEVICE bool counts(Index row, Index feature, float value) const {
-    if (is_infinite(value)) B::atomic_min(first_infinite, (first_row + row) * columns + feature);
+    if (is_infinite(value)) BackendT::atomic_min(first_infinite, (first_row + row) * columns + feature);
     return !is_missing(value);
   }
 };

@@ -17,9 +17,9 @@ struct Slots {
   std::int64_t next, end;
 };
 
-template <class B>
+template <class BackendT>
 struct Collect {
-  SketchedRows<B> rows;
+  SketchedRows<BackendT> rows;
   Index first_feature;
   Slots* slots;
   std::uint64_t* keys;  // the feature's place among those of the pass, counting from 1, and then the value's key
@@ -29,7 +29,7 @@ struct Collect {
     Slots& mine = slots[feature - first_feature];
     const std::int64_t weight = mine.end == 0 ? 0 : rows.weight_of(row);
     if (weight == 0 || !rows.counts(row, feature, value)) return;
-    const std::int64_t slot = B::atomic_add(&mine.next, std::int64_t{1});
+    const std::int64_t slot = BackendT::atomic_add(&mine.next, std::int64_t{1});
     if (slot >= mine.end) return;  // the source has changed, which its fingerprint shows
     keys[slot] = static_cast<std::uint64_t>(feature - first_feature + 1) << 32 | key_of(value);
     weights[slot] = weight;
@@ -65,11 +65,11 @@ struct ValueCount {
   Index mine = 0, on_lower_ranks = 0, in_all = 0;
 };
 
-template <Backend B>
+template <Backend BackendT>
 class SortedCuts {
  public:
   /// Takes the features from `first_feature`. Those with a count of zero get no cuts.
-  SortedCuts(const Team<B>& team, Index first_feature, std::span<const ValueCount> counts)
+  SortedCuts(const Team<BackendT>& team, Index first_feature, std::span<const ValueCount> counts)
       : team_(team),
         first_feature_(first_feature),
         slots_(team.context()),
@@ -90,28 +90,28 @@ class SortedCuts {
     team.context().fill(weights_.span(), 0);
   }
 
-  void add(const RowBatch& batch, const SketchedRows<B>& rows) {
+  void add(const RowBatch& batch, const SketchedRows<BackendT>& rows) {
     if (keys_.size() == 0) return;
     for_each_value(team_.context(), batch, first_feature_, slots_.size(),
-                   Collect<B>{rows, first_feature_, slots_.data(), keys_.data(), weights_.data()});
+                   Collect<BackendT>{rows, first_feature_, slots_.data(), keys_.data(), weights_.data()});
   }
 
   /// Collective, after one pass.
   BinLists finish(int bins) {
     team_.all_reduce(std::span(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()), Reduction::sum,
-                     B::memory);
-    team_.all_reduce(weights_.span(), Reduction::sum, B::memory);
+                     BackendT::memory);
+    team_.all_reduce(weights_.span(), Reduction::sum, BackendT::memory);
     team_.context().sort(keys_.span(), weights_.span());
     return choose_cuts(team_.context(), sizes_, bins, DistinctValues{keys_.span(), weights_.data()});
   }
 
  private:
-  Team<B> team_;
+  Team<BackendT> team_;
   Index first_feature_;
   HostArray<Index> sizes_;
-  Buffer<Slots, B> slots_;
-  Buffer<std::uint64_t, B> keys_;
-  Buffer<std::int64_t, B> weights_;
+  Buffer<Slots, BackendT> slots_;
+  Buffer<std::uint64_t, BackendT> keys_;
+  Buffer<std::int64_t, BackendT> weights_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -72,12 +72,12 @@ struct CompactView {
 };
 
 /// Holds nothing for a forest that has too many slots or too large a tree, which the reference walk then takes.
-template <Backend B, int Lanes, MissingLeft How = MissingLeft::by_slot>
-class CompactWalk : public ReferenceWalk<B> {
+template <Backend BackendT, int Lanes, MissingLeft How = MissingLeft::by_slot>
+class CompactWalk : public ReferenceWalk<BackendT> {
  public:
   /// `most_slots` counts the leaves' slot too.
-  CompactWalk(DeviceContext<B>& context, const Packing& packing, Index most_slots = CompactNode::missing_left)
-      : ReferenceWalk<B>(context, packing), groups_(context), nodes_(context), slots_(context) {
+  CompactWalk(DeviceContext<BackendT>& context, const Packing& packing, Index most_slots = CompactNode::missing_left)
+      : ReferenceWalk<BackendT>(context, packing), groups_(context), nodes_(context), slots_(context) {
     HostArray<Slot> slots;
     for (const Slot used : packing.slots()) {
       if (slots.empty() || slots.back() < stored(used)) slots.push_back(stored(used));
@@ -137,9 +137,9 @@ class CompactWalk : public ReferenceWalk<B> {
     group.nodes += static_cast<std::int32_t>(tree.size());
   }
 
-  Buffer<TreeGroup<Lanes>, B> groups_;
-  Buffer<CompactNode, B> nodes_;
-  Buffer<Slot, B> slots_;
+  Buffer<TreeGroup<Lanes>, BackendT> groups_;
+  Buffer<CompactNode, BackendT> nodes_;
+  Buffer<Slot, BackendT> slots_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -6,15 +6,16 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <Backend B>
-Buffer<float, B> base_margins(DeviceContext<B>& context, const Forest& forest) {
+template <Backend BackendT>
+Buffer<float, BackendT> base_margins(DeviceContext<BackendT>& context, const Forest& forest) {
   return Buffer(context, margins_of(forest.base_score, task_of(forest.objective)));
 }
 
 /// The rows' own margins if there are any, and otherwise the model's for each row.
-template <Backend B>
-InputView first_margins(const Buffer<float, B>& of_model, const InputView& of_rows, Index rows) {
-  return of_rows.empty() ? MatrixView<const float>{of_model.data(), rows, of_model.size(), 0, 1, B::memory} : of_rows;
+template <Backend BackendT>
+InputView first_margins(const Buffer<float, BackendT>& of_model, const InputView& of_rows, Index rows) {
+  return of_rows.empty() ? MatrixView<const float>{of_model.data(), rows, of_model.size(), 0, 1, BackendT::memory}
+                         : of_rows;
 }
 
 struct SetMargins {

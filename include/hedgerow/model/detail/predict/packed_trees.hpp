@@ -126,14 +126,14 @@ struct Packing {
   SplitBounds bounds;
 };
 
-template <Backend B>
+template <Backend BackendT>
 class PackedTrees {
  public:
   /// A row is worth handing to another core sooner than a simple item is.
   static constexpr Index grain = 64;
 
   /// Blocks.
-  PackedTrees(DeviceContext<B>& context, const Packing& packing)
+  PackedTrees(DeviceContext<BackendT>& context, const Packing& packing)
       : trees_(context, packing.trees),
         nodes_(context, packing.nodes),
         ids_(context, packing.ids),
@@ -142,10 +142,10 @@ class PackedTrees {
   PackedView view() const { return {trees_.span(), nodes_.data(), ids_.data(), sets_.data()}; }
 
  private:
-  Buffer<PackedTree, B> trees_;
-  Buffer<PackedNode, B> nodes_;
-  Buffer<std::int32_t, B> ids_;
-  Buffer<std::uint32_t, B> sets_;
+  Buffer<PackedTree, BackendT> trees_;
+  Buffer<PackedNode, BackendT> nodes_;
+  Buffer<std::int32_t, BackendT> ids_;
+  Buffer<std::uint32_t, BackendT> sets_;
 };
 
 }  // namespace hedgerow::inline v1::detail

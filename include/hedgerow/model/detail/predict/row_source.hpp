@@ -60,9 +60,10 @@ struct StoreColumns {
   }
 };
 
-template <Backend B>
-const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, Buffer<ColumnView, B>& storage) {
-  if constexpr (B::memory == Memory::host) {
+template <Backend BackendT>
+const ColumnView* resident(DeviceContext<BackendT>& context, const ColumnarView& view,
+                           Buffer<ColumnView, BackendT>& storage) {
+  if constexpr (BackendT::memory == Memory::host) {
     return view.columns.data();
   } else {
     storage.reset(length(view.columns));
@@ -77,15 +78,16 @@ const ColumnView* resident(DeviceContext<B>& context, const ColumnarView& view, 
 }
 
 /// Checks the features, and calls `visit(first_row, source)` on them in order.
-template <Backend B>
-void for_each_source(DeviceContext<B>& context, const Features& features, FunctionRef<Index, const RowSource&> visit) {
+template <Backend BackendT>
+void for_each_source(DeviceContext<BackendT>& context, const Features& features,
+                     FunctionRef<Index, const RowSource&> visit) {
   const ColumnarView* columnar = features.columnar();
-  if (columnar == nullptr || columnar->memory != B::memory) {
+  if (columnar == nullptr || columnar->memory != BackendT::memory) {
     const auto visit_batch = [&](Index first, const RowBatch& batch) { visit(first, RowSource{batch}); };
     return for_each_batch(context, features, visit_batch);
   }
   check_columnar_view(context, *columnar);
-  Buffer<ColumnView, B> storage(context);
+  Buffer<ColumnView, BackendT> storage(context);
   if (features.rows() == 0) return;
   visit(0, RowSource{RowBatch{features.rows(), features.columns()}, resident(context, *columnar, storage)});
 }

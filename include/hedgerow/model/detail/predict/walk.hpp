@@ -13,10 +13,11 @@ struct WalkWork {
   bool leaves;
 };
 
-template <Backend B>
+template <Backend BackendT>
 class ReferenceWalk {
  public:
-  ReferenceWalk(DeviceContext<B>& context, const Packing& packing) : context_(&context), trees_(context, packing) {}
+  ReferenceWalk(DeviceContext<BackendT>& context, const Packing& packing)
+      : context_(&context), trees_(context, packing) {}
 
   void run(const WalkWork& work) const {
     if (work.leaves) {
@@ -28,22 +29,22 @@ class ReferenceWalk {
   }
 
  protected:
-  DeviceContext<B>& context() const { return *context_; }
+  DeviceContext<BackendT>& context() const { return *context_; }
   PackedView packed() const { return trees_.view(); }
 
  private:
-  DeviceContext<B>* context_;
-  PackedTrees<B> trees_;
+  DeviceContext<BackendT>* context_;
+  PackedTrees<BackendT> trees_;
 };
 
-template <class B>
-class Walk : public ReferenceWalk<B> {
+template <class BackendT>
+class Walk : public ReferenceWalk<BackendT> {
  public:
-  using ReferenceWalk<B>::ReferenceWalk;
+  using ReferenceWalk<BackendT>::ReferenceWalk;
 };
 
 /// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the reference walk.
-template <std::same_as<Cuda> B>
-class Walk<B>;
+template <std::same_as<Cuda> BackendT>
+class Walk<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

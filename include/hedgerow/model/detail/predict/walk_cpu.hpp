@@ -76,8 +76,8 @@ void descend(const Way& way, int depth, const Key* keys, std::size_t (&at)[cpu_l
   }
 }
 
-template <std::same_as<Cpu> B>
-class Walk<B> : CompactWalk<Cpu, cpu_lanes> {
+template <std::same_as<Cpu> BackendT>
+class Walk<BackendT> : CompactWalk<Cpu, cpu_lanes> {
  public:
   Walk(DeviceContext<Cpu>& context, const Packing& packing)
       : CompactWalk(context, packing, tile_keys), forest_(view()), padded_(context, forest_), keys_(forest_.slots) {}

@@ -152,8 +152,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(most_walk_threads)
   if (output >= 0) work.out(row, output) = margin;
 }
 
-template <std::same_as<Cuda> B>
-class Walk<B> : CompactWalk<Cuda, gpu_lanes, MissingLeft::by_flag> {
+template <std::same_as<Cuda> BackendT>
+class Walk<BackendT> : CompactWalk<Cuda, gpu_lanes, MissingLeft::by_flag> {
  public:
   Walk(DeviceContext<Cuda>& context, const Packing& packing) : CompactWalk(context, packing) {}
 

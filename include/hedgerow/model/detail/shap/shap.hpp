@@ -59,26 +59,26 @@ struct AddPart {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct ReferenceShapLoop {
   /// On a CPU each item's stack is contiguous. A GPU's thread has one row, and its stack is interleaved with the
   /// others'.
-  static void run(DeviceContext<B>& context, const ShapWork& work) {
-    constexpr bool host = B::memory == Memory::host;
+  static void run(DeviceContext<BackendT>& context, const ShapWork& work) {
+    constexpr bool host = BackendT::memory == Memory::host;
     constexpr int together = host ? 8 : 1;
     const Index block_rows = host ? together * std::clamp<Index>(work.rows * work.parts / 2048, 1, 4) : 1;
     const Index blocks = divide_up(work.rows, block_rows), items = blocks * work.parts;
-    Buffer<ShapLevel, B> stacks(context, items * together * max<Index>(1, work.levels));
+    Buffer<ShapLevel, BackendT> stacks(context, items * together * max<Index>(1, work.levels));
     const Index item_stride = host ? together * work.levels : 1, level_stride = host ? together : items;
     context.for_each(items, AddPart<together>{work, block_rows, blocks, stacks.data(), item_stride, level_stride}, 1);
   }
 };
 
-template <class B>
-struct ShapLoop : ReferenceShapLoop<B> {};
+template <class BackendT>
+struct ShapLoop : ReferenceShapLoop<BackendT> {};
 
-template <std::same_as<Cuda> B>
-struct ShapLoop<B>;
+template <std::same_as<Cuda> BackendT>
+struct ShapLoop<BackendT>;
 
 struct ReadKeys {
   RowSource features;
@@ -131,18 +131,18 @@ struct Explainer {
                    const MatrixView<float>& out) const = 0;
 };
 
-template <Backend B>
+template <Backend BackendT>
 class Shap final : public Explainer {
  public:
   /// Blocks.
-  Shap(DeviceContext<B>& context, const Forest& forest, const Packing& packing)
+  Shap(DeviceContext<BackendT>& context, const Forest& forest, const Packing& packing)
       : Shap(context, forest.features + 1, ShapTables(forest.trees, packing), packing.bounds.sets()) {}
 
   void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
            const MatrixView<float>& out) const override {
     context_->for_each_share(out.rows * out.columns, ClearCells{out});
-    Buffer<Key, B> keys(*context_);
-    Buffer<Real, B> sums(*context_);
+    Buffer<Key, BackendT> keys(*context_);
+    Buffer<Real, BackendT> sums(*context_);
     const ShapView tables{steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
     const ShapTree* tree = trees_.begin();
     for (int output = 0; output < start.columns(); ++output) {
@@ -152,9 +152,9 @@ class Shap final : public Explainer {
       for (Index first = 0; first < out.rows; first += step) {
         const Index rows = min(step, out.rows - first);
         // An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
-        const Index stride = rows < 256                  ? rows
-                             : B::memory == Memory::host ? round_up(rows, 16) + 8
-                                                         : round_up(rows, 32);
+        const Index stride = rows < 256                         ? rows
+                             : BackendT::memory == Memory::host ? round_up(rows, 16) + 8
+                                                                : round_up(rows, 32);
         keys.reset(max<Index>(1, slots_.size()) * stride);
         sums.reset(parts * tables.cells(pairs) * stride);
         const ShapWork work{tables,
@@ -167,7 +167,7 @@ class Shap final : public Explainer {
                             {sums.data(), stride}};
         context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_.span(), {keys.data(), stride}}, 256);
         context_->fill(sums.span(), 0);
-        ShapLoop<B>::run(*context_, work);
+        ShapLoop<BackendT>::run(*context_, work);
         context_->for_each(rows * (tables.columns + 1),
                            WriteShap{work, features_.data(), width_, start.slice(first, rows), output, selection.mean,
                                      out.slice(first, rows)},
@@ -177,7 +177,7 @@ class Shap final : public Explainer {
   }
 
  private:
-  Shap(DeviceContext<B>& context, Index width, ShapTables tables, const HostArray<std::uint32_t>& sets)
+  Shap(DeviceContext<BackendT>& context, Index width, ShapTables tables, const HostArray<std::uint32_t>& sets)
       : context_(&context),
         width_(width),
         levels_(tables.levels),
@@ -218,20 +218,20 @@ class Shap final : public Explainer {
   Index rows_at_once(Index cells, Index stacks, const MatrixView<float>& out) const {
     const Index row_bytes = (cells + 1) * Index{sizeof(Real)} + slots_.size() * Index{sizeof(Key)} +
                             stacks * levels_ * Index{sizeof(ShapLevel)};
-    const Index least = Index{B::memory == Memory::host ? 32 : 256} << 20, most = Index{1} << 30;
+    const Index least = Index{BackendT::memory == Memory::host ? 32 : 256} << 20, most = Index{1} << 30;
     return divide_up(out.rows,
                      divide_up(out.rows, divide_up(std::clamp(out.rows * out.columns * 4, least, most), row_bytes)));
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Index width_, levels_;
   HostArray<ShapTree> trees_;
-  Buffer<Slot, B> slots_;
-  Buffer<std::int32_t, B> features_;
-  Buffer<ShapPass, B> passes_;
-  Buffer<ShapStep, B> steps_;
-  Buffer<Quad, B> terms_;
-  Buffer<std::uint32_t, B> sets_;
+  Buffer<Slot, BackendT> slots_;
+  Buffer<std::int32_t, BackendT> features_;
+  Buffer<ShapPass, BackendT> passes_;
+  Buffer<ShapStep, BackendT> steps_;
+  Buffer<Quad, BackendT> terms_;
+  Buffer<std::uint32_t, BackendT> sets_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -34,8 +34,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Threads) shap_kernel(ShapWork work
     work.add<1>(part, pass, row, SharedStack<Threads>{shared_levels + threadIdx.x});
 }
 
-template <std::same_as<Cuda> B>
-struct ShapLoop<B> {
+template <std::same_as<Cuda> BackendT>
+struct ShapLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const ShapWork& work) {
     constexpr int threads = 64, least_blocks = 2;  // a multiprocessor needs a few warps to hide any latency
     Cuda& gpu = context.backend();

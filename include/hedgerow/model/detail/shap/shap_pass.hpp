@@ -66,12 +66,12 @@ struct ShapLevel {
 };
 
 /// Some rows' arrays, interleaved: `lines[at][row]`.
-template <class T>
+template <class ValueT>
 struct Lines {
-  T* data;
+  ValueT* data;
   Index stride;
 
-  HEDGEROW_HOST_DEVICE T* operator[](Index at) const { return data + at * stride; }
+  HEDGEROW_HOST_DEVICE ValueT* operator[](Index at) const { return data + at * stride; }
   HEDGEROW_HOST_DEVICE Lines from_row(Index row) const { return Lines{data + row, stride}; }
 };
 

@@ -23,17 +23,17 @@ struct CopyCategories {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct CountCategory {
   const std::int32_t* categories;
   std::int64_t* counts;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-    if (categories[row] >= 0) B::atomic_add(counts + categories[row], std::int64_t{1});
+    if (categories[row] >= 0) BackendT::atomic_add(counts + categories[row], std::int64_t{1});
   }
 };
 
-template <class B>
+template <class BackendT>
 struct AddToFold {
   const std::int32_t *categories, *code_of;
   RowFolds folds;
@@ -43,16 +43,16 @@ struct AddToFold {
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     if (categories[row] < 0) return;
     Totals<2>& cell = sums[code_of[categories[row]] * Index{RowFolds::count} + folds(row)];
-    for (int c = 0; c < 2; ++c) B::atomic_add(&cell[c], std::int64_t{values[row][c]});
+    for (int c = 0; c < 2; ++c) BackendT::atomic_add(&cell[c], std::int64_t{values[row][c]});
   }
 };
 
 /// The category of each of this rank's rows. Sums are collective and block, and are of all ranks' rows that have
 /// weight.
-template <Backend B>
+template <Backend BackendT>
 class CategoryColumn {
  public:
-  CategoryColumn(const Team<B>& team, Index feature, Index categories, Index rows)
+  CategoryColumn(const Team<BackendT>& team, Index feature, Index categories, Index rows)
       : team_(team), column_{feature, 0, categories}, categories_(team.context(), rows) {}
 
   void copy_from(const RowBatch& batch, const InputView& weights, Index first_row) {
@@ -61,36 +61,36 @@ class CategoryColumn {
 
   /// For each category.
   HostArray<std::int64_t> count_rows() const {
-    Buffer<std::int64_t, B> counts(team_.context(), column_.codes);
+    Buffer<std::int64_t, BackendT> counts(team_.context(), column_.codes);
     team_.context().fill(counts.span(), 0);
-    team_.context().for_each(categories_.size(), CountCategory<B>{categories_.data(), counts.data()});
-    team_.all_reduce(counts.span(), Reduction::sum, B::memory);
+    team_.context().for_each(categories_.size(), CountCategory<BackendT>{categories_.data(), counts.data()});
+    team_.all_reduce(counts.span(), Reduction::sum, BackendT::memory);
     return confirmed(counts);
   }
 
   /// For each of so many codes, and each fold.
   HostArray<Totals<2>> sum(std::span<const Quantised<2>> values, const HostArray<std::int32_t>& code_of, Index codes,
                            const RowFolds& folds) const {
-    const Buffer<std::int32_t, B> table(team_.context(), code_of);
-    Buffer<Totals<2>, B> sums(team_.context(), codes * RowFolds::count);
+    const Buffer<std::int32_t, BackendT> table(team_.context(), code_of);
+    Buffer<Totals<2>, BackendT> sums(team_.context(), codes * RowFolds::count);
     team_.context().fill(sums.span(), {});
     team_.context().for_each(categories_.size(),
-                             AddToFold<B>{categories_.data(), table.data(), folds, values.data(), sums.data()});
-    team_.all_reduce(flatten(sums.span()), Reduction::sum, B::memory);
+                             AddToFold<BackendT>{categories_.data(), table.data(), folds, values.data(), sums.data()});
+    team_.all_reduce(flatten(sums.span()), Reduction::sum, BackendT::memory);
     return confirmed(sums);
   }
 
  private:
-  template <class T>
-  HostArray<T> confirmed(const Buffer<T, B>& sums) const {
-    HostArray<T> found = download(team_.context(), sums);
+  template <class ValueT>
+  HostArray<ValueT> confirmed(const Buffer<ValueT, BackendT>& sums) const {
+    HostArray<ValueT> found = download(team_.context(), sums);
     team_.confirm();
     return found;
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   RecodedColumn column_;
-  Buffer<std::int32_t, B> categories_;
+  Buffer<std::int32_t, BackendT> categories_;
 };
 
 }  // namespace hedgerow::inline v1::detail

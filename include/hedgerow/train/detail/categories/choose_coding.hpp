@@ -15,10 +15,10 @@ inline RowFolds folds_of(const Targets& training, const Parameters& parameters) 
   return {training, key_of_categories(parameters)[0]};
 }
 
-template <Backend B>
+template <Backend BackendT>
 class CodingChooser {
  public:
-  CodingChooser(const TrainerConfig<B>& config, ScoredRows<B>& rows, const Schema& schema)
+  CodingChooser(const TrainerConfig<BackendT>& config, ScoredRows<BackendT>& rows, const Schema& schema)
       : config_(config), team_(config.team), rows_(rows), schema_(schema) {}
 
   /// Collective, and blocks.
@@ -66,9 +66,9 @@ class CodingChooser {
   }
 
   void read_columns() {
-    HostArray<CategoryColumn<B>*> wanted;
+    HostArray<CategoryColumn<BackendT>*> wanted;
     for (Index feature = 0; feature < length(schema_.categories); ++feature) {
-      std::optional<CategoryColumn<B>>& column = columns_.emplace_back();
+      std::optional<CategoryColumn<BackendT>>& column = columns_.emplace_back();
       if (may_encode(feature) || levels(feature) > CodedFeature::most_own_codes)
         wanted.push_back(&column.emplace(team_, feature, levels(feature), rows_.data().rows()));
     }
@@ -76,7 +76,7 @@ class CodingChooser {
     team_.agree([&] {
       Index first = 0;
       rows_.data().for_each_batch([&](const RowBatch& batch, const InputView& weights) {
-        for (CategoryColumn<B>* column : wanted) column->copy_from(batch, weights, first);
+        for (CategoryColumn<BackendT>* column : wanted) column->copy_from(batch, weights, first);
         first += batch.rows;
       });
     });
@@ -88,7 +88,7 @@ class CodingChooser {
       require(rows_.outputs() < SetOrigin::most_statistics, "cat_encoding=target takes fewer than ",
               SetOrigin::most_statistics, " outputs, and there are ", rows_.outputs());
     });
-    ConstantFit<B> fit(config_, rows_, config_.fitted_base_score(targets, rows_.outputs()));
+    ConstantFit<BackendT> fit(config_, rows_, config_.fitted_base_score(targets, rows_.outputs()));
     for (Index output = 0; output < rows_.outputs(); ++output) {
       const std::span<const Quantised<2>> values = fit.quantise(output);
       for (Encoding& encoding : encodings) {
@@ -101,11 +101,11 @@ class CodingChooser {
     }
   }
 
-  const TrainerConfig<B>& config_;
-  const Team<B>& team_;
-  ScoredRows<B>& rows_;
+  const TrainerConfig<BackendT>& config_;
+  const Team<BackendT>& team_;
+  ScoredRows<BackendT>& rows_;
   const Schema& schema_;
-  HostArray<std::optional<CategoryColumn<B>>> columns_;  // for each feature, if its rows must be counted
+  HostArray<std::optional<CategoryColumn<BackendT>>> columns_;  // for each feature, if its rows must be counted
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -28,20 +28,20 @@ struct PresentCategories {
   bool differ;  // by more than the margin allows to chance
 };
 
-template <Backend B>
+template <Backend BackendT>
 class ConstantFit {
  public:
   /// Collective.
-  ConstantFit(const TrainerConfig<B>& config, ScoredRows<B>& rows, const std::vector<float>& base_score)
+  ConstantFit(const TrainerConfig<BackendT>& config, ScoredRows<BackendT>& rows, const std::vector<float>& base_score)
       : context_(&config.team.context()),
         targets_(rows.targets()),
         gradients_(*context_, targets_.rows() * rows.outputs()),
         quantiser_(*context_, {}, config.team.collective()) {
-    Buffer<float, B> margins(*context_, gradients_.size());
-    const auto view = column_major(margins.data(), targets_.rows(), rows.outputs(), B::memory);
+    Buffer<float, BackendT> margins(*context_, gradients_.size());
+    const auto view = column_major(margins.data(), targets_.rows(), rows.outputs(), BackendT::memory);
     rows.write_first_margins(*context_, Buffer(*context_, margins_of(base_score, *config.task)), view);
     config.objective.gradients(config.team, {targets_, view, key_of_categories(config.parameters)[1]},
-                               column_major(gradients_.data(), targets_.rows(), rows.outputs(), B::memory));
+                               column_major(gradients_.data(), targets_.rows(), rows.outputs(), BackendT::memory));
   }
 
   /// Collective, and blocks. The integers last until the next call.
@@ -69,10 +69,10 @@ class ConstantFit {
   }
 
  private:
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Targets targets_;
-  Buffer<GradientPair, B> gradients_;
-  Quantiser<B> quantiser_;
+  Buffer<GradientPair, BackendT> gradients_;
+  Quantiser<BackendT> quantiser_;
   Scales<2> scales_;
   Real noise_;
 };

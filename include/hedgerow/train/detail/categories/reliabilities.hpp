@@ -18,11 +18,12 @@ inline Reliability reliability_of(const PresentCategories& present) {
 }
 
 /// Collective, and blocks. For each output, one for each column of the bins. A run that resumes finds the same.
-template <Backend B>
-Buffer<Reliability, B> find_reliabilities(const TrainerConfig<B>& config, ScoredRows<B>& rows, const AnyPages<B>& pages,
-                                          const std::vector<float>& base_score) {
-  ConstantFit<B> fit(config, rows, base_score);
-  WholeHistogram<B, 2> histogram(config.team);
+template <Backend BackendT>
+Buffer<Reliability, BackendT> find_reliabilities(const TrainerConfig<BackendT>& config, ScoredRows<BackendT>& rows,
+                                                 const AnyPages<BackendT>& pages,
+                                                 const std::vector<float>& base_score) {
+  ConstantFit<BackendT> fit(config, rows, base_score);
+  WholeHistogram<BackendT, 2> histogram(config.team);
   HostArray<Reliability> found;
   for (Index output = 0; output < rows.outputs(); ++output) {
     const HostArray<Totals<2>> cells = download(config.team.context(), histogram.build(pages, fit.quantise(output)));

@@ -19,8 +19,8 @@ inline HostArray<Totals<2>> over_folds(const HostArray<Totals<2>>& sums) {
 }
 
 /// The shrunk mean gradient of each code, without each fold and with all.
-template <Backend B>
-CategoryStatistic out_of_fold_means(const HostArray<Totals<2>>& sums, const ConstantFit<B>& fit) {
+template <Backend BackendT>
+CategoryStatistic out_of_fold_means(const HostArray<Totals<2>>& sums, const ConstantFit<BackendT>& fit) {
   constexpr int folds = RowFolds::count;
   const HostArray<Totals<2>> wholes = over_folds(sums);
   const PresentCategories present = fit.compare(wholes, {});

@@ -9,12 +9,12 @@
 namespace hedgerow::inline v1::detail {
 
 /// Collective. Keeps the last matrix that `prepare` makes.
-template <Backend B>
-BinnedFeatures bin_training_rows(const TrainerConfig<B>& config, const Dataset& data,
-                                 FunctionRef<const TrainingRows<B>&, const Parameters&> prepare) {
+template <Backend BackendT>
+BinnedFeatures bin_training_rows(const TrainerConfig<BackendT>& config, const Dataset& data,
+                                 FunctionRef<const TrainingRows<BackendT>&, const Parameters&> prepare) {
   config.team.agree([&] { require(!data.bins, "the features are binned already"); });
-  TrainingSet<B> training(config, data);
-  BinningMemo<B> memo{.records = true};
+  TrainingSet<BackendT> training(config, data);
+  BinningMemo<BackendT> memo{.records = true};
   training.bin(prepare, &memo);
   config.team.on_all(
       [&] { require(memo.matrix != nullptr, "the binning policy made no matrix with TrainingRows::bin"); });
@@ -26,16 +26,17 @@ BinnedFeatures bin_training_rows(const TrainerConfig<B>& config, const Dataset& 
 }
 
 /// Collective.
-template <Backend B>
-BinnedFeatures bin_validation_rows(const TrainerConfig<B>& config, const Dataset& data,
+template <Backend BackendT>
+BinnedFeatures bin_validation_rows(const TrainerConfig<BackendT>& config, const Dataset& data,
                                    const BinnedFeatures& training) {
-  const BinLayout<B>* layout = nullptr;
+  const BinLayout<BackendT>* layout = nullptr;
   config.team.agree([&] {
     require(!data.bins, "the features are binned already");
     require(training.schema != nullptr, "the training bins must be a trainer's: make them with trainer.bin(data)");
     layout = &matrix_of(config.team.context(), training).layout();
   });
-  const ValidationRows<B> rows(config.team, Validation{"valid", data}, *training.schema, *layout, config.objective);
+  const ValidationRows<BackendT> rows(config.team, Validation{"valid", data}, *training.schema, *layout,
+                                      config.objective);
   BinnedFeatures bins(rows.bins());
   bins.schema = training.schema;
   return bins;

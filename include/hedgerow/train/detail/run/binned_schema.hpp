@@ -14,9 +14,9 @@ struct BinnedSchema {
   int sketched_bins = 0;  // the max_bin that the sketch was given, or 0 if the cuts came from elsewhere
 };
 
-template <Backend B>
-const BinnedMatrix<B>& matrix_of(DeviceContext<B>& context, const BinnedFeatures& bins) {
-  const BinnedMatrix<B>* matrix = bins.matrix_on<B>(context);
+template <Backend BackendT>
+const BinnedMatrix<BackendT>& matrix_of(DeviceContext<BackendT>& context, const BinnedFeatures& bins) {
+  const BinnedMatrix<BackendT>* matrix = bins.matrix_on<BackendT>(context);
   require(matrix != nullptr, "the bins belong to another context: bin the features on this trainer's");
   return *matrix;
 }

@@ -13,8 +13,8 @@
 namespace hedgerow::inline v1::detail {
 
 /// Raises an InputError unless the model is one for this objective and such data. `verb` is for the message.
-template <Backend B>
-void check_model_fits(const TrainerConfig<B>& config, const Forest& model, const Schema& schema, Index outputs,
+template <Backend BackendT>
+void check_model_fits(const TrainerConfig<BackendT>& config, const Forest& model, const Schema& schema, Index outputs,
                       const char* verb) {
   const auto expect = [&](bool holds, const auto&... reason) {
     require(holds, "cannot ", verb, " the model: ", reason...);
@@ -83,8 +83,8 @@ inline void adopt_categories(Forest& model, const Schema& schema) {
 }
 
 /// Collective. The model as a run on such data takes it up.
-template <Backend B>
-Forest continued_forest(const TrainerConfig<B>& config, Forest forest, const Schema& schema, Index outputs) {
+template <Backend BackendT>
+Forest continued_forest(const TrainerConfig<BackendT>& config, Forest forest, const Schema& schema, Index outputs) {
   config.team.on_all([&] {
     check_model_fits(config, forest, schema, outputs, "continue");
     const std::vector<float>& scores = forest.base_score;
@@ -104,8 +104,8 @@ Forest continued_forest(const TrainerConfig<B>& config, Forest forest, const Sch
 
 /// Collective. Adds the forest's trees to the training rows' margins. The last ones may have been grown on these very
 /// rows' target statistics, as in a checkpoint, and the rows must then take their out-of-fold paths.
-template <Backend B>
-void add_earlier_trees(TrainingSet<B>& training, const Team<B>& team, const Forest& forest) {
+template <Backend BackendT>
+void add_earlier_trees(TrainingSet<BackendT>& training, const Team<BackendT>& team, const Forest& forest) {
   std::vector<Tree> grown;
   Index others = length(forest.trees);
   for (; others > 0; --others) {
@@ -121,8 +121,9 @@ void add_earlier_trees(TrainingSet<B>& training, const Team<B>& team, const Fore
 }
 
 /// Leaves the rounds that the model predicts with, once it has checked that a run would grow trees in their places.
-template <Backend B>
-void prepare_to_refit(const TrainerConfig<B>& config, Forest& model, const Schema& schema, const Targets& targets) {
+template <Backend BackendT>
+void prepare_to_refit(const TrainerConfig<BackendT>& config, Forest& model, const Schema& schema,
+                      const Targets& targets) {
   const Index outputs = config.objective.outputs(targets.labels.columns),
               parallel = config.parameters.num_parallel_tree;
   check_model_fits(config, model, schema, outputs, "refit");

@@ -32,16 +32,16 @@ struct IsBadPair {
 
 using Derive = std::function<Derivatives(MatrixView<const float> margins)>;
 
-template <Backend B>
+template <Backend BackendT>
 class RoundGradients {
  public:
-  RoundGradients(const TrainerConfig<B>& config, ScoredRows<B>& rows)
+  RoundGradients(const TrainerConfig<BackendT>& config, ScoredRows<BackendT>& rows)
       : config_(&config), rows_(&rows), pairs_(config.team.context()) {}
 
   /// A contiguous column for each output.
   MatrixView<GradientPair> view() {
     pairs_.reset(rows_->targets().rows() * rows_->outputs());
-    return column_major(pairs_.data(), rows_->targets().rows(), rows_->outputs(), B::memory);
+    return column_major(pairs_.data(), rows_->targets().rows(), rows_->outputs(), BackendT::memory);
   }
 
   /// Collective.
@@ -75,7 +75,7 @@ class RoundGradients {
   /// Collective. The objective's intercept may be far from right for the caller's loss: a mean count, say, where that
   /// takes exp(margin). So it is a safe start only where the objective's name gives the margin a link.
   void fit_intercept(const Derive& derive, Forest& forest) {
-    const Team<B>& team = config_->team;
+    const Team<BackendT>& team = config_->team;
     const Task& task = *config_->task;
     if (task.link == Link::gaps) return;  // its outputs are not free to move alone
     const std::vector<float> usual = margins_of(forest.base_score, task);
@@ -100,7 +100,7 @@ class RoundGradients {
   }
 
  private:
-  DeviceContext<B>& context() const { return config_->team.context(); }
+  DeviceContext<BackendT>& context() const { return config_->team.context(); }
 
   MatrixView<GradientPair> copy(const InputView& first, const InputView& second) {
     const MatrixView<GradientPair> pairs = view();
@@ -111,16 +111,16 @@ class RoundGradients {
               given.columns());
     }
     if (pairs.rows == 0) return pairs;
-    Buffer<float, B> first_copy(context()), second_copy(context());
+    Buffer<float, BackendT> first_copy(context()), second_copy(context());
     context().for_each(pairs.rows,
                        PairUp{resident(context(), first, first_copy), resident(context(), second, second_copy), pairs});
     context().synchronize();
     return pairs;
   }
 
-  const TrainerConfig<B>* config_;
-  ScoredRows<B>* rows_;
-  Buffer<GradientPair, B> pairs_;
+  const TrainerConfig<BackendT>* config_;
+  ScoredRows<BackendT>* rows_;
+  Buffer<GradientPair, BackendT> pairs_;
 };
 
 }  // namespace hedgerow::inline v1::detail

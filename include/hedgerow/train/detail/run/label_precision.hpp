@@ -27,8 +27,8 @@ struct ExtentOfLabel {
 
 /// Raises an InputError if a target's labels are too large for floats to count by ones, and lie within four floats of
 /// one another. Collective. Blocks.
-template <Backend B>
-void check_label_precision(const Team<B>& team, const Targets& targets) {
+template <Backend BackendT>
+void check_label_precision(const Team<BackendT>& team, const Targets& targets) {
   for (Index target = 0; target < targets.labels.columns; ++target) {
     const LabelExtent mine =
         team.context().reduce(targets.rows(), ExtentOfLabel{targets, target}, Plus{}, LabelExtent{});

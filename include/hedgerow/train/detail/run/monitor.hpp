@@ -13,7 +13,7 @@
 namespace hedgerow::inline v1::detail {
 
 /// Every call is collective.
-template <Backend B>
+template <Backend BackendT>
 class Monitor {
  public:
   /// Bins the validation rows, and gives them the forest's margins.
@@ -21,8 +21,8 @@ class Monitor {
   /// A continued model's best round still counts if the watched rows give it the same score. Otherwise they, or the
   /// metric, are not those that it was watched on. The rounds that its predictions leave out are kept only if that
   /// watch has yet to end, as in a checkpoint.
-  Monitor(const TrainerConfig<B>& config, const FitOptions& options, TrainingSet<B>& training,
-          const BinLayout<B>& layout, Forest& forest)
+  Monitor(const TrainerConfig<BackendT>& config, const FitOptions& options, TrainingSet<BackendT>& training,
+          const BinLayout<BackendT>& layout, Forest& forest)
       : config_(&config),
         training_(&training),
         scores_training_(options.score_training),
@@ -36,7 +36,7 @@ class Monitor {
     if (best_ && watched().evaluate(team(), evaluation(validation_.back())) != best_->score) best_.reset();
     if (!best_) keep_best_rounds(forest);
     BestRound::store(best_, forest);
-    for (ValidationRows<B>& rows : validation_) {
+    for (ValidationRows<BackendT>& rows : validation_) {
       rows.add_unbinned(team(), forest, {until_best, length(forest.trees)});
       rows.data().release();
     }
@@ -46,12 +46,12 @@ class Monitor {
   /// round is the best.
   std::vector<Score> score_round(std::span<const Tree> grown, Forest& forest) {
     if (!validation_.empty()) {
-      const PackedTrees<B> packed(team().context(), Packing(grown, training_->coding().schema().categories));
-      for (ValidationRows<B>& rows : validation_) rows.add(team().context(), packed);
+      const PackedTrees<BackendT> packed(team().context(), Packing(grown, training_->coding().schema().categories));
+      for (ValidationRows<BackendT>& rows : validation_) rows.add(team().context(), packed);
     }
     std::vector<Score> scores;
     if (scores_training_) add_scores(training_->rows(), scores);
-    for (ValidationRows<B>& rows : validation_) add_scores(rows, scores);
+    for (ValidationRows<BackendT>& rows : validation_) add_scores(rows, scores);
     if (patience_ > 0) {
       best_ = BestRound::after(best_, {forest.rounds() - 1, scores.back().value}, watched().higher_is_better());
       BestRound::store(best_, forest);
@@ -63,14 +63,17 @@ class Monitor {
   bool out_of_patience(const Forest& forest) const { return best_ && best_->outlasts(patience_, forest.rounds()); }
 
   /// Not collective. It lasts until the next call.
-  Evaluation evaluation(ScoredRows<B>& rows) { return rows.evaluation(team().context(), *config_->task, predictions_); }
+  Evaluation evaluation(ScoredRows<BackendT>& rows) {
+    return rows.evaluation(team().context(), *config_->task, predictions_);
+  }
 
  private:
-  const Team<B>& team() const { return config_->team; }
-  const AnyMetric<B>& watched() const { return config_->metrics.back(); }
+  const Team<BackendT>& team() const { return config_->team; }
+  const AnyMetric<BackendT>& watched() const { return config_->metrics.back(); }
 
-  void add_set(const Validation& set, const BinLayout<B>& layout, const Forest& forest, Index trees) {
-    ValidationRows<B>& rows = validation_.emplace_back(team(), set, *training_->columns(), layout, config_->objective);
+  void add_set(const Validation& set, const BinLayout<BackendT>& layout, const Forest& forest, Index trees) {
+    ValidationRows<BackendT>& rows =
+        validation_.emplace_back(team(), set, *training_->columns(), layout, config_->objective);
     rows.agree(team(), [&] {
       const Index given = rows.targets().labels.columns, expected = training_->rows().targets().labels.columns;
       require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
@@ -79,19 +82,19 @@ class Monitor {
     rows.add_unbinned(team(), forest, {0, trees});
   }
 
-  void add_scores(ScoredRows<B>& rows, std::vector<Score>& scores) {
+  void add_scores(ScoredRows<BackendT>& rows, std::vector<Score>& scores) {
     const Evaluation seen = evaluation(rows);
-    for (const AnyMetric<B>& metric : config_->metrics)
+    for (const AnyMetric<BackendT>& metric : config_->metrics)
       scores.push_back({rows.name(), std::string(metric.name()), metric.evaluate(team(), seen).to_double()});
   }
 
-  const TrainerConfig<B>* config_;
-  TrainingSet<B>* training_;
+  const TrainerConfig<BackendT>* config_;
+  TrainingSet<BackendT>* training_;
   bool scores_training_;
   Index patience_;
-  HostArray<ValidationRows<B>> validation_;
+  HostArray<ValidationRows<BackendT>> validation_;
   std::optional<BestRound> best_;
-  Buffer<float, B> predictions_;
+  Buffer<float, BackendT> predictions_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -17,12 +17,12 @@
 namespace hedgerow::inline v1::detail {
 
 /// Every call is collective unless it says otherwise. The forest is the caller's, so that it outlasts an error.
-template <Backend B>
+template <Backend BackendT>
 class Run {
  public:
   /// Checks and bins the data, and starts the forest: as a copy of `options.from`, if that is given.
-  Run(const TrainerConfig<B>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
-      MakeTreeSource<B> make_trees, Forest& forest);
+  Run(const TrainerConfig<BackendT>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
+      MakeTreeSource<BackendT> make_trees, Forest& forest);
 
   /// Not collective, nor are the next two.
   MatrixView<const float> margins() { return training_.rows().margins(); }
@@ -46,8 +46,8 @@ class Run {
   Evaluation end_round_of_fold();
 
  private:
-  const Team<B>& team() const { return config_.team; }
-  DeviceContext<B>& context() const { return team().context(); }
+  const Team<BackendT>& team() const { return config_.team; }
+  DeviceContext<BackendT>& context() const { return team().context(); }
 
   void begin_anew(Forest& forest) {
     release_features();
@@ -81,7 +81,7 @@ class Run {
   }
 
   void begin_monitor(Forest& forest) {
-    monitor_.reset(new Monitor<B>(config_, options_, training_, trees_->layout(), forest));
+    monitor_.reset(new Monitor<BackendT>(config_, options_, training_, trees_->layout(), forest));
     options_.validation.clear();
   }
 
@@ -95,7 +95,7 @@ class Run {
   }
 
   /// A binning policy may be a user's, and a tree on other columns would mean nothing to the model.
-  void check_pages(const BinLayout<B>& layout, Index rows) const {
+  void check_pages(const BinLayout<BackendT>& layout, Index rows) const {
     const Index expected_rows = margins_rows_, columns = length(layout.features());
     require(rows == expected_rows, "the binning policy gave ", rows, " rows, but the data has ", expected_rows);
     const Schema& schema = training_.coding().schema();
@@ -113,7 +113,7 @@ class Run {
 
   /// What all of a round's trees for one output are told.
   TreeOptions options_for(int output, Index round, double eta) {
-    ScoredRows<B>& rows = training_.rows();
+    ScoredRows<BackendT>& rows = training_.rows();
     const Targets targets = rows.targets();
     const bool own_labels = targets.labels.columns == rows.outputs();
     const Index columns = reliabilities_.size() / rows.outputs();
@@ -139,29 +139,29 @@ class Run {
     return {training_.rows().margins().data + output * margins_rows_, static_cast<std::size_t>(margins_rows_)};
   }
 
-  TrainerConfig<B> config_;
+  TrainerConfig<BackendT> config_;
   FitOptions options_;
-  TrainingSet<B> training_;
+  TrainingSet<BackendT> training_;
   Index margins_rows_ = training_.rows().targets().rows();
-  RoundGradients<B> gradients_{config_, training_.rows()};
-  std::unique_ptr<TreeSource<B>> trees_;
-  std::unique_ptr<Monitor<B>> monitor_;
-  StageTimer<B> timer_{context()};
-  Buffer<std::int32_t, B> sources_{context()};
-  Buffer<Reliability, B> reliabilities_{context()};  // found with the first round's bins
-  Buffer<float, B> margins_before_{context()};
+  RoundGradients<BackendT> gradients_{config_, training_.rows()};
+  std::unique_ptr<TreeSource<BackendT>> trees_;
+  std::unique_ptr<Monitor<BackendT>> monitor_;
+  StageTimer<BackendT> timer_{context()};
+  Buffer<std::int32_t, BackendT> sources_{context()};
+  Buffer<Reliability, BackendT> reliabilities_{context()};  // found with the first round's bins
+  Buffer<float, BackendT> margins_before_{context()};
   std::vector<Tree> grown_;  // the last round's trees, on the page's columns
   bool interrupted_ = false, out_of_patience_ = false;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
-template <Backend B>
-Run<B>::Run(const TrainerConfig<B>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
-            MakeTreeSource<B> make_trees, Forest& forest)
+template <Backend BackendT>
+Run<BackendT>::Run(const TrainerConfig<BackendT>& config, const Dataset& data, FitOptions options, EarlierModel earlier,
+                   MakeTreeSource<BackendT> make_trees, Forest& forest)
     : config_(config), options_(std::move(options)), training_(config_, data, earlier) {
   training_.bin(
-      [&](const TrainingRows<B>& rows, const Parameters& parameters) { make_trees(rows, parameters, trees_); });
+      [&](const TrainingRows<BackendT>& rows, const Parameters& parameters) { make_trees(rows, parameters, trees_); });
   team().agree_on({join("outputs=", training_.rows().outputs())}, "parameters");
   team().agree([&] {
     check_pages(trees_->layout(), margins_rows_);
@@ -175,25 +175,25 @@ Run<B>::Run(const TrainerConfig<B>& config, const Dataset& data, FitOptions opti
   }
 }
 
-template <Backend B>
-void Run<B>::compute_gradients(const Forest& forest) {
-  const StageScope<B> scope(&timer_, TimedStage::gradients);
+template <Backend BackendT>
+void Run<BackendT>::compute_gradients(const Forest& forest) {
+  const StageScope<BackendT> scope(&timer_, TimedStage::gradients);
   if (options_.derivatives) return gradients_.compute(options_.derivatives);
   gradients_.compute(forest.rounds());
 }
 
-template <Backend B>
-void Run<B>::take_gradients(const InputView& first, const InputView& second) {
+template <Backend BackendT>
+void Run<BackendT>::take_gradients(const InputView& first, const InputView& second) {
   gradients_.take(first, second);
 }
 
-template <Backend B>
-void Run<B>::grow_round(Forest& forest) {
+template <Backend BackendT>
+void Run<BackendT>::grow_round(Forest& forest) {
   const double eta = learning_rate(forest.rounds());
   const MatrixView<GradientPair> gradients = gradients_.view();
   {
-    const StageScope<B> scope(&timer_, TimedStage::binning);
-    const AnyPages<B> pages = trees_->begin_round(gradients);
+    const StageScope<BackendT> scope(&timer_, TimedStage::binning);
+    const AnyPages<BackendT> pages = trees_->begin_round(gradients);
     check_pages(pages.layout(), pages.rows());
     if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
       reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
@@ -203,7 +203,7 @@ void Run<B>::grow_round(Forest& forest) {
     TreeOptions options = options_for(output, forest.rounds(), eta);
     const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
     for (int copy = 0; copy < config_.parameters.num_parallel_tree; ++copy) {
-      const StageScope<B> scope(&timer_, TimedStage::grower);
+      const StageScope<BackendT> scope(&timer_, TimedStage::grower);
       options.tree = length(grown_);
       grown_.push_back(trees_->add_tree(column, options, margins_of_output(output)));
       grown_.back().output = output;
@@ -213,11 +213,11 @@ void Run<B>::grow_round(Forest& forest) {
   forest.round_ends.push_back(length(forest.trees));
 }
 
-template <Backend B>
-void Run<B>::review_round(Forest& forest) {
+template <Backend BackendT>
+void Run<BackendT>::review_round(Forest& forest) {
   std::vector<Score> scores;
   {
-    const StageScope<B> scope(&timer_, TimedStage::scoring);
+    const StageScope<BackendT> scope(&timer_, TimedStage::scoring);
     scores = monitor_->score_round(grown_, forest);
   }
   timer_.end_round();
@@ -228,8 +228,8 @@ void Run<B>::review_round(Forest& forest) {
   interrupted_ = report(team(), options_, Progress{forest.rounds(), scores, &forest, trees_->histogram_bytes(), times});
 }
 
-template <Backend B>
-Evaluation Run<B>::end_round_of_fold() {
+template <Backend BackendT>
+Evaluation Run<BackendT>::end_round_of_fold() {
   timer_.end_round();
   return monitor_->evaluation(training_.rows());
 }

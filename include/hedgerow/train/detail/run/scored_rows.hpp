@@ -14,11 +14,11 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <Backend B>
+template <Backend BackendT>
 class ScoredRows {
  public:
   /// Collective: a fault in any rank's rows is raised on all.
-  ScoredRows(const Team<B>& team, std::string name, const Dataset& data, const AnyObjective<B>& objective,
+  ScoredRows(const Team<BackendT>& team, std::string name, const Dataset& data, const AnyObjective<BackendT>& objective,
              NarrowingCheck* narrowing = nullptr)
       : name_(std::move(name)), margins_(team.context()) {
     agree(team, [&] { data_.emplace(team.context(), data, narrowing); });
@@ -41,43 +41,46 @@ class ScoredRows {
   }
 
   const std::string& name() const { return name_; }
-  CheckedData<B>& data() { return *data_; }
+  CheckedData<BackendT>& data() { return *data_; }
   Targets targets() const { return data_->targets(); }
   int outputs() const { return outputs_; }
 
   /// An output's margins are contiguous, since each tree updates one.
-  MatrixView<float> margins() { return column_major(margins_.data(), targets().rows(), outputs_, B::memory); }
+  MatrixView<float> margins() { return column_major(margins_.data(), targets().rows(), outputs_, BackendT::memory); }
 
   /// Collective. Whether the rows of any rank have base margins, as all then do.
-  bool has_base_margin(const Team<B>& team) { return team.all_reduce(base_margin().columns, Reduction::max) > 0; }
+  bool has_base_margin(const Team<BackendT>& team) {
+    return team.all_reduce(base_margin().columns, Reduction::max) > 0;
+  }
 
   /// Collective. Sets the margins to those before the forest's first tree.
-  void start(const Team<B>& team, const Forest& forest) {
+  void start(const Team<BackendT>& team, const Forest& forest) {
     agree(team,
           [&] { require_base_margin(forest.needs_base_margin() && targets().rows() > 0, base_margin().columns > 0); });
     set_margins(team.context(), base_margins(team.context(), forest));
   }
 
   /// To a value for each output, unless the rows have base margins.
-  void set_margins(DeviceContext<B>& context, const Buffer<float, B>& of_model) {
+  void set_margins(DeviceContext<BackendT>& context, const Buffer<float, BackendT>& of_model) {
     margins_.reset(targets().rows() * outputs_);
     write_first_margins(context, of_model, margins());
   }
 
-  void write_first_margins(DeviceContext<B>& context, const Buffer<float, B>& of_model, MatrixView<float> out) {
+  void write_first_margins(DeviceContext<BackendT>& context, const Buffer<float, BackendT>& of_model,
+                           MatrixView<float> out) {
     context.for_each(targets().rows(), SetMargins{first_margins(of_model, base_margin(), targets().rows()), out});
   }
 
   /// Collective. Walks the raw features through trees that were grown on other bins.
-  void add_unbinned(const Team<B>& team, const Forest& forest, TreeRange trees) {
+  void add_unbinned(const Team<BackendT>& team, const Forest& forest, TreeRange trees) {
     add_unbinned(team, std::span<const Tree>(forest.trees).subspan(trees.begin, trees.end - trees.begin),
                  forest.categories);
   }
 
-  void add_unbinned(const Team<B>& team, std::span<const Tree> trees, const Categories& categories) {
+  void add_unbinned(const Team<BackendT>& team, std::span<const Tree> trees, const Categories& categories) {
     if (trees.empty()) return;
     agree(team, [&] {
-      const PackedTrees<B> packed(team.context(), Packing(trees, categories));
+      const PackedTrees<BackendT> packed(team.context(), Packing(trees, categories));
       Index first = 0;
       data_->for_each_batch([&](const RowBatch& batch, const InputView&) {
         const AddLeaves<RowBatch> add{packed.view(), batch, margins().slice(first, batch.rows)};
@@ -89,15 +92,15 @@ class ScoredRows {
   }
 
   /// What a metric sees. It lasts as long as the scratch memory.
-  Evaluation evaluation(DeviceContext<B>& context, const Task& task, Buffer<float, B>& scratch) {
+  Evaluation evaluation(DeviceContext<BackendT>& context, const Task& task, Buffer<float, BackendT>& scratch) {
     scratch.reset(margins_.size());
-    const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, B::memory);
+    const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, BackendT::memory);
     context.for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});
     return {targets(), predictions, margins()};
   }
 
   /// As Team::agree, saying which rows are meant.
-  void agree(const Team<B>& team, FunctionRef<> step) const {
+  void agree(const Team<BackendT>& team, FunctionRef<> step) const {
     team.agree([&] {
       try {
         step();
@@ -111,8 +114,8 @@ class ScoredRows {
   MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
 
   std::string name_;
-  std::optional<CheckedData<B>> data_;
-  Buffer<float, B> margins_;
+  std::optional<CheckedData<BackendT>> data_;
+  Buffer<float, BackendT> margins_;
   int outputs_ = 0;
 };
 

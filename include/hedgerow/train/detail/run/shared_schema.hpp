@@ -24,8 +24,8 @@ inline std::vector<std::string> with_new_names(const std::vector<std::string>& k
 
 /// A feature keeps its list if every rank that `has_say` gives the same. Otherwise it gets all their names, in byte
 /// order.
-template <Backend B>
-Categories merge_categories(const Team<B>& team, const Categories& mine, bool has_say, Index features) {
+template <Backend BackendT>
+Categories merge_categories(const Team<BackendT>& team, const Categories& mine, bool has_say, Index features) {
   std::vector<std::string> texts;  // for each categorical feature its number, its count of names and those names
   for (Index feature = 0; feature < length(mine); ++feature) {
     if (mine[feature].empty()) continue;
@@ -66,8 +66,9 @@ inline Categories extend_categories(const Categories& known, Categories found) {
 /// `known` are the lists of a model to be continued, which also code the rows if no rank has lists of its own.
 /// Also makes the rows read by it. A rank with no rows need not know the features, and takes the others' word. One with
 /// sparse rows and no names need not know of features beyond its last.
-template <Backend B>
-Schema agree_on_schema(const Team<B>& team, CheckedData<B>& rows, const Dataset& data, const Categories& known) {
+template <Backend BackendT>
+Schema agree_on_schema(const Team<BackendT>& team, CheckedData<BackendT>& rows, const Dataset& data,
+                       const Categories& known) {
   const Index columns = rows.columns();
   Schema schema{team.all_reduce(columns, Reduction::max)};
   team.agree([&] {
@@ -87,8 +88,8 @@ Schema agree_on_schema(const Team<B>& team, CheckedData<B>& rows, const Dataset&
 }
 
 /// Raises an InputError if two ranks have rows of one group. Each rank gathers the ids of all groups.
-template <Backend B>
-void check_groups_apart(const Team<B>& team, std::vector<Index> ids, std::string_view data_name) {
+template <Backend BackendT>
+void check_groups_apart(const Team<BackendT>& team, std::vector<Index> ids, std::string_view data_name) {
   if (team.alone()) return;
   const std::vector<Index> counts = team.all_gather({length(ids)});
   ids.resize(team.all_reduce(length(ids), Reduction::max));
@@ -106,8 +107,8 @@ void check_groups_apart(const Team<B>& team, std::vector<Index> ids, std::string
 }
 
 /// Checks that the ranks have the same kinds of target, and tells each where its rows lie among the others'.
-template <Backend B>
-void place_among_ranks(const Team<B>& team, TargetColumns<B>& columns, std::string_view data_name) {
+template <Backend BackendT>
+void place_among_ranks(const Team<BackendT>& team, TargetColumns<BackendT>& columns, std::string_view data_name) {
   const Index mine = columns.targets().rows();
   std::vector<std::string> widths;
   for (int kind = 0; mine > 0 && kind < TargetShape::kinds; ++kind)

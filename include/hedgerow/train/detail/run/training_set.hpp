@@ -19,13 +19,13 @@ struct EarlierModel {
 };
 
 /// Everything here is collective.
-template <Backend B>
+template <Backend BackendT>
 class TrainingSet {
  public:
   /// Checks the data, which must last until `release_features`.
-  TrainingSet(const TrainerConfig<B>& config, const Dataset& data, const EarlierModel& earlier = {})
+  TrainingSet(const TrainerConfig<BackendT>& config, const Dataset& data, const EarlierModel& earlier = {})
       : config_(&config), rows_(config.team, "train", data, config.objective, &narrowing_) {
-    const Team<B>& team = config.team;
+    const Team<BackendT>& team = config.team;
     team.agree_on({data.bins ? "bins" : "features"}, "forms of the training data");
     const Categories known = earlier.categories != nullptr ? *earlier.categories : Categories();
     if (data.bins) {
@@ -33,12 +33,13 @@ class TrainingSet {
       return;
     }
     Schema schema = agree_on_schema(team, rows_.data(), data, known);
-    PageCoding coding = earlier.keeps_codes ? PageCoding(schema, {}) : CodingChooser<B>(config, rows_, schema).choose();
+    PageCoding coding =
+        earlier.keeps_codes ? PageCoding(schema, {}) : CodingChooser<BackendT>(config, rows_, schema).choose();
     columns_ = std::make_shared<BinnedSchema>(
         BinnedSchema{std::move(schema), std::move(coding), config.parameters.cat_encoding});
   }
 
-  ScoredRows<B>& rows() { return rows_; }
+  ScoredRows<BackendT>& rows() { return rows_; }
   const Schema& schema() const { return columns_->schema; }
   const PageCoding& coding() const { return columns_->coding; }
   const std::shared_ptr<const BinnedSchema>& columns() const { return columns_; }
@@ -51,11 +52,12 @@ class TrainingSet {
   }
 
   /// Calls `prepare(rows, parameters)`, which reads the features for the last time.
-  void bin(FunctionRef<const TrainingRows<B>&, const Parameters&> prepare, BinningMemo<B>* memo = nullptr) {
-    const Team<B>& team = config_->team;
+  void bin(FunctionRef<const TrainingRows<BackendT>&, const Parameters&> prepare,
+           BinningMemo<BackendT>* memo = nullptr) {
+    const Team<BackendT>& team = config_->team;
     const Parameters parameters = page_parameters();
     recode(coding().recoding(false));
-    prepare(TrainingRows<B>(team, rows_.data(), coding().schema(), given_.matrix ? &given_ : memo), parameters);
+    prepare(TrainingRows<BackendT>(team, rows_.data(), coding().schema(), given_.matrix ? &given_ : memo), parameters);
     rows_.data().stop_recoding();
     verify_narrowing(team, std::exchange(narrowing_, NarrowingCheck()), parameters.max_bin, schema().feature_names);
     check_label_precision(team, rows_.targets());
@@ -68,11 +70,11 @@ class TrainingSet {
 
  private:
   void take_bins(const Dataset& data, const EarlierModel& earlier) {
-    const Team<B>& team = config_->team;
+    const Team<BackendT>& team = config_->team;
     team.agree([&] {
       require(earlier.categories == nullptr, "a model's trees need the features' own values, which bins do not keep: ",
               "give the features to continue or refit a model");
-      given_.matrix.reset(new BinnedMatrix<B>(matrix_of(team.context(), data.bins).shared()));
+      given_.matrix.reset(new BinnedMatrix<BackendT>(matrix_of(team.context(), data.bins).shared()));
     });
     columns_ = data.bins.schema;
     team.agree_on({columns_ ? "a trainer's" : "a matrix"}, "kinds of the bins");
@@ -89,11 +91,11 @@ class TrainingSet {
     });
   }
 
-  const TrainerConfig<B>* config_;
+  const TrainerConfig<BackendT>* config_;
   NarrowingCheck narrowing_;  // emptied once it has given its verdict
-  ScoredRows<B> rows_;
+  ScoredRows<BackendT> rows_;
   std::shared_ptr<const BinnedSchema> columns_;
-  BinningMemo<B> given_;
+  BinningMemo<BackendT> given_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -13,19 +13,19 @@
 namespace hedgerow::inline v1::detail {
 
 /// The calls but `layout` and `histogram_bytes` are collective.
-template <Backend B>
+template <Backend BackendT>
 class TreeSource {
  public:
   virtual ~TreeSource() = default;
 
   /// It has every cut that any round may use.
-  virtual const BinLayout<B>& layout() const = 0;
+  virtual const BinLayout<BackendT>& layout() const = 0;
 
   /// Lets the grower check its parameters against that.
   virtual void prepare() = 0;
 
   /// The pages that the round's trees are grown on.
-  virtual AnyPages<B> begin_round(MatrixView<const GradientPair> gradients) = 0;
+  virtual AnyPages<BackendT> begin_round(MatrixView<const GradientPair> gradients) = 0;
 
   /// Grows a tree, and adds it to the margins.
   virtual Tree add_tree(std::span<const GradientPair> gradients, const TreeOptions& options,
@@ -35,22 +35,23 @@ class TreeSource {
 };
 
 /// Is given the training rows and the parameters by the page's columns, and sets its last argument.
-template <Backend B>
-using MakeTreeSource = FunctionRef<const TrainingRows<B>&, const Parameters&, std::unique_ptr<TreeSource<B>>&>;
+template <Backend BackendT>
+using MakeTreeSource =
+    FunctionRef<const TrainingRows<BackendT>&, const Parameters&, std::unique_ptr<TreeSource<BackendT>>&>;
 
-template <class GrowerT, class B>
-concept Prepares = requires(GrowerT grower, const BinLayout<B>& layout) { grower.prepare(layout); };
+template <class GrowerT, class BackendT>
+concept Prepares = requires(GrowerT grower, const BinLayout<BackendT>& layout) { grower.prepare(layout); };
 template <class GrowerT>
 concept CountsBytes = requires(const GrowerT grower) { grower.histogram_bytes(); };
 
 template <class GrowerT>
 inline constexpr bool is_shipped = false;
-template <Backend B, class S, class C, class StagesT>
-inline constexpr bool is_shipped<Grower<B, S, C, StagesT>> = true;
+template <Backend BackendT, class StatisticT, class CriterionT, class StagesT>
+inline constexpr bool is_shipped<Grower<BackendT, StatisticT, CriterionT, StagesT>> = true;
 
 /// A tree is walked and decoded later, so one from a user's grower must be sound.
-template <Backend B>
-void check_grown(Tree& tree, const BinLayout<B>& layout) {
+template <Backend BackendT>
+void check_grown(Tree& tree, const BinLayout<BackendT>& layout) {
   require(tree.vector_values.empty(),
           "a grower gave a tree with vector leaves, where one for a single output is wanted");
   tree.output = 0;
@@ -66,20 +67,20 @@ void check_grown(Tree& tree, const BinLayout<B>& layout) {
   }
 }
 
-template <Backend B, class Bins, class GrowerT>
-class TreesOf final : public TreeSource<B> {
+template <Backend BackendT, class Bins, class GrowerT>
+class TreesOf final : public TreeSource<BackendT> {
  public:
   /// The grower comes first, so that wrong parameters are refused before any work on the rows.
   template <class MakeGrower, class MakeBins>
   TreesOf(const MakeGrower& make_grower, const MakeBins& make_bins) : grower_(make_grower()), bins_(make_bins()) {}
 
-  const BinLayout<B>& layout() const override { return bins_.layout(); }
+  const BinLayout<BackendT>& layout() const override { return bins_.layout(); }
 
   void prepare() override {
-    if constexpr (Prepares<GrowerT, B>) grower_.prepare(bins_.layout());
+    if constexpr (Prepares<GrowerT, BackendT>) grower_.prepare(bins_.layout());
   }
 
-  AnyPages<B> begin_round(MatrixView<const GradientPair> gradients) override {
+  AnyPages<BackendT> begin_round(MatrixView<const GradientPair> gradients) override {
     pages_ = &bins_.for_round(gradients);
     return *pages_;
   }
@@ -88,7 +89,7 @@ class TreesOf final : public TreeSource<B> {
                 std::span<float> margins) override {
     Tree tree = grower_.grow(*pages_, gradients, options);
     if constexpr (!is_shipped<GrowerT>) check_grown(tree, pages_->layout());
-    const auto scope = options.begin<B>(TimedStage::leaves);
+    const auto scope = options.begin<BackendT>(TimedStage::leaves);
     grower_.add_leaf_values(margins);
     return tree;
   }
@@ -113,10 +114,10 @@ concept TakesStages = requires(const Stage stage, const Setup& setup, const Stag
 };
 
 /// What the stage `grower` makes.
-template <Backend B, class S, class C, class StagesT>
-auto make_grower(const StageSetup<B, S, C>& setup, const StagesT& stages) {
+template <Backend BackendT, class StatisticT, class CriterionT, class StagesT>
+auto make_grower(const StageSetup<BackendT, StatisticT, CriterionT>& setup, const StagesT& stages) {
   using Stage = decltype(StagesT::grower);
-  if constexpr (TakesStages<Stage, StageSetup<B, S, C>, StagesT>) {
+  if constexpr (TakesStages<Stage, StageSetup<BackendT, StatisticT, CriterionT>, StagesT>) {
     return stages.grower.make(setup, stages.level_by_level());
   } else {
     static_assert(

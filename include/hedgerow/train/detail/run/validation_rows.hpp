@@ -10,9 +10,10 @@ namespace hedgerow::inline v1::detail {
 
 /// Not collective. `layout` is that of the training rows. Each categorical feature gets one more bin, for the
 /// categories that training never saw.
-template <Backend B>
-BinnedMatrix<B> bin_for_validation(DeviceContext<B>& context, CheckedData<B>& rows, const Dataset& data,
-                                   const BinnedSchema& training, const BinLayout<B>& layout) {
+template <Backend BackendT>
+BinnedMatrix<BackendT> bin_for_validation(DeviceContext<BackendT>& context, CheckedData<BackendT>& rows,
+                                          const Dataset& data, const BinnedSchema& training,
+                                          const BinLayout<BackendT>& layout) {
   const Schema& schema = training.schema;
   const Index columns = rows.columns();
   require(columns < 0 || columns == schema.features || (columns < schema.features && rows.sparse()), "there are ",
@@ -23,18 +24,18 @@ BinnedMatrix<B> bin_for_validation(DeviceContext<B>& context, CheckedData<B>& ro
   rows.read_by(schema, data.categories.empty() ? schema.categories : data.categories);
   rows.recode(training.coding.recoding(true), schema);
   const bool numeric = layout.view().categorical.empty();
-  BinnedMatrix<B> matrix =
-      rows.bin(numeric ? layout : BinLayout<B>(context, cuts_of(context, layout, 1), layout.feature_names()));
+  BinnedMatrix<BackendT> matrix =
+      rows.bin(numeric ? layout : BinLayout<BackendT>(context, cuts_of(context, layout, 1), layout.feature_names()));
   rows.stop_recoding();
   return matrix;
 }
 
 /// Not collective. Rows that are binned already must have been binned in that way.
-template <Backend B>
-BinnedMatrix<B> checked_for_validation(DeviceContext<B>& context, const Dataset& data, const BinnedSchema& training,
-                                       const BinLayout<B>& layout) {
+template <Backend BackendT>
+BinnedMatrix<BackendT> checked_for_validation(DeviceContext<BackendT>& context, const Dataset& data,
+                                              const BinnedSchema& training, const BinLayout<BackendT>& layout) {
   constexpr const char* remedy = ": make them with trainer.bin(data, training_bins)";
-  const BinnedMatrix<B>& matrix = matrix_of(context, data.bins);
+  const BinnedMatrix<BackendT>& matrix = matrix_of(context, data.bins);
   const BinnedSchema* own = data.bins.schema.get();
   const bool plain =
       training.coding.changes_nothing() &&
@@ -47,32 +48,32 @@ BinnedMatrix<B> checked_for_validation(DeviceContext<B>& context, const Dataset&
   return matrix.shared();
 }
 
-template <Backend B>
-class ValidationRows : public ScoredRows<B> {
+template <Backend BackendT>
+class ValidationRows : public ScoredRows<BackendT> {
  public:
   /// Collective.
-  ValidationRows(const Team<B>& team, const Validation& set, const BinnedSchema& training, const BinLayout<B>& layout,
-                 const AnyObjective<B>& objective)
-      : ScoredRows<B>(team, set.name, set.data, objective) {
-    DeviceContext<B>& context = team.context();
+  ValidationRows(const Team<BackendT>& team, const Validation& set, const BinnedSchema& training,
+                 const BinLayout<BackendT>& layout, const AnyObjective<BackendT>& objective)
+      : ScoredRows<BackendT>(team, set.name, set.data, objective) {
+    DeviceContext<BackendT>& context = team.context();
     this->agree(team, [&] {
-      bins_.reset(new BinnedMatrix<B>(set.data.bins
-                                          ? checked_for_validation(context, set.data, training, layout)
-                                          : bin_for_validation(context, this->data(), set.data, training, layout)));
+      bins_.reset(new BinnedMatrix<BackendT>(
+          set.data.bins ? checked_for_validation(context, set.data, training, layout)
+                        : bin_for_validation(context, this->data(), set.data, training, layout)));
     });
   }
 
-  const BinnedMatrix<B>& bins() const { return *bins_; }
+  const BinnedMatrix<BackendT>& bins() const { return *bins_; }
 
-  void add(DeviceContext<B>& context, const PackedTrees<B>& trees) {
-    AnyPages<B>(*bins_).for_each_placed([&](const PlacedPage& page) {
+  void add(DeviceContext<BackendT>& context, const PackedTrees<BackendT>& trees) {
+    AnyPages<BackendT>(*bins_).for_each_placed([&](const PlacedPage& page) {
       const MatrixView<float> margins = this->margins().slice(page.first_row, page.view.rows);
       context.for_each(page.view.rows, AddLeaves<PageView>{trees.view(), page.view, margins});
     });
   }
 
  private:
-  std::unique_ptr<BinnedMatrix<B>> bins_;
+  std::unique_ptr<BinnedMatrix<BackendT>> bins_;
 };
 
 }  // namespace hedgerow::inline v1::detail

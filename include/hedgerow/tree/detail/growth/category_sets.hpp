@@ -16,10 +16,10 @@ namespace hedgerow::inline v1::detail {
 
 /// The sets gather in backend memory as bits, so that a level need not wait for the host. Those of a deep tree could
 /// take far more memory than the few codes in each, so beyond a limit they are fetched and kept as codes.
-template <Backend B>
+template <Backend BackendT>
 class CategorySets {
  public:
-  explicit CategorySets(DeviceContext<B>& context) : context_(&context), bits_(context) {}
+  explicit CategorySets(DeviceContext<BackendT>& context) : context_(&context), bits_(context) {}
 
   /// `words` are those of one set.
   void begin_tree(Index words) {
@@ -74,9 +74,9 @@ class CategorySets {
     return next - codes_.data();
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Index words_ = 0, first_id_ = 0;  // of the node whose set begins the bits
-  Buffer<std::uint32_t, B> bits_;
+  Buffer<std::uint32_t, BackendT> bits_;
   HostArray<std::uint32_t> fetched_;
   HostArray<std::int32_t> codes_;  // room for one set
   std::vector<std::vector<std::int32_t>> sets_;

@@ -58,13 +58,13 @@ struct StrikeFeature {
   }
 };
 
-template <Backend B>
+template <Backend BackendT>
 class Constraints {
  public:
-  explicit Constraints(DeviceContext<B>& context) : context_(&context) {}
+  explicit Constraints(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// Blocks.
-  Constraints(DeviceContext<B>& context, const Parameters& parameters, Index features)
+  Constraints(DeviceContext<BackendT>& context, const Parameters& parameters, Index features)
       : context_(&context), words_(divide_up(length(parameters.interaction_constraints), 32)) {
     read_directions(parameters.monotone_constraints, features);
     read_sets(parameters.interaction_constraints, features);
@@ -115,12 +115,12 @@ class Constraints {
     sets_of_feature_ = Buffer(*context_, bits);
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Index words_ = 0;
   bool at_root_ = true;
-  Buffer<int, B> directions_{*context_};
-  Buffer<std::uint32_t, B> sets_of_feature_{*context_}, states_{*context_}, child_states_{*context_};
-  Buffer<std::int32_t, B> lists_{*context_};
+  Buffer<int, BackendT> directions_{*context_};
+  Buffer<std::uint32_t, BackendT> sets_of_feature_{*context_}, states_{*context_}, child_states_{*context_};
+  Buffer<std::int32_t, BackendT> lists_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

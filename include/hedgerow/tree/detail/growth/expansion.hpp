@@ -18,21 +18,21 @@ struct NodeRecord {
   bool unsound_split = false;  // which the evaluator gave it, and which was not made
 };
 
-template <int N>
+template <int ChannelCount>
 struct MakeRoot {
-  const Totals<N>* total;
-  Node<N>* root;
+  const Totals<ChannelCount>* total;
+  Node<ChannelCount>* root;
   NodeRecord* record;
 
   HEDGEROW_HOST_DEVICE void operator()(Index) const {
-    *root = Node<N>{*total};
+    *root = Node<ChannelCount>{*total};
     *record = NodeRecord{};
   }
 };
 
-template <int N>
+template <int ChannelCount>
 struct CountSplit {
-  const Split<N>* splits;
+  const Split<ChannelCount>* splits;
   HEDGEROW_HOST_DEVICE std::int32_t operator()(Index node) const { return splits[node].rule.splits() ? 1 : 0; }
 };
 
@@ -42,31 +42,33 @@ HEDGEROW_HOST_DEVICE inline float saturate(Real value) {
 }
 
 /// What gives a node its value.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct NodeValues {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  C criterion;
+  CriterionT criterion;
   Regularisation regularisation;
   TreeInfo tree;
   double eta;
-  const Scales<n>* scales;
+  const Scales<channels>* scales;
 
-  HEDGEROW_HOST_DEVICE Real cover(const Node<n>& node) const { return scales->to_real(node.totals)[S::weight]; }
+  HEDGEROW_HOST_DEVICE Real cover(const Node<channels>& node) const {
+    return scales->to_real(node.totals)[StatisticT::weight];
+  }
 
   /// Before the learning rate.
-  HEDGEROW_HOST_DEVICE Real unscaled(const Node<n>& node) const {
+  HEDGEROW_HOST_DEVICE Real unscaled(const Node<channels>& node) const {
     return bounded_value(criterion, scales->to_real(node.totals), node.info(regularisation, tree));
   }
 
-  HEDGEROW_HOST_DEVICE TreeNode as_leaf(const Node<n>& node) const {
+  HEDGEROW_HOST_DEVICE TreeNode as_leaf(const Node<channels>& node) const {
     const float value = cover(node) > 0 ? (eta * unscaled(node)).to_float() : 0;
     return TreeNode{.value = value, .base_weight = value, .cover = saturate(cover(node))};
   }
 
   /// The children inherit their parent's bounds. On a monotone feature, the midpoint of their values then bounds each,
   /// so that no leaf below the one can pass any below the other.
-  HEDGEROW_HOST_DEVICE void set_monotone_bounds(int direction, Node<n>& left, Node<n>& right) const {
+  HEDGEROW_HOST_DEVICE void set_monotone_bounds(int direction, Node<channels>& left, Node<channels>& right) const {
     if (direction == 0) return;
     const Real middle = (unscaled(left) + unscaled(right)) / 2;
     (direction > 0 ? left : right).highest = middle;
@@ -74,44 +76,44 @@ struct NodeValues {
   }
 };
 
-template <int N>
-HEDGEROW_HOST_DEVICE Node<N> child_of(const Node<N>& parent, std::int32_t parent_id, bool right,
-                                      const Totals<N>& totals) {
+template <int ChannelCount>
+HEDGEROW_HOST_DEVICE Node<ChannelCount> child_of(const Node<ChannelCount>& parent, std::int32_t parent_id, bool right,
+                                                 const Totals<ChannelCount>& totals) {
   return {totals, 2 * parent.path + (right ? 1 : 0), parent.depth + 1, parent_id, parent.lowest, parent.highest};
 }
 
 /// Writes each node of a level as a leaf.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct RecordLeaf {
-  NodeValues<S, C> values;
-  const Node<S::channels>* nodes;
+  NodeValues<StatisticT, CriterionT> values;
+  const Node<StatisticT::channels>* nodes;
   NodeRecord* records;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { records[at].node = values.as_leaf(nodes[at]); }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<S::channels>(values.criterion); }
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<StatisticT::channels>(values.criterion); }
 };
 
 /// The k-th split of a level puts its lighter child at place k of the next level and the other at `pairs` + k. The
 /// histograms that are built are then contiguous, as are those that are derived. Without a count of the splits, every
 /// node has such a pair of places, which are padding unless it splits.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct ExpandNode {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  NodeValues<S, C> values;
+  NodeValues<StatisticT, CriterionT> values;
   LayoutView layout;
   const int* directions;
-  const Split<n>* splits;
+  const Split<channels>* splits;
   const std::int32_t* earlier_splits;  // before each node, or null
   std::int32_t first_id, size, pairs;  // of the level. The next follows it
-  Node<n>* nodes;                      // by id, as are the records
+  Node<channels>* nodes;               // by id, as are the records
   NodeRecord* records;
   Route* routes;
   std::int32_t* parents;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const {
-    const Node<n> node = nodes[first_id + at];
-    const Split<n> split = splits[at];
+    const Node<channels> node = nodes[first_id + at];
+    const Split<channels> split = splits[at];
     const std::int32_t pair = earlier_splits == nullptr ? static_cast<std::int32_t>(at) : earlier_splits[at];
     const bool splits_soundly = split.rule.splits() && is_sound(node, split);
     NodeRecord& record = records[first_id + at];
@@ -119,32 +121,34 @@ struct ExpandNode {
     record.unsound_split = split.rule.splits() && !splits_soundly;
     routes[at] = splits_soundly ? branch(at, pair, node, split) : Route{};
     if (splits_soundly || (earlier_splits != nullptr && !split.rule.splits())) return;
-    place_child(pair, Node<n>{}, false);
-    place_child(pairs + pair, Node<n>{}, false);
+    place_child(pair, Node<channels>{}, false);
+    place_child(pairs + pair, Node<channels>{}, false);
     parents[pair] = -1;
   }
 
   /// An evaluator may be a user's.
-  HEDGEROW_HOST_DEVICE bool is_sound(const Node<n>& node, const Split<n>& split) const {
-    const std::int64_t whole = node.totals[S::weight], left = split.left[S::weight];
+  HEDGEROW_HOST_DEVICE bool is_sound(const Node<channels>& node, const Split<channels>& split) const {
+    const std::int64_t whole = node.totals[StatisticT::weight], left = split.left[StatisticT::weight];
     return whole > 0 && left >= 0 && left <= whole && split.gain >= 0 && fits_feature(split.rule, layout.features);
   }
 
-  HEDGEROW_HOST_DEVICE void place_child(std::int32_t place, const Node<n>& child, bool too_light) const {
+  HEDGEROW_HOST_DEVICE void place_child(std::int32_t place, const Node<channels>& child, bool too_light) const {
     nodes[first_id + size + place] = child;
     records[first_id + size + place] = NodeRecord{TreeNode{}, too_light};
   }
 
-  HEDGEROW_HOST_DEVICE Route branch(Index at, std::int32_t pair, const Node<n>& node, const Split<n>& split) const {
+  HEDGEROW_HOST_DEVICE Route branch(Index at, std::int32_t pair, const Node<channels>& node,
+                                    const Split<channels>& split) const {
     const auto id = static_cast<std::int32_t>(first_id + at);
-    Node<n> left = child_of(node, id, false, split.left), right = child_of(node, id, true, node.totals - split.left);
+    Node<channels> left = child_of(node, id, false, split.left),
+                   right = child_of(node, id, true, node.totals - split.left);
     const Real least_cover = split.gain > 0 ? 0 : values.regularisation.min_child_weight;
     const bool left_too_light = !(values.cover(left) > 0) || values.cover(left) < least_cover;
     const bool right_too_light = !(values.cover(right) > 0) || values.cover(right) < least_cover;
     if (!left_too_light && !right_too_light)
       values.set_monotone_bounds(direction_of(split.rule, directions), left, right);
 
-    const bool left_is_lighter = left.totals[S::weight] <= right.totals[S::weight];
+    const bool left_is_lighter = left.totals[StatisticT::weight] <= right.totals[StatisticT::weight];
     const Route route = left_is_lighter ? Route{split.rule, pair, pairs + pair} : Route{split.rule, pairs + pair, pair};
     place_child(route.left, left, left_too_light);
     place_child(route.right, right, right_too_light);

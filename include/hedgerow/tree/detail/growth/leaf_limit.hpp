@@ -22,8 +22,9 @@ class LeafLimit {
 
   /// Takes the next level, which has no padding. Clears the splits that cannot be in the tree, and counts the others.
   /// `priorities` are those of the splits.
-  template <int N>
-  Index admit(const HostArray<Node<N>>& nodes, HostArray<Split<N>>& splits, const HostArray<double>& priorities) {
+  template <int ChannelCount>
+  Index admit(const HostArray<Node<ChannelCount>>& nodes, HostArray<Split<ChannelCount>>& splits,
+              const HostArray<double>& priorities) {
     const Index first = length(known_);
     HostArray<Keyed> from_the_left;
     for (Index at = 0; at < length(nodes); ++at) {

@@ -33,7 +33,7 @@ struct WeightKey {
 };
 
 /// Threads spread over several copies of the counters, since most rows have the same few first digits.
-template <class B>
+template <class BackendT>
 struct CountDigits {
   TreeRows rows;
   FixedPoint scale;
@@ -49,7 +49,7 @@ struct CountDigits {
       const Index key = key_of(clamp(rows.residual(row), -largest_float, largest_float).to_float());
       if (key >> (digit.shift + digit.bits) != selections[leaf].digits || !(rows.weight(row) > 0)) continue;
       const std::int64_t weight = scale.round_weight(rows.weight(row));
-      B::atomic_add(copy + leaf * digit.values() + ((key >> digit.shift) & (digit.values() - 1)), weight);
+      BackendT::atomic_add(copy + leaf * digit.values() + ((key >> digit.shift) & (digit.values() - 1)), weight);
     }
   }
 };
@@ -94,24 +94,24 @@ struct SelectDigit {
 };
 
 /// One for each of the tree's nodes, which is 0 where there are no rows. Collective. Blocks.
-template <Backend B>
-std::vector<double> leaf_quantiles(const Team<B>& team, const TreeRows& rows, Index nodes, Real alpha) {
-  DeviceContext<B>& context = team.context();
+template <Backend BackendT>
+std::vector<double> leaf_quantiles(const Team<BackendT>& team, const TreeRows& rows, Index nodes, Real alpha) {
+  DeviceContext<BackendT>& context = team.context();
   const Index heaviest =
       team.all_reduce(context.reduce(rows.count(), WeightKey{rows}, Maximum{}, Index{key_of(0)}), Reduction::max);
   const FixedPoint scale = FixedPoint::fitting(0, value_of(static_cast<Key>(heaviest)));
   const int bits = nodes <= 4096 ? 8 : 4;  // which keeps the counters few
   const Index copy_size = nodes << bits, copies = max<Index>(1, min<Index>(rows.count() / (4 * copy_size), 16));
 
-  Buffer<Selection, B> selections(context, nodes);
-  Buffer<std::int64_t, B> counters(context, copies * copy_size);
+  Buffer<Selection, BackendT> selections(context, nodes);
+  Buffer<std::int64_t, BackendT> counters(context, copies * copy_size);
   fill(context, selections, Selection{});
   for (Digit digit{32 - bits, bits}; digit.shift >= 0; digit.shift -= bits) {
     context.fill(counters.span(), 0);
-    context.for_each_share(rows.count(),
-                           CountDigits<B>{rows, scale, digit, selections.data(), counters.data(), copies, copy_size});
+    context.for_each_share(
+        rows.count(), CountDigits<BackendT>{rows, scale, digit, selections.data(), counters.data(), copies, copy_size});
     context.for_each(copy_size, AddCopies{counters.data(), copies, copy_size});
-    team.all_reduce(counters.span().first(copy_size), Reduction::sum, B::memory);
+    team.all_reduce(counters.span().first(copy_size), Reduction::sum, BackendT::memory);
     context.for_each(nodes, SelectDigit{alpha, digit, counters.data(), selections.data()}, 64);
   }
 

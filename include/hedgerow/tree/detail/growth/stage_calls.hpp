@@ -32,13 +32,13 @@ bool changes_leaves([[maybe_unused]] const Estimator& estimator) {
 }
 
 /// For each of a level's nodes, or 0 if it has no split.
-template <class S, class Order, int N>
-HostArray<double> priorities_of(const Order& order, const HostArray<Node<N>>& nodes, const HostArray<Split<N>>& splits,
-                                const Scales<N>& scales) {
+template <class StatisticT, class Order, int ChannelCount>
+HostArray<double> priorities_of(const Order& order, const HostArray<Node<ChannelCount>>& nodes,
+                                const HostArray<Split<ChannelCount>>& splits, const Scales<ChannelCount>& scales) {
   HostArray<double> priorities(nodes.size());
   for (std::size_t at = 0; at < nodes.size(); ++at) {
     if (!splits[at].rule.splits()) continue;
-    const Real cover = scales.to_real(nodes[at].totals)[S::weight];
+    const Real cover = scales.to_real(nodes[at].totals)[StatisticT::weight];
     const WaitingSplit split{nodes[at].depth, nodes[at].path, splits[at].rule.feature, splits[at].gain, cover};
     priorities[at] = order.priority(split).to_double();
     require(!is_nan(priorities[at]), "the growth order gave a split the priority NaN");

@@ -67,13 +67,13 @@ struct FilterEntries {
 };
 
 /// Features keep their numbers. Those left out have no codes, cells or bytes.
-template <Backend B>
+template <Backend BackendT>
 class ColumnSubset {
  public:
-  explicit ColumnSubset(DeviceContext<B>& context) : context_(&context) {}
+  explicit ColumnSubset(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// `chosen` is ascending. If it is every feature, nothing is copied. Otherwise this blocks.
-  void select(const BinLayout<B>& whole, std::span<const std::int32_t> chosen) {
+  void select(const BinLayout<BackendT>& whole, std::span<const std::int32_t> chosen) {
     layout_ = whole.view();
     has_all_ = chosen.size() == layout_.features.size();
     copied_ = 0;
@@ -83,7 +83,7 @@ class ColumnSubset {
   const LayoutView& layout() const { return layout_; }
 
   /// Lends the chosen columns of each page. Those of resident pages are copied once, and others' for each visit.
-  void for_each_page(const AnyPages<B>& pages, FunctionRef<const PlacedPage&> visit) {
+  void for_each_page(const AnyPages<BackendT>& pages, FunctionRef<const PlacedPage&> visit) {
     if (has_all_) return pages.for_each_placed(visit);
     pages.for_each_placed([&](PlacedPage page) {
       const Index number = pages.all_resident() ? page.number : 0;
@@ -100,14 +100,14 @@ class ColumnSubset {
 
  private:
   struct Copy {
-    explicit Copy(DeviceContext<B>& context) : rows(context), row_starts(context), cells(context) {}
-    Buffer<std::uint64_t, B> rows;
-    Buffer<Index, B> row_starts;
-    Buffer<std::uint32_t, B> cells;
+    explicit Copy(DeviceContext<BackendT>& context) : rows(context), row_starts(context), cells(context) {}
+    Buffer<std::uint64_t, BackendT> rows;
+    Buffer<Index, BackendT> row_starts;
+    Buffer<std::uint32_t, BackendT> cells;
     PageView view;
   };
 
-  void lay_out(const BinLayout<B>& of_all, std::span<const std::int32_t> chosen) {
+  void lay_out(const BinLayout<BackendT>& of_all, std::span<const std::int32_t> chosen) {
     const std::span<const FeatureBins> whole = of_all.features();
     HostArray<FeatureBins> features(whole.size());
     for (const std::int32_t feature : chosen) features[feature] = whole[feature];
@@ -131,8 +131,8 @@ class ColumnSubset {
   }
 
   void renumber(const LayoutView& whole, std::uint32_t* table) {
-    GroupLoop<B>::run(*context_, features_.size(), RenumberCell{whole, features_.data(), table, cuts_.data()},
-                      GroupShape{GroupShape::fewest_lanes, 0, 256});
+    GroupLoop<BackendT>::run(*context_, features_.size(), RenumberCell{whole, features_.data(), table, cuts_.data()},
+                             GroupShape{GroupShape::fewest_lanes, 0, 256});
   }
 
   PageView gather(const PageView& page, Copy& copy) {
@@ -154,15 +154,15 @@ class ColumnSubset {
     return {layout_, page.rows, copy.row_starts.data(), copy.cells.span()};
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   LayoutView layout_;
   bool has_all_ = true;
   Index copied_ = 0;  // pages, for this selection
   HostArray<Copy> copies_;
-  Buffer<FeatureBins, B> features_{*context_}, stored_{*context_};
-  Buffer<std::int32_t, B> categorical_{*context_}, sources_{*context_};
-  Buffer<Key, B> cuts_{*context_};
-  Buffer<std::uint32_t, B> table_{*context_};
+  Buffer<FeatureBins, BackendT> features_{*context_}, stored_{*context_};
+  Buffer<std::int32_t, BackendT> categorical_{*context_}, sources_{*context_};
+  Buffer<Key, BackendT> cuts_{*context_};
+  Buffer<std::uint32_t, BackendT> table_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

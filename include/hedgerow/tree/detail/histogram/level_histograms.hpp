@@ -12,9 +12,9 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class Builder, int N>
+template <class Builder, int ChannelCount>
 concept BuildsListedFeatures =
-    requires(Builder builder, std::span<const Quantised<N>> values, std::span<Totals<N>> to) {
+    requires(Builder builder, std::span<const Quantised<ChannelCount>> values, std::span<Totals<ChannelCount>> to) {
       builder.add(PageView{}, values, NodeRows{}, to, FeatureLists{});
     };
 
@@ -27,9 +27,9 @@ template <class Builder>
 concept BuildsWithoutClearing = declares_build<Builder> && !InheritsBuild<Builder>;
 
 /// Whether the builder's `subtract` is known to do what an evaluator could do in its place.
-template <class Builder, class B, int N>
+template <class Builder, class BackendT, int ChannelCount>
 concept SubtractsPlainly = requires {
-  { declaring_class(&Builder::subtract) } -> std::same_as<HistogramBuilder<B, N>*>;
+  { declaring_class(&Builder::subtract) } -> std::same_as<HistogramBuilder<BackendT, ChannelCount>*>;
 };
 
 struct ShiftLeft {
@@ -39,22 +39,22 @@ struct ShiftLeft {
 };
 
 /// The rows that a batch's histograms are built from.
-template <int N>
+template <int ChannelCount>
 struct BatchRows {
   std::span<const NodeRows> of_pages;
-  std::span<const Quantised<N>> values;
-  std::span<const LowWords<N>> low_words;
+  std::span<const Quantised<ChannelCount>> values;
+  std::span<const LowWords<ChannelCount>> low_words;
 };
 
 /// The lighter child of each split is built from its rows, and its sibling is derived by subtraction. There are two
 /// exceptions, in which every histogram is built from rows. A level that does not fit in the budget is taken in
 /// batches. And once it is quicker, each node builds only the features of its own list.
-template <Backend B, int N, class Builder>
+template <Backend BackendT, int ChannelCount, class Builder>
 class LevelHistograms {
  public:
-  static constexpr bool subtracts_plainly = SubtractsPlainly<Builder, B, N>;
+  static constexpr bool subtracts_plainly = SubtractsPlainly<Builder, BackendT, ChannelCount>;
 
-  LevelHistograms(const Team<B>& team, Index budget, Builder builder)
+  LevelHistograms(const Team<BackendT>& team, Index budget, Builder builder)
       : budget_(budget),
         team_(team),
         builder_(std::move(builder)),
@@ -63,11 +63,11 @@ class LevelHistograms {
         above_(team.context()) {}
 
   /// Collective. `features` are the tree's, of which each node may use `per_node`.
-  void begin_tree(const AnyPages<B>& pages, std::span<const std::int32_t> features, Index per_node) {
+  void begin_tree(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node) {
     columns_.select(pages.layout(), features);
     listed_cells_ = per_node * layout().most_codes;
     // With more cells than that, listing would send more to other ranks than subtraction does.
-    may_list_ = BuildsListedFeatures<Builder, N> && 2 * listed_cells_ <= layout().cells;
+    may_list_ = BuildsListedFeatures<Builder, ChannelCount> && 2 * listed_cells_ <= layout().cells;
     // The rank with the most rows sets the pace.
     if (may_list_) listing_size_ = team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
     listing_ = may_list_ && listing_size_ == 1;
@@ -78,10 +78,12 @@ class LevelHistograms {
   bool listing() const { return listing_; }
   const LayoutView& layout() const { return columns_.layout(); }
 
-  Index bytes() const { return (current_.capacity() + above_.capacity()) * Index{sizeof(Totals<N>)}; }
+  Index bytes() const { return (current_.capacity() + above_.capacity()) * Index{sizeof(Totals<ChannelCount>)}; }
 
   /// How many nodes' histograms fit in half of the budget. The other half is for their parents'.
-  Index batch_nodes() const { return max<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<N>)})); }
+  Index batch_nodes() const {
+    return max<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<ChannelCount>)}));
+  }
 
   /// How many of the level's last nodes are derived.
   Index derived_nodes() const { return length(parents_); }
@@ -95,20 +97,20 @@ class LevelHistograms {
   }
 
   /// Collective. The histograms of a batch of so many nodes, but for those that are to be derived.
-  std::span<const Totals<N>> build(const AnyPages<B>& pages, const BatchRows<N>& rows, Index nodes,
-                                   const FeatureLists& lists) {
+  std::span<const Totals<ChannelCount>> build(const AnyPages<BackendT>& pages, const BatchRows<ChannelCount>& rows,
+                                              Index nodes, const FeatureLists& lists) {
     current_.reset(nodes * node_cells());
     const auto built = current_.span().first((nodes - derived_nodes()) * node_cells());
     bool is_clear = false;
-    const auto add_pages = [&](std::span<const Quantised<N>> values) {
+    const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values) {
       columns_.for_each_page(pages, [&](const PlacedPage& page) {
         add(page.view, page.part_of(values), rows.of_pages[page.number], built, lists, std::exchange(is_clear, true));
       });
     };
     add_pages(rows.values);
     if (!is_clear) builder_.clear(built);
-    for (const LowWords<N>& words : rows.low_words) {
-      team_.context().for_each(length(built) * N, ShiftLeft{flatten(built).data(), words.bits});
+    for (const LowWords<ChannelCount>& words : rows.low_words) {
+      team_.context().for_each(length(built) * ChannelCount, ShiftLeft{flatten(built).data(), words.bits});
       add_pages({words.rows, rows.values.size()});
     }
     builder_.merge_ranks(built);
@@ -123,32 +125,32 @@ class LevelHistograms {
   }
 
   /// Describes that work instead, for an evaluator to do. `kept` says whether the level may have children.
-  Subtraction<N> pending(bool kept) {
-    return Subtraction<N>{above_.data(), parents_.data(), current_.data() + current_.size() / 2, kept};
+  Subtraction<ChannelCount> pending(bool kept) {
+    return Subtraction<ChannelCount>{above_.data(), parents_.data(), current_.data() + current_.size() / 2, kept};
   }
 
  private:
   Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }
 
-  void add(const PageView& page, std::span<const Quantised<N>> values, const NodeRows& rows,
-           std::span<Totals<N>> histograms, [[maybe_unused]] const FeatureLists& lists, bool is_clear) {
+  void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+           std::span<Totals<ChannelCount>> histograms, [[maybe_unused]] const FeatureLists& lists, bool is_clear) {
     if constexpr (BuildsWithoutClearing<Builder>) {
       if (!is_clear && !listing_) return builder_.build(page, values, rows, histograms);
     }
     if (!is_clear) builder_.clear(histograms);
-    if constexpr (BuildsListedFeatures<Builder, N>) {
+    if constexpr (BuildsListedFeatures<Builder, ChannelCount>) {
       if (listing_) return builder_.add(page, values, rows, histograms, lists);
     }
     builder_.add(page, values, rows, histograms);
   }
 
   Index budget_;
-  Team<B> team_;
+  Team<BackendT> team_;
   Index listed_cells_ = 0, listing_size_ = 0;
   bool may_list_ = false, listing_ = false;
   Builder builder_;
-  ColumnSubset<B> columns_;
-  Buffer<Totals<N>, B> current_, above_;
+  ColumnSubset<BackendT> columns_;
+  Buffer<Totals<ChannelCount>, BackendT> current_, above_;
   std::span<const std::int32_t> parents_;  // empty unless the second half of the level is derived from the first
 };
 

@@ -12,10 +12,10 @@
 namespace hedgerow::inline v1::detail {
 
 /// The number of nodes from which a level should list `listed` features of each.
-template <Backend B>
-Index listing_size(ColumnSubset<B>& columns, const AnyPages<B>& pages, Index listed) {
+template <Backend BackendT>
+Index listing_size(ColumnSubset<BackendT>& columns, const AnyPages<BackendT>& pages, Index listed) {
   const LayoutView& layout = columns.layout();
-  const HistogramCosts costs = B::memory == Memory::host ? Tuning::cpu_costs : Tuning::gpu_costs;
+  const HistogramCosts costs = BackendT::memory == Memory::host ? Tuning::cpu_costs : Tuning::gpu_costs;
   const auto real = [](Index count) { return static_cast<double>(count); };
   double whole = 0, listing = 0;
   columns.for_each_page(pages, [&](const PlacedPage& placed) {

@@ -14,17 +14,17 @@ HEDGEROW_HOST_DEVICE inline Index histogram_cells(const LayoutView& layout, cons
   return lists.features == nullptr ? layout.cells : lists.count * layout.most_codes;
 }
 
-template <int N>
+template <int ChannelCount>
 struct HistogramWork {
   PageView page;
-  const Quantised<N>* values;
+  const Quantised<ChannelCount>* values;
   NodeRows rows;
-  Totals<N>* histograms;
+  Totals<ChannelCount>* histograms;
   FeatureLists lists;
 
   HEDGEROW_HOST_DEVICE bool listed() const { return lists.features != nullptr; }
   HEDGEROW_HOST_DEVICE Index cells() const { return histogram_cells(page.layout, lists); }
-  HEDGEROW_HOST_DEVICE Totals<N>* histogram_of(Index node) const { return histograms + node * cells(); }
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount>* histogram_of(Index node) const { return histograms + node * cells(); }
 
   /// How many features of a dense page a node adds.
   HEDGEROW_HOST_DEVICE Index slots() const { return listed() ? lists.count : length(page.layout.stored); }
@@ -67,9 +67,9 @@ struct RowCount {
   HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index node) const { return segments[node].count; }
 };
 
-template <class B, int N>
+template <class BackendT, int ChannelCount>
 struct AddRow {
-  HistogramWork<N> work;
+  HistogramWork<ChannelCount> work;
   RowSequence sequence;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
@@ -77,9 +77,10 @@ struct AddRow {
     if (place >= sequence.total()) return;
     const Index node = sequence.node_at(place);
     const std::uint32_t row = work.rows[work.rows.segments[node].begin + place - sequence.starts[node]];
-    const Quantised<N> value = work.values[row];
+    const Quantised<ChannelCount> value = work.values[row];
     const auto add_to = [&](Index cell) {
-      for (int c = 0; c < N; ++c) B::atomic_add(&work.histogram_of(node)[cell][c], std::int64_t{value[c]});
+      for (int c = 0; c < ChannelCount; ++c)
+        BackendT::atomic_add(&work.histogram_of(node)[cell][c], std::int64_t{value[c]});
     };
     const PageView& page = work.page;
     if (page.sparse()) {
@@ -95,38 +96,38 @@ struct AddRow {
   }
 };
 
-template <class B>
+template <class BackendT>
 class ReferenceHistogramLoop {
  public:
-  explicit ReferenceHistogramLoop(DeviceContext<B>& context) : context_(&context), starts_(context) {}
+  explicit ReferenceHistogramLoop(DeviceContext<BackendT>& context) : context_(&context), starts_(context) {}
 
-  template <int N>
-  void run(const HistogramWork<N>& work) {
+  template <int ChannelCount>
+  void run(const HistogramWork<ChannelCount>& work) {
     const Index nodes = length(work.rows.segments);
     starts_.reset(nodes + 1);
     context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
-    context_->for_each(work.page.rows, AddRow<B, N>{work, RowSequence{starts_.data(), nodes}});
+    context_->for_each(work.page.rows, AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
   }
 
   /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.
-  template <int N>
-  bool clear_and_run(const HistogramWork<N>&) {
+  template <int ChannelCount>
+  bool clear_and_run(const HistogramWork<ChannelCount>&) {
     return false;
   }
 
  private:
-  DeviceContext<B>* context_;
-  Buffer<std::uint32_t, B> starts_;
+  DeviceContext<BackendT>* context_;
+  Buffer<std::uint32_t, BackendT> starts_;
 };
 
-template <class B>
-class HistogramLoop : public ReferenceHistogramLoop<B> {
+template <class BackendT>
+class HistogramLoop : public ReferenceHistogramLoop<BackendT> {
  public:
-  using ReferenceHistogramLoop<B>::ReferenceHistogramLoop;
+  using ReferenceHistogramLoop<BackendT>::ReferenceHistogramLoop;
 };
 
 /// Declared here, so that a file that forgets hedgerow.cuh fails to compile instead of getting the reference loop.
-template <std::same_as<Cuda> B>
-class HistogramLoop<B>;
+template <std::same_as<Cuda> BackendT>
+class HistogramLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

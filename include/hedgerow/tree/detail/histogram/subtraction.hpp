@@ -9,26 +9,26 @@
 namespace hedgerow::inline v1::detail {
 
 /// One feature's cells in one node: as they were built, or to be taken from their parent's and their sibling's.
-template <int N>
+template <int ChannelCount>
 struct FeatureCells {
-  const Totals<N>* built;
-  const Totals<N>* parent = nullptr;
-  Totals<N>* derived = nullptr;  // where to keep them
+  const Totals<ChannelCount>* built;
+  const Totals<ChannelCount>* parent = nullptr;
+  Totals<ChannelCount>* derived = nullptr;  // where to keep them
 
-  HEDGEROW_HOST_DEVICE Totals<N> operator[](int code) const {
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount> operator[](int code) const {
     return parent == nullptr ? built[code] : parent[code] - built[code];
   }
 };
 
-template <int N>
+template <int ChannelCount>
 struct SubtractSibling {
-  Subtraction<N> from;
-  const Totals<N>* built;
+  Subtraction<ChannelCount> from;
+  const Totals<ChannelCount>* built;
   Index cells;  // of one node
 
-  HEDGEROW_HOST_DEVICE Totals<N> cell(Index pair, Index at) const {
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount> cell(Index pair, Index at) const {
     const std::int32_t parent = from.parents[pair];
-    return parent < 0 ? Totals<N>{} : from.parent_histograms[parent * cells + at] - built[pair * cells + at];
+    return parent < 0 ? Totals<ChannelCount>{} : from.parent_histograms[parent * cells + at] - built[pair * cells + at];
   }
 
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
@@ -38,11 +38,11 @@ struct SubtractSibling {
   }
 };
 
-template <Backend B, int N>
-void subtract(DeviceContext<B>& context, const Subtraction<N>& subtraction, const Totals<N>* built, Index pairs,
-              Index cells) {
+template <Backend BackendT, int ChannelCount>
+void subtract(DeviceContext<BackendT>& context, const Subtraction<ChannelCount>& subtraction,
+              const Totals<ChannelCount>* built, Index pairs, Index cells) {
   if (subtraction.parent_histograms == nullptr) return;
-  context.for_each_share(pairs * cells, SubtractSibling<N>{subtraction, built, cells});
+  context.for_each_share(pairs * cells, SubtractSibling<ChannelCount>{subtraction, built, cells});
 }
 
 }  // namespace hedgerow::inline v1::detail

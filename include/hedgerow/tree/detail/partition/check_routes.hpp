@@ -19,8 +19,8 @@ HEDGEROW_HOST_DEVICE inline bool fits_feature(const SplitRule& rule, std::span<c
 }
 
 /// The next level has `size` nodes, of which the first `listed` have their rows listed. Blocks.
-template <Backend B>
-void check_routes(DeviceContext<B>& context, const LayoutView& layout, std::span<const Route> routes, Index size,
+template <Backend BackendT>
+void check_routes(DeviceContext<BackendT>& context, const LayoutView& layout, std::span<const Route> routes, Index size,
                   Index listed) {
   const HostArray<FeatureBins> features = download(context, layout.features.data(), length(layout.features));
   HostArray<bool> claimed(size);

@@ -15,14 +15,14 @@ template <class Partitioner>
 concept SkipsWeightlessRows =
     requires(Partitioner partitioner, std::span<const float> weights) { partitioner.reset(Index{}, weights); };
 
-template <Backend B, class Partitioner>
+template <Backend BackendT, class Partitioner>
 class PagePartitioners {
  public:
-  explicit PagePartitioners(DeviceContext<B>& context) : context_(&context) {}
+  explicit PagePartitioners(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// Puts every row in the root. Those whose weight is zero need not be listed. `make()` gives a partitioner.
   template <class Make>
-  void reset(const AnyPages<B>& pages, std::span<const float> weights, const Make& make) {
+  void reset(const AnyPages<BackendT>& pages, std::span<const float> weights, const Make& make) {
     page_rows_ = pages.page_rows();
     while (each_.size() < page_rows_.size()) each_.push_back(make());
     while (each_.size() > page_rows_.size()) each_.pop_back();
@@ -50,7 +50,7 @@ class PagePartitioners {
     return {lists_.data(), lists_.size()};
   }
 
-  void split(const AnyPages<B>& pages, std::span<const Route> routes, NextLevel next,
+  void split(const AnyPages<BackendT>& pages, std::span<const Route> routes, NextLevel next,
              std::span<const std::uint32_t> sets) {
     pages.for_each_placed([&](const PlacedPage& page) { each_[page.number].split(page.view, routes, next, sets); });
   }
@@ -76,7 +76,7 @@ class PagePartitioners {
     return found;
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   std::vector<Index> page_rows_;
   Index rows_ = 0;
   HostArray<Partitioner> each_;

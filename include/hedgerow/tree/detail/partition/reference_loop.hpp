@@ -67,7 +67,7 @@ struct ListSample {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct RouteRow {
   PartitionWork work;
   std::uint32_t* list;
@@ -78,7 +78,7 @@ struct RouteRow {
     const std::int32_t child = work.sends_left(node, row) ? work.routes[node].left : work.routes[node].right;
     work.to.set(row, work.id_of_child(child));
     if (!work.lists(child, row)) return;
-    list[work.place_in(node, child, B::atomic_add(&work.children[child].count, 1U), 1)] =
+    list[work.place_in(node, child, BackendT::atomic_add(&work.children[child].count, 1U), 1)] =
         static_cast<std::uint32_t>(row);
   }
 };
@@ -97,16 +97,16 @@ struct CloseSegments {
   }
 };
 
-template <class B>
+template <class BackendT>
 class ReferencePartitionLoop {
  public:
-  explicit ReferencePartitionLoop(DeviceContext<B>& context) : context_(&context), list_(context) {}
+  explicit ReferencePartitionLoop(DeviceContext<BackendT>& context) : context_(&context), list_(context) {}
 
   void reserve(Index rows) { list_.reset(rows); }
 
   void run(const PartitionWork& work) {
     if (work.listed > 0) context_->fill(work.children, {});
-    context_->for_each(work.page.rows, RouteRow<B>{work, list()});
+    context_->for_each(work.page.rows, RouteRow<BackendT>{work, list()});
     if (work.listed > 0) context_->for_each(length(work.routes), CloseSegments{work});
   }
 
@@ -116,20 +116,20 @@ class ReferencePartitionLoop {
   std::uint32_t* list() { return list_.data(); }
 
  protected:
-  DeviceContext<B>& context() const { return *context_; }
+  DeviceContext<BackendT>& context() const { return *context_; }
 
  private:
-  DeviceContext<B>* context_;
-  Buffer<std::uint32_t, B> list_;
+  DeviceContext<BackendT>* context_;
+  Buffer<std::uint32_t, BackendT> list_;
 };
 
-template <class B>
-class PartitionLoop : public ReferencePartitionLoop<B> {
+template <class BackendT>
+class PartitionLoop : public ReferencePartitionLoop<BackendT> {
  public:
-  using ReferencePartitionLoop<B>::ReferencePartitionLoop;
+  using ReferencePartitionLoop<BackendT>::ReferencePartitionLoop;
 };
 
-template <std::same_as<Cuda> B>
-class PartitionLoop<B>;
+template <std::same_as<Cuda> BackendT>
+class PartitionLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

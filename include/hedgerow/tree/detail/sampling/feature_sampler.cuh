@@ -38,8 +38,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) lowest_keys_kernel(
   sweep(bound, work.lists + node * work.kept);
 }
 
-template <std::same_as<Cuda> B>
-struct LowestKeysLoop<B> {
+template <std::same_as<Cuda> BackendT>
+struct LowestKeysLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const ListLowestKeys& work, Index nodes) {
     const Cuda::Shape shape{divide_up(nodes * warp_size, block_threads)};
     if (nodes > 0) context.backend().launch(shape, lowest_keys_kernel<ListLowestKeys>, work, nodes);

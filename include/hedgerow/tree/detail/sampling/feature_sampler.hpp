@@ -31,16 +31,16 @@ inline Index sample_size(double share, Index features) {
   return std::clamp<Index>(static_cast<Index>(static_cast<float>(share) * static_cast<float>(features)), 1, features);
 }
 
-template <int N>
+template <int ChannelCount>
 struct DrawSamplingKey {
-  const Node<N>* nodes;
+  const Node<ChannelCount>* nodes;
   FeatureLists level;
   RandomKey random;
   const double* weights;
   std::uint64_t* keys;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Node<N>& node = nodes[item / level.count];
+    const Node<ChannelCount>& node = nodes[item / level.count];
     keys[item] = sampling_key(level(0, item % level.count), random[node.depth][node.path], weights);
   }
 };
@@ -58,22 +58,22 @@ struct ListLowestKeys {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct LowestKeysLoop {
-  static void run(DeviceContext<B>& context, const ListLowestKeys& work, Index nodes) {
+  static void run(DeviceContext<BackendT>& context, const ListLowestKeys& work, Index nodes) {
     context.for_each(nodes, work, divide_up(1024, work.drawn));
   }
 };
 
-template <std::same_as<Cuda> B>
-struct LowestKeysLoop<B>;
+template <std::same_as<Cuda> BackendT>
+struct LowestKeysLoop<BackendT>;
 
-template <Backend B>
+template <Backend BackendT>
 class FeatureSampler {
  public:
-  explicit FeatureSampler(DeviceContext<B>& context) : context_(&context) {}
+  explicit FeatureSampler(DeviceContext<BackendT>& context) : context_(&context) {}
 
-  FeatureSampler(DeviceContext<B>& context, const Parameters& parameters, Index features)
+  FeatureSampler(DeviceContext<BackendT>& context, const Parameters& parameters, Index features)
       : context_(&context),
         features_(features),
         per_tree_(sample_size(parameters.colsample_bytree, features)),
@@ -106,16 +106,16 @@ class FeatureSampler {
   }
 
   /// The lists ascend, and last until the next call.
-  template <int N>
-  FeatureLists lists_for(std::span<const Node<N>> nodes) {
+  template <int ChannelCount>
+  FeatureLists lists_for(std::span<const Node<ChannelCount>> nodes) {
     const FeatureLists level{level_.data(), per_level_};
     if (per_node_ == per_level_) return level;
     keys_.reset(length(nodes) * per_level_);
     lists_.reset(length(nodes) * per_node_);
-    context_->for_each(keys_.size(),
-                       DrawSamplingKey<N>{nodes.data(), level, random_[2], backend_weights_.data(), keys_.data()});
-    LowestKeysLoop<B>::run(*context_, ListLowestKeys{keys_.data(), per_level_, per_node_, lists_.data()},
-                           length(nodes));
+    context_->for_each(keys_.size(), DrawSamplingKey<ChannelCount>{nodes.data(), level, random_[2],
+                                                                   backend_weights_.data(), keys_.data()});
+    LowestKeysLoop<BackendT>::run(*context_, ListLowestKeys{keys_.data(), per_level_, per_node_, lists_.data()},
+                                  length(nodes));
     return {lists_.data(), per_node_, per_node_};
   }
 
@@ -129,14 +129,14 @@ class FeatureSampler {
     return chosen;
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0;
   HostArray<double> weights_;
   RandomKey random_;
   HostArray<std::int32_t> tree_;
-  Buffer<double, B> backend_weights_{*context_};
-  Buffer<std::int32_t, B> level_{*context_}, lists_{*context_};
-  Buffer<std::uint64_t, B> keys_{*context_};
+  Buffer<double, BackendT> backend_weights_{*context_};
+  Buffer<std::int32_t, BackendT> level_{*context_}, lists_{*context_};
+  Buffer<std::uint64_t, BackendT> keys_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

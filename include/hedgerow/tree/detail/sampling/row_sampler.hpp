@@ -71,10 +71,10 @@ struct SampleByInfluence {
 };
 
 /// Gives each row the weight that it has in a tree, which is zero unless it is in the sample.
-template <Backend B>
+template <Backend BackendT>
 class RowSampler {
  public:
-  RowSampler(const Team<B>& team, const Parameters& parameters)
+  RowSampler(const Team<BackendT>& team, const Parameters& parameters)
       : team_(team), share_(parameters.subsample), method_(parameters.sampling_method), weights_(team.context()) {}
 
   /// Collective. The result is empty if every row is taken as it is.
@@ -113,17 +113,17 @@ class RowSampler {
     return threshold;
   }
 
-  template <int N, class Map, class Combine>
-  Totals<N> over_ranks(const Map& map, Combine combine, Reduction how) {
-    Totals<N> result = team_.context().reduce(weights_.size(), map, combine, Totals<N>{});
+  template <int ChannelCount, class Map, class Combine>
+  Totals<ChannelCount> over_ranks(const Map& map, Combine combine, Reduction how) {
+    Totals<ChannelCount> result = team_.context().reduce(weights_.size(), map, combine, Totals<ChannelCount>{});
     team_.all_reduce(result.values, how, Memory::host);
     return result;
   }
 
-  Team<B> team_;
+  Team<BackendT> team_;
   double share_;
   SamplingMethod method_;
-  Buffer<float, B> weights_;
+  Buffer<float, BackendT> weights_;
 };
 
 }  // namespace hedgerow::inline v1::detail

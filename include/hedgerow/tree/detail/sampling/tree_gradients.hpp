@@ -17,10 +17,10 @@ struct TreeKeys {
   RandomKey rows, features, nodes;
 };
 
-template <Backend B, class S>
+template <Backend BackendT, class StatisticT>
 class TreeGradients {
  public:
-  TreeGradients(const Team<B>& team, const Parameters& parameters, S statistic)
+  TreeGradients(const Team<BackendT>& team, const Parameters& parameters, StatisticT statistic)
       : context_(&team.context()),
         // A leaf far lighter than lambda hardly moves.
         least_leaf_(max(parameters.min_child_weight, parameters.lambda / 64)),
@@ -37,8 +37,8 @@ class TreeGradients {
     quantiser_.refine(gradients, rows_.weights, least_leaf_);
   }
 
-  Quantiser<B, S>& quantiser() { return quantiser_; }
-  const Quantiser<B, S>& quantiser() const { return quantiser_; }
+  Quantiser<BackendT, StatisticT>& quantiser() { return quantiser_; }
+  const Quantiser<BackendT, StatisticT>& quantiser() const { return quantiser_; }
 
   /// The rows' weights in this tree, or none if no row's is zero.
   std::span<const float> weights_with_zeros() const {
@@ -65,10 +65,10 @@ class TreeGradients {
     check_column(options.margins.data(), length(options.margins), "margins");
   }
 
-  DeviceContext<B>* context_;
+  DeviceContext<BackendT>* context_;
   Real least_leaf_;
-  RowSampler<B> sampler_;
-  Quantiser<B, S> quantiser_;
+  RowSampler<BackendT> sampler_;
+  Quantiser<BackendT, StatisticT> quantiser_;
   TreeRows rows_;
 };
 

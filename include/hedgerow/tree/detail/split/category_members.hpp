@@ -35,11 +35,11 @@ class CandidateSets {
 
 /// Writes the set, and returns the split that goes with it. If that is a run, the lanes' lists must hold the ranks from
 /// the highest end. `whole` is the node's total.
-template <class ThreadGroup, class S, class C, int N>
-HEDGEROW_HOST_DEVICE Split<N> write_members(const ThreadGroup& group,
-                                            const NodeCategories<ThreadGroup, S, C>& categories,
-                                            const Shrinkage<S>& shrinkage, const Totals<N>& whole, Split<N> split,
-                                            std::uint32_t* set) {
+template <class ThreadGroup, class StatisticT, class CriterionT, int ChannelCount>
+HEDGEROW_HOST_DEVICE Split<ChannelCount> write_members(
+    const ThreadGroup& group, const NodeCategories<ThreadGroup, StatisticT, CriterionT>& categories,
+    const Shrinkage<StatisticT>& shrinkage, const Totals<ChannelCount>& whole, Split<ChannelCount> split,
+    std::uint32_t* set) {
   const SplitRule rule = split.rule;
   const int levels = categories.codes - 1;
   for (auto word = static_cast<int>(group.lane()); 32 * word < levels; word += ThreadGroup::lanes())
@@ -47,8 +47,8 @@ HEDGEROW_HOST_DEVICE Split<N> write_members(const ThreadGroup& group,
   if (rule.kind == SplitKind::all) return split;
   group.wait();
 
-  const Totals<N> right = whole - split.left;
-  const bool mirrored = split.left[S::weight] < right[S::weight];
+  const Totals<ChannelCount> right = whole - split.left;
+  const bool mirrored = split.left[StatisticT::weight] < right[StatisticT::weight];
   const Index last = categories.rank(shrinkage, rule.code, categories.cells[rule.code], rule.kind);
   const Index flip = rule.kind == SplitKind::lowest ? CategoryRank::key_mask : 0;
   for (Index at = 0; at < categories.mine.count; ++at) {
@@ -63,10 +63,10 @@ HEDGEROW_HOST_DEVICE Split<N> write_members(const ThreadGroup& group,
 }
 
 /// Gives each node the set of the split that has won, or zeros. An item is a word.
-template <int N>
+template <int ChannelCount>
 struct CopyChosenSets {
   CandidateSets candidates;
-  const Split<N>* splits;
+  const Split<ChannelCount>* splits;
   Index set_words;
   std::uint32_t* sets;
 

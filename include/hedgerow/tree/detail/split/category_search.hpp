@@ -14,9 +14,9 @@
 namespace hedgerow::inline v1::detail {
 
 /// A lane's best split. A tie goes to the lowest turn, and no two splits have the same.
-template <int N>
+template <int ChannelCount>
 struct LaneSplit {
-  Split<N> split;
+  Split<ChannelCount> split;
   Index turn = 0;
 
   /// A gain is positive, and zero without a split.
@@ -25,29 +25,31 @@ struct LaneSplit {
   }
 };
 
-template <class ThreadGroup, int N>
-HEDGEROW_HOST_DEVICE Split<N> best_of_group(const ThreadGroup& group, const Split<N>& split, Index turn) {
-  return group.scan(LaneSplit<N>{split, turn}, Maximum{}).total.split;
+template <class ThreadGroup, int ChannelCount>
+HEDGEROW_HOST_DEVICE Split<ChannelCount> best_of_group(const ThreadGroup& group, const Split<ChannelCount>& split,
+                                                       Index turn) {
+  return group.scan(LaneSplit<ChannelCount>{split, turn}, Maximum{}).total.split;
 }
 
 /// One feature of one node. The chosen categories are taken to go right.
-template <class ThreadGroup, class S, class C>
+template <class ThreadGroup, class StatisticT, class CriterionT>
 class CategorySearch {
-  static constexpr int n = S::channels;
-  using Spread = typename Shrinkage<S>::Spread;
+  static constexpr int channels = StatisticT::channels;
+  using Spread = typename Shrinkage<StatisticT>::Spread;
 
  public:
-  HEDGEROW_HOST_DEVICE CategorySearch(const ThreadGroup& group, NodeCategories<ThreadGroup, S, C>& categories,
-                                      const BestSplitTracker<S, C>& tracker)
+  HEDGEROW_HOST_DEVICE CategorySearch(const ThreadGroup& group,
+                                      NodeCategories<ThreadGroup, StatisticT, CriterionT>& categories,
+                                      const BestSplitTracker<StatisticT, CriterionT>& tracker)
       : group_(group),
         categories_(categories),
         tracker_(tracker),
         singles_(tracker),
         shrinkage_(categories.shrinkage()) {}
 
-  HEDGEROW_HOST_DEVICE void try_alone(int code, const Totals<n>& cell) {
+  HEDGEROW_HOST_DEVICE void try_alone(int code, const Totals<channels>& cell) {
     if (only_runs()) return;
-    const Totals<n> whole = tracker_.whole(), present = categories_.total;
+    const Totals<channels> whole = tracker_.whole(), present = categories_.total;
     singles_.consider(whole - cell, SplitKind::one, code, true);
     if (!(whole == present)) singles_.consider(present - cell, SplitKind::one, code, false);
   }
@@ -57,7 +59,7 @@ class CategorySearch {
   /// Tries each of this lane's categories alone, and returns their part of the spread.
   HEDGEROW_HOST_DEVICE Spread scan() {
     Spread spread;
-    categories_.for_each_mine([&](Index, int code, const Totals<n>& cell) {
+    categories_.for_each_mine([&](Index, int code, const Totals<channels>& cell) {
       spread = spread + shrinkage_.spread_of(cell);
       try_alone(code, cell);
     });
@@ -65,8 +67,8 @@ class CategorySearch {
   }
 
   /// Follows the scan. `run` is scratch memory for a list of the categories.
-  HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<n>& out, std::uint32_t* set, Index* run) {
-    const Split<n> single = best_of_group(group_, singles_.best(), singles_.best().rule.code);
+  HEDGEROW_HOST_DEVICE void write_best(const Spread& spread, Split<channels>& out, std::uint32_t* set, Index* run) {
+    const Split<channels> single = best_of_group(group_, singles_.best(), singles_.best().rule.code);
     if (group_.lane() == 0) tracker_.consider(missing(), SplitKind::all, 0, true);
     if (group_.lane() == 0 && single.rule.splits()) {
       const Real credit = one_hot() ? 1 : shrinkage_.credit(categories_.cells[single.rule.code]);
@@ -75,25 +77,25 @@ class CategorySearch {
     if (!one_hot() && (shrinkage_.fit(sum_over(group_, spread)) || only_runs())) {
       consider_runs(run, min<Index>(categories_.count - 1, rules().max_cat_threshold));
     }
-    const Split<n> best = best_of_group(group_, tracker_.best(), turn_);
+    const Split<channels> best = best_of_group(group_, tracker_.best(), turn_);
     if (!best.rule.splits()) return;
-    const Split<n> written = write_members(group_, categories_, shrinkage_, tracker_.whole(), best, set);
+    const Split<channels> written = write_members(group_, categories_, shrinkage_, tracker_.whole(), best, set);
     if (group_.lane() == 0) out = written;
   }
 
  private:
   HEDGEROW_HOST_DEVICE const Regularisation& rules() const { return categories_.info.regularisation; }
   HEDGEROW_HOST_DEVICE bool one_hot() const { return categories_.codes - 1 < rules().max_cat_to_onehot; }
-  HEDGEROW_HOST_DEVICE Totals<n> missing() const { return tracker_.whole() - categories_.total; }
+  HEDGEROW_HOST_DEVICE Totals<channels> missing() const { return tracker_.whole() - categories_.total; }
 
   /// A criterion's own order says which subsets it wants.
-  HEDGEROW_HOST_DEVICE bool only_runs() const { return HasSortKey<C, n> && !one_hot(); }
+  HEDGEROW_HOST_DEVICE bool only_runs() const { return HasSortKey<CriterionT, channels> && !one_hot(); }
 
   /// Missing values stay with the others. Taking runs from both ends tries them on both sides of every boundary.
   HEDGEROW_HOST_DEVICE void consider_runs(Index* run, Index longest) {
     const LaneList<ThreadGroup> ranks = categories_.mine;
-    Totals<n> shrunk;
-    categories_.for_each_mine([&](Index at, int code, const Totals<n>& cell) {
+    Totals<channels> shrunk;
+    categories_.for_each_mine([&](Index at, int code, const Totals<channels>& cell) {
       shrunk = shrunk + shrinkage_.shrunk(cell);
       ranks[at] = categories_.rank(shrinkage_, code, cell, SplitKind::lowest);
     });
@@ -108,13 +110,13 @@ class CategorySearch {
   HEDGEROW_HOST_DEVICE void consider_prefixes(const Index* run, Index longest, SplitKind end, Index first_turn) {
     const Share mine = share_of(group_, longest);
     const auto cell_at = [&](Index at) { return categories_.cells[CategoryRank::code(run[at])]; };
-    Totals<n> taken, expected;  // by the run so far
+    Totals<channels> taken, expected;  // by the run so far
     if constexpr (!ThreadGroup::is_single) {
       for (Index at = mine.begin; at < mine.end; ++at) {
         taken = taken + cell_at(at);
         expected = expected + shrinkage_.shrunk(cell_at(at));
       }
-      const auto before = group_.scan(SumPair<Totals<n>, Totals<n>>{taken, expected}, Plus{}).before;
+      const auto before = group_.scan(SumPair<Totals<channels>, Totals<channels>>{taken, expected}, Plus{}).before;
       taken = before.first;
       expected = before.second;
     }
@@ -130,22 +132,22 @@ class CategorySearch {
   }
 
   const ThreadGroup& group_;
-  NodeCategories<ThreadGroup, S, C>& categories_;
-  BestSplitTracker<S, C> tracker_, singles_;
+  NodeCategories<ThreadGroup, StatisticT, CriterionT>& categories_;
+  BestSplitTracker<StatisticT, CriterionT> tracker_, singles_;
   Index turn_ = 0;  // of this lane's best, in the order in which a single lane would consider all splits
-  Shrinkage<S> shrinkage_;
-  Totals<n> surplus_;  // of all the shrunk sums over the true ones
+  Shrinkage<StatisticT> shrinkage_;
+  Totals<channels> surplus_;  // of all the shrunk sums over the true ones
 };
 
 /// An item is one slot of one node, or if every feature is listed, one of its categorical features. The cells that are
 /// still `pending` are derived on the way.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct SearchCategories {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  SplitSearch<S, C> search;
-  Subtraction<n> pending;
-  Split<n>* candidates;
+  SplitSearch<StatisticT, CriterionT> search;
+  Subtraction<channels> pending;
+  Split<channels>* candidates;
   CandidateSets sets;
 
   /// About a lane for each category. A GPU searches the numeric features meanwhile.
@@ -178,17 +180,17 @@ struct SearchCategories {
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE bool begin(const ThreadGroup& group, Index node, Index slot) const {
     if (!search.is_categorical(search.limits.lists(node, slot))) return false;
-    if (group.lane() == 0) candidates[node * search.slots() + slot] = Split<n>{};
+    if (group.lane() == 0) candidates[node * search.slots() + slot] = Split<channels>{};
     return !search.is_padding(node);
   }
 
-  HEDGEROW_HOST_DEVICE BestSplitTracker<S, C> tracker(Index node, Index slot) const {
+  HEDGEROW_HOST_DEVICE BestSplitTracker<StatisticT, CriterionT> tracker(Index node, Index slot) const {
     return search.tracker(node, search.limits.lists(node, slot));
   }
 
   template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<ThreadGroup, S, C>& among, const Totals<2>& spread, Index node,
-                                       Index slot, Index* scratch) const {
+  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<ThreadGroup, StatisticT, CriterionT>& among,
+                                       const Totals<2>& spread, Index node, Index slot, Index* scratch) const {
     among.write_best(spread, candidates[node * search.slots() + slot], sets.of(node, search.limits.lists(node, slot)),
                      scratch + room());
   }
@@ -197,18 +199,18 @@ struct SearchCategories {
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item, Index* scratch) const {
     const auto [node, slot] = place_of(item);
     if (!begin(group, node, slot)) return;
-    NodeCategories<ThreadGroup, S, C> categories = list(group, node, slot, scratch);
+    NodeCategories<ThreadGroup, StatisticT, CriterionT> categories = list(group, node, slot, scratch);
     if (categories.empty()) return;
-    CategorySearch<ThreadGroup, S, C> among(group, categories, tracker(node, slot));
+    CategorySearch<ThreadGroup, StatisticT, CriterionT> among(group, categories, tracker(node, slot));
     write_best(among, among.scan(), node, slot, scratch);
   }
 
   template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE NodeCategories<ThreadGroup, S, C> list(const ThreadGroup& group, Index node, Index slot,
-                                                              Index* scratch) const {
+  HEDGEROW_HOST_DEVICE NodeCategories<ThreadGroup, StatisticT, CriterionT> list(const ThreadGroup& group, Index node,
+                                                                                Index slot, Index* scratch) const {
     const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
     const Index first = search.first_cell(slot, search.limits.lists(node, slot));
-    FeatureCells<n> source{search.cells_of(node, slot)};
+    FeatureCells<channels> source{search.cells_of(node, slot)};
     if (pending.parent_histograms != nullptr && pair >= 0) {
       source.built = search.histograms + pair * cells + first;
       source.parent = pending.parent_histograms + pending.parents[pair] * cells + first;

@@ -30,14 +30,14 @@ HEDGEROW_HOST_DEVICE inline int scored_codes(const FeatureBins& bins, const Regu
 
 /// Adds a batch to the level's gains and pooled histogram, which have an item for each cell of the layout. An item of
 /// the loop is a slot, which holds the same feature in every node.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct AddToLevel {
-  static constexpr int n = S::channels, gradient = gradient_channel<S>;
+  static constexpr int channels = StatisticT::channels, gradient = gradient_channel<StatisticT>;
 
-  SplitSearch<S, C> search;
+  SplitSearch<StatisticT, CriterionT> search;
   SideGains* gains;
-  Totals<n>* pooled;
-  Node<n>* pooled_node;
+  Totals<channels>* pooled;
+  Node<channels>* pooled_node;
 
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index slot) const {
@@ -53,13 +53,13 @@ struct AddToLevel {
   HEDGEROW_HOST_DEVICE void add_feature(const ThreadGroup& group, Index node, Index slot) const {
     const Index feature = search.feature_in(node, slot);
     const FeatureBins bins = search.layout.features[feature];
-    const Totals<n>* cells = search.cells_of(node, slot);
+    const Totals<channels>* cells = search.cells_of(node, slot);
     const Share mine = share_of(group, bins.codes);
     const auto begin = static_cast<int>(mine.begin), end = static_cast<int>(mine.end);
     auto [below, present] = group.scan(search.sum(cells, begin, end), Plus{});
 
-    const BestSplitTracker<S, C> tracker = search.tracker(node, feature);
-    const Totals<n> missing = tracker.whole() - present;
+    const BestSplitTracker<StatisticT, CriterionT> tracker = search.tracker(node, feature);
+    const Totals<channels> missing = tracker.whole() - present;
     const int scored = scored_codes(bins, search.regularisation);
     for (int code = begin; code < end; ++code) {
       const Index at = bins.first_cell + code;
@@ -69,54 +69,56 @@ struct AddToLevel {
       }
       if (code >= scored) continue;
       const SplitKind kind = kind_of(bins, code);
-      const Totals<n> left = kind == SplitKind::one ? present - cells[code] : below;
+      const Totals<channels> left = kind == SplitKind::one ? present - cells[code] : below;
       const Real with_missing = tracker.gain_of(left + missing, tracker.rule(kind, code, true));
       gains[at][0] += with_missing;
-      gains[at][1] += missing == Totals<n>{} ? with_missing : tracker.gain_of(left, tracker.rule(kind, code, false));
+      gains[at][1] +=
+          missing == Totals<channels>{} ? with_missing : tracker.gain_of(left, tracker.rule(kind, code, false));
     }
   }
 
-  HEDGEROW_HOST_DEVICE Totals<n> centred(Totals<n> sums, Index node) const {
-    const Totals<n>& whole = search.nodes[node].totals;
-    const Real share = Real(static_cast<double>(sums[S::weight])) / static_cast<double>(whole[S::weight]);
-    if (gradient != S::weight) sums[gradient] -= whole_units(share * static_cast<double>(whole[gradient]));
+  HEDGEROW_HOST_DEVICE Totals<channels> centred(Totals<channels> sums, Index node) const {
+    const Totals<channels>& whole = search.nodes[node].totals;
+    const Real share =
+        Real(static_cast<double>(sums[StatisticT::weight])) / static_cast<double>(whole[StatisticT::weight]);
+    if (gradient != StatisticT::weight) sums[gradient] -= whole_units(share * static_cast<double>(whole[gradient]));
     return sums;
   }
 };
 
 /// The best rule of each feature in the table of gains.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct BestOfFeature {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  SplitSearch<S, C> pooled;
+  SplitSearch<StatisticT, CriterionT> pooled;
   const SideGains* gains;
-  Split<n>* candidates;
+  Split<channels>* candidates;
 
   HEDGEROW_HOST_DEVICE void operator()(Index feature) const {
     const FeatureBins bins = pooled.layout.features[feature];
-    Split<n> best;
+    Split<channels> best;
     for (int code = 0, end = scored_codes(bins, pooled.regularisation); code < end; ++code) {
       const SideGains sides = gains[bins.first_cell + code];
       const bool missing_left = sides[0] >= sides[1];
       const Real gain = missing_left ? sides[0] : sides[1];
       const SplitRule rule{static_cast<std::int32_t>(feature), static_cast<std::uint16_t>(code), missing_left,
                            kind_of(bins, code)};
-      if (gain > best.gain) best = Split<n>{{}, gain, rule};
+      if (gain > best.gain) best = Split<channels>{{}, gain, rule};
     }
     candidates[feature] = best;
   }
 };
 
 /// Writes each node's split by one rule. Its gain is zero in a node that would not have taken it. An item is a node.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct ApplyRule {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  SplitSearch<S, C> search;
-  const Split<n>* chosen;
+  SplitSearch<StatisticT, CriterionT> search;
+  const Split<channels>* chosen;
   const std::uint32_t* chosen_set;
-  Split<n>* splits;
+  Split<channels>* splits;
   std::uint32_t* sets;
 
   template <class ThreadGroup>
@@ -127,42 +129,43 @@ struct ApplyRule {
     const bool applies = rule.splits() && slot < search.slots();
     for (Index word = group.lane(), words = search.layout.set_words; word < words; word += ThreadGroup::lanes())
       sets[node * words + word] = applies ? chosen_set[word] : 0;
-    const Split<n> split = applies ? split_of(group, node, slot, rule) : Split<n>{};
+    const Split<channels> split = applies ? split_of(group, node, slot, rule) : Split<channels>{};
     if (group.lane() == 0) splits[node] = split;
   }
 
   template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE Split<n> split_of(const ThreadGroup& group, Index node, Index slot, SplitRule rule) const {
-    const Totals<n>* cells = search.cells_of(node, slot);
-    Totals<n> apart;  // the present values that do not go where the missing ones do
+  HEDGEROW_HOST_DEVICE Split<channels> split_of(const ThreadGroup& group, Index node, Index slot,
+                                                SplitRule rule) const {
+    const Totals<channels>* cells = search.cells_of(node, slot);
+    Totals<channels> apart;  // the present values that do not go where the missing ones do
     for (Index code = 1 + group.lane(); code < search.layout.features[rule.feature].codes;
          code += ThreadGroup::lanes()) {
       if (rule.sends_left(static_cast<int>(code), chosen_set) != rule.missing_left) apart = apart + cells[code];
     }
     apart = sum_over(group, apart);
-    const Totals<n> left = rule.missing_left ? search.nodes[node].totals - apart : apart;
+    const Totals<channels> left = rule.missing_left ? search.nodes[node].totals - apart : apart;
     return {left, search.tracker(node, rule.feature).gain_of(left, rule), rule};
   }
 };
 
-template <int N>
+template <int ChannelCount>
 struct AddGains {
-  std::span<const Split<N>> splits;
+  std::span<const Split<ChannelCount>> splits;
   Real* total;
 
   HEDGEROW_HOST_DEVICE void operator()(Index) const {
-    for (const Split<N>& split : splits) *total += split.gain;
+    for (const Split<ChannelCount>& split : splits) *total += split.gain;
   }
 };
 
 /// Chooses between the best rule of the table and the proposed set. It leaves the winner, with its set, in the first
 /// place. What the level never saw, a missing value or a category, is sent to the side that is heavier over all nodes.
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct ChooseRule {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
-  SplitSearch<S, C> pooled;
-  Split<n>* rivals;
+  SplitSearch<StatisticT, CriterionT> pooled;
+  Split<channels>* rivals;
   std::uint32_t* sets;
   const Real* proposed_gain;  // in the level's nodes
 
@@ -172,7 +175,7 @@ struct ChooseRule {
     SplitRule rule = rivals[proposed ? 1 : 0].rule;
     if (!rule.splits()) return;
     const int codes = pooled.layout.features[rule.feature].codes;
-    const Totals<n>* cells = pooled.cells_of(0, rule.feature);
+    const Totals<channels>* cells = pooled.cells_of(0, rule.feature);
     const auto goes_right = [&](int code) {
       if (proposed) return !rule.sends_left(code, sets + pooled.layout.set_words);
       return rule.kind == SplitKind::one ? code == rule.code : code > rule.code;
@@ -180,18 +183,18 @@ struct ChooseRule {
 
     Totals<2> sides;  // the present weight on the left and on the right
     for (auto code = static_cast<int>(1 + group.lane()); code < codes; code += ThreadGroup::lanes()) {
-      const std::int64_t weight = cells[code][S::weight];
+      const std::int64_t weight = cells[code][StatisticT::weight];
       sides = sides + (goes_right(code) ? Totals<2>{{0, weight}} : Totals<2>{{weight, 0}});
     }
     sides = sum_over(group, sides);
-    const std::int64_t missing = pooled.nodes[0].totals[S::weight] - sides[0] - sides[1];
+    const std::int64_t missing = pooled.nodes[0].totals[StatisticT::weight] - sides[0] - sides[1];
     const bool left_is_heavier = sides[0] + (rule.missing_left ? missing : -missing) >= sides[1];
     const bool mirrored = rule.kind == SplitKind::one && !proposed && !left_is_heavier;
 
     for (auto word = static_cast<int>(group.lane()); word < pooled.layout.set_words; word += ThreadGroup::lanes()) {
       std::uint32_t bits = 0;
       for (int code = 32 * word + 1; rule.kind != SplitKind::threshold && code < min(codes, 32 * word + 33); ++code) {
-        const bool member = mirrored ? cells[code][S::weight] > 0 && !goes_right(code) : goes_right(code);
+        const bool member = mirrored ? cells[code][StatisticT::weight] > 0 && !goes_right(code) : goes_right(code);
         bits |= static_cast<std::uint32_t>(member) << (code - 1) % 32;
       }
       sets[word] = bits;
@@ -201,11 +204,11 @@ struct ChooseRule {
   }
 
   /// The set was chosen among many, so its gain loses what the pooled search put down to chance.
-  HEDGEROW_HOST_DEVICE Split<n> discounted(Split<n> proposal) const {
+  HEDGEROW_HOST_DEVICE Split<channels> discounted(Split<channels> proposal) const {
     if (!proposal.rule.splits()) return {};
     const Real chance = pooled.tracker(0, proposal.rule.feature).gain_of(proposal.left, proposal.rule) - proposal.gain;
     proposal.gain = *proposed_gain - max(chance, 0);
-    return proposal.gain > 0 ? proposal : Split<n>{};
+    return proposal.gain > 0 ? proposal : Split<channels>{};
   }
 };
 

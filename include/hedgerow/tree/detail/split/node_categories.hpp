@@ -25,8 +25,8 @@ struct CategoryRank {
   HEDGEROW_HOST_DEVICE static int code(Index rank) { return static_cast<int>(rank & code_mask); }
 };
 
-template <class ThreadGroup, class T>
-HEDGEROW_HOST_DEVICE T sum_over(const ThreadGroup& group, const T& mine) {
+template <class ThreadGroup, class ValueT>
+HEDGEROW_HOST_DEVICE ValueT sum_over(const ThreadGroup& group, const ValueT& mine) {
   return group.scan(mine, Plus{}).total;
 }
 
@@ -43,13 +43,13 @@ struct SumPair {
 
 /// Most cells of a deep node are empty, so each lane lists those of its codes that are not, and later passes read only
 /// these.
-template <class ThreadGroup, class S, class C>
+template <class ThreadGroup, class StatisticT, class CriterionT>
 struct NodeCategories {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
   /// It derives the cells on the way, if they are to be. `scratch` has room for every code, and for a further group.
-  HEDGEROW_HOST_DEVICE NodeCategories(const ThreadGroup& group, const SplitSearch<S, C>& within, Index node, Index slot,
-                                      const FeatureCells<n>& source, Index* scratch)
+  HEDGEROW_HOST_DEVICE NodeCategories(const ThreadGroup& group, const SplitSearch<StatisticT, CriterionT>& within,
+                                      Index node, Index slot, const FeatureCells<channels>& source, Index* scratch)
       : search(within),
         info(within.info(node)),
         cells(within.cells_of(node, slot)),
@@ -59,10 +59,10 @@ struct NodeCategories {
     // A GPU's thread loads several cells before it stores any, so that it waits for them together.
     constexpr int at_once = ThreadGroup::is_single ? 1 : 4;
     const int lanes = ThreadGroup::lanes(), end = codes;
-    Totals<n> sum;
+    Totals<channels> sum;
     LaneList<ThreadGroup> list = mine;
     for (int first = 1 + static_cast<int>(group.lane()); first < end; first += at_once * lanes) {
-      Totals<n> loaded[at_once];
+      Totals<channels> loaded[at_once];
       for (int k = 0; k < at_once; ++k) loaded[k] = source[min(first + k * lanes, end - 1)];
       for (int k = 0; k < at_once; ++k) {
         const int code = first + k * lanes;
@@ -70,11 +70,11 @@ struct NodeCategories {
         if (source.derived != nullptr) source.derived[code] = loaded[k];
         sum = sum + loaded[k];
         list[list.count] = code;
-        list.count += static_cast<int>(loaded[k][S::weight] > 0);
+        list.count += static_cast<int>(loaded[k][StatisticT::weight] > 0);
       }
     }
     mine = list;
-    const auto of_all = sum_over(group, SumPair<Totals<n>, Index>{sum, mine.count});
+    const auto of_all = sum_over(group, SumPair<Totals<channels>, Index>{sum, mine.count});
     total = of_all.first;
     count = of_all.second;
   }
@@ -86,10 +86,10 @@ struct NodeCategories {
     if (list.count == 0) return;
     const auto code_at = [&](Index at) { return CategoryRank::code(list[min(at, list.count - 1)]); };
     int code = code_at(0), next_code = code_at(1);
-    Totals<n> cell = cells[code];
+    Totals<channels> cell = cells[code];
     for (Index at = 0; at < list.count; ++at) {
       const int later_code = code_at(at + 2);
-      const Totals<n> next_cell = cells[next_code];
+      const Totals<channels> next_cell = cells[next_code];
       visit(at, code, cell);
       cell = next_cell;
       code = next_code;
@@ -97,31 +97,32 @@ struct NodeCategories {
     }
   }
 
-  HEDGEROW_HOST_DEVICE bool empty() const { return count == 0 || total[S::weight] <= 0; }
+  HEDGEROW_HOST_DEVICE bool empty() const { return count == 0 || total[StatisticT::weight] <= 0; }
 
-  HEDGEROW_HOST_DEVICE Shrinkage<S> shrinkage() const {
+  HEDGEROW_HOST_DEVICE Shrinkage<StatisticT> shrinkage() const {
     const SplitLimits& limits = search.limits;
     const Real noise =
-        limits.noise == nullptr ? 0 : *limits.noise * limits.fitted.left_in(feature, count, total[S::weight]);
+        limits.noise == nullptr ? 0 : *limits.noise * limits.fitted.left_in(feature, count, total[StatisticT::weight]);
     return {*search.scales, noise, total, count};
   }
 
-  HEDGEROW_HOST_DEVICE Index rank(const Shrinkage<S>& by, int code, const Totals<n>& cell, SplitKind end) const {
-    Sums<n> sums = by.with_prior(cell);
-    for (int c = 0; c < n; ++c) sums[c] *= search.scales->channels[c].unit();
-    if constexpr (HasSortKey<C, n>) {
+  HEDGEROW_HOST_DEVICE Index rank(const Shrinkage<StatisticT>& by, int code, const Totals<channels>& cell,
+                                  SplitKind end) const {
+    Sums<channels> sums = by.with_prior(cell);
+    for (int c = 0; c < channels; ++c) sums[c] *= search.scales->channels[c].unit();
+    if constexpr (HasSortKey<CriterionT, channels>) {
       return CategoryRank::of(search.criterion.sort_key(sums, info), code, end);
     } else {
       return CategoryRank::of(search.criterion.leaf_value(sums, info), code, end);
     }
   }
 
-  const SplitSearch<S, C>& search;
+  const SplitSearch<StatisticT, CriterionT>& search;
   NodeInfo info;
-  const Totals<n>* cells;
+  const Totals<channels>* cells;
   int feature, codes;
   LaneList<ThreadGroup> mine;  // their codes, or the ranks that have taken the place of those
-  Totals<n> total;             // of all lanes, as is the count
+  Totals<channels> total;      // of all lanes, as is the count
   Index count;
 };
 

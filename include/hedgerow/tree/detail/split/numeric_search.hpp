@@ -14,63 +14,64 @@
 namespace hedgerow::inline v1::detail {
 
 /// Considers the threshold after each code in [begin, end). `below` is the sum of the present values with lower codes.
-template <class S, class C, int N>
-HEDGEROW_HOST_DEVICE void scan_thresholds(BestSplitTracker<S, C>& tracker, const Totals<N>* cells, int begin, int end,
-                                          Totals<N> below, const Totals<N>& present) {
-  if (present[S::weight] <= 0) return;
+template <class StatisticT, class CriterionT, int ChannelCount>
+HEDGEROW_HOST_DEVICE void scan_thresholds(BestSplitTracker<StatisticT, CriterionT>& tracker,
+                                          const Totals<ChannelCount>* cells, int begin, int end,
+                                          Totals<ChannelCount> below, const Totals<ChannelCount>& present) {
+  if (present[StatisticT::weight] <= 0) return;
   for (int code = begin; code < end; ++code) {
     if (code > 0) {
-      const Totals<N> cell = cells[code];
-      if (cell == Totals<N>{}) continue;  // it would divide the rows as the code before does
+      const Totals<ChannelCount> cell = cells[code];
+      if (cell == Totals<ChannelCount>{}) continue;  // it would divide the rows as the code before does
       below = below + cell;
     }
     tracker.consider_threshold(code, below, present);
   }
 }
 
-template <class S, class C, int N>
-HEDGEROW_HOST_DEVICE Split<N> best_threshold(const SplitSearch<S, C>& search, Index node, Index feature,
-                                             const Totals<N>* cells) {
+template <class StatisticT, class CriterionT, int ChannelCount>
+HEDGEROW_HOST_DEVICE Split<ChannelCount> best_threshold(const SplitSearch<StatisticT, CriterionT>& search, Index node,
+                                                        Index feature, const Totals<ChannelCount>* cells) {
   const int codes = search.layout.features[feature].codes;
-  const Totals<N> present = search.sum(cells, 0, codes);
-  if (present[S::weight] <= 0) return {};  // before the parent's score is worked out
-  BestSplitTracker<S, C> tracker = search.tracker(node, feature);
-  scan_thresholds(tracker, cells, 0, codes, Totals<N>{}, present);
+  const Totals<ChannelCount> present = search.sum(cells, 0, codes);
+  if (present[StatisticT::weight] <= 0) return {};  // before the parent's score is worked out
+  BestSplitTracker<StatisticT, CriterionT> tracker = search.tracker(node, feature);
+  scan_thresholds(tracker, cells, 0, codes, Totals<ChannelCount>{}, present);
   return tracker.best();
 }
 
 /// The tuned loops derive only the cells that they search. If others are needed, this derives all instead.
-template <class B, class S, class C>
-void subtract_unless_searched(DeviceContext<B>& context, const SplitSearch<S, C>& search,
-                              Subtraction<S::channels>& pending) {
+template <class BackendT, class StatisticT, class CriterionT>
+void subtract_unless_searched(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
+                              Subtraction<StatisticT::channels>& pending) {
   const FeatureLists& lists = search.limits.lists;
   const bool searches_all = lists.stride == 0 && lists.count == length(search.layout.stored);
   if (pending.kept && !searches_all)
     subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
 }
 
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 struct SearchFeature {
-  SplitSearch<S, C> search;
-  Split<S::channels>* out;
+  SplitSearch<StatisticT, CriterionT> search;
+  Split<StatisticT::channels>* out;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const Index node = item / search.slots(), slot = item % search.slots(), feature = search.limits.lists(node, slot);
     if (search.is_categorical(feature)) return;
     out[item] = search.scans(node, feature) ? best_threshold(search, node, feature, search.cells_of(node, slot))
-                                            : Split<S::channels>{};
+                                            : Split<StatisticT::channels>{};
   }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<S::channels>(search.criterion); }
+  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<StatisticT::channels>(search.criterion); }
 };
 
-template <int N>
+template <int ChannelCount>
 struct ChooseFeature {
-  const Split<N>* candidates;
+  const Split<ChannelCount>* candidates;
   Index features;
-  Split<N>* out;
+  Split<ChannelCount>* out;
 
   HEDGEROW_HOST_DEVICE void operator()(Index node) const {
-    Split<N> best;
+    Split<ChannelCount> best;
     for (Index i = node * features; i < (node + 1) * features; ++i) {
       if (better(candidates[i], best)) best = candidates[i];
     }
@@ -78,28 +79,29 @@ struct ChooseFeature {
   }
 };
 
-template <class B>
+template <class BackendT>
 struct ReferenceSplitLoop {
   /// Writes a candidate for every item but those of categorical features. It derives the numeric
   /// features' cells, and clears `pending` if it has derived the others too.
-  template <class S, class C>
-  static void search(DeviceContext<B>& context, const SplitSearch<S, C>& search, Subtraction<S::channels>& pending,
-                     Split<S::channels>* candidates) {
+  template <class StatisticT, class CriterionT>
+  static void search(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
+                     Subtraction<StatisticT::channels>& pending, Split<StatisticT::channels>* candidates) {
     subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
-    context.for_each(search.items(), SearchFeature<S, C>{search, candidates}, 8);
+    context.for_each(search.items(), SearchFeature<StatisticT, CriterionT>{search, candidates}, 8);
   }
 
-  template <int N>
-  static void choose(DeviceContext<B>& context, const Split<N>* candidates, Index features, std::span<Split<N>> out) {
-    context.for_each(length(out), ChooseFeature<N>{candidates, features, out.data()},
+  template <int ChannelCount>
+  static void choose(DeviceContext<BackendT>& context, const Split<ChannelCount>* candidates, Index features,
+                     std::span<Split<ChannelCount>> out) {
+    context.for_each(length(out), ChooseFeature<ChannelCount>{candidates, features, out.data()},
                      divide_up(Tuning::simple_items_per_task, features + 1));
   }
 };
 
-template <class B>
-struct SplitLoop : ReferenceSplitLoop<B> {};
+template <class BackendT>
+struct SplitLoop : ReferenceSplitLoop<BackendT> {};
 
-template <std::same_as<Cuda> B>
-struct SplitLoop<B>;
+template <std::same_as<Cuda> BackendT>
+struct SplitLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

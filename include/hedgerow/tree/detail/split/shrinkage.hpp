@@ -26,9 +26,9 @@ struct ChanceMargin {
   static ChanceMargin of_labels() { return {1, 3}; }
 };
 
-template <class S>
+template <class StatisticT>
 class Shrinkage {
-  static constexpr int n = S::channels, gradient = gradient_channel<S>;
+  static constexpr int channels = StatisticT::channels, gradient = gradient_channel<StatisticT>;
 
  public:
   /// Summed over the categories: their chi-squared statistic, and how much each unit of the effects' variance adds to
@@ -36,16 +36,16 @@ class Shrinkage {
   using Spread = Totals<2>;
 
   /// `total` is of the `count` categories that the node has. Until `fit`, nothing is shrunk.
-  HEDGEROW_HOST_DEVICE Shrinkage(const Scales<n>& scales, Real noise, const Totals<n>& total, Index count)
-      : count_(static_cast<double>(count)), per_weight_(1 / real(total[S::weight])) {
+  HEDGEROW_HOST_DEVICE Shrinkage(const Scales<channels>& scales, Real noise, const Totals<channels>& total, Index count)
+      : count_(static_cast<double>(count)), per_weight_(1 / real(total[StatisticT::weight])) {
     const Real unit = scales.channels[gradient].unit();
-    noise_ = noise / unit * scales.channels[S::weight].unit() / unit;
+    noise_ = noise / unit * scales.channels[StatisticT::weight].unit() / unit;
     per_noise_ = noise_ > 0 ? 1 / noise_ : 0;
-    for (int c = 0; c < n; ++c) mean_[c] = real(total[c]) * per_weight_;
+    for (int c = 0; c < channels; ++c) mean_[c] = real(total[c]) * per_weight_;
   }
 
-  HEDGEROW_HOST_DEVICE Spread spread_of(const Totals<n>& cell) const {
-    const Real weight = real(cell[S::weight]);
+  HEDGEROW_HOST_DEVICE Spread spread_of(const Totals<channels>& cell) const {
+    const Real weight = real(cell[StatisticT::weight]);
     return {{static_cast<std::int64_t>((min(chi_squared(cell), 0x1p30) * chi_scale).to_double()),
              static_cast<std::int64_t>((weight * (1 - weight * per_weight_)).to_double())}};
   }
@@ -61,43 +61,43 @@ class Shrinkage {
   }
 
   /// The share of a category's difference from the node that is expected to last.
-  HEDGEROW_HOST_DEVICE Real trust(const Totals<n>& cell) const {
-    return real(cell[S::weight]) / (real(cell[S::weight]) + prior_weight_);
+  HEDGEROW_HOST_DEVICE Real trust(const Totals<channels>& cell) const {
+    return real(cell[StatisticT::weight]) / (real(cell[StatisticT::weight]) + prior_weight_);
   }
 
   /// How far the category's mean gradient is expected to lie from the node's.
-  HEDGEROW_HOST_DEVICE Real effect(const Totals<n>& cell) const {
-    const Real weight = real(cell[S::weight]);
+  HEDGEROW_HOST_DEVICE Real effect(const Totals<channels>& cell) const {
+    const Real weight = real(cell[StatisticT::weight]);
     return weight > 0 ? (real(cell[gradient]) - weight * mean_[gradient]) / (weight + prior_weight_) : 0;
   }
 
   /// A category's rows with the prior's, in the units of a total.
-  HEDGEROW_HOST_DEVICE Sums<n> with_prior(const Totals<n>& cell) const {
-    Sums<n> sums;
-    for (int c = 0; c < n; ++c) sums[c] = real(cell[c]) + prior_weight_ * mean_[c];
+  HEDGEROW_HOST_DEVICE Sums<channels> with_prior(const Totals<channels>& cell) const {
+    Sums<channels> sums;
+    for (int c = 0; c < channels; ++c) sums[c] = real(cell[c]) + prior_weight_ * mean_[c];
     return sums;
   }
 
   /// The sums that new rows of the category, of the same weight, are expected to have.
-  HEDGEROW_HOST_DEVICE Totals<n> shrunk(Totals<n> cell) const {
-    const Real weight = real(cell[S::weight]), doubt = prior_weight_ / (weight + prior_weight_);
-    for (int c = 0; c < n; ++c) {
-      if (c != S::weight) cell[c] -= whole_units(doubt * (real(cell[c]) - weight * mean_[c]));
+  HEDGEROW_HOST_DEVICE Totals<channels> shrunk(Totals<channels> cell) const {
+    const Real weight = real(cell[StatisticT::weight]), doubt = prior_weight_ / (weight + prior_weight_);
+    for (int c = 0; c < channels; ++c) {
+      if (c != StatisticT::weight) cell[c] -= whole_units(doubt * (real(cell[c]) - weight * mean_[c]));
     }
     return cell;
   }
 
   /// Light categories shrink more than heavy ones, so the shrunk sums exceed the node's by a `surplus`. Each run gives
   /// up its share of that, which would otherwise all be credited to the few rows beyond a long run.
-  HEDGEROW_HOST_DEVICE Totals<n> without_surplus(Totals<n> run, const Totals<n>& surplus) const {
-    const Real share = real(run[S::weight]) * per_weight_;
-    for (int c = 0; c < n; ++c) run[c] -= whole_units(share * real(surplus[c]));
+  HEDGEROW_HOST_DEVICE Totals<channels> without_surplus(Totals<channels> run, const Totals<channels>& surplus) const {
+    const Real share = real(run[StatisticT::weight]) * per_weight_;
+    for (int c = 0; c < channels; ++c) run[c] -= whole_units(share * real(surplus[c]));
     return run;
   }
 
   /// The share of its gain that the best single category keeps. The largest of k chi-squared values grows with log k.
-  HEDGEROW_HOST_DEVICE Real credit(const Totals<n>& cell) const {
-    const Real found = chi_squared(cell), by_choice = log(count_) * (1 - real(cell[S::weight]) * per_weight_);
+  HEDGEROW_HOST_DEVICE Real credit(const Totals<channels>& cell) const {
+    const Real found = chi_squared(cell), by_choice = log(count_) * (1 - real(cell[StatisticT::weight]) * per_weight_);
     if (!(noise_ > 0) || !(by_choice > 0)) return 1;
     return max(found / (found + by_choice), least_credit);
   }
@@ -109,14 +109,14 @@ class Shrinkage {
 
   HEDGEROW_HOST_DEVICE static Real real(std::int64_t sum) { return static_cast<double>(sum); }
 
-  HEDGEROW_HOST_DEVICE Real chi_squared(const Totals<n>& cell) const {
-    const Real weight = real(cell[S::weight]), deviation = real(cell[gradient]) - weight * mean_[gradient];
+  HEDGEROW_HOST_DEVICE Real chi_squared(const Totals<channels>& cell) const {
+    const Real weight = real(cell[StatisticT::weight]), deviation = real(cell[gradient]) - weight * mean_[gradient];
     return deviation * deviation * per_noise_ / weight;
   }
 
   // All are in the units of a total.
   Real count_, per_weight_, noise_, per_noise_, prior_weight_ = 0;
-  Sums<n> mean_;
+  Sums<channels> mean_;
 };
 
 }  // namespace hedgerow::inline v1::detail

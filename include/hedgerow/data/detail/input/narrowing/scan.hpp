@@ -43,7 +43,7 @@ HEDGEROW_HOST_DEVICE inline ValueHash hash_in_row(const WideValue& value, const 
 }
 
 /// Counts the cells of some columns, numbered row by row, into tables for each.
-template <class B>
+template <class BackendT>
 struct CountColumns {
   const WideColumn* columns;
   Index width;
@@ -54,7 +54,7 @@ struct CountColumns {
     for (GridWalk at(share, width); !at.done(); at.advance()) {
       const ValueHash hash = hash_in_row(columns[at.column](at.row), weights, at.row);
       for (int table = 0; table < ValueHash::tables && hash.counts(); ++table)
-        B::atomic_add(cells + at.column * ValueHash::cells + hash.cell(table), std::int64_t{1});
+        BackendT::atomic_add(cells + at.column * ValueHash::cells + hash.cell(table), std::int64_t{1});
     }
   }
 };
@@ -102,10 +102,10 @@ struct ListHashes {
 };
 
 /// Reads wide values in the memory where they lie: a sample, and then all those of the columns that it leaves in doubt.
-template <Backend B>
+template <Backend BackendT>
 class NarrowingScan {
  public:
-  NarrowingScan(DeviceContext<B>& context, NarrowingCheck& check) : context_(context), check_(check) {}
+  NarrowingScan(DeviceContext<BackendT>& context, NarrowingCheck& check) : context_(context), check_(check) {}
 
   /// The weights are empty or one column, in either memory. Floats are not read at all. Blocks.
   void add(const Features& features, const InputView& weights) {
@@ -162,11 +162,11 @@ class NarrowingScan {
                       .weights = weights};
   }
 
-  bool on_backend() const { return memory_ == B::memory && !std::same_as<B, Cpu>; }
+  bool on_backend() const { return memory_ == BackendT::memory && !std::same_as<BackendT, Cpu>; }
 
   /// A device's context has no threads on the host, so much work starts some.
   Cpu& host([[maybe_unused]] Index cells) {
-    if constexpr (std::same_as<B, Cpu>) {
+    if constexpr (std::same_as<BackendT, Cpu>) {
       return context_.backend();
     } else {
       std::optional<Cpu>& own = cells < most_cells ? one_thread_ : all_threads_;
@@ -196,7 +196,7 @@ class NarrowingScan {
     if (weights.empty() || weights.memory() == memory_) return weights;
     weights_.reset(weights.rows());
     pack(context_, weights, weights_.data());
-    if (memory_ == B::memory) return row_major(weights_.data(), weights.rows(), 1, memory_);
+    if (memory_ == BackendT::memory) return row_major(weights_.data(), weights.rows(), 1, memory_);
     host_weights_ = download(context_, weights_);
     return host_weights_;
   }
@@ -249,13 +249,13 @@ class NarrowingScan {
 
   void count_on_backend(const HostArray<WideColumn>& columns, const ListHashes& cells, Index rows) {
     constexpr Index group = most_cells / ValueHash::cells;
-    Buffer<std::int64_t, B> tables(context_);
+    Buffer<std::int64_t, BackendT> tables(context_);
     for (Index first = 0; first < cells.width; first += group) {
       const Index width = min(group, cells.width - first);
       tables.reset(width * ValueHash::cells);
       fill(context_, tables, 0);
       context_.for_each_share(rows * width,
-                              CountColumns<B>{cells.columns + first, width, cells.weights, tables.data()});
+                              CountColumns<BackendT>{cells.columns + first, width, cells.weights, tables.data()});
       const HostArray<std::int64_t> sums = download(context_, tables);
       for (Index at = 0; at < width; ++at) check_[columns[first + at].feature].add_cells(&sums[at * ValueHash::cells]);
     }
@@ -265,7 +265,7 @@ class NarrowingScan {
   void add_as_lists(ListHashes cells, Index total, NarrowingCheck& check) {
     Cpu& cpu = host(total);
     HostArray<FeatureHash> list(min(most_cells, total));
-    Buffer<FeatureHash, B> near(context_);
+    Buffer<FeatureHash, BackendT> near(context_);
     if (on_backend()) near.reset(length(list));
     cells.list = on_backend() ? near.data() : list.data();
     for (; cells.first < total; cells.first += most_cells) {
@@ -287,23 +287,23 @@ class NarrowingScan {
     }
   }
 
-  DeviceContext<B>& context_;
+  DeviceContext<BackendT>& context_;
   NarrowingCheck& check_;
   Memory memory_ = Memory::host;
   std::optional<Cpu> one_thread_, all_threads_;
   HostArray<float> host_weights_;
-  Buffer<float, B> weights_{context_};
-  Buffer<std::int64_t, B> columns_{context_};
+  Buffer<float, BackendT> weights_{context_};
+  Buffer<std::int64_t, BackendT> columns_{context_};
 };
 
 /// A check of these features alone, to be kept with their copy as floats. The weights have not been checked. Blocks.
-template <Backend B>
-NarrowingCheck narrowing_of(DeviceContext<B>& context, const Features& features, const InputView& weights) {
+template <Backend BackendT>
+NarrowingCheck narrowing_of(DeviceContext<BackendT>& context, const Features& features, const InputView& weights) {
   check_view(context, weights, "weights");
   require(weights.empty() || (weights.rows() == features.rows() && weights.columns() == 1), "there are ",
           features.rows(), " rows but ", weights.rows(), " by ", weights.columns(), " weights: give one a row");
   NarrowingCheck check;
-  NarrowingScan<B>(context, check).add(features, weights);
+  NarrowingScan<BackendT>(context, check).add(features, weights);
   return check;
 }
 

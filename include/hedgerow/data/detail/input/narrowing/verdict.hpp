@@ -15,8 +15,8 @@ namespace hedgerow::inline v1::detail {
 inline constexpr Index most_narrowing_words = Index{1} << 17;
 
 /// Collective. Adds to `all` the counts of these features on every rank, as tables.
-template <Backend B>
-void sum_tables(const Team<B>& team, const NarrowingCheck& mine, const std::vector<Index>& features,
+template <Backend BackendT>
+void sum_tables(const Team<BackendT>& team, const NarrowingCheck& mine, const std::vector<Index>& features,
                 NarrowingCheck& all) {
   constexpr Index group = most_narrowing_words / ValueHash::cells;
   for (Index first = 0; first < length(features); first += group) {
@@ -31,8 +31,8 @@ void sum_tables(const Team<B>& team, const NarrowingCheck& mine, const std::vect
 }
 
 /// Collective. Adds to `all` every rank's listed rows, which are two words each: the feature and the hash.
-template <Backend B>
-void gather_lists(const Team<B>& team, const std::vector<std::int64_t>& words, NarrowingCheck& all) {
+template <Backend BackendT>
+void gather_lists(const Team<BackendT>& team, const std::vector<std::int64_t>& words, NarrowingCheck& all) {
   const Index longest = team.all_reduce(length(words), Reduction::max);
   for (Index first = 0; first < longest; first += most_narrowing_words) {
     std::vector<std::int64_t> part(min(most_narrowing_words, longest - first));
@@ -45,8 +45,8 @@ void gather_lists(const Team<B>& team, const std::vector<std::int64_t>& words, N
 }
 
 /// Collective. Raises the same InputError on every rank if the rule refuses a feature of all their rows together.
-template <Backend B>
-void verify_narrowing(const Team<B>& team, const NarrowingCheck& mine, int max_bin,
+template <Backend BackendT>
+void verify_narrowing(const Team<BackendT>& team, const NarrowingCheck& mine, int max_bin,
                       std::span<const std::string> names) {
   if (team.alone()) return mine.verify(max_bin, names);
   // For each feature, the ranks on which narrowing changes it, and then the words that its lists would take.

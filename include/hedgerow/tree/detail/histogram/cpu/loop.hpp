@@ -11,8 +11,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <std::same_as<Cpu> B>
-class HistogramLoop<B> {
+template <std::same_as<Cpu> BackendT>
+class HistogramLoop<BackendT> {
  public:
   explicit HistogramLoop(DeviceContext<Cpu>& context)
       : context_(&context),
@@ -24,16 +24,16 @@ class HistogramLoop<B> {
   }
 
   /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.
-  template <int N>
-  bool clear_and_run(const HistogramWork<N>& work) {
+  template <int ChannelCount>
+  bool clear_and_run(const HistogramWork<ChannelCount>& work) {
     const bool pays = work.page.rows > 0 && !work.page.sparse() && !work.listed() && !work.rows.segments.empty() &&
                       (work.page.layout.narrow_features > tile_width || work.page.layout.most_codes > 256);
     if (pays) run(work, /*clears=*/true);
     return pays;
   }
 
-  template <int N>
-  void run(const HistogramWork<N>& work, bool clears = false) {
+  template <int ChannelCount>
+  void run(const HistogramWork<ChannelCount>& work, bool clears = false) {
     if (work.page.sparse()) return sparse_.run(work, locks_);
     // A part of a row is a tile of one-byte features, or a few others.
     const LayoutView& layout = work.page.layout;
@@ -48,7 +48,7 @@ class HistogramLoop<B> {
       return stretch_count == 1 && divide_up(work.rows.segments[node].count, piece_rows) == 1;
     };
     const auto clear = [&](Index node, const FeatureBins& bins) {
-      std::fill_n(work.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<N>{});
+      std::fill_n(work.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<ChannelCount>{});
     };
     cpu_->for_each_task(clears ? nodes * tiles : 0, [&](Index task, int) {
       const Index node = task / tiles, first = task % tiles * tile_width;
@@ -78,7 +78,7 @@ class HistogramLoop<B> {
       const Share slots{first, min(narrow, first + tile_width), 1};
       const auto features = take_features(piece.node, slots, clears && is_one_piece(piece.node));
       CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
-      for (int channel = 0; channel < N; channel += 2)
+      for (int channel = 0; channel < ChannelCount; channel += 2)
         tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
     });
   }
@@ -87,11 +87,12 @@ class HistogramLoop<B> {
   static constexpr Index tile_width = CpuTile::width;
 
   /// Only short rows share lines, and a stretch of them should fit in the last-level cache.
-  template <int N>
-  static Index stretches(const HistogramWork<N>& work) {
+  template <int ChannelCount>
+  static Index stretches(const HistogramWork<ChannelCount>& work) {
     const Index row_bytes = work.page.layout.row_bytes, nodes = length(work.rows.segments);
     if (row_bytes > 16 || nodes == 1) return 1;
-    const Index fitting = divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<N>)}), Tuning::stretch_bytes);
+    const Index fitting =
+        divide_up(work.page.rows * (row_bytes + Index{sizeof(Quantised<ChannelCount>)}), Tuning::stretch_bytes);
     return std::clamp<Index>(count_rows(work.rows.segments) / nodes / 256, 1, fitting);
   }
 

@@ -12,12 +12,12 @@ class RowPrefetcher {
  public:
   static constexpr std::uint32_t step_rows = 16;  ///< So many of the `additions` come between two steps.
 
-  template <int N>
-  RowPrefetcher(const Quantised<N>* values, const CodeColumn& codes, std::span<const std::uint32_t> rows,
+  template <int ChannelCount>
+  RowPrefetcher(const Quantised<ChannelCount>* values, const CodeColumn& codes, std::span<const std::uint32_t> rows,
                 Index additions)
       : values_(reinterpret_cast<const char*>(values)),
         codes_(codes.first),
-        value_bytes_(sizeof(Quantised<N>)),
+        value_bytes_(sizeof(Quantised<ChannelCount>)),
         row_bytes_(codes.stride),
         next_(rows.data()),
         end_(rows.data() + rows.size()),

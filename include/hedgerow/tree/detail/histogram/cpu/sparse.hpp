@@ -16,8 +16,8 @@ class SparseHistogramLoop {
   explicit SparseHistogramLoop(DeviceContext<Cpu>& context)
       : cpu_(&context.backend()), pieces_(context), scratch_(context) {}
 
-  template <int N>
-  void run(const HistogramWork<N>& work, CellLocks& locks) {
+  template <int ChannelCount>
+  void run(const HistogramWork<ChannelCount>& work, CellLocks& locks) {
     const Index cells = work.cells(), workers = cpu_->workers();
     const auto row_length = max<Index>(1, work.page.entries / work.page.rows);
     const Index most_rows =
@@ -25,14 +25,14 @@ class SparseHistogramLoop {
     cut_into_pieces(work.rows.segments, most_rows, pieces_);
     bool any_divided = false;
     for (const Segment rows : work.rows.segments) any_divided = any_divided || rows.count > most_rows;
-    scratch_.reset(any_divided ? workers * cells * N : 0);
+    scratch_.reset(any_divided ? workers * cells * ChannelCount : 0);
 
     cpu_->for_each_task(pieces_.size(), [&](Index task, int worker) {
       const Piece piece = pieces_.data()[task];
-      Totals<N>* histogram = work.histogram_of(piece.node);
+      Totals<ChannelCount>* histogram = work.histogram_of(piece.node);
       if (piece.is_all_of(work.rows.segments)) return add_piece(work, piece, histogram);
-      Totals<N>* mine = reinterpret_cast<Totals<N>*>(scratch_.data()) + worker * cells;
-      std::uninitialized_fill_n(mine, cells, Totals<N>{});
+      Totals<ChannelCount>* mine = reinterpret_cast<Totals<ChannelCount>*>(scratch_.data()) + worker * cells;
+      std::uninitialized_fill_n(mine, cells, Totals<ChannelCount>{});
       add_piece(work, piece, mine);
       for (Index first = 0; first < cells; first += locked_cells) {
         locks.hold(histogram + first, [=, end = min(cells, first + locked_cells)] {
@@ -45,8 +45,8 @@ class SparseHistogramLoop {
  private:
   static constexpr Index locked_cells = 256;
 
-  template <int N>
-  static void add_piece(const HistogramWork<N>& work, Piece piece, Totals<N>* histogram) {
+  template <int ChannelCount>
+  static void add_piece(const HistogramWork<ChannelCount>& work, Piece piece, Totals<ChannelCount>* histogram) {
     const PageView page = work.page;
     const NodeRows rows = work.rows;
     for (std::uint32_t place = piece.begin; place < piece.end; ++place) {
@@ -56,8 +56,8 @@ class SparseHistogramLoop {
       __builtin_prefetch(work.values + later);
       for (const Index line : {0, 1, 2})
         __builtin_prefetch(page.cells + min(page.row_starts[soon] + 16 * line, page.row_starts[soon + 1]));
-      Totals<N> value;
-      for (int c = 0; c < N; ++c) value[c] = work.values[row][c];
+      Totals<ChannelCount> value;
+      for (int c = 0; c < ChannelCount; ++c) value[c] = work.values[row][c];
       const std::span entries(page.cells + page.row_starts[row], page.cells + page.row_starts[row + 1]);
       if (work.listed()) {
         for (const std::uint32_t entry : entries) {

@@ -27,10 +27,10 @@ class alignas(64) CpuTile {
   static constexpr Index width = 64;
 
   /// Adds the channel and the next. `locks` is null if no other task adds to these features of the node.
-  template <int N>
-  void add(const HistogramWork<N>& work, Piece piece, std::span<const FeatureBins> features, int channel,
+  template <int ChannelCount>
+  void add(const HistogramWork<ChannelCount>& work, Piece piece, std::span<const FeatureBins> features, int channel,
            CellLocks* locks, Vectors vectors) {
-    Totals<N>* histogram = work.histogram_of(piece.node);
+    Totals<ChannelCount>* histogram = work.histogram_of(piece.node);
     std::int64_t room = INT32_MAX;
     for (bool empty = true; piece.begin < piece.end;) {
       const std::span<const std::uint32_t> coming = coming_rows(work.rows, piece);
@@ -80,12 +80,12 @@ class alignas(64) CpuTile {
     return {counted_, count};
   }
 
-  template <int N>
-  void fetch_values(const Quantised<N>* values, int channel, std::span<const std::uint32_t> rows) {
+  template <int ChannelCount>
+  void fetch_values(const Quantised<ChannelCount>* values, int channel, std::span<const std::uint32_t> rows) {
     for (std::uint64_t* out = values_; const std::uint32_t row : rows) {
       std::uint64_t pair = 0;
-      const std::int32_t* first = &values[row][N > 2 ? channel : 0];
-      N % 2 == 0 || channel + 1 < N ? std::memcpy(&pair, first, 8) : std::memcpy(&pair, first, 4);
+      const std::int32_t* first = &values[row][ChannelCount > 2 ? channel : 0];
+      ChannelCount % 2 == 0 || channel + 1 < ChannelCount ? std::memcpy(&pair, first, 8) : std::memcpy(&pair, first, 4);
       *out++ = pair;
     }
   }
@@ -135,9 +135,9 @@ class alignas(64) CpuTile {
 
   void add_group(const std::uint64_t* codes, std::uint32_t rows, Index features, std::uint64_t* cells,
                  RowPrefetcher& prefetcher) const {
-    const auto add_first = [&]<int... K>(std::integer_sequence<int, K...>) {
+    const auto add_first = [&]<int... Feature>(std::integer_sequence<int, Feature...>) {
       add_rows(codes, rows, prefetcher, [cells](std::uint32_t low, std::uint32_t high, std::uint64_t value) {
-        ((cells[K * feature_cells + ((K < 4 ? low : high) >> 8 * (K % 4) & 255)] += value), ...);
+        ((cells[Feature * feature_cells + ((Feature < 4 ? low : high) >> 8 * (Feature % 4) & 255)] += value), ...);
       });
     };
     [&]<int... Less>(std::integer_sequence<int, Less...>) {
@@ -170,33 +170,33 @@ class alignas(64) CpuTile {
     prefetcher = next;
   }
 
-  template <int N>
-  static void add_packed(Totals<N>& cell, int channel, std::uint64_t packed) {
+  template <int ChannelCount>
+  static void add_packed(Totals<ChannelCount>& cell, int channel, std::uint64_t packed) {
     const std::int64_t low = static_cast<std::int32_t>(packed);
-    cell[N > 2 ? channel : 0] += low;
-    if (N % 2 == 0 || channel + 1 < N)
-      cell[N > 2 ? channel + 1 : N - 1] += static_cast<std::int32_t>((packed - low) >> 32);
+    cell[ChannelCount > 2 ? channel : 0] += low;
+    if (ChannelCount % 2 == 0 || channel + 1 < ChannelCount)
+      cell[ChannelCount > 2 ? channel + 1 : ChannelCount - 1] += static_cast<std::int32_t>((packed - low) >> 32);
   }
 
-  template <int N>
+  template <int ChannelCount>
   void add_directly(const std::uint64_t* codes, std::uint32_t rows, std::span<const FeatureBins> group, int channel,
-                    Totals<N>* histogram) const {
+                    Totals<ChannelCount>* histogram) const {
     for (std::uint32_t at = 0; at < rows; ++at) {
-      Totals<N> value;
+      Totals<ChannelCount> value;
       add_packed(value, channel, values_[at]);
       for (std::uint64_t word = codes[at]; const FeatureBins& bins : group) {
-        Totals<N>& cell = histogram[bins.first_cell + (word & 255)];
+        Totals<ChannelCount>& cell = histogram[bins.first_cell + (word & 255)];
         cell = cell + value;
         word >>= 8;
       }
     }
   }
 
-  template <int N>
-  static void flush(std::uint64_t* cells, std::span<const FeatureBins> group, int channel, Totals<N>* histogram,
-                    CellLocks* locks) {
+  template <int ChannelCount>
+  static void flush(std::uint64_t* cells, std::span<const FeatureBins> group, int channel,
+                    Totals<ChannelCount>* histogram, CellLocks* locks) {
     for (const FeatureBins bins : group) {
-      Totals<N>* totals = histogram + bins.first_cell;
+      Totals<ChannelCount>* totals = histogram + bins.first_cell;
       const auto move = [=] {
         for (int code = 0, codes = bins.codes; code < codes; ++code)
           add_packed(totals[code], channel, std::exchange(cells[code], 0));

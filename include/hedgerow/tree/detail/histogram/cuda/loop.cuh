@@ -48,9 +48,9 @@ __device__ void add_rows(Tile& tile, const NodeRows& list, const ListPart& part,
 }
 
 /// Neighbouring blocks take different tiles of the same rows, which they then find in the cache.
-template <class Tile, class Schedule, int N>
+template <class Tile, class Schedule, int ChannelCount>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
-    histogram_kernel(HistogramWork<N> work, TileShape shape, unsigned tiles, Schedule schedule) {
+    histogram_kernel(HistogramWork<ChannelCount> work, TileShape shape, unsigned tiles, Schedule schedule) {
   Tile tile(work, shape, blockIdx.x % tiles);
   if (!await_earlier_kernels()) return;
   const auto add_part = [&](Index node, const ListPart& part, auto before_step) {
@@ -64,16 +64,16 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
 }
 
 /// Chooses a kernel for each class of features by width, so that one wide feature does not slow the others.
-template <std::same_as<Cuda> B>
-class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
+template <std::same_as<Cuda> BackendT>
+class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
  public:
   explicit HistogramLoop(DeviceContext<Cuda>& context)
       : ReferenceHistogramLoop(context), gpu_(&context.backend()), steps_taken_(context, 2) {
     context.fill(steps_taken_.span(), 0);
   }
 
-  template <int N>
-  void run(const HistogramWork<N>& work) {
+  template <int ChannelCount>
+  void run(const HistogramWork<ChannelCount>& work) {
     const LayoutView& layout = work.page.layout;
     if (work.page.sparse()) return add_sparse(work);
     if (work.listed()) return gather(work, Slots{0, work.slots(), layout.most_codes});
@@ -97,13 +97,14 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
 
   /// Reading whole rows is quickest, since a thread then gets 16 bytes of codes with one load. But a tile must have
   /// room for all the features in those bytes, and enough of them must be wanted. Otherwise each code is loaded alone.
-  template <int N>
-  void add_class(const HistogramWork<N>& work, const Slots& slots) {
+  template <int ChannelCount>
+  void add_class(const HistogramWork<ChannelCount>& work, const Slots& slots) {
     const bool one_byte = slots.first < work.page.layout.narrow_features;
     if (one_byte) {
-      if (codes_in_tile(2) >= Index{RowTile<N>::width} * 256) return read_narrow_rows(work, slots);
+      if (codes_in_tile(2) >= Index{RowTile<ChannelCount>::width} * 256) return read_narrow_rows(work, slots);
     } else if (slots.count() >= Tuning::fewest_wide_features) {
-      if (codes_in_tile(2) >= Index{WideRowTile<N>::width} * slots.most_codes) return read_wide_rows(work, slots);
+      if (codes_in_tile(2) >= Index{WideRowTile<ChannelCount>::width} * slots.most_codes)
+        return read_wide_rows(work, slots);
     }
     gather(work, slots);
   }
@@ -120,12 +121,12 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
                      .copies = short_rows ? 2U : 1U};
   }
 
-  template <int N>
-  void read_narrow_rows(const HistogramWork<N>& work, const Slots& slots) {
-    const TileShape shape = shape_for_rows(work.page.layout, RowTile<N>::width, 256, slots);
+  template <int ChannelCount>
+  void read_narrow_rows(const HistogramWork<ChannelCount>& work, const Slots& slots) {
+    const TileShape shape = shape_for_rows(work.page.layout, RowTile<ChannelCount>::width, 256, slots);
     if (!suits_lockstep(work.page, work.rows))
-      return launch<RowTile<N>>(work, shape, divide_up(slots.count(), shape.slots));
-    launch<RowTile<N>>(work, shape, 1, [&] {
+      return launch<RowTile<ChannelCount>>(work, shape, divide_up(slots.count(), shape.slots));
+    launch<RowTile<ChannelCount>>(work, shape, 1, [&] {
       turn_ = 1 - turn_;
       return LockstepSchedule{gpu_->properties().multiProcessorCount, steps_taken_.data() + turn_,
                               steps_taken_.data() + (1 - turn_)};
@@ -143,22 +144,22 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
   }
 
   /// A tile takes 32 bytes of a row, so the first and the last may also hold features of other classes.
-  template <int N>
-  void read_wide_rows(const HistogramWork<N>& work, const Slots& slots) {
+  template <int ChannelCount>
+  void read_wide_rows(const HistogramWork<ChannelCount>& work, const Slots& slots) {
     const Index narrow = work.page.layout.narrow_features;
     const auto byte_of = [&](Index slot) { return round_up(narrow, 2) + 2 * (slot - narrow); };
     const Index first_tile = byte_of(slots.first) / 32, end_tile = divide_up(byte_of(slots.end), 32);
-    TileShape shape = shape_for_rows(work.page.layout, WideRowTile<N>::width, slots.most_codes, slots);
+    TileShape shape = shape_for_rows(work.page.layout, WideRowTile<ChannelCount>::width, slots.most_codes, slots);
     shape.first_byte = static_cast<unsigned>(32 * first_tile);
-    launch<WideRowTile<N>>(work, shape, end_tile - first_tile);
+    launch<WideRowTile<ChannelCount>>(work, shape, end_tile - first_tile);
   }
 
   /// A tile takes as many of the features as fit, up to one for each lane of a warp. If not even one fits, several
   /// tiles each take a range of its codes.
-  template <int N>
-  void gather(const HistogramWork<N>& work, const Slots& slots) {
+  template <int ChannelCount>
+  void gather(const HistogramWork<ChannelCount>& work, const Slots& slots) {
     if (slots.count() == 0) return;
-    const Index room = codes_in_tile(min(N, 2));
+    const Index room = codes_in_tile(min(ChannelCount, 2));
     const Index ranges = divide_up(slots.most_codes, room), codes = divide_up(slots.most_codes, ranges);
     const unsigned fitting = std::bit_floor(static_cast<unsigned>(room / codes));
     const unsigned wanted = std::bit_ceil(static_cast<unsigned>(min<Index>(slots.count(), warp_size)));
@@ -169,16 +170,16 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
                           .first_slot = slots.first,
                           .end_slot = slots.end,
                           .ranges = static_cast<unsigned>(ranges)};
-    launch<GatherTile<N>>(work, shape, divide_up(slots.count(), features) * ranges);
+    launch<GatherTile<ChannelCount>>(work, shape, divide_up(slots.count(), features) * ranges);
   }
 
-  template <int N>
-  void add_sparse(const HistogramWork<N>& work) {
-    const Index tiles = divide_up(work.cells(), codes_in_tile(min(N, 2)));
+  template <int ChannelCount>
+  void add_sparse(const HistogramWork<ChannelCount>& work) {
+    const Index tiles = divide_up(work.cells(), codes_in_tile(min(ChannelCount, 2)));
     if (tiles > Tuning::most_sparse_tiles) return ReferenceHistogramLoop::run(work);
     const TileShape shape{.codes = static_cast<unsigned>(divide_up(work.cells(), tiles)),
-                          .lanes = SparseTile<N>::lanes};
-    launch<SparseTile<N>>(work, shape, tiles);
+                          .lanes = SparseTile<ChannelCount>::lanes};
+    launch<SparseTile<ChannelCount>>(work, shape, tiles);
   }
 
   /// Each block flushes its tile, so there are as few waves of them as leave no more than a tenth of the GPU idle.
@@ -189,18 +190,19 @@ class HistogramLoop<B> : public ReferenceHistogramLoop<Cuda> {
     }
   }
 
-  template <class Tile, int N>
-  void launch(const HistogramWork<N>& work, const TileShape& shape, Index tiles) {
+  template <class Tile, int ChannelCount>
+  void launch(const HistogramWork<ChannelCount>& work, const TileShape& shape, Index tiles) {
     launch<Tile>(work, shape, tiles, [&] { return BalancedSchedule{row_blocks_for(tiles)}; });
   }
 
-  template <class Tile, int N, class NewSchedule>
-  void launch(const HistogramWork<N>& work, TileShape shape, Index tiles, NewSchedule new_schedule) {
+  template <class Tile, int ChannelCount, class NewSchedule>
+  void launch(const HistogramWork<ChannelCount>& work, TileShape shape, Index tiles, NewSchedule new_schedule) {
     const std::size_t bytes = sizeof(std::uint32_t) * Tile::channels * shape.slots * shape.codes;
-    for (; shape.channel < N; shape.channel += 2) {
+    for (; shape.channel < ChannelCount; shape.channel += 2) {
       auto schedule = new_schedule();
       gpu_->launch(Cuda::Shape{tiles * schedule.row_blocks, tile_threads, bytes, true},
-                   histogram_kernel<Tile, decltype(schedule), N>, work, shape, static_cast<unsigned>(tiles), schedule);
+                   histogram_kernel<Tile, decltype(schedule), ChannelCount>, work, shape, static_cast<unsigned>(tiles),
+                   schedule);
     }
   }
 

@@ -29,27 +29,28 @@ struct TileValues {
 };
 
 /// `Tile::first_cell(slot)` is where the slot begins in the node's histogram, or negative if it holds no feature.
-template <class Tile, int N, unsigned Channels>
+template <class Tile, int ChannelCount, unsigned TileChannels>
 class TileCells {
  public:
-  static constexpr unsigned channels = Channels;
+  static constexpr unsigned channels = TileChannels;
 
   __device__ void begin(Index node) { node_ = node; }
 
   /// Empties the tile into the histogram. Four neighbouring lanes cover one 32-byte sector of that. All blocks' atomics
   /// queue on those sectors, so a feature's copies are added up first.
   __device__ void flush() {
-    constexpr unsigned run = 4 / Channels;
+    constexpr unsigned run = 4 / TileChannels;
     const unsigned features = shape_.slots / shape_.copies;
-    const unsigned channel = threadIdx.x % Channels, slot = threadIdx.x / 4 & (features - 1);
-    const unsigned step = blockDim.x / (Channels * features);
+    const unsigned channel = threadIdx.x % TileChannels, slot = threadIdx.x / 4 & (features - 1);
+    const unsigned step = blockDim.x / (TileChannels * features);
     const Index first_cell = tile().first_cell(slot);
     if (first_cell < 0) return;  // its cells may then hold anything
-    Totals<N>* totals = work_.histogram_of(node_) + first_cell;
+    Totals<ChannelCount>* totals = work_.histogram_of(node_) + first_cell;
 #pragma unroll 4
-    for (unsigned code = threadIdx.x / Channels % run + threadIdx.x / (4 * features) * run; code < shape_.codes;
+    for (unsigned code = threadIdx.x / TileChannels % run + threadIdx.x / (4 * features) * run; code < shape_.codes;
          code += step) {
-      std::uint32_t* cell = cells() + (code * Channels + channel) * shape_.slots + slot;
+      const unsigned word = (code * TileChannels + channel) * shape_.slots + slot;
+      std::uint32_t* cell = cells() + word;
       std::int64_t sum = take(cell[0]);
       if (shape_.copies > 1) sum += take(cell[features]);
       if (sum != 0) add_to(totals[code], channel, sum);
@@ -64,11 +65,11 @@ class TileCells {
 
   __device__ TileValues values_of(std::uint32_t row) const {
     const std::int32_t* values = &work_.values[row][first_channel()];
-    if constexpr (N % 2 == 0) {
+    if constexpr (ChannelCount % 2 == 0) {
       const int2 pair = __ldg(reinterpret_cast<const int2*>(values));
       return {{pair.x, pair.y}};
     } else {
-      return {{__ldg(values), first_channel() + 1 < N ? __ldg(values + 1) : 0}};
+      return {{__ldg(values), first_channel() + 1 < ChannelCount ? __ldg(values + 1) : 0}};
     }
   }
 
@@ -76,14 +77,14 @@ class TileCells {
   template <int Count>
   __device__ void add(const std::uint32_t (&codes)[Count], const std::uint32_t (&slots)[Count],
                       const TileValues& values) {
-    const bool swapped = Channels == 2 && (threadIdx.x & shape_.slots) != 0;
+    const bool swapped = TileChannels == 2 && (threadIdx.x & shape_.slots) != 0;
     const std::int32_t first = swapped ? values.of[1] : values.of[0], second = swapped ? values.of[0] : values.of[1];
-    const auto cell = [&](int k) { return (codes[k] * Channels + (swapped ? 1 : 0)) * shape_.slots + slots[k]; };
+    const auto cell = [&](int k) { return (codes[k] * TileChannels + (swapped ? 1 : 0)) * shape_.slots + slots[k]; };
     std::uint32_t before[Count][2], any = 0;
 #pragma unroll
     for (int k = 0; k < Count; ++k) {
       before[k][0] = atomicAdd(cells() + cell(k), first);
-      before[k][1] = Channels == 2 ? atomicAdd(cells() + (cell(k) ^ shape_.slots), second) : 0;
+      before[k][1] = TileChannels == 2 ? atomicAdd(cells() + (cell(k) ^ shape_.slots), second) : 0;
       any |= before[k][0] | before[k][1];
     }
     if (__builtin_expect(!crowded(any), 1)) return;
@@ -103,10 +104,10 @@ class TileCells {
     const std::int64_t sum = sum_in(atomicExch(cells() + cell, bias));
     const unsigned line = cell >> (__ffs(static_cast<int>(shape_.slots)) - 1);
     if (const Index first_cell = tile().first_cell(cell & (shape_.slots - 1)); first_cell >= 0)
-      add_to(work_.histogram_of(node_)[first_cell + line / Channels], line % Channels, lost + sum);
+      add_to(work_.histogram_of(node_)[first_cell + line / TileChannels], line % TileChannels, lost + sum);
   }
 
-  const HistogramWork<N>& work_;
+  const HistogramWork<ChannelCount>& work_;
   const TileShape& shape_;
   unsigned index_;
   Index node_ = 0;
@@ -114,16 +115,16 @@ class TileCells {
  private:
   friend Tile;
 
-  __device__ TileCells(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+  __device__ TileCells(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
       : work_(work), shape_(shape), index_(index) {
-    for (unsigned i = threadIdx.x; i < shape.codes * Channels * shape.slots; i += blockDim.x) cells()[i] = bias;
+    for (unsigned i = threadIdx.x; i < shape.codes * TileChannels * shape.slots; i += blockDim.x) cells()[i] = bias;
   }
 
   /// A cell holds its sum plus this. While its top bit is clear, adding any one value cannot overflow the sum.
   static constexpr std::uint32_t bias = FixedPoint::limit;
 
   __device__ const Tile& tile() const { return static_cast<const Tile&>(*this); }
-  __device__ int first_channel() const { return N > 2 ? shape_.channel : 0; }
+  __device__ int first_channel() const { return ChannelCount > 2 ? shape_.channel : 0; }
   __device__ static std::int64_t sum_in(std::uint32_t cell) { return static_cast<std::int32_t>(cell - bias); }
 
   __device__ static std::int64_t take(std::uint32_t& cell) {
@@ -132,7 +133,7 @@ class TileCells {
     return sum_in(held);
   }
 
-  __device__ void add_to(Totals<N>& totals, unsigned channel, std::int64_t sum) const {
+  __device__ void add_to(Totals<ChannelCount>& totals, unsigned channel, std::int64_t sum) const {
     atomicAdd(reinterpret_cast<unsigned long long*>(&totals[first_channel() + static_cast<int>(channel)]),
               static_cast<unsigned long long>(sum));
   }

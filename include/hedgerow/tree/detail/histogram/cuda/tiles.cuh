@@ -32,16 +32,16 @@ struct HalfRow {
 };
 
 /// 32 one-byte features.
-template <int N>
-class RowTile : public TileCells<RowTile<N>, N, 2> {
-  using Cells = TileCells<RowTile, N, 2>;
+template <int ChannelCount>
+class RowTile : public TileCells<RowTile<ChannelCount>, ChannelCount, 2> {
+  using Cells = TileCells<RowTile, ChannelCount, 2>;
 
  public:
   using Row = HalfRow;
   static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 32;
 
-  __device__ RowTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+  __device__ RowTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
       : Cells(work, shape, index) {}
 
   __device__ Row load(std::uint32_t row) const {
@@ -87,16 +87,16 @@ class RowTile : public TileCells<RowTile<N>, N, 2> {
 };
 
 /// 16 two-byte features.
-template <int N>
-class WideRowTile : public TileCells<WideRowTile<N>, N, 2> {
-  using Cells = TileCells<WideRowTile, N, 2>;
+template <int ChannelCount>
+class WideRowTile : public TileCells<WideRowTile<ChannelCount>, ChannelCount, 2> {
+  using Cells = TileCells<WideRowTile, ChannelCount, 2>;
 
  public:
   using Row = HalfRow;
   static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 16;
 
-  __device__ WideRowTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+  __device__ WideRowTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
       : Cells(work, shape, index) {}
 
   __device__ Row load(std::uint32_t row) const {
@@ -128,9 +128,9 @@ class WideRowTile : public TileCells<WideRowTile<N>, N, 2> {
 
 /// Any features of a dense page, a lane for each: those that a node lists, or those with too many codes for the above.
 /// It holds one range of their codes.
-template <int N>
-class GatherTile : public TileCells<GatherTile<N>, N, min(N, 2)> {
-  using Cells = TileCells<GatherTile, N, min(N, 2)>;
+template <int ChannelCount>
+class GatherTile : public TileCells<GatherTile<ChannelCount>, ChannelCount, min(ChannelCount, 2)> {
+  using Cells = TileCells<GatherTile, ChannelCount, min(ChannelCount, 2)>;
 
  public:
   static constexpr int rows_ahead = 4;
@@ -140,7 +140,7 @@ class GatherTile : public TileCells<GatherTile<N>, N, min(N, 2)> {
     TileValues values;
   };
 
-  __device__ GatherTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+  __device__ GatherTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
       : Cells(work, shape, index / shape.ranges), first_code_(index % shape.ranges * shape.codes) {}
 
   /// A lane without a feature repeats the last one, into cells that are never read.
@@ -180,9 +180,9 @@ class GatherTile : public TileCells<GatherTile<N>, N, min(N, 2)> {
 };
 
 /// A range of a histogram's cells, as the codes of a single slot. A few lanes share the entries of a sparse row.
-template <int N>
-class SparseTile : public TileCells<SparseTile<N>, N, min(N, 2)> {
-  using Cells = TileCells<SparseTile, N, min(N, 2)>;
+template <int ChannelCount>
+class SparseTile : public TileCells<SparseTile<ChannelCount>, ChannelCount, min(ChannelCount, 2)> {
+  using Cells = TileCells<SparseTile, ChannelCount, min(ChannelCount, 2)>;
 
  public:
   static constexpr int rows_ahead = 1;
@@ -193,7 +193,7 @@ class SparseTile : public TileCells<SparseTile<N>, N, min(N, 2)> {
     TileValues values;
   };
 
-  __device__ SparseTile(const HistogramWork<N>& work, const TileShape& shape, unsigned index)
+  __device__ SparseTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
       : Cells(work, shape, index) {}
 
   __device__ Index first_cell(unsigned /*slot*/) const { return Index{this->index_} * this->shape_.codes; }

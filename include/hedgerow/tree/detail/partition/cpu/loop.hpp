@@ -14,8 +14,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <std::same_as<Cpu> B>
-class PartitionLoop<B> : public ReferencePartitionLoop<Cpu> {
+template <std::same_as<Cpu> BackendT>
+class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
  public:
   using ReferencePartitionLoop::ReferencePartitionLoop;
 

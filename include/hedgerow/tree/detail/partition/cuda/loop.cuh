@@ -185,8 +185,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads, 4)
   for (Index node = threadIdx.x; node < length(work.routes); node += block_threads) CloseSegments{work}(node);
 }
 
-template <std::same_as<Cuda> B>
-class PartitionLoop<B> : public ReferencePartitionLoop<Cuda> {
+template <std::same_as<Cuda> BackendT>
+class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cuda> {
  public:
   explicit PartitionLoop(DeviceContext<Cuda>& context)
       : ReferencePartitionLoop(context), counters_(context, 1 + ListLengths::room) {

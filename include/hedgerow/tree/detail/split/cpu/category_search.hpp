@@ -10,35 +10,38 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 class FilteredCategorySearch {
-  static constexpr int n = S::channels;
-  using Spread = typename Shrinkage<S>::Spread;
+  static constexpr int channels = StatisticT::channels;
+  using Spread = typename Shrinkage<StatisticT>::Spread;
 
  public:
-  FilteredCategorySearch(const SearchCategories<S, C>& job, Vectors vectors) : job_(job), vectors_(vectors) {}
+  FilteredCategorySearch(const SearchCategories<StatisticT, CriterionT>& job, Vectors vectors)
+      : job_(job), vectors_(vectors) {}
 
   void operator()(const SingleThread& group, Index item, Index* scratch) const {
     const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
     if (!job_.begin(group, node, slot)) return;
     run_portably([&] {
-      NodeCategories<SingleThread, S, C> categories = job_.list(group, node, slot, scratch);
+      NodeCategories<SingleThread, StatisticT, CriterionT> categories = job_.list(group, node, slot, scratch);
       if (categories.empty()) return;
-      CategorySearch<SingleThread, S, C> search(group, categories, job_.tracker(node, slot));
-      job_.write_best(search, scan(search, categories, GainBoundFilter<S, C>(job_.search, node)), node, slot, scratch);
+      CategorySearch<SingleThread, StatisticT, CriterionT> search(group, categories, job_.tracker(node, slot));
+      job_.write_best(search, scan(search, categories, GainBoundFilter<StatisticT, CriterionT>(job_.search, node)),
+                      node, slot, scratch);
     });
   }
 
  private:
   static constexpr int batch = 64;
 
-  Spread scan(CategorySearch<SingleThread, S, C>& search, const NodeCategories<SingleThread, S, C>& categories,
-              GainBoundFilter<S, C> filter) const {
-    const Shrinkage<S> shrinkage = categories.shrinkage();
+  Spread scan(CategorySearch<SingleThread, StatisticT, CriterionT>& search,
+              const NodeCategories<SingleThread, StatisticT, CriterionT>& categories,
+              GainBoundFilter<StatisticT, CriterionT> filter) const {
+    const Shrinkage<StatisticT> shrinkage = categories.shrinkage();
     Spread spread;
     for (Index first = 0; first < categories.count; first += batch) {
       const auto count = static_cast<int>(min<Index>(batch, categories.count - first));
-      Totals<n> cells[batch], others[batch + 1];
+      Totals<channels> cells[batch], others[batch + 1];
       for (int at = 0; at < count; ++at) {
         cells[at] = categories.cells[categories.mine[first + at]];
         others[at] = categories.total - cells[at];
@@ -57,19 +60,20 @@ class FilteredCategorySearch {
     return spread;
   }
 
-  SearchCategories<S, C> job_;
+  SearchCategories<StatisticT, CriterionT> job_;
   Vectors vectors_;
 };
 
 /// Follows the numeric search, and writes the candidates of the categorical features.
-template <Loops Which, class B, class S, class C>
-void search_categories(DeviceContext<B>& context, const SplitSearch<S, C>& search,
-                       const Subtraction<S::channels>& pending, Split<S::channels>* candidates,
-                       const CandidateSets& sets, Buffer<Index, B>& scratch) {
-  const SearchCategories<S, C> job{search, pending, candidates, sets};
+template <Loops Which, class BackendT, class StatisticT, class CriterionT>
+void search_categories(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
+                       const Subtraction<StatisticT::channels>& pending, Split<StatisticT::channels>* candidates,
+                       const CandidateSets& sets, Buffer<Index, BackendT>& scratch) {
+  const SearchCategories<StatisticT, CriterionT> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
-  if constexpr (Which == Loops::tuned && std::same_as<B, Cpu> && HasCeiling<C, S::channels>) {
-    for_each_with_scratch(context, items, FilteredCategorySearch<S, C>(job, context.backend().vectors()), {},
+  if constexpr (Which == Loops::tuned && std::same_as<BackendT, Cpu> && HasCeiling<CriterionT, StatisticT::channels>) {
+    for_each_with_scratch(context, items,
+                          FilteredCategorySearch<StatisticT, CriterionT>(job, context.backend().vectors()), {},
                           2 * job.room(), scratch);
   } else {
     for_each_with_scratch(context, items, job, job.shape(), 2 * job.room(), scratch);

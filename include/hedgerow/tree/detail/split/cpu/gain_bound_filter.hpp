@@ -9,23 +9,23 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class C, int N>
-concept HasCeiling = requires(const C criterion, Channels<double, N> sums, NodeInfo node) {
-  GainCeiling<C>::of(criterion, sums, sums, node);
+template <class CriterionT, int ChannelCount>
+concept HasCeiling = requires(const CriterionT criterion, Channels<double, ChannelCount> sums, NodeInfo node) {
+  GainCeiling<CriterionT>::of(criterion, sums, sums, node);
 };
 
-template <class S, class C>
+template <class StatisticT, class CriterionT>
 class GainBoundFilter {
-  static constexpr int n = S::channels;
-  using Doubles = Channels<double, n>;
+  static constexpr int channels = StatisticT::channels;
+  using Doubles = Channels<double, channels>;
 
  public:
-  GainBoundFilter(const SplitSearch<S, C>& search, Index node)
+  GainBoundFilter(const SplitSearch<StatisticT, CriterionT>& search, Index node)
       : criterion_(search.criterion),
         info_(search.info(node)),
         totals_(search.nodes[node].totals),
         parent_score_(criterion_.score(search.scales->to_real(totals_), info_).to_double()) {
-    for (int c = 0; c < n; ++c) units_[c] = search.scales->channels[c].unit().to_double();
+    for (int c = 0; c < channels; ++c) units_[c] = search.scales->channels[c].unit().to_double();
     whole_ = in_doubles(totals_);
     raise_to(0);
   }
@@ -39,7 +39,7 @@ class GainBoundFilter {
 
   /// Whether any split may be as good as the best so far. `below` has rising sums of the present values, and ends with
   /// all.
-  bool passes_any(const Totals<n>* below, int count) const {
+  bool passes_any(const Totals<channels>* below, int count) const {
     std::uint64_t passed = 0, beyond = 0;
     for_each_split(below, count,
                    [&, bar = bar_](int, bool divides, std::uint64_t too_large, double numerator, double denominator) {
@@ -50,7 +50,7 @@ class GainBoundFilter {
   }
 
   /// Writes the higher ceiling of the splits at each of those sums.
-  void find_ceilings(const Totals<n>* below, int count, double* ceilings) const {
+  void find_ceilings(const Totals<channels>* below, int count, double* ceilings) const {
     std::fill_n(ceilings, count, 0);
     for_each_split(
         below, count, [ceilings](int at, bool divides, std::uint64_t too_large, double numerator, double denominator) {
@@ -66,17 +66,17 @@ class GainBoundFilter {
 
   /// Calls `visit` without a branch. Its ceiling means nothing if a side is empty or a sum is too large.
   template <class Visit>
-  void for_each_split(const Totals<n>* below, int count, Visit visit) const {
+  void for_each_split(const Totals<channels>* below, int count, Visit visit) const {
     const GainBoundFilter local = *this;
-    const Totals<n> missing = totals_ - below[count - 1];
-    for (int side = 0; side < (missing == Totals<n>{} ? 1 : 2); ++side) {
-      const Totals<n> added = side == 0 ? Totals<n>{} : missing;
+    const Totals<channels> missing = totals_ - below[count - 1];
+    for (int side = 0; side < (missing == Totals<channels>{} ? 1 : 2); ++side) {
+      const Totals<channels> added = side == 0 ? Totals<channels>{} : missing;
       for (int at = 0; at < count; ++at) {
-        const Totals<n> totals = below[at] + added;
+        const Totals<channels> totals = below[at] + added;
         const Doubles left = local.in_doubles(totals);
         const auto [numerator, denominator] =
-            GainCeiling<C>::of(local.criterion_, left, local.whole_ - left, local.info_);
-        const std::int64_t weight = totals[S::weight], all = local.totals_[S::weight];
+            GainCeiling<CriterionT>::of(local.criterion_, left, local.whole_ - left, local.info_);
+        const std::int64_t weight = totals[StatisticT::weight], all = local.totals_[StatisticT::weight];
         const bool divides = (weight > 0) & (weight < all);
         constexpr double slack = 0x1p-900;  // outweighs what underflow can lose
         visit(at, divides, excess(totals), numerator + slack, denominator);
@@ -85,22 +85,22 @@ class GainBoundFilter {
   }
 
   /// Before AVX-512 no instruction converts 64-bit integers, but smaller ones can be added to a double's own bits.
-  Doubles in_doubles(const Totals<n>& totals) const {
+  Doubles in_doubles(const Totals<channels>& totals) const {
     Doubles sums;
-    for (int c = 0; c < n; ++c) sums[c] = (std::bit_cast<double>(bits_of(zero) + totals[c]) - zero) * units_[c];
+    for (int c = 0; c < channels; ++c) sums[c] = (std::bit_cast<double>(bits_of(zero) + totals[c]) - zero) * units_[c];
     return sums;
   }
 
   /// Has one of its top 12 bits set if a sum is too large for that.
-  static std::uint64_t excess(const Totals<n>& totals) {
+  static std::uint64_t excess(const Totals<channels>& totals) {
     std::uint64_t bits = 0;
-    for (int c = 0; c < n; ++c) bits |= (bits_of(zero) + totals[c]) ^ bits_of(zero);
+    for (int c = 0; c < channels; ++c) bits |= (bits_of(zero) + totals[c]) ^ bits_of(zero);
     return bits;
   }
 
-  C criterion_;
+  CriterionT criterion_;
   NodeInfo info_;
-  Totals<n> totals_;
+  Totals<channels> totals_;
   double parent_score_, best_gain_ = 0, bar_ = 0;
   Doubles units_, whole_;
 };

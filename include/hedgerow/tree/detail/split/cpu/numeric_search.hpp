@@ -10,38 +10,39 @@
 namespace hedgerow::inline v1::detail {
 
 /// A worker's room for the codes of one feature.
-template <int N>
+template <int ChannelCount>
 struct ScanScratch {
-  Totals<N>*below, *derived;
+  Totals<ChannelCount>*below, *derived;
   double* ceilings;
   int* codes;
 };
 
 /// The features of one node, in turn.
-template <class S, class C, bool Filtered = HasCeiling<C, S::channels>>
+template <class StatisticT, class CriterionT, bool Filtered = HasCeiling<CriterionT, StatisticT::channels>>
 class NodeScan {
-  static constexpr int n = S::channels;
+  static constexpr int channels = StatisticT::channels;
 
  public:
-  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors, const ScanScratch<n>&)
+  NodeScan(const SplitSearch<StatisticT, CriterionT>& search, Index node, Vectors, const ScanScratch<channels>&)
       : search_(search), node_(node) {}
 
-  Split<n> operator()(Index feature, const Totals<n>* cells) const {
+  Split<channels> operator()(Index feature, const Totals<channels>* cells) const {
     return best_threshold(search_, node_, feature, cells);
   }
 
  private:
-  const SplitSearch<S, C>& search_;
+  const SplitSearch<StatisticT, CriterionT>& search_;
   Index node_;
 };
 
 /// A feature's split is left out if the node has a better one.
-template <class S, class C>
-class NodeScan<S, C, true> {
-  static constexpr int n = S::channels;
+template <class StatisticT, class CriterionT>
+class NodeScan<StatisticT, CriterionT, true> {
+  static constexpr int channels = StatisticT::channels;
 
  public:
-  NodeScan(const SplitSearch<S, C>& search, Index node, Vectors vectors, const ScanScratch<n>& scratch)
+  NodeScan(const SplitSearch<StatisticT, CriterionT>& search, Index node, Vectors vectors,
+           const ScanScratch<channels>& scratch)
       : search_(search),
         node_(node),
         vectors_(vectors),
@@ -50,34 +51,34 @@ class NodeScan<S, C, true> {
         codes_(scratch.codes),
         filter_(search, node) {}
 
-  Split<n> operator()(Index feature, const Totals<n>* cells) {
+  Split<channels> operator()(Index feature, const Totals<channels>* cells) {
     const int codes = search_.layout.features[feature].codes;
-    if (codes <= Tuning::few_codes_for_vectors && search_.sum(cells, 0, codes)[S::weight] <= 0) return {};
+    if (codes <= Tuning::few_codes_for_vectors && search_.sum(cells, 0, codes)[StatisticT::weight] <= 0) return {};
     const bool promising = vectorised(vectors_, [this, cells, codes] {
-      Totals<n>* __restrict below = below_;
-      Totals<n>* next = below;
-      Totals<n> sum = *next++ = {};
+      Totals<channels>* __restrict below = below_;
+      Totals<channels>* next = below;
+      Totals<channels> sum = *next++ = {};
       for (int code = 1; code < codes; ++code) {
-        const Totals<n> cell = cells[code];
+        const Totals<channels> cell = cells[code];
         *next = sum = sum + cell;
         next += static_cast<int>(counts(cell));
       }
       for (int k = 0; k < 3; ++k) next[k] = sum;  // which fills the last vector
-      return sum[S::weight] > 0 && filter_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
+      return sum[StatisticT::weight] > 0 && filter_.passes_any(below, static_cast<int>(next - below + 3) & ~3);
     });
-    return promising ? try_those_that_pass(feature, cells, codes) : Split<n>{};
+    return promising ? try_those_that_pass(feature, cells, codes) : Split<channels>{};
   }
 
  private:
   /// Most cells of a small node are empty, and a split after one would tie with the one before.
-  static bool counts(const Totals<n>& cell) {
+  static bool counts(const Totals<channels>& cell) {
     std::int64_t bits = 0;
-    for (int c = 0; c < n; ++c) bits |= cell[c];
+    for (int c = 0; c < channels; ++c) bits |= cell[c];
     return bits != 0;
   }
 
   /// The most promising split is tried first, which raises the bar for the others.
-  Split<n> try_those_that_pass(Index feature, const Totals<n>* cells, int codes) {
+  Split<channels> try_those_that_pass(Index feature, const Totals<channels>* cells, int codes) {
     int count = 1;
     codes_[0] = 0;
     for (int code = 1; code < codes; ++code) {
@@ -85,11 +86,11 @@ class NodeScan<S, C, true> {
       count += static_cast<int>(counts(cells[code]));
     }
     vectorised(vectors_, [this, count] { filter_.find_ceilings(below_, (count + 3) & ~3, ceilings_); });
-    const auto try_at = [&](BestSplitTracker<S, C>& by, Index at) {
+    const auto try_at = [&](BestSplitTracker<StatisticT, CriterionT>& by, Index at) {
       scan_thresholds(by, cells, codes_[at], codes_[at] + 1, below_[max<Index>(at - 1, 0)], below_[count - 1]);
       filter_.raise_to(by.best().gain);
     };
-    BestSplitTracker<S, C> in_order = search_.tracker(node_, feature), trial = in_order;
+    BestSplitTracker<StatisticT, CriterionT> in_order = search_.tracker(node_, feature), trial = in_order;
     try_at(trial, std::max_element(ceilings_, ceilings_ + count) - ceilings_);
     for (int at = 0; at < count; ++at) {
       if (filter_.passes(ceilings_[at])) try_at(in_order, at);
@@ -97,20 +98,20 @@ class NodeScan<S, C, true> {
     return in_order.best();
   }
 
-  const SplitSearch<S, C>& search_;
+  const SplitSearch<StatisticT, CriterionT>& search_;
   Index node_;
   Vectors vectors_;
-  Totals<n>* below_;
+  Totals<channels>* below_;
   double* ceilings_;
   int* codes_;
-  GainBoundFilter<S, C> filter_;
+  GainBoundFilter<StatisticT, CriterionT> filter_;
 };
 
-template <std::same_as<Cpu> B>
-struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
-  template <class S, class C, int N = S::channels>
-  static void search(DeviceContext<Cpu>& context, const SplitSearch<S, C>& search, Subtraction<N>& pending,
-                     Split<N>* candidates) {
+template <std::same_as<Cpu> BackendT>
+struct SplitLoop<BackendT> : ReferenceSplitLoop<Cpu> {
+  template <class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
+  static void search(DeviceContext<Cpu>& context, const SplitSearch<StatisticT, CriterionT>& search,
+                     Subtraction<ChannelCount>& pending, Split<ChannelCount>* candidates) {
     Cpu& cpu = context.backend();
     subtract_unless_searched(context, search, pending);
     const bool paired = pending.parent_histograms != nullptr;
@@ -119,25 +120,27 @@ struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
     const Index parts = std::clamp<Index>(divide_up(Index{4} * (cpu.workers() - 1), built), 1,
                                           divide_up(cells, Tuning::simple_items_per_task));
     const Index room = round_up(search.layout.most_numeric_codes + 3, 16);
-    Buffer<Totals<N>, Cpu> scratch(context, 2 * room * cpu.workers());
+    Buffer<Totals<ChannelCount>, Cpu> scratch(context, 2 * room * cpu.workers());
     Buffer<double, Cpu> ceilings(context, room * cpu.workers());
     Buffer<int, Cpu> codes(context, room * cpu.workers());
 
     cpu.for_each_task(built * parts, [&](Index task, int worker) {
       const Index node = task / parts, sibling = paired ? built + node : node, part = task % parts;
-      Totals<N>* totals = scratch.data() + 2 * room * worker;
-      const ScanScratch<N> mine{totals, totals + room, ceilings.data() + room * worker, codes.data() + room * worker};
-      NodeScan<S, C> scan(search, node, cpu.vectors(), mine), scan_sibling(search, sibling, cpu.vectors(), mine);
+      Totals<ChannelCount>* totals = scratch.data() + 2 * room * worker;
+      const ScanScratch<ChannelCount> mine{totals, totals + room, ceilings.data() + room * worker,
+                                           codes.data() + room * worker};
+      NodeScan<StatisticT, CriterionT> scan(search, node, cpu.vectors(), mine),
+          scan_sibling(search, sibling, cpu.vectors(), mine);
       for (Index slot = slots * part / parts, end = slots * (part + 1) / parts; slot < end; ++slot) {
         const Index feature = search.limits.lists(node, slot);
         candidates[node * slots + slot] =
-            search.scans(node, feature) ? scan(feature, search.cells_of(node, slot)) : Split<N>{};
+            search.scans(node, feature) ? scan(feature, search.cells_of(node, slot)) : Split<ChannelCount>{};
         if (!paired) continue;
         const Index other = search.limits.lists(sibling, slot);
         candidates[sibling * slots + slot] = {};
         if (!search.scans(sibling, other)) continue;
         const Index first = search.first_cell(slot, other);
-        Totals<N>* derived = pending.kept ? pending.derived + node * cells + first : mine.derived;
+        Totals<ChannelCount>* derived = pending.kept ? pending.derived + node * cells + first : mine.derived;
         derive(cpu.vectors(), pending.parent_histograms + pending.parents[node] * cells + first,
                search.histograms + node * cells + first, search.layout.features[other].codes, derived);
         candidates[sibling * slots + slot] = scan_sibling(other, derived);
@@ -146,8 +149,9 @@ struct SplitLoop<B> : ReferenceSplitLoop<Cpu> {
   }
 
  private:
-  template <int N>
-  static void derive(Vectors vectors, const Totals<N>* parent, const Totals<N>* built, int codes, Totals<N>* derived) {
+  template <int ChannelCount>
+  static void derive(Vectors vectors, const Totals<ChannelCount>* parent, const Totals<ChannelCount>* built, int codes,
+                     Totals<ChannelCount>* derived) {
     const auto subtract = [=] {
       for (int code = 0; code < codes; ++code) derived[code] = parent[code] - built[code];
     };

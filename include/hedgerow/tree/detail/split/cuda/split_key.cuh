@@ -15,8 +15,8 @@ struct SplitKey {
   std::uint64_t gain = 0;
   std::uint32_t turn = UINT32_MAX;  ///< The lowest wins a tie. No two splits have the same.
 
-  template <int N>
-  __device__ static SplitKey of(const Split<N>& split, Index turn) {
+  template <int ChannelCount>
+  __device__ static SplitKey of(const Split<ChannelCount>& split, Index turn) {
     return split.rule.splits() ? SplitKey{bits_of(split.gain), static_cast<std::uint32_t>(turn)} : SplitKey{};
   }
 
