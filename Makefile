@@ -15,19 +15,19 @@ test: configure
 	ctest --preset release --parallel 2
 
 test-python:
-	scripts/check_python
+	.ci/check/python
 
 bench: configure
 	cmake --build --preset release --target benchmarks
 	for program in build/bin/*_benchmarks; do "$$program" $(BENCH_FLAGS) || exit; done
 
 lint: configure
-	scripts/lint
+	.ci/lint
 
 reference:
 	@mkdir -p build
-	"$$(scripts/environment linters)/bin/doxygen"
+	"$$(.ci/environment linters)/bin/doxygen"
 
 configure:
-	@scripts/setup
+	@.ci/setup
 	cmake --preset release --log-level=NOTICE $(CMAKE_FLAGS)

@@ -58,7 +58,7 @@ function(hedgerow_add_backend_tests target extension)
     train/narrowing_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp tree/low_words_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
-    manual/skeletons_test.cpp ${ARGN})
+    compatibility/manual/skeletons_test.cpp ${ARGN})
   hedgerow_add_unit(${target} stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
@@ -122,11 +122,11 @@ add_subdirectory(ranks)
 add_subdirectory(compatibility)
 
 if(CMAKE_BUILD_TYPE STREQUAL Release)  # these only compile, or make builds of their own
-  add_library(only_compiled OBJECT manual/snippets.cpp)
+  add_library(only_compiled OBJECT compatibility/manual/snippets.cpp)
   target_link_libraries(only_compiled PRIVATE hedgerow::json)
   if(TARGET hedgerow::nccl AND TARGET hedgerow::mpi)
     add_library(cuda_only_compiled OBJECT)
-    hedgerow_add_unit(cuda_only_compiled only_compiled cu manual/snippets.cu compatibility/devices.cu)
+    hedgerow_add_unit(cuda_only_compiled only_compiled cu compatibility/manual/snippets.cu)
     target_link_libraries(cuda_only_compiled PRIVATE hedgerow::json hedgerow::nccl hedgerow::mpi)
     hedgerow_mark_for_gpu(cuda_only_compiled)
   endif()

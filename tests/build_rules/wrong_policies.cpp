@@ -46,6 +46,20 @@ struct NoSort : hr::Cpu {
   void sort();
 };
 
+struct ConstantDirection : hr::Rmse {
+  static constexpr bool higher_is_better = true;
+};
+struct ConstantName : hr::SquaredError {
+  static constexpr const char* name = "reg:absoluteerror";
+};
+struct DoubleBaseScore : hr::SquaredError {
+  double base_score(double mean_label) const;
+};
+struct StaleGain : hr::NewtonGain {
+  HEDGEROW_HOST_DEVICE hr::Real score(const hr::Sums<2>& sums, const hr::NodeInfo&) const { return sums[0]; }
+};
+struct NoStage {};
+
 template <class Parts>
 void fit_with(Context& context, Parts parts) {
   hr::Trainer{context, hr::Logistic{}, {}, parts}.fit({}, 1);
@@ -79,9 +93,27 @@ void wrong(Context& context) {
   hr::Trainer{context, NoOutputs{}}.fit({}, 1);
 #elif WRONG == 11  // needs both accepts.label. and label_rule
   hr::Trainer{context, NoRule{}}.fit({}, 1);
-#elif WRONG == 12  // const.*higher_is_better
+#elif WRONG == 12  // must be: bool higher_is_better
   hr::HistTrainer{context, hr::Logistic{}}.set_metrics({NotConst{}});
 #elif WRONG == 13  // DeviceContext.*Backend.*[.:]sort
   open<NoSort>();
+#elif WRONG == 14  // must be: bool higher_is_better
+  hr::HistTrainer{context, hr::Logistic{}}.set_metrics({ConstantDirection{}});
+#elif WRONG == 15  // must be: std::string_view name
+  hr::HistTrainer{context, ConstantName{}}.fit({}, 1);
+#elif WRONG == 16  // must be: Real base_score
+  hr::HistTrainer{context, DoubleBaseScore{}}.fit({}, 1);
+#elif WRONG == 17  // overrides score but inherits gain
+  fit_with(context, hr::Parts{.criterion = StaleGain{}});
+#elif WRONG == 18  // BuildsHistograms.*[.:]build
+  fit_with(context, hr::Parts{.stages = hr::Stages{.histograms = NoStage{}}});
+#elif WRONG == 19  // EvaluatesSplits.*[.:]evaluate
+  fit_with(context, hr::Parts{.stages = hr::Stages{.splits = NoStage{}}});
+#elif WRONG == 20  // PartitionsRows.*[.:]reset
+  fit_with(context, hr::Parts{.stages = hr::Stages{.partition = NoStage{}}});
+#elif WRONG == 21  // EstimatesLeaves.*[.:]leaf_values
+  fit_with(context, hr::Parts{.stages = hr::Stages{.leaves = NoStage{}}});
+#elif WRONG == 22  // GrowsTrees.*[.:]grow
+  fit_with(context, hr::Parts{.stages = hr::Stages{.grower = NoStage{}}});
 #endif
 }

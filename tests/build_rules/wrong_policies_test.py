@@ -8,7 +8,8 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("wrong_policies.cpp")
-FLAGS = ["-std=c++20", f"-I{Path(__file__).resolve().parents[2] / 'include'}"]
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+FLAGS = ["-std=c++20", f"-I{INCLUDE}"]
 CASES = re.findall(r"WRONG == (\d+) +// (.+)", SOURCE.read_text())
 
 
@@ -20,7 +21,7 @@ def errors_of(*command):
 
 class WrongPolicies(unittest.TestCase):
     def setUp(self):
-        self.assertEqual(len(CASES), 13)
+        self.assertEqual(len(CASES), 22)
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
@@ -49,8 +50,17 @@ class WrongPolicies(unittest.TestCase):
         self.assertEqual(len(errors), len(CASES), errors)
         for _, pattern in CASES:
             with self.subTest(pattern):
-                (error,) = (error for error in errors if re.search(rf"(?s){pattern}\b", error))
-                self.assertLess(len(error.splitlines()), 30, error)
+                found = [error for error in errors if re.search(rf"(?s){pattern}\b", error)]
+                self.assertEqual(len(found), sum(other == pattern for _, other in CASES))
+                self.assertLess(max(len(error.splitlines()) for error in found), 30, found)
+
+    @unittest.skipUnless(os.environ.get("CUDACXX"), "CUDACXX does not name nvcc")
+    def test_policies_for_the_host_alone_are_refused_with_system_headers_and_no_flags(self):
+        source = SOURCE.with_name("host_only_policies.cu")
+        nvcc = [os.environ["CUDACXX"], "-std=c++20", "-isystem", INCLUDE, "--expt-relaxed-constexpr"]
+        errors = errors_of(*nvcc, "-ptx", source, "-o", self.folder / "policies.ptx")
+        for policy in ("HostLoss::gradient", "HostStatistic::operator", "HostGain::leaf_value", "HostFunctor::operator"):
+            self.assertRegex(errors, rf"error[^\n]*{policy}")
 
 
 if __name__ == "__main__":

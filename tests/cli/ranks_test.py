@@ -12,7 +12,7 @@ from pathlib import Path
 
 from support import PROGRAM, TRAIN, CommandTest, noisy_rows
 
-MPIRUN = Path(__file__).resolve().parents[2] / "scripts" / "mpirun_here"
+MPIRUN = Path(__file__).resolve().parents[2] / ".ci" / "mpirun_here"
 SAMPLED = "subsample=0.7 colsample_bynode=0.7 num_round=4"
 NCCL_ON_ONE_GPU = "NCCL_SOCKET_IFNAME=lo NCCL_IB_DISABLE=1 NCCL_HOSTID=$OMPI_COMM_WORLD_RANK"
 

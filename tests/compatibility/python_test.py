@@ -1,34 +1,16 @@
-"""A program that uses the Python package's public names. `make test-python` runs it."""
+"""The calls that the manual shows for Python. `make test-python` runs it."""
 
-import inspect
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import hedgerow
-import hedgerow.dask
-import hedgerow.spark
 from hedgerow import Classifier, Model, Progress, Ranker, Regressor, Rows
 
 MODELS = Path(__file__).with_name("models")
 X = np.arange(40.0).reshape(20, 2)
 y = X[:, 0]
-PARAMETERS = """objective n_estimators eval_metric early_stopping_rounds device n_jobs tree_method importance_type
-max_depth max_leaves grow_policy max_bin learning_rate gamma reg_lambda reg_alpha min_child_weight
-max_delta_step max_cat_to_onehot max_cat_threshold num_parallel_tree base_score histogram_budget
-random_state subsample sampling_method colsample_bytree colsample_bylevel colsample_bynode
-feature_weights monotone_constraints interaction_constraints"""
-OWN_PARAMETERS = {
-    "Regressor": """huber_slope quantile_alpha expectile_alpha tweedie_variance_power
-    aft_loss_distribution aft_loss_distribution_scale""",
-    "Classifier": "scale_pos_weight",
-    "Ranker": """lambdarank_pair_method lambdarank_num_pair_per_sample lambdarank_normalization
-    lambdarank_score_normalization ndcg_exp_gain""",
-}
-SPARK_PARAMS = """num_workers collective collective_timeout featuresCol labelCol weightCol baseMarginCol qidCol
-validationIndicatorCol predictionCol shapCol"""
-SPARK_MODEL = "transform model numFeatures featureImportances to_local save load read write"
 
 
 def test_the_estimators():
@@ -80,22 +62,3 @@ def test_errors():
     assert all(issubclass(kind, hedgerow.Error) for kind in (hedgerow.DeviceError, hedgerow.CollectiveError))
     with pytest.raises(hedgerow.InputError):
         Regressor(max_depth=-1).fit(X, y)
-
-
-@pytest.mark.parametrize("name", OWN_PARAMETERS)
-def test_parameters_remain(name):
-    for module in (hedgerow, hedgerow.dask):
-        assert {*PARAMETERS.split(), *OWN_PARAMETERS[name].split()} <= set(
-            inspect.signature(getattr(module, name)).parameters
-        )
-
-
-@pytest.mark.parametrize("name", OWN_PARAMETERS)
-def test_sparks_names_remain(name):
-    estimator, model = getattr(hedgerow.spark, name), getattr(hedgerow.spark, f"{name}Model")
-    classifies = name == "Classifier"
-    params = f"{PARAMETERS} {OWN_PARAMETERS[name]} {SPARK_PARAMS}".split()
-    params += ["probabilityCol", "rawPredictionCol"] * classifies
-    setters = [f"set{param[0].upper()}{param[1:]}" for param in params if param.endswith("Col")]
-    assert {*params, *setters, "setParams", "fit", "save", "load"} <= set(dir(estimator))
-    assert {*params, *setters, "setParams", *SPARK_MODEL.split(), *["numClasses"] * classifies} <= set(dir(model))

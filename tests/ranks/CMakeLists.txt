@@ -1,4 +1,4 @@
-# Tests of the transports between processes, all on loopback. Those that need a GPU are run by scripts/check_gpu.
+# Tests of the transports between processes, all on loopback. Those that need a GPU are run by .ci/check/gpu.
 
 add_test(NAME ranks.launcher COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/launcher_test.py)
 
@@ -29,7 +29,7 @@ endif()
 
 add_executable(rank_tests transports_test.cpp)
 target_link_libraries(rank_tests PRIVATE hedgerow_boosters hedgerow_transports hedgerow_warnings reference_maths GTest::gtest)
-add_test(NAME ranks.transports COMMAND ${PROJECT_SOURCE_DIR}/scripts/mpirun_here 4 $<TARGET_FILE:rank_tests> --gtest_brief=1)
+add_test(NAME ranks.transports COMMAND ${PROJECT_SOURCE_DIR}/.ci/mpirun_here 4 $<TARGET_FILE:rank_tests> --gtest_brief=1)
 add_test(NAME ranks.command COMMAND Python3::Interpreter -B ${PROJECT_SOURCE_DIR}/tests/cli/ranks_test.py)
 # MPI never frees some of its memory, nor do we what a failed call may still write to.
 set_tests_properties(ranks.transports ranks.command PROPERTIES TIMEOUT 600 PROCESSORS 2

@@ -1,4 +1,4 @@
-"""scripts/mpirun_here hides its launch from the network, or says that it cannot. Stand-ins take mpirun's place."""
+""".ci/mpirun_here hides its launch from the network, or says that it cannot. Stand-ins take mpirun's place."""
 
 import os
 import subprocess
@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-SCRIPT = Path(__file__).resolve().parents[2] / "scripts/mpirun_here"
+SCRIPT = Path(__file__).resolve().parents[2] / ".ci/mpirun_here"
 TELL_NETWORK = f"""#!{sys.executable}
 import os, socket, sys
 with socket.create_server(("127.0.0.1", 0)) as server:

@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "compatibility/minimal_backend.hpp"
+#include "compatibility/manual/minimal_backend.hpp"
 #include "support/one_model.hpp"
 
 namespace composition_test {

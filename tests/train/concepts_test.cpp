@@ -1,7 +1,7 @@
 // The shipped types satisfy their concepts, and near misses do not.
 #include <hedgerow/collective/threads.hpp>
 
-#include "compatibility/minimal_backend.hpp"
+#include "compatibility/manual/minimal_backend.hpp"
 #include "support/backend.hpp"
 
 namespace concepts_test {

@@ -1,7 +1,7 @@
 // One model from every form of the same table, under both binning policies.
 #include <set>
 
-#include "compatibility/minimal_backend.hpp"
+#include "compatibility/manual/minimal_backend.hpp"
 #include "support/backend.hpp"
 #include "support/forms.hpp"
 #include "support/ranks.hpp"

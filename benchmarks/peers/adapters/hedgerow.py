@@ -13,7 +13,7 @@ from resident import PEAK
 from stopwatch import BIN, TRAIN, UPLOAD, Stopwatch
 from table_files import Part
 
-MPIRUN = Path(__file__).resolve().parents[3] / "scripts/mpirun_here"
+MPIRUN = Path(__file__).resolve().parents[3] / ".ci/mpirun_here"
 
 
 def _features(part: Part) -> str:

@@ -22,15 +22,14 @@ concept Allocator =
 
 /// Bytes that a backend has taken from its allocator.
 struct MemoryUse {
-  std::size_t current = 0;  ///< Now.
-  std::size_t peak = 0;     ///< The most at any time.
+  std::size_t current = 0;
+  std::size_t peak = 0;  ///< The most at any time.
 };
 
 /// Holds any Allocator; copies share it. `Stream` is nothing on the CPU, and cudaStream_t on CUDA.
 template <class... Stream>
 class AnyAllocator {
  public:
-  /// Takes the allocator.
   template <detail::OtherClassThan<AnyAllocator> AllocatorT>
   AnyAllocator(AllocatorT allocator) {
     using Checked [[maybe_unused]] = MustBeAllocator<AllocatorT>;
@@ -54,7 +53,6 @@ class AnyAllocator {
     }
   }
 
-  /// Passes the call on.
   void deallocate(void* pointer, std::size_t bytes, Stream... stream) const {
     deallocate_(held_.get(), pointer, bytes, stream...);
   }

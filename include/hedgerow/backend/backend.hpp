@@ -17,9 +17,9 @@ class Cuda;
 
 /// The items of a loop that fall to one thread: consecutive ones on a CPU, interleaved ones on a GPU.
 struct Share {
-  Index begin = 0;  ///< The first.
-  Index end = 0;    ///< All are below this.
-  Index step = 1;   ///< From one to the next.
+  Index begin = 0;
+  Index end = 0;  ///< One past the last item.
+  Index step = 1;
 };
 
 namespace detail {

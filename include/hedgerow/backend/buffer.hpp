@@ -33,23 +33,20 @@ class Buffer {
     context.synchronize();
   }
 
-  Index size() const { return storage_.size; }          ///< How many items it has.
-  Index capacity() const { return storage_.capacity; }  ///< How many it has room for.
-  ///@{
+  Index size() const { return storage_.size; }
+  Index capacity() const { return storage_.capacity; }
   /// The items, in backend memory.
   ValueT* data() { return static_cast<ValueT*>(storage_.data); }
   const ValueT* data() const { return static_cast<const ValueT*>(storage_.data); }
   std::span<ValueT> span() { return {data(), static_cast<std::size_t>(storage_.size)}; }
   std::span<const ValueT> span() const { return {data(), static_cast<std::size_t>(storage_.size)}; }
-  ///@}
 
   /// Changes the size. It keeps the memory if that is large enough, and otherwise the contents are lost.
   void reset(Index size) { storage_.reset(size); }
 
-  /// The same, but keeps the contents.
+  /// Resizes, keeping the contents.
   void extend(Index size) { storage_.extend(size); }
 
-  /// Exchanges everything, without a copy.
   void swap(Buffer& other) noexcept { storage_.swap(other.storage_); }
 
  private:

@@ -59,11 +59,9 @@ class DeviceContext {
   DeviceContext(const DeviceContext&) = delete;
   DeviceContext& operator=(const DeviceContext&) = delete;
 
-  ///@{
   /// For its description, memory use or stream.
   BackendT& backend() { return backend_; }
   operator BackendT&() { return backend_; }
-  ///@}
 
   /// Makes the device current on this thread for as long as the result is kept, on a backend that has such a notion.
   [[nodiscard]] auto bind() {
@@ -112,7 +110,7 @@ class DeviceContext {
     return result;
   }
 
-  /// The same for one item.
+  /// Downloads one item. Blocks.
   template <class ValueT>
   ValueT download(const ValueT* item) {
     ValueT result{};

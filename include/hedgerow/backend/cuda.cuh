@@ -100,10 +100,10 @@ class Cuda {
     if (owns_stream_) cudaStreamDestroy(stream_);
   }
 
-  int ordinal() const { return ordinal_; }                          ///< Of the GPU, among those that the process sees.
-  cudaStream_t stream() const { return stream_; }                   ///< All work is queued on it.
-  const cudaDeviceProp& properties() const { return properties_; }  ///< Of the GPU.
-  Index shared_bytes() const { return shared_bytes_; }              ///< The most that a block may use.
+  int ordinal() const { return ordinal_; }         ///< Of the GPU, among those that the process sees.
+  cudaStream_t stream() const { return stream_; }  ///< All work is queued on it.
+  const cudaDeviceProp& properties() const { return properties_; }
+  Index shared_bytes() const { return shared_bytes_; }  ///< The most that a block may use.
   std::string description() const { return join("cuda:", ordinal_, " (", properties_.name, ")"); }
   MemoryUse memory_use() const { return allocator_->use(); }
 

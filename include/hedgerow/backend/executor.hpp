@@ -38,7 +38,6 @@ class AnyExecutor {
   /// The most jobs of one call.
   int size() const { return size_; }
 
-  /// Passes the call on.
   void run(int count, const std::function<void(int)>& job) const { run_(held_.get(), count, job); }
 
  private:

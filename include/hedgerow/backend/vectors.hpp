@@ -8,7 +8,6 @@
 
 namespace hedgerow::inline v1 {
 
-/// Sets of vector instructions.
 enum class Vectors {
   portable,  ///< Whatever the file is compiled for, which on aarch64 includes NEON.
   avx2,      ///< With BMI2 and FMA.

@@ -19,9 +19,9 @@ namespace hedgerow::inline v1 {
 
 /// How an all-reduce combines numbers.
 enum class Reduction {
-  sum,  ///< Their total.
-  min,  ///< The least.
-  max,  ///< The greatest.
+  sum,
+  min,
+  max,
 };
 
 /// What a trainer must know to call a collective.
@@ -98,7 +98,7 @@ struct SingleRank {
 /// Holds any collective; copies share it. Components take this, so none is compiled again for another transport.
 class AnyCollective {
  public:
-  AnyCollective() { hold(SingleRank{}); }  ///< Holds a SingleRank.
+  AnyCollective() { hold(SingleRank{}); }
 
   /// Takes the collective. One that is stream-ordered and has no `confirm` is an InputError.
   template <detail::OtherClassThan<AnyCollective> CollectiveT>

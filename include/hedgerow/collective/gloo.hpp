@@ -44,7 +44,7 @@ class GatheringStore {
   /// Collective: gives every rank's text, which may hold any bytes.
   using Gather = std::function<std::vector<std::string>(const std::string& mine)>;
 
-  explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}  ///< Makes no call yet.
+  explicit GatheringStore(Gather gather) : gather_(std::move(gather)) {}
 
   /// Collective.
   void set(const std::string& key, const std::string& value) {
@@ -67,7 +67,7 @@ class GatheringStore {
 /// A rank's place in its group.
 struct GlooOptions {
   int rank = 0;  ///< From 0.
-  int size = 1;  ///< The number of ranks.
+  int size = 1;
   /// This rank's host name or IP address, on which it listens. There is no default. If GLOO_SOCKET_IFNAME is set, it
   /// listens on that network interface instead.
   std::string address = {};

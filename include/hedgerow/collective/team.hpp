@@ -65,9 +65,9 @@ class Team {
     }
   }
 
-  DeviceContext<BackendT>& context() const { return *context_; }   ///< This rank's.
-  const AnyCollective& collective() const { return collective_; }  ///< As it was given.
-  bool alone() const { return collective_.size() == 1; }           ///< Whether there is only one rank.
+  DeviceContext<BackendT>& context() const { return *context_; }
+  const AnyCollective& collective() const { return collective_; }
+  bool alone() const { return collective_.size() == 1; }
 
   /// Reduces numbers that lie in the backend's memory or the host's, copying if the collective needs the other.
   /// It may only be queued: once the results have been waited for, `confirm` says that they are sound.

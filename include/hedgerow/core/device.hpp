@@ -10,15 +10,13 @@
 
 namespace hedgerow::inline v1 {
 
-/// Where to work.
 struct Device {
-  /// The backends.
   enum class Kind {
-    cpu,   ///< Cpu.
-    cuda,  ///< Cuda.
+    cpu,
+    cuda,
   };
 
-  Kind kind = Kind::cpu;            ///< Which backend.
+  Kind kind = Kind::cpu;
   std::optional<int> ordinal = {};  ///< Without one, the only visible GPU, else the launcher's choice, else 0.
 
   /// Reads `cpu`, `cuda` or `cuda:N`, in any letter case, with `gpu` for `cuda`.

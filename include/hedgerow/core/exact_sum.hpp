@@ -13,9 +13,8 @@ namespace hedgerow::inline v1 {
 /// can wait, and two sums merge by adding their cells: atomically on a device, or by all-reduce between ranks.
 class ExactSum {
  public:
-  static constexpr int cell_count = 68;  ///< The length of `cells`.
+  static constexpr int cell_count = 68;
 
-  /// Adds one term.
   HEDGEROW_HOST_DEVICE void add(Real term) {
     const std::uint64_t bits = detail::bits_of(term);
     const bool negative = bits >> 63 != 0;
@@ -34,7 +33,6 @@ class ExactSum {
     if (++waiting_ == 1 << 30) carry();
   }
 
-  /// Adds all the terms of another.
   ExactSum& operator+=(ExactSum other) {
     const auto theirs = other.cells(), ours = cells();
     for (int i = 0; i < cell_count; ++i) ours[i] += theirs[i];

@@ -32,7 +32,7 @@ class FixedPoint {
 
   /// The value of a sum of rounded ones.
   HEDGEROW_HOST_DEVICE Real to_real(std::int64_t sum) const { return Real(static_cast<double>(sum)) * unit_; }
-  HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }  ///< The value of 1.
+  HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }  ///< The real value of the integer 1.
 
   /// @cond the library's own
   /// For sums of integers that have so many more bits.

@@ -42,13 +42,11 @@ class Real {
   HEDGEROW_HOST_DEVICE friend Real operator-(Real a, Real b) { return a.value_ - b.value_; }
   HEDGEROW_HOST_DEVICE friend Real operator/(Real a, Real b) { return a.value_ / b.value_; }
   HEDGEROW_HOST_DEVICE friend Real operator-(Real a) { return -a.value_; }
-  ///@{
   /// As the operation and then an assignment.
   HEDGEROW_HOST_DEVICE Real& operator+=(Real other) { return *this = *this + other; }
   HEDGEROW_HOST_DEVICE Real& operator-=(Real other) { return *this = *this - other; }
   HEDGEROW_HOST_DEVICE Real& operator*=(Real other) { return *this = *this * other; }
   HEDGEROW_HOST_DEVICE Real& operator/=(Real other) { return *this = *this / other; }
-  ///@}
 
   HEDGEROW_HOST_DEVICE friend bool operator==(Real a, Real b) { return a.value_ == b.value_; }
   HEDGEROW_HOST_DEVICE friend bool operator<(Real a, Real b) { return a.value_ < b.value_; }
@@ -114,18 +112,14 @@ HEDGEROW_HOST_DEVICE inline Real expm1_near_zero(Real r) {
 
 }  // namespace detail
 
-///@{
 /// Tests the bits, so no compiler flag changes it.
 HEDGEROW_HOST_DEVICE inline bool is_nan(Real x) { return detail::bits_of(x) << 1 > std::uint64_t{0x7ff} << 53; }
 HEDGEROW_HOST_DEVICE inline bool is_finite(Real x) { return detail::bits_of(x) << 1 < std::uint64_t{0x7ff} << 53; }
-///@}
-///@{
 /// As the standard function, in device code too.
 HEDGEROW_HOST_DEVICE inline Real abs(Real x) { return std::bit_cast<double>(detail::bits_of(x) << 1 >> 1); }
 HEDGEROW_HOST_DEVICE inline Real min(Real a, Real b) { return b < a ? b : a; }
 HEDGEROW_HOST_DEVICE inline Real max(Real a, Real b) { return a < b ? b : a; }
 HEDGEROW_HOST_DEVICE inline Real clamp(Real x, Real low, Real high) { return min(max(x, low), high); }
-///@}
 
 namespace detail {
 using v1::max;  // which those for integers would otherwise hide
@@ -151,7 +145,6 @@ HEDGEROW_HOST_DEVICE inline Real exp(Real x) {
   return detail::pick(is_nan(x), x, result);
 }
 
-/// The natural logarithm.
 HEDGEROW_HOST_DEVICE inline Real log(Real x) {
   if (is_nan(x) || x < 0) return detail::not_a_number;
   if (x == 0) return -detail::infinity;

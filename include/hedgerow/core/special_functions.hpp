@@ -17,7 +17,6 @@ HEDGEROW_HOST_DEVICE inline Real expm1(Real x) {
   return abs(x) <= std::numbers::ln2 / 2 ? detail::expm1_near_zero(x) : exp(x) - 1;
 }
 
-/// The hyperbolic tangent.
 HEDGEROW_HOST_DEVICE inline Real tanh(Real x) {
   const Real drop = expm1(-2 * abs(x));
   return (x < 0 ? drop : 0 - drop) / (2 + drop);

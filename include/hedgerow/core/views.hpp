@@ -13,7 +13,7 @@ namespace hedgerow::inline v1 {
 
 /// Where a view points.
 enum class Memory {
-  host,    ///< The CPU's.
+  host,
   device,  ///< The context's GPU's.
 };
 
@@ -21,17 +21,13 @@ enum class Memory {
 template <class ValueT>
 struct MatrixView {
   ValueT* data = nullptr;  ///< Row 0 of column 0.
-  ///@{
   /// Its shape.
   Index rows = 0;
   Index columns = 0;
-  ///@}
-  ///@{
   /// Elements from one row, or column, to the next.
   Index row_stride = 0;
   Index column_stride = 0;
-  ///@}
-  Memory memory = Memory::host;  ///< Where the data is.
+  Memory memory = Memory::host;
 
   /// One cell. Nothing is checked.
   HEDGEROW_HOST_DEVICE ValueT& operator()(Index row, Index column) const {
@@ -43,7 +39,6 @@ struct MatrixView {
     return {data + first * row_stride, count, columns, row_stride, column_stride, memory};
   }
 
-  /// The same view, for reading only.
   template <std::same_as<const ValueT> Constant>
   HEDGEROW_HOST_DEVICE operator MatrixView<Constant>() const {
     return {data, rows, columns, row_stride, column_stride, memory};
@@ -96,13 +91,11 @@ class InputView {
     requires detail::InputElement<typename Column::value_type>
   InputView(const Column& column) : InputView(row_major(column.data(), static_cast<Index>(column.size()), 1)) {}
 
-  ///@{
   /// Its shape.
   HEDGEROW_HOST_DEVICE Index rows() const { return rows_; }
   HEDGEROW_HOST_DEVICE Index columns() const { return columns_; }
-  ///@}
-  HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }  ///< Whether it has no cells.
-  Memory memory() const { return memory_; }                                        ///< Where the data is.
+  HEDGEROW_HOST_DEVICE bool empty() const { return rows_ == 0 || columns_ == 0; }
+  Memory memory() const { return memory_; }
 
   /// One cell. Nothing is checked.
   HEDGEROW_HOST_DEVICE float operator()(Index row, Index column = 0) const {

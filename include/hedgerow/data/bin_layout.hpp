@@ -52,11 +52,11 @@ struct WidthClass {
 
 /// The features of a page, for a functor to read.
 struct LayoutView {
-  std::span<const FeatureBins> features;  ///< Of each feature.
-  Index cells = 0;                        ///< In one node's histogram.
-  Index most_codes = 0;                   ///< Of any feature.
-  Index set_words = 0;  ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
-  Index row_bytes = 0;  ///< In a dense page.
+  std::span<const FeatureBins> features;
+  Index cells = 0;       ///< The length of one node's histogram.
+  Index most_codes = 0;  ///< The number of codes of the feature that has most.
+  Index set_words = 0;   ///< The 32-bit words in a set that has a bit for each category of the feature with the most.
+  Index row_bytes = 0;   ///< The length of a row in a dense page.
 
   /// 0 for a missing value.
   HEDGEROW_HOST_DEVICE unsigned code_of(float value, const FeatureBins& feature) const {
@@ -78,7 +78,7 @@ struct LayoutView {
   Index narrow_features = 0;
   Index most_numeric_codes = 0;
   detail::WidthClass classes[detail::WidthClass::count] = {};
-  std::span<const std::int32_t> categorical;  ///< The numbers of those features.
+  std::span<const std::int32_t> categorical;  ///< The indices of the categorical features.
 
   /// Halves the `range` codes from `code` that a key may have. It does not branch on the key, so a CPU has nothing to
   /// mispredict and a warp stays together.

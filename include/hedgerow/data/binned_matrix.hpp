@@ -61,13 +61,12 @@ class BinnedMatrix {
     for (std::size_t p = 0; p < pages_->size(); ++p) (*pages_)[p].coarsen(fine.pages()[p], layout_, table.data());
   }
 
-  /// As a page's.
   void keep_columns_within(Index row_bytes) {
     for (EllpackPage<BackendT>& page : *pages_) page.keep_columns_within(row_bytes);
   }
 
-  Index rows() const { return rows_; }                           ///< That it was made for.
-  const BinLayout<BackendT>& layout() const { return layout_; }  ///< Of every page.
+  Index rows() const { return rows_; }
+  const BinLayout<BackendT>& layout() const { return layout_; }
 
   /// In the order of their rows.
   std::span<const EllpackPage<BackendT>> pages() const { return {pages_->data(), pages_->size()}; }

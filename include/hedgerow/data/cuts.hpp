@@ -15,8 +15,8 @@ namespace hedgerow::inline v1 {
 /// the missing values from all others with a finite threshold.
 class Cuts {
  public:
-  static constexpr int most_bins = 65535;                 ///< Of one feature.
-  static constexpr Index most_features = Index{1} << 29;  ///< Of a table.
+  static constexpr int most_bins = 65535;                 ///< The limit for one feature.
+  static constexpr Index most_features = Index{1} << 29;  ///< The limit for a table.
 
   /// Appends a feature, given the cuts after its first.
   void add_feature(std::span<const float> cuts) {
@@ -44,7 +44,7 @@ class Cuts {
   /// Whether the feature was added by `add_categories`.
   bool categorical(Index feature) const { return categorical_[feature] != 0; }
 
-  Index features() const { return detail::length(offsets_) - 1; }  ///< How many have been added.
+  Index features() const { return detail::length(offsets_) - 1; }
 
   Index total_bins() const { return offsets_.back(); }  ///< Of all features, without their codes for missing values.
 

@@ -21,14 +21,14 @@ struct IdView {
   template <detail::Contiguous Column>
   IdView(const Column& column) : IdView(column.data(), detail::length(column)) {}
 
-  IndexView ids = {};            ///< The first.
-  Index rows = 0;                ///< How many there are.
-  Memory memory = Memory::host;  ///< Where they are.
+  IndexView ids = {};
+  Index rows = 0;
+  Memory memory = Memory::host;
 };
 
 /// Some consecutive rows. Each view may be in either memory, and all after the labels may be empty.
 struct Batch {
-  Kept<Features> features = {};  ///< In any form.
+  Kept<Features> features = {};
   Kept<InputView> labels = {};   ///< A column for each target.
   Kept<InputView> weights = {};  ///< One column. A row of weight zero affects nothing.
   Kept<InputView> upper_labels =
@@ -44,7 +44,6 @@ using BatchSource = std::function<void(const std::function<void(const Batch&)>&)
 
 /// One rank's rows: either the views, as in a Batch, or `batches`.
 struct Dataset {
-  ///@{
   /// As in a Batch.
   Kept<Features> features = {};
   Kept<InputView> labels = {};
@@ -53,7 +52,6 @@ struct Dataset {
   Kept<InputView> base_margin = {};
   Kept<IdView> groups = {};
   Kept<IdView> row_ids = {};
-  ///@}
   std::vector<std::string> feature_names = {};  ///< One for each feature, or none. They are kept in the model.
   Categories categories = {};                   ///< The values of a categorical feature are codes into its list.
   BatchSource batches = {};                     ///< Instead of the views, for rows that are never held whole.

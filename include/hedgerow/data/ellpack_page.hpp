@@ -17,7 +17,6 @@ struct PageShape {
   /// dense one would be smaller.
   std::optional<Index> entries = {};
 
-  /// For all of these features.
   static PageShape of(const Features& features) {
     if (!features.sparse()) return {features.rows()};
     return {features.rows(), features.sparse()->values.rows()};
@@ -58,7 +57,7 @@ class EllpackPage {
     copy_to_columns(0, filled_);
   }
 
-  Index rows() const { return rows_; }  ///< That it was made for.
+  Index rows() const { return rows_; }
 
   /// How many rows are still to be appended.
   Index room() const { return rows_ - filled_; }

@@ -21,7 +21,6 @@ class IndexView {
   /// Of 64 bits if `wide`, and otherwise 32. It takes no number there, which would be mistaken for a count.
   IndexView(const void* data, std::same_as<bool> auto wide) : data_(data), wide_(wide) {}
 
-  /// Of the pointer's width.
   template <std::signed_integral IndexT>
     requires(sizeof(IndexT) == 4 || sizeof(IndexT) == 8)
   IndexView(const IndexT* data) : IndexView(data, sizeof(IndexT) == 8) {}
@@ -45,11 +44,9 @@ class IndexView {
 /// CSR or CSC, as SciPy and cuSPARSE lay them out. An absent entry is missing, and so is a stored NaN; a stored zero is
 /// a value. Indices may be in any order, but none may come twice in its row or column.
 struct SparseView {
-  ///@{
   /// Its shape.
   Index rows = 0;
   Index columns = 0;
-  ///@}
   IndexView offsets = {};  ///< One for each row, or for each column of a CSC matrix, and one more.
   IndexView indices = {};  ///< The column of each entry, or its row in a CSC matrix.
   InputView values = {};   ///< One contiguous column, with a row for each index. The indices are in the same memory.
@@ -75,23 +72,23 @@ SparseView csc(Index rows, Index columns, IndexView offsets, IndexView indices, 
 
 /// The type of a column's values.
 enum class Element {
-  bit,      ///< Arrow's packed boolean. cuDF's is `uint8`.
-  int8,     ///< Signed, of 8 bits.
-  uint8,    ///< Unsigned, of 8 bits.
-  int16,    ///< Signed, of 16 bits.
-  uint16,   ///< Unsigned, of 16 bits.
-  int32,    ///< Signed, of 32 bits.
-  uint32,   ///< Unsigned, of 32 bits.
-  int64,    ///< Signed, of 64 bits.
-  uint64,   ///< Unsigned, of 64 bits.
-  float32,  ///< A float.
-  float64,  ///< A double.
+  bit,  ///< Arrow's packed boolean. cuDF's is `uint8`.
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
+  float32,
+  float64,
 };
 
 /// One column, as Arrow and cuDF lay it out. Values are read as the nearest float.
 struct ColumnView {
-  const void* data = nullptr;          ///< The values.
-  Element element = Element::float32;  ///< Their type.
+  const void* data = nullptr;
+  Element element = Element::float32;
   const void* validity = nullptr;  ///< A bit for each row, lowest first, and 0 where it is missing. Null if none is.
   Index offset = 0;                ///< The place of row 0 in both arrays.
   Index stride = 1;                ///< Elements from one place of `data` to the next, as in a column of a matrix.
@@ -109,40 +106,34 @@ ColumnView column_of(const ValueT* data, const void* validity = nullptr, Index o
 
 /// A table whose columns each have their own type and place.
 struct ColumnarView {
-  Index rows = 0;                        ///< Of every column.
+  Index rows = 0;                        ///< The length of every column.
   std::vector<ColumnView> columns = {};  ///< One for each feature.
-  Memory memory = Memory::host;          ///< Where all of them are.
+  Memory memory = Memory::host;
 };
 
 /// Any of the three. The same table gives the same model in each.
 class Features {
  public:
   Features() = default;
-  ///@{
   /// From each form. A dense one is anything that makes an InputView.
   Features(const SparseView& view) : form_(Form::sparse), sparse_(view) {}
   Features(ColumnarView view) : form_(Form::columnar), columnar_(std::move(view)) {}
 
   template <std::convertible_to<InputView> Dense>
   Features(const Dense& view) : dense_(view) {}
-  ///@}
 
-  ///@{
   /// Its shape.
   Index rows() const { return dense() ? dense_.rows() : sparse() ? sparse_.rows : columnar_.rows; }
   Index columns() const {
     return dense() ? dense_.columns() : sparse() ? sparse_.columns : detail::length(columnar_.columns);
   }
-  ///@}
   /// Where the data is.
   Memory memory() const { return dense() ? dense_.memory() : sparse() ? sparse_.values.memory() : columnar_.memory; }
 
-  ///@{
   /// Null unless the features have that form.
   const InputView* dense() const { return form_ == Form::dense ? &dense_ : nullptr; }
   const SparseView* sparse() const { return form_ == Form::sparse ? &sparse_ : nullptr; }
   const ColumnarView* columnar() const { return form_ == Form::columnar ? &columnar_ : nullptr; }
-  ///@}
 
   /// For floats that were made from wider values, the check that saw those. It must last as long as the view.
   const NarrowingCheck* narrowing() const { return narrowing_; }

@@ -57,12 +57,10 @@ struct PageView {
 
   const std::uint8_t* by_row = nullptr;  ///< The codes of a dense page.
 
-  ///@{
   /// The arrays of a sparse page.
   const Index* row_starts = nullptr;
   const std::uint32_t* cells = nullptr;
   Index entries = 0;
-  ///@}
 
   HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
 

@@ -32,7 +32,6 @@ concept Sketch = requires(SketchT sketch, Features features, InputView weights) 
   { sketch.cuts() } -> std::convertible_to<Cuts>;
 };
 
-/// How to sketch.
 struct SketchOptions {
   int max_bin = 256;  ///< The number of codes, one of which is for missing values.
   /// For each feature its number of categories, or 0 if it is numeric. Empty if all are.
@@ -95,7 +94,7 @@ class QuantileSketch {
     return cuts_;
   }
 
-  /// The same, without a copy.
+  /// Like the call above, but the sketch keeps a view instead of a copy.
   Cuts cuts() && {
     std::ignore = cuts();
     return std::move(cuts_);

@@ -14,22 +14,22 @@ using Categories = std::vector<std::vector<std::string>>;
 
 /// What a feature's categories were named by in the data. An integer's name is its decimal text.
 enum class CategoryType {
-  text,    ///< Any UTF-8.
-  int8,    ///< Signed, of 8 bits.
-  uint8,   ///< Unsigned, of 8 bits.
-  int16,   ///< Signed, of 16 bits.
-  uint16,  ///< Unsigned, of 16 bits.
-  int32,   ///< Signed, of 32 bits.
-  uint32,  ///< Unsigned, of 32 bits.
-  int64,   ///< Signed, of 64 bits.
-  uint64,  ///< Unsigned, of 64 bits.
+  text,  ///< Any UTF-8.
+  int8,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  int64,
+  uint64,
 };
 
 /// What all ranks know of the features.
 struct Schema {
-  Index features = 0;                           ///< How many there are.
+  Index features = 0;
   std::vector<std::string> feature_names = {};  ///< Empty if the features have none.
-  Categories categories = {};                   ///< Of those that are categorical.
+  Categories categories = {};
 
   /// For each feature its number of categories, or 0.
   std::vector<int> levels() const {

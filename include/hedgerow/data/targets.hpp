@@ -18,7 +18,7 @@ struct Targets {
   std::span<const Index> row_ids = {};       ///< Empty to count from `first_row`.
   Index first_row = 0;                       ///< The number of rows that lower ranks have.
 
-  HEDGEROW_HOST_DEVICE Index rows() const { return labels.rows; }  ///< Of this rank.
+  HEDGEROW_HOST_DEVICE Index rows() const { return labels.rows; }
   /// Of this rank; 0 without any.
   HEDGEROW_HOST_DEVICE Index groups() const { return group_starts.empty() ? 0 : detail::length(group_starts) - 1; }
   /// 1 without any.

@@ -58,7 +58,6 @@ inline std::error_code flush_to_disk(const std::filesystem::path& path) {
 
 }  // namespace detail
 
-/// How to replace a file.
 struct ReplaceOptions {
   bool durable = false;  ///< Waits for the disk, so that even a loss of power leaves one of the two files whole.
 };

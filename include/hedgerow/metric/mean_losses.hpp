@@ -31,7 +31,6 @@ struct Rmsle {
   }
 };
 
-/// The mean distance from the label.
 struct MeanAbsoluteError {
   std::string_view name() const { return "mae"; }
 

@@ -16,7 +16,7 @@ namespace hedgerow::inline v1 {
 struct Evaluation {
   Targets targets = {};                      ///< The labels, weights and groups.
   MatrixView<const float> predictions = {};  ///< After the objective's transform; for classes, their probabilities.
-  MatrixView<const float> margins = {};      ///< Before it.
+  MatrixView<const float> margins = {};      ///< The predictions before the objective's transform.
 };
 
 // clang-format off

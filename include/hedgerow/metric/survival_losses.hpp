@@ -64,7 +64,7 @@ struct EventTerm {
 /// The negative log-likelihood of the intervals under an accelerated failure time model.
 struct IntervalLoss {
   Noise noise = Noise::normal;  ///< As in AcceleratedFailureTime.
-  double scale = 1;             ///< Likewise.
+  double scale = 1;
 
   std::string_view name() const { return "aft-nloglik"; }
   void validate() const { detail::check_positive("aft_loss_distribution_scale", scale); }

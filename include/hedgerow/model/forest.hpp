@@ -28,27 +28,24 @@ inline constexpr const char* objective_name_attribute = "objective_name";
 struct TreeNode {
   static constexpr std::int32_t none = -1;  ///< No child, or no set of categories.
 
-  ///@{
   /// The children's places in the tree, or `none` at a leaf.
   std::int32_t left = none;
   std::int32_t right = none;
-  ///@}
-  std::int32_t feature = 0;   ///< That it splits on.
-  bool missing_left = false;  ///< Where a missing value goes.
-  float threshold = 0;        ///< A present value goes left if it is below this.
-  float value = 0;            ///< What a leaf adds to the margin, with the learning rate applied.
-  float base_weight = 0;      ///< A leaf's value again; at a split, what the node would add before the learning rate.
-  float gain = 0;             ///< Of the split.
-  float cover = 0;            ///< The sum of the rows' Hessians, or of whichever channel is the statistic's weight.
+  std::int32_t feature = 0;
+  bool missing_left = false;
+  float threshold = 0;    ///< A present value goes left if it is below this.
+  float value = 0;        ///< What a leaf adds to the margin, with the learning rate applied.
+  float base_weight = 0;  ///< A leaf's value again; at a split, what the node would add before the learning rate.
+  float gain = 0;
+  float cover = 0;  ///< The sum of the rows' Hessians, or of whichever channel is the statistic's weight.
   std::int32_t categories = none;  ///< For a categorical split, which of the tree's sets goes right.
 
-  HEDGEROW_HOST_DEVICE bool is_leaf() const { return left == none; }  ///< Whether it has no children.
+  HEDGEROW_HOST_DEVICE bool is_leaf() const { return left == none; }
   /// Whether it splits by a set instead of the threshold.
   bool is_categorical() const { return !is_leaf() && categories != none; }
   bool operator==(const TreeNode&) const = default;
 };
 
-/// One tree.
 struct Tree {
   std::vector<TreeNode> nodes = {};  ///< The root comes first. Those that it does not reach may hold anything.
   int output = 0;                    ///< The margin that the tree adds to.
@@ -64,8 +61,8 @@ struct Tree {
 
 /// The margin of an output is the link of its base score plus the leaf of each of its trees, in order and in float.
 struct Forest {
-  std::string objective = "reg:squarederror";   ///< Gives the link and the transform.
-  Index features = 0;                           ///< How many a row has.
+  std::string objective = "reg:squarederror";  ///< Gives the link and the transform.
+  Index features = 0;
   std::vector<float> base_score = {};           ///< One for each output.
   std::vector<Tree> trees = {};                 ///< In the order in which their leaves are added.
   std::vector<Index> round_ends = {};           ///< The number of trees after each round.
@@ -85,7 +82,7 @@ struct Forest {
   bool records_dates = true;
 
   int outputs() const { return static_cast<int>(base_score.size()); }  ///< How many margins a row has.
-  Index rounds() const { return detail::length(round_ends); }          ///< Of boosting.
+  Index rounds() const { return detail::length(round_ends); }
 
   /// How many rounds predictions and importances use by default: all, unless the attribute `best_rounds` names fewer.
   /// Early stopping sets it while a run goes on past its best round, so a checkpoint predicts as that round does.
@@ -108,8 +105,8 @@ struct RoundRange {
   /// It takes both, so that a lone number cannot be mistaken for either.
   RoundRange(Index first, std::optional<Index> past_last) : begin(first), end(past_last) {}
 
-  Index begin = 0;           ///< The first.
-  std::optional<Index> end;  ///< The one after the last.
+  Index begin = 0;
+  std::optional<Index> end;  ///< One past the last round.
 };
 
 namespace detail {

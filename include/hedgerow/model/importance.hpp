@@ -11,18 +11,14 @@ namespace hedgerow::inline v1 {
 
 /// Of the splits on one feature. XGBoost calls the count "weight", and the means "gain" and "cover".
 struct Importance {
-  Index count = 0;  ///< Of the splits.
-  ///@{
-  /// Summed over them.
+  Index count = 0;
+  /// Sums over the feature's splits.
   double total_gain = 0;
   double total_cover = 0;
-  ///@}
 
-  ///@{
   /// 0 if there are none.
   double mean_gain() const { return count == 0 ? 0 : total_gain / static_cast<double>(count); }
   double mean_cover() const { return count == 0 ? 0 : total_cover / static_cast<double>(count); }
-  ///@}
   bool operator==(const Importance&) const = default;
 };
 

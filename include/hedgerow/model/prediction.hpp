@@ -18,9 +18,8 @@ enum class Output {
   interactions,  ///< For each output, a square of SHAP interaction values, each row of which adds up to one of those.
 };
 
-/// For one call.
 struct PredictOptions {
-  Output output = Output::value;     ///< What to give.
+  Output output = Output::value;
   RoundRange rounds = {};            ///< Whose trees to use.
   Kept<InputView> base_margin = {};  ///< A column for each output, from which margins start instead of the base score.
   /// The lists that the features are coded by, if they may not be the forest's. They are matched by name, and a name
@@ -31,7 +30,6 @@ struct PredictOptions {
   bool needs_shap() const { return output == Output::contribs || output == Output::interactions; }
 };
 
-/// For building a predictor.
 struct PredictorOptions {
   bool shap = false;  ///< Builds the tables that `contribs` and `interactions` need, at hundreds of bytes a split.
 };

@@ -139,7 +139,7 @@ class Predictor {
     });
   }
 
-  /// The same in host memory.
+  /// Predicts into host memory.
   void for_each_result_on_host(const Features& features, const PredictOptions& options, Index most_rows,
                                detail::FunctionRef<Index, MatrixView<const float>> visit) const {
     detail::HostArray<float> on_host;

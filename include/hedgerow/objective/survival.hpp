@@ -112,8 +112,8 @@ struct Cox {
 /// The logarithm of a time is the margin plus `scale` times the noise. A row's time lies from its label to its upper
 /// label: they are equal for an exact time, and may be 0, or minus infinity, and infinity.
 struct AcceleratedFailureTime {
-  Noise noise = Noise::normal;  ///< Its distribution.
-  double scale = 1;             ///< Above 0.
+  Noise noise = Noise::normal;
+  double scale = 1;  ///< Above 0.
 
   std::string_view name() const { return "survival:aft"; }
   std::string_view saved_as() const { return name(); }

@@ -36,8 +36,7 @@ class BoosterPredictor {
  public:
   virtual ~BoosterPredictor() = default;
 
-  ///@{
-  /// As a Predictor's.
+  /// How many numbers each row gets, as Predictor::columns says.
   virtual Index columns(const PredictOptions& options = {}) const = 0;
   virtual void predict(const Features& features, const MatrixView<float>& out,
                        const PredictOptions& options = {}) const = 0;
@@ -45,7 +44,6 @@ class BoosterPredictor {
   virtual std::vector<float> predict(const Features& features, const PredictOptions& options = {}) const = 0;
   virtual void predict_in_batches(const Features& features, const BatchReceiver& receiver,
                                   const PredictOptions& options = {}) const = 0;
-  ///@}
 };
 
 /// Owns a context. Every call blocks. Only the library derives from it, so it may gain methods.
@@ -68,12 +66,10 @@ class Booster {
   /// narrowing to floats has merged too many values.
   virtual Uploaded upload(const Features& features, const InputView& weights = {}) = 0;
 
-  ///@{
   /// As a Trainer's, for the settings' number of rounds.
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
-  ///@}
 
   /// All the rounds that the last `fit` finished, also if it then raised an exception.
   virtual const Forest& forest() const = 0;

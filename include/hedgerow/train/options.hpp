@@ -21,13 +21,11 @@ struct Validation {
 
 /// One metric of one set of rows.
 struct Score {
-  ///@{
   /// Their names.
   std::string dataset;
   std::string metric;
-  ///@}
   double value = 0;      ///< In cross-validation, the mean over the folds.
-  double deviation = 0;  ///< There, their standard deviation.
+  double deviation = 0;  ///< In cross-validation, the folds' standard deviation.
 };
 
 /// The time that one stage has taken in all of a run's rounds. On a GPU it is estimated from every 16th round.
@@ -38,17 +36,17 @@ struct StageTime {
 
 /// What a callback is told after a round. It lasts for the call.
 struct Progress {
-  Index rounds = 0;                    ///< How many the forest has, counting those of a model that it continues.
-  std::span<const Score> scores = {};  ///< Of each set by each metric.
-  const Forest* forest = nullptr;      ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
-  Index histogram_bytes = 0;           ///< The most memory that histograms have taken so far. 0 in cross-validation.
+  Index rounds = 0;  ///< How many the forest has, counting those of a model that it continues.
+  std::span<const Score> scores = {};
+  const Forest* forest = nullptr;  ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
+  Index histogram_bytes = 0;       ///< The most memory that histograms have taken so far. 0 in cross-validation.
   std::span<const StageTime> stage_times = {};  ///< Empty in cross-validation.
 };
 
 /// Of the loss by each margin, from either memory, with a column for each output.
 struct Derivatives {
-  Kept<InputView> gradients = {};  ///< The first derivatives.
-  Kept<InputView> hessians = {};   ///< The second.
+  Kept<InputView> gradients = {};  ///< The loss's derivatives by the margins, for each row and output.
+  Kept<InputView> hessians = {};
 };
 
 /// Every rank gives the same options, with its own rows in each validation set.
@@ -80,23 +78,20 @@ struct FitOptions {
 struct FoldOptions {
   int folds = 5;                    ///< At least 2.
   Index early_stopping_rounds = 0;  ///< As in FitOptions, by the mean over the folds.
-  ///@{
   /// As in FitOptions.
   std::function<void(const Progress&)> on_round = {};
   std::function<bool(const Progress&)> should_stop = {};
-  ///@}
 };
 
 /// How the rows were dealt into folds.
 enum class Folding {
-  random,      ///< In equal numbers.
+  random,      ///< At random, into folds of equal size.
   stratified,  ///< Evenly for each class of a classifier.
   by_group,    ///< As whole groups, if there are any.
 };
 
-/// The result of cross-validation.
 struct CrossValidation {
-  Folding folding = Folding::random;            ///< How the rows were dealt.
+  Folding folding = Folding::random;
   std::vector<std::vector<Score>> rounds = {};  ///< For each round, each metric on the held-out rows, named "valid".
   Index best_round = 0;                         ///< By the last metric, counting from 0.
 };

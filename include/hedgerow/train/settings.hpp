@@ -18,7 +18,7 @@ namespace hedgerow::inline v1 {
 
 /// All that a Booster needs to know. Ranges are checked by the component that uses each value.
 struct Settings {
-  Parameters parameters = {};                  ///< Of the trees.
+  Parameters parameters = {};
   std::string objective = "reg:squarederror";  ///< By its name in XGBoost.
   std::string tree_method = "hist";            ///< Or "approx".
   int num_class = 0;                           ///< For multi:softprob and multi:softmax.
@@ -28,8 +28,8 @@ struct Settings {
   Index num_round = 10;                       ///< The most rounds that a fit adds.
   Index early_stopping_rounds = 0;            ///< For when the options of a call have none.
   std::vector<std::string> eval_metric = {};  ///< Empty for the objective's own.
-  Device device = {};                         ///< Where to train.
-  int nthread = 0;                            ///< CPU threads; 0 is one for each usable core.
+  Device device = {};
+  int nthread = 0;  ///< CPU threads; 0 is one for each usable core.
 
   // For the program that connects the ranks to act on.
   std::string collective = "auto";  ///< Or "nccl" or "staged": how GPUs talk.

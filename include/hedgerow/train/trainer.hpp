@@ -19,11 +19,11 @@ namespace hedgerow::inline v1 {
 template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
           class Transport = SingleRank, class StagesT = Stages<>>
 struct Parts {
-  BinningPolicy binning = {};      ///< Any Binning.
-  StatisticPolicy statistic = {};  ///< Any Statistic.
+  BinningPolicy binning = {};
+  StatisticPolicy statistic = {};
   CriterionPolicy criterion = {};  ///< Any Criterion of the statistic's channels.
-  Transport collective = {};       ///< Any Collective.
-  StagesT stages = {};             ///< Any Stages.
+  Transport collective = {};
+  StagesT stages = {};
 };
 
 /// `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and give every
@@ -229,7 +229,7 @@ class HistTrainer : public Trainer<BackendT> {
             Parts<Hist, GradientAndHessian, NewtonGain, AnyCollective>{.collective = std::move(collective)}) {}
 };
 
-/// The same with Approx.
+/// The shipped trainer that cuts the features again for each round.
 template <Backend BackendT>
 class ApproxTrainer : public Trainer<BackendT, Approx> {
  public:

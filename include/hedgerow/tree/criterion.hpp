@@ -12,7 +12,6 @@ namespace hedgerow::inline v1 {
 
 /// XGBoost's parameters of the same names. A criterion is given them, and decides what all but the last two mean.
 struct Regularisation {
-  ///@{
   /// As in Parameters.
   double gamma = 0;
   double lambda = 1;
@@ -21,20 +20,19 @@ struct Regularisation {
   double max_delta_step = 0;
   Index max_cat_to_onehot = 4;
   int max_cat_threshold = 64;
-  ///@}
 };
 
 /// The node that a criterion is asked about.
 struct NodeInfo {
-  Regularisation regularisation;  ///< The trainer's.
-  int depth = 0;                  ///< 0 at the root.
+  Regularisation regularisation;
+  int depth = 0;           ///< 0 at the root.
   std::uint64_t path = 1;  ///< 1 at the root; a left child has 2 * path and a right one 2 * path + 1, modulo 2^64.
 
   /// Monotone constraints keep the values of the node and of its children within these, whatever a criterion returns.
   Real lowest = -detail::infinity;
-  Real highest = detail::infinity;  ///< The other of those bounds.
+  Real highest = detail::infinity;
 
-  Index round = 0;                 ///< Of boosting, from 0.
+  Index round = 0;                 ///< The boosting round, from 0.
   RandomKey random = RandomKey();  ///< A function of the seed, the round, the tree and the node.
 
   /// Whether either bound is finite.
@@ -44,9 +42,9 @@ struct NodeInfo {
 /// A split that a criterion is asked about.
 template <int ChannelCount>
 struct Candidate {
-  Sums<ChannelCount> left;   ///< Of positive weight.
-  Sums<ChannelCount> right;  ///< Likewise.
-  Real parent_score;         ///< The criterion's `score` of the node.
+  Sums<ChannelCount> left;  ///< The sums of each child. Both have a positive weight.
+  Sums<ChannelCount> right;
+  Real parent_score;  ///< The criterion's `score` of the node.
   int feature = 0;
   float cut = 0;  ///< Present values below it go left. It is NaN for a split among categories.
   bool missing_left = false;
@@ -76,7 +74,7 @@ concept Criterion =
 /// The second-order criterion of XGBoost, on the first two channels. A leaf with sums G and H takes the value w that
 /// minimises G w + (H + lambda) w^2 / 2 + alpha |w|, within max_delta_step, and scores twice the decrease.
 struct NewtonGain {
-  /// That value.
+  /// The leaf's value w.
   template <int ChannelCount>
   HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<ChannelCount>& sums, const NodeInfo& node) const {
     const Regularisation& rules = node.regularisation;
@@ -125,8 +123,8 @@ struct NewtonGain {
 
 /// A division that has not been done.
 struct Quotient {
-  double numerator;    ///< At least zero.
-  double denominator;  ///< Likewise.
+  double numerator;  ///< At least zero.
+  double denominator;
 };
 
 /// Specialise this to let a CPU pass over most candidates with vector instructions. It is not a method, since a
@@ -139,7 +137,6 @@ struct GainCeiling {};
 /// The gain without max_delta_step or bounds, which can only lower it.
 template <>
 struct GainCeiling<NewtonGain> {
-  /// For a split with these sums.
   template <int ChannelCount>
   static Quotient of(const NewtonGain&, const Channels<double, ChannelCount>& left,
                      const Channels<double, ChannelCount>& right, const NodeInfo& node) {

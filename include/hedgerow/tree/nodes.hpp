@@ -24,12 +24,12 @@ struct TreeInfo {
 /// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
 template <int ChannelCount>
 struct Node {
-  Totals<ChannelCount> totals = {};  ///< Of its rows.
+  Totals<ChannelCount> totals = {};  ///< The sums of its rows' quantised statistics.
   std::uint64_t path = 1;            ///< As in NodeInfo, as are the bounds.
   int depth = 0;                     ///< 0 at the root.
   std::int32_t parent = -1;          ///< Its id, as the partitioner counts them.
   Real lowest = -detail::infinity;   ///< The least value that it may have.
-  Real highest = detail::infinity;   ///< The greatest.
+  Real highest = detail::infinity;
 
   /// What a criterion is told of it.
   HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& tree = {}) const {
@@ -51,7 +51,7 @@ struct FeatureLists {
 
 /// What narrows the search for splits.
 struct SplitLimits {
-  FeatureLists lists = {};          ///< The features of each node.
+  FeatureLists lists = {};
   const int* directions = nullptr;  ///< For each feature, whether values must rise (1) or fall (-1) with it, or 0.
   bool listed_cells = false;        ///< Whether the histograms were built for the lists, and hold only their features.
 
@@ -73,7 +73,7 @@ enum class SplitKind : std::uint8_t {
   threshold,  ///< Those with a code above the rule's, which is 0 if all do.
   one,        ///< The category with the rule's code.
   lowest,     ///< The categories with the lowest sort keys, as far as that one.
-  highest,    ///< The same from the other end.
+  highest,    ///< Like `lowest`, counting from the highest key.
   all,        ///< Every category.
 };
 
@@ -82,12 +82,12 @@ enum class SplitKind : std::uint8_t {
 struct SplitRule {
   static constexpr std::int32_t none = -1;  ///< The feature of a node that stays a leaf.
 
-  std::int32_t feature = none;            ///< That it splits on.
+  std::int32_t feature = none;
   std::uint16_t code = 0;                 ///< In a page, whose meaning `kind` gives.
   bool missing_left = false;              ///< Where code 0 goes.
   SplitKind kind = SplitKind::threshold;  ///< Which present values it sets apart.
 
-  HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }  ///< Whether the node has children.
+  HEDGEROW_HOST_DEVICE bool splits() const { return feature != none; }
 
   /// Where a row with this code goes.
   HEDGEROW_HOST_DEVICE bool sends_left(int value, const std::uint32_t* set = nullptr) const {
@@ -101,9 +101,9 @@ struct SplitRule {
 /// A node's best split.
 template <int ChannelCount>
 struct Split {
-  Totals<ChannelCount> left = {};  ///< Of the rows that go left.
-  Real gain = 0;                   ///< By the criterion.
-  SplitRule rule = {};             ///< Which those are.
+  Totals<ChannelCount> left = {};  ///< The totals of the rows that go left.
+  Real gain = 0;
+  SplitRule rule = {};
 
   bool operator==(const Split&) const = default;
 };
@@ -121,11 +121,9 @@ struct Subtraction {
 /// Where a node's rows go. The children are places in the next level.
 struct alignas(16) Route {
   SplitRule rule = {};  ///< Which rows go left.
-  ///@{
   /// The children.
   std::int32_t left = 0;
   std::int32_t right = 0;
-  ///@}
 };
 
 /// The id of each row's node, in backend memory.
@@ -137,7 +135,6 @@ struct Positions {
 
   Index rows = 0;
 
-  /// One row's.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](Index row) const {
     return width == 4 ? as<std::uint32_t>()[row] : width == 2 ? as<std::uint16_t>()[row] : width == 1 ? bytes[row] : 0;
   }
@@ -161,8 +158,8 @@ struct Positions {
 
 /// A range of a row list.
 struct alignas(8) Segment {
-  std::uint32_t begin = 0;  ///< The first place.
-  std::uint32_t count = 0;  ///< The number of places.
+  std::uint32_t begin = 0;
+  std::uint32_t count = 0;
 };
 
 /// The rows of a batch of nodes, within one page and in no particular order.
@@ -170,12 +167,10 @@ struct NodeRows {
   const std::uint32_t* list = nullptr;     ///< Null stands for 0, 1, 2 and so on.
   std::span<const Segment> segments = {};  ///< One for each node.
 
-  /// The row at a place.
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](std::uint32_t place) const {
     return list == nullptr ? place : list[place];
   }
 
-  /// Some of the nodes.
   NodeRows slice(Index first, Index count) const { return {list, segments.subspan(first, count)}; }
 };
 

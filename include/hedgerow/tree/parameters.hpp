@@ -17,7 +17,7 @@ enum class GrowPolicy {
 
 /// How `subsample` draws rows.
 enum class SamplingMethod {
-  uniform,         ///< With equal chances.
+  uniform,
   gradient_based,  ///< By the size of their derivatives, with weights that undo the bias.
 };
 
@@ -46,9 +46,9 @@ struct Parameters {
   Index max_cat_to_onehot = 4;                ///< A feature with fewer categories is split one from the rest.
   int max_cat_threshold = 64;                 ///< The most categories that a split sets apart.
   GrowPolicy grow_policy = GrowPolicy::depthwise;
-  int max_leaves = 0;                                          ///< 0 is no limit.
-  double subsample = 1;                                        ///< The share of the rows that a tree is grown on.
-  SamplingMethod sampling_method = SamplingMethod::uniform;    ///< How they are drawn.
+  int max_leaves = 0;    ///< 0 is no limit.
+  double subsample = 1;  ///< The share of the rows that a tree is grown on.
+  SamplingMethod sampling_method = SamplingMethod::uniform;
   double colsample_bytree = 1;                                 ///< The share of the features that a tree may use.
   double colsample_bylevel = 1;                                ///< The share of its tree's that a level may use.
   double colsample_bynode = 1;                                 ///< The share of its level's that a node may use.
@@ -57,7 +57,7 @@ struct Parameters {
   std::vector<std::vector<int>> interaction_constraints = {};  ///< The sets of features that may share a path.
   int num_parallel_tree = 1;                                   ///< Trees for each output in a round.
   std::vector<float> base_score = {};  ///< One for all outputs, or one for each. Without it, the objective fits them.
-  Index seed = 0;                      ///< Of every draw.
+  Index seed = 0;                      ///< Seeds every random draw.
   /// Histograms keep to this many bytes, or to two nodes' if that is more. It changes speed and never the model.
   Index histogram_budget = Index{2} << 30;
   CatEncoding cat_encoding = CatEncoding::native;  ///< For features of more than 16 categories.

@@ -35,8 +35,8 @@ class Quantiser {
   void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0);
 
   std::span<const Quantised<channels>> rows() const { return rows_.span(); }  ///< The last call's integers.
-  const Scales<channels>* scales() const { return scales_.data(); }           ///< Their scales.
-  const Totals<channels>* total() const { return &summary_.data()->total; }   ///< Their sum over all ranks.
+  const Scales<channels>* scales() const { return scales_.data(); }
+  const Totals<channels>* total() const { return &summary_.data()->total; }  ///< The sum of `rows()` over all ranks.
 
   /// @cond the library's own
   /// Collective, and blocks. Follows `quantise`, with the same rows. If that erased rows that matter, it takes more

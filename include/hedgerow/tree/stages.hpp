@@ -10,7 +10,6 @@
 
 namespace hedgerow::inline v1 {
 
-/// Makes a HistogramBuilder.
 template <Loops Which>
 struct HistogramsWith {
   template <Backend BackendT, class StatisticT, class CriterionT>
@@ -19,7 +18,6 @@ struct HistogramsWith {
   }
 };
 
-/// Makes a SplitEvaluator.
 template <Loops Which>
 struct SplitsWith {
   template <Backend BackendT, class StatisticT, class CriterionT>
@@ -29,7 +27,6 @@ struct SplitsWith {
   }
 };
 
-/// Makes a RowPartitioner.
 template <Loops Which>
 struct PartitionWith {
   template <Backend BackendT, class StatisticT, class CriterionT>

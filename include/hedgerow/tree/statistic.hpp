@@ -11,20 +11,18 @@ namespace hedgerow::inline v1 {
 
 /// The first and second derivatives of a row's loss by its margin, before the row's weight is applied.
 struct alignas(8) GradientPair {
-  float gradient = 0;  ///< The first.
-  float hessian = 0;   ///< The second.
+  float gradient = 0;
+  float hessian = 0;
 };
 
 /// `ChannelCount` numbers that are added together. Pairs are aligned so that one instruction loads both.
 template <class ValueT, int ChannelCount>
 struct alignas((ChannelCount % 2 == 0 ? 2 : 1) * sizeof(ValueT)) Channels {
-  ValueT values[ChannelCount]{};  ///< One for each channel.
+  ValueT values[ChannelCount]{};
 
-  ///@{
   /// One channel.
   HEDGEROW_HOST_DEVICE ValueT& operator[](int channel) { return values[channel]; }
   HEDGEROW_HOST_DEVICE const ValueT& operator[](int channel) const { return values[channel]; }
-  ///@}
 
   HEDGEROW_HOST_DEVICE friend Channels operator+(Channels a, const Channels& b) {
     for (int c = 0; c < ChannelCount; ++c) a[c] += b[c];
@@ -56,7 +54,7 @@ using Totals = Channels<std::int64_t, ChannelCount>;
 /// The fixed point of each channel, for one tree.
 template <int ChannelCount>
 struct Scales {
-  FixedPoint channels[ChannelCount]{};  ///< One for each.
+  FixedPoint channels[ChannelCount]{};
 
   /// What a criterion sees.
   HEDGEROW_HOST_DEVICE Sums<ChannelCount> to_real(const Totals<ChannelCount>& totals) const {
@@ -84,7 +82,6 @@ struct GradientAndHessian {
   static constexpr int channels = 2;  ///< The gradient, and then the Hessian.
   static constexpr int weight = 1;    ///< The Hessian.
 
-  /// The pair as it is.
   HEDGEROW_HOST_DEVICE Sums<2> operator()(Index, GradientPair pair) const { return {{pair.gradient, pair.hessian}}; }
 };
 

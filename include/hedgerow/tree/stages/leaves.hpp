@@ -17,12 +17,10 @@ struct TreeRows {
   std::span<const std::int32_t> leaves = {};  ///< The place in the tree's `nodes` of each row's leaf.
   std::span<const GradientPair> gradients = {};
   std::span<const float> weights = {};  ///< Zero outside the tree's sample of rows. Empty for ones.
-  ///@{
   /// As in TreeOptions.
   MatrixView<const float> labels = {};
   std::span<const float> margins = {};
   std::optional<double> quantile = {};
-  ///@}
 
   HEDGEROW_HOST_DEVICE Index count() const { return detail::length(leaves); }
   HEDGEROW_HOST_DEVICE float weight(Index row) const { return weights.empty() ? 1 : weights[row]; }

@@ -36,13 +36,11 @@ struct TreeOptions {
   Index tree = 0;                       ///< Its place in the round.
   std::optional<double> eta = {};       ///< Instead of the parameter.
 
-  ///@{
   /// For a leaf estimator that needs more than gradients: the labels of the tree's output, in one column; that output's
   /// margins before the round; and the quantile that the loss fits, if it fits one. A trainer gives them.
   MatrixView<const float> labels = {};
   std::span<const float> margins = {};
   std::optional<double> quantile = {};
-  ///@}
 
   /// @cond the library's own
   const detail::Reliability* reliabilities = nullptr;  ///< For each feature, in backend memory.
@@ -66,7 +64,6 @@ auto make_stage(const Stage& stage, [[maybe_unused]] const StageSetup<BackendT, 
   }
 }
 
-/// The type of that.
 template <class Stage, class Setup>
 using MadeBy = decltype(make_stage(std::declval<const Stage&>(), std::declval<const Setup&>()));
 

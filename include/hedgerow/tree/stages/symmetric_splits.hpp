@@ -83,7 +83,7 @@ class SymmetricEvaluator {
     return pooled;
   }
 
-  /// Makes the first rival.
+  /// Sets up the first candidate for the level's split.
   void choose_from_table(const SplitSearch<StatisticT, CriterionT>& pooled) {
     candidates_.reset(pooled.slots());
     context_->for_each(pooled.slots(),

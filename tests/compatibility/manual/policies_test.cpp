@@ -1,11 +1,21 @@
 // A policy with only what its concept requires stays one, and its optional members stay in use.
+#include <vector>
+
+#include <gtest/gtest.h>
+
 #include "minimal_backend.hpp"
 #include "skeletons.hpp"
-#include "support.hpp"
+
+HEDGEROW_DECLARE_INSTANCES(hedgerow::Cpu);
 
 namespace compatibility {
 
+using namespace hedgerow;
 using namespace skeletons;
+using Floats = std::vector<float>;
+
+/// One feature from 0 to 7, and whether it is above 3.
+const Floats x = {0, 1, 2, 3, 4, 5, 6, 7}, y = {0, 0, 0, 0, 1, 1, 1, 1};
 
 static_assert(PointwiseLoss<MyLoss> && Objective<MyObjective, Cpu> && Metric<MyMetric, Cpu> && Statistic<MyStatistic>);
 static_assert(Criterion<MyGain, 2> && Binning<MyBinning, Cpu> && Collective<MyCollective> && Backend<MinimalBackend>);

@@ -1,5 +1,5 @@
 // The skeletons of docs/components.md. Each is the plainest policy of its kind, so the shipped ones must agree with it.
-#include "compatibility/skeletons.hpp"
+#include "compatibility/manual/skeletons.hpp"
 
 #include <vector>
 

@@ -7,12 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
-COMPILED = [
-    *ROOT.glob("examples/composition/*pp"),
-    *ROOT.glob("tests/manual/*.c*"),
-    ROOT / "tests/compatibility/skeletons.hpp",
-]
+ROOT = Path(__file__).resolve().parents[2]
+COMPILED = [*ROOT.glob("examples/composition/*pp"), *ROOT.glob("tests/compatibility/manual/*")]
 
 
 def squeezed(code: str) -> str:

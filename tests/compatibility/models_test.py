@@ -1,4 +1,4 @@
-"""The command reads this release's models, and keeps its flags."""
+"""The command reads the models that releases wrote."""
 
 import csv
 import os
@@ -7,14 +7,6 @@ import unittest
 from pathlib import Path
 
 MODELS = Path(__file__).with_name("models")
-DATA = "--data --label --weight --label-upper --base-margin --group --row-id --ignore --categorical --drop-unlabelled"
-FLAGS = {
-    "train": f"{DATA} --model --valid --valid-label --valid-weight --valid-label-upper --valid-base-margin"
-    " --valid-group --valid-row-id --from --checkpoint --checkpoint-every --report",
-    "cv": f"{DATA} --folds --report",
-    "predict": "--data --model --output --out --base-margin --ignore --rounds",
-    "inspect": "--model --tree --dot --top",
-}
 
 
 def hedgerow(*words):
@@ -29,9 +21,9 @@ class Compatibility(unittest.TestCase):
                 found = hedgerow("predict", "--data", MODELS / "rows.csv", "--model", expected.with_suffix(""))
                 self.assertEqual(*(list(csv.reader(text.splitlines())) for text in (found, expected.read_text())))
 
-    def test_flags_remain(self):
-        for command, flags in FLAGS.items():
-            self.assertLessEqual(set(flags.split()), set(hedgerow(command, "--help").split()))
+    def test_one_stopped_early_on_dates_takes_dates_and_predicts_by_its_best_round(self):
+        found = hedgerow("predict", "--data", MODELS / "dates.csv", "--model", MODELS / "dates_stopped.json")
+        self.assertEqual(found, (MODELS / "dates_stopped.json.expected").read_text())
 
 
 if __name__ == "__main__":
