@@ -62,7 +62,7 @@ function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
-    train/binned_input_test.cpp testing/checks_test.cpp)
+    train/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
@@ -113,7 +113,7 @@ add_subdirectory(files)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 add_test(NAME command COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py)
 set_tests_properties(command PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
-foreach(job cv inspect interrupt rounds targets)
+foreach(job cv inspect interrupt rounds stages targets)
   add_test(NAME command.${job} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${job}_test.py)
   set_tests_properties(command.${job} PROPERTIES ENVIRONMENT HEDGEROW=$<TARGET_FILE:hedgerow_command>)
 endforeach()

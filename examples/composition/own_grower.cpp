@@ -1,5 +1,4 @@
-// A grower of one's own: it grows several trees on different samples of the features, and keeps the one that gains
-// most.
+// A grower of one's own: it grows a tree on each of several samples of the features, and keeps the best.
 #include <cstdio>
 
 #include <hedgerow/testing/model.hpp>

@@ -25,18 +25,14 @@ struct RouteRow {
   }
 };
 
-struct FindSegment {
-  std::span<const std::uint32_t> keys;  // in order
-  hr::Segment* segments;
+struct JoinSegment {
+  const std::uint32_t* keys;  // in order
+  std::span<hr::Segment> segments;
 
-  HEDGEROW_HOST_DEVICE std::uint32_t count_below(hr::Index place) const {
-    std::uint32_t count = 0;
-    for (std::uint32_t step = 1U << 30; step > 0; step /= 2)
-      count += count + step <= keys.size() && keys[count + step - 1] < place ? step : 0;
-    return count;
-  }
-  HEDGEROW_HOST_DEVICE void operator()(hr::Index place) const {
-    segments[place] = {count_below(place), count_below(place + 1) - count_below(place)};
+  HEDGEROW_HOST_DEVICE void operator()(hr::Index at) const {
+    if (keys[at] >= segments.size()) return;
+    if (at == 0 || keys[at - 1] != keys[at]) segments[keys[at]].begin = at;
+    Backend::atomic_add(&segments[keys[at]].count, 1U);
   }
 };
 
@@ -56,7 +52,8 @@ struct SortingPartitioner {
     context.for_each(ids.size(), RouteRow{page, routes, sets.data(), first_id, ids.data(), keys.data(), list.data()});
     context.sort(keys.span(), list.span());
     segments.reset(next.size);
-    context.for_each(next.size, FindSegment{keys.span(), segments.data()});
+    context.fill(segments.span(), {});
+    context.for_each(ids.size(), JoinSegment{keys.data(), segments.span()});
     first_id += routes.size();
   }
   hr::NodeRows rows() { return {list.data(), segments.span()}; }

@@ -29,7 +29,7 @@ def test_every_entry_point_answers_with_the_best_round():
 
 def test_a_pickle_of_the_first_release_predicts_as_it_did():
     """The file has a classifier that stopped early and kept its later rounds, and what it gave for these rows."""
-    model, expected = pickle.loads((Path(__file__).with_name("files") / "classifier-0.1.0.pickle").read_bytes())
+    model, expected = pickle.loads((Path(__file__).parents[1] / "compatibility/models/classifier.pickle").read_bytes())
     rows = np.arange(60)
     shops, flags = pd.Categorical(np.array([30, 10, 20])[rows % 3]), pd.Categorical(rows % 2 == 0)
     data = pd.DataFrame({"x": rows % 7.0, "shop": shops, "flag": flags})

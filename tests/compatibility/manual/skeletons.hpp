@@ -29,18 +29,18 @@ struct MyObjective {
   std::string_view name() const { return "reg:squarederror"; }
   int outputs(hr::Index /*label_columns*/) const { return 1; }
 
-  template <class B>
-  void check(hr::DeviceContext<B>&, const hr::Targets& targets) const {
+  template <class Backend>
+  void check(hr::DeviceContext<Backend>&, const hr::Targets& targets) const {
     if (targets.labels.columns != 1) throw hr::InputError("give one column of labels");
   }
 
-  template <class B>
-  std::vector<float> base_score(const hr::Team<B>&, const hr::Targets&) const {
+  template <class Backend>
+  std::vector<float> base_score(const hr::Team<Backend>&, const hr::Targets&) const {
     return {0};
   }
 
-  template <class B>
-  void gradients(const hr::Team<B>& team, const hr::Round& round, hr::MatrixView<hr::GradientPair> out) const {
+  template <class Backend>
+  void gradients(const hr::Team<Backend>& team, const hr::Round& round, hr::MatrixView<hr::GradientPair> out) const {
     team.context().for_each(out.rows, Row{round, out});
   }
 };
@@ -55,8 +55,8 @@ struct MyMetric {
 
   std::string_view name() const { return "total-error"; }
 
-  template <class B>
-  hr::Real evaluate(const hr::Team<B>& team, const hr::Evaluation& rows) const {
+  template <class Backend>
+  hr::Real evaluate(const hr::Team<Backend>& team, const hr::Evaluation& rows) const {
     return team.sum(rows.targets.rows(), Error{rows});
   }
 };
@@ -86,15 +86,15 @@ struct MyGain {
 };
 
 struct MyBinning {
-  template <class B>
+  template <class Backend>
   struct Bins {
-    hr::BinnedMatrix<B> matrix;
-    const hr::BinnedMatrix<B>& for_round(hr::MatrixView<const hr::GradientPair>) const { return matrix; }
-    const hr::BinLayout<B>& layout() const { return matrix.layout(); }
+    hr::BinnedMatrix<Backend> matrix;
+    const hr::BinnedMatrix<Backend>& for_round(hr::MatrixView<const hr::GradientPair>) const { return matrix; }
+    const hr::BinLayout<Backend>& layout() const { return matrix.layout(); }
   };
 
-  template <class B>
-  Bins<B> prepare(const hr::TrainingRows<B>& rows, const hr::Parameters& parameters) const {
+  template <class Backend>
+  Bins<Backend> prepare(const hr::TrainingRows<Backend>& rows, const hr::Parameters& parameters) const {
     return {rows.bin(rows.sketch(parameters.max_bin))};
   }
 };

@@ -1,0 +1,51 @@
+"""The stages that parameters choose."""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xgboost
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from support import bytes_of, table
+
+from hedgerow import InputError, Regressor
+
+X, y = table()
+CHOICES = [
+    {"grow_policy": "symmetric"},
+    {"extra_trees": True},
+    {"objective": "reg:absoluteerror", "leaf_estimation_method": "exact"},
+]
+
+
+def assert_xgboost_agrees(model):
+    theirs, rows = xgboost.Booster(model_file=bytearray(bytes_of(model))), xgboost.DMatrix(X)
+    assert_allclose(theirs.predict(rows), model.predict(X), atol=1e-5)
+    assert_allclose(theirs.predict(rows, pred_contribs=True), model.shap_values(X), atol=1e-4)
+
+
+@pytest.mark.parametrize("choice", CHOICES, ids=str)
+def test_each_learns_another_model_that_xgboost_reads(choice):
+    model = Regressor(n_estimators=30, **choice).fit(X, y)
+    assert model.score(*table(seed=1)) > 0.5
+    assert bytes_of(model) != bytes_of(Regressor(n_estimators=30, objective=model.objective).fit(X, y))
+    order = np.random.default_rng(0).permutation(len(y))
+    assert bytes_of(clone(model).fit(X[order], y[order])) == bytes_of(model)
+    assert_xgboost_agrees(model)
+
+
+def test_a_refit_to_few_rows_keeps_the_splits():
+    first = Regressor(n_estimators=8).fit(X, y)
+    refitted = Regressor(process_type="update").fit(X[:50], y[:50] + 100, init_model=first.model_)
+    assert_array_equal(refitted.apply(X), first.apply(X))
+    assert abs(refitted.predict(X[:50]).mean() - y[:50].mean() - 100) < 0.1
+    assert_xgboost_agrees(refitted)
+    with pytest.raises(InputError, match="process_type"):
+        Regressor(process_type="update").fit(X, y)
+
+
+def test_a_pickle_from_before_these_parameters_has_their_defaults():
+    model, _ = pickle.loads((Path(__file__).parents[1] / "compatibility/models/classifier.pickle").read_bytes())
+    assert clone(model).get_params()["extra_trees"] is None
