@@ -18,7 +18,7 @@ void inspect(const InspectArguments& arguments) {
     print_importance(std::cout, labels, arguments.top);
     return;
   }
-  const hr::Index number = arguments.tree.value_or(0), trees = length(forest.trees);
+  const hr::Index number = arguments.tree.value_or(0), trees = std::ssize(forest.trees);
   hr::require(trees > 0, arguments.model.string(), " has no trees: leave out --tree and --dot for its summary");
   hr::require(number < trees, arguments.model.string(), " has no tree ", number, ": give --tree a number from 0 to ",
               trees - 1);

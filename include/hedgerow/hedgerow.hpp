@@ -1,12 +1,15 @@
 // The usual set for the CPU. Model files are in <hedgerow/io/model_file.hpp>, which needs nlohmann-json.
 #pragma once
 
-// The policies' concepts come first, so that the error for a wrong policy lists few includes.
+// The concepts come first, so that the error for a wrong policy or stage lists few includes.
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/train/binning.hpp>
 #include <hedgerow/tree/criterion.hpp>
+#include <hedgerow/tree/grower.hpp>
+// Then their checks.
+#include <hedgerow/train/trainer.hpp>
 // The rest.
 #include <hedgerow/instances.hpp>
 #include <hedgerow/metric/auc.hpp>
@@ -20,4 +23,3 @@
 #include <hedgerow/objective/ranking.hpp>
 #include <hedgerow/objective/regression.hpp>
 #include <hedgerow/objective/survival.hpp>
-#include <hedgerow/train/trainer.hpp>

@@ -105,7 +105,7 @@ void wrong(Context& context) {
   hr::HistTrainer{context, DoubleBaseScore{}}.fit({}, 1);
 #elif WRONG == 17  // overrides score but inherits gain
   fit_with(context, hr::Parts{.criterion = StaleGain{}});
-#elif WRONG == 18  // BuildsHistograms.*[.:]build
+#elif WRONG == 18  // BuildsHistograms.*[.:]clear
   fit_with(context, hr::Parts{.stages = hr::Stages{.histograms = NoStage{}}});
 #elif WRONG == 19  // EvaluatesSplits.*[.:]evaluate
   fit_with(context, hr::Parts{.stages = hr::Stages{.splits = NoStage{}}});

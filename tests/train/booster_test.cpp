@@ -85,7 +85,9 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
                          {0.1F},
                          -13,
                          14,
-                         CatEncoding::target};
+                         CatEncoding::target,
+                         true,
+                         LeafEstimation::exact};
   Settings settings;
   const std::vector<std::string> texts = detail::describe(given), defaults = detail::describe({});
   for (std::size_t at = 0; at < texts.size(); ++at) {

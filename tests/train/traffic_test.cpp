@@ -41,7 +41,7 @@ TEST(Traffic, IsOneCallForEachLevelWithOneChildOfEachSplit) {
       const std::size_t below = depth_of[tree.nodes[at].left] = depth_of[tree.nodes[at].right] = depth_of[at] + 1;
       if (below < expected.size()) expected[below] += histogram;
     }
-    other_calls.push_back(std::erase_if(*calls, [](std::size_t bytes) { return bytes <= 56; }));
+    other_calls.push_back(std::erase_if(*calls, [](std::size_t bytes) { return bytes <= 64; }));
     EXPECT_EQ(*calls, expected);
   }
   EXPECT_EQ(other_calls[0], other_calls[1]);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hedgerow/train/approx.hpp>
+#include <hedgerow/train/detail/check_parts.hpp>
 #include <hedgerow/train/detail/folds.hpp>
 #include <hedgerow/train/detail/run/bin_once.hpp>
 #include <hedgerow/train/hist.hpp>
@@ -41,15 +42,13 @@ concept Trains = requires(TrainerT trainer, const Dataset& data, Index rounds, F
 template <Backend BackendT, class BinningT = Hist, class StatisticT = GradientAndHessian, class CriterionT = NewtonGain,
           class StagesT = Stages<>>
 class Trainer {
-  template <Binning<BackendT> Policy>
-  struct MustBeBinning {};
-  template <Statistic Policy>
-  struct MustBeStatistic {};
-  template <Criterion<StatisticT::channels> Policy>
-  struct MustBeCriterion {};
-  using CheckedBinning = MustBeBinning<BinningT>;
-  using CheckedStatistic = MustBeStatistic<StatisticT>;
-  using CheckedCriterion = MustBeCriterion<CriterionT>;
+  using CheckedBinning = detail::CheckedBinning<BackendT, BinningT>;
+  using CheckedStatistic = detail::CheckedStatistic<StatisticT>;
+  using CheckedCriterion = detail::CheckedCriterion<StatisticT::channels, CriterionT>;
+  using CheckedStages = detail::CheckedStages<BackendT, BinningT, StatisticT, CriterionT, StagesT>;
+  using Setup = StageSetup<BackendT, StatisticT, CriterionT>;
+  // An enumerator is evaluated with the class, so the error comes from where the trainer is declared.
+  enum : bool { sound = detail::CheckedGrowth<CheckedStages::sound, BackendT, BinningT, Setup, StagesT>::sound };
 
  public:
   /// Collective. The context must outlive it.
@@ -118,17 +117,6 @@ class Trainer {
   BinnedFeatures bin(const Dataset& data, const BinnedFeatures& training);
 
  private:
-  using Setup = StageSetup<BackendT, StatisticT, CriterionT>;
-
-  template <StagesOfGrower<BackendT, StatisticT, CriterionT> Checked>
-  struct MustBeStages {};
-  template <class Pages, GrowsTrees<BackendT, Pages> Checked>
-  struct MustGrowTrees {};
-
-  // A wrong policy has had its error, and would give many more from within a run.
-  static constexpr bool sound =
-      Binning<BinningT, BackendT> && Statistic<StatisticT> && Criterion<CriterionT, StatisticT::channels>;
-
   detail::Run<BackendT>& run() const {
     require(run_ != nullptr, "there is no run to continue: call start");
     return *run_;
@@ -145,7 +133,7 @@ class Trainer {
   std::unique_ptr<detail::Run<BackendT>> begin(const Dataset& data, FitOptions options, Forest& forest) const {
     const detail::EarlierModel earlier{options.from != nullptr ? &options.from->categories : nullptr};
     const auto make_trees = [this](const TrainingRows<BackendT>& rows, const Parameters& parameters, auto& trees) {
-      if constexpr (sound) trees.reset(this->tree_source(rows, parameters));
+      trees.reset(this->tree_source(rows, parameters));
     };
     return std::unique_ptr<detail::Run<BackendT>>(
         new detail::Run<BackendT>(config_, data, std::move(options), earlier, make_trees, forest));
@@ -153,17 +141,9 @@ class Trainer {
 
   detail::TreeSource<BackendT>* tree_source(const TrainingRows<BackendT>& rows, const Parameters& parameters) const {
     if constexpr (sound) {
-      using CheckedStages [[maybe_unused]] = MustBeStages<StagesT>;
-      if constexpr (StagesOfGrower<StagesT, BackendT, StatisticT, CriterionT>) {
-        using Bins = detail::BinsOf<BinningT, BackendT>;
-        using GrowerT = decltype(detail::make_grower(setup_for(parameters), stages_));
-        using CheckedGrower [[maybe_unused]] = MustGrowTrees<detail::PagesOf<Bins>, GrowerT>;
-        if constexpr (GrowsTrees<GrowerT, BackendT, detail::PagesOf<Bins>>) {
-          return new detail::TreesOf<BackendT, Bins, GrowerT>(
-              [&] { return detail::make_grower(setup_for(parameters), stages_); },
-              [&] { return binning_.prepare(rows, parameters); });
-        }
-      }
+      return new detail::TreesOf<BackendT, detail::BinsOf<BinningT, BackendT>, detail::GrowerOf<Setup, StagesT>>(
+          [&] { return detail::make_grower(setup_for(parameters), stages_); },
+          [&] { return binning_.prepare(rows, parameters); });
     }
     return nullptr;
   }

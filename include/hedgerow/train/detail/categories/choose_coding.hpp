@@ -66,17 +66,18 @@ class CodingChooser {
   }
 
   void read_columns() {
-    HostArray<CategoryColumn<BackendT>*> wanted;
+    HostArray<Index> wanted;
     for (Index feature = 0; feature < length(schema_.categories); ++feature) {
-      std::optional<CategoryColumn<BackendT>>& column = columns_.emplace_back();
-      if (may_encode(feature) || levels(feature) > CodedFeature::most_own_codes)
-        wanted.push_back(&column.emplace(team_, feature, levels(feature), rows_.data().rows()));
+      columns_.emplace_back();
+      if (!may_encode(feature) && levels(feature) <= CodedFeature::most_own_codes) continue;
+      columns_[feature].emplace(team_, feature, levels(feature), rows_.data().rows());
+      wanted.push_back(feature);
     }
     if (wanted.empty()) return;
     team_.agree([&] {
       Index first = 0;
       rows_.data().for_each_batch([&](const RowBatch& batch, const InputView& weights) {
-        for (CategoryColumn<BackendT>* column : wanted) column->copy_from(batch, weights, first);
+        for (const Index feature : wanted) columns_[feature]->copy_from(batch, weights, first);
         first += batch.rows;
       });
     });

@@ -41,7 +41,10 @@ class CategorySets {
   /// Blocks.
   Tree attach_to(std::vector<TreeNode> nodes) {
     if (words_ > 0) fetch();
-    for (Index set = 0; set < length(owners_); ++set) nodes[owners_[set]].categories = static_cast<std::int32_t>(set);
+    for (Index set = 0; set < length(owners_); ++set) {
+      TreeNode& owner = nodes[owners_[set]];  // which stays a leaf if max_leaves had no room for its split
+      if (!owner.is_leaf()) owner.categories = static_cast<std::int32_t>(set);
+    }
     return Tree{.nodes = std::move(nodes), .category_sets = std::move(sets_)};
   }
 
