@@ -40,3 +40,4 @@
   KEYWORDS class hedgerow::detail::CategorySets<BackendT>;                                             \
   KEYWORDS class hedgerow::detail::LevelHistograms<BackendT, 2, hedgerow::HistogramBuilder<BackendT>>; \
   KEYWORDS class hedgerow::detail::PagePartitioners<BackendT, hedgerow::RowPartitioner<BackendT>>
+// NOLINTEND(bugprone-macro-parentheses)

@@ -59,7 +59,12 @@ class WrongPolicies(unittest.TestCase):
         source = SOURCE.with_name("host_only_policies.cu")
         nvcc = [os.environ["CUDACXX"], "-std=c++20", "-isystem", INCLUDE, "--expt-relaxed-constexpr"]
         errors = errors_of(*nvcc, "-ptx", source, "-o", self.folder / "policies.ptx")
-        for policy in ("HostLoss::gradient", "HostStatistic::operator", "HostGain::leaf_value", "HostFunctor::operator"):
+        for policy in (
+            "HostLoss::gradient",
+            "HostStatistic::operator",
+            "HostGain::leaf_value",
+            "HostFunctor::operator",
+        ):
             self.assertRegex(errors, rf"error[^\n]*{policy}")
 
 

@@ -56,7 +56,9 @@ class Stages(CommandTest):
         self.run_command(f"{TRAIN} max_depth=3")
         trees, before = self.trees(), self.predictions()
         self.write_table("doubled.csv", "a,b,y", [(a, b, 2 * y) for a, b, y in noisy_rows(2000)])
-        done = self.run_command("train --data doubled.csv --label y --from model.json --model model.json updater=refresh")
+        done = self.run_command(
+            "train --data doubled.csv --label y --from model.json --model model.json updater=refresh"
+        )
         self.assertIn("Refitted 10 rounds", done.stderr)
         self.assertEqual([*map(rules_by_level, self.trees())], [*map(rules_by_level, trees)])
         for old, new in zip(before, self.predictions(), strict=True):

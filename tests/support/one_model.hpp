@@ -44,7 +44,7 @@ class Everywhere : public OnBackend {
     for (Index at = 0; at < 200 * steps; ++at) {
       const auto first = table.x.begin() + at / steps * table.features;
       lines.x.insert(lines.x.end(), first, first + table.features);
-      lines.x[at * table.features + feature] = static_cast<float>(at % steps - steps / 2) / 8;
+      lines.x[at * table.features + feature] = static_cast<float>(2 * (at % steps) - steps) / 16;
       lines.y.push_back(0);
     }
     const std::vector<float> values = predict(forest, lines);

@@ -63,7 +63,7 @@ class NarrowingCheck {
   /// Threads may work on different features at once, if those are covered.
   detail::ValueCounts& operator[](Index feature) {
     cover(feature + 1);
-    if (!counts_[feature]) counts_[feature].reset(new detail::ValueCounts);
+    if (!counts_[feature]) counts_[feature] = std::make_unique<detail::ValueCounts>();
     return *counts_[feature];
   }
   /// @endcond

@@ -76,7 +76,7 @@ class Predictor {
 
   Predictor(DeviceContext<BackendT>& context, const Forest& forest, const detail::Packing& packing, bool shap)
       : Predictor(context, forest, packing) {
-    if (shap) shap_.reset(new detail::Shap<BackendT>(context, forest, packing));
+    if (shap) shap_ = std::make_unique<detail::Shap<BackendT>>(context, forest, packing);
   }
 
   static detail::Packing checked_packing(const Forest& forest) {

@@ -79,9 +79,10 @@ class TrainingRows {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({join(fingerprint(cuts))}, "fingerprints of the given cuts");
     std::unique_ptr<BinnedMatrix<BackendT>> matrix;
-    team().agree(
-        [&] { matrix.reset(new BinnedMatrix<BackendT>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts))); });
-    if (memo_ != nullptr && memo_->records) memo_->matrix.reset(new BinnedMatrix<BackendT>(matrix->shared()));
+    team().agree([&] {
+      matrix = std::make_unique<BinnedMatrix<BackendT>>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts));
+    });
+    if (memo_ != nullptr && memo_->records) memo_->matrix = std::make_unique<BinnedMatrix<BackendT>>(matrix->shared());
     return std::move(*matrix);
   }
 

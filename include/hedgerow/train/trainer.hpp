@@ -135,8 +135,7 @@ class Trainer {
     const auto make_trees = [this](const TrainingRows<BackendT>& rows, const Parameters& parameters, auto& trees) {
       trees.reset(this->tree_source(rows, parameters));
     };
-    return std::unique_ptr<detail::Run<BackendT>>(
-        new detail::Run<BackendT>(config_, data, std::move(options), earlier, make_trees, forest));
+    return std::make_unique<detail::Run<BackendT>>(config_, data, std::move(options), earlier, make_trees, forest);
   }
 
   detail::TreeSource<BackendT>* tree_source(const TrainingRows<BackendT>& rows, const Parameters& parameters) const {
@@ -256,14 +255,14 @@ Forest Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::refit(const
         detail::prepare_to_refit(config_, given, rows.schema(), rows.targets());
         binning.cuts = cuts_of(given);
       });
-      trees.reset(new detail::TreesOf<BackendT, detail::BinsOf<Hist, BackendT>, Regrower>(
+      trees = std::make_unique<detail::TreesOf<BackendT, detail::BinsOf<Hist, BackendT>, Regrower>>(
           [&] { return Regrower(setup_for(parameters), given, stages_.leaves); },
-          [&] { return binning.prepare(rows, parameters); }));
+          [&] { return binning.prepare(rows, parameters); });
     };
     const Categories known = given.categories;
     forest_ = {};
-    run_.reset(new detail::Run<BackendT>(config_, data, std::move(options), detail::EarlierModel{&known, true},
-                                         make_trees, forest_));
+    run_ = std::make_unique<detail::Run<BackendT>>(config_, data, std::move(options),
+                                                   detail::EarlierModel{&known, true}, make_trees, forest_);
     detail::keep_descriptions(given, forest_);
   });
   return finish(given.rounds());

@@ -80,7 +80,7 @@ class Grower {
   const Parameters& parameters() const { return setup_.parameters; }
   auto begin(Stage stage) const { return options_.template begin<BackendT>(stage); }
 
-  static const Setup& checked(const Setup& setup) {
+  static Setup checked(Setup setup) {
     detail::check_criterion<CriterionT, channels>();
     detail::check_parameters(setup.parameters);
     detail::check_choices<StagesT>(setup.parameters);

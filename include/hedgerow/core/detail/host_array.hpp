@@ -83,7 +83,7 @@ class HostArray {
 
   template <class... Arguments>
   ValueT& emplace_back(Arguments&&... arguments) {
-    ValueT* item = new (room_for(room_.size + 1)) ValueT(std::forward<Arguments>(arguments)...);
+    auto* item = new (room_for(room_.size + 1)) ValueT(std::forward<Arguments>(arguments)...);
     ++room_.size;
     return *item;
   }

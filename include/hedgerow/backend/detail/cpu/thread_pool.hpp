@@ -22,7 +22,7 @@ namespace hedgerow::inline v1::detail {
 class ThreadPool {
  public:
   explicit ThreadPool(int size) : size_(size) {
-    shared_.reset(new Shared);
+    shared_ = std::make_unique<Shared>();
     Shared* shared = shared_.get();
     try {
       for (int i = 1; i < size; ++i) shared->threads.emplace_back([shared] { shared->serve(); });
@@ -33,7 +33,7 @@ class ThreadPool {
   ThreadPool(ThreadPool&&) = default;
   ~ThreadPool() {
     // A forked child can neither join its parent's threads nor trust the locks that they held.
-    if (forked()) shared_.release();
+    if (forked()) shared_.release();  // NOLINT(bugprone-unused-return-value)
   }
 
   int size() const { return size_; }

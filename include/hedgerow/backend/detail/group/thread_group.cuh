@@ -30,7 +30,7 @@ struct ThreadBlock {
   template <class ValueT, class Combine>
   __device__ Scanned<ValueT> scan(ValueT through, Combine combine) const {
     alignas(ValueT) __shared__ std::int64_t room[GroupShape::most_lanes / warp_size * sizeof(ValueT) / 8];
-    ValueT* of_warps = reinterpret_cast<ValueT*>(room);
+    auto* of_warps = reinterpret_cast<ValueT*>(room);
     const auto warp = static_cast<int>(threadIdx.x / warp_size), in_warp = static_cast<int>(threadIdx.x % warp_size);
 #pragma unroll 1
     for (int distance = 1; distance < warp_size; distance *= 2) {

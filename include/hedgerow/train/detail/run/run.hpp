@@ -81,7 +81,7 @@ class Run {
   }
 
   void begin_monitor(Forest& forest) {
-    monitor_.reset(new Monitor<BackendT>(config_, options_, training_, trees_->layout(), forest));
+    monitor_ = std::make_unique<Monitor<BackendT>>(config_, options_, training_, trees_->layout(), forest);
     options_.validation.clear();
   }
 

@@ -74,7 +74,7 @@ class TrainingSet {
     team.agree([&] {
       require(earlier.categories == nullptr, "a model's trees need the features' own values, which bins do not keep: ",
               "give the features to continue or refit a model");
-      given_.matrix.reset(new BinnedMatrix<BackendT>(matrix_of(team.context(), data.bins).shared()));
+      given_.matrix = std::make_unique<BinnedMatrix<BackendT>>(matrix_of(team.context(), data.bins).shared());
     });
     columns_ = data.bins.schema;
     team.agree_on({columns_ ? "a trainer's" : "a matrix"}, "kinds of the bins");

@@ -57,9 +57,9 @@ class ValidationRows : public ScoredRows<BackendT> {
       : ScoredRows<BackendT>(team, set.name, set.data, objective) {
     DeviceContext<BackendT>& context = team.context();
     this->agree(team, [&] {
-      bins_.reset(new BinnedMatrix<BackendT>(
+      bins_ = std::make_unique<BinnedMatrix<BackendT>>(
           set.data.bins ? checked_for_validation(context, set.data, training, layout)
-                        : bin_for_validation(context, this->data(), set.data, training, layout)));
+                        : bin_for_validation(context, this->data(), set.data, training, layout));
     });
   }
 
