@@ -54,15 +54,15 @@ function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} training_tests ${extension}
     tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
-    tree/categories_test.cpp tree/shrinkage_test.cpp train/category_coding_test.cpp train/target_encoding_test.cpp
-    train/narrowing_test.cpp train/approx_test.cpp train/data_forms_test.cpp tree/leaf_limit_test.cpp tree/low_words_test.cpp
+    tree/categories_test.cpp tree/shrinkage_test.cpp train/input/category_coding_test.cpp train/input/target_encoding_test.cpp
+    train/input/narrowing_test.cpp train/approx_test.cpp train/input/data_forms_test.cpp tree/leaf_limit_test.cpp tree/low_words_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
     compatibility/manual/skeletons_test.cpp ${ARGN})
   hedgerow_add_unit(${target} stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
-    train/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
+    train/input/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
@@ -147,7 +147,7 @@ if(NOT HEDGEROW_HAS_CUDA)
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
-hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu train/large_table_test.cu)
+hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu train/input/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 
 hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)

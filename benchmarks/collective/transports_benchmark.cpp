@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "support/counting.hpp"
-#include "support/transports.hpp"
+#include "support/ranks/counting.hpp"
+#include "support/ranks/transports.hpp"
 
 #ifdef __CUDACC__
 #include <hedgerow/backend/cuda.cuh>

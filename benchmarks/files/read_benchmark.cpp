@@ -8,7 +8,7 @@
 #include <benchmark/benchmark.h>
 
 #include "files/messages.hpp"
-#include "files/npy_array.hpp"
+#include "files/npy/npy_array.hpp"
 #include "files/readers.hpp"
 
 namespace {

@@ -27,8 +27,8 @@ from contest import Rules, compete, say
 from options import count, job_parser, make_jobs, positive, require_program
 from report import print_report
 from results import Race, merge, save
+from tables.workloads import GROUPS, WORKLOADS
 from worker import Worker
-from workloads import GROUPS, WORKLOADS
 
 
 def hardware(device: str) -> str:

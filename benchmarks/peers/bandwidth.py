@@ -19,10 +19,10 @@ from tempfile import TemporaryDirectory
 
 from adapters.hedgerow import training_command
 from job import Job
-from markdown_table import Row, figure, print_table
 from options import count, job_parser, make_jobs, positive, require_program
 from stopwatch import timed
-from workloads import WORKLOADS
+from tables.workloads import WORKLOADS
+from views.markdown_table import Row, figure, print_table
 
 TIME, READ, WRITTEN = "gpu__time_duration.sum", "dram__bytes_read.sum", "dram__bytes_write.sum"
 PROFILER = ["ncu", "--metrics", f"{TIME},{READ},{WRITTEN}", "--clock-control", "none", "--cache-control", "none"]

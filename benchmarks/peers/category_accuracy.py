@@ -17,9 +17,9 @@ from typing import Any
 
 import numpy as np
 
-from category_tables import TABLES, Table
-from markdown_table import print_table
 from stopwatch import timed
+from tables.categorical import TABLES, Table
+from views.markdown_table import print_table
 
 FIXED = {"max_depth": 6, "learning_rate": 0.3, "n_estimators": 100}
 STOPPED = FIXED | {"learning_rate": 0.1, "n_estimators": 600, "early_stopping_rounds": 20}

@@ -20,10 +20,10 @@ from typing import Any
 
 import numpy as np
 
-from markdown_table import print_table
 from stopwatch import timed
-from synthetic import Dense, write_dense
-from workloads import WORKLOADS
+from tables.synthetic import Dense, write_dense
+from tables.workloads import WORKLOADS
+from views.markdown_table import print_table
 
 MOST_ROWS = {
     "cpu": {"batch": 1_000_000, "one-row": 50_000, "contribs": 4000, "interactions": 1000},

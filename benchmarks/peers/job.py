@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from table_files import Table
+from tables.files import Table
 
 Predictor = Callable[[], np.ndarray]  # of the test rows
 WARM_UP_CELLS = 1 << 20

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from job import Job
-from real import MissingData
-from table_files import write_table
-from workloads import WORKLOADS
+from tables.files import write_table
+from tables.real import MissingData
+from tables.workloads import WORKLOADS
 
 CORES = len(os.sched_getaffinity(0))
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hedgerow/data"

@@ -22,10 +22,10 @@ from typing import Any
 
 import numpy as np
 
-from markdown_table import print_table
 from stopwatch import timed
-from synthetic import Dense, write_dense
-from workloads import WORKLOADS
+from tables.synthetic import Dense, write_dense
+from tables.workloads import WORKLOADS
+from views.markdown_table import print_table
 
 HEADER = ["Input", "fit, s", "C++, s", "fit / C++"]
 

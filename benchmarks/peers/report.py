@@ -13,12 +13,12 @@ from collections import defaultdict
 from pathlib import Path
 
 from adapters import OURS, YARDSTICK
-from chart import scaling_chart, speed_chart
-from markdown_table import Row, figure, print_table
 from resident import PEAK
 from results import Race, load, merge
 from stopwatch import BIN, FROM_HOST, TRAIN
-from workloads import GROUPS, WORKLOADS
+from tables.workloads import GROUPS, WORKLOADS
+from views.chart import scaling_chart, speed_chart
+from views.markdown_table import Row, figure, print_table
 
 STAGES = {"Train": TRAIN, "Bin": BIN, "From host": FROM_HOST}
 DETAILS = ["Workload", "Library", "Runs", "Train, s", "Range", "Train / ours", "Test loss", "Loss / XGBoost's"]

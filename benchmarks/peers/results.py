@@ -11,7 +11,7 @@ from typing import Any
 from adapters import OURS
 from answer import ABSENT
 from stopwatch import Run
-from workloads import WORKLOADS
+from tables.workloads import WORKLOADS
 
 
 @dataclass

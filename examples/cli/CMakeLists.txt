@@ -1,10 +1,11 @@
 find_package(CLI11 2.1 REQUIRED)
 add_subdirectory(files)
 
-add_executable(hedgerow_command bridge.cpp checkpoints.cpp cv.cpp devices.cpp failure.cpp inputs.cpp interrupts.cpp job.cpp
-                                launcher.cpp main.cpp models.cpp predict.cpp progress_bar.cpp report.cpp train.cpp)
-target_sources(hedgerow_command PRIVATE inspect.cpp printable.cpp views/importance_bars.cpp views/labels.cpp
-                                        views/summary.cpp views/tree_dot.cpp views/tree_text.cpp)
+add_executable(hedgerow_command
+  bridge.cpp checkpoints.cpp cv.cpp inputs.cpp inspect.cpp main.cpp models.cpp predict.cpp report.cpp train.cpp
+  process/devices.cpp process/failure.cpp process/interrupts.cpp process/job.cpp process/launcher.cpp
+  views/importance_bars.cpp views/labels.cpp views/printable.cpp views/progress_bar.cpp views/summary.cpp
+  views/tree_dot.cpp views/tree_text.cpp)
 set_target_properties(hedgerow_command PROPERTIES OUTPUT_NAME hedgerow)
 # Most of a file's time would go to the headers that all include.
 set_target_properties(hedgerow_command hedgerow_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
@@ -14,7 +15,7 @@ if(TARGET hedgerow::mpi)
   target_link_libraries(hedgerow_command PRIVATE hedgerow::mpi)
   target_compile_definitions(hedgerow_command PRIVATE HEDGEROW_WITH_MPI)
   if(TARGET hedgerow::nccl)
-    target_sources(hedgerow_command PRIVATE nccl.cu)
+    target_sources(hedgerow_command PRIVATE process/nccl.cu)
     target_link_libraries(hedgerow_command PRIVATE hedgerow::nccl)
     target_compile_definitions(hedgerow_command PRIVATE HEDGEROW_WITH_NCCL)
   endif()

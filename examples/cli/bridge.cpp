@@ -6,7 +6,7 @@
 
 #include <unistd.h>
 
-#include "printable.hpp"
+#include "views/printable.hpp"
 
 namespace cli {
 

@@ -12,7 +12,7 @@
 #include <hedgerow/train/booster.hpp>
 
 #include "files/dataset.hpp"
-#include "job.hpp"
+#include "process/job.hpp"
 
 namespace cli {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "models.hpp"
-#include "printable.hpp"
+#include "views/printable.hpp"
 
 namespace cli {
 

@@ -3,12 +3,12 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
-#include "devices.hpp"
-#include "failure.hpp"
 #include "files/messages.hpp"
-#include "interrupts.hpp"
-#include "progress_bar.hpp"
+#include "process/devices.hpp"
+#include "process/failure.hpp"
+#include "process/interrupts.hpp"
 #include "report.hpp"
+#include "views/progress_bar.hpp"
 
 namespace cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "bridge.hpp"
-#include "files/columns.hpp"
+#include "files/columns/columns.hpp"
 #include "files/messages.hpp"
 
 namespace cli {

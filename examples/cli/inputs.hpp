@@ -9,8 +9,8 @@
 
 #include <hedgerow/train/settings.hpp>
 
-#include "files/roles.hpp"
-#include "job.hpp"
+#include "files/columns/roles.hpp"
+#include "process/job.hpp"
 
 namespace cli {
 

@@ -10,9 +10,9 @@
 #include <hedgerow/core/messages.hpp>
 
 #include "commands.hpp"
-#include "failure.hpp"
-#include "launcher.hpp"
-#include "printable.hpp"
+#include "process/failure.hpp"
+#include "process/launcher.hpp"
+#include "views/printable.hpp"
 
 namespace {
 

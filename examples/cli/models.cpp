@@ -7,8 +7,8 @@
 #include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
-#include "interrupts.hpp"
-#include "printable.hpp"
+#include "process/interrupts.hpp"
+#include "views/printable.hpp"
 
 namespace cli {
 namespace {

@@ -3,14 +3,14 @@
 
 #include "bridge.hpp"
 #include "commands.hpp"
-#include "devices.hpp"
-#include "files/cell.hpp"
 #include "files/messages.hpp"
 #include "files/output.hpp"
-#include "interrupts.hpp"
-#include "launcher.hpp"
+#include "files/text/cell.hpp"
 #include "models.hpp"
-#include "progress_bar.hpp"
+#include "process/devices.hpp"
+#include "process/interrupts.hpp"
+#include "process/launcher.hpp"
+#include "views/progress_bar.hpp"
 
 namespace cli {
 namespace {

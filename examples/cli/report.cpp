@@ -6,7 +6,7 @@
 
 #include <hedgerow/io/replace_file.hpp>
 
-#include "interrupts.hpp"
+#include "process/interrupts.hpp"
 
 namespace cli {
 

@@ -1,5 +1,5 @@
 #include "support/backend.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace team_test {

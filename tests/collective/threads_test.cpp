@@ -1,5 +1,5 @@
 #include "support/expect.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace threads_test {
 

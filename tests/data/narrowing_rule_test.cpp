@@ -11,7 +11,7 @@
 #include <hedgerow/data/detail/input/narrowing/verdict.hpp>
 
 #include "support/expect.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace narrowing_rule_test {
 

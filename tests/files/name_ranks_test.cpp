@@ -1,5 +1,5 @@
 // The table of names, against a std::map.
-#include "files/name_ranks.hpp"
+#include "files/columns/name_ranks.hpp"
 
 #include <map>
 

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "files/input_file.hpp"
+#include "files/ranks/input_file.hpp"
 #include "support.hpp"
 
 namespace cli::test {

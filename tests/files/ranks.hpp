@@ -7,7 +7,7 @@
 #include <thread>
 #include <tuple>
 
-#include "files/roles.hpp"
+#include "files/columns/roles.hpp"
 #include "support.hpp"
 
 namespace cli::test {

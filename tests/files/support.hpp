@@ -16,9 +16,9 @@
 
 #include <hedgerow/core/messages.hpp>
 
-#include "files/cell.hpp"
 #include "files/output.hpp"
 #include "files/readers.hpp"
+#include "files/text/cell.hpp"
 
 namespace cli::test {
 

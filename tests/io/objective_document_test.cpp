@@ -2,8 +2,8 @@
 #include <hedgerow/train/booster.hpp>
 
 #include "support/expect.hpp"
-#include "support/forests.hpp"
 #include "support/tables.hpp"
+#include "support/trees/forests.hpp"
 
 namespace objective_document_test {
 

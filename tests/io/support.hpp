@@ -6,7 +6,7 @@
 #include <hedgerow/io/model_file.hpp>
 
 #include "support/expect.hpp"
-#include "support/forests.hpp"
+#include "support/trees/forests.hpp"
 
 namespace model_files {
 

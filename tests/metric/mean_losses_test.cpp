@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "support/objectives.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace mean_losses_test {
 

@@ -2,8 +2,8 @@
 #include <hedgerow/model/detail/node_order.hpp>
 
 #include "support/expect.hpp"
-#include "support/forests.hpp"
 #include "support/tables.hpp"
+#include "support/trees/forests.hpp"
 
 namespace forest_test {
 

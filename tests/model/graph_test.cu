@@ -1,7 +1,7 @@
 // Predictions in a CUDA graph. Capturing fails if a call waits for the stream or uses another.
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/random_forests.hpp"
+#include "support/trees/random_forests.hpp"
 
 namespace graph_test {
 

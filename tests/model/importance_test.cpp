@@ -1,7 +1,7 @@
 #include <hedgerow/model/importance.hpp>
 
 #include "support/expect.hpp"
-#include "support/forests.hpp"
+#include "support/trees/forests.hpp"
 
 namespace importance_test {
 

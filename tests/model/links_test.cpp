@@ -1,5 +1,5 @@
-#include "support/forests.hpp"
 #include "support/objectives.hpp"
+#include "support/trees/forests.hpp"
 
 namespace links_test {
 

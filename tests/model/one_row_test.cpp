@@ -2,7 +2,7 @@
 #include "support/backend.hpp"
 #include "support/forms.hpp"
 #include "support/heap.hpp"
-#include "support/random_forests.hpp"
+#include "support/trees/random_forests.hpp"
 
 namespace one_row_test {
 

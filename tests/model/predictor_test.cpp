@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "support/backend.hpp"
-#include "support/forests.hpp"
 #include "support/tables.hpp"
+#include "support/trees/forests.hpp"
 
 namespace predictor_test {
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "support/backend.hpp"
-#include "support/forests.hpp"
-#include "support/random_forests.hpp"
+#include "support/trees/forests.hpp"
+#include "support/trees/random_forests.hpp"
 
 namespace shap_test {
 

@@ -3,7 +3,7 @@
 #include <hedgerow/model/slice.hpp>
 
 #include "support/expect.hpp"
-#include "support/forests.hpp"
+#include "support/trees/forests.hpp"
 
 namespace slice_test {
 

@@ -3,7 +3,7 @@
 
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/random_forests.hpp"
+#include "support/trees/random_forests.hpp"
 
 namespace predicting_threads_test {
 

@@ -1,7 +1,7 @@
 // Every way through the trees, against the format's rules.
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/random_forests.hpp"
+#include "support/trees/random_forests.hpp"
 
 namespace walk_test {
 

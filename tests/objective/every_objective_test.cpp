@@ -1,6 +1,6 @@
 // What holds for all of the objectives that need no groups.
 #include "support/objectives.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace every_objective_test {

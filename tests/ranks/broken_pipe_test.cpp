@@ -11,7 +11,7 @@
 
 #include <hedgerow/collective/gloo.hpp>
 
-#include "support/map_store.hpp"
+#include "support/ranks/map_store.hpp"
 
 namespace hr = hedgerow;
 using namespace std::chrono_literals;

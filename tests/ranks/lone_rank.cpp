@@ -9,7 +9,7 @@
 
 #include <hedgerow/train/booster.hpp>
 
-#include "support/folder_store.hpp"
+#include "support/ranks/folder_store.hpp"
 #include "support/tables.hpp"
 
 #ifdef __CUDACC__

@@ -2,8 +2,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "support/conformance.hpp"
-#include "support/transports.hpp"
+#include "support/ranks/conformance.hpp"
+#include "support/ranks/transports.hpp"
 
 namespace nccl_test {
 

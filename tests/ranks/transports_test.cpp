@@ -1,11 +1,11 @@
 // Ranks that are processes. Run it with mpirun and at least three ranks; each runs every test.
-#include "support/transports.hpp"
+#include "support/ranks/transports.hpp"
 
 #include <barrier>
 
-#include "support/conformance.hpp"
-#include "support/map_store.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/conformance.hpp"
+#include "support/ranks/map_store.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace transports_test {
 

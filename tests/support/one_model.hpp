@@ -2,7 +2,7 @@
 #pragma once
 
 #include "support/backend.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 class Everywhere : public OnBackend {

@@ -12,7 +12,7 @@
 #include <hedgerow/train/detail/booster_on.hpp>
 
 #include "support/backend.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 /// With several outputs or targets, each row has as many scores or labels in turn.
 struct Query {

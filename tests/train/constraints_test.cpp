@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "support/backend.hpp"
-#include "support/ranks.hpp"
-#include "support/trees.hpp"
+#include "support/ranks/ranks.hpp"
+#include "support/trees/trees.hpp"
 
 namespace constraints_test {
 

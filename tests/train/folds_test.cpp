@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "support/backend.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace folds_test {

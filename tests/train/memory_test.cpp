@@ -2,7 +2,7 @@
 
 #include "support/backend.hpp"
 #include "support/heap.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace memory_test {

@@ -6,7 +6,7 @@
 
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace rounds_test {
 

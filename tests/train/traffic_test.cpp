@@ -2,9 +2,9 @@
 #include <hedgerow/train/booster.hpp>
 #include <hedgerow/tree/nodes.hpp>
 
-#include "support/counting.hpp"
 #include "support/expect.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/counting.hpp"
+#include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
 
 namespace traffic_test {

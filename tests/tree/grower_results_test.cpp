@@ -2,7 +2,7 @@
 #include <array>
 #include <set>
 
-#include "support/growing.hpp"
+#include "support/trees/growing.hpp"
 
 namespace grower_results_test {
 

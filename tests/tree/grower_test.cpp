@@ -1,4 +1,4 @@
-#include "support/growing.hpp"
+#include "support/trees/growing.hpp"
 
 namespace grower_test {
 

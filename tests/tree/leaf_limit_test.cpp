@@ -1,6 +1,6 @@
 #include <hedgerow/model/detail/node_order.hpp>
 
-#include "support/growing.hpp"
+#include "support/trees/growing.hpp"
 
 namespace leaf_limit_test {
 

@@ -3,7 +3,7 @@
 
 #include "support/backend.hpp"
 #include "support/forms.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace low_words_test {
 

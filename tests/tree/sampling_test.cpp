@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "support/growing.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
+#include "support/trees/growing.hpp"
 
 namespace sampling_test {
 

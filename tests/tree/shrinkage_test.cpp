@@ -1,7 +1,7 @@
 // Splits on many categories gather those that really differ, and no others.
 #include "support/backend.hpp"
 #include "support/levels.hpp"
-#include "support/ranks.hpp"
+#include "support/ranks/ranks.hpp"
 
 namespace shrinkage_test {
 

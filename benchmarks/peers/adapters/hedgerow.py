@@ -11,7 +11,7 @@ import numpy as np
 from job import Job, Predictor
 from resident import PEAK
 from stopwatch import BIN, TRAIN, UPLOAD, Stopwatch
-from table_files import Part
+from tables.files import Part
 
 MPIRUN = Path(__file__).resolve().parents[3] / ".ci/mpirun_here"
 

@@ -9,7 +9,7 @@ from typing import Any
 from adapters.placement import Rows, time_binning
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
-from table_files import Table
+from tables.files import Table
 
 
 def feature_types(table: Table) -> dict[str, Any]:

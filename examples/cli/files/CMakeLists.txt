@@ -5,29 +5,13 @@ pkg_check_modules(GMime REQUIRED IMPORTED_TARGET GLOBAL gmime-3.0)  # which turn
 
 add_library(
   hedgerow_files STATIC
-  agreement.cpp
-  cell.cpp
-  census.cpp
-  codes.cpp
-  columns.cpp
-  dataset.cpp
-  delimited.cpp
-  encoding.cpp
-  group_bounds.cpp
-  input_file.cpp
-  layout.cpp
-  libsvm.cpp
-  libsvm_parser.cpp
-  messages.cpp
-  npy.cpp
-  npy_array.cpp
-  output.cpp
-  row_parser.cpp
-  scanner.cpp
-  shares.cpp
-  target_file.cpp
-  targets.cpp
-  text_file.cpp)
+  dataset.cpp messages.cpp output.cpp
+  columns/codes.cpp columns/columns.cpp columns/targets.cpp
+  delimited/census.cpp delimited/delimited.cpp delimited/layout.cpp delimited/row_parser.cpp delimited/scanner.cpp delimited/shares.cpp
+  libsvm/libsvm.cpp libsvm/libsvm_parser.cpp
+  npy/npy.cpp npy/npy_array.cpp npy/target_file.cpp
+  ranks/agreement.cpp ranks/group_bounds.cpp ranks/input_file.cpp
+  text/cell.cpp text/encoding.cpp text/text_file.cpp)
 target_include_directories(hedgerow_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)
 target_link_libraries(hedgerow_files PUBLIC hedgerow::hedgerow PRIVATE hedgerow_warnings PkgConfig::GMime Threads::Threads)
-set_source_files_properties(encoding.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(text/encoding.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "files/agreement.hpp"
-#include "files/encoding.hpp"
-#include "files/input_file.hpp"
 #include "files/messages.hpp"
+#include "files/ranks/agreement.hpp"
+#include "files/ranks/input_file.hpp"
 #include "files/readers.hpp"
+#include "files/text/encoding.hpp"
 
 namespace cli {
 namespace {

@@ -11,7 +11,7 @@
 
 #include <hedgerow/data/narrowing_check.hpp>
 
-#include "peers.hpp"
+#include "files/ranks/peers.hpp"
 
 namespace cli {
 

@@ -7,9 +7,9 @@
 
 #include <hedgerow/io/replace_file.hpp>
 
-#include "files/encoding.hpp"
 #include "files/messages.hpp"
-#include "files/npy_array.hpp"
+#include "files/npy/npy_array.hpp"
+#include "files/text/encoding.hpp"
 
 namespace cli {
 namespace {

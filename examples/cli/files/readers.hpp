@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "files/columns.hpp"
+#include "files/columns/columns.hpp"
 
 namespace cli {
 

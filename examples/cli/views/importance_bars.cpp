@@ -8,7 +8,7 @@
 #include <hedgerow/model/importance.hpp>
 
 #include "files/messages.hpp"
-#include "printable.hpp"
+#include "views/printable.hpp"
 #include "views/views.hpp"
 
 namespace cli {

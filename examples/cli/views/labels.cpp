@@ -3,7 +3,7 @@
 #include <cmath>
 #include <sstream>
 
-#include "printable.hpp"
+#include "views/printable.hpp"
 
 namespace cli {
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "files/messages.hpp"
-#include "printable.hpp"
+#include "views/printable.hpp"
 #include "views/views.hpp"
 
 namespace cli {

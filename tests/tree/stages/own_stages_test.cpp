@@ -1,7 +1,7 @@
 // Stages and page sources written outside the library. None of them names `detail`.
-#include "support/growing.hpp"
 #include "support/levels.hpp"
 #include "support/one_model.hpp"
+#include "support/trees/growing.hpp"
 
 namespace own_stages_test {
 

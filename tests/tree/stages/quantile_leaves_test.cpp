@@ -1,7 +1,7 @@
 #include <map>
 
 #include "support/one_model.hpp"
-#include "support/trees.hpp"
+#include "support/trees/trees.hpp"
 
 namespace quantile_leaves_test {
 

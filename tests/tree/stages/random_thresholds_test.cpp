@@ -1,8 +1,8 @@
 #include <map>
 
-#include "support/growing.hpp"
 #include "support/levels.hpp"
 #include "support/one_model.hpp"
+#include "support/trees/growing.hpp"
 
 namespace random_thresholds_test {
 

@@ -1,6 +1,6 @@
 #include "support/levels.hpp"
 #include "support/one_model.hpp"
-#include "support/trees.hpp"
+#include "support/trees/trees.hpp"
 
 namespace refit_test {
 
