@@ -57,21 +57,24 @@ enum class SplitPromise {
   best,    ///< That it finds the reference's.
 };
 
-/// Checks a stage `splits` against the laws of EvaluatesSplits, with all features and with a list of some.
+/// Checks a stage `splits` against the laws of EvaluatesSplits, with all features, with a list of some, and with only
+/// the categorical one.
 template <Backend BackendT, class Stage>
 void check_splits(DeviceContext<BackendT>& context, const Stage& stage, SplitPromise promise = SplitPromise::lawful) {
   const StageSetup<BackendT> setup{Team<BackendT>(context)};
   EvaluatesSplits<2> auto evaluator = make_stage(stage, setup);
   auto reference = ReferenceSplits{}.make(setup);
-  for (const int variant : {0, 1, 2, 3}) {
+  for (const int variant : {0, 1, 2, 3, 4}) {
     const detail::SampleLevel<BackendT> level(context, variant % 2 == 1);
     const bool listed = variant >= 2;
-    const FeatureLists lists = listed ? FeatureLists{level.features.data(), level.listed_features, 0} : FeatureLists{};
+    auto features = level.features.span().first(listed ? level.listed_features : 0);
+    if (variant == 4) features = features.subspan(2, 1);
+    const FeatureLists lists = listed ? FeatureLists{features.data(), detail::length(features), 0} : FeatureLists{};
     const SplitLimits limits{.lists = lists, .listed_cells = listed};
     const auto histograms = level.reference_histograms(lists);
     const detail::FoundSplits found(evaluator, level, histograms.span(), limits);
     const auto cells = detail::download(context, level.reference_histograms());
-    const auto allowed = context.download(level.features.span().first(listed ? level.listed_features : 0));
+    const auto allowed = context.download(features);
     const LayoutView layout = level.page().layout;
     const std::string where = join("on ", level.table.name(), listed ? " with a list of features" : "");
     for (Index node = 0; node < level.size; ++node) {

@@ -187,9 +187,8 @@ class Grower {
     const auto scope = begin(Stage::leaves);
     nodes_.end_tree(node_values());
     auto records = detail::download(context(), nodes_.records());
-    std::vector<TreeNode> recorded;
-    setup_.team.on_all([&] { recorded = detail::nodes_of(records); });
-    finished_ = detail::FinishedTree(std::move(records), category_sets_.attach_to(std::move(recorded)), leaf_limit_);
+    auto sets = category_sets_.take(records);
+    setup_.team.on_all([&] { finished_ = detail::FinishedTree(std::move(records), std::move(sets), leaf_limit_); });
     if (detail::changes_leaves(leaf_estimator_)) estimate_leaves();
     finished_.fill_light_leaves(parameters().monotone_constraints);
     setup_.team.on_all([&] { detail::check_values(finished_.tree); });
@@ -288,7 +287,7 @@ Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<Back
     if (last) break;
   }
   finish_tree();
-  return finished_.tree;
+  return Tree{.nodes = finished_.tree.nodes, .category_sets = std::move(finished_.tree.category_sets)};
 }
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,

@@ -130,7 +130,7 @@ struct alignas(16) Route {
 struct Positions {
   /// A view of ids that take 32 bits each.
   static Positions of(std::span<std::uint32_t> ids) {
-    return {detail::length(ids), reinterpret_cast<std::uint8_t*>(ids.data()), 4};
+    return {detail::length(ids), reinterpret_cast<std::uint8_t*>(ids.data()), 4, false};
   }
 
   Index rows = 0;
@@ -141,7 +141,8 @@ struct Positions {
 
   /// @cond the library's own
   std::uint8_t* bytes = nullptr;
-  int width = 0;  ///< As few bytes as the ids so far need: 1, 2 or 4, or 0 while all are in the root.
+  int width = 0;        ///< As few bytes as the ids so far need: 1, 2 or 4, or 0 while all are in the root.
+  bool trusted = true;  ///< Whether the library wrote them, so that they need no check.
 
   HEDGEROW_HOST_DEVICE void set(Index row, std::uint32_t id) const {
     if (width == 4) as<std::uint32_t>()[row] = id;

@@ -47,7 +47,7 @@ TEST_F(StageSkeletons, BinsAndRefitsGiveTheModelOfAFitOnTheSameRows) {
   hr::Forest honest = trainer.refit(trainer.fit(first_half, 100), second_half);
 
   const hr::BinnedFeatures bins = trainer.bin(data);
-  const hr::Dataset training{.labels = data.labels, .bins = bins};
+  const hr::Dataset training{.labels = data.labels, .weights = data.weights, .bins = bins};
   const hr::Dataset validation{.labels = held_out.labels, .bins = trainer.bin(held_out, bins)};
   hr::Forest forest = trainer.fit(training, 100, {.validation = {{"valid", validation}}});
 

@@ -132,6 +132,9 @@ TEST_F(BinnedInput, IsRefusedWhereItWouldGiveAnotherModel) {
   const hr::Dataset encoded = with_bins(levels.table, encoder.bin(levels.dataset()));
   EXPECT_REFUSED(trainer.fit(encoded, 1), "another cat_encoding");
   EXPECT_REFUSED(encoder.cross_validate(encoded, 1), "statistics of the labels");
+  Table relabelled = levels.table;
+  std::swap(relabelled.y.front(), relabelled.y.back());
+  EXPECT_REFUSED(encoder.fit(with_bins(relabelled, encoded.bins), 1), "these are others");
 }
 
 TEST_F(BinnedInput, ABinningPolicyMayHaveASketchOfItsOwn) {

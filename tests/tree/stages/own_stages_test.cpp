@@ -71,6 +71,18 @@ struct BarePartitioner : hr::RowPartitioner<BackendT> {
   void reset(Index rows) { hr::RowPartitioner<BackendT>::reset(rows); }
 };
 
+struct AstrayPartitioner : hr::RowPartitioner<Tested> {
+  hr::Buffer<std::uint32_t, Tested> ids;
+  hr::Positions positions() { return hr::Positions::of(ids.span()); }
+};
+
+struct AstrayPartition {
+  AstrayPartitioner make(const hr::StageSetup<Tested>& setup) const {
+    return {hr::TunedPartition{}.make(setup), hr::Buffer(setup.context(), std::vector<std::uint32_t>(rows, 1000))};
+  }
+  Index rows;
+};
+
 struct BarePartition {
   template <class BackendT>
   auto make(const hr::StageSetup<BackendT>& setup) const {
@@ -189,6 +201,7 @@ TEST_F(OwnStages, ThatBreakTheirContractsAreRefused) {
   }
   EXPECT_REFUSED(fit_with(hr::Stages{.leaves = ConstantLeaves{1, 1}}), "leaf estimator", "values for a tree");
   EXPECT_REFUSED(fit_with(hr::Stages{.leaves = ConstantLeaves{missing}}), "leaf estimator", "NaN");
+  EXPECT_REFUSED(fit_with(hr::Stages{.partition = AstrayPartition{table.rows()}}), "row 0 an id beyond");
   const hr::Tree astray{.nodes = {{.left = 1, .right = 2, .feature = 6}, {}, {}}};
   EXPECT_REFUSED(fit_with(hr::Stages{.grower = FixedGrower{astray}}), "feature 6");
 }

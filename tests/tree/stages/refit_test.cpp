@@ -71,6 +71,17 @@ TEST_F(Refits, GiveALeafWithoutRowsItsParentsValue) {
   for (const float value : predictor.predict(x, {.output = hr::Output::contribs})) EXPECT_TRUE(std::isfinite(value));
 }
 
+TEST_F(Refits, GiveAnExactLeafItsMedianThoughItsSiblingIsEmpty) {
+  const std::vector<float> x = {0, 0, 1, 1, 2, 2, 3, 3}, y = {0, 0, 10, 10, 40, 40, 50, 50};
+  const std::vector<float> new_x = {0, 0, 0, 3, 3, 3}, new_y = {1, 2, 30, 70, 71, 99};
+  const hr::Forest model =
+      hr::HistTrainer(context(), hr::SquaredError{}, {.max_depth = 2, .eta = 1, .lambda = 0}).fit({x, y}, 1);
+  hr::Trainer trainer(context(), hr::SquaredError{}, {.eta = 1},
+                      hr::Parts{.stages = hr::Stages{.leaves = hr::QuantileLeaves{0.5}}});
+  EXPECT_EQ(hr::Predictor(context(), trainer.refit(model, {new_x, new_y})).predict(new_x),
+            (std::vector<float>{2, 2, 2, 71, 71, 71}));
+}
+
 TEST_F(Refits, ScoreValidationRowsAsThePredictorDoes) {
   const Table table = Table::random({}), other = Table::random({.seed = 2}), held_out = Table::random({.seed = 3});
   hr::HistTrainer trainer(context(), hr::SquaredError{});

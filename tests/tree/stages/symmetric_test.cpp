@@ -139,6 +139,7 @@ TEST_F(SymmetricForests, RefuseWhatWouldMakeThemLopsided) {
     parameters.grow_policy = symmetric;
     hr::HistTrainer(context(), hr::SquaredError{}, parameters);
   };
+  for (const int depth : {0, 17}) EXPECT_REFUSED(make({.max_depth = depth}), "max_depth from 1 to 16");
   EXPECT_REFUSED(make({.max_leaves = 5}), "max_leaves", "max_depth");
   EXPECT_REFUSED(make({.colsample_bynode = 0.5}), "colsample_bylevel");
   EXPECT_REFUSED(make({.extra_trees = true}), "extra_trees");

@@ -43,7 +43,11 @@ std::optional<int> take(std::string_view& text, const char (&shape)[size]) {
 Cell parse_magnitude(std::string_view text) {
   const std::size_t mark = text.find_first_of(".,");
   if (text.empty() || text.front() == '-') return word_cell;
-  const std::string with_point = mark == text.npos || text[mark] == '.' ? "" : std::string(text).replace(mark, 1, ".");
+  std::string with_point;
+  if (mark != text.npos && text[mark] == ',') {
+    with_point = text;
+    with_point[mark] = '.';
+  }
   const std::string_view digits = with_point.empty() ? text : with_point;
   const char* start = std::to_address(digits.begin());
   const char* end = start + digits.size();

@@ -71,7 +71,8 @@ struct Tuning {
   // Reporting.
 
   /// A GPU's stages are timed in one round of so many, since each reading of its clock delays the next kernel.
-  static constexpr Index rounds_per_timing = 16;
+  /// A timed round of small trees takes 14% longer on an H100.
+  static constexpr Index rounds_per_timing = 64;
 };
 
 }  // namespace hedgerow::inline v1::detail

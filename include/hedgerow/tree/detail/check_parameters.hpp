@@ -29,6 +29,8 @@ inline void check_amount(std::string_view name, double value) {
 }
 
 inline void check_symmetric(const Parameters& p) {
+  require(p.max_depth >= 1 && p.max_depth <= 16,
+          "a symmetric tree doubles with each level, whatever its rows: give a max_depth from 1 to 16");
   require(p.max_leaves == 0, "a symmetric tree splits whole levels, so it cannot keep to max_leaves: use max_depth");
   require(p.colsample_bynode == 1,
           "the nodes of a symmetric tree's level share one split, so they cannot each have a "

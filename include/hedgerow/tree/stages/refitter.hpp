@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <hedgerow/model/apply.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/tree/detail/growth/refit_nodes.hpp>
 #include <hedgerow/tree/grower.hpp>
 
@@ -95,9 +96,12 @@ class Refitter {
     Tree estimated = tree;
     setup_.team.on_all(
         [&] { detail::set_leaf_values(estimated, values, eta, [&](std::size_t at) { return nodes[at]; }); });
-    for (std::size_t at = 0; at < tree.nodes.size(); ++at) {
-      const bool borrows = at > 0 && nodes[at].totals == nodes[nodes[at].parent].totals;
-      if (!borrows) tree.nodes[at] = estimated.nodes[at];
+    tree.nodes[0] = estimated.nodes[0];
+    for (std::size_t at = 1; at < tree.nodes.size(); ++at) {
+      const float cover = tree.nodes[at].cover;
+      const std::int32_t parent = nodes[at].parent;
+      const bool borrows = nodes[at].totals == nodes[parent].totals && cover < tree.nodes[parent].cover;
+      if (!borrows && cover >= setup_.parameters.min_child_weight) tree.nodes[at] = estimated.nodes[at];
     }
   }
 

@@ -75,7 +75,12 @@ class PageCoding {
   /// A tree that was grown on the page, for the model.
   Tree decoded(Tree tree) const {
     if (changes_nothing()) return tree;
-    for (const CodedFeature& feature : coded()) SetWriter(feature).rewrite(tree);
+    bool only_renumbered = true;
+    for (const CodedFeature& feature : coded()) {
+      SetWriter(feature).rewrite(tree);
+      only_renumbered = only_renumbered && feature.only_reordered();
+    }
+    if (only_renumbered) return tree;
     return in_canonical_order(tree);
   }
 

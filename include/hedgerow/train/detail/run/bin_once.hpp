@@ -21,7 +21,8 @@ BinnedFeatures bin_training_rows(const TrainerConfig<BackendT>& config, const Da
   const BinnedSchema& columns = *training.columns();
   BinnedFeatures bins(*memo.matrix);
   bins.schema = std::make_shared<BinnedSchema>(
-      BinnedSchema{columns.schema, columns.coding, columns.encoding, memo.sketched_bins});
+      BinnedSchema{columns.schema, columns.coding, columns.encoding, memo.sketched_bins,
+                   fingerprint_for(columns.coding, config.team.context(), training.rows().targets())});
   return bins;
 }
 

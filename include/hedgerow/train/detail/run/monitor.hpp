@@ -45,7 +45,7 @@ class Monitor {
   /// Adds a round's trees, as they were grown on the page, and scores the result. Notes in the forest whether this
   /// round is the best.
   std::vector<Score> score_round(std::span<const Tree> grown, Forest& forest) {
-    if (!validation_.empty()) {
+    if (needs_trees()) {
       const PackedTrees<BackendT> packed(team().context(), Packing(grown, training_->coding().schema().categories));
       for (ValidationRows<BackendT>& rows : validation_) rows.add(team().context(), packed);
     }
@@ -59,7 +59,8 @@ class Monitor {
     return scores;
   }
 
-  /// Not collective.
+  /// Not collective, nor is the next.
+  bool needs_trees() const { return !validation_.empty(); }
   bool out_of_patience(const Forest& forest) const { return best_ && best_->outlasts(patience_, forest.rounds()); }
 
   /// Not collective. It lasts until the next call.

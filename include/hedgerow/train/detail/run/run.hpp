@@ -209,7 +209,8 @@ void Run<BackendT>::grow_round(Forest& forest) {
       grown_.back().output = output;
     }
   }
-  for (const Tree& tree : grown_) forest.trees.push_back(training_.coding().decoded(tree));
+  for (Tree& tree : grown_)
+    forest.trees.push_back(training_.coding().decoded(monitor_->needs_trees() ? Tree(tree) : std::move(tree)));
   forest.round_ends.push_back(length(forest.trees));
 }
 

@@ -88,6 +88,9 @@ class TrainingSet {
       check_names_match(data, schema());
       require(columns_->encoding == config_->parameters.cat_encoding || schema().categories.empty(),
               "the bins were made for another cat_encoding: bin the features with this trainer's");
+      require(fingerprint_for(coding(), team.context(), rows_.targets()) == columns_->targets,
+              "with cat_encoding=target, bins hold statistics of the labels and weights that they were made with, "
+              "and these are others: bin the features again");
     });
   }
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/train/binning.hpp>
 #include <hedgerow/tree/grower.hpp>
 

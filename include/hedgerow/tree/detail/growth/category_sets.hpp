@@ -3,14 +3,13 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/tree/detail/growth/expansion.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -24,7 +23,8 @@ class CategorySets {
   /// `words` are those of one set.
   void begin_tree(Index words) {
     words_ = words;
-    codes_.resize(32 * words);
+    codes_.resize(32 * words + 1);
+    filled_words_.resize(words);
     first_id_ = 0;
     bits_.reset(0);
     sets_.clear();
@@ -38,14 +38,14 @@ class CategorySets {
     return bits_.span().last(nodes * words_);
   }
 
-  /// Blocks.
-  Tree attach_to(std::vector<TreeNode> nodes) {
+  /// Gives up the sets, and tells each split's record the place of its own. Blocks.
+  std::vector<std::vector<std::int32_t>> take(HostArray<NodeRecord>& records) {
     if (words_ > 0) fetch();
     for (Index set = 0; set < length(owners_); ++set) {
-      TreeNode& owner = nodes[owners_[set]];  // which stays a leaf if max_leaves had no room for its split
+      TreeNode& owner = records[owners_[set]].node;  // which stays a leaf if max_leaves had no room for its split
       if (!owner.is_leaf()) owner.categories = static_cast<std::int32_t>(set);
     }
-    return Tree{.nodes = std::move(nodes), .category_sets = std::move(sets_)};
+    return std::move(sets_);
   }
 
  private:
@@ -62,17 +62,24 @@ class CategorySets {
     bits_.reset(0);
   }
 
-  /// Returns their number. Most words of a wide set are zero, so they are looked at eight at a time.
+  /// Returns their number. A deep node's set is sparse, so a loop over each word's bits would mispredict its end. The
+  /// words that have any are listed first, without a branch, and most of those have only one or two.
   Index list_codes(const std::uint32_t* words) {
+    std::int32_t* const filled = filled_words_.data();
+    Index count = 0;
+    for (Index at = 0; at < words_; ++at) {
+      filled[count] = static_cast<std::int32_t>(at);
+      count += static_cast<Index>(words[at] != 0);
+    }
     std::int32_t* next = codes_.data();
-    for (Index first = 0; first < words_; first += 8) {
-      if (constexpr std::uint32_t none[8] = {};
-          first + 8 <= words_ && std::memcmp(words + first, none, sizeof none) == 0)
-        continue;
-      for (Index at = first; at < min(first + 8, words_); ++at) {
-        for (std::uint32_t word = words[at]; word != 0; word &= word - 1)
-          *next++ = static_cast<std::int32_t>(32 * at + std::countr_zero(word));
-      }
+    for (Index nth = 0; nth < count; ++nth) {
+      std::uint32_t word = words[filled[nth]];
+      do {
+        for (int bit = 0; bit < 4; ++bit, word &= word - 1) {
+          *next = 32 * filled[nth] + std::countr_zero(word | 1U << 31);
+          next += static_cast<int>(word != 0);
+        }
+      } while (word != 0);
     }
     return next - codes_.data();
   }
@@ -81,7 +88,7 @@ class CategorySets {
   Index words_ = 0, first_id_ = 0;  // of the node whose set begins the bits
   Buffer<std::uint32_t, BackendT> bits_;
   HostArray<std::uint32_t> fetched_;
-  HostArray<std::int32_t> codes_;  // room for one set
+  HostArray<std::int32_t> codes_, filled_words_;  // room for one set
   std::vector<std::vector<std::int32_t>> sets_;
   HostArray<Index> owners_;  // the id of each set's node
 };

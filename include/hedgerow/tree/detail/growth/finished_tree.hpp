@@ -6,23 +6,11 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/model/detail/node_order.hpp>
+#include <hedgerow/model/forest.hpp>
 #include <hedgerow/tree/detail/growth/expansion.hpp>
 #include <hedgerow/tree/detail/growth/leaf_limit.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-inline std::vector<TreeNode> nodes_of(const HostArray<NodeRecord>& records) {
-  std::vector<TreeNode> nodes(records.size());
-  for (std::size_t id = 0; id < nodes.size(); ++id) {
-    require(
-        !records[id].unsound_split,
-        "the split evaluator gave a split that cannot be made. Its node must have weight, its feature and code must "
-        "exist, `left` must be a part of the node's totals, and the gain cannot be negative or NaN");
-    nodes[id] = records[id].node;
-  }
-  return nodes;
-}
 
 inline void check_values(const Tree& tree) {
   for (const TreeNode& node : tree.nodes) {
@@ -49,23 +37,33 @@ class FinishedTree {
  public:
   FinishedTree() = default;
 
-  /// `grown` has a node for each record. Undoes the splits that the limit has pushed out, and those of nodes that are
-  /// too light or have only such children.
-  FinishedTree(HostArray<NodeRecord> records, Tree grown, const LeafLimit& limit) : records_(std::move(records)) {
-    for (Index id = 0; id < length(records_); ++id) {
-      TreeNode& node = grown.nodes[id];
+  /// Undoes the splits that the limit has pushed out, and those of nodes that are too light or have only such children.
+  /// The `categories` of a record are its place in `sets`. A GPU is idle meanwhile, so this makes only one pass.
+  FinishedTree(HostArray<NodeRecord> records, std::vector<std::vector<std::int32_t>> sets, const LeafLimit& limit)
+      : records_(std::move(records)), ids_(1) {
+    tree.nodes.reserve(records_.size());
+    for (std::size_t place = 0; place < ids_.size(); ++place) {  // breadth first, which is the canonical order
+      const NodeRecord& record = records_[ids_[place]];
+      require(!record.unsound_split,
+              "the split evaluator gave a split that cannot be made. Its node must have weight, its feature and code "
+              "must exist, only a numeric feature has thresholds, `left` must be a part of the node's totals, and the "
+              "gain cannot be negative or NaN");
+      TreeNode& node = tree.nodes.emplace_back(record.node);
       if (node.is_leaf()) continue;
       const bool left_too_light = records_[node.left].too_light, right_too_light = records_[node.right].too_light;
       has_light_leaves_ = has_light_leaves_ || left_too_light || right_too_light;
-      if (limit.pushed_out(id) || records_[id].too_light || (left_too_light && right_too_light)) {
+      if (limit.pushed_out(ids_[place]) || record.too_light || (left_too_light && right_too_light)) {
         node = TreeNode{.value = node.value, .base_weight = node.value, .cover = node.cover};
         differs_from_records_ = true;
-      } else {
-        node.value = 0;
+        continue;
       }
+      node.value = 0;
+      for (std::int32_t* child : {&node.left, &node.right})
+        ids_.push_back(std::exchange(*child, static_cast<std::int32_t>(ids_.size())));
+      if (!node.is_categorical()) continue;
+      tree.category_sets.push_back(std::move(sets[node.categories]));
+      node.categories = static_cast<std::int32_t>(tree.category_sets.size() - 1);
     }
-    ids_ = reachable_nodes(grown);
-    tree = in_canonical_order(grown);
   }
 
   Tree tree;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/data/page_source.hpp>
 #include <hedgerow/tree/detail/growth/expansion.hpp>
 #include <hedgerow/tree/row_partitioner.hpp>
@@ -14,6 +16,12 @@ namespace hedgerow::inline v1::detail {
 template <class Partitioner>
 concept SkipsWeightlessRows =
     requires(Partitioner partitioner, std::span<const float> weights) { partitioner.reset(Index{}, weights); };
+
+struct IsNoNode {
+  Positions positions;
+  Index nodes;
+  HEDGEROW_HOST_DEVICE bool operator()(Index row) const { return positions[row] >= nodes; }
+};
 
 template <Backend BackendT, class Partitioner>
 class PagePartitioners {
@@ -27,6 +35,7 @@ class PagePartitioners {
     while (each_.size() < page_rows_.size()) each_.push_back(make());
     while (each_.size() > page_rows_.size()) each_.pop_back();
     rows_ = 0;
+    nodes_ = 1;
     for (std::size_t page = 0; page < each_.size(); rows_ += page_rows_[page++]) {
       if constexpr (SkipsWeightlessRows<Partitioner>) {
         each_[page].reset(page_rows_[page], weights.empty() ? weights : weights.subspan(rows_, page_rows_[page]));
@@ -53,6 +62,7 @@ class PagePartitioners {
   void split(const AnyPages<BackendT>& pages, std::span<const Route> routes, NextLevel next,
              std::span<const std::uint32_t> sets) {
     pages.for_each_placed([&](const PlacedPage& page) { each_[page.number].split(page.view, routes, next, sets); });
+    nodes_ += next.size;
   }
 
   /// Adds the value in the record of each row's node.
@@ -73,12 +83,15 @@ class PagePartitioners {
     require(found.rows == page_rows_[page], "the partitioner gave ", found.rows, " positions for ", page_rows_[page],
             " rows");
     context_->check_readable(found.bytes, "the partitioner's positions");
+    if (found.trusted) return found;
+    const std::optional<Index> astray = find_first(*context_, found.rows, IsNoNode{found, nodes_});
+    require(!astray, "the partitioner gave row ", astray.value_or(0), " an id beyond the tree's ", nodes_, " nodes");
     return found;
   }
 
   DeviceContext<BackendT>* context_;
   std::vector<Index> page_rows_;
-  Index rows_ = 0;
+  Index rows_ = 0, nodes_ = 0;
   HostArray<Partitioner> each_;
   HostArray<NodeRows> lists_;
 };
