@@ -2,13 +2,16 @@
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
-.PHONY: build demo test test-python bench lint reference configure
+.PHONY: build demo tutorial test test-python bench lint reference configure
 
 build: configure
 	cmake --build --preset release --target hedgerow_command
 
 demo: build
-	python3 examples/demo/flights.py --program build/bin/hedgerow --folder build/demo
+	python3 -B examples/demo/flights.py --program build/bin/hedgerow --folder build/demo
+
+tutorial: configure
+	cmake --build --preset release --target tutorial
 
 test: configure
 	cmake --build --preset release
@@ -25,8 +28,10 @@ lint: configure
 	.ci/lint
 
 reference:
-	@mkdir -p build
+	@.ci/setup --lint
+	@rm -rf build/reference && mkdir -p build
 	"$$(.ci/environment linters)/bin/doxygen"
+	python3 .ci/interface.py $(INTERFACE_FLAGS)
 
 configure:
 	@.ci/setup

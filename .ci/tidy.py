@@ -51,7 +51,7 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     if unit["file"].endswith(".cu"):
         flags += cuda_flags(Path(next(word for word in words if word.endswith("nvcc"))), build)
     command = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", unit["file"], "--", *flags]
-    if "/composition/" in unit["file"]:
+    if "/composition/" in unit["file"] or "/tutorial/" in unit["file"]:
         command.insert(1, "--checks=-bugprone-exception-escape")  # an error ends an example with its message
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode != 0:

@@ -17,7 +17,6 @@ from resident import PEAK
 from results import Race, load, merge
 from stopwatch import BIN, FROM_HOST, TRAIN
 from tables.workloads import GROUPS, WORKLOADS
-from views.chart import scaling_chart, speed_chart
 from views.markdown_table import Row, figure, print_table
 
 STAGES = {"Train": TRAIN, "Bin": BIN, "From host": FROM_HOST}
@@ -104,10 +103,14 @@ def main() -> None:
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"cannot read the results, which must come from --save: {error}")
     print_report(races)
-    for path, draw in ((args.chart, speed_chart), (args.scaling, scaling_chart)):
+    if not args.chart and not args.scaling:
+        return
+    from views import chart  # which alone needs matplotlib
+
+    for path, draw in ((args.chart, chart.speed_chart), (args.scaling, chart.scaling_chart)):
         try:
             if path:
-                path.write_text(draw(races))
+                chart.save(draw(races), path)
         except (OSError, ValueError) as error:
             parser.error(f"cannot draw {path}: {error}")
 

@@ -1,4 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)  # which knows how a terminal shows each character
 add_subdirectory(files)
 
 add_executable(hedgerow_command
@@ -9,7 +11,8 @@ add_executable(hedgerow_command
 set_target_properties(hedgerow_command PROPERTIES OUTPUT_NAME hedgerow)
 # Most of a file's time would go to the headers that all include.
 set_target_properties(hedgerow_command hedgerow_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
-target_link_libraries(hedgerow_command PRIVATE hedgerow_boosters hedgerow_files hedgerow::json CLI11::CLI11 hedgerow_warnings)
+target_link_libraries(hedgerow_command PRIVATE hedgerow_boosters hedgerow_files hedgerow::json CLI11::CLI11 PkgConfig::Utf8proc
+  hedgerow_warnings)
 
 if(TARGET hedgerow::mpi)
   target_link_libraries(hedgerow_command PRIVATE hedgerow::mpi)

@@ -1,4 +1,5 @@
-"""The scripts of benchmarks/peers, at a tiny scale. HEDGEROW names the command; NumPy, SciPy and XGBoost are needed.
+"""The scripts of benchmarks/peers, at a tiny scale. HEDGEROW names the command; it needs NumPy, SciPy, matplotlib
+and XGBoost.
 
 Stand-ins play the other peers, the profiler and the command on a GPU.
 """
@@ -144,8 +145,13 @@ class Reporting(ScriptTest):
         self.save("a.json", "cpu", 1, hedgerow=3, xgboost=9)
         self.save("b.json", "cpu", 4, hedgerow=1, xgboost=4.5)
         self.run_script("a.json b.json --scaling a.svg", "report.py")
-        lines = ElementTree.parse(self.folder / "a.svg").iterfind("{*}polyline")
-        self.assertEqual([line.get("points") for line in lines], ["200.5,234.0 700.0,102.0", "200.5,278.0 700.0,256.0"])
+        picture = ElementTree.parse(self.folder / "a.svg")
+        paths = [picture.find(f".//*[@id='year-{name}']/{{*}}path").get("d") for name in ("hedgerow", "xgboost")]
+        ours, theirs = ([float(word) for word in path.split() if word not in "ML"] for path in paths)
+        self.assertEqual(ours[::2], theirs[::2])
+        # Rounds a second: ours are 3 and 9, and theirs 1 and 2.
+        unit = theirs[3] - theirs[1]
+        self.assertEqual([round((height - theirs[1]) / unit + 1, 3) for height in ours[1::2]], [3, 9])
 
     def test_other_files_are_refused(self):
         (self.folder / "a.json").write_text('{"seconds": 1}')

@@ -26,6 +26,7 @@ NAMES = {
     "<b>&lt;&#10;&</b>": '"<b>&lt;&#10;&</b>"',
     "\x1b[2J\x9b\x7f": r'"\x1b[2J\u009b\x7f"',
     "\u202eright\uffff": r'"\u202eright\uffff"',
+    "soft\xadtag\U000e0041": r'"soft\u00adtag\U000e0041"',
     "é" * 20000: "é" * 100 + "...",
 }
 
@@ -239,6 +240,11 @@ class Inspect(CommandTest):
         self.write_model([stump(0), stump(1)], names=["東京e\u0301", "Tokyo"])
         first, second = self.lines()[-2:]
         self.assertEqual(first.removeprefix("東京e\u0301"), second.removeprefix("Tokyo"))
+
+    def test_joiners_are_spelling_and_take_no_room(self):
+        self.write_model([stump(0), stump(1)], names=["To\u200ckyo", "Tokyo"])
+        first, second = self.lines()[-2:]
+        self.assertEqual(first.removeprefix("To\u200ckyo"), second.removeprefix("Tokyo"))
 
     def test_names_are_escaped_for_graphviz(self):
         self.write_model([stump(0)], 1, ['&lt;"\\N'])

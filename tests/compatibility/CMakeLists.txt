@@ -1,5 +1,5 @@
 hedgerow_add_tests(compatibility_tests compatibility)
-hedgerow_add_unit(compatibility_tests compatibility_tests cpp cuts_test.cpp manual/policies_test.cpp)
+hedgerow_add_unit(compatibility_tests compatibility_tests cpp cuts_test.cpp manual/five_rows_test.cpp manual/policies_test.cpp)
 target_link_libraries(compatibility_tests PRIVATE hedgerow::json)
 
 add_test(NAME compatibility.models COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/models_test.py)

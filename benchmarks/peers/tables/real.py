@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-DEMO = Path(__file__).resolve().parents[3] / "examples/demo/flights.py"
+DEMO = Path(__file__).resolve().parents[3] / "examples/demo/nycflights.py"
 DEBIAN_FASHION_MNIST = Path("/usr/share/datasets/fashion-mnist")
 Arrays = dict[str, np.ndarray]  # x and y with the training rows first, how many those are, and the categorical columns
 

@@ -1,6 +1,5 @@
 # The command's readers and writers of data files.
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(GMime REQUIRED IMPORTED_TARGET GLOBAL gmime-3.0)  # which turns bytes into text
 
 add_library(

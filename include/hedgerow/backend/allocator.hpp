@@ -12,8 +12,12 @@
 namespace hedgerow::inline v1 {
 
 // clang-format off
-/// `allocate(bytes)` and `deallocate(pointer, bytes)`; on CUDA each also takes the stream and is ordered on it.
-/// Memory is aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, return null or throw std::bad_alloc.
+/// Gives a context all of its backend memory. On CUDA each member has a last argument of `cudaStream_t`, and is ordered
+/// on that stream.
+///
+///     // Aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, it returns null or throws std::bad_alloc.
+///     void* allocate(std::size_t bytes);
+///     void deallocate(void* pointer, std::size_t bytes);
 template <class AllocatorT, class... Stream>
 concept Allocator =
   requires(AllocatorT a, std::size_t bytes, Stream... stream) { { a.allocate(bytes, stream...) } -> std::same_as<void*>; } &&

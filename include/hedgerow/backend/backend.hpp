@@ -34,16 +34,28 @@ struct AnyFunctor {
 }  // namespace detail
 
 // clang-format off
-/// Primitives take effect in the order of the calls, and may return before they have: `synchronize` waits.
+/// A kind of device. It is made from its `Options`. Its primitives take effect in the order of the calls, and may
+/// return before they have. A new backend runs the reference version of every loop.
 ///
-/// - `memory` is where `allocate` places bytes, which are aligned to 64.
-/// - `copy(from, bytes, to)` works between the backend's memory and the host's, in any direction.
-/// - `for_each_share(count, f, grain)` calls f on shares that cover [0, count) once. Fewer than `grain` items are not
-///   worth handing to another core.
-/// - `reduce(count, map, combine, identity, out)` calls `map` once for each item, and may combine in any order.
-/// - `exclusive_scan(count, map, out)` writes count + 1 sums; the last is the total.
-/// - `sort(keys, values)` is stable and ascending, over unsigned keys.
-/// - The atomics are callable inside functors, and order nothing but themselves.
+///     static constexpr Memory memory;     // where allocate places bytes: host or device
+///     void* allocate(std::size_t bytes);  // aligned to 64
+///     void deallocate(void* pointer, std::size_t bytes);
+///     // Between the backend's memory and the host's, in any direction.
+///     void copy(const void* from, std::size_t bytes, void* to);
+///     void synchronize();  // waits for all earlier calls
+///     // Calls functor(Share{begin, end, step}) on shares that cover [0, count) once. Fewer than grain items are not
+///     // worth handing to another core.
+///     void for_each_share(Index count, const Functor& functor, Index grain);
+///     // Calls map(item) once for each item, and may combine the results in any order.
+///     void reduce(Index count, const Map& map, Combine combine, const Value& identity, Value* out);
+///     // Writes count + 1 running totals of map(item), from 0.
+///     void exclusive_scan(Index count, const Map& map, Value* out);
+///     // Stable and ascending, by unsigned keys.
+///     void sort(std::span<Key> keys, std::span<Value> values);
+///     // For functors to call. They order nothing but themselves. Integer is std::int64_t or std::uint32_t.
+///     static Integer atomic_add(Integer* at, Integer value);  // returns what was there
+///     static void atomic_min(Integer* at, Integer value);
+///     static void atomic_max(std::uint32_t* at, std::uint32_t value);
 template <class BackendT>
 concept Backend =
   std::constructible_from<BackendT, typename BackendT::Options> &&

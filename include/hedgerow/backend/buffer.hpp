@@ -35,7 +35,7 @@ class Buffer {
 
   Index size() const { return storage_.size; }
   Index capacity() const { return storage_.capacity; }
-  /// The items, in backend memory.
+  /// The host can read these only if the backend is the CPU. Use `context.download(buffer.span())`.
   ValueT* data() { return static_cast<ValueT*>(storage_.data); }
   const ValueT* data() const { return static_cast<const ValueT*>(storage_.data); }
   std::span<ValueT> span() { return {data(), static_cast<std::size_t>(storage_.size)}; }

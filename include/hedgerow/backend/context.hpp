@@ -40,8 +40,9 @@ struct KnownAnswers {
 
 }  // namespace detail
 
-/// Components borrow a context, so it must outlive them. Calls are ordered, and block only where they say so.
-/// A functor is a named struct with a const HEDGEROW_HOST_DEVICE call operator.
+/// A device with its threads or stream, and its memory. Components borrow a context, so it must outlive them. Calls
+/// take effect in order, and block only where they say so. A *functor* is a named struct with a const call operator
+/// that is marked `HEDGEROW_HOST_DEVICE`. It is copied to the device, so it may point only to backend memory.
 template <Backend BackendT>
 class DeviceContext {
  public:
@@ -101,7 +102,7 @@ class DeviceContext {
     if (count > 0) backend_.copy(from, static_cast<std::size_t>(count) * sizeof(ValueT), to);
   }
 
-  /// Blocks.
+  /// Copies backend memory to the host. Blocks.
   template <class ValueT>
   std::vector<std::remove_const_t<ValueT>> download(std::span<ValueT> items) {
     std::vector<std::remove_const_t<ValueT>> result(items.size());
@@ -125,7 +126,8 @@ class DeviceContext {
     for_each(detail::length(items), detail::Fill<ValueT>{items.data(), value}, detail::Fill<ValueT>::grain);
   }
 
-  /// Calls `functor(item)` for each item in [0, count). Lower the grain where one item is much work.
+  /// Calls `functor(item)` for each item in [0, count), in parallel. `grain` is the fewest items that are worth another
+  /// core, so lower it where one item is much work.
   template <class Functor>
   void for_each(Index count, const Functor& functor, Index grain = default_grain) {
     if (count > 0) backend_.for_each_share(count, detail::EachItem<Functor>{functor}, grain);

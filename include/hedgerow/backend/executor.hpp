@@ -11,8 +11,12 @@
 namespace hedgerow::inline v1 {
 
 // clang-format off
-/// `run(count, job)` calls `job(worker)` once for each worker in [0, count), where count <= `size()`, and returns when
-/// all have returned. The calls may run together or one after another; they neither throw nor wait for one another.
+/// Runs a CPU context's work, in place of the context's own threads.
+///
+///     int size();  // the number of workers
+///     // Calls job(worker) once for each worker below count, which is at most size(), and returns when all have
+///     // returned. The calls may run together or one after another. They neither throw nor wait for one another.
+///     void run(int count, const std::function<void(int)>& job);
 template <class ExecutorT>
 concept Executor =
   requires(ExecutorT executor) { { executor.size() } -> std::convertible_to<int>; } &&

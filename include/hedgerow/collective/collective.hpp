@@ -36,11 +36,26 @@ struct CollectiveOptions {
 };
 
 // clang-format off
-/// Every rank makes the same calls in the same order, with buffers of the same length. Only integers are reduced, so
-/// the transport's algorithm cannot change a result. `all_gather` concatenates in rank order. `abort` is one-sided and
-/// does not throw: it makes the peers' present and later calls raise a CollectiveError, as a timeout does. A
-/// stream-ordered one also has `confirm()`, which raises that error if a call failed after it had returned. It is
-/// asked once the stream has been waited for.
+/// Carries messages between ranks. Every rank makes the same calls in the same order, with buffers of the same length.
+/// One for host memory also serves a GPU.
+///
+///     CollectiveTraits traits() const;
+///     int rank() const;  // from 0
+///     int size() const;  // the number of ranks
+///     // Combines the ranks' numbers in place, by sum, min or max. They are integers, so the order cannot matter.
+///     void all_reduce(std::span<std::int64_t> numbers, Reduction how);
+///     // Writes all the ranks' bytes, in rank order.
+///     void all_gather(std::span<const std::byte> mine, std::span<std::byte> all);
+///     void broadcast(std::span<std::byte> bytes, int root);
+///     // Is called by one rank alone, and does not throw. It makes the others' present and later calls raise a
+///     // CollectiveError, as a timeout does.
+///     void abort(std::string_view reason);
+///
+/// A collective that is stream-ordered needs one more member.
+///
+///     // Raises a CollectiveError if a call failed after it had returned. It is asked once the stream has been waited
+///     // for.
+///     void confirm();
 template <class CollectiveT>
 concept Collective =
   requires(CollectiveT c) { { c.traits() } -> std::same_as<CollectiveTraits>; } &&

@@ -29,8 +29,12 @@
 
 namespace hedgerow::inline v1 {
 
-/// What one rank sets, all can get. `get` does not wait: it gives nothing until the key is set, and then the whole
-/// value, which may hold any bytes. Each group of ranks needs a store, or a prefix in one, that has not been used.
+/// Where Gloo's ranks meet: what one rank sets, all can get. Each group of ranks needs a store, or a prefix in one,
+/// that has not been used.
+///
+///     void set(const std::string& key, const std::string& value);  // the value may hold any bytes
+///     // Does not wait. It gives nothing until the key is set, and then the whole value.
+///     std::optional<std::string> get(const std::string& key);
 template <class StoreT>
 concept KeyValueStore = requires(StoreT store, const std::string& key, const std::string& value) {
   store.set(key, value);

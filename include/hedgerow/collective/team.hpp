@@ -50,11 +50,12 @@ inline std::vector<std::string> unpack_texts(const std::int64_t* words) {
 
 }  // namespace detail
 
-/// What objectives and metrics are given. Every rank must make the same calls, even one that has no rows.
+/// A context together with the other ranks, as objectives, metrics and stages are given it. Its reductions and
+/// gatherings are collective, so every rank must make the same calls, even one that has no rows.
 template <Backend BackendT>
 class Team {
  public:
-  /// A host collective is staged for a context on a device.
+  /// Without a collective, the rank is alone. For a GPU, one that needs host memory is wrapped in `Staged`.
   explicit Team(DeviceContext<BackendT>& context, AnyCollective collective = {})
       : context_(&context), collective_(std::move(collective)), for_backend_(collective_) {
     require(collective_.traits().memory == Memory::host || BackendT::memory == Memory::device,
@@ -69,8 +70,9 @@ class Team {
   const AnyCollective& collective() const { return collective_; }
   bool alone() const { return collective_.size() == 1; }
 
-  /// Reduces numbers that lie in the backend's memory or the host's, copying if the collective needs the other.
-  /// It may only be queued: once the results have been waited for, `confirm` says that they are sound.
+  /// Replaces each number by its `sum`, `min` or `max` over the ranks. `place` is where the numbers are:
+  /// `Memory::host`, or `BackendT::memory` for a Buffer. The call is ordered on the context like any other. A trainer
+  /// calls `confirm` to learn whether a queued call failed.
   void all_reduce(std::span<std::int64_t> numbers, Reduction how, Memory place) const {
     if (place == Memory::host) {
       return from_host(numbers, [&](std::span<std::int64_t> there) { collective_.all_reduce(there, how); });
@@ -112,7 +114,8 @@ class Team {
   /// Raises a CollectiveError if a queued call has failed.
   void confirm() const { collective_.confirm(); }
 
-  /// The sum of `term(item)` over the items of all ranks, correctly rounded. Blocks.
+  /// The exact sum, rounded once, of the Real that the functor `term(item)` gives for each item below `count` on every
+  /// rank. Blocks.
   template <class Term>
   Real sum(Index count, const Term& term) const {
     ExactSum total = detail::exact_sum(*context_, count, term);

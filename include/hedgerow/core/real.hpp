@@ -21,7 +21,10 @@ namespace detail {
 
 }  // namespace detail
 
-/// An IEEE double whose products never fuse with a sum.
+/// A double whose arithmetic gives the same bits on every device, because its products never fuse with a sum. Any
+/// number converts to it. These functions of it keep that promise too: `abs`, `min`, `max`, `clamp`, `sqrt`, `exp`,
+/// `expm1`, `log`, `log1p`, `log_gamma`, `tanh`, `sigmoid`, `softplus`, `is_nan` and `is_finite`. A functor may call
+/// them all.
 class Real {
  public:
   constexpr Real() = default;
@@ -42,7 +45,6 @@ class Real {
   HEDGEROW_HOST_DEVICE friend Real operator-(Real a, Real b) { return a.value_ - b.value_; }
   HEDGEROW_HOST_DEVICE friend Real operator/(Real a, Real b) { return a.value_ / b.value_; }
   HEDGEROW_HOST_DEVICE friend Real operator-(Real a) { return -a.value_; }
-  /// As the operation and then an assignment.
   HEDGEROW_HOST_DEVICE Real& operator+=(Real other) { return *this = *this + other; }
   HEDGEROW_HOST_DEVICE Real& operator-=(Real other) { return *this = *this - other; }
   HEDGEROW_HOST_DEVICE Real& operator*=(Real other) { return *this = *this * other; }

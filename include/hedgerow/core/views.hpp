@@ -17,14 +17,13 @@ enum class Memory {
   device,  ///< The context's GPU's.
 };
 
-/// A matrix with any strides, which count elements and may be negative.
+/// A matrix with any strides, which count elements and may be negative. A functor may read it.
+/// `row_major(data, rows, columns, memory)` and `column_major` make the usual ones, in host memory by default.
 template <class ValueT>
 struct MatrixView {
   ValueT* data = nullptr;  ///< Row 0 of column 0.
-  /// Its shape.
   Index rows = 0;
   Index columns = 0;
-  /// Elements from one row, or column, to the next.
   Index row_stride = 0;
   Index column_stride = 0;
   Memory memory = Memory::host;

@@ -26,25 +26,25 @@ struct IdView {
   Memory memory = Memory::host;
 };
 
-/// Some consecutive rows. Each view may be in either memory, and all after the labels may be empty.
+/// Some consecutive rows. Its fields are those of a Dataset.
 struct Batch {
   Kept<Features> features = {};
-  Kept<InputView> labels = {};   ///< A column for each target.
-  Kept<InputView> weights = {};  ///< One column. A row of weight zero affects nothing.
-  Kept<InputView> upper_labels =
-      {};  ///< For survival:aft, the end of the interval that begins at the label, or infinity.
-  Kept<InputView> base_margin = {};  ///< A column for each output. Margins start here instead of at the base score.
-  Kept<IdView> groups = {};          ///< For ranking. The rows of a group are consecutive, and on one rank.
-  Kept<IdView> row_ids = {};  ///< They key row sampling. Without them, rows are counted through the ranks in order.
+  Kept<InputView> labels = {};
+  Kept<InputView> weights = {};
+  Kept<InputView> upper_labels = {};
+  Kept<InputView> base_margin = {};
+  Kept<IdView> groups = {};
+  Kept<IdView> row_ids = {};
 };
 
 /// Calls its argument on each batch in turn; a batch need last only for that call. It is itself called several times,
 /// and must give the same rows in the same order each time, though it may batch them differently.
 using BatchSource = std::function<void(const std::function<void(const Batch&)>&)>;
 
-/// One rank's rows: either the views, as in a Batch, or `batches`.
+/// Views of one rank's rows, in host or device memory. docs/data.md says what each holds. An `InputView` is made from a
+/// MatrixView or a container of floats or doubles, and an `IdView` from a container of integers. `Kept` means that a
+/// temporary container is kept alive; any other must outlive the dataset.
 struct Dataset {
-  /// As in a Batch.
   Kept<Features> features = {};
   Kept<InputView> labels = {};
   Kept<InputView> weights = {};

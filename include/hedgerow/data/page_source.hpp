@@ -11,7 +11,10 @@
 
 namespace hedgerow::inline v1 {
 
-/// A batch of binned rows in backend memory. Its view stays valid until it changes.
+/// A batch of binned rows in backend memory, such as an `EllpackPage`.
+///
+///     Index rows() const;
+///     PageView view() const;  // which stays valid until the page changes
 template <class PageT>
 concept Page = requires(const PageT page) {
   { page.rows() } -> std::same_as<Index>;
@@ -22,10 +25,15 @@ concept Page = requires(const PageT page) {
 using PageVisitor = detail::FunctionRef<const PageView&>;
 
 // clang-format off
-/// One rank's binned rows, as pages of one layout. `page_rows` gives the size of each. `for_each_page` lends each in
-/// turn, and gives the same rows on every call.
+/// One rank's binned rows, as pages of one layout. A BinnedMatrix is a source, and so is `PageList(layout, pages)` for
+/// a span of any Page.
 ///
-/// A page need last only for its visit and for the work that the visit queues on the context. So a source may hold one
+///     const BinLayout<BackendT>& layout() const;
+///     std::vector<Index> page_rows() const;  // the size of each page
+///     // Calls visit(const PageView&) on each page in turn, and gives the same rows on every call.
+///     void for_each_page(PageVisitor visit) const;
+///
+/// A page need last only for its visit, and for the work that the visit queues on the context. So a source may hold one
 /// page at a time, if it loads the next through that context. A source whose pages all stay where they are may say so
 /// with `static constexpr bool resident = true`, and a grower then copies a tree's sample of columns only once.
 template <class Source, class BackendT>

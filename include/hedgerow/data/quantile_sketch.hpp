@@ -19,12 +19,13 @@
 
 namespace hedgerow::inline v1 {
 
-/// Finds cuts in a few passes, each of which must push the same rows, in any order and any batches:
+/// Finds cuts in a few passes over the rows, as `QuantileSketch` does. Each pass must push the same rows, in any order
+/// and any batches.
 ///
-///     while (sketch.needs_pass())
-///       for (batch : batches) sketch.push(batch.features, batch.weights);
-///
-/// Every rank calls `needs_pass`, which is collective and raises any error that `push` met on any rank.
+///     // Collective. Ends a pass, and says whether another is needed. It raises any error that push met on any rank.
+///     bool needs_pass();
+///     void push(const Features& features, const InputView& weights);
+///     Cuts cuts();  // once no pass is needed
 template <class SketchT>
 concept Sketch = requires(SketchT sketch, Features features, InputView weights) {
   { sketch.needs_pass() } -> std::same_as<bool>;

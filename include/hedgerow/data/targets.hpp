@@ -9,7 +9,7 @@
 
 namespace hedgerow::inline v1 {
 
-/// Views of backend memory.
+/// All that is known of one rank's rows besides their features, for a functor to read.
 struct Targets {
   MatrixView<const float> labels = {};       ///< A column for each target, also on a rank that has no rows.
   std::span<const float> weights = {};       ///< Empty for ones.
@@ -19,9 +19,9 @@ struct Targets {
   Index first_row = 0;                       ///< The number of rows that lower ranks have.
 
   HEDGEROW_HOST_DEVICE Index rows() const { return labels.rows; }
-  /// Of this rank; 0 without any.
+  /// How many groups this rank has.
   HEDGEROW_HOST_DEVICE Index groups() const { return group_starts.empty() ? 0 : detail::length(group_starts) - 1; }
-  /// 1 without any.
+  /// It is 1 if the rows have no weights.
   HEDGEROW_HOST_DEVICE float weight(Index row) const { return weights.empty() ? 1 : weights[row]; }
 
   /// What keys the row's random numbers.

@@ -20,10 +20,18 @@ struct Evaluation {
 };
 
 // clang-format off
-/// `evaluate` is collective and gives every rank the same value, or the same error, whatever the order and division of
-/// the rows. Lower is better, unless there is a `bool higher_is_better() const` that says otherwise. A `void validate()
-/// const` is called when a trainer is given the metric, to raise an InputError for parameters that are out of range.
-/// A row of weight zero must count for nothing: cross-validation passes all the rows, and leaves some out in that way.
+/// Scores predictions. A row of weight zero must count for nothing, since cross-validation passes all the rows and
+/// leaves some out in that way.
+///
+///     std::string_view name() const;
+///     // Collective. Gives every rank the same value, or the same error, whatever the order and division of the rows.
+///     // Team::sum does.
+///     Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const;
+///
+/// These members are optional.
+///
+///     bool higher_is_better() const;  // without it, lower is better
+///     void validate() const;          // raises an InputError for a field that is out of range
 template <class MetricT, class BackendT>
 concept Metric =
   requires(const MetricT m) { { m.name() } -> std::convertible_to<std::string_view>; } &&

@@ -46,6 +46,7 @@ struct TreeNode {
   bool operator==(const TreeNode&) const = default;
 };
 
+/// One tree of a forest. A row starts at `nodes[0]`, and goes left or right until it reaches a leaf.
 struct Tree {
   std::vector<TreeNode> nodes = {};  ///< The root comes first. Those that it does not reach may hold anything.
   int output = 0;                    ///< The margin that the tree adds to.
@@ -59,7 +60,9 @@ struct Tree {
   bool operator==(const Tree&) const = default;
 };
 
-/// The margin of an output is the link of its base score plus the leaf of each of its trees, in order and in float.
+/// A trained model, in host memory. The margin of an output is the link of its base score plus the leaf of each of its
+/// trees, added in order and in float. A loop of your own need fill only `features`, `base_score`, `trees` and
+/// `round_ends`.
 struct Forest {
   std::string objective = "reg:squarederror";  ///< Gives the link and the transform.
   Index features = 0;
@@ -67,17 +70,17 @@ struct Forest {
   std::vector<Tree> trees = {};                 ///< In the order in which their leaves are added.
   std::vector<Index> round_ends = {};           ///< The number of trees after each round.
   std::vector<std::string> feature_names = {};  ///< One for each feature, or none.
-  Categories categories = {};                   ///< Whose places are the codes that the trees use.
-  NamedValues attributes = {};                  ///< Any text, which a model file keeps.
-  NamedValues objective_parameters = {};        ///< Such as quantile_alpha. They change no prediction.
+  Categories categories = {};   ///< Each categorical feature's names. The trees' sets hold places in these lists.
+  NamedValues attributes = {};  ///< Any text, which a model file keeps.
+  NamedValues objective_parameters = {};  ///< Such as quantile_alpha. They change no prediction.
 
   // What a model file says besides, which is kept for its next reader.
   std::vector<CategoryType> category_types = {};  ///< One for each list of categories, or none if all names are text.
-  /// XGBoost's, unless the rest of the forest implies them.
+  /// The features' types as XGBoost names them, unless the rest of the forest implies them.
   std::optional<std::vector<std::string>> feature_types = {};
   std::optional<Index> parallel_trees = {};  ///< num_parallel_tree, unless the first round implies it.
-  bool outputs_are_classes = false;  ///< Even though the objective has none, as after training with a custom one.
-  bool boost_from_average = true;    ///< Whether XGBoost would fit the base score, given a model with no trees.
+  bool outputs_are_classes = false;          ///< Whether they are, although the objective has no classes.
+  bool boost_from_average = true;            ///< Whether XGBoost would fit the base score, given a model with no trees.
   /// Whether its attributes would say if a feature had been dates. A file of hedgerow 0.1 does not.
   bool records_dates = true;
 

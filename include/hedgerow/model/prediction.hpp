@@ -41,7 +41,12 @@ struct BatchReceiver {
   Index most_rows = INT64_MAX;  ///< A batch also keeps to 64 MiB, or to one row if that is more.
 };
 
-/// Fills `out`, which has a row for each row of `features` and `columns(options)` columns.
+/// A predictor.
+///
+///     // How many numbers each row gets.
+///     Index columns(const PredictOptions& options) const;
+///     // Fills out, which has that many columns and a row for each row of features.
+///     void predict(const Features& features, const MatrixView<float>& out, const PredictOptions& options) const;
 template <class PredictorT>
 concept Predicts =
     requires(const PredictorT predictor, Features features, MatrixView<float> out, PredictOptions options) {

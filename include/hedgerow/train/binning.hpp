@@ -171,12 +171,20 @@ concept RefersToPages = std::is_lvalue_reference_v<Reference> && PageSource<std:
 }  // namespace detail
 
 // clang-format off
-/// `prepare` reads the features for the last time. What it returns gives the bins for each round, as a reference to a
-/// BinnedMatrix or any other PageSource, with the data's rows and columns. It may look at that round's gradients, which
-/// have a contiguous column for each output. Both are collective.
-/// `layout` has every cut that
-/// any round may use, and validation rows are binned by it. A `static constexpr std::string_view name`, if there is
-/// one, is compared between ranks.
+/// Turns the training rows into the bins that each round's trees are grown on.
+///
+///     // Collective. Reads the features for the last time.
+///     Bins prepare(const TrainingRows<BackendT>& rows, const Parameters& parameters) const;
+///     // Optional. It is compared between ranks.
+///     static constexpr std::string_view name;
+///
+/// `Bins` is any type with these members.
+///
+///     // Collective. Gives a BinnedMatrix, or any other PageSource, with the data's rows and columns; another shape is
+///     // an InputError. The round's gradients have a contiguous column for each output.
+///     const Pages& for_round(MatrixView<const GradientPair> gradients);
+///     // Has every cut that any round may use. Validation rows are binned by it.
+///     const BinLayout<BackendT>& layout() const;
 template <class BinningT, class BackendT>
 concept Binning =
   requires(const BinningT p, const TrainingRows<BackendT>& rows, const Parameters& parameters) { p.prepare(rows, parameters); } &&

@@ -46,7 +46,9 @@ class BoosterPredictor {
                                   const PredictOptions& options = {}) const = 0;
 };
 
-/// Owns a context. Every call blocks. Only the library derives from it, so it may gain methods.
+/// A trainer that is configured at run time, by `make_booster`. It owns its context, and its type names no backend, so
+/// g++ can compile code that trains on a GPU. Every call blocks. Only the library derives from it, so it may gain
+/// methods.
 class Booster {
  public:
   virtual ~Booster() = default;
@@ -61,12 +63,12 @@ class Booster {
   /// From the host's memory or the booster's, to either.
   virtual void copy(std::span<const float> from, float* to) = 0;
 
-  /// Optional: `fit` takes host memory too, but then copies it to a GPU once for each pass of the sketch. The
-  /// copy holds floats. Give the weights that `fit` will get, so that rows of weight zero have no say in whether
-  /// narrowing to floats has merged too many values.
+  /// Copies features to the device as floats, and gives a `view` of them to train on. That is optional: `fit` takes
+  /// host memory too, but then copies it to a GPU once for each pass of the sketch. Give the weights that `fit` will
+  /// get, so that rows of weight zero have no say in whether narrowing to floats has merged too many values.
   virtual Uploaded upload(const Features& features, const InputView& weights = {}) = 0;
 
-  /// As a Trainer's, for the settings' number of rounds.
+  /// As Trainer::fit, for the settings' number of rounds.
   virtual Forest fit(const Dataset& data, FitOptions options = {}) = 0;
 
   virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
@@ -86,7 +88,9 @@ struct Ranks {
       {};  ///< Makes another collective to train with, such as an Nccl.
 };
 
-/// Collective. Opens the settings' device, which must be of this backend.
+/// Collective. Opens the settings' device, which must be of this backend. `Ranks{host, connect}` has a host collective,
+/// and optionally a function that makes another once every rank has opened its device. The definition is in
+/// `train/make_booster.hpp`, for the one file that compiles it for each backend.
 template <class BackendT>
 std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<BackendT>& ranks = {});
 

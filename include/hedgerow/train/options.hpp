@@ -21,14 +21,13 @@ struct Validation {
 
 /// One metric of one set of rows.
 struct Score {
-  /// Their names.
   std::string dataset;
   std::string metric;
   double value = 0;      ///< In cross-validation, the mean over the folds.
   double deviation = 0;  ///< In cross-validation, the folds' standard deviation.
 };
 
-/// The time that one stage has taken in all of a run's rounds. On a GPU it is estimated from every 16th round.
+/// The time that one stage has taken in all of a run's rounds. On a GPU it is estimated from a sample of them.
 struct StageTime {
   std::string_view stage = {};
   double seconds = 0;
@@ -78,7 +77,6 @@ struct FitOptions {
 struct FoldOptions {
   int folds = 5;                    ///< At least 2.
   Index early_stopping_rounds = 0;  ///< As in FitOptions, by the mean over the folds.
-  /// As in FitOptions.
   std::function<void(const Progress&)> on_round = {};
   std::function<bool(const Progress&)> should_stop = {};
 };

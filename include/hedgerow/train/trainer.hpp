@@ -16,19 +16,25 @@
 
 namespace hedgerow::inline v1 {
 
-/// The policies and stages of a trainer. Name those that you replace: `Parts{.criterion = MyGain{}}`.
+/// The policies and stages of a trainer. Name those that you replace, in this order: `Parts{.criterion = MyGain{}}`.
 template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
           class Transport = SingleRank, class StagesT = Stages<>>
 struct Parts {
-  BinningPolicy binning = {};
-  StatisticPolicy statistic = {};
+  BinningPolicy binning = {};      ///< Any Binning, such as `Hist` or `Approx`.
+  StatisticPolicy statistic = {};  ///< Any Statistic.
   CriterionPolicy criterion = {};  ///< Any Criterion of the statistic's channels.
-  Transport collective = {};
-  StagesT stages = {};
+  Transport collective = {};       ///< Any Collective.
+  StagesT stages = {};             ///< Any Stages.
 };
 
-/// `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and give every
-/// rank the same forest. An error in the input or in a callback is raised on all ranks.
+/// A trainer. `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and
+/// give every rank the same forest. An error in the input or in a callback is raised on all ranks.
+///
+///     Forest fit(const Dataset& data, Index rounds, FitOptions options);
+///     void start(const Dataset& data, FitOptions options);
+///     void step();
+///     bool stopped() const;
+///     const Forest& forest() const;
 template <class TrainerT>
 concept Trains = requires(TrainerT trainer, const Dataset& data, Index rounds, FitOptions options) {
   { trainer.fit(data, rounds, options) } -> std::same_as<Forest>;
@@ -38,7 +44,8 @@ concept Trains = requires(TrainerT trainer, const Dataset& data, Index rounds, F
   { trainer.forest() } -> std::same_as<const Forest&>;
 };
 
-/// Boosts trees with any objective and any Parts.
+/// Boosts trees with any objective and any Parts. Its template arguments are deduced from those of the constructor. An
+/// `AnyObjective` is made from any PointwiseLoss or Objective, and an `AnyMetric` from any Metric.
 template <Backend BackendT, class BinningT = Hist, class StatisticT = GradientAndHessian, class CriterionT = NewtonGain,
           class StagesT = Stages<>>
 class Trainer {
@@ -196,7 +203,10 @@ Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters&,
 template <Backend BackendT, class ObjectiveT>
 Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters& = {}) -> Trainer<BackendT>;
 
-/// The usual compositions. They are classes because clang 17 cannot deduce an alias's arguments.
+// The usual compositions are classes, because clang 17 cannot deduce the arguments of an alias.
+
+/// The shipped trainer that cuts the features once. `ApproxTrainer` has the same constructor, and cuts them again for
+/// each round.
 template <Backend BackendT>
 class HistTrainer : public Trainer<BackendT> {
  public:

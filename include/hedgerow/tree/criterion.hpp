@@ -12,7 +12,6 @@ namespace hedgerow::inline v1 {
 
 /// XGBoost's parameters of the same names. A criterion is given them, and decides what all but the last two mean.
 struct Regularisation {
-  /// As in Parameters.
   double gamma = 0;
   double lambda = 1;
   double alpha = 0;
@@ -39,10 +38,10 @@ struct NodeInfo {
   HEDGEROW_HOST_DEVICE bool bounded() const { return is_finite(lowest) || is_finite(highest); }
 };
 
-/// A split that a criterion is asked about.
+/// A split that a criterion is asked about. `left` and `right` are the children's sums. Both have a positive weight.
 template <int ChannelCount>
 struct Candidate {
-  Sums<ChannelCount> left;  ///< The sums of each child. Both have a positive weight.
+  Sums<ChannelCount> left;
   Sums<ChannelCount> right;
   Real parent_score;  ///< The criterion's `score` of the node.
   int feature = 0;
@@ -51,17 +50,27 @@ struct Candidate {
 };
 
 // clang-format off
-/// - `score` is how much better the rows fit with the best leaf value within the node's bounds than with zero.
-/// - `gain` ranks candidates, in the units of `score`. The best is taken if it exceeds 2^-40 of the parent's score:
-///   less could be rounding.
-/// - `admits` may veto a candidate, and is asked only about one that would be the best so far.
-/// - `leaf_value` is before the learning rate. It also orders categories, unless there is a `sort_key(sums, node)`.
-///   Both are then given a category's sums with some weight of the node's average row added, and `gain` is given the
-///   sums that new rows are expected to have.
+/// Says how good a split is, and what a leaf predicts. It is copied to the device as bytes, so it must be trivially
+/// copyable. It may point to backend memory that does not change during a tree.
 ///
-/// One that derives from another and overrides `score` must override `gain` too, since the base's would go on using the
-/// base's formula. A criterion may hold state,
-/// in backend memory if by pointer, but it does not change during a tree.
+///     // What a leaf with these sums adds to the margin, before the learning rate.
+///     HEDGEROW_HOST_DEVICE Real leaf_value(const Sums<ChannelCount>& sums, const NodeInfo& node) const;
+///     // How much better the rows fit with the best leaf value within the node's bounds than with zero.
+///     HEDGEROW_HOST_DEVICE Real score(const Sums<ChannelCount>& sums, const NodeInfo& node) const;
+///     // Ranks the candidates, in the units of score. The best is taken if its gain exceeds 2^-40 of the parent's
+///     // score, since less could be rounding.
+///     HEDGEROW_HOST_DEVICE Real gain(const Candidate<ChannelCount>& split, const NodeInfo& node) const;
+///     // May veto a candidate. It is asked only about one that would be the best so far.
+///     HEDGEROW_HOST_DEVICE bool admits(const Candidate<ChannelCount>& split, Real gain, const NodeInfo& node) const;
+///
+/// One member is optional.
+///
+///     // Orders categories, instead of leaf_value. Only runs of categories in that order are then tried.
+///     HEDGEROW_HOST_DEVICE Real sort_key(const Sums<ChannelCount>& sums, const NodeInfo& node) const;
+///
+/// Among categories, the sums that a criterion is given are shrunk toward the node's mean, to what new rows are
+/// expected to have. A criterion that derives from another and overrides `score` must override `gain` too, or it does
+/// not compile: the base's `gain` would go on using the base's formula.
 template <class CriterionT, int ChannelCount>
 concept Criterion =
   std::is_trivially_copyable_v<CriterionT> &&

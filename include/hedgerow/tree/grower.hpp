@@ -21,9 +21,14 @@
 namespace hedgerow::inline v1 {
 
 // clang-format off
-/// `grow` is collective, blocks, and gives every rank the same tree. Its thresholds are cuts of the pages, and its sets
-/// have the pages' codes less one. `add_leaf_values` then adds that tree to the margins of all the rank's rows, sampled
-/// or not. Spans are of backend memory, with an item for each of those rows.
+/// Grows one tree from gradients. Spans are of backend memory, with an item for each of the rank's rows. `Pages` is a
+/// BinnedMatrix, unless the binning policy gives another PageSource.
+///
+///     // Collective, and blocks. Gives every rank the same tree, whose thresholds are cuts of the pages. Its sets of
+///     // categories hold the pages' codes less one.
+///     Tree grow(const Pages& pages, std::span<const GradientPair> gradients, const TreeOptions& options);
+///     // Adds the last tree's leaves to the margins of all the rank's rows, whether or not they were sampled.
+///     void add_leaf_values(std::span<float> margins);
 template <class GrowerT, class BackendT, class Pages = BinnedMatrix<BackendT>>
 concept GrowsTrees =
   requires(GrowerT g, const Pages& pages, std::span<const GradientPair> gradients) { { g.grow(pages, gradients, TreeOptions{}) }
@@ -31,9 +36,9 @@ concept GrowsTrees =
   requires(GrowerT grower, std::span<float> margins) { grower.add_leaf_values(margins); };
 // clang-format on
 
-/// For each level in turn, it builds the nodes' histograms, finds their best splits, and moves the rows to the
-/// children. It takes all the parameters but max_bin, base_score, cat_encoding and num_parallel_tree, which are a
-/// trainer's.
+/// Grows one tree from gradients. For each level in turn, it builds the nodes' histograms, finds their best splits, and
+/// moves the rows to the children. It obeys all the parameters but `max_bin`, `base_score`, `cat_encoding` and
+/// `num_parallel_tree`, which are a trainer's.
 template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
           Criterion<StatisticT::channels> CriterionT = NewtonGain,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>
@@ -61,12 +66,11 @@ class Grower {
   /// Collective, and blocks. `pages` is a BinnedMatrix, or any other PageSource. The tree's `output` is 0.
   Tree grow(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
-  // These tell of the last tree, and of all its rows whether or not they were in its sample.
-
-  /// Adds each row's leaf to its margin.
+  /// Adds the last tree's leaves to the margins of all the rank's rows, whether or not they were sampled.
   void add_leaf_values(std::span<float> margins);
 
-  /// The place in the tree's `nodes` of each row's leaf, in backend memory. It lasts until the next tree. Blocks.
+  /// For each of those rows, the place of its leaf in the last tree's `nodes`. It is in backend memory, and lasts until
+  /// the next tree. Blocks.
   std::span<const std::int32_t> leaves();
 
   /// For each of the tree's `nodes`, the sums of the statistic over all ranks' sampled rows. Blocks.

@@ -14,18 +14,27 @@
 namespace hedgerow::inline v1 {
 
 // clang-format off
-/// The histograms of a batch of nodes lie one after another, with `layout.cells` cells each. A feature's cell for a code
-/// is its `first_cell` plus that code. All memory is the backend's, and no call need block.
+/// Sums rows into histograms. The histograms of a batch of nodes lie one after another, with `page.layout.cells` cells
+/// each. A feature's cell for a code is its `first_cell` plus that code. All spans are of backend memory, and no call
+/// need block.
 ///
-/// - `clear` sets every cell to zero.
-/// - `add` is called for each page. It adds `values[row]` to a cell of each feature, for each row of each node. The
-///   cell of code 0 is never read, so the missing values may be left out.
-/// - `merge_ranks` is collective, and sums each cell over the ranks.
-/// - `subtract` writes the sibling of each built node: the parent's histogram numbered `parents[node]`, less the node's.
-///   A negative number gives zeros.
+///     using Cell = Totals<ChannelCount>;
+///     // Sets every cell to zero.
+///     void clear(std::span<Cell> histograms);
+///     // Is called for each page. For each row of each node, adds values[row] to the row's cell of each feature. The
+///     // cell of code 0 is never read, so missing values may be left out.
+///     void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+///              std::span<Cell> histograms);
+///     // Collective. Sums each cell over the ranks.
+///     void merge_ranks(std::span<Cell> histograms);
+///     // Writes the sibling of each built node: the parent's histogram numbered parents[node], less the node's. A
+///     // negative number gives zeros.
+///     void subtract(std::span<const Cell> parent_histograms, std::span<const std::int32_t> parents,
+///                   std::span<const Cell> built, std::span<Cell> derived);
 ///
-/// A builder may add these, as HistogramBuilder describes them: an `add` that also takes FeatureLists, and `build`. The
-/// second is not inherited, since a base's would bypass the `add` of a derived class.
+/// Two optional members only save time. `build`, with the arguments of `add`, does `clear` and `add` at once; it is not
+/// inherited, since a base's would bypass the `add` of a derived class. An `add` with a last argument of `const
+/// FeatureLists&` sums only each node's sample of features, in `layout.most_codes` cells each.
 template <class Builder, int ChannelCount>
 concept BuildsHistograms =
   requires(Builder builder, std::span<Totals<ChannelCount>> histograms) { builder.clear(histograms); } &&

@@ -21,14 +21,15 @@ struct TreeInfo {
   RandomKey random = RandomKey();  ///< From which each node's key is derived.
 };
 
-/// A node without weight is padding, which lets the host size a batch without reading how many nodes split.
+/// A node that is to be searched for a split. One without weight is padding, which lets the host size a batch without
+/// reading how many nodes split.
 template <int ChannelCount>
 struct Node {
   Totals<ChannelCount> totals = {};  ///< The sums of its rows' quantised statistics.
-  std::uint64_t path = 1;            ///< As in NodeInfo, as are the bounds.
+  std::uint64_t path = 1;            ///< As in NodeInfo.
   int depth = 0;                     ///< 0 at the root.
-  std::int32_t parent = -1;          ///< Its id, as the partitioner counts them.
-  Real lowest = -detail::infinity;   ///< The least value that it may have.
+  std::int32_t parent = -1;          ///< The parent's id, as the partitioner counts them.
+  Real lowest = -detail::infinity;   ///< Monotone constraints keep its value from `lowest` to `highest`.
   Real highest = detail::infinity;
 
   /// What a criterion is told of it.
@@ -49,7 +50,7 @@ struct FeatureLists {
   }
 };
 
-/// What narrows the search for splits.
+/// What narrows the search for splits. An evaluator passes it on to a SplitSearch, which applies it.
 struct SplitLimits {
   FeatureLists lists = {};
   const int* directions = nullptr;  ///< For each feature, whether values must rise (1) or fall (-1) with it, or 0.
@@ -67,23 +68,23 @@ struct SplitLimits {
   /// @endcond
 };
 
-/// Which present values a split sets apart. They go right, except that `one`, `lowest` and `highest` go left if that is
-/// the heavier side, when the node's other categories go right.
+/// Which present values a split sets apart from the rest. Only `threshold` decides where a row goes. For every other
+/// kind the set decides, and the shipped evaluator puts the lighter side in it.
 enum class SplitKind : std::uint8_t {
-  threshold,  ///< Those with a code above the rule's, which is 0 if all do.
+  threshold,  ///< Those with a code above the rule's go right. With a code of 0, all present values do.
   one,        ///< The category with the rule's code.
   lowest,     ///< The categories with the lowest sort keys, as far as that one.
   highest,    ///< Like `lowest`, counting from the highest key.
   all,        ///< Every category.
 };
 
-/// The categories that go right come with it as a set: bit c, counting from the lowest of the first word, is for code c
-/// + 1.
+/// Which rows of a node go left. A rule among categories comes with a set of those that go right. In that set, counting
+/// from the lowest bit of the first word, bit 0 is for code 1, bit 1 for code 2, and so on.
 struct SplitRule {
   static constexpr std::int32_t none = -1;  ///< The feature of a node that stays a leaf.
 
   std::int32_t feature = none;
-  std::uint16_t code = 0;                 ///< In a page, whose meaning `kind` gives.
+  std::uint16_t code = 0;                 ///< For a threshold, the highest code that goes left; else a category's.
   bool missing_left = false;              ///< Where code 0 goes.
   SplitKind kind = SplitKind::threshold;  ///< Which present values it sets apart.
 
@@ -118,10 +119,9 @@ struct Subtraction {
   bool kept = true;                         ///< Whether it will be read again. If not, it need not be written.
 };
 
-/// Where a node's rows go. The children are places in the next level.
+/// Where a node's rows go. `left` and `right` are the children's places in the next level.
 struct alignas(16) Route {
   SplitRule rule = {};  ///< Which rows go left.
-  /// The children.
   std::int32_t left = 0;
   std::int32_t right = 0;
 };
@@ -157,13 +157,14 @@ struct Positions {
   /// @endcond
 };
 
-/// A range of a row list.
+/// A run of `count` places in a list of rows, from `begin`.
 struct alignas(8) Segment {
   std::uint32_t begin = 0;
   std::uint32_t count = 0;
 };
 
-/// The rows of a batch of nodes, within one page and in no particular order.
+/// The rows of a batch of nodes, within one page and in no particular order, for a functor to read. A node's rows are
+/// `rows[place]` for the places in `rows.segments[node]`.
 struct NodeRows {
   const std::uint32_t* list = nullptr;     ///< Null stands for 0, 1, 2 and so on.
   std::span<const Segment> segments = {};  ///< One for each node.

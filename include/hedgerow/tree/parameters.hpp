@@ -33,35 +33,35 @@ enum class LeafEstimation {
   exact,   ///< The quantile of its rows' residuals, for the absolute and the quantile errors.
 };
 
-/// XGBoost's names, defaults and meanings, which docs/parameters.md gives.
+/// The parameters of trees and of a run, which docs/parameters.md describes. A designated initialiser must name them in
+/// this order.
 struct Parameters {
-  int max_depth = 6;                          ///< 0 is no limit.
-  int max_bin = 256;                          ///< Codes for each feature, one of which is for missing values.
-  double eta = 0.3;                           ///< The learning rate, which multiplies each leaf.
-  double gamma = 0;                           ///< The least gain of a split.
-  double lambda = 1;                          ///< The L2 penalty on leaves.
-  double alpha = 0;                           ///< The L1 penalty on leaves.
-  double min_child_weight = 1;                ///< The least sum of Hessians in a child.
-  std::optional<double> max_delta_step = {};  ///< 0 is no limit, and the default unless the objective has one.
-  Index max_cat_to_onehot = 4;                ///< A feature with fewer categories is split one from the rest.
-  int max_cat_threshold = 64;                 ///< The most categories that a split sets apart.
+  int max_depth = 6;
+  int max_bin = 256;
+  double eta = 0.3;
+  double gamma = 0;
+  double lambda = 1;
+  double alpha = 0;
+  double min_child_weight = 1;
+  std::optional<double> max_delta_step = {};
+  Index max_cat_to_onehot = 4;
+  int max_cat_threshold = 64;
   GrowPolicy grow_policy = GrowPolicy::depthwise;
-  int max_leaves = 0;    ///< 0 is no limit.
-  double subsample = 1;  ///< The share of the rows that a tree is grown on.
+  int max_leaves = 0;
+  double subsample = 1;
   SamplingMethod sampling_method = SamplingMethod::uniform;
-  double colsample_bytree = 1;                                 ///< The share of the features that a tree may use.
-  double colsample_bylevel = 1;                                ///< The share of its tree's that a level may use.
-  double colsample_bynode = 1;                                 ///< The share of its level's that a node may use.
-  std::vector<double> feature_weights = {};                    ///< For column sampling: one for each feature, or none.
-  std::vector<int> monotone_constraints = {};                  ///< 1 rises, -1 falls, and 0 or no entry is free.
-  std::vector<std::vector<int>> interaction_constraints = {};  ///< The sets of features that may share a path.
-  int num_parallel_tree = 1;                                   ///< Trees for each output in a round.
-  std::vector<float> base_score = {};  ///< One for all outputs, or one for each. Without it, the objective fits them.
-  Index seed = 0;                      ///< Seeds every random draw.
-  /// Histograms keep to this many bytes, or to two nodes' if that is more. It changes speed and never the model.
+  double colsample_bytree = 1;
+  double colsample_bylevel = 1;
+  double colsample_bynode = 1;
+  std::vector<double> feature_weights = {};
+  std::vector<int> monotone_constraints = {};
+  std::vector<std::vector<int>> interaction_constraints = {};
+  int num_parallel_tree = 1;
+  std::vector<float> base_score = {};
+  Index seed = 0;
   Index histogram_budget = Index{2} << 30;
-  CatEncoding cat_encoding = CatEncoding::native;  ///< For features of more than 16 categories.
-  bool extra_trees = false;                        ///< Whether a node tries only one random threshold of each feature.
+  CatEncoding cat_encoding = CatEncoding::native;
+  bool extra_trees = false;
   LeafEstimation leaf_estimation_method = LeafEstimation::newton;
 };
 

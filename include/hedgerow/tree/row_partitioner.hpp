@@ -24,16 +24,27 @@ struct NextLevel {
 };
 
 // clang-format off
-/// Keeps track of one page's rows, and moves a whole level at once. Nodes have ids in the order of their levels and
-/// places, from 0 at the root. Rows never leave their rank. Views are of backend memory, and last until the next change.
+/// Keeps track of which node each row of one page is in, and moves the rows of a whole level at once. A node's *place*
+/// is its number within its level. Its *id* counts on through all levels, from 0 at the root. Rows never leave their
+/// rank. Views are of backend memory, and last until the next change.
 ///
-/// - `reset` puts every row in the root.
-/// - `split` has a route for each node of the current level, and makes the next level current. The rows of a node that
-///   does not split stay in it for good. `sets` is as the split evaluator writes it.
-/// - `rows` gives the rows of the current level's first `listed` nodes, in any order.
-/// - `positions` gives the id of each row's node.
+///     // Puts every row in the root.
+///     void reset(Index rows);
+///     // Has a route for each place of the current level, and makes the next level current. Unless
+///     // route.rule.splits(), a node's rows stay in it for good. Otherwise a row goes to the place route.left if
+///     // route.rule.sends_left(code, set), and else to route.right. Here code is the row's for route.rule.feature, and
+///     // set points to the node's page.layout.set_words words of sets.
+///     void split(const PageView& page, std::span<const Route> routes, NextLevel next,
+///                std::span<const std::uint32_t> sets);
+///     // The rows of the root, or after a split those of at least the first next.listed places, in any order.
+///     NodeRows rows();
+///     // The id of each row's node.
+///     Positions positions();
 ///
-/// A partitioner may add `reset(rows, weights)`, after which `rows` leaves out those of weight zero.
+/// One member is optional, and only saves time.
+///
+///     // As reset, and from then on rows() leaves out the rows of weight zero.
+///     void reset(Index rows, std::span<const float> weights);
 template <class Partitioner>
 concept PartitionsRows =
   requires(Partitioner partitioner, Index rows) { partitioner.reset(rows); } &&

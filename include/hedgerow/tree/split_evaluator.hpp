@@ -35,18 +35,28 @@ template <int ChannelCount>
 using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 
 // clang-format off
-/// `evaluate` writes a split for each node of a batch, from its histogram. The histograms are those of all ranks, and
-/// every rank must find the same splits. All memory is the backend's, and the call need not block.
+/// Chooses a split for each node of a batch, from its histogram. The histograms are sums over all ranks, and every rank
+/// must find the same splits. All spans and pointers are to backend memory, and the call need not block. A functor
+/// reads the arguments through a SplitSearch.
 ///
-/// - A node that is to stay a leaf, or that is padding, gets a rule that does not split.
-/// - A rule's feature is in the node's list, and `left` is exactly the sum of the rows that the rule sends left.
-/// - `sets` gets `layout.set_words` words for each node, which are zero unless its rule has categories.
-/// - A split whose gain is zero is one that the criterion did not ask for. If a child of it is lighter than
-///   `min_child_weight`, that child stays a leaf and takes its value from its sibling. So does any child without weight.
+///     void evaluate(const LayoutView& layout, const Scales<ChannelCount>* scales,
+///                   std::span<const Node<ChannelCount>> nodes, std::span<const Totals<ChannelCount>> histograms,
+///                   std::span<Split<ChannelCount>> splits, std::span<std::uint32_t> sets, const SplitLimits& limits);
 ///
-/// An evaluator may add these. They are not inherited, since a base's would bypass the `evaluate` of a derived class.
+/// - Write every item of `splits`. A node that is to stay a leaf, or that is padding, gets a default Split.
+/// - A rule's feature must be one of the node's slots, and `left` must be exactly the sum of the rows that go left.
+/// - Write all of `sets`, which has `layout.set_words` words for each node. They are zero unless the node's rule has
+///   categories. An evaluator may pass over categorical features.
+/// - A split may have a gain of zero, which means that the criterion did not ask for it. If a child of such a split is
+///   lighter than `min_child_weight`, that child stays a leaf and takes its sibling's value. So does any child without
+///   weight.
 ///
-///     // Is called instead if a level has several batches, for an evaluator that must see them all.
+/// Two members are optional. They are not inherited, since a base's would bypass the `evaluate` of a derived class. A
+/// `NodeBatch` has the arguments of `evaluate` as fields.
+///
+///     // Is called instead if a level exceeds histogram_budget, for an evaluator that must see all of its batches.
+///     // for_each_batch(visit) builds the histograms anew and calls visit(batch) on each, so every rank must call it
+///     // as often.
 ///     void evaluate_level(LevelBatches<ChannelCount> for_each_batch);
 ///     // Is called instead while the second half of the histograms is still to be derived, which it may do as it goes.
 ///     void derive_and_evaluate(const NodeBatch<ChannelCount>& batch, const Subtraction<ChannelCount>& pending);

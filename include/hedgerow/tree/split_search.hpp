@@ -37,15 +37,17 @@ HEDGEROW_HOST_DEVICE inline int direction_of(const SplitRule& rule, const int* d
 template <class StatisticT, class CriterionT>
 class BestSplitTracker;
 
-/// A batch of nodes with their histograms and the criterion, for a functor to read.
+/// A batch of nodes with their histograms and the criterion, for a functor to read. With the default policies it is a
+/// `SplitSearch<GradientAndHessian, NewtonGain>`. Below, `node` is a place in the batch.
 ///
-/// Each node has a list of the features that it may split on, and a place in that list is a slot. The sum of a
-/// feature's missing values is the node's total less that of the present ones, since a sparse page does not store them.
+/// Sampling and constraints leave each node a list of features that it may split on, and a *slot* is a place in that
+/// list. The sum of a feature's missing values is the node's total less that of the present ones, since a sparse page
+/// does not store them.
 template <class StatisticT, class CriterionT>
 struct SplitSearch {
   static constexpr int channels = StatisticT::channels;
 
-  /// The last five are an evaluator's arguments.
+  /// The first two arguments come from the StageSetup, and the last five are those of `evaluate`.
   SplitSearch(const CriterionT& by, const Regularisation& rules, const LayoutView& bins, const Scales<channels>* units,
               std::span<const Node<channels>> batch, std::span<const Totals<channels>> cells, const SplitLimits& within)
       : criterion(by),
@@ -60,9 +62,10 @@ struct SplitSearch {
             " cells cannot have ", cells.size(), " cells");
   }
 
+  /// The length of each node's list.
   HEDGEROW_HOST_DEVICE Index slots() const { return limits.lists.count; }
 
-  /// Negative if the slot holds none, or if the node is padding.
+  /// The slot's feature. It is negative if the slot holds none, or if the node is padding.
   HEDGEROW_HOST_DEVICE std::int32_t feature_in(Index node, Index slot) const {
     return is_padding(node) ? SplitRule::none : limits.lists(node, slot);
   }
@@ -74,7 +77,7 @@ struct SplitSearch {
 
   HEDGEROW_HOST_DEVICE NodeInfo info(Index node) const { return nodes[node].info(regularisation, limits.tree); }
 
-  /// The search must outlast the result.
+  /// A tracker for one feature of a node. The search must outlast it.
   HEDGEROW_HOST_DEVICE BestSplitTracker<StatisticT, CriterionT> tracker(Index node, Index feature) const {
     return BestSplitTracker<StatisticT, CriterionT>(*this, node, feature);
   }
@@ -155,7 +158,8 @@ class BestSplitTracker {
     if (has_missing) consider(below, SplitKind::threshold, code, false);
   }
 
-  /// Considers any rule, given the sum of the rows that it sends left.
+  /// Considers any rule, given the sum of the rows that it sends left. To send one category right, give
+  /// `SplitKind::one` and its code, and if that split wins, set its bit in the node's set.
   HEDGEROW_HOST_DEVICE void consider(const Totals<channels>& left, SplitKind kind, int code, bool missing_left) {
     if (!divides(left)) return;
     const SplitRule tried = rule(kind, code, missing_left);
@@ -171,7 +175,7 @@ class BestSplitTracker {
     return gain > least_gain() && allows(candidate, gain, tried) ? gain : 0;
   }
 
-  /// One that does not split, if no candidate could be taken.
+  /// The best split so far. It does not split if no candidate could be taken.
   HEDGEROW_HOST_DEVICE Split<channels> best() const { return best_.rule.splits() ? best_ : Split<channels>{}; }
 
   /// @cond the library's own

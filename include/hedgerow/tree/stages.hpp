@@ -49,10 +49,10 @@ struct LevelByLevel {
   auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup, const StagesT& stages) const;
 };
 
-/// The stages of a grower or a trainer. Name those that you replace: `Stages{.leaves = MyLeaves{}}`.
+/// The stages of a grower or a trainer. Name those that you replace, in this order: `Stages{.leaves = MyLeaves{}}`.
 ///
-/// A stage names no backend. Its `make(setup)` is given a StageSetup on every rank, and returns the object that does
-/// the work, which must satisfy the concept named here. A stage that needs no set-up may be that object itself.
+/// A stage's `make(setup)` is given a StageSetup on every rank. It returns the *worker*, which must satisfy the concept
+/// named here. A stage that needs no set-up may leave out `make` and be the worker itself.
 template <class HistogramStage = TunedHistograms, class SplitStage = SplitsByParameters,
           class PartitionStage = TunedPartition, class OrderStage = OrderByParameters,
           class LeafStage = LeavesByParameters, class GrowerStage = LevelByLevel>
@@ -73,7 +73,7 @@ struct Stages {
 };
 
 // clang-format off
-/// Whether the stages within a grower make what their concepts ask for.
+/// Holds for a Stages whose first five stages each make a worker that satisfies its concept.
 template <class StagesT, class BackendT, class StatisticT, class CriterionT>
 concept StagesOfGrower =
   BuildsHistograms<MadeBy<decltype(StagesT::histograms), StageSetup<BackendT, StatisticT, CriterionT>>, StatisticT::channels> &&

@@ -15,12 +15,11 @@ struct alignas(8) GradientPair {
   float hessian = 0;
 };
 
-/// `ChannelCount` numbers that are added together. Pairs are aligned so that one instruction loads both.
+/// A number for each channel. By default there are two channels: 0 is the gradient and 1 the Hessian.
 template <class ValueT, int ChannelCount>
 struct alignas((ChannelCount % 2 == 0 ? 2 : 1) * sizeof(ValueT)) Channels {
-  ValueT values[ChannelCount]{};
+  ValueT values[ChannelCount]{};  // a pair is aligned, so that one instruction loads both
 
-  /// One channel.
   HEDGEROW_HOST_DEVICE ValueT& operator[](int channel) { return values[channel]; }
   HEDGEROW_HOST_DEVICE const ValueT& operator[](int channel) const { return values[channel]; }
 
@@ -43,7 +42,7 @@ struct alignas((ChannelCount % 2 == 0 ? 2 : 1) * sizeof(ValueT)) Channels {
 template <int ChannelCount>
 using Sums = Channels<Real, ChannelCount>;
 
-/// One row in fixed point. No magnitude is above FixedPoint::limit.
+/// One row's channels, multiplied by its weight and by the tree's scales, and rounded. No magnitude is above 2^30.
 template <int ChannelCount>
 using Quantised = Channels<std::int32_t, ChannelCount>;
 
@@ -51,12 +50,12 @@ using Quantised = Channels<std::int32_t, ChannelCount>;
 template <int ChannelCount>
 using Totals = Channels<std::int64_t, ChannelCount>;
 
-/// The fixed point of each channel, for one tree.
+/// The power of two by which each channel was multiplied before rounding, for one tree.
 template <int ChannelCount>
 struct Scales {
   FixedPoint channels[ChannelCount]{};
 
-  /// What a criterion sees.
+  /// Divides by them again, which gives what a criterion sees.
   HEDGEROW_HOST_DEVICE Sums<ChannelCount> to_real(const Totals<ChannelCount>& totals) const {
     Sums<ChannelCount> sums;
     for (int c = 0; c < ChannelCount; ++c) sums[c] = channels[c].to_real(totals[c]);
@@ -67,9 +66,14 @@ struct Scales {
 };
 
 // clang-format off
-/// Maps a row, numbered from 0 on its rank, and its gradient to `channels` values. The library multiplies each by the
-/// row's weight and rounds it to an integer. The channel `weight` must be positive in every row that matters: a child
-/// needs some, and it is the node's cover. The call must give the same result each time for a tree.
+/// Says what a histogram sums for each row. It is copied to the device as bytes, so it must be trivially copyable, and
+/// may point only to backend memory.
+///
+///     static constexpr int channels;  // how many numbers
+///     static constexpr int weight;    // the channel that is a node's cover, and is positive in every row that matters
+///     // Rows are numbered from 0 on their rank. The library multiplies each number by the row's weight and rounds it
+///     // to an integer. A call must give the same result each time for a tree.
+///     HEDGEROW_HOST_DEVICE Sums<channels> operator()(Index row, GradientPair pair) const;
 template <class StatisticT>
 concept Statistic =
   std::is_trivially_copyable_v<StatisticT> &&

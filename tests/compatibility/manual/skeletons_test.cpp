@@ -1,4 +1,4 @@
-// The skeletons of docs/policies.md. Each is the plainest policy of its kind, so the shipped ones must agree with it.
+// The skeletons of docs/components.md. Each is the plainest policy of its kind, so the shipped ones must agree with it.
 #include "compatibility/manual/skeletons.hpp"
 
 #include <vector>

@@ -22,6 +22,15 @@ void readme(const float* x, const std::vector<float>& y, Index rows, Index colum
   std::vector<float> p = hr::Predictor(context, forest).predict(hr::row_major(x, rows, columns));
 }
 
+struct HeaviestFirst {
+  hr::Real priority(const hr::WaitingSplit& split) const { return split.cover; }
+};
+
+void composing(Context& context) {
+  const hr::Stages stages{.order = HeaviestFirst{}};
+  hr::Trainer trainer{context, hr::SquaredError{}, {.max_leaves = 31}, hr::Parts{.stages = stages}};
+}
+
 void forms(const float* values, const int* offsets, const int* indices, const int* ages, const double* prices,
            const void* validity, Index rows, Index columns, Index entries) {
   hr::Features dense = hr::row_major(values, rows, columns);  // or column_major, or a MatrixView with any strides

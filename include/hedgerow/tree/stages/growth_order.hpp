@@ -12,14 +12,17 @@ namespace hedgerow::inline v1 {
 struct WaitingSplit {
   int depth = 0;           ///< Of the leaf, from 0 at the root.
   std::uint64_t path = 1;  ///< As in NodeInfo.
-  int feature = 0;         ///< Its column in the page.
+  int feature = 0;         ///< The feature that it splits on.
   Real gain = 0;
-  Real cover = 0;  ///< The leaf's weight.
+  Real cover = 0;  ///< The sum of the leaf's Hessians.
 };
 
-/// A tree takes the waiting split of the highest priority, until it has `max_leaves`. Ties go to the shallowest leaf,
-/// and then to the leftmost. `priority` runs on the host, depends on nothing but its argument, and is never NaN.
-/// Without `max_leaves` every split is taken, and the order is not asked.
+/// Chooses which splits a tree keeps under `max_leaves`. The tree takes the waiting split of the highest priority,
+/// until it has that many leaves. Ties go to the shallowest leaf, and then to the leftmost. Without `max_leaves` every
+/// split is taken, and the order is not asked.
+///
+///     // Runs on the host. It depends on nothing but its argument, and is never NaN.
+///     Real priority(const WaitingSplit& split) const;
 template <class Order>
 concept OrdersGrowth = requires(const Order order) {
   { order.priority(WaitingSplit{}) } -> std::same_as<Real>;

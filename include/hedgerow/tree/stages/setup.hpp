@@ -13,7 +13,7 @@
 
 namespace hedgerow::inline v1 {
 
-/// The argument of a stage's `make`. It lasts as long as the call, so a stage copies what it needs.
+/// The argument of a stage's `make`. It lasts as long as the call, so a worker copies it, or what it needs of it.
 template <Backend BackendT, class StatisticT = GradientAndHessian, class CriterionT = NewtonGain>
 struct StageSetup {
   static constexpr int channels = StatisticT::channels;
@@ -36,8 +36,7 @@ struct TreeOptions {
   Index tree = 0;                       ///< Its place in the round.
   std::optional<double> eta = {};       ///< Instead of the parameter.
 
-  /// For a leaf estimator that needs more than gradients: the labels of the tree's output, in one column; that output's
-  /// margins before the round; and the quantile that the loss fits, if it fits one. A trainer gives them.
+  /// This and the next two are passed on in TreeRows, for a leaf estimator that needs them. A trainer gives them.
   MatrixView<const float> labels = {};
   std::span<const float> margins = {};
   std::optional<double> quantile = {};
