@@ -12,19 +12,20 @@ from xml.etree.ElementTree import Element, parse
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/interface.md"
 SECTIONS = {
-    "Data": "Dataset MatrixView",
-    "Models": "Forest Tree TreeNode Predictor PredictOptions Output Predicts",
+    "Data": "Dataset Features MatrixView Categories",
+    "Models": "Forest Tree TreeNode Predictor PredictorOptions PredictOptions RoundRange Output Predicts",
     "Trainers": "Trainer HistTrainer Parts Parameters FitOptions Validation Progress Score FoldOptions CrossValidation "
     "Trains",
     "Boosters": "make_booster Settings Booster BoosterPredictor",
     "Binned rows": "Sketch Cuts BinnedMatrix PageSource Page PageView LayoutView FeatureBins",
     "Growing trees": "Grower TreeOptions apply_tree find_leaves Stages StageSetup StagesOfGrower GrowsTrees",
     "The histogram stage": "BuildsHistograms Channels Sums Quantised Totals Scales NodeRows Segment",
-    "The split stage": "EvaluatesSplits Node Split SplitRule SplitKind SplitLimits SplitSearch BestSplitTracker better",
+    "The split stage": "EvaluatesSplits Node Split SplitRule SplitKind SplitSearch BestSplitTracker better "
+    "SplitLimits FeatureLists TreeInfo",
     "The partition stage": "PartitionsRows Route NextLevel Positions",
     "The order and leaf stages": "OrdersGrowth WaitingSplit EstimatesLeaves TreeRows",
     "Losses and metrics": "PointwiseLoss GradientPair Objective Round Targets Metric Evaluation",
-    "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows",
+    "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows Schema",
     "Arithmetic": "Real RandomKey",
     "Devices": "DeviceContext Buffer Allocator Executor Backend",
     "Ranks": "Team Collective CollectiveTraits KeyValueStore",
@@ -53,7 +54,7 @@ def markdown(element: Element) -> str:
         "emphasis": f"*{inner}*",
         "para": f"{inner.strip()}\n\n",
         "itemizedlist": f"\n\n{inner.strip()}\n\n",
-        "listitem": f"- {inner.strip()}",
+        "listitem": f"- {inner.strip()}\n",
         "verbatim": f"\n\n```cpp\n{inner.rstrip()}\n```\n\n",
     }
     return forms.get(element.tag, inner)

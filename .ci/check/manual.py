@@ -9,7 +9,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TUTORIAL = [*ROOT.glob("examples/tutorial/*.cpp"), *ROOT.glob("examples/tutorial/*.cu")]
-COMPILED = [*TUTORIAL, *ROOT.glob("examples/composition/*pp"), *ROOT.glob("tests/compatibility/manual/*")]
+COMPILED = TUTORIAL + [
+    source
+    for pattern in ("examples/composition/*pp", "tests/compatibility/manual/*", "src/booster*")
+    for source in ROOT.glob(pattern)
+]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]
 MOST_SENTENCES, MOST_LETTERS = 2, 160  # in a cell of a table
 

@@ -130,7 +130,7 @@ class Team {
     agree_after(step);
   }
 
-  /// Runs a check whose inputs are the same on every rank, so that all raise its InputError without a word.
+  /// Runs a check whose inputs are the same on every rank, so that all raise its InputError without communicating.
   template <class Check>
   void on_all(const Check& check) const {
     check_on_all(check);

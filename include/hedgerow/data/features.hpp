@@ -111,7 +111,7 @@ struct ColumnarView {
   Memory memory = Memory::host;
 };
 
-/// Any of the three. The same table gives the same model in each.
+/// A view of features: dense, sparse or columnar. docs/data.md shows how to make each.
 class Features {
  public:
   Features() = default;

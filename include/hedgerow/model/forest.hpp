@@ -71,7 +71,7 @@ struct Forest {
   std::vector<Index> round_ends = {};           ///< The number of trees after each round.
   std::vector<std::string> feature_names = {};  ///< One for each feature, or none.
   Categories categories = {};   ///< Each categorical feature's names. The trees' sets hold places in these lists.
-  NamedValues attributes = {};  ///< Any text, which a model file keeps.
+  NamedValues attributes = {};  ///< A std::map of any names and texts, which a model file keeps.
   NamedValues objective_parameters = {};  ///< Such as quantile_alpha. They change no prediction.
 
   // What a model file says besides, which is kept for its next reader.

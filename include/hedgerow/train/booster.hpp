@@ -89,8 +89,8 @@ struct Ranks {
 };
 
 /// Collective. Opens the settings' device, which must be of this backend. `Ranks{host, connect}` has a host collective,
-/// and optionally a function that makes another once every rank has opened its device. The definition is in
-/// `train/make_booster.hpp`, for the one file that compiles it for each backend.
+/// and optionally a function that makes another once every rank has opened its device. This header only declares it. To
+/// call it, include `train/make_booster.hpp`, or link a file that has compiled it.
 template <class BackendT>
 std::unique_ptr<Booster> make_booster(const Settings& settings, const Ranks<BackendT>& ranks = {});
 

@@ -187,12 +187,15 @@ class Grower {
     return admitted;
   }
 
-  void finish_tree() {
+  void finish_tree(const BinLayout<BackendT>& layout) {
     const auto scope = begin(Stage::leaves);
     nodes_.end_tree(node_values());
     auto records = detail::download(context(), nodes_.records());
     auto sets = category_sets_.take(records);
-    setup_.team.on_all([&] { finished_ = detail::FinishedTree(std::move(records), std::move(sets), leaf_limit_); });
+    setup_.team.on_all([&] {
+      finished_ = detail::FinishedTree(std::move(records), std::move(sets), leaf_limit_);
+      detail::check_sets(finished_.tree, layout.features());
+    });
     if (detail::changes_leaves(leaf_estimator_)) estimate_leaves();
     finished_.fill_light_leaves(parameters().monotone_constraints);
     setup_.team.on_all([&] { detail::check_values(finished_.tree); });
@@ -290,7 +293,7 @@ Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<Back
     expand(pages, last);
     if (last) break;
   }
-  finish_tree();
+  finish_tree(pages.layout());
   return Tree{.nodes = finished_.tree.nodes, .category_sets = std::move(finished_.tree.category_sets)};
 }
 

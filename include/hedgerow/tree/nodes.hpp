@@ -68,8 +68,8 @@ struct SplitLimits {
   /// @endcond
 };
 
-/// Which present values a split sets apart from the rest. Only `threshold` decides where a row goes. For every other
-/// kind the set decides, and the shipped evaluator puts the lighter side in it.
+/// How a rule was found. With `threshold`, the rule's code decides where a row goes. With any other kind the set does,
+/// and the kind only records which categories were set apart from the rest.
 enum class SplitKind : std::uint8_t {
   threshold,  ///< Those with a code above the rule's go right. With a code of 0, all present values do.
   one,        ///< The category with the rule's code.

@@ -46,10 +46,12 @@ using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 /// - Write every item of `splits`. A node that is to stay a leaf, or that is padding, gets a default Split.
 /// - A rule's feature must be one of the node's slots, and `left` must be exactly the sum of the rows that go left.
 /// - Write all of `sets`, which has `layout.set_words` words for each node. They are zero unless the node's rule has
-///   categories. An evaluator may pass over categorical features.
-/// - A split may have a gain of zero, which means that the criterion did not ask for it. If a child of such a split is
-///   lighter than `min_child_weight`, that child stays a leaf and takes its sibling's value. So does any child without
-///   weight.
+///   categories, and then they hold at least one. An evaluator may pass over categorical features.
+/// - What a node lacks should go to its heavier child. So put only the lighter side's categories in a set, and if the
+///   node has no missing values, let `missing_left` name the heavier side. BestSplitTracker does both.
+/// - An evaluator may force a split that the criterion would reject, as symmetric trees do. Give it a gain of zero. A
+///   child of it that is lighter than `min_child_weight` then stays a leaf and takes its sibling's value. So does any
+///   child without weight.
 ///
 /// Two members are optional. They are not inherited, since a base's would bypass the `evaluate` of a derived class. A
 /// `NodeBatch` has the arguments of `evaluate` as fields.

@@ -82,11 +82,29 @@ struct SplitSearch {
     return BestSplitTracker<StatisticT, CriterionT>(*this, node, feature);
   }
 
-  /// The sum of the present values with codes in [begin, end).
+  /// The sum of the cells with codes in [begin, end). It skips code 0.
   HEDGEROW_HOST_DEVICE static Totals<channels> sum(const Totals<channels>* cells, int begin, int end) {
     Totals<channels> total;
     for (int code = detail::max(begin, 1); code < end; ++code) total = total + cells[code];
     return total;
+  }
+
+  /// Writes a node's words of `sets`, for a split that came from `consider_threshold` or `consider_category`, or that
+  /// does not split.
+  HEDGEROW_HOST_DEVICE void write_set(Index node, const Split<channels>& split, std::span<std::uint32_t> sets) const {
+    std::uint32_t* const set = sets.data() + node * layout.set_words;
+    for (Index word = 0; word < layout.set_words; ++word) set[word] = 0;
+    if (!split.rule.splits() || split.rule.kind != SplitKind::one) return;
+    Index slot = 0;
+    while (limits.lists(node, slot) != split.rule.feature) ++slot;
+    const Totals<channels>* cells = cells_of(node, slot);
+    const int codes = layout.features[split.rule.feature].codes;
+    const Totals<channels> missing = nodes[node].totals - sum(cells, 0, codes), apart = cells[split.rule.code];
+    const bool apart_goes_left = split.left == (split.rule.missing_left ? apart + missing : apart);
+    for (int code = 1; code < codes; ++code) {
+      const bool goes_right = (code == split.rule.code) != apart_goes_left && cells[code][StatisticT::weight] > 0;
+      if (goes_right) set[(code - 1) / 32] |= 1U << (code - 1) % 32;
+    }
   }
 
   CriterionT criterion;
@@ -145,8 +163,9 @@ class BestSplitTracker {
         parent_score_(criterion_.score(scales_.to_real(whole_), info_)),
         best_{{}, least_gain()} {}
 
-  /// Considers the threshold after a code of a numeric feature, with the missing values on either side. `below` is the
-  /// sum of the present values up to and including that code, and `present` the sum of them all.
+  /// Considers the threshold after any code of a numeric feature, with the missing values on either side. `below` is
+  /// the sum of the present values up to and including that code, and `present` the sum of them all. Code 0 separates
+  /// the missing values from all others.
   HEDGEROW_HOST_DEVICE void consider_threshold(int code, const Totals<channels>& below,
                                                const Totals<channels>& present) {
     // With every present value on the left, the split would mirror that at code 0, but would send larger values astray.
@@ -158,8 +177,22 @@ class BestSplitTracker {
     if (has_missing) consider(below, SplitKind::threshold, code, false);
   }
 
-  /// Considers any rule, given the sum of the rows that it sends left. To send one category right, give
-  /// `SplitKind::one` and its code, and if that split wins, set its bit in the node's set.
+  /// Considers setting one category apart from the others, with the missing values on either side. `cell` is the sum
+  /// for its code, and `present` the sum for all codes. The heavier side goes left, with all that the node lacks.
+  HEDGEROW_HOST_DEVICE void consider_category(int code, const Totals<channels>& cell, const Totals<channels>& present) {
+    constexpr int weight = StatisticT::weight;
+    if (cell[weight] <= 0) return;
+    const bool has_missing = !(whole_ == present);
+    const bool is_alone = cell[weight] == present[weight];  // then it must go right, since a set cannot be empty
+    for (int with_missing = 0; with_missing <= (has_missing ? 1 : 0); ++with_missing) {
+      const Totals<channels> apart = with_missing == 1 ? whole_ - present + cell : cell;
+      const bool goes_right = is_alone || apart[weight] <= whole_[weight] - apart[weight];
+      const bool missing_left = !has_missing || goes_right != (with_missing == 1);
+      consider(goes_right ? whole_ - apart : apart, SplitKind::one, code, missing_left);
+    }
+  }
+
+  /// Considers any one rule, given the sum of the rows that it sends left.
   HEDGEROW_HOST_DEVICE void consider(const Totals<channels>& left, SplitKind kind, int code, bool missing_left) {
     if (!divides(left)) return;
     const SplitRule tried = rule(kind, code, missing_left);

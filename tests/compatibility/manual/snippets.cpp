@@ -9,6 +9,7 @@ namespace hr = hedgerow;
 
 #include <hedgerow/io/cuts_json.hpp>
 #include <hedgerow/io/model_file.hpp>
+#include <hedgerow/train/make_booster.hpp>
 
 HEDGEROW_DECLARE_INSTANCES(hr::Cpu);
 
@@ -36,6 +37,28 @@ void forms(const float* values, const int* offsets, const int* indices, const in
   hr::Features dense = hr::row_major(values, rows, columns);  // or column_major, or a MatrixView with any strides
   hr::Features sparse = hr::csr(rows, columns, offsets, indices, values, entries);  // or csc
   hr::Features columnar = hr::ColumnarView{rows, {hr::column_of(ages), hr::column_of(prices, validity)}};
+}
+
+void categories(const std::vector<float>& y) {
+  const std::vector<float> x = {31, 1, 45, 0, 27, 1};  // an age and a city: Oslo, Lima, Oslo
+  const hr::Dataset data{.features = hr::row_major(x.data(), 3, 2), .labels = y, .categories = {{}, {"Lima", "Oslo"}}};
+}
+
+// What src compiles.
+extern template std::unique_ptr<hr::Booster> hr::make_booster<hr::Cpu>(const hr::Settings&, const hr::Ranks<hr::Cpu>&);
+
+void boosting(const hr::Dataset& data) {
+  hr::Settings settings;
+  settings.set("objective", "binary:logistic");
+  settings.set("num_round", "100");
+  const std::unique_ptr<hr::Booster> booster = hr::make_booster<hr::Cpu>(settings);
+  const hr::Forest forest = booster->fit(data);
+}
+
+void walking(const hr::Forest& forest) {
+  for (const hr::TreeNode& node : forest.trees[0].nodes) {
+    if (!node.is_leaf() && !node.is_categorical()) std::cout << node.feature << " < " << node.threshold << '\n';
+  }
 }
 
 struct Chunk {

@@ -1,4 +1,6 @@
 // Stages and page sources written outside the library. None of them names `detail`.
+#include <hedgerow/testing/level.hpp>
+
 #include "support/levels.hpp"
 #include "support/one_model.hpp"
 #include "support/trees/growing.hpp"
@@ -69,6 +71,45 @@ struct DerivedSplits {
 template <class BackendT>
 struct BarePartitioner : hr::RowPartitioner<BackendT> {
   void reset(Index rows) { hr::RowPartitioner<BackendT>::reset(rows); }
+};
+
+/// Tries each single category, through the tracker. It can also spoil the sets.
+struct OneCategory {
+  hr::SplitSearch<hr::GradientAndHessian, hr::NewtonGain> search;
+  std::span<hr::Split<2>> splits;
+  std::span<std::uint32_t> sets;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index node) const {
+    hr::Split<2> best;
+    for (Index slot = 0; slot < search.slots(); ++slot) {
+      const Index feature = search.feature_in(node, slot);
+      if (feature < 0 || !search.layout.features[feature].categorical) continue;
+      const hr::Totals<2>* cells = search.cells_of(node, slot);
+      const int codes = search.layout.features[feature].codes;
+      auto tracker = search.tracker(node, feature);
+      for (int code = 1; code < codes; ++code)
+        tracker.consider_category(code, cells[code], search.sum(cells, 0, codes));
+      if (hr::better(tracker.best(), best)) best = tracker.best();
+    }
+    splits[node] = best;
+    search.write_set(node, best, sets);
+  }
+};
+
+struct OneCategorySplits {
+  std::optional<std::uint32_t> every_word = {};
+  std::optional<hr::StageSetup<Tested>> setup = {};
+
+  OneCategorySplits make(const hr::StageSetup<Tested>& given) const { return OneCategorySplits{every_word, given}; }
+
+  void evaluate(const hr::LayoutView& layout, const hr::Scales<2>* scales, std::span<const hr::Node<2>> nodes,
+                std::span<const hr::Totals<2>> histograms, std::span<hr::Split<2>> splits,
+                std::span<std::uint32_t> sets, const hr::SplitLimits& limits) const {
+    const OneCategory work{
+        {hr::NewtonGain{}, setup->regularisation(), layout, scales, nodes, histograms, limits}, splits, sets};
+    setup->context().for_each(std::ssize(nodes), work);
+    if (every_word) setup->context().fill(sets, *every_word);
+  }
 };
 
 struct AstrayPartitioner : hr::RowPartitioner<Tested> {
@@ -204,6 +245,24 @@ TEST_F(OwnStages, ThatBreakTheirContractsAreRefused) {
   EXPECT_REFUSED(fit_with(hr::Stages{.partition = AstrayPartition{table.rows()}}), "row 0 an id beyond");
   const hr::Tree astray{.nodes = {{.left = 1, .right = 2, .feature = 6}, {}, {}}};
   EXPECT_REFUSED(fit_with(hr::Stages{.grower = FixedGrower{astray}}), "feature 6");
+}
+
+TEST_F(OwnStages, ThatSplitCategoriesSendWhatANodeLacksToTheHeavierChild) {
+  hr::check_splits(context(), OneCategorySplits{});
+  const std::vector<float> x = {0, 0, 0, 0, 0, 0, 1, 2}, asked = {0, 1, 2, 3, missing};
+  const auto predictions = [&](const std::vector<float>& y, const OneCategorySplits& splits) {
+    hr::Trainer trainer{context(),
+                        hr::SquaredError{},
+                        {.max_depth = 1, .eta = 1, .lambda = 0},
+                        hr::Parts{.stages = hr::Stages{.splits = splits}}};
+    const hr::Forest forest = trainer.fit({.features = x, .labels = y, .categories = {{"c", "b", "a", "d"}}}, 1);
+    return hr::Predictor(context(), forest).predict(asked);
+  };
+  const std::vector<float> heavy_apart = {8, 8, 8, 8, 8, 8, 0, 0}, light_apart = {8, 8, 8, 8, 8, 8, 0, 8};
+  EXPECT_EQ(predictions(heavy_apart, {}), (std::vector<float>{8, 0, 0, 8, 8}));
+  EXPECT_EQ(predictions(light_apart, {}), (std::vector<float>{8, 0, 8, 8, 8}));
+  for (const std::uint32_t word : {0U, ~0U})
+    EXPECT_REFUSED(predictions(heavy_apart, OneCategorySplits{word}), "split evaluator", "`sets`");
 }
 
 TEST_F(OwnStages, CannotHideAParameterThatChoosesAStage) {

@@ -19,6 +19,20 @@ inline void check_values(const Tree& tree) {
   }
 }
 
+/// An evaluator writes its sets apart from its rules, so the two may disagree.
+inline void check_sets(const Tree& tree, std::span<const FeatureBins> features) {
+  for (const TreeNode& node : tree.nodes) {
+    if (node.is_leaf()) continue;
+    const FeatureBins bins = features[node.feature];
+    const bool fits = node.is_categorical()
+                          ? bins.categorical && tree.category_sets[node.categories].back() < bins.codes - 1
+                          : !bins.categorical;
+    require(fits, "the split evaluator gave a split on feature ", node.feature,
+            " the wrong words of `sets`. A threshold needs zeros, and a split among categories needs at least one of "
+            "them, with bit 0 for code 1");
+  }
+}
+
 /// Gives the leaves that have weight the values that an estimator found, within the bounds of `node_at(place)`.
 template <class NodeAt>
 void set_leaf_values(Tree& tree, const std::vector<double>& values, double eta, const NodeAt& node_at) {
