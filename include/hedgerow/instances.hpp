@@ -31,7 +31,7 @@
   KEYWORDS class hedgerow::Trainer<BackendT, hedgerow::Approx>;                                        \
   KEYWORDS class hedgerow::Predictor<BackendT>;                                                        \
   KEYWORDS class hedgerow::detail::CheckedData<BackendT>;                                              \
-  KEYWORDS class hedgerow::detail::TrainerConfig<BackendT>;                                            \
+  KEYWORDS struct hedgerow::detail::TrainerConfig<BackendT>;                                           \
   KEYWORDS class hedgerow::detail::Run<BackendT>;                                                      \
   KEYWORDS class hedgerow::detail::TreeGradients<BackendT, hedgerow::GradientAndHessian>;              \
   KEYWORDS class hedgerow::detail::FeatureSampler<BackendT>;                                           \
