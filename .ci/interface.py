@@ -24,7 +24,7 @@ SECTIONS = {
     "SplitLimits FeatureLists TreeInfo",
     "The partition stage": "PartitionsRows Route NextLevel Positions",
     "The order and leaf stages": "OrdersGrowth WaitingSplit EstimatesLeaves TreeRows",
-    "Losses and metrics": "PointwiseLoss GradientPair Objective Round Targets Metric Evaluation",
+    "Losses and metrics": "PointwiseLoss GradientPair Objective Round Targets Metric Evaluation HostMetric HostRows",
     "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows Schema",
     "Arithmetic": "Real RandomKey",
     "Devices": "DeviceContext Buffer Allocator Executor Backend",

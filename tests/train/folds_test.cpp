@@ -1,5 +1,7 @@
 #include <cmath>
 
+#include <hedgerow/metric/host_metric.hpp>
+
 #include "support/backend.hpp"
 #include "support/ranks/ranks.hpp"
 #include "support/tables.hpp"
@@ -10,7 +12,8 @@ class Folds : public OnBackend {
  protected:
   /// Each row's fold, or -1.
   std::vector<int> deal(const hr::AnyObjective<Tested>& objective, const hr::Dataset& data, int count, Index seed = 0) {
-    const hr::detail::Folds<Tested> folds({hr::Team(context()), objective, hr::Parameters{.seed = seed}}, data, count);
+    const hr::detail::Folds<Tested> folds({hr::Team(context()), objective, hr::Parameters{.seed = seed}}, data,
+                                          hr::detail::EqualFolds{count});
     folding = folds.folding();
     std::vector<int> fold_of(data.features.rows(), -1);
     for (int fold = 0; fold < count; ++fold) {
@@ -28,15 +31,6 @@ class Folds : public OnBackend {
 
   hr::Folding folding = hr::Folding::random;
 };
-
-TEST(Shuffles, ArePermutations) {
-  for (const Index count : {1, 2, 3, 16, 17, 1000}) {
-    std::set<Index> places;
-    for (Index item = 0; item < count; ++item) places.insert(hr::detail::shuffled(item, count, hr::RandomKey(count)));
-    EXPECT_EQ(std::ssize(places), count);
-    EXPECT_EQ(*places.rbegin(), count - 1);
-  }
-}
 
 TEST_F(Folds, OfAClassifierEachHaveTheirShareOfEveryClass) {
   const Table table = Table::random({.rows = 503, .classes = 4, .weighted = true});
@@ -64,6 +58,73 @@ TEST_F(Folds, KeepGroupsWhole) {
   for (int fold = 0; fold < 3; ++fold) EXPECT_EQ(std::ranges::count(fold_of, fold), 20);
   EXPECT_REFUSED(deal(hr::Logistic{}, data, 7), "7 folds of 6 groups");
   EXPECT_REFUSED(deal(hr::Logistic{}, table.dataset(), 1), "at least 2");
+}
+
+TEST_F(Folds, FollowTheRowsIdsAndNotTheirOrder) {
+  const Table table = Table::random({.rows = 200, .classes = 2});
+  std::vector<Index> backwards(200);
+  for (Index row = 0; row < 200; ++row) backwards[row] = 199 - row;
+  const Table reversed = table.select(backwards);
+  std::vector<int> fold_of =
+      deal(hr::Logistic{}, {.features = reversed.view(), .labels = reversed.y, .row_ids = backwards}, 5);
+  std::ranges::reverse(fold_of);
+  EXPECT_EQ(fold_of, deal(hr::Logistic{}, {.features = table.view(), .labels = table.y}, 5));
+}
+
+TEST_F(Folds, HoldOutAShareOfEachClassButNeverAllOfOne) {
+  std::vector<float> y(101);
+  for (int row = 0; row < 100; ++row) y[row] = row < 80 ? 0 : 1;
+  y[100] = 2;
+  const auto held_out = [&](double fraction) {
+    const hr::detail::Folds<Tested> folds({hr::Team(context()), hr::Softprob(3), hr::Parameters{}},
+                                          hr::Dataset{.features = y, .labels = y}, hr::detail::HeldOutShare{fraction});
+    std::vector<float> counts(3);
+    const std::vector<float> weights = folds.weights(0, true);
+    for (int row = 0; row < 101; ++row) counts[static_cast<int>(y[row])] += weights[row];
+    return counts;
+  };
+  EXPECT_EQ(held_out(0.25), (std::vector<float>{20, 5, 0}));
+  EXPECT_EQ(held_out(0.999), (std::vector<float>{79, 19, 0}));
+  EXPECT_REFUSED(held_out(0.001), "holds out none of the 101 rows");
+}
+
+TEST_F(Folds, AreScoredByAHostMetricAsByItsTwinOnTheDevice) {
+  const Table table = Table::random({.rows = 300, .weighted = true});
+  const hr::HostMetric mean_error("mean_error", [](const hr::HostRows& rows) {
+    double sum = 0, weight = 0;
+    for (Index row = 0; row < rows.labels.rows; ++row) {
+      EXPECT_GT(rows.weights(row, 0), 0);
+      sum += rows.weights(row, 0) * std::abs(double{rows.labels(row, 0)} - rows.predictions(row, 0));
+      weight += rows.weights(row, 0);
+    }
+    return sum / weight;
+  });
+  on_ranks(3, [&](const hr::ThreadRank& rank) {
+    std::vector<Index> mine;
+    for (Index row = rank.rank(); row < table.rows() && rank.rank() > 0; row += 2) mine.push_back(row);
+    const Table share = table.select(mine);
+    Context own(test_options());
+    hr::HistTrainer trainer{own, hr::SquaredError{}, {}, rank};
+    trainer.set_metrics({hr::MeanAbsoluteError{}, mean_error});
+    for (const auto& scores : trainer.cross_validate(share.dataset(), 2, {.folds = 3}).rounds)
+      EXPECT_NEAR(scores[1].value, scores[0].value, 1e-9);
+    return 0;
+  });
+}
+
+TEST_F(Folds, StopOnceNoRoundGainsMoreThanTheTolerance) {
+  const Table table = Table::random({.rows = 500});
+  hr::HistTrainer trainer{context(), hr::SquaredError{}, {.max_depth = 2, .eta = 0.1}};
+  const std::vector<double> all = means(trainer.cross_validate(table.dataset(), 30));
+  const double tolerance = all[9] - all[10];
+  const hr::CrossValidation result = trainer.cross_validate(
+      table.dataset(), 30, {.early_stopping_rounds = 1, .early_stopping_tolerance = tolerance * 1.001});
+  Index best = 0;
+  while (all[best + 1] < all[best] - tolerance * 1.001) ++best;
+  EXPECT_LE(best, 9);
+  EXPECT_EQ(result.best_round, best);
+  EXPECT_EQ(std::ssize(result.rounds), best + 2);
+  EXPECT_REFUSED(trainer.cross_validate(table.dataset(), 1, {.early_stopping_tolerance = -1}), "tolerance=-1");
 }
 
 TEST_F(Folds, ScoreAsSeparateTablesWould) {

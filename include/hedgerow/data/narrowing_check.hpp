@@ -37,14 +37,23 @@ class NarrowingCheck {
     }
   }
 
-  /// Raises an InputError for the first feature that would lose most of its bins.
+  /// Raises an InputError that names every feature that would lose most of its bins.
   void verify(int max_bin = 256, std::span<const std::string> feature_names = {}) const {
     if (features() == 0) return;
     detail::NarrowingRule rule(max_bin);
+    std::string first, others;
     for (Index feature = 0; feature < features(); ++feature) {
       const detail::ValueCounts* counts = find(feature);
-      if (counts != nullptr && counts->changed()) rule.verify(*counts, feature, feature_names);
+      if (counts == nullptr || !counts->changed()) continue;
+      try {
+        rule.verify(*counts, feature, feature_names);
+      } catch (const InputError& error) {
+        if (!first.empty())
+          others += join(others.empty() ? ". So too " : ", ", describe_feature(feature, feature_names));
+        if (first.empty()) first = error.what();
+      }
     }
+    require(first.empty(), first, others);
   }
 
   /// @cond the library's own

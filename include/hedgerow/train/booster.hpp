@@ -78,6 +78,14 @@ class Booster {
 
   /// Checks the forest and copies it to the device.
   virtual std::unique_ptr<BoosterPredictor> predictor(const Forest& forest, const PredictorOptions& options = {}) = 0;
+
+  /// As Trainer::bin, for the rows that `fit` would train on. The bins must not outlive every booster of the context.
+  virtual BinnedFeatures bin(const Dataset& data) = 0;
+  virtual BinnedFeatures bin(const Dataset& data, const BinnedFeatures& training) = 0;
+
+  /// Collective. A booster with other settings, which shares this one's context and ranks, and so can use its bins.
+  /// The settings' device and threads have no effect. Only one of the two may train at a time.
+  virtual std::unique_ptr<Booster> with(const Settings& settings) const = 0;
 };
 
 /// The ranks that a booster trains with.

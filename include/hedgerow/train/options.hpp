@@ -71,14 +71,24 @@ struct FitOptions {
   std::function<double(Index round)> learning_rate = {};  ///< Replaces eta. Rounds count from 0.
   std::function<void(const Progress&)> on_round = {};     ///< The place to log and to save checkpoints.
   std::function<bool(const Progress&)> should_stop = {};  ///< Asked after `on_round`. One rank's word stops all.
+
+  /// For early stopping, a round counts as an improvement only if it beats the best so far by more than this.
+  double early_stopping_tolerance = 0;
+
+  /// @cond the library's own
+  bool validates_on_training_features = false;  ///< Then `on_binned` must wait for the validation sets.
+  /// @endcond
 };
 
-/// For cross-validation. Every rank gives the same.
+/// For cross-validation. Every rank gives the same. The fields after `folds` are as in FitOptions.
 struct FoldOptions {
   int folds = 5;                    ///< At least 2.
-  Index early_stopping_rounds = 0;  ///< As in FitOptions, by the mean over the folds.
+  Index early_stopping_rounds = 0;  ///< It watches the mean over the folds.
   std::function<void(const Progress&)> on_round = {};
   std::function<bool(const Progress&)> should_stop = {};
+  double early_stopping_tolerance = 0;
+  /// Is called for each fold, on the margins of all the rows.
+  std::function<Derivatives(MatrixView<const float> margins)> derivatives = {};
 };
 
 /// How the rows were dealt into folds.

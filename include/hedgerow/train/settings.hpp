@@ -9,6 +9,7 @@
 
 #include <hedgerow/collective/collective.hpp>
 #include <hedgerow/core/device.hpp>
+#include <hedgerow/metric/host_metric.hpp>
 #include <hedgerow/model/detail/links.hpp>
 #include <hedgerow/train/detail/unsupported.hpp>
 #include <hedgerow/train/options.hpp>
@@ -39,6 +40,11 @@ struct Settings {
 
   /// Whether a fit refits the leaves of the model that it is given to continue. As text, it is process_type=update.
   bool refit = false;
+
+  double early_stopping_tolerance = 0;  ///< For when the options of a call have none.
+  /// The share of the training rows that a fit holds out, and scores as its first validation set, "held_out".
+  double validation_fraction = 0;
+  std::vector<HostMetric> own_metrics = {};  ///< Further metrics that `eval_metric` may name.
 
   /// The defaults, with the objective and num_parallel_tree of a model that is to be continued.
   static Settings of(const Forest& forest);
@@ -129,6 +135,8 @@ inline constexpr Setter setters[] = {
     {"lambdarank_score_normalization", "", keep_for_objective},
     {"ndcg_exp_gain", "", keep_for_objective},
     {"early_stopping_rounds", "", [](auto& to, auto& value) { value.read(to.early_stopping_rounds); }},
+    {"early_stopping_tolerance", "", [](auto& to, auto& value) { value.read(to.early_stopping_tolerance); }},
+    {"validation_fraction", "", [](auto& to, auto& value) { value.read(to.validation_fraction); }},
     {"num_round", "n_estimators", [](auto& to, auto& value) { value.read(to.num_round); }},
     {"eval_metric", "", add_metric},
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},

@@ -9,7 +9,7 @@
 
 #include <hedgerow/train/approx.hpp>
 #include <hedgerow/train/detail/check_parts.hpp>
-#include <hedgerow/train/detail/folds.hpp>
+#include <hedgerow/train/detail/cross_validation.hpp>
 #include <hedgerow/train/detail/run/bin_once.hpp>
 #include <hedgerow/train/hist.hpp>
 #include <hedgerow/tree/stages/refitter.hpp>
@@ -286,9 +286,11 @@ CrossValidation Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::cr
   config_.agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
   CrossValidation result;
   bound([&] {
-    agree_on({});
+    const FitOptions of_fold{.derivatives = options.derivatives,
+                             .early_stopping_tolerance = options.early_stopping_tolerance};
+    agree_on(of_fold);
     const auto begin_fold = [&](const Dataset& fold, Forest& forest, auto& made) {
-      made = this->begin(fold, {}, forest);
+      made = this->begin(fold, of_fold, forest);
     };
     result = detail::cross_validate<BackendT>(config_, data, rounds, options, begin_fold);
   });

@@ -80,18 +80,47 @@ class PredictorOn final : public BoosterPredictor {
   Predictor<BackendT> held_;
 };
 
+/// Collective. Checks the settings, and that the ranks agree on those that a trainer does not compare.
+template <Backend BackendT>
+Goal<BackendT> agreed_goal(const Settings& settings, const AnyCollective& host) {
+  DeviceContext<Cpu> context(Cpu::Options{.threads = 1});
+  const Team<Cpu> team(context, host);
+  std::optional<Goal<BackendT>> goal;
+  team.agree([&] {
+    check_tree_method(settings.tree_method);
+    require(settings.validation_fraction >= 0 && settings.validation_fraction < 1,
+            "validation_fraction=", settings.validation_fraction, " is out of range: use 0 or more, and less than 1");
+    goal.emplace(settings);
+  });
+  std::vector<std::string> texts = {settings.refit ? "process_type=update" : "process_type=default",
+                                    join("validation_fraction=", settings.validation_fraction)};
+  for (const auto& [name, text] : objective_values(settings)) texts.push_back(join(name, "=", text));
+  team.agree_on(texts, "parameters");
+  return *goal;
+}
+
+/// What the boosters of one context share.
+template <Backend BackendT>
+struct OpenDevice {
+  explicit OpenDevice(const Settings& settings) : context(options_of<BackendT>(settings)) {}
+
+  DeviceContext<BackendT> context;
+  AnyCollective host, for_training;
+};
+
+template <Backend BackendT>
+std::unique_ptr<Booster> booster_on(std::shared_ptr<OpenDevice<BackendT>> device, const Settings& settings,
+                                    const Goal<BackendT>& goal);
+
 template <Backend BackendT, class BinningT>
 class BoosterOn final : public Booster {
  public:
-  BoosterOn(const Settings& settings, const Goal<BackendT>& goal, std::unique_ptr<DeviceContext<BackendT>> context,
-            const Ranks<BackendT>& ranks)
-      : rounds_(settings.num_round),
-        patience_(settings.early_stopping_rounds),
-        refits_(settings.refit),
-        owned_context_(std::move(context)),
+  BoosterOn(std::shared_ptr<OpenDevice<BackendT>> device, const Settings& settings, const Goal<BackendT>& goal)
+      : settings_(settings),
+        device_(std::move(device)),
+        objective_(goal.objective),
         trainer_(context_, goal.objective, settings.parameters,
-                 Parts<BinningT, GradientAndHessian, NewtonGain, AnyCollective>{
-                     .collective = ranks.connect ? ranks.connect(context_.backend()) : ranks.host}) {
+                 Parts<BinningT, GradientAndHessian, NewtonGain, AnyCollective>{.collective = device_->for_training}) {
     trainer_.set_metrics(goal.metrics);
   }
 
@@ -141,19 +170,34 @@ class BoosterOn final : public Booster {
   }
 
   Forest fit(const Dataset& data, FitOptions options) override {
-    if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
-    require(!refits_ || options.from != nullptr, "process_type=update refits a model, so it needs one to start from");
-    const Forest* refitted = refits_ ? std::exchange(options.from, nullptr) : nullptr;
-    Forest forest =
-        refits_ ? trainer_.refit(*refitted, data, std::move(options)) : trainer_.fit(data, rounds_, std::move(options));
-    context_.synchronize();
-    return forest;
+    take_defaults(options);
+    if (settings_.validation_fraction == 0) return fit_all(data, std::move(options));
+    const Folds<BackendT> folds = hold_out(data);
+    const std::vector<float> kept = folds.weights(0, false), held_out = folds.weights(0, true);
+    options.validation.insert(options.validation.begin(), Validation{"held_out", reweighted(data, held_out)});
+    options.validates_on_training_features = true;
+    return fit_all(reweighted(data, kept), std::move(options));
   }
 
   CrossValidation cross_validate(const Dataset& data, FoldOptions options) override {
-    if (options.early_stopping_rounds == 0) options.early_stopping_rounds = patience_;
-    require(!refits_, "process_type=update refits a model, which cross-validation has not got: leave it out");
-    return trainer_.cross_validate(data, rounds_, options);
+    take_defaults(options);
+    require(!settings_.refit, "process_type=update refits a model, which cross-validation has not got: leave it out");
+    require(settings_.validation_fraction == 0,
+            "validation_fraction has no effect on cross-validation, which holds out each fold: leave it out");
+    return trainer_.cross_validate(data, settings_.num_round, options);
+  }
+
+  BinnedFeatures bin(const Dataset& data) override {
+    if (settings_.validation_fraction == 0) return trainer_.bin(data);
+    return trainer_.bin(reweighted(data, hold_out(data).weights(0, false)));
+  }
+
+  BinnedFeatures bin(const Dataset& data, const BinnedFeatures& training) override {
+    return trainer_.bin(data, training);
+  }
+
+  std::unique_ptr<Booster> with(const Settings& settings) const override {
+    return booster_on(device_, settings, agreed_goal<BackendT>(settings, device_->host));
   }
 
   const Forest& forest() const override { return trainer_.forest(); }
@@ -163,11 +207,44 @@ class BoosterOn final : public Booster {
   }
 
  private:
-  Index rounds_, patience_;
-  bool refits_;
-  std::unique_ptr<DeviceContext<BackendT>> owned_context_;
-  DeviceContext<BackendT>& context_ = *owned_context_;
+  template <class Options>
+  void take_defaults(Options& options) const {
+    if (options.early_stopping_rounds == 0) options.early_stopping_rounds = settings_.early_stopping_rounds;
+    if (options.early_stopping_tolerance == 0) options.early_stopping_tolerance = settings_.early_stopping_tolerance;
+  }
+
+  Folds<BackendT> hold_out(const Dataset& data) {
+    const auto binding = context_.bind();
+    const TrainerConfig<BackendT> config(Team<BackendT>(context_, device_->for_training), objective_,
+                                         settings_.parameters);
+    std::optional<Folds<BackendT>> folds;
+    config.team.abort_on_error([&] { folds.emplace(config, data, HeldOutShare{settings_.validation_fraction}); });
+    return std::move(*folds);
+  }
+
+  Forest fit_all(const Dataset& data, FitOptions options) {
+    const bool refits = settings_.refit;
+    require(!refits || options.from != nullptr, "process_type=update refits a model, so it needs one to start from");
+    const Forest* refitted = refits ? std::exchange(options.from, nullptr) : nullptr;
+    Forest forest = refits ? trainer_.refit(*refitted, data, std::move(options))
+                           : trainer_.fit(data, settings_.num_round, std::move(options));
+    context_.synchronize();
+    return forest;
+  }
+
+  Settings settings_;
+  std::shared_ptr<OpenDevice<BackendT>> device_;
+  DeviceContext<BackendT>& context_ = device_->context;
+  AnyObjective<BackendT> objective_;
   Trainer<BackendT, BinningT> trainer_;
 };
+
+template <Backend BackendT>
+std::unique_ptr<Booster> booster_on(std::shared_ptr<OpenDevice<BackendT>> device, const Settings& settings,
+                                    const Goal<BackendT>& goal) {
+  if (settings.tree_method == "approx")
+    return std::make_unique<BoosterOn<BackendT, Approx>>(std::move(device), settings, goal);
+  return std::make_unique<BoosterOn<BackendT, Hist>>(std::move(device), settings, goal);
+}
 
 }  // namespace hedgerow::inline v1::detail

@@ -1,39 +1,61 @@
-// Cross-validation. A fold's run has all the rows and gives its own weight zero, so its margins for them are already
-// the predictions of a model that never saw them.
+// Dealing rows into folds, for cross-validation or to hold some out. Rows leave a set by getting weight zero.
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <functional>
-#include <memory>
-#include <numeric>
-#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
-#include <hedgerow/train/detail/run/run.hpp>
+#include <hedgerow/train/detail/run/scored_rows.hpp>
+#include <hedgerow/train/detail/trainer_config.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// Where a shuffle of `count` items puts one, found without the others: a Feistel network permutes the numbers of an
-/// even width, and is applied again while the result is out of range.
-inline Index shuffled(Index item, Index count, RandomKey random) {
-  const int half = (static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count))) + 1) / 2;
-  const Index size = Index{1} << half;
-  do {
-    for (int step = 0; step < 6; ++step)
-      item = item % size * size + (item / size ^ random[step][item % size].below(size));
-  } while (item >= count);
-  return item;
-}
+// A *unit* is a row, or a group if there are any. A *stratum* is the units of one class, or all if there are no
+// classes. With the strata end to end, each of these says how many of the units at the places [begin, end) go to a
+// fold.
 
-/// Which fold each of a rank's rows is in. It depends on their order over the ranks, and not on where the ranks part.
+/// As if the units were dealt in turn.
+struct EqualFolds {
+  int folds = 2;
+
+  Index size(int fold, Index begin, Index end) const {
+    return divide_up(max<Index>(end - fold, 0), folds) - divide_up(max<Index>(begin - fold, 0), folds);
+  }
+
+  void check(Index, Index units, const char* noun) const {
+    require(folds >= 2 && folds <= units, "cannot make ", folds, " folds of ", units, noun,
+            ": use at least 2, and at most one for each");
+  }
+};
+
+/// Fold 0 is held out. Fold 1 keeps at least one unit of each stratum.
+struct HeldOutShare {
+  static constexpr int folds = 2;
+  double fraction = 0;
+
+  Index size(int fold, Index begin, Index end) const {
+    const auto before = [&](Index place) {
+      return static_cast<Index>((Real(fraction) * static_cast<double>(place) + 0.5).to_double());
+    };
+    const Index held_out = min(before(end) - before(begin), max<Index>(end - begin - 1, 0));
+    return fold == 0 ? held_out : end - begin - held_out;
+  }
+
+  void check(Index held_out, Index units, const char* noun) const {
+    require(held_out > 0, "validation_fraction=", fraction, " holds out none of the ", units, noun, ": raise it");
+  }
+};
+
+/// Which fold each of a rank's rows is in. It depends on the seed and the rows' ids, and not on where the ranks part.
 template <Backend BackendT>
 class Folds {
  public:
   /// Collective.
-  Folds(const TrainerConfig<BackendT>& config, const Dataset& data, int folds) {
+  template <class Sizes>
+  Folds(const TrainerConfig<BackendT>& config, const Dataset& data, const Sizes& sizes) {
     const Team<BackendT>& team = config.team;
     const ScoredRows<BackendT> rows(team, "train", data, config.objective);
     const Targets targets = rows.targets();
@@ -44,7 +66,8 @@ class Folds {
     const bool grouped = team.all_reduce(targets.groups(), Reduction::max) > 0;
     folding_ = grouped ? Folding::by_group : classifies ? Folding::stratified : Folding::random;
     const Index strata = folding_ == Folding::stratified ? max(2, rows.outputs()) : 1;
-    deal(team, units_of(team.context(), targets, strata), strata, folds, RandomKey(config.parameters.seed)[no_round]);
+    const Units units = units_of(team.context(), targets, strata, RandomKey(config.parameters.seed)[no_round]);
+    deal(units, keys_at(team, units, fold_ends(team, units, strata, sizes)), sizes.folds);
   }
 
   Folding folding() const { return folding_; }
@@ -59,43 +82,81 @@ class Folds {
 
  private:
   static constexpr std::uint64_t no_round = UINT64_MAX;  // a key that training never uses
+  static constexpr int random_bits = 44;
 
-  /// A row or a group that has weight.
-  struct Unit {
-    Index begin, end, stratum;
+  /// Those that have weight. A unit's key is its stratum and then random bits, so sorting shuffles each stratum.
+  struct Units {
+    std::vector<Index> starts;           // of the groups, if there are any
+    std::vector<std::uint64_t> keys;     // ascending
+    std::vector<std::uint32_t> numbers;  // of the row or the group that has each key
+
+    Index first_row(Index number) const { return starts.empty() ? number : starts[number]; }
+    Index below(std::uint64_t key) const {
+      return partition_point(0, length(keys), [&](Index at) { return keys[at] < key; });
+    }
   };
 
-  HostArray<Unit> units_of(DeviceContext<BackendT>& context, const Targets& targets, Index strata) const {
-    const std::vector<Index> starts = context.download(targets.group_starts);
+  Units units_of(DeviceContext<BackendT>& context, const Targets& targets, Index strata, RandomKey random) const {
+    Units units{context.download(targets.group_starts), {}, {}};
+    const std::vector<Index> ids = context.download(targets.row_ids);
     const auto labels = context.download(std::span<const float>(targets.labels.data, strata > 1 ? targets.rows() : 0));
-    HostArray<Unit> units;
-    for (Index at = 0; at < (starts.empty() ? targets.rows() : targets.groups()); ++at) {
-      const Index begin = starts.empty() ? at : starts[at], end = starts.empty() ? at + 1 : starts[at + 1];
-      if (*std::max_element(weights_.begin() + begin, weights_.begin() + end) == 0) continue;
+    for (Index at = 0; at < (units.starts.empty() ? targets.rows() : targets.groups()); ++at) {
+      const Index row = units.first_row(at);
+      if (*std::max_element(weights_.data() + row, weights_.data() + units.first_row(at + 1)) == 0) continue;
       const Real nearest = labels.empty() ? 0 : clamp(labels[at], 0, static_cast<double>(strata - 1));
-      units.push_back({begin, end, round_to_integer(nearest)});
+      const std::uint64_t draw = random[ids.empty() ? targets.first_row + row : ids[row]].bits();
+      units.keys.push_back(static_cast<std::uint64_t>(round_to_integer(nearest)) << random_bits |
+                           draw >> (64 - random_bits));
+      units.numbers.push_back(static_cast<std::uint32_t>(at));
     }
+    Buffer<std::uint64_t, BackendT> keys(context, units.keys);
+    Buffer<std::uint32_t, BackendT> numbers(context, units.numbers);
+    context.sort(keys.span(), numbers.span());
+    units.keys = context.download(keys.span());
+    units.numbers = context.download(numbers.span());
     return units;
   }
 
-  /// The strata are shuffled and put end to end, and then dealt in turn, so that each fold has its share of every one.
-  void deal(const Team<BackendT>& team, const HostArray<Unit>& units, Index strata, int folds, RandomKey random) {
-    std::vector<Index> mine(strata), next(strata), sizes(strata), starts(strata + 1);
-    for (const Unit& unit : units) ++mine[unit.stratum];
-    const std::vector<Index> all = team.all_gather(mine);
-    for (Index at = 0; at < length(all); ++at) {
-      sizes[at % strata] += all[at];
-      if (at / strata < team.collective().rank()) next[at % strata] += all[at];
+  /// Collective. For each stratum and then each fold, where the fold's share ends among the sorted units of all ranks.
+  template <class Sizes>
+  std::vector<Index> fold_ends(const Team<BackendT>& team, const Units& units, Index strata, const Sizes& sizes) const {
+    std::vector<Index> starts, ends;
+    for (std::uint64_t stratum = 0; length(starts) <= strata; ++stratum)
+      starts.push_back(units.below(stratum << random_bits));
+    team.all_reduce({starts.data(), starts.size()}, Reduction::sum, Memory::host);
+    Index in_first = 0;
+    for (Index stratum = 0; stratum < strata && sizes.folds > 0; ++stratum)
+      in_first += sizes.size(0, starts[stratum], starts[stratum + 1]);
+    team.on_all([&] { sizes.check(in_first, starts.back(), folding_ == Folding::by_group ? " groups" : " rows"); });
+    Index end = 0;
+    for (Index stratum = 0; stratum < strata; ++stratum) {
+      for (int fold = 0; fold < sizes.folds; ++fold)
+        ends.push_back(end += sizes.size(fold, starts[stratum], starts[stratum + 1]));
     }
-    std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
-    team.on_all([&] {
-      require(folds >= 2 && folds <= starts.back(), "cannot make ", folds, " folds of ", starts.back(),
-              folding_ == Folding::by_group ? " groups" : " rows", ": use at least 2, and at most one for each");
-    });
+    return ends;
+  }
+
+  /// Collective. The key at each of those places, found a bit at a time, so that no rank needs another's units.
+  static std::vector<std::uint64_t> keys_at(const Team<BackendT>& team, const Units& units,
+                                            const std::vector<Index>& places) {
+    std::vector<std::uint64_t> keys(places.size());
+    std::vector<Index> below(places.size());
+    for (std::uint64_t bit = std::uint64_t{1} << 63; bit > 0; bit /= 2) {
+      for (std::size_t at = 0; at < keys.size(); ++at) below[at] = units.below(keys[at] | bit);
+      team.all_reduce({below.data(), below.size()}, Reduction::sum, Memory::host);
+      for (std::size_t at = 0; at < keys.size(); ++at) keys[at] |= below[at] <= places[at] ? bit : 0;
+    }
+    return keys;
+  }
+
+  void deal(const Units& units, const std::vector<std::uint64_t>& ends, int folds) {
     fold_of_.assign(weights_.size(), -1);
-    for (const auto [begin, end, stratum] : units) {
-      const Index place = starts[stratum] + shuffled(next[stratum]++, sizes[stratum], random[stratum]);
-      std::fill(fold_of_.begin() + begin, fold_of_.begin() + end, static_cast<int>(place % folds));
+    std::size_t share = 0;
+    for (std::size_t at = 0; at < units.keys.size(); ++at) {
+      while (units.keys[at] >= ends[share]) ++share;
+      const Index number = units.numbers[at];
+      for (Index row = units.first_row(number); row < units.first_row(number + 1); ++row)
+        fold_of_[row] = static_cast<int>(share % folds);
     }
   }
 
@@ -119,75 +180,6 @@ inline Dataset reweighted(const Dataset& data, const std::vector<float>& weights
       visit(batch);
     });
   };
-  return result;
-}
-
-inline Score mean_and_deviation(std::string_view metric, const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  Real sum = 0, squares = 0;
-  for (const double value : values) sum += value;
-  for (const double value : values) squares += (value - sum / count) * (value - sum / count);
-  return {"valid", std::string(metric), (sum / count).to_double(), sqrt(squares / count).to_double()};
-}
-
-/// Collective.
-template <Backend BackendT>
-double score_fold(const TrainerConfig<BackendT>& config, const AnyMetric<BackendT>& metric, Evaluation rows,
-                  std::span<const float> held_out, int fold) {
-  rows.targets.weights = held_out;
-  // A classifier's groups are there to make the folds, and must not turn its AUC into that of a ranking.
-  if (!config.task->objective.starts_with("rank:") && metric.name().starts_with("auc")) rows.targets.group_starts = {};
-  try {
-    return metric.evaluate(config.team, rows).to_double();
-  } catch (const InputError& error) {
-    const std::string message =
-        join("in fold ", fold, " (counting from 0), ", error.what(), ". If the fold is too small, use fewer");
-    if (dynamic_cast<const RaisedOnAll*>(&error) != nullptr) throw Agreed<InputError>(message);
-    throw InputError(message);
-  }
-}
-
-/// Collective. `begin(data, forest, run)` makes a run. The folds advance together, so that their mean can stop them.
-template <Backend BackendT>
-CrossValidation cross_validate(const TrainerConfig<BackendT>& config, const Dataset& data, Index rounds,
-                               const FoldOptions& options,
-                               FunctionRef<const Dataset&, Forest&, std::unique_ptr<Run<BackendT>>&> begin) {
-  const Team<BackendT>& team = config.team;
-  team.agree([&] {
-    require(!config.metrics.empty(), "cross-validation needs a metric");
-    require(!data.bins.schema || !data.bins.schema->coding.has_statistics(),
-            "these bins hold statistics of the labels that each fold would hold out: give the features instead");
-  });
-  const Folds<BackendT> folds(config, data, options.folds);
-  std::vector<Forest> forests(options.folds);
-  HostArray<std::unique_ptr<Run<BackendT>>> runs;
-  std::vector<Buffer<float, BackendT>> held_out;
-  for (int fold = 0; fold < options.folds; ++fold) {
-    begin(reweighted(data, folds.weights(fold, false)), forests[fold], runs.emplace_back());
-    held_out.push_back(Buffer(team.context(), folds.weights(fold, true)));
-  }
-
-  CrossValidation result{folds.folding()};
-  std::optional<BestRound> best;
-  for (Index round = 0; round < rounds; ++round) {
-    HostArray<Evaluation> rows;
-    for (int fold = 0; fold < options.folds; ++fold) {
-      runs[fold]->compute_gradients(forests[fold]);
-      runs[fold]->grow_round(forests[fold]);
-      rows.push_back(runs[fold]->end_round_of_fold());
-    }
-    std::vector<Score>& scores = result.rounds.emplace_back();
-    for (const AnyMetric<BackendT>& metric : config.metrics) {
-      std::vector<double> values(options.folds);
-      for (int fold = 0; fold < options.folds; ++fold) {
-        values[fold] = score_fold(config, metric, rows[fold], held_out[fold].span(), fold);
-      }
-      scores.push_back(mean_and_deviation(metric.name(), values));
-    }
-    best = BestRound::after(best, {round, scores.back().value}, config.metrics.back().higher_is_better());
-    result.best_round = best->round;
-    if (report(team, options, {round + 1, scores}) || best->outlasts(options.early_stopping_rounds, round + 1)) break;
-  }
   return result;
 }
 

@@ -155,6 +155,9 @@ inline std::size_t predictions_per_label(std::string_view name, const Settings& 
 
 template <Backend BackendT>
 AnyMetric<BackendT> metric_named(std::string_view name, const Settings& settings, ValueReader& values) {
+  for (const HostMetric& own : settings.own_metrics) {
+    if (own.name() == name) return own;
+  }
   const Task& task = task_of(settings.objective);
   std::optional<AnyMetric<BackendT>> metric = order_metric_named<BackendT>(name, values);
   if (!metric) {

@@ -59,6 +59,7 @@ struct TrainerConfig {
             join("saved objective=", task->objective), join("channels=", channels),
             join("validation sets=", options.validation.size()), join("score_training=", options.score_training),
             join("early_stopping_rounds=", options.early_stopping_rounds),
+            join("early_stopping_tolerance=", options.early_stopping_tolerance),
             join("learning_rate callback=", static_cast<bool>(options.learning_rate)),
             join("derivatives callback=", static_cast<bool>(options.derivatives)),
             join("model to continue=", options.from != nullptr ? summary_of(*options.from) : "none")});
@@ -74,7 +75,7 @@ struct TrainerConfig {
   }
 
   void check(const FitOptions& options) const {
-    check_patience(options.early_stopping_rounds);
+    check_patience(options.early_stopping_rounds, options.early_stopping_tolerance);
     require(options.early_stopping_rounds == 0 || (!options.validation.empty() && !metrics.empty()),
             "early_stopping_rounds needs a validation set and a metric to watch");
     std::vector<std::string> names(options.score_training ? 1 : 0, "train");

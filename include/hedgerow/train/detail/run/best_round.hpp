@@ -27,16 +27,21 @@ struct BestRound {
     if (best->round + 1 < forest.rounds()) forest.attributes[best_rounds_attribute] = join(best->round + 1);
   }
 
-  /// A tie is no improvement, and any number is one on NaN.
-  static BestRound after(const std::optional<BestRound>& best, BestRound latest, bool higher_is_better) {
+  /// An improvement must exceed the tolerance, and any number is one on NaN.
+  static BestRound after(const std::optional<BestRound>& best, BestRound latest, bool higher_is_better,
+                         double tolerance) {
     if (!best || (is_nan(best->score) && !is_nan(latest.score))) return latest;
-    return (higher_is_better ? latest.score > best->score : latest.score < best->score) ? latest : *best;
+    const bool improves =
+        higher_is_better ? latest.score > best->score + tolerance : latest.score < best->score - tolerance;
+    return improves ? latest : *best;
   }
 
   bool outlasts(Index patience, Index rounds) const { return patience > 0 && rounds - 1 - round >= patience; }
 };
 
-inline void check_patience(Index rounds) {
+inline void check_patience(Index rounds, double tolerance) {
+  require(tolerance >= 0 && is_finite(tolerance), "early_stopping_tolerance=", tolerance,
+          " is out of range: use 0 or more");
   require(rounds >= 0, "early_stopping_rounds=", rounds, " is out of range: use 1 or more, or 0 never to stop");
 }
 

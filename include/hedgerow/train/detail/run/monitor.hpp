@@ -27,6 +27,7 @@ class Monitor {
         training_(&training),
         scores_training_(options.score_training),
         patience_(options.early_stopping_rounds),
+        tolerance_(options.early_stopping_tolerance),
         predictions_(config.team.context()) {
     if (patience_ > 0) best_ = BestRound::stored_in(forest);
     if (out_of_patience(forest)) keep_best_rounds(forest);
@@ -53,7 +54,8 @@ class Monitor {
     if (scores_training_) add_scores(training_->rows(), scores);
     for (ValidationRows<BackendT>& rows : validation_) add_scores(rows, scores);
     if (patience_ > 0) {
-      best_ = BestRound::after(best_, {forest.rounds() - 1, scores.back().value}, watched().higher_is_better());
+      best_ =
+          BestRound::after(best_, {forest.rounds() - 1, scores.back().value}, watched().higher_is_better(), tolerance_);
       BestRound::store(best_, forest);
     }
     return scores;
@@ -93,6 +95,7 @@ class Monitor {
   TrainingSet<BackendT>* training_;
   bool scores_training_;
   Index patience_;
+  double tolerance_;
   HostArray<ValidationRows<BackendT>> validation_;
   std::optional<BestRound> best_;
   Buffer<float, BackendT> predictions_;

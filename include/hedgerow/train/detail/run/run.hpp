@@ -50,12 +50,13 @@ class Run {
   DeviceContext<BackendT>& context() const { return team().context(); }
 
   void begin_anew(Forest& forest) {
-    release_features();
+    if (!options_.validates_on_training_features) release_features();
     forest = config_.first_forest(training_.schema(), training_.rows().targets(), training_.rows().outputs());
     start_margins(forest);
     if (options_.derivatives && config_.parameters.base_score.empty() && !forest.needs_base_margin())
       gradients_.fit_intercept(options_.derivatives, forest);
     begin_monitor(forest);
+    if (options_.validates_on_training_features) release_features();
   }
 
   void begin_from(const Forest& model, Forest& forest) {

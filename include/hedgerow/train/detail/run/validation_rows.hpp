@@ -48,6 +48,17 @@ BinnedMatrix<BackendT> checked_for_validation(DeviceContext<BackendT>& context, 
   return matrix.shared();
 }
 
+/// No metric reads a row of weight zero, and most rows have none where the validation set is held out by weights.
+struct AddWhereWeighted {
+  AddLeaves<PageView> add;
+  Targets targets;
+  Index first_row;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    if (targets.weight(first_row + row) > 0) add(row);
+  }
+};
+
 template <Backend BackendT>
 class ValidationRows : public ScoredRows<BackendT> {
  public:
@@ -68,7 +79,8 @@ class ValidationRows : public ScoredRows<BackendT> {
   void add(DeviceContext<BackendT>& context, const PackedTrees<BackendT>& trees) {
     AnyPages<BackendT>(*bins_).for_each_placed([&](const PlacedPage& page) {
       const MatrixView<float> margins = this->margins().slice(page.first_row, page.view.rows);
-      context.for_each(page.view.rows, AddLeaves<PageView>{trees.view(), page.view, margins});
+      const AddLeaves<PageView> add{trees.view(), page.view, margins};
+      context.for_each(page.view.rows, AddWhereWeighted{add, this->targets(), page.first_row});
     });
   }
 
