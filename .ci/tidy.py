@@ -45,7 +45,8 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     flags += ["-I" if Path(unit["file"]).stem.startswith("library") else "-isystem", str(ROOT / "include")]
     for word in words:
         if any(
-            library in word for library in ("openmpi/include", "nanobind/include", "include/python3", "/gmime", "/glib")
+            library in word
+            for library in ("openmpi/include", "nanobind/include", "include/python3", "/gmime", "/glib", "/pyarrow/")
         ):
             flags += ["-isystem", word.removeprefix("-isystem=").removeprefix("-I")]
     if unit["file"].endswith(".cu"):

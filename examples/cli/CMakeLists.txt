@@ -4,7 +4,8 @@ pkg_check_modules(Utf8proc REQUIRED IMPORTED_TARGET libutf8proc)  # which knows 
 add_subdirectory(files)
 
 add_executable(hedgerow_command
-  bridge.cpp checkpoints.cpp cv.cpp inputs.cpp inspect.cpp main.cpp models.cpp predict.cpp report.cpp train.cpp
+  bridge.cpp checkpoints.cpp classes.cpp cv.cpp inputs.cpp inspect.cpp main.cpp models.cpp predict.cpp report.cpp
+  results.cpp train.cpp
   process/devices.cpp process/failure.cpp process/interrupts.cpp process/job.cpp process/launcher.cpp
   views/importance_bars.cpp views/labels.cpp views/printable.cpp views/progress_bar.cpp views/summary.cpp
   views/tree_dot.cpp views/tree_text.cpp)

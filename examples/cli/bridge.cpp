@@ -77,7 +77,7 @@ void check_output(const fs::path& path, const std::vector<fs::path>& others) {
 
 void review(const Dataset& data, const fs::path& path) {
   for (const std::string& warning : data.warnings) warn(warning);
-  if (data.dropped_rows > 0) say(hr::join("Skipped ", data.dropped_rows, " unlabelled rows of ", path.string()));
+  if (data.dropped_rows > 0) say(hr::join("Skipped ", data.dropped_rows, " unlabelled rows of ", shown(path)));
 }
 
 hr::Dataset view_of(const Dataset& data) {
@@ -110,7 +110,7 @@ void naming_the_data(const fs::path& path, const Dataset& data, const Job& job, 
   try {
     work();
   } catch (const hr::InputError& error) {
-    std::string message = join("cannot train on ", path.string(), ": ", error.what());
+    std::string message = join("cannot train on ", shown(path), ": ", error.what());
     if (job.size() > 1 && path_for_rank(path, 0) == path && message.find("'train' data, row ") != std::string::npos) {
       message += join(". That row is counted within the rank's share, and the shares begin at rows [", starts, "]");
     }

@@ -39,6 +39,7 @@ struct PredictArguments {
   DatasetSource data;
   std::filesystem::path model, out;
   std::string output = "value";
+  bool header = false;
   std::optional<std::int64_t> rounds;
   std::vector<std::string> parameters;
 };

@@ -65,13 +65,15 @@ void summarise(const hr::CrossValidation& result, const Dataset& data, int folds
             << best.deviation << ": train with num_round=" << result.best_round + 1 << '\n';
 }
 
-void run(const CvArguments& arguments, const InputPlan& plan, const hr::Settings& settings, hr::Booster& booster,
-         const Job& job, Report& report) {
-  const Dataset data = plan.read(job, settings.nthread).training;
+void run(const CvArguments& arguments, const InputPlan& plan, hr::Settings settings,
+         std::unique_ptr<hr::Booster>& booster, const Job& job, Report& report) {
+  const Inputs inputs = plan.read(job, settings.nthread);
+  const Dataset& data = inputs.training;
+  set_classes(inputs.counted_classes, settings, booster);
   report.lap("read");
   hr::CrossValidation result;
   naming_the_data(arguments.data.path, data, job,
-                  [&] { result = run_folds(booster, data, arguments.folds, settings, job, report); });
+                  [&] { result = run_folds(*booster, data, arguments.folds, settings, job, report); });
   report.lap("train");
 
   const bool unfinished = job.any(interrupted());
@@ -81,7 +83,7 @@ void run(const CvArguments& arguments, const InputPlan& plan, const hr::Settings
     if (settings.verbosity > 0) summarise(result, data, arguments.folds, settings, unfinished);
     if (unfinished) throw hr::Error(join("interrupted after ", count_of(std::ssize(result.rounds), "round")));
     report.record(result);
-    report.save(arguments.report, booster, settings.device, job.size());
+    report.save(arguments.report, *booster, settings.device, job.size());
   });
 }
 
@@ -101,9 +103,9 @@ void cross_validate(const CvArguments& arguments, Job& job) {
   settings = fit_to_job(settings, job);
 
   Report report;
-  const auto booster = open_booster(settings, job);
+  auto booster = open_booster(settings, job);
   report.lap("upload");
-  end_job_on_error(job, [&] { run(arguments, *plan, settings, *booster, job, report); });
+  end_job_on_error(job, [&] { run(arguments, *plan, settings, booster, job, report); });
 }
 
 }  // namespace cli

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "bridge.hpp"
+#include "classes.hpp"
 #include "files/columns/columns.hpp"
 #include "files/messages.hpp"
 
@@ -44,7 +45,7 @@ DatasetSource plan_validation(const DatasetSource& training, const ValidationFil
   for (const TargetOption& option : target_options) {
     const bool trained_with = option.role == Role::label || !(training.*option.given).empty();
     require(!trained_with || !needed_to_score(option.role, source.path) || !(source.*option.given).empty(), "the ",
-            option.noun, "s of ", training.path.string(), " do not serve for ", source.path.string(),
+            option.noun, "s of ", shown(training.path), " do not serve for ", shown(source.path),
             ": give its own with --valid-", option.name);
   }
   return source;
@@ -79,14 +80,18 @@ Dataset read_and_review(DatasetSource source, const Schema* schema, const Job& j
 }  // namespace
 
 InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const hr::Settings& settings)
-    : training_(std::move(training)), binary_(settings.objective.starts_with("binary:")) {
+    : training_(std::move(training)),
+      binary_(settings.objective.starts_with("binary:")),
+      counts_(counts_classes(settings)) {
   require(!training_.label.empty() || is_libsvm(training_.path), "--label is needed: name the label's column in ",
-          training_.path.string(), ". If the file is LibSVM, give it the extension .svm instead");
+          shown(training_.path), ". If the file is LibSVM, give it the extension .svm instead");
   training_.use = Use::training;
   training_.text_labels = binary_ || settings.objective.starts_with("multi:");
   for (std::size_t index = 0; index < valid.paths.size(); ++index) {
     validation_.push_back(plan_validation(training_, valid, index));
   }
+  require(std::ranges::count_if(valid.paths, is_standard_stream) + (is_standard_stream(training_.path) ? 1 : 0) <= 1,
+          "standard input can be read only once: give the other data as files");
   const auto has_intervals = [](const DatasetSource& source) { return !source.upper_label.empty(); };
   require(settings.objective == "survival:aft" ||
               !(has_intervals(training_) || std::ranges::any_of(validation_, has_intervals)),
@@ -113,6 +118,7 @@ std::vector<std::string> InputPlan::describe() const {
   std::vector<std::string> texts = {
       join(validation_.size(), " of --valid"),
       training_.text_labels ? "the objective of a classifier" : "the objective of a regression",
+      counts_ ? "no num_class" : "num_class, or no need of it",
       training_.drop_unlabelled ? "--drop-unlabelled" : "no --drop-unlabelled"};
   const auto add = [&](const DatasetSource& source) {
     texts.push_back(source.path.string());
@@ -136,21 +142,36 @@ Inputs InputPlan::read(const Job& job, int threads, const std::optional<Schema>&
               path.string(), ": start a rank for each file, or join the files");
     }
   });
-  Inputs inputs{read_and_review(training_, schema ? &*schema : nullptr, job, threads), {}};
-  // Which class is the positive one follows from the order of the names, so a lone "yes" would be taught as 0.
-  job.agree([&] {
-    const std::vector<std::string>& classes = inputs.training.schema.class_names;
-    if (schema || classes.empty()) return;
-    require(classes.size() > 1, training_.path.string(), ": every label is the class ", in_quotes(classes[0]),
-            "; give rows of the other classes too, or write the labels as numbers from 0");
-    require(!binary_ || classes.size() == 2, training_.path.string(),
-            ": a binary objective takes two classes, but the labels are ", list_of(classes),
-            "; respell them, or use objective=multi:softprob num_class=", classes.size());
-  });
+  // Classes that are numbers are read as numbers, so that every format can give them, and are coded afterwards.
+  std::optional<Schema> model = schema;
+  std::vector<float> numbered = model ? numbered_classes(model->class_names) : std::vector<float>();
+  if (!numbered.empty()) model->class_names.clear();
+  Inputs inputs{read_and_review(training_, model ? &*model : nullptr, job, threads), {}};
+  const std::vector<std::string>& names = inputs.training.schema.class_names;
+  if (counts_ && names.empty()) numbered = count_classes(inputs.training, training_.path, job);
+  if (!schema) job.agree([&] { check_classes(numbered.size() == 1 ? std::vector{join(numbered[0])} : names); });
   for (const DatasetSource& source : validation_) {
     inputs.validation.push_back(read_and_review(source, &inputs.training.schema, job, threads));
   }
+  job.agree([&] {
+    if (numbered.empty()) return;
+    code_classes(numbered, training_.path, inputs.training);
+    for (std::size_t at = 0; at < validation_.size(); ++at)
+      code_classes(numbered, validation_[at].path, inputs.validation[at]);
+  });
+  if (counts_) inputs.counted_classes = static_cast<int>(std::max(numbered.size(), names.size()));
   return inputs;
+}
+
+// Which class is the positive one follows from the order of the names, so a lone "yes" would be taught as 0.
+void InputPlan::check_classes(const std::vector<std::string>& classes) const {
+  if (classes.empty()) return;
+  require(classes.size() > 1, shown(training_.path), ": every label is the class ", in_quotes(classes[0]),
+          "; give rows of the other classes too, or write the labels as numbers from 0",
+          counts_ ? " and give num_class" : "");
+  require(!binary_ || classes.size() == 2, shown(training_.path),
+          ": a binary objective takes two classes, but the labels are ", list_of(classes),
+          "; respell them, or use objective=multi:softprob");
 }
 
 }  // namespace cli

@@ -23,7 +23,13 @@ struct ValidationFiles {
 struct Inputs {
   Dataset training;
   std::vector<Dataset> validation;
+  int counted_classes = 0;  ///< If the objective needs their number, and the settings lack it.
 };
+
+/// Whether the number of classes has to come from the labels.
+inline bool counts_classes(const hedgerow::Settings& settings) {
+  return settings.num_class == 0 && settings.objective.starts_with("multi:");
+}
 
 /// What to read. Options that do not fit together are refused here, before any long work.
 class InputPlan {
@@ -41,8 +47,10 @@ class InputPlan {
   /// What must be the same on every rank for them to read together.
   std::vector<std::string> describe() const;
 
+  void check_classes(const std::vector<std::string>& classes) const;
+
   DatasetSource training_;
-  bool binary_;
+  bool binary_, counts_;
   std::vector<DatasetSource> validation_;
 };
 

@@ -33,7 +33,9 @@ void add_ignore(CLI::App& command, cli::DatasetSource& to) {
 }
 
 void add_data_options(CLI::App& command, cli::DatasetSource& to) {
-  command.add_option("--data", to.path, "Training data: delimited text, .npy or .svm")->required();
+  command
+      .add_option("--data", to.path, "Training data: delimited text, .parquet, .npy or .svm; or - for standard input")
+      ->required();
   command.add_option("--label", to.label,
                      "The label's column, several joined by commas, or a .npy file. LibSVM has its own");
   command.add_option("--weight", to.weight, "The column of row weights, or a .npy file");
@@ -96,12 +98,19 @@ void add_cv(CLI::App& app, cli::CvArguments& to, cli::Job& job) {
 
 void add_predict(CLI::App& app, cli::PredictArguments& to) {
   CLI::App& command = *app.add_subcommand("predict", "Predict with a saved model");
-  command.add_option("--data", to.data.path, "Rows to predict: delimited text, .npy or .svm")->required();
+  command
+      .add_option("--data", to.data.path,
+                  "Rows to predict: delimited text, .parquet, .npy or .svm; or - for standard input")
+      ->required();
   command.add_option("--model", to.model, "The model, as XGBoost's JSON or UBJSON")->required();
   command.add_option("--output", to.output, "What to give for each row")
       ->check(CLI::IsMember(cli::output_kinds))
       ->capture_default_str();
-  command.add_option("--out", to.out, "A .csv, .tsv or .npy file to write, instead of standard output");
+  command.add_option("--out", to.out, "A .csv, .tsv, .parquet, .npy or .gz file to write, instead of standard output");
+  command.add_option("--keep", to.data.keep, "Columns to copy to the output, such as ids, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_flag("--header", to.header, "Begin the output with the names of its columns");
   command.add_option("--base-margin", to.data.base_margin, "Columns or a .npy file of margins to start from");
   add_ignore(command, to.data);
   command.add_option("--rounds", to.rounds, "Use only the first rounds");

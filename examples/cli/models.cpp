@@ -7,6 +7,7 @@
 #include <hedgerow/io/model_file.hpp>
 
 #include "bridge.hpp"
+#include "classes.hpp"
 #include "process/interrupts.hpp"
 #include "views/printable.hpp"
 
@@ -19,6 +20,7 @@ using hr::join;
 
 constexpr const char* class_names_key = "class_names";
 constexpr const char* date_features_key = "date_features";
+constexpr const char* duration_features_key = "duration_features";
 
 /// Another program may have its own use for an attribute, so anything but a list of simple values counts as empty.
 nlohmann::json list_in(const hr::Forest& forest, const char* key) {
@@ -28,13 +30,18 @@ nlohmann::json list_in(const hr::Forest& forest, const char* key) {
   return list.is_array() && std::ranges::all_of(list, &nlohmann::json::is_primitive) ? list : nlohmann::json::array();
 }
 
-std::vector<std::int64_t> date_features_of(const hr::Forest& forest) {
+std::vector<std::int64_t> features_in(const hr::Forest& forest, const char* key) {
   std::vector<std::int64_t> features;
-  for (const nlohmann::json& number : list_in(forest, date_features_key)) {
+  for (const nlohmann::json& number : list_in(forest, key)) {
     if (number.is_number_integer() && number >= 0 && number < forest.features) features.push_back(number);
   }
   std::ranges::sort(features);
   return features;
+}
+
+std::optional<double> missing_in(const hr::Forest& forest) {
+  const auto attribute = forest.attributes.find("missing");
+  return attribute == forest.attributes.end() ? std::nullopt : hr::parse_number<double>(attribute->second);
 }
 
 /// In a model from Python they may be numbers or booleans.
@@ -63,10 +70,15 @@ void check_names_can_be_saved(const Schema& schema, const hr::Forest* earlier, c
 }
 
 void save_with_schema(hr::Forest forest, const Schema& schema, const fs::path& path) {
-  if (!schema.class_names.empty() && schema.class_names != class_names_of(forest))
-    forest.attributes[class_names_key] = nlohmann::json(schema.class_names).dump();
-  if (schema.date_features != date_features_of(forest))
-    forest.attributes[date_features_key] = nlohmann::json(schema.date_features).dump();
+  if (!schema.class_names.empty() && schema.class_names != class_names_of(forest)) {
+    const std::vector<float> numbers = numbered_classes(schema.class_names);
+    const nlohmann::json wholes = std::vector<int>(numbers.begin(), numbers.end());
+    forest.attributes[class_names_key] = (numbers.empty() ? nlohmann::json(schema.class_names) : wholes).dump();
+  }
+  for (const auto& [key, features] :
+       {std::pair{date_features_key, schema.date_features}, {duration_features_key, schema.duration_features}}) {
+    if (features != features_in(forest, key)) forest.attributes[key] = nlohmann::json(features).dump();
+  }
   const WritingGuard guard(path);
   hr::save_model(forest, path);
 }
@@ -81,14 +93,20 @@ Schema schema_of(const hr::Forest& forest) {
     warn(join("the model's category '", *padded, "' of ", place,
               " will match no cell, since spaces around a cell are dropped"));
   }
-  return {forest.features,        forest.feature_names,     forest.categories,
-          class_names_of(forest), date_features_of(forest), forest.records_dates};
+  return {forest.features,
+          forest.feature_names,
+          forest.categories,
+          class_names_of(forest),
+          features_in(forest, date_features_key),
+          forest.records_dates,
+          features_in(forest, duration_features_key),
+          missing_in(forest)};
 }
 
 void check_base_margin(const hr::Forest& forest, const fs::path& path, const DatasetSource& rows) {
   hr::require(!forest.needs_base_margin() || !rows.base_margin.empty(), path.string(),
-              " was trained with base margins, and its trees only add to those: give the margins of ",
-              rows.path.string(), " with --base-margin");
+              " was trained with base margins, and its trees only add to those: give the margins of ", shown(rows.path),
+              " with --base-margin");
 }
 
 fs::path unused_name(const fs::path& model, std::string_view tag) {

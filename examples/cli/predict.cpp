@@ -5,11 +5,12 @@
 #include "commands.hpp"
 #include "files/messages.hpp"
 #include "files/output.hpp"
-#include "files/text/cell.hpp"
+#include "files/writers/writers.hpp"
 #include "models.hpp"
 #include "process/devices.hpp"
 #include "process/interrupts.hpp"
 #include "process/launcher.hpp"
+#include "results.hpp"
 #include "views/progress_bar.hpp"
 
 namespace cli {
@@ -33,25 +34,16 @@ hr::Index rows_in_batch(hr::Index rows, const hr::Settings& settings, const hr::
   return std::max<hr::Index>(rows / 200, slow ? 1 << 11 : 1 << 18);
 }
 
-/// The names to write in place of the predicted codes, if the values are classes and the model has names for them.
-std::vector<std::string> classes_to_write(const hr::Forest& forest, const Schema& schema, hr::Output output) {
-  const bool gives_classes =
-      forest.objective == "multi:softmax" || (forest.objective == "binary:hinge" && forest.outputs() == 1);
-  return gives_classes && output == hr::Output::value ? schema.class_names : std::vector<std::string>();
-}
-
-/// An array has no room for names, so it takes only classes that are numbers.
-std::vector<float> classes_as_floats(const std::vector<std::string>& classes, const std::filesystem::path& path) {
-  std::vector<float> values;
-  for (const std::string& name : classes) {
-    const Cell cell = parse_cell(name);
-    const bool exact = cell.spelling == Spelling::boolean ||
-                       (cell.is_plain() && (cell.value == cell.exact || join(cell.value) == name));
-    hr::require(exact, "cannot write ", path.string(), ": an array of floats cannot hold the class ", in_quotes(name),
-                ". End the name with .csv, or use --output margin");
-    values.push_back(cell.value);
-  }
-  return values;
+/// Refuses what the output's format cannot hold, before any long work.
+void check_destination(const PredictArguments& arguments, const std::filesystem::path& out) {
+  check_output(out, {arguments.data.path, arguments.data.base_margin, arguments.model});
+  check_format(is_gzip(out) && !is_parquet(out) ? out.parent_path() / out.stem() : out,
+               {".csv", ".tsv", ".npy", ".parquet", ".pq"});
+  if (is_parquet(out)) check_parquet(out);
+  hr::require(!is_npy(out) || (arguments.data.keep.empty() && !arguments.header), "cannot write ", out.string(),
+              ": an array has no room for --keep or --header. End the name with .csv or .parquet");
+  hr::require(!is_libsvm(arguments.data.path) || arguments.data.keep.empty(), arguments.data.path.string(),
+              " has no columns for --keep to copy: leave it out");
 }
 
 }  // namespace
@@ -60,17 +52,16 @@ void predict(const PredictArguments& arguments) {
   hr::require(find_launch().least_size <= 1,
               "each of the ranks would predict all the rows: run predict without mpirun");
   const hr::Settings settings = settings_for_predicting(arguments.parameters);
-  check_output(arguments.out, {arguments.data.path, arguments.data.base_margin, arguments.model});
-  check_format(arguments.out, {".csv", ".tsv", ".npy"});
+  const std::filesystem::path out = is_standard_stream(arguments.out) ? "" : arguments.out;
+  check_destination(arguments, out);
   // On standard output a closed pipe means that the reader has had enough, and may end the process as usual.
-  if (!arguments.out.empty()) survive_failed_writes();
+  if (!out.empty()) survive_failed_writes();
   const hr::Forest forest = read_model(arguments.model);
   const Schema schema = schema_of(forest);
   const hr::Output output = output_kinds.at(arguments.output);
   if (output != hr::Output::leaf) check_base_margin(forest, arguments.model, arguments.data);
   const std::vector<std::string> classes = classes_to_write(forest, schema, output);
-  const std::vector<float> class_values =
-      is_npy(arguments.out) ? classes_as_floats(classes, arguments.out) : std::vector<float>();
+  const std::vector<float> class_values = classes_as_numbers(classes, out);
   const auto booster = open_booster(settings);
 
   DatasetSource source = arguments.data;
@@ -81,10 +72,17 @@ void predict(const PredictArguments& arguments) {
   const hr::Dataset view = view_of(data);
   const hr::PredictOptions options{output, {0, arguments.rounds}, view.base_margin, &data.schema.categories};
 
+  const auto predictor = booster->predictor(forest, {.shap = options.needs_shap()});
+  Results results{.rows = data.rows(), .kept = data.kept, .header = arguments.header};
+  if (class_values.empty()) results.classes = classes;
+  results.whole = output == hr::Output::leaf || (output == hr::Output::value && gives_classes(forest));
+  if (arguments.header || is_parquet(out))
+    results.names = result_names(forest, schema, output, predictor->columns(options), data.kept);
+
   // Ending at once would leave the file's draft behind.
-  const bool to_file = !arguments.out.empty() && !std::filesystem::is_other(arguments.out);
+  const bool to_file = !out.empty() && !std::filesystem::is_other(out);
   if (to_file) defer_interrupts("batch");
-  const WritingGuard guard(arguments.out);
+  const WritingGuard guard(out);
   ProgressBar bar(settings, to_file);
   const auto produce = [&](const AddRows& add) {
     const auto receive = [&](hr::Index first, hr::MatrixView<const float> batch) {
@@ -101,10 +99,9 @@ void predict(const PredictArguments& arguments) {
       add(values.empty() ? cells : std::span<const float>(values), batch.columns);
       bar.update_rows(first + batch.rows, data.rows());
     };
-    booster->predictor(forest, {.shap = options.needs_shap()})
-        ->predict_in_batches(view.features, {receive, rows_in_batch(data.rows(), settings, options)}, options);
+    predictor->predict_in_batches(view.features, {receive, rows_in_batch(data.rows(), settings, options)}, options);
   };
-  write_matrix(arguments.out, data.rows(), produce, classes);
+  write_results(out, results, produce);
 }
 
 }  // namespace cli

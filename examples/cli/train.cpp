@@ -43,6 +43,7 @@ class Training {
         check_names_can_be_saved(inputs_.training.schema, earlier_ ? &*earlier_ : nullptr, path);
       }
     });
+    set_classes(inputs_.counted_classes, settings_, booster_);
     report_.lap("read");
     hr::Forest forest;
     try {
@@ -70,10 +71,13 @@ class Training {
     settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings());
     if (settings_.refit) prepare_to_refit();
     plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
-    hr::require(settings_.early_stopping_rounds <= 0 || !arguments_.valid.paths.empty(),
-                "early_stopping_rounds needs rows to score: give --valid FILE, or use hedgerow cv");
+    hr::require(
+        settings_.early_stopping_rounds <= 0 || validates(),
+        "early_stopping_rounds needs rows to score: give --valid FILE or validation_fraction, or use hedgerow cv");
     if (job_.leads()) check_outputs(plan_->paths(job_.size()));
   }
+
+  bool validates() const { return !arguments_.valid.paths.empty() || settings_.validation_fraction > 0; }
 
   /// A part of a refitted model could not be resumed, and must never take the place of the whole.
   void prepare_to_refit() {
@@ -102,7 +106,7 @@ class Training {
   /// It takes time, so it is done only for someone who asks or watches, and has nothing better to see.
   bool scores_training(const ProgressBar& bar) const {
     const bool default_fits = settings_.objective != "rank:pairwise";  // which takes labels that its NDCG refuses
-    return inputs_.validation.empty() && (!settings_.eval_metric.empty() || (bar.shows_scores() && default_fits));
+    return !validates() && (!settings_.eval_metric.empty() || (bar.shows_scores() && default_fits));
   }
 
   hr::Forest fit() {
@@ -147,7 +151,7 @@ class Training {
   void record(const hr::Progress& progress) {
     report_.record_histograms(progress.histogram_bytes);
     report_.record_stages(progress.stage_times);
-    if (!inputs_.validation.empty() || !settings_.eval_metric.empty()) {
+    if (validates() || !settings_.eval_metric.empty()) {
       report_.record(progress.scores);
       watched_ = progress.scores.back();
       if (progress.forest->best_rounds() == progress.rounds)

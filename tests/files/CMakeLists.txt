@@ -17,7 +17,8 @@ if(HEDGEROW_FUZZ)
   target_compile_definitions(hedgerow_files_fuzzed PUBLIC _GLIBCXX_ASSERTIONS)
   target_compile_options(hedgerow_files_fuzzed PUBLIC ${fuzz_flags})
   target_link_options(hedgerow_files_fuzzed PUBLIC ${fuzz_flags})
-  target_link_libraries(hedgerow_files_fuzzed PUBLIC hedgerow::hedgerow hedgerow_warnings PRIVATE PkgConfig::GMime)
+  target_link_libraries(hedgerow_files_fuzzed PUBLIC hedgerow::hedgerow hedgerow_warnings PRIVATE PkgConfig::GMime ZLIB::ZLIB
+    $<TARGET_NAME_IF_EXISTS:hedgerow_arrow>)
 
   foreach(format delimited libsvm npy)
     add_executable(fuzz_${format} fuzz_reader.cpp)

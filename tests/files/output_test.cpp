@@ -24,7 +24,8 @@ TEST(Output, WritesWholeNumbersWithoutAnExponent) {
 TEST(Output, QuotesClassesThatNeedItAndFollowsTheExtension) {
   const Folder folder;
   const Names classes = {"oak", "ash, \"grey\""};
-  write_matrix(folder.path("out.csv"), 2, [](const AddRows& add) { add(Floats{1, 0}, 1); }, classes);
+  write_results(folder.path("out.csv"), {.rows = 2, .classes = classes},
+                [](const AddRows& add) { add(Floats{1, 0}, 1); });
   EXPECT_EQ(folder.read("out.csv"), "\"ash, \"\"grey\"\"\"\noak\n");
   write_rows(folder.path("out.TSV"), Floats{1, 2}, 2);
   EXPECT_EQ(folder.read("out.TSV"), "1\t2\n");
@@ -37,7 +38,7 @@ TEST(Output, IsNeverMoreOpenAsADraftThanTheFileItReplaces) {
   const fs::perms shared = fs::perms::owner_read | fs::perms::owner_write | fs::perms::group_read;
   fs::permissions(path, shared);
   int files = 0;
-  write_matrix(path, 1, [&](const AddRows& add) {
+  write_results(path, {.rows = 1}, [&](const AddRows& add) {
     for (const fs::directory_entry& file : fs::directory_iterator(path.parent_path())) {
       EXPECT_EQ(file.status().permissions() & ~shared, fs::perms::none) << file;
       ++files;
@@ -68,8 +69,9 @@ TEST(Output, ParsesBackExactly) {
 
 TEST(Output, RefusesTooFewRowsAndKeepsTheEarlierFile) {
   const Folder folder;
-  EXPECT_THROW(write_matrix(folder.write("out.csv", "earlier"), 2, [](const AddRows& add) { add(Floats{1, 2}, 2); }),
-               hedgerow::Error);
+  EXPECT_THROW(
+      write_results(folder.write("out.csv", "earlier"), {.rows = 2}, [](const AddRows& add) { add(Floats{1, 2}, 2); }),
+      hedgerow::Error);
   EXPECT_EQ(folder.read("out.csv"), "earlier");
 }
 

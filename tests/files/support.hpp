@@ -120,7 +120,7 @@ class Folder {
 
 /// In batches of one row.
 inline void write_rows(const std::filesystem::path& path, std::span<const float> cells, std::int64_t columns) {
-  write_matrix(path, std::ssize(cells) / columns, [&](const AddRows& add) {
+  write_results(path, {.rows = std::ssize(cells) / columns}, [&](const AddRows& add) {
     for (std::size_t first = 0; first < cells.size(); first += columns) add(cells.subspan(first, columns), columns);
   });
 }

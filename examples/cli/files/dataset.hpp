@@ -1,6 +1,7 @@
-// Reads NPY, LibSVM or delimited text as features and targets. docs/data-files.md lists the forms.
+// Reads Parquet, NPY, LibSVM or delimited text as features and targets. docs/data-files.md lists the forms.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -58,6 +59,15 @@ struct Schema {
   std::vector<std::int64_t> date_features{};
   /// Whether that list is known to be whole. If not, any numeric feature may hold dates.
   bool records_dates = true;
+  std::vector<std::int64_t> duration_features{};  ///< Likewise those that hold durations, which only Parquet can say.
+  std::optional<double> missing{};                ///< A number that stands for a missing cell.
+};
+
+/// A column that is copied from the input to the output.
+struct KeptColumn {
+  std::string name;
+  std::vector<std::string> cells{};
+  std::any typed{};  ///< From a Parquet file, the same cells as an Arrow array.
 };
 
 struct Dataset {
@@ -68,6 +78,8 @@ struct Dataset {
   // The targets. Each is row-major, and empty unless it was asked for or is in the lines of a LibSVM file.
   std::vector<float> labels, weights, upper_labels, base_margins;
   std::vector<std::int64_t> groups, row_ids;
+
+  std::vector<KeptColumn> kept;
 
   /// This rank's evidence of values that merged as floats, for training to judge. Null if none can have.
   std::unique_ptr<hedgerow::NarrowingCheck> narrowing;
@@ -95,6 +107,7 @@ struct DatasetSource {
 
   std::vector<std::string> ignore{};
   std::vector<std::string> categorical{};  ///< Text columns are categorical without being named here.
+  std::vector<std::string> keep{};         ///< Columns whose cells are wanted as they are.
   bool drop_unlabelled = false;
   bool text_labels = false;  ///< For a classifier: labels may be text, and are then coded.
   Use use = Use::validation;
@@ -104,11 +117,18 @@ struct DatasetSource {
   Peers peers{};
 };
 
-/// Whether the name ends in .svm or .libsvm, in either letter case. Such a file carries its own labels.
-bool is_libsvm(const std::filesystem::path& path);
+/// In lower case, and without any .gz that follows it.
+std::string extension_of(const std::filesystem::path& path);
 
-/// Whether the name ends in .npy, in either letter case.
+/// These go by the name. A LibSVM file carries its own labels.
+bool is_gzip(const std::filesystem::path& path);
+bool is_libsvm(const std::filesystem::path& path);
 bool is_npy(const std::filesystem::path& path);
+bool is_parquet(const std::filesystem::path& path);
+inline bool is_standard_stream(const std::filesystem::path& path) { return path == "-"; }
+
+/// The name of a file in messages.
+std::string shown(const std::filesystem::path& path);
 
 /// The path with each {rank} replaced by the number.
 std::filesystem::path path_for_rank(const std::filesystem::path& path, int rank);

@@ -1,74 +1,60 @@
 #include "files/output.hpp"
 
-#include <charconv>
-#include <cmath>
 #include <iostream>
-#include <string>
+#include <optional>
 
 #include <hedgerow/io/replace_file.hpp>
 
 #include "files/messages.hpp"
 #include "files/npy/npy_array.hpp"
-#include "files/text/encoding.hpp"
+#include "files/writers/gzip.hpp"
+#include "files/writers/writers.hpp"
 
 namespace cli {
 namespace {
 
-void append_float(std::string& text, float value) {
-  // The shortest form of 100000 is 1e+05, which a reader of integers refuses.
-  const bool whole = value == std::trunc(value) && std::abs(value) < 1e16F;
-  char digits[32];
-  char* end = digits + sizeof digits;
-  const auto result =
-      whole ? std::to_chars(digits, end, value, std::chars_format::fixed) : std::to_chars(digits, end, value);
-  text.append(digits, result.ptr);
-}
+class NpyWriter final : public Writer {
+ public:
+  NpyWriter(std::ostream& stream, std::int64_t rows) : stream_(&stream), rows_(rows) {}
 
-/// In quotes where it would otherwise not be read back as one cell.
-std::string as_cell(const std::string& name) {
-  if (!name.empty() && name.find_first_of(",\t\r\n\"") == std::string::npos) return name;
-  std::string cell = "\"";
-  for (const char letter : name) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
-void write_text(std::ostream& stream, std::span<const float> cells, std::int64_t columns, char delimiter,
-                std::span<const std::string> classes) {
-  constexpr std::size_t block_bytes = 1 << 16;
-  std::string block;
-  for (std::int64_t index = 0; index < std::ssize(cells) && stream; ++index) {
-    if (classes.empty()) {
-      append_float(block, cells[index]);
-    } else {
-      block += as_cell(classes[static_cast<std::size_t>(cells[index])]);
-    }
-    block += (index + 1) % columns == 0 ? '\n' : delimiter;
-    if (block.size() < block_bytes) continue;
-    stream << block;
-    block.clear();
+  void add(std::int64_t first, std::span<const float> cells, std::int64_t columns) override {
+    if (first == 0) *stream_ << npy_float_header(rows_, columns);
+    stream_->write(reinterpret_cast<const char*>(cells.data()), static_cast<std::streamsize>(cells.size_bytes()));
   }
-  stream << block;
+
+ private:
+  std::ostream* stream_;
+  std::int64_t rows_;
+};
+
+std::unique_ptr<Writer> writer_for(const std::filesystem::path& path, std::ostream& stream, const Results& results) {
+  if (is_npy(path)) return std::make_unique<NpyWriter>(stream, results.rows);
+  if (is_parquet(path)) return parquet_writer(stream, results);
+  return text_writer(stream, results, extension_of(path) == ".tsv" ? '\t' : ',');
 }
 
 }  // namespace
 
-void write_matrix(const std::filesystem::path& path, std::int64_t rows,
-                  const std::function<void(const AddRows&)>& produce, std::span<const std::string> classes) {
-  const auto write = [&](std::ostream& stream) {
+void write_results(const std::filesystem::path& path, const Results& results,
+                   const std::function<void(const AddRows&)>& produce) {
+  const auto write = [&](std::ostream& file) {
+    const auto check_file = [&] {
+      const std::string name = path.empty() ? "to standard output" : path.string();
+      if (!file.flush()) throw hedgerow::Error(join("cannot write ", name, "; check the pipe or the free space"));
+    };
+    std::optional<GzipBuffer> packer;
+    std::ostream packed(is_gzip(path) ? &packer.emplace(file) : nullptr);
+    const std::unique_ptr<Writer> writer = writer_for(path, packer ? packed : file, results);
     std::int64_t written = 0;
     produce([&](std::span<const float> cells, std::int64_t columns) {
-      if (is_npy(path)) {
-        if (written == 0) stream << npy_float_header(rows, columns);
-        stream.write(reinterpret_cast<const char*>(cells.data()), static_cast<std::streamsize>(cells.size_bytes()));
-      } else {
-        write_text(stream, cells, columns, equal_ignoring_case(path.extension().string(), ".tsv") ? '\t' : ',',
-                   classes);
-      }
-      const std::string name = path.empty() ? "to standard output" : path.string();
-      if (!stream.flush()) throw hedgerow::Error(join("cannot write ", name, "; check the pipe or the free space"));
+      writer->add(written, cells, columns);
+      check_file();
       written += std::ssize(cells) / columns;
     });
-    if (written != rows) throw hedgerow::Error(join("cannot write ", written, " rows as ", rows));
+    if (written != results.rows) throw hedgerow::Error(join("cannot write ", written, " rows as ", results.rows));
+    writer->finish();
+    if (packer) packer->finish();
+    check_file();
   };
   path.empty() ? write(std::cout) : hedgerow::replace_file(path, write);
 }

@@ -1,5 +1,7 @@
 #include "process/devices.hpp"
 
+#include "inputs.hpp"
+
 namespace cli {
 namespace {
 
@@ -20,7 +22,8 @@ constexpr bool has_nccl = false;
 
 }  // namespace
 
-std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings, const Job& job) {
+std::unique_ptr<hr::Booster> open_booster(hr::Settings settings, const Job& job) {
+  if (counts_classes(settings)) settings.num_class = 2;
   const bool on_gpu = settings.device.kind == hr::Device::Kind::cuda;
   const bool by_nccl = on_gpu && job.size() > 1 && settings.collective != "staged";
   job.agree([&] {
@@ -39,6 +42,12 @@ std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings, const Jo
     if (on_gpu) return hr::make_booster<hr::Cuda>(settings, ranks);
   }
   return hr::make_booster<hr::Cpu>(settings, {job.collective()});
+}
+
+void set_classes(int counted, hr::Settings& settings, std::unique_ptr<hr::Booster>& booster) {
+  if (counted == 0) return;
+  settings.num_class = counted;
+  booster = booster->with(settings);
 }
 
 }  // namespace cli

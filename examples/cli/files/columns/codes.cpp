@@ -96,7 +96,7 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Use
   for (std::size_t index = 0; index < found.names().size(); ++index) {
     const std::string& name = found.names()[index];
     codes.push_back(code_of(codebook, name));
-    if (!std::isnan(codes.back()) || means_missing(name)) continue;
+    if (!std::isnan(codes.back()) || (means_missing(name) && !column.marks_its_nulls)) continue;
     if (for_model && column.role == Role::label) {
       refuse(column.cell_place(found.place_to_refuse(index)), "the model has no class ", in_quotes(name),
              "; use one of ", list_of(known));
@@ -128,6 +128,11 @@ std::vector<float> code_names(const FoundNames& found, const Column& column, Use
   own_codes.reserve(found.own_indices().size());
   for (const std::size_t index : found.own_indices()) own_codes.push_back(codes[index]);
   return own_codes;
+}
+
+std::string name_of_number(double value) {
+  const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p63;
+  return whole ? join(static_cast<std::int64_t>(value)) : join(static_cast<float>(value));
 }
 
 bool counts_as_missing(const std::string& name, const Column& column) {

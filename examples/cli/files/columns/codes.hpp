@@ -48,6 +48,9 @@ class FoundNames {
 /// lacks are added to it.
 std::vector<float> code_names(const FoundNames& found, const Column& column, Use use, Dataset& dataset);
 
+/// The text that a number would have in a CSV file, so that every format gives one model.
+std::string name_of_number(double value);
+
 /// Whether a name is one of the words for a missing cell, such as NA, and not one of the column's known names.
 bool counts_as_missing(const std::string& name, const Column& column);
 

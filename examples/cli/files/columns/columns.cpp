@@ -53,6 +53,7 @@ class Planner {
   std::vector<Column> plan_for_model(const Schema& schema) && {
     if (Column* label = take_targets()) expect_names(*label, schema.class_names);
 
+    for (int place = 0; const std::string& name : source_.keep) find_one(name, "--keep").kept = place++;
     const bool by_name = has_header_ && !schema.feature_names.empty();
     const std::vector<Column*> features = by_name ? match_by_name(schema) : match_by_position(schema);
     for (Column* column : remaining()) column->role = Role::ignored;
@@ -146,6 +147,9 @@ class Planner {
   /// A column to ignore may be absent, as an id often is from validation data: the count catches a real mistake.
   std::vector<Column*> match_by_position(const Schema& schema) {
     for (const std::string& name : source_.ignore) ignore(name);
+    if (std::ssize(remaining()) > schema.features) {
+      for (const std::string& name : source_.keep) ignore(name);
+    }
     std::vector<Column*> features = remaining();
     if (std::ssize(features) != schema.features) {
       const std::string ignore_advice =
@@ -217,9 +221,18 @@ std::vector<Column> plan_columns(const Request& request, const std::vector<std::
                                    : std::move(planner).plan_for_training();
 }
 
+std::vector<std::size_t> kept_columns(std::span<const Column> columns) {
+  std::vector<std::size_t> places;
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    if (columns[place].kept) places.push_back(place);
+  }
+  std::ranges::sort(places, {}, [&](std::size_t place) { return columns[place].kept; });
+  return places;
+}
+
 void check_has_rows(const Request& request, std::int64_t rows) {
   if (sum_over(request.peers(), rows) > 0) return;
-  refuse(request.source.path.string(), "the file has no rows of data; check the program that wrote it");
+  refuse(shown(request.source.path), "the file has no rows of data; check the program that wrote it");
 }
 
 void check_needs_no_dates(const Request& request) {

@@ -28,7 +28,7 @@ struct Request {
   const Peers& peers() const { return source.peers; }
 
   /// The file that this rank reads.
-  std::string file_name() const { return path_for_rank(source.path, source.peers.rank).string(); }
+  std::string file_name() const { return shown(path_for_rank(source.path, source.peers.rank)); }
 };
 
 /// What a column may hold. The cells themselves settle `either`.
@@ -45,6 +45,8 @@ struct Column {
   std::unique_ptr<std::optional<std::int64_t>[]> ids{};  ///< Instead of `cells`, for groups and row ids.
   bool watched = false;                                  ///< A feature to train on, whose values might merge as floats.
   bool logged = false;                                   ///< One that is known to have wide cells.
+  std::optional<int> kept{};                             ///< Its place among the columns to keep, whatever its role.
+  bool marks_its_nulls = false;                          ///< Then a name such as NA is not a missing cell.
 
   float& at(std::int64_t row) const { return cells[row * stride]; }
 
@@ -63,6 +65,9 @@ std::vector<std::string> split_names(std::string_view list, const std::function<
 
 /// One entry for each of the file's `width` columns. `header` is empty if they have no names.
 std::vector<Column> plan_columns(const Request& request, const std::vector<std::string>& header, std::size_t width);
+
+/// The places of the columns to keep, in the order in which they were asked for.
+std::vector<std::size_t> kept_columns(std::span<const Column> columns);
 
 /// Refuses a table that has no rows on any rank.
 void check_has_rows(const Request& request, std::int64_t rows);

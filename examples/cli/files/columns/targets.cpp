@@ -198,7 +198,7 @@ void finish_targets(const Request& request, std::vector<Column> columns, const R
   }
   if (dataset.dropped_rows == 0) return;
   if (dataset.total_rows == 0) {
-    refuse(source.path.string(), "no row has a label; ",
+    refuse(shown(source.path), "no row has a label; ",
            source.label.empty() ? "begin each line with one" : join("check --label ", source.label));
   }
   keep_rows(dataset, kept);

@@ -50,6 +50,7 @@ class DelimitedReader {
     if (parse(shares_)) parse(shares_);
     judge_columns();
     warn_of_blank_rows();
+    keep_columns();
     finish_targets(
         request_, std::move(columns_), [this](std::int64_t row) { return file_.place(find_row(row)); }, dataset_);
     return std::move(dataset_);
@@ -171,11 +172,22 @@ class DelimitedReader {
     });
   }
 
+  void keep_columns() {
+    for (const std::size_t index : kept_columns(columns_)) {
+      KeptColumn& kept = dataset_.kept.emplace_back(KeptColumn{columns_[index].name});
+      for (Scanner scanner(text_, layout_.delimiter); scanner.find_row(skip_); scanner.skip_row()) {
+        Scanner cells = scanner;
+        for (std::size_t passed = 0; passed < index; ++passed) cells.next_cell();
+        kept.cells.push_back(file_.name_in(cells.next_cell()));
+      }
+    }
+  }
+
   void warn_of_blank_rows() {
     std::int64_t blank = 0;
     for (const Share& share : shares_) blank += share.blank_rows;
     if (blank = sum_over(peers_, blank); blank == 0) return;
-    dataset_.warnings.push_back(join(request_.source.path.string(),
+    dataset_.warnings.push_back(join(shown(request_.source.path),
                                      ": a row with nothing in it is read as missing cells (", count_of(blank, "row"),
                                      "); delete any that is only padding"));
   }

@@ -20,10 +20,7 @@ namespace {
     refuse(column.cell_place(file.place(cell)), in_quotes(text),
            " is not an integer of 64 bits; number the rows, in digits alone");
   }
-  // FNV-1a. Unlike a code, a hash needs no table, so there may be any number of groups and threads need not confer.
-  std::uint64_t hash = 0xCBF2'9CE4'8422'2325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100'0000'01B3;
-  return static_cast<std::int64_t>(hash);
+  return group_id_of(text);
 }
 
 [[gnu::noinline]] float add_name(const TextFile& file, const Column& column, std::string_view cell,

@@ -75,12 +75,6 @@ bool needs_coding(const Column& column) {
   return column.known_names == nullptr || std::ranges::all_of(*column.known_names, is_number);
 }
 
-/// The text that the number would have in a CSV file, so that both formats give one model.
-std::string name_of(double value) {
-  const bool whole = value == std::trunc(value) && std::abs(value) < 0x1p63;
-  return whole ? join(static_cast<std::int64_t>(value)) : join(static_cast<float>(value));
-}
-
 void code_column(const NpyArray& array, std::int64_t index, const Column& column, const Request& request,
                  Dataset& dataset) {
   std::unordered_map<double, std::size_t> ranks;
@@ -91,7 +85,7 @@ void code_column(const NpyArray& array, std::int64_t index, const Column& column
     if (std::isnan(value) || !ranks.try_emplace(value, ranks.size()).second) continue;
     if (ranks.size() > max_names(column) && column.known_names == nullptr)
       refuse_too_many_names(array.place(row), column);
-    names.push_back(name_of(value));
+    names.push_back(name_of_number(value));
     first_rows.push_back(row);
   }
   const FoundNames found(request.peers(), names, [&](std::size_t name) { return array.place(first_rows[name]); });
@@ -114,6 +108,11 @@ Dataset read_npy(const Request& request, std::string_view bytes) {
   copy_columns(request, array, columns, dataset);
   for (std::int64_t index = 0; index < array.columns(); ++index) {
     if (needs_coding(columns[index])) code_column(array, index, columns[index], request, dataset);
+  }
+  for (const std::size_t index : kept_columns(columns)) {
+    KeptColumn& kept = dataset.kept.emplace_back(KeptColumn{columns[index].name});
+    for (std::int64_t row = 0; row < array.rows(); ++row)
+      kept.cells.push_back(array.text(row, static_cast<std::int64_t>(index)));
   }
   finish_targets(request, std::move(columns), [&](std::int64_t row) { return array.place(row); }, dataset);
   return dataset;

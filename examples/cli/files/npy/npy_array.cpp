@@ -8,6 +8,7 @@
 #include <limits>
 #include <utility>
 
+#include "files/columns/codes.hpp"
 #include "files/limits.hpp"
 #include "files/messages.hpp"
 #include "files/text/encoding.hpp"
@@ -186,6 +187,18 @@ void NpyArray::log_column(std::int64_t column, std::int64_t first, std::int64_t 
     using Exact = std::conditional_t<sizeof(Element) == 8, Element, double>;
     for (std::int64_t row = first; row < last; ++row) log.add(row, feature, Exact(load.exact(address(row, column))));
   });
+}
+
+std::string NpyArray::text(std::int64_t row, std::int64_t column) const {
+  std::string digits;
+  with_loader([&]<class Element>(Loader<Element> load) {
+    if constexpr (std::integral<Element>) {
+      digits = join(+load.exact(address(row, column)));
+    } else if (const double value = load(address(row, column)); !std::isnan(value)) {
+      digits = sizeof(Element) == 8 && value != std::trunc(value) ? join(value) : name_of_number(value);
+    }
+  });
+  return digits;
 }
 
 std::optional<std::int64_t> NpyArray::id(std::int64_t row, std::int64_t column, const Column& target) const {

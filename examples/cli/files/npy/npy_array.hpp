@@ -31,6 +31,9 @@ class NpyArray {
   /// A double keeps apart the whole numbers beyond 2^24 that serve as category names.
   double at(std::int64_t row, std::int64_t column) const;
 
+  /// One cell with all its digits, or nothing if it is NaN.
+  std::string text(std::int64_t row, std::int64_t column) const;
+
   /// One cell as copy_column would give it to a target that takes ids.
   std::optional<std::int64_t> id(std::int64_t row, std::int64_t column, const Column& target) const;
 

@@ -2,11 +2,12 @@
 
 #include <array>
 #include <cerrno>
-#include <cstdio>
 #include <system_error>
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "files/messages.hpp"
 #include "files/ranks/agreement.hpp"
@@ -19,6 +20,18 @@ constexpr std::string_view rank_mark = "{rank}";
 [[noreturn]] void refuse_unreadable(const std::string& name) {
   const std::string reason = std::generic_category().message(errno);
   refuse(name, "cannot read the file (", reason, "); check the path and its permissions");
+}
+
+/// zlib unpacks what is gzip, and passes anything else on as it is.
+std::string read_to_end(gzFile file, const std::string& name) {
+  std::string bytes;
+  std::array<char, 1 << 16> block;
+  for (int count = 0; (count = gzread(file, block.data(), block.size())) > 0;) bytes.append(block.data(), count);
+  int fault = Z_OK;
+  gzerror(file, &fault);
+  if (fault == Z_ERRNO) refuse_unreadable(name);
+  if (fault != Z_OK) refuse(name, "the gzip data is damaged or cut short; compress or download the file again");
+  return bytes;
 }
 
 }  // namespace
@@ -35,25 +48,26 @@ bool is_shared(const Peers& peers, const std::filesystem::path& path) {
   return peers.size > 1 && path.string().find(rank_mark) == std::string::npos;
 }
 
-InputFile::InputFile(const Peers& peers, const std::filesystem::path& path) : name_(path_for_rank(path, peers.rank)) {
+InputFile::InputFile(const Peers& peers, const std::filesystem::path& path)
+    : name_(shown(path_for_rank(path, peers.rank))) {
   // Opening a pipe would wait for a writer.
-  if (std::error_code reported_below; peers.size > 1 && std::filesystem::is_other(name_, reported_below)) {
+  const bool is_input = is_standard_stream(path);
+  if (std::error_code reported_below;
+      peers.size > 1 && (is_input || std::filesystem::is_other(name_, reported_below))) {
     refuse(name_, "several ranks cannot read a pipe or a device; save the data to a file first");
   }
-  const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(name_.c_str(), "rb"));
+  const int descriptor = is_input ? dup(STDIN_FILENO) : open(name_.c_str(), O_RDONLY);
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzdopen(descriptor, "rb"), gzclose);
   struct stat status = {};
-  if (!file || fstat(fileno(file.get()), &status) != 0) refuse_unreadable(name_);
+  if (!file || fstat(descriptor, &status) != 0) refuse_unreadable(name_);
 
   const auto size = static_cast<std::size_t>(status.st_size);
-  if (void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0); address != MAP_FAILED) {
+  const bool is_plain = !is_input && gzdirect(file.get()) == 1;
+  void* const address = is_plain ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+  if (address != MAP_FAILED) {
     mapped_ = {static_cast<char*>(address), Unmap{size}};
   } else {
-    std::array<char, 1 << 16> block;
-    while (const std::size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-      copied_.append(block.data(), count);
-    }
-    if (std::ferror(file.get()) != 0) refuse_unreadable(name_);
+    copied_ = read_to_end(file.get(), name_);
   }
   if (!is_shared(peers, path)) return;
   // On another machine the path may lead to another file, where the others' offsets would mean nothing.

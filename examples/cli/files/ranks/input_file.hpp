@@ -16,7 +16,7 @@ namespace cli {
 /// Whether several ranks must divide the rows of this one file.
 bool is_shared(const Peers& peers, const std::filesystem::path& path);
 
-/// Maps a regular file, so that threads read it with no copy, and reads a pipe to its end.
+/// Maps a regular file, so that threads read it with no copy, and reads a pipe or a gzip file to its end.
 class InputFile {
  public:
   /// With several ranks, refuses a pipe, and a shared file that is not the same size for all.

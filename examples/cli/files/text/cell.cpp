@@ -125,6 +125,13 @@ std::optional<std::int64_t> parse_whole(std::string_view text) {
   return hedgerow::parse_number<std::uint64_t>(text);
 }
 
+// FNV-1a. Unlike a code, a hash needs no table, so there may be any number of groups and threads need not confer.
+std::int64_t group_id_of(std::string_view name) {
+  std::uint64_t hash = 0xCBF2'9CE4'8422'2325;
+  for (const unsigned char byte : name) hash = (hash ^ byte) * 0x100'0000'01B3;
+  return static_cast<std::int64_t>(hash);
+}
+
 Likeness likeness_to_number(std::string_view word) {
   // Digits that follow a letter, as in A12, id_12 and SKU-12, are part of a name.
   std::size_t start = 0;

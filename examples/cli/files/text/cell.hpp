@@ -41,6 +41,9 @@ Cell parse_cell(std::string_view text);
 /// A whole number of 64 bits. Ids are often unsigned hashes, so those from 2^63 up keep their bits.
 std::optional<std::int64_t> parse_whole(std::string_view text);
 
+/// The id of a group that is known by a name.
+std::int64_t group_id_of(std::string_view name);
+
 /// How much a word looks like a number or a date in a form that is not read, from least to most.
 enum class Likeness {
   name,      ///< Lima, A12, 3f9a, or a range such as 18-25, 65+ or <=50K
