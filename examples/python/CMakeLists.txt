@@ -4,6 +4,9 @@ project(hedgerow_python LANGUAGES CXX)
 
 set(HEDGEROW_CUDA AUTO CACHE STRING "Build for GPUs too: AUTO where nvcc is found, ON or OFF")
 set(toolkit ${PROJECT_SOURCE_DIR}/../..)
+if(EXISTS ${PROJECT_SOURCE_DIR}/toolkit)  # as it does in a source archive
+  set(toolkit ${PROJECT_SOURCE_DIR}/toolkit)
+endif()
 include(${toolkit}/cmake/enable_cuda.cmake)
 add_subdirectory(${toolkit} toolkit)
 
@@ -20,7 +23,7 @@ function(add_extension name library)
 endfunction()
 
 add_extension(_core hedgerow::json binding/module.cpp binding/data.cpp binding/forest.cpp binding/booster.cpp
-              ${toolkit}/src/booster_cpu.cpp)
+              binding/predictor.cpp binding/metrics.cpp ${toolkit}/src/booster_cpu.cpp)
 if(CMAKE_CUDA_COMPILER_LOADED)
   target_sources(_core PRIVATE ${toolkit}/src/booster_cuda.cu)
   target_link_libraries(_core PRIVATE hedgerow::cuda)
@@ -31,4 +34,5 @@ if(TARGET hedgerow::gloo)
 endif()
 if(TARGET hedgerow::nccl)
   add_extension(_nccl hedgerow::nccl binding/nccl_module.cpp binding/nccl.cu)
+  set_target_properties(_nccl PROPERTIES INSTALL_RPATH "$ORIGIN/../nvidia/nccl/lib")  # where pip puts NCCL
 endif()

@@ -16,7 +16,7 @@ from distributed import Client, Event, LocalCluster, futures_of, get_worker
 from support import SAMPLED, UNEVEN, bytes_of, frame, grades, spread, squared_error, table
 
 import hedgerow
-from hedgerow._dask_fit import device_of_worker
+from hedgerow._engines.dask_fit import device_of_worker
 from hedgerow.dask import Classifier, Ranker, Regressor
 
 X, y = table()
@@ -222,3 +222,33 @@ def test_a_worker_that_dies_is_named_and_the_cluster_goes_on(client):
         Regressor(objective=dies_on_one).fit(spread(client, X), da.from_array(y))
     client.wait_for_workers(2, timeout=60)
     assert_usable(client)
+
+
+def test_steering_gives_the_single_process_model(client):
+    def slow_down(progress):
+        progress.learning_rate = 0.3 / progress.model.n_rounds**0.5
+
+    parameters = SAMPLED | {"n_estimators": 40, "early_stopping_rounds": 2, "class_weight": "balanced"}
+    parameters |= {"eval_metric": lambda y, shares: np.mean(shares.argmax(1) != y)}
+    steered = parameters | {"validation_fraction": 0.2, "callbacks": [slow_down]}
+    rows = spread(client, X), spread(client, grades(y))
+    expected, model = hedgerow.Classifier(**steered).fit(X, grades(y)), Classifier(**steered).fit(*rows)
+    assert (bytes_of(model), model.evals_result_) == (bytes_of(expected), expected.evals_result_)
+    assert hedgerow.cv(Classifier(**parameters), *rows) == hedgerow.cv(hedgerow.Classifier(**parameters), X, grades(y))
+
+
+def test_text_columns_several_labels_and_named_queries(client):
+    data = pd.DataFrame({"x": X[:, 0], "city": np.array(["Oslo", "Lima", "Bonn"])[grades(y)]}).sort_values("city")
+    parts, flags = dd.from_pandas(data.reset_index(drop=True), npartitions=3), np.stack([y > 0, y > 1], 1)
+    model = Classifier(**SAMPLED).fit(parts, dd.from_pandas(pd.DataFrame(flags), npartitions=3))
+    expected = hedgerow.Classifier(**SAMPLED).fit(data, flags)
+    np.testing.assert_array_equal(model.predict(parts).compute(), expected.predict(data))
+
+    data = pd.DataFrame({"x": X[:, 0], "qid": [f"q{row // 200}-{row % 9}" for row in range(600)], "y": grades(y)})
+    parts = dd.from_pandas(data, npartitions=3)
+    model, expected = (
+        Ranker(**SAMPLED).fit(parts[["x", "qid"]], parts.y),
+        hedgerow.Ranker(**SAMPLED).fit(data[["x", "qid"]], data.y),
+    )
+    assert bytes_of(model) == bytes_of(expected)
+    assert model.score(parts[["x", "qid"]], parts.y) == expected.score(data[["x", "qid"]], data.y)

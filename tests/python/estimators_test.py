@@ -172,9 +172,9 @@ def test_constraints_may_name_their_features():
         (Regressor(monotone_constraints={"a": 1}), "not a column"),
         (Regressor(monotone_constraints={-1: 1}), "not a column"),
         (Regressor(feature_weights={0: 1}), "cannot be a mapping"),
-        (Regressor(n_estimators=None), "n_estimators=None"),
+        (Regressor(n_estimators=2.5), "n_estimators=2.5"),
         (Regressor(importance_type="size"), "total_gain"),
-        (Classifier(objective="binary:logistic"), "3 classes"),
+        (Classifier(objective="binary:hinge"), "3 classes"),
     ],
 )
 def test_bad_parameters_are_named(model, cause):
@@ -246,7 +246,7 @@ def test_other_threads_run_during_a_round_and_a_prediction():
     finally:
         done.set()
         sys.setswitchinterval(interval)
-    assert {"train", "Model.predict"} <= inside
+    assert {"Run._fit", "Model.predict"} <= inside
 
 
 def test_threads_share_a_model():

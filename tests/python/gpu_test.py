@@ -58,6 +58,36 @@ def test_strides_integers_halves_and_queries(to_gpu):
         assert bytes_of(model) == bytes_of(expected)
 
 
+def test_any_array_with_the_cuda_interface_is_read_on_its_device():
+    class Foreign:
+        def __init__(self, values):
+            self.held = cupy.asarray(values)
+            self.__cuda_array_interface__ = self.held.__cuda_array_interface__
+
+    model = Regressor(device="cuda", **SAMPLED).fit(Foreign(X), Foreign(y))
+    assert bytes_of(model) == bytes_of(Regressor(**SAMPLED).fit(X, y))
+    assert_beside(model.predict(Foreign(X)), cupy.asarray(y), model.predict(X))
+
+
+@in_both
+def test_steering_and_shared_bins_give_the_cpus_model(to_gpu):
+    def error(y, shares, sample_weight):
+        return np.average(shares.argmax(1) != y, weights=sample_weight)
+
+    marked, labels = np.nan_to_num(X, nan=-9), grades(y)
+    parameters = SAMPLED | {"missing": -9, "class_weight": "balanced", "eval_metric": error, "early_stopping_rounds": 2}
+    rows, scores = hedgerow.Dataset(to_gpu(marked), to_gpu(labels)), []
+    for depth in (2, 4):
+        own = parameters | {"max_depth": depth, "validation_fraction": 0.2}
+        assert bytes_of(Classifier(device="cuda", **own).fit(rows)) == bytes_of(Classifier(**own).fit(marked, labels))
+    for device, place in (("cuda", to_gpu), ("cpu", np.asarray)):
+        scores.append(hedgerow.cv(Classifier(device=device, **parameters), place(marked), place(labels)))
+        ranker = hedgerow.Ranker(device=device, **SAMPLED).fit(place(X), place(labels), qid=place(np.arange(600) % 30))
+        several = Classifier(device=device, **SAMPLED).fit(place(X), place(np.stack([y > 0, y > 1], 1)))
+        scores.append((bytes_of(ranker), several.predict(place(X)).tolist()))
+    assert scores[:2] == scores[2:]
+
+
 def test_frames_sparse_matrices_and_tensors_on_the_host():
     data, score = frame()
     matrix = sparse.csr_array(np.nan_to_num(X))

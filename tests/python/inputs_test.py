@@ -133,13 +133,13 @@ def test_bad_input_is_named_and_the_model_is_kept():
     before = bytes_of(model)
     infinite = X.assign(b=np.where(np.arange(len(X)) == 7, np.inf, 0))
     for cause, call in {
-        "'note' has the type": lambda: model.fit(X.assign(note="text"), y),
+        "'note' has the type": lambda: model.fit(X.assign(note=1j), y),
         "'pair' has the type list": lambda: model.fit(pa.table({"pair": [[1, 2]]}), [0]),
         "'note' holds objects": lambda: model.fit(X.assign(note=[{}] * len(X)), y),
         "'b'.* row 7": lambda: model.fit(infinite, y),
         "600 rows, but y has the shape .601": lambda: model.fit(X, [*y, 0]),
         "sample_weight must hold numbers": lambda: model.fit(X, y, ["a"] * len(y)),
-        "qid must be one column of integers": lambda: model.fit(X, y, qid=y),
+        "qid must be one column": lambda: model.fit(X, y, qid=np.c_[y, y]),
         "no rows": lambda: model.fit(X[:0], y[:0]),
         "each item of which is a pair": lambda: model.fit(X, y, eval_set=(X, y)),
         "lacks 'a' and also has 'A'": lambda: model.predict(X.rename(columns={"a": "A"})),

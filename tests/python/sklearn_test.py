@@ -11,13 +11,18 @@ from support import grades, table
 from hedgerow import Classifier, Ranker, Regressor
 
 
+def one_query(X):
+    return np.zeros(X.shape[0] if hasattr(X, "shape") else len(np.asarray(X)), int)
+
+
 class RankerOfOneQuery(Ranker):
     """The checks know nothing of `qid`."""
 
     def fit(self, X, y, sample_weight=None):
-        return super().fit(
-            X, y, sample_weight, qid=np.zeros(X.shape[0] if hasattr(X, "shape") else len(np.asarray(X)), int)
-        )
+        return super().fit(X, y, sample_weight, qid=one_query(X))
+
+    def score(self, X, y, sample_weight=None):
+        return super().score(X, y, sample_weight, qid=one_query(X))
 
 
 ROUNDED = dict.fromkeys(

@@ -16,10 +16,10 @@ from pyspark.ml.feature import Bucketizer, StringIndexer, VectorAssembler
 from pyspark.ml.linalg import Vectors
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
 from pyspark.sql import SparkSession
-from support import MEANS, SAMPLED, grades, table
+from support import MEANS, SAMPLED, bytes_of, grades, table
 
 import hedgerow
-from hedgerow._spark_tasks import place_of_task
+from hedgerow._engines.spark_tasks import place_of_task
 from hedgerow.spark import Classifier, Ranker, Regressor, RegressorModel
 
 X, y = table()
@@ -242,3 +242,35 @@ def test_a_task_takes_the_gpu_of_its_resources(device, visible, expected, monkey
     )
     task = SimpleNamespace(resources=lambda: {"gpu": SimpleNamespace(addresses=["3"])}, cpus=lambda: 4)
     assert place_of_task(hedgerow.Regressor(device=device), task) == {"device": expected, "n_jobs": 4}
+
+
+def test_held_out_rows_class_weights_and_a_metric_that_is_a_function(spark, tmp_path):
+    parameters = SAMPLED | {"n_estimators": 40, "early_stopping_rounds": 2, "validation_fraction": 0.2, "missing": -9}
+    parameters |= {"class_weight": {0: 3}, "eval_metric": [lambda y, shares, **_: np.mean(shares.argmax(1) != y)]}
+    marked = np.nan_to_num(X, nan=-9)
+    rows = frame_of(spark, features=marked, label=grades(y))
+    model = Classifier(num_workers=2, **parameters).fit(rows)
+    expected = hedgerow.Classifier(**parameters).fit(marked, grades(y))
+    assert model.model.to_bytes() == bytes_of(expected)
+    model.save(str(tmp_path / "model"))
+    loaded = type(model).load(str(tmp_path / "model"))
+    np.testing.assert_array_equal(collected(loaded.transform(rows), "prediction"), expected.predict(X))
+
+
+def test_several_labels_and_named_queries(spark):
+    flags, names = np.stack([y > 0, y > 1], 1).astype(int), np.array([f"q{row % 30}" for row in range(len(y))])
+    rows = frame_of(spark, features=X, label=flags, grade=grades(y), query=names)
+    expected = hedgerow.Classifier(**SAMPLED).fit(X, flags).predict(X)
+    np.testing.assert_array_equal(collected(Classifier(**SAMPLED).fit(rows).transform(rows), "prediction"), expected)
+    model = Ranker(num_workers=2, labelCol="grade", qidCol="query", **SAMPLED).fit(rows)
+    assert model.model.to_bytes() == bytes_of(hedgerow.Ranker(**SAMPLED).fit(X, grades(y), qid=names))
+
+
+def test_more_rounds_for_a_model_or_its_file(spark, tmp_path):
+    rows = frame_of(spark, features=X, label=y)
+    first = Regressor(**SAMPLED | {"n_estimators": 2}).fit(rows)
+    first.model.save(tmp_path / "first.ubj")
+    whole = bytes_of(hedgerow.Regressor(**SAMPLED | {"n_estimators": 5}).fit(X, y))
+    for workers, start in enumerate((first, str(tmp_path / "first.ubj")), 1):
+        model = Regressor(num_workers=workers, init_model=start, **SAMPLED | {"n_estimators": 3}).fit(rows)
+        assert model.model.to_bytes() == whole

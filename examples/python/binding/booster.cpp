@@ -1,6 +1,8 @@
-// Training and predicting. The GIL is released for both, and taken again for each callback.
+// Training. The GIL is released meanwhile, and taken again for each callback.
 #include <algorithm>
+#include <functional>
 #include <memory>
+#include <tuple>
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -37,6 +39,7 @@ std::unique_ptr<hr::Booster> open(const hr::Settings& settings, const Ranks& ran
 /// Points the batches at copies in the booster's memory, if there is room for all.
 std::vector<hr::Uploaded> upload(hr::Booster& booster, Dataset& data) {
   std::vector<hr::Uploaded> copies;
+  if (data.bins.features) return copies;
   try {
     for (const Batch& batch : data.batches) copies.push_back(booster.upload(batch.view.features, batch.view.weights));
   } catch (const hr::DeviceError&) {
@@ -66,61 +69,84 @@ class Objective {
   std::pair<Array, Array> result_;
 };
 
-bool wants_no_more(const nb::callable& after_round, const hr::Progress& progress) {
-  const nb::gil_scoped_acquire locked;
-  nb::list scores;
-  for (const hr::Score& score : progress.scores)
-    scores.append(nb::make_tuple(score.dataset, score.metric, score.value));
-  return nb::cast<bool>(after_round(progress.rounds, scores));
-}
+/// Tells Python of each round, and takes from it whether to stop and the next learning rate.
+class Steering {
+ public:
+  Steering(const nb::callable& after_round, double rate) : after_round_(&after_round), rate_(rate) {}
 
-/// A lone rank whose bins do not fit beside the uploaded rows starts again without them.
-hr::Forest fit(hr::Booster& booster, const Dataset& data,
-               const std::vector<std::pair<std::string, Dataset>>& validation, const hr::Forest* from,
-               nb::handle objective_hooks, const nb::callable& after_round, bool alone) {
-  Objective objective(booster, objective_hooks);
+  bool wants_no_more(const hr::Progress& progress) {
+    const nb::gil_scoped_acquire locked;
+    nb::list scores;
+    for (const hr::Score& score : progress.scores)
+      scores.append(nb::make_tuple(score.dataset, score.metric, score.value, score.deviation));
+    bool stop = false;
+    std::tie(stop, rate_) = nb::cast<std::pair<bool, double>>((*after_round_)(progress.rounds, scores, rate_));
+    return stop;
+  }
+
+  /// Collective. Only the first rank calls the user's callback.
+  double rate(const Ranks& ranks) {
+    ranks.host.broadcast(std::as_writable_bytes(std::span(&rate_, 1)), 0);
+    return rate_;
+  }
+
+ private:
+  const nb::callable* after_round_;
+  double rate_;
+};
+
+/// Calls `work` on the rows in the booster's memory. If a lone rank then runs out of that, it starts again without
+/// them.
+template <class Work>
+auto with_upload(hr::Booster& booster, const Dataset& data, const Ranks& ranks, const Work& work) {
   Dataset near = data;
-  std::vector<hr::Uploaded> copies;
-  hr::FitOptions options{.from = from, .on_binned = [&] { copies.clear(); }};
-  for (const auto& [name, rows] : validation) options.validation.push_back({name, rows.view()});
-  if (!objective_hooks.is_none()) options.derivatives = std::ref(objective);
-  options.should_stop = [&](const hr::Progress& progress) { return wants_no_more(after_round, progress); };
   const nb::gil_scoped_release unlocked;
-  copies = upload(booster, near);
+  std::vector<hr::Uploaded> copies = upload(booster, near);
+  const std::function<void()> free_copies = [&] { copies.clear(); };
   try {
-    return booster.fit(near.view(), options);
+    return work(near.view(), free_copies);
   } catch (const hr::DeviceError&) {
-    if (!alone || std::ranges::none_of(copies, [](const hr::Uploaded& copy) { return copy.owner != nullptr; })) throw;
+    const auto takes_room = [](const hr::Uploaded& copy) { return copy.owner != nullptr; };
+    if (ranks.host.size() > 1 || std::ranges::none_of(copies, takes_room)) throw;
   }
   copies.clear();
-  return booster.fit(data.view(), options);
+  return work(data.view(), free_copies);
 }
 
-hr::PredictOptions options_of(hr::Output output, Index rounds) { return {output, {0, rounds}}; }
+/// `rate` is that of the first round, if `after_round` may change it.
+hr::Forest fit(hr::Booster& booster, const Ranks& ranks, const Dataset& data,
+               const std::vector<std::pair<std::string, Dataset>>& validation, const hr::Forest* from,
+               nb::handle objective_hooks, const nb::callable& after_round, std::optional<double> rate) {
+  Objective objective(booster, objective_hooks);
+  Steering steering(after_round, rate.value_or(0));
+  hr::FitOptions options{.from = from};
+  for (const auto& [name, rows] : validation) options.validation.push_back({name, rows.view()});
+  if (!objective_hooks.is_none()) options.derivatives = std::ref(objective);
+  if (rate) options.learning_rate = [&](Index) { return steering.rate(ranks); };
+  options.should_stop = [&](const hr::Progress& progress) { return steering.wants_no_more(progress); };
+  return with_upload(booster, data, ranks, [&](const hr::Dataset& rows, const std::function<void()>& free_copies) {
+    options.on_binned = free_copies;
+    return booster.fit(rows, options);
+  });
+}
 
-/// A long call for the host goes in batches, between which Ctrl-C is felt.
-void predict(const hr::BoosterPredictor& predictor, const Dataset& data, const Array& result, hr::Output output,
-             Index rounds, Index rows_at_once) {
-  const hr::MatrixView<float> all = result.result();
-  hr::PredictOptions options = options_of(output, rounds);
-  const nb::gil_scoped_release unlocked;
-  Index done = 0;
-  for (const Batch& batch : data.batches) {
-    const hr::MatrixView<float> out = all.slice(done, batch.view.features.rows());
-    done += out.rows;
-    require(done <= all.rows && out.columns == predictor.columns(options), "the result has the wrong shape");
-    options.base_margin = batch.view.base_margin;
-    if (out.memory == hr::Memory::device || out.rows <= rows_at_once) {
-      predictor.predict(batch.view.features, out, options);
-      continue;
-    }
-    const auto receive = [&](Index first, hr::MatrixView<const float> part) {
-      std::copy_n(part.data, part.rows * part.columns, out.slice(first, part.rows).data);
-      const nb::gil_scoped_acquire locked;
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    };
-    predictor.predict_in_batches(batch.view.features, {receive, rows_at_once}, options);
-  }
+Index cross_validate(hr::Booster& booster, const Ranks& ranks, const Dataset& data, int folds,
+                     nb::handle objective_hooks, const nb::callable& after_round) {
+  Objective objective(booster, objective_hooks);
+  Steering steering(after_round, 0);
+  hr::FoldOptions options{.folds = folds};
+  if (!objective_hooks.is_none()) options.derivatives = std::ref(objective);
+  options.should_stop = [&](const hr::Progress& progress) { return steering.wants_no_more(progress); };
+  return with_upload(booster, data, ranks, [&](const hr::Dataset& rows, const auto&) {
+    return booster.cross_validate(rows, options).best_round;
+  });
+}
+
+Bins bin(hr::Booster& booster, const Dataset& data, const Bins* training) {
+  hr::BinnedFeatures bins = with_upload(booster, data, Ranks{}, [&](const hr::Dataset& rows, const auto&) {
+    return training != nullptr ? booster.bin(rows, training->features) : booster.bin(rows);
+  });
+  return {nb::find(booster), std::move(bins)};
 }
 
 }  // namespace
@@ -134,6 +160,7 @@ void bind_booster(nb::module_& module) {
       .def(nb::init())
       .def("set", &hr::Settings::set)
       .def_prop_ro("on_gpu", on_gpu)
+      .def_prop_ro("learning_rate", [](const hr::Settings& settings) { return settings.parameters.eta; })
       .def_ro("collective", &hr::Settings::collective)
       .def_prop_ro("timeout", [](const hr::Settings& settings) {
         return std::chrono::duration<double>(settings.collective_timeout).count();
@@ -142,23 +169,14 @@ void bind_booster(nb::module_& module) {
     ranks.host.abort(reason);
   });
 
-  using enum hr::Output;
-  nb::enum_<hr::Output>(module, "Output")
-      .value("value", value)
-      .value("margin", margin)
-      .value("leaf", leaf)
-      .value("contribs", contribs)
-      .value("interactions", interactions);
-  nb::class_<hr::BoosterPredictor>(module, "Predictor")
-      .def("predict", predict)
-      .def("columns", [](const hr::BoosterPredictor& predictor, hr::Output output, Index rounds) {
-        return predictor.columns(options_of(output, rounds));
-      });
-
   nb::class_<hr::Booster>(module, "Booster", nb::is_weak_referenceable())
       .def_static("open", open, unlocked)
       .def_prop_ro("stream", &hr::Booster::stream)
-      .def("fit", fit, "data"_a, "validation"_a, "start"_a.none(), "objective"_a.none(), "after_round"_a, "alone"_a)
+      .def("with_settings", &hr::Booster::with, unlocked)
+      .def("bin", bin, "data"_a, "training"_a.none())
+      .def("fit", fit, "ranks"_a, "data"_a, "validation"_a, "start"_a.none(), "objective"_a.none(), "after_round"_a,
+           "rate"_a.none())
+      .def("cross_validate", cross_validate, "ranks"_a, "data"_a, "folds"_a, "objective"_a.none(), "after_round"_a)
       .def("forest", &hr::Booster::forest, nb::rv_policy::copy)
       .def(
           "predictor",

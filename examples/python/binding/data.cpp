@@ -124,8 +124,8 @@ hr::MatrixView<float> Array::result() const {
 hr::Dataset Dataset::view() const {
   if (batches.size() == 1) {
     const hr::Batch& all = batches[0].view;
-    return {all.features, all.labels,  all.weights,   all.upper_labels, all.base_margin,
-            all.groups,   all.row_ids, feature_names, categories};
+    return {all.features,  all.labels, all.weights, all.upper_labels, all.base_margin, all.groups, all.row_ids,
+            feature_names, categories, {},          bins.features};
   }
   const auto source = [this](const auto& visit) {
     for (const Batch& batch : batches) visit(batch.view);
@@ -140,6 +140,7 @@ void bind_data(nb::module_& module) {
     new (self) Array{array};
   });
   nb::class_<Features>(module, "Features")
+      .def(nb::init())
       .def_static("dense", dense)
       .def_static("sparse", sparse)
       .def_static("columnar", columnar)
@@ -148,7 +149,10 @@ void bind_data(nb::module_& module) {
       .def(nb::new_(&batch_of), "features"_a, "labels"_a = nb::none(), "weights"_a = nb::none(),
            "upper_labels"_a = nb::none(), "base_margin"_a = nb::none(), "groups"_a = nb::none(),
            "row_ids"_a = nb::none());
-  nb::class_<Dataset>(module, "Dataset").def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories>());
+  const nb::class_<Bins> opaque(module, "Bins");
+  nb::class_<Dataset>(module, "Dataset")
+      .def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories>())
+      .def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories, Bins>());
 }
 
 }  // namespace binding

@@ -36,10 +36,16 @@ struct Batch {
   std::vector<Array> held;
 };
 
+struct Bins {
+  nb::object booster = {};  ///< Whose context holds them.
+  hr::BinnedFeatures features = {};
+};
+
 struct Dataset {
   std::vector<Batch> batches;
   std::vector<std::string> feature_names;
   hr::Categories categories;
+  Bins bins = {};  ///< If there are any, the one batch has no features.
 
   /// It reads the batches where they are, so it sees later changes to their views.
   hr::Dataset view() const;

@@ -42,9 +42,40 @@ auto importance(const Forest& forest) {
   return features;
 }
 
+/// The same trees, for programs that know features by number and categories by code.
+Forest without_names(const Forest& forest) {
+  Forest plain = hr::slice(forest, {});
+  plain.feature_names.clear();
+  plain.categories.clear();
+  plain.category_types.clear();
+  plain.feature_types.reset();
+  return plain;
+}
+
+void bind_trees(nb::module_& module) {
+  using hr::TreeNode;
+  nb::class_<TreeNode>(module, "Node")
+      .def_ro("left", &TreeNode::left)
+      .def_ro("right", &TreeNode::right)
+      .def_ro("feature", &TreeNode::feature)
+      .def_ro("missing_left", &TreeNode::missing_left)
+      .def_ro("threshold", &TreeNode::threshold)
+      .def_ro("value", &TreeNode::value)
+      .def_ro("gain", &TreeNode::gain)
+      .def_ro("cover", &TreeNode::cover)
+      .def_ro("categories", &TreeNode::categories);
+  nb::class_<hr::Tree>(module, "Tree")
+      .def_ro("nodes", &hr::Tree::nodes)
+      .def_ro("output", &hr::Tree::output)
+      .def_ro("weight", &hr::Tree::weight)
+      .def_ro("category_sets", &hr::Tree::category_sets)
+      .def_ro("vector_values", &hr::Tree::vector_values);
+}
+
 }  // namespace
 
 void bind_forest(nb::module_& module) {
+  bind_trees(module);
   using enum hr::CategoryType;
   nb::enum_<hr::CategoryType>(module, "CategoryType")
       .value("text", text)
@@ -66,6 +97,9 @@ void bind_forest(nb::module_& module) {
       .def("importance", importance)
       .def("slice",
            [](const Forest& forest, hr::Index begin, hr::Index end) { return hr::slice(forest, {begin, end}); })
+      .def("without_names", without_names)
+      .def_ro("trees", &Forest::trees)
+      .def_ro("round_ends", &Forest::round_ends)
       .def_ro("objective", &Forest::objective)
       .def_ro("features", &Forest::features)
       .def_ro("feature_names", &Forest::feature_names)

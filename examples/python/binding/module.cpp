@@ -7,7 +7,8 @@ namespace binding {
 namespace {
 
 void set_error(const char* kind, const hr::Error& error) {
-  PyErr_SetObject(nb::module_::import_("hedgerow._errors").attr(kind).ptr(), text_of(error.what()).ptr());
+  const nb::module_ errors = nb::module_::import_("hedgerow._errors");
+  PyErr_SetObject(errors.attr(kind).ptr(), errors.attr("in_python_names")(text_of(error.what())).ptr());
 }
 
 void translate(const std::exception_ptr& raised, void* /*payload*/) {
@@ -33,5 +34,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = binding::text_of(hedgerow::version);
   binding::bind_data(module);
   binding::bind_forest(module);
+  binding::bind_predictor(module);
   binding::bind_booster(module);
+  binding::bind_metrics(module);
 }

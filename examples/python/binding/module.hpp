@@ -12,7 +12,9 @@ namespace nb = nanobind;
 
 void bind_data(nb::module_& module);
 void bind_forest(nb::module_& module);
+void bind_predictor(nb::module_& module);
 void bind_booster(nb::module_& module);
+void bind_metrics(nb::module_& module);
 
 inline void require(bool holds, const char* message) {
   if (!holds) throw hr::InputError(message);

@@ -1,7 +1,7 @@
 import enum
 import os
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol, TypeAlias
 
 version: str
 has_cuda: bool
@@ -12,6 +12,9 @@ class Array:
     def __init__(self, array: object, /) -> None: ...
 
 class Features:
+    def __init__(self) -> None:
+        """Stands for those that bins replace."""
+
     @staticmethod
     def dense(array: Array, /) -> Features: ...
     @staticmethod
@@ -37,8 +40,12 @@ class Batch:
         row_ids: Array | None = None,
     ) -> None: ...
 
+class Bins: ...
+
 class Dataset:
-    def __init__(self, batches: list[Batch], names: list[str], categories: list[list[str]], /) -> None: ...
+    def __init__(
+        self, batches: list[Batch], names: list[str], categories: list[list[str]], bins: Bins = ..., /
+    ) -> None: ...
 
 class CategoryType(enum.Enum):
     text = 0
@@ -51,7 +58,27 @@ class CategoryType(enum.Enum):
     int64 = 7
     uint64 = 8
 
+class Node:
+    left: int
+    right: int
+    feature: int
+    missing_left: bool
+    threshold: float
+    value: float
+    gain: float
+    cover: float
+    categories: int
+
+class Tree:
+    nodes: list[Node]
+    output: int
+    weight: float
+    category_sets: list[list[int]]
+    vector_values: list[float]
+
 class Forest:
+    trees: list[Tree]
+    round_ends: list[int]
     category_types: list[CategoryType]
     attributes: dict[str, str]
     @staticmethod
@@ -60,6 +87,7 @@ class Forest:
     def load(path: str | os.PathLike[str], /) -> Forest: ...
     def to_bytes(self, json: bool, /) -> bytes: ...
     def save(self, path: str | os.PathLike[str], /) -> None: ...
+    def without_names(self) -> Forest: ...
     def importance(self) -> dict[int, dict[str, float]]: ...
     def slice(self, begin: int, end: int, /) -> Forest: ...
     @property
@@ -85,9 +113,16 @@ class Settings:
     @property
     def on_gpu(self) -> bool: ...
     @property
+    def learning_rate(self) -> float: ...
+    @property
     def collective(self) -> str: ...
     @property
     def timeout(self) -> float: ...
+
+def add_metric(settings: Settings, name: str, function: Callable[..., float], higher_is_better: bool, /) -> None:
+    """The function takes the matrices of the toolkit's HostRows."""
+
+def ndcg(grades: Any, scores: Any, weights: Any, starts: Any, exponential_gain: bool, /) -> float: ...
 
 class Ranks:
     def __init__(self) -> None:
@@ -105,6 +140,7 @@ class Output(enum.Enum):
 class Predictor:
     def columns(self, output: Output, rounds: int, /) -> int: ...
     def predict(self, data: Dataset, result: Array, output: Output, rounds: int, rows_at_once: int, /) -> None: ...
+    def predict_few(self, rows: Any, output: Output, rounds: int, /) -> Any: ...
 
 class _Objective(Protocol):
     def room(self, rows: int, outputs: int, /) -> Array:
@@ -112,20 +148,31 @@ class _Objective(Protocol):
 
     def derivatives(self) -> tuple[Array, Array]: ...
 
+_AfterRound: TypeAlias = Callable[[int, list[tuple[str, str, float, float]], float], tuple[bool, float]]
+"""Takes the rounds, the scores and the learning rate. Gives whether to stop, and the next rate."""
+
 class Booster:
     @staticmethod
     def open(settings: Settings, ranks: Ranks, /) -> Booster: ...
     @property
     def stream(self) -> int | None: ...
+    def with_settings(self, settings: Settings, /) -> Booster: ...
+    def bin(self, data: Dataset, training: Bins | None) -> Bins: ...
     def fit(
         self,
+        ranks: Ranks,
         data: Dataset,
         validation: list[tuple[str, Dataset]],
         start: Forest | None,
         objective: _Objective | None,
-        after_round: Callable[[int, list[tuple[str, str, float]]], bool],
-        alone: bool,
+        after_round: _AfterRound,
+        rate: float | None,
     ) -> Forest: ...
+    def cross_validate(
+        self, ranks: Ranks, data: Dataset, folds: int, objective: _Objective | None, after_round: _AfterRound
+    ) -> int:
+        """Gives the best round."""
+
     def forest(self) -> Forest:
         """The rounds that the last fit finished, also if it raised an exception."""
 

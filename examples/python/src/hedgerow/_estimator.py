@@ -3,7 +3,8 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self, get_args
+from importlib import import_module
+from typing import Any, ClassVar, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from . import _arrays, _classes
-from ._classes import Classes
+from ._dataset import fields_of
 from ._errors import InputError
+from ._input import arrays, queries
+from ._input.classes import Labelling, as_attributes
+from ._input.rows import Part, Rows
 from ._model import Model, Output
 from ._parameters import Importance, Parameters, check_choice
 from ._progress import Callback, Progress, asks_to_stop, deferred_ctrl_c, progress_bar
-from ._rows import Part, Rows
-from ._training import Fitted, Team, Work, train
+from ._team import CrossValidation, Fitted, Outcome, Team, Work
+from ._training import Run
 
 
 def _in_order_of(training: Any, y: Any) -> Any:
@@ -31,56 +34,80 @@ def _in_order_of(training: Any, y: Any) -> Any:
 
 def _part_of(rows: Rows | tuple[Any, Any]) -> Part:
     if isinstance(rows, Rows):
-        return Part(**vars(rows))
+        return Part(**fields_of(rows))
     if not isinstance(rows, tuple | list) or len(rows) != 2:
-        raise InputError("eval_set is a list, each item of which is a pair (X, y) or a hedgerow.Rows")
+        raise InputError("eval_set is a list, each item of which is a pair (X, y), a hedgerow.Rows or a Dataset")
     return Part(*rows)
 
 
+def _training_part(X: Any, y: Any, **others: Any) -> Part:
+    if not isinstance(X, Rows):
+        return Part(X, y, **others)
+    if given := [name for name, value in ({"y": y} | others).items() if value is not None]:
+        raise InputError(f"a {type(X).__name__} has its own {', '.join(given)}: give them to it, and not beside it")
+    return _part_of(X)
+
+
+def model_in(given: Any) -> Model | None:
+    if isinstance(given, str | os.PathLike):
+        return Model.load(given)
+    if isinstance(given, Estimator):
+        return given._model()
+    if hasattr(given, "get_booster"):  # XGBoost's estimators, and next its Booster
+        given = given.get_booster()
+    if hasattr(given, "save_raw"):
+        return Model.from_bytes(given.save_raw())
+    if not isinstance(given, Model | None):
+        raise InputError(
+            f"init_model must be a path, a fitted estimator or a hedgerow.Model, not {type(given).__name__}"
+        )
+    return given
+
+
 def score_of(metric: Callable[..., float], *columns: Any) -> float:
-    """Takes the labels, the predictions and the weights, from any device."""
-    labels, predictions, weights = (None if column is None else _arrays.to_numpy(column) for column in columns)
-    return float(metric(labels, predictions, sample_weight=weights))
+    """Takes the labels, the predictions, the weights and any queries, from any device."""
+    dense = (column.toarray() if hasattr(column, "toarray") else column for column in columns)
+    labels, predictions, weights, qid = (None if of is None else arrays.to_numpy(arrays.adopted(of)) for of in dense)
+    return float(metric(labels, predictions, sample_weight=weights, **({} if qid is None else {"qid": qid})))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
+    _xgboost_class: ClassVar[str]
+
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: Any = None,
         sample_weight: Any = None,
         *,
         base_margin: Any = None,
         qid: Any = None,
         eval_set: Sequence[Rows | tuple[Any, Any]] | None = None,
-        init_model: Model | None = None,
+        init_model: "Model | Estimator | str | os.PathLike[str] | None" = None,
         callback: Callback | None = None,
         verbose: bool = False,
     ) -> Self:
         """Trains `n_estimators` rounds. If Ctrl-C or an exception ends it early, the estimator keeps the finished ones.
 
         Args:
+            X: A frame, an array or a sparse matrix; or a hedgerow.Dataset, which then also has y and the next three.
             sample_weight: One for each row. They also apply to a Python objective's result.
             base_margin: Margins start from these instead of the base score.
-            qid: An integer for each row, which names its group. A group's rows are consecutive.
+            qid: Each row's query, or other group, of any type and in any order.
             eval_set: Scored after each round. Early stopping watches the last metric of the last.
-            init_model: A model to add the rounds to.
-            callback: Told of each round. It returns True to stop.
+            init_model: A model, a fitted estimator or a model file to add the rounds to.
+            callback: Gets a Progress after each round. It returns True to stop.
             verbose: Shows a progress bar.
         """
-        training = Part(X, y, sample_weight=sample_weight, base_margin=base_margin, qid=qid)
+        training = _training_part(X, y, sample_weight=sample_weight, base_margin=base_margin, qid=qid)
         validation = [_part_of(rows) for rows in ([eval_set] if isinstance(eval_set, Rows) else eval_set or ())]
-        if any(part.y is None for part in (training, *validation)):
-            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
-        validation = [replace(part, y=_in_order_of(y, part.y)) for part in validation]
-        if not isinstance(init_model, Model | None):
-            raise InputError("init_model must be a hedgerow.Model, such as an estimator's model_ or Model.load(path)")
-        if not isinstance(self.n_estimators, int | np.integer):
-            raise InputError(f"n_estimators={self.n_estimators!r} is not a whole number")
-        check_choice("importance_type", self.importance_type, get_args(Importance))
-        with progress_bar(verbose, init_model.n_rounds if init_model else 0, self.n_estimators) as show:
-            fitted = self._run(Work([training], [[part] for part in validation], init_model, callback), show)
+        if self.early_stopping_rounds and not validation and not self.validation_fraction:
+            raise InputError("early_stopping_rounds needs a validation set: give eval_set, or set validation_fraction")
+        fitted = self._carry_out(
+            Work([training], [[part] for part in validation], model_in(init_model), callback), verbose
+        )
+        assert isinstance(fitted, Fitted)
         self._adopt(fitted)
         if fitted.failure is not None:
             raise fitted.failure
@@ -105,6 +132,15 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
         self._adopt(Fitted(Model.load(path)))
         return self
 
+    def to_xgboost(self, *, coded: bool = False) -> Any:
+        """XGBoost's estimator of the same kind, as in `Model.to_xgboost`. Its classes are places in `classes_`."""
+        missing = self._model()._schema.missing if self.missing is None else self.missing
+        theirs = getattr(import_module("xgboost"), self._xgboost_class)(
+            enable_categorical=True, missing=np.nan if coded or missing is None else missing
+        )
+        theirs.load_model(self._model()._for_xgboost(coded))
+        return theirs
+
     @property
     def n_features_in_(self) -> int:
         return self._model().n_features
@@ -118,7 +154,7 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
     @property
     def feature_importances_(self) -> NDArray[np.float64]:
         """Of `importance_type`, as shares that add up to 1."""
-        scores = self._model().importance(self.importance_type)
+        scores = self._model().importance(self.importance_type or "gain")
         return scores / (float(scores.sum()) or 1)
 
     @property
@@ -155,45 +191,126 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def _predict(self, X: Any, output: Output, rounds: int | None = None, base_margin: Any = None) -> Any:
         return self._model().predict(
-            X, output=output, rounds=rounds, base_margin=base_margin, device=self.device, n_jobs=self.n_jobs
+            X,
+            output=output,
+            rounds=rounds,
+            base_margin=base_margin,
+            device=self.device or "cpu",
+            n_jobs=self.n_jobs,
+            missing=self.missing,
         )
 
     def _score(self, metric: Callable[..., float], predict: Callable[..., Any], rows: Rows) -> float:
         predictions = predict(rows.X, base_margin=rows.base_margin)
-        return score_of(metric, rows.y, predictions, rows.sample_weight)
+        return score_of(metric, rows.y, predictions, rows.sample_weight, rows.qid)
 
-    def _run(self, work: Work, show: Callback) -> Fitted:
+    def _rounds(self) -> int:
+        if not isinstance(self.n_estimators, int | np.integer | None):
+            raise InputError(f"n_estimators={self.n_estimators!r} is not a whole number")
+        return 100 if self.n_estimators is None else int(self.n_estimators)
+
+    def _carry_out(self, work: Work, verbose: bool) -> Outcome:
+        """Checks what can be checked before any rank starts. Each set of rows is one part as yet."""
+        training, *validation = (self._completed(part) for (part,) in (work.training, *work.validation))
+        if any(part.y is None for part in (training, *validation)):
+            raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
+        check_choice("importance_type", self.importance_type or "gain", get_args(Importance))
+        work = replace(
+            work,
+            training=[training],
+            validation=[[replace(part, y=_in_order_of(training.y, part.y))] for part in validation],
+            steered=work.callback is not None,
+        )
+        shown = bool(verbose) or (isinstance(self.verbosity, int) and self.verbosity >= 2)
+        with progress_bar(shown, work.start.n_rounds if work.start else 0, self._rounds()) as show:
+            return self._run(work, show)
+
+    def _run(self, work: Work, show: Callback) -> Outcome:
         def callback(progress: Progress) -> bool:
             show(progress)
             return asks_to_stop(work.callback, progress) or pressed.is_set()
 
         with deferred_ctrl_c() as pressed:
-            fitted = self._train(Team(), replace(work, callback=callback))
-        return replace(fitted, failure=KeyboardInterrupt()) if pressed.is_set() and fitted.failure is None else fitted
+            outcome = self._train(Team(), replace(work, callback=callback))
+        if not pressed.is_set():
+            return outcome
+        if isinstance(outcome, CrossValidation):
+            raise KeyboardInterrupt
+        return replace(outcome, failure=outcome.failure or KeyboardInterrupt())
 
-    def _train(self, team: Team, work: Work, **overrides: Any) -> Fitted:
+    def _train(self, team: Team, work: Work, **overrides: Any) -> Outcome:
         """Every rank calls it, with the parameters that are its own."""
-        classes = self._find_classes(team, work)
+        labelling = self._find_classes(team, work)
         training, *validation = team.agree(
-            lambda: [[self._coded(part, classes) for part in parts] for parts in (work.training, *work.validation)]
+            lambda: [
+                [self._coded(queries.grouped(part), labelling) for part in parts]
+                for parts in (work.training, *work.validation)
+            ]
         )
-        named = None if callable(self.objective) else self.objective
-        fitted = train(
-            team,
-            self.get_params(deep=False) | self._task(named, classes) | overrides,
-            replace(work, training=training, validation=validation),
-            self.objective if callable(self.objective) else None,
-            {} if classes is None else _classes.as_attributes(classes),
-        )
-        return replace(fitted, classes=classes)
+        work = self._with_callbacks(team, replace(work, training=training, validation=validation))
+        parameters = self.get_params(deep=False) | {"n_estimators": self._rounds()} | overrides
+        if isinstance(self.random_state, np.random.RandomState):
+            parameters["random_state"] = self.random_state.randint(2**31)
+        named, function = (None, self.objective) if callable(self.objective) else (self.objective, None)
+        attributes = {} if labelling is None else as_attributes(labelling.classes)
+        parameters |= self._task(named, labelling)
+        work = self._weighted(team, work, labelling)
+        outcome = Run(team, work, parameters, function, attributes, labelling is not None).outcome()
+        return replace(outcome, classes=labelling.classes) if labelling and isinstance(outcome, Fitted) else outcome
 
-    def _find_classes(self, team: Team, work: Work) -> Classes | None:
+    def _with_callbacks(self, team: Team, work: Work) -> Work:
+        """Only the first rank calls the user's."""
+        if not self.callbacks:
+            return work
+        if not isinstance(self.callbacks, list | tuple) or not all(map(callable, self.callbacks)):
+            raise InputError(
+                "callbacks is a list of functions of a hedgerow.Progress. XGBoost's classes cannot be used"
+            )
+        callbacks = [*(self.callbacks if team.rank == 0 else ()), work.callback]
+        return replace(
+            work, callback=lambda progress: sum(asks_to_stop(one, progress) for one in callbacks) > 0, steered=True
+        )
+
+    def _completed(self, part: Part) -> Part:
+        return part
+
+    def _find_classes(self, team: Team, work: Work) -> Labelling | None:
         return None
 
-    def _coded(self, part: Part, classes: Classes | None) -> Part:
+    def _coded(self, part: Part, labelling: Labelling | None) -> Part:
         """The part with its labels as the toolkit takes them."""
         return part
 
-    def _task(self, objective: str | None, classes: Classes | None) -> dict[str, Any]:
+    def _weighted(self, team: Team, work: Work, labelling: Labelling | None) -> Work:
+        return work
+
+    def _task(self, objective: str | None, labelling: Labelling | None) -> dict[str, Any]:
         """The objective by name, which for a Python objective gives the link and the metric."""
         return {"objective": objective}
+
+
+def cv(
+    estimator: Estimator,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    folds: int = 5,
+    base_margin: Any = None,
+    qid: Any = None,
+    callback: Callback | None = None,
+    verbose: bool = False,
+) -> CrossValidation:
+    """Scores each round of an estimator by cross-validation, and leaves the estimator as it was.
+
+    The folds advance together, so its `early_stopping_rounds` watches their mean. They are dealt by `random_state`: as
+    whole groups if there is a `qid`, else evenly by class for a classifier. The other arguments are those of `fit`.
+    """
+    if not isinstance(estimator, Estimator):
+        raise InputError("cv takes an estimator first, as in cv(Regressor(max_depth=4), X, y)")
+    if not isinstance(folds, int | np.integer) or estimator._rounds() < 1:
+        raise InputError(f"cv needs a whole number of folds and at least one round, not folds={folds!r}")
+    training = _training_part(X, y, sample_weight=sample_weight, base_margin=base_margin, qid=qid)
+    result = estimator._carry_out(Work([training], [], callback=callback, folds=int(folds)), verbose)
+    assert isinstance(result, CrossValidation)
+    return result

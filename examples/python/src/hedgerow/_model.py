@@ -1,21 +1,30 @@
 """A trained forest."""
 
 import os
+from dataclasses import replace
+from functools import cached_property
+from importlib import import_module
 from typing import Any, Literal, get_args
 from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _classes, _core
+from . import _core
 from ._errors import InputError
-from ._matching import check_width
+from ._input import arrays
+from ._input import classes as _classes
+from ._input.matching import check_width
+from ._input.rows import MatchedRows, Part, warn_of_unseen
+from ._input.schema import Schema, missing_of
+from ._input.tables import Table, tables_of
 from ._parameters import Importance, check_choice, settings_of
-from ._rows import MatchedRows, Part, warn_of_unseen
-from ._schema import Schema
-from ._tables import tables_of
+from ._trees import Node, nodes_of
 
 Output = Literal["value", "margin", "leaf", "contribs", "interactions"]
+_OUTPUTS = get_args(Output)
+_KINDS = {name: _core.Output[name] for name in _OUTPUTS}
+_FLOATS = (np.dtype(np.float32), np.dtype(np.float64))
 
 # Models that predict on one device share its threads and memory. A forked child cannot use its parent's GPU context.
 _boosters: WeakValueDictionary[tuple[int, str, int | None], _core.Booster] = WeakValueDictionary()
@@ -26,6 +35,7 @@ class Model:
 
     def __init__(self, forest: _core.Forest, numbered: bool = False) -> None:
         self._forest, self._schema = forest, Schema.of_forest(forest, numbered)
+        self._best_rounds = forest.best_rounds
         self._prepared: dict[object, tuple[_core.Booster, _core.Predictor]] = {}
 
     @staticmethod
@@ -105,31 +115,33 @@ class Model:
         base_margin: Any = None,
         device: str = "cpu",
         n_jobs: int | None = None,
+        missing: float | None = None,
     ) -> Any:
         """Gives float32 where X lives, from the first so many rounds; by default all, or those up to the best one.
 
         Its axes are the rows, the outputs if there are several, and for "contribs" the features and then the bias.
         "interactions" has that last axis twice, and "leaf" is rows by trees. An objective that chooses a class gives
-        the class itself as the "value", if the model knows its classes.
+        the class itself as the "value", if the model knows its classes. `missing` replaces the one of training.
         """
-        check_choice("output", output, get_args(Output))
+        check_choice("output", output, _OUTPUTS)
         if not isinstance(rounds, int | np.integer | None):
             raise InputError(f"rounds={rounds!r} is not a whole number")
         explains = output in ("contribs", "interactions")
         booster, predictor = self._predictor_on(device, n_jobs, explains)
-        tables = tables_of(X)
-        matched = MatchedRows.of([Part(X, None, base_margin=base_margin)], [tables], self._schema)
-        check_width(tables[0], self._schema)
-        warn_of_unseen([matched], self._schema)
-        data, rows = _core.Dataset(matched.batches(self._schema, booster.stream), [], []), sum(of.rows for of in tables)
-        kind, rounds = _core.Output[output], self._forest.best_rounds if rounds is None else int(rounds)
+        kind, rounds = _KINDS[output], self._best_rounds if rounds is None else int(rounds)
+        schema = self._schema if (missing := missing_of(missing)) is None else replace(self._schema, missing=missing)
+        if output in ("value", "margin") and base_margin is None and self._takes_as_it_is(X, schema):
+            values = predictor.predict_few(X, kind, rounds)
+            return values if output == "margin" else self._as_classes(values)
+        tables, matched = self._match(Part(X, None, base_margin=base_margin), schema)
+        data, rows = _core.Dataset(matched.batches(schema, booster.stream), [], []), matched.rows
         columns = predictor.columns(kind, rounds)
-        result = _arrays.empty((rows, columns), tables[0].like)
+        result = arrays.empty((rows, columns), tables[0].like)
         if rows * columns > 0:
             # Ctrl-C is felt between batches, which are sized to take under a second.
             walks = (1 << 27 if booster.stream is None else 1 << 33) >> (8 if explains else 0)
             rows_at_once = max(1 << 11, walks // max(1, rounds * self.n_outputs))
-            predictor.predict(data, _arrays.lend(result, booster.stream), kind, rounds, rows_at_once)
+            predictor.predict(data, arrays.lend(result, booster.stream), kind, rounds, rows_at_once)
         if output == "leaf":
             return result
         block = (self.n_features + 1,) * {"contribs": 1, "interactions": 2}.get(output, 0)
@@ -137,11 +149,57 @@ class Model:
         result = result.reshape(rows, *([outputs] if outputs > 1 else []), *block)
         return self._as_classes(result) if output == "value" else result
 
+    def encode(self, X: Any) -> Any:
+        """X as the trees see it: float32 in the model's order, with categories as codes and times as days."""
+        _, matched = self._match(Part(X, None), self._schema)
+        blocks = [match.coded(self._schema).as_array() for match in matched.matches[0]]
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
+
+    def to_xgboost(self, *, coded: bool = False) -> Any:
+        """An `xgboost.Booster` with the rounds that predictions use.
+
+        With `coded`, it has no names for features or categories, and takes the result of `encode`. That is the form
+        that ONNX and Treelite need.
+        """
+        return import_module("xgboost").Booster(model_file=self._for_xgboost(coded))
+
+    def trees_to_dataframe(self) -> Any:
+        """A pandas frame with a row for each node of each tree."""
+        return import_module("pandas").DataFrame(nodes_of(self._forest), columns=Node._fields)
+
+    def _for_xgboost(self, coded: bool) -> bytearray:
+        forest = self._forest.without_names() if coded else self._forest.slice(0, self._best_rounds)
+        return bytearray(forest.to_bytes(False))
+
+    def _match(self, part: Part, schema: Schema) -> tuple[list[Table], MatchedRows]:
+        tables = tables_of(part.X, schema.missing)
+        matched = MatchedRows.of([part], [tables], schema)
+        check_width(tables[0], schema)
+        warn_of_unseen([matched], schema)
+        return tables, matched
+
+    def _takes_as_it_is(self, X: Any, schema: Schema) -> bool:
+        """Whether X is a few rows of floats that need no matching."""
+        return (
+            type(X) is np.ndarray
+            and X.shape[1:] == (schema.features,)
+            and 0 < len(X) <= 1 << 11
+            and X.dtype in _FLOATS
+            and X.flags.aligned
+            and schema.missing is None
+            and self._arrays_hold_codes
+        )
+
+    @cached_property
+    def _arrays_hold_codes(self) -> bool:
+        schema = self._schema
+        return not (schema.times or schema.declared or any(of.may_be_numbers for of in schema.categories.values()))
+
     def _as_classes(self, values: Any) -> Any:
         if self.objective not in ("multi:softmax", "binary:hinge") or _classes.ATTRIBUTE not in self.attributes:
             return values
         classes = _classes.from_attributes(self.attributes, max(2, self.n_outputs))
-        return _classes.decode(_arrays.as_type(values, "int64"), classes)
+        return _classes.decode(arrays.as_type(values, "int64"), classes)
 
     def _predictor_on(self, device: str, n_jobs: int | None, shap: bool) -> tuple[_core.Booster, _core.Predictor]:
         place = (os.getpid(), device, n_jobs)

@@ -1,64 +1,154 @@
 """The estimators' parameters, and their way into the toolkit, which checks them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+import inspect
+import textwrap
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from . import _core
 from ._errors import InputError
-from ._names import name_of
+from ._functions import Objective, Scorer, add_metric
+from ._input.names import name_of
+from ._input.schema import FeatureTypes
+from ._progress import Callback
 
 Importance = Literal["weight", "gain", "cover", "total_gain", "total_cover"]
+Class = TypeVar("Class", bound=type)
 
-Objective = Callable[[Any, Any], tuple[Any, Any]]
-"""Takes the labels and the margins, and gives the gradients and the Hessians."""
+
+def option(usual: str, meaning: str, default: Any = None) -> Any:
+    """A parameter, with what `help` says of it. `usual` is the value that None stands for."""
+    return field(default=default, metadata={"help": f"{meaning} Default: {usual}."})
+
+
+def explanations(kind: Any) -> dict[str, str]:
+    return {parameter.name: parameter.metadata["help"] for parameter in fields(kind)}
+
+
+def documented(kind: Class) -> Class:
+    """Adds all the parameters to an estimator's docstring."""
+    entries = (
+        f"{name}\n{textwrap.indent(textwrap.fill(meaning, 76), '    ')}" for name, meaning in explanations(kind).items()
+    )
+    heading = "Parameters\n----------\nNone stands for a parameter's default.\n"
+    kind.__doc__ = "\n".join([inspect.cleandoc(kind.__doc__ or "") + "\n", heading, *entries])
+    return kind
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class Parameters:
-    """They have XGBoost's names and meanings. None leaves one at its default."""
+    """Those that XGBoost has too have its names and meanings."""
 
-    objective: str | Objective | None = None
-    n_estimators: int = 100
-    eval_metric: str | Sequence[str] | None = None
-    early_stopping_rounds: int | None = None
-    device: str = "cpu"
-    n_jobs: int | None = None
-    tree_method: Literal["hist", "approx"] | None = None
-    importance_type: Importance = "gain"
+    objective: str | Objective | None = option(
+        "the estimator's own", "The loss: a name, or a function of (y, margins) that gives gradients and Hessians."
+    )
+    n_estimators: int | None = option("100", "The most rounds of boosting.", 100)
+    device: str | None = option("'cpu'", "Where to work: 'cpu', 'cuda' or 'cuda:N'.", "cpu")
+    n_jobs: int | None = option("every core, up to OMP_NUM_THREADS", "The number of CPU threads.")
+    tree_method: Literal["hist", "approx"] | None = option(
+        "'hist'", "'hist' finds the thresholds to try once, and 'approx' again in each round."
+    )
+    importance_type: Importance | None = option(
+        "'gain'",
+        "What feature_importances_ measures: 'weight', 'gain', 'cover', 'total_gain' or 'total_cover'.",
+        "gain",
+    )
 
-    max_depth: int | None = None
-    max_leaves: int | None = None
-    grow_policy: Literal["depthwise", "lossguide", "symmetric"] | None = None
-    extra_trees: bool | None = None
-    leaf_estimation_method: Literal["newton", "exact"] | None = None
-    process_type: Literal["default", "update"] | None = None
-    max_bin: int | None = None
-    learning_rate: float | None = None
-    gamma: float | None = None
-    reg_lambda: float | None = None
-    reg_alpha: float | None = None
-    min_child_weight: float | None = None
-    max_delta_step: float | None = None
-    max_cat_to_onehot: int | None = None
-    max_cat_threshold: int | None = None
-    cat_encoding: Literal["native", "target"] | None = None
-    num_parallel_tree: int | None = None
-    base_score: float | Sequence[float] | None = None
-    histogram_budget: int | None = None
+    missing: float | None = option("NaN", "A number that stands for a missing value in X, as NaN always does.")
+    feature_types: FeatureTypes | None = option(
+        "by the columns' types", "'c' for categories or 'q' for numbers: one for each column, or a dict by label."
+    )
 
-    random_state: int | np.random.RandomState | None = None
-    subsample: float | None = None
-    sampling_method: Literal["uniform", "gradient_based"] | None = None
-    colsample_bytree: float | None = None
-    colsample_bylevel: float | None = None
-    colsample_bynode: float | None = None
-    feature_weights: Sequence[float] | None = None
+    eval_metric: str | Scorer | Sequence[str | Scorer] | None = option(
+        "the objective's",
+        "What to score: a name, a function of (y, predictions), a hedgerow.Metric, or a list of those.",
+    )
+    early_stopping_rounds: int | None = option(
+        "never", "Stop after so many rounds in which the last metric of the last validation set did not improve."
+    )
+    early_stopping_tolerance: float | None = option(
+        "0", "A round is an improvement only if it beats the best so far by more than this."
+    )
+    validation_fraction: float | None = option(
+        "0", "The share of the rows to hold out and score, evenly by class, or as whole queries."
+    )
+    callbacks: Sequence[Callback] | None = option(
+        "none", "Functions that get a hedgerow.Progress after each round, and return True to stop."
+    )
 
-    monotone_constraints: Sequence[int] | Mapping[Any, int] | str | None = None
-    interaction_constraints: Sequence[Sequence[Hashable]] | str | None = None
+    max_depth: int | None = option("6", "The most levels of splits in a tree; 0 is no limit.")
+    max_leaves: int | None = option("0", "The most leaves in a tree; 0 is no limit.")
+    grow_policy: Literal["depthwise", "lossguide", "symmetric"] | None = option(
+        "'depthwise'",
+        "Under max_leaves, 'depthwise' keeps the shallowest splits and 'lossguide' the best. 'symmetric' splits all "
+        "the nodes of a level by one rule.",
+    )
+    extra_trees: bool | None = option("False", "Whether a node tries only one random threshold of each feature.")
+    leaf_estimation_method: Literal["newton", "exact"] | None = option(
+        "'newton'", "With 'exact', a leaf of the absolute or quantile error takes that quantile of its residuals."
+    )
+    process_type: Literal["default", "update"] | None = option(
+        "'default'", "With 'update', fit keeps the splits of init_model and fits its leaves again."
+    )
+    max_bin: int | None = option("256", "The most bins of a feature, counting one for its missing values.")
+    learning_rate: float | None = option("0.3", "Multiplies each leaf's value.")
+    gamma: float | None = option("0", "The least gain of a split.")
+    reg_lambda: float | None = option("1", "The L2 penalty on leaves.")
+    reg_alpha: float | None = option("0", "The L1 penalty on leaves.")
+    min_child_weight: float | None = option("1", "The least sum of Hessians in a child.")
+    max_delta_step: float | None = option("0", "The largest magnitude of a leaf before learning_rate; 0 is no limit.")
+    max_cat_to_onehot: int | None = option("4", "A feature with fewer categories is split one from the rest.")
+    max_cat_threshold: int | None = option("64", "The most categories that a split sets apart.")
+    cat_encoding: Literal["native", "target"] | None = option(
+        "'native'", "With 'target', trees see features of many categories as out-of-fold statistics of y."
+    )
+    num_parallel_tree: int | None = option("1", "The trees for each output in a round.")
+    base_score: float | Sequence[float] | None = option("fitted", "The prediction before the first tree.")
+    scale_pos_weight: float | None = option("1", "For a logistic objective, multiplies the weight of labels of 1.")
+    histogram_budget: int | None = option("2 GiB", "The bytes that histograms may take. It never changes the model.")
+
+    random_state: int | np.random.RandomState | None = option("0", "Seeds every random draw.")
+    subsample: float | None = option("1", "The share of the rows that a tree is grown on.")
+    sampling_method: Literal["uniform", "gradient_based"] | None = option(
+        "'uniform'", "With 'gradient_based', subsample prefers the rows with large gradients."
+    )
+    colsample_bytree: float | None = option("1", "The share of the features that a tree may use.")
+    colsample_bylevel: float | None = option("1", "The share of its tree's features that a level may use.")
+    colsample_bynode: float | None = option("1", "The share of its level's features that a node may use.")
+    feature_weights: Sequence[float] | None = option("equal", "Each feature's relative chance in those samples.")
+
+    monotone_constraints: Sequence[int] | Mapping[Any, int] | str | None = option(
+        "none", "For each feature, or by label: 1 if predictions must rise with it, -1 if they must fall, or 0."
+    )
+    interaction_constraints: Sequence[Sequence[Hashable]] | str | None = option(
+        "none", "Lists of features. All those on a path from root to leaf are in one list."
+    )
+
+    booster: Literal["gbtree"] | None = option(
+        "'gbtree'", "XGBoost's choice of model, of which there is only one here."
+    )
+    multi_strategy: Literal["one_output_per_tree"] | None = option(
+        "'one_output_per_tree'", "XGBoost's choice for several outputs, of which there is only one here."
+    )
+    enable_categorical: bool | None = option("True", "XGBoost's switch. Categories are always read here.")
+    validate_parameters: bool | None = option("True", "XGBoost's switch. Parameters are always checked here.")
+    verbosity: int | None = option("1", "From 2 up, a fit shows a progress bar.")
+
+
+_NOT_THE_TOOLKITS = frozenset(
+    (
+        "importance_type",
+        "missing",
+        "feature_types",
+        "callbacks",
+        "class_weight",
+        "enable_categorical",
+        "validate_parameters",
+    )
+)
 
 
 def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
@@ -99,13 +189,17 @@ def _by_number(name: str, value: Any, features: list[str]) -> Any:
     return value
 
 
-def settings_of(parameters: Mapping[str, Any], features: Sequence[str] = ()) -> _core.Settings:
+def settings_of(
+    parameters: Mapping[str, Any], features: Sequence[str] = (), whole_labels: bool = False
+) -> _core.Settings:
+    """`whole_labels` says that a metric which is a function is to get y as integers."""
     settings = _core.Settings()
     for name, value in parameters.items():
-        if value is None or name == "importance_type":
+        if value is None or name in _NOT_THE_TOOLKITS:
             continue
-        if isinstance(value, np.random.RandomState):
-            value = value.randint(2**31)
         for item in value if name == "eval_metric" and isinstance(value, list | tuple) else [value]:
-            settings.set(name, _text_of(_by_number(name, item, list(features))))
+            if name == "eval_metric" and not isinstance(item, str):
+                add_metric(settings, item, whole_labels)
+            else:
+                settings.set(name, _text_of(_by_number(name, item, list(features))))
     return settings

@@ -4,12 +4,18 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ._errors import InputError
 
-@dataclass(frozen=True)
+if TYPE_CHECKING:
+    from ._model import Model
+
+
+@dataclass
 class Progress:
     """What a callback is told after a round."""
 
@@ -17,6 +23,16 @@ class Progress:
     """How many the model has, counting those of one that it continues."""
     scores: dict[str, dict[str, float]]
     """By validation set and then by metric."""
+    learning_rate: float = field(default=float("nan"), compare=False)
+    """That of this round. Set it, and the later rounds of the fit take the new one."""
+    _read_model: "Callable[[], Model] | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def model(self) -> "Model":
+        """A copy of the model so far, from which `init_model` can resume. Read it during the callback."""
+        if self._read_model is None:
+            raise InputError("a Progress has a model only during the callback of a fit")
+        return self._read_model()
 
 
 Callback = Callable[[Progress], bool | None]

@@ -13,15 +13,16 @@ from dask.delayed import delayed
 from distributed import Client, default_client
 
 from . import _estimators
-from ._cluster import threads_of
-from ._dask_fit import device_of_worker, fit_on_cluster
-from ._dask_order import check_alike, check_same_index, check_same_shuffles
-from ._dask_parts import computed_together, in_row_blocks
+from ._engines.cluster import threads_of
+from ._engines.dask_fit import device_of_worker, fit_on_cluster
+from ._engines.dask_order import check_alike, check_same_index, check_same_shuffles
+from ._engines.dask_parts import computed_together, in_row_blocks
 from ._errors import InputError
 from ._estimator import Estimator, score_of
+from ._input.rows import Rows
+from ._parameters import documented, option
 from ._progress import Callback
-from ._rows import Rows
-from ._training import Fitted, Work
+from ._team import Outcome, Work
 
 __all__ = ["Classifier", "Ranker", "Regressor"]
 
@@ -56,12 +57,12 @@ def _map_rows(X: Any, margins: Any, sample: Any, **arguments: Any) -> Any:
 
 @dataclass(kw_only=True, repr=False, eq=False)
 class _OnDask(Estimator):
-    collective: Literal["auto", "nccl", "staged"] | None = None
-    """How GPUs talk. "staged" goes through the host, and lets workers share a GPU."""
-    collective_timeout: float | None = None
-    """Seconds that a worker waits for the others."""
+    collective: Literal["auto", "nccl", "staged"] | None = option(
+        "'auto'", "How GPUs talk. 'staged' goes through the host, and lets workers share a GPU."
+    )
+    collective_timeout: float | None = option("300", "The seconds that a worker waits for the others.")
 
-    def _run(self, work: Work, show: Callback) -> Fitted:
+    def _run(self, work: Work, show: Callback) -> Outcome:
         try:
             client: Client = default_client()
         except ValueError as error:
@@ -94,19 +95,22 @@ class _OnDask(Estimator):
         columns = computed_together(given, lambda alike: compute(*alike))
         if is_dask_collection(rows.X):
             check_same_index(columns)
-        return score_of(metric, columns["y"], columns["X"], columns.get("sample_weight"))
+        return score_of(metric, columns["y"], columns["X"], columns.get("sample_weight"), columns.get("qid"))
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class Regressor(_OnDask, _estimators.Regressor):
     """As `hedgerow.Regressor`."""
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
 class Classifier(_OnDask, _estimators.Classifier):
     """As `hedgerow.Classifier`."""
 
 
+@documented
 @dataclass(kw_only=True, repr=False, eq=False)
-class Ranker(_OnDask, _estimators.Ranker):
+class Ranker(_estimators.Ranker, _OnDask):
     """As `hedgerow.Ranker`. The rows of a query must be in one partition."""

@@ -13,6 +13,7 @@ from pyspark import cloudpickle
 from pyspark.ml import Estimator, Model
 from pyspark.ml.functions import array_to_vector
 from pyspark.ml.linalg import DenseVector
+from pyspark.ml.param import Param, Params
 from pyspark.ml.param.shared import HasProbabilityCol, HasRawPredictionCol
 from pyspark.ml.util import (
     DefaultParamsReadable,
@@ -26,22 +27,32 @@ from pyspark.sql import Column, DataFrame, functions
 from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
 
 from . import _estimators, _model
-from ._cluster import cause_among
+from ._engines.cluster import cause_among
+from ._engines.spark_features import Attributes
+from ._engines.spark_params import TreeParams, column_of
+from ._engines.spark_tasks import predict_batch, train_rank
 from ._errors import InputError
-from ._spark_features import Attributes
-from ._spark_params import TreeParams, column_of
-from ._spark_tasks import predict_batch, train_rank
-from ._training import Fitted
+from ._estimator import model_in
+from ._functions import Metric
+from ._team import Fitted
 
 __all__ = ["Classifier", "ClassifierModel", "Ranker", "RankerModel", "Regressor", "RegressorModel"]
+
+
+def _holds_code(value: Any) -> bool:
+    return (
+        any(map(_holds_code, value))
+        if isinstance(value, list | tuple)
+        else callable(value) or isinstance(value, Metric)
+    )
 
 
 class _Writer(DefaultParamsWriter):
     instance: "_Model"
 
     def saveImpl(self, path: str) -> None:
-        # A Python objective is not JSON, and the model has no use for it.
-        params = {param.name: value for param, value in self.instance._paramMap.items() if not callable(value)}
+        # Python's objectives, metrics and callbacks are not JSON, and the model has no use for them.
+        params = {param.name: value for param, value in self.instance._paramMap.items() if not _holds_code(value)}
         self.saveMetadata(self.instance, path, self.sparkSession, paramMap=params or {"num_workers": 1})
         content = self.sparkSession.createDataFrame([(self.instance.model.to_bytes(),)], "model binary")
         content.coalesce(1).write.parquet(posixpath.join(path, "data"))
@@ -85,7 +96,7 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
         return _Reader(cls)  # type: ignore[arg-type]
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
-        estimator = self.to_local().set_params(objective=None)
+        estimator = self.to_local().set_params(objective=None, eval_metric=None, callbacks=None)
         if self.model.needs_base_margin and not self._value_of("baseMarginCol"):
             raise InputError("the model was trained with a base margin for each row: name these rows' in baseMarginCol")
         attributes = Attributes.of(dataset, self.getFeaturesCol()).for_model(self.model._schema)
@@ -113,13 +124,20 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
 
 
 class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParamsReadable[Any]):
+    init_model: Param[Any] = Param(
+        Params._dummy(), "init_model", "a model to add the rounds to, or the path of its file on the driver"
+    )
+
     _model_class: ClassVar[type[_Model]]
 
     def _fit(self, dataset: DataFrame) -> Any:
         overrides = {name: self._value_of(name) for name in ("collective", "collective_timeout")}
         attributes, workers = Attributes.of(dataset, self.getFeaturesCol()), self._workers(dataset)
         validates = bool(self._value_of("validationIndicatorCol"))
-        task = partial(train_rank, self._estimator(), overrides, attributes, validates)
+        given = self._value_of("init_model")
+        start = given.model if isinstance(given, _Model) else model_in(given)
+        attributes = attributes if start is None else attributes.for_model(start._schema)
+        task = partial(train_rank, self._estimator(), start, overrides, attributes, validates)
         results = self._divided(dataset, workers).mapInArrow(task, "outcome binary", barrier=workers > 1).collect()
         if not results:
             raise InputError("there are no rows to train on")

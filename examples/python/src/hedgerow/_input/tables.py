@@ -9,9 +9,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_array
 
-from . import _arrays, _core
-from ._columns import Column, Levels, column_of_arrow, column_of_pandas
-from ._errors import InputError
+from .. import _core
+from .._errors import InputError
+from . import arrays
+from .columns import Column, Levels, column_of_arrow, column_of_pandas
+
+_LARGEST = float(np.finfo(np.float32).max)
 
 
 @dataclass(eq=False)
@@ -40,6 +43,21 @@ class Frame:
 
     def with_columns(self, changed: Mapping[int, Column]) -> Self:
         return replace(self, columns=[changed.get(at, column) for at, column in enumerate(self.columns)])
+
+    def without(self, missing: float) -> Self:
+        return replace(self, columns=[column.without(missing) for column in self.columns])
+
+    def infinite_columns(self) -> Iterable[int]:
+        floats = ((at, column.unpacked()) for at, column in enumerate(self.columns) if column.values.dtype.kind == "f")
+        return (at for at, (values, present) in floats if (abs(values[present]) > _LARGEST).any())
+
+    def as_array(self) -> Any:
+        """Of float32, once all its columns are numbers, times or codes."""
+        array = np.empty((self.rows, self.width), np.float32)
+        for at, column in enumerate(self.columns):
+            values, present = replace(column, values=column.numbers()).unpacked()
+            array[:, at] = np.where(present, values, np.nan)
+        return array
 
     def lent(self, stream: int | None) -> _core.Features:
         return _core.Features.columnar(self.rows, [column.lent() for column in self.columns])
@@ -75,9 +93,9 @@ class Matrix:
 
     def column(self, feature: int) -> Column:
         """On the host. That of a sparse matrix has only the stored values."""
-        with _arrays.device_of(self.like):
+        with arrays.device_of(self.like):
             values = self.like[self._cells_of(feature)]
-        return Column(_arrays.to_numpy(values), len(values), levels=self.levels.get(feature))
+        return Column(arrays.to_numpy(values), len(values), levels=self.levels.get(feature))
 
     def reordered(self, order: list[int]) -> Self:
         levels = {feature: self.levels[at] for feature, at in enumerate(order) if at in self.levels}
@@ -86,25 +104,43 @@ class Matrix:
     def with_columns(self, changed: Mapping[int, Column]) -> Self:
         if not changed:
             return self
-        with _arrays.device_of(self.like):
-            array = self.array.copy() if self.is_sparse else _arrays.copy_as_floats(self.array)
-            if self.is_sparse:
-                array.data = _arrays.floats(array.data, "X")
-            copy = replace(self, array=array)
+        copy = self._as_own_floats()
+        with arrays.device_of(self.like):
             for feature, column in changed.items():
                 values, present = column.unpacked()
                 cells = np.where(present, values, np.nan).astype(f"f{copy.like.itemsize}")
-                copy.like[self._cells_of(feature)] = _arrays.beside(cells, copy.like)
+                copy.like[self._cells_of(feature)] = arrays.beside(cells, copy.like)
         return copy
+
+    def without(self, missing: float) -> Self:
+        copy = self._as_own_floats()
+        with arrays.device_of(self.like):
+            copy.like[self.like == missing] = np.nan
+        return copy
+
+    def infinite_columns(self) -> Iterable[int]:
+        with arrays.device_of(self.like):
+            found = abs(arrays.floats(self.like, "X")) > _LARGEST
+            if not self.is_sparse:
+                return map(int, np.flatnonzero(arrays.to_numpy(found.any(0))))
+            return map(int, np.unique(arrays.to_numpy(self.array.tocoo().col[found])))
+
+    def as_array(self) -> Any:
+        return self.array.astype(np.float32) if self.is_sparse else arrays.as_type(self.array, "float32")
 
     def lent(self, stream: int | None) -> _core.Features:
         X = self.array
         if not self.is_sparse:
-            return _core.Features.dense(_arrays.lend(_arrays.numbers(X, "X"), stream))
-        offsets, indices, values = (
-            _arrays.lend(of, stream) for of in (X.indptr, X.indices, _arrays.floats(X.data, "X"))
-        )
+            return _core.Features.dense(arrays.lend(arrays.numbers(X, "X"), stream))
+        offsets, indices, values = (arrays.lend(of, stream) for of in (X.indptr, X.indices, arrays.floats(X.data, "X")))
         return _core.Features.sparse(self.rows, self.width, offsets, indices, values, X.format == "csc")
+
+    def _as_own_floats(self) -> Self:
+        with arrays.device_of(self.like):
+            array = self.array.copy() if self.is_sparse else arrays.copy_as_floats(self.array)
+            if self.is_sparse:
+                array.data = arrays.floats(array.data, "X")
+        return replace(self, array=array)
 
     def _cells_of(self, feature: int) -> Any:
         if not self.is_sparse:
@@ -121,20 +157,23 @@ def _taken(labels: Sequence[Any] | None, order: list[int]) -> list[Any] | None:
     return None if labels is None else [labels[at] for at in order]
 
 
-def tables_of(X: Any) -> list[Table]:
+def tables_of(X: Any, missing: float | None = None) -> list[Table]:
     """At least one, and for Arrow one for each batch."""
+    if missing is not None:
+        return [table.without(missing) for table in tables_of(X)]
     if isinstance(X, Table):
         return [X]
     if hasattr(X, "__dask_graph__"):
         raise InputError("X is a Dask collection: use the estimators of hedgerow.dask, or compute it first")
+    X = arrays.adopted(X)
     pandas_frame: Any = getattr(sys.modules.get("pandas"), "DataFrame", ())
     if isinstance(X, pandas_frame):
-        return [Frame([column_of_pandas(label, series) for label, series in X.items()], len(X), list(X.columns))]
+        return [Frame([column_of_pandas(series) for _, series in X.items()], len(X), list(X.columns))]
     if hasattr(X, "__arrow_c_stream__") and len(getattr(X, "shape", (0, 0))) == 2:
         return _of_arrow(X)
-    if _arrays.library_of(X) is not np:
-        X = _arrays.plain(X)
-    elif not hasattr(X, "tocsr") and not _arrays.on_gpu(X):
+    if arrays.library_of(X) is not np:
+        X = arrays.plain(X)
+    elif not hasattr(X, "tocsr") and not arrays.on_gpu(X):
         X = _on_host(X)
     if X.ndim != 2:
         raise InputError(f"X has the shape {tuple(X.shape)}. Reshape your data to rows by features")
@@ -147,7 +186,7 @@ def tables_of(X: Any) -> list[Table]:
 
 def _on_host(X: Any) -> Any:
     try:
-        array = np.asarray(_arrays.unmasked(X))
+        array = np.asarray(arrays.unmasked(X))
         if array.dtype.kind in "SUT":  # NumPy would turn the numbers in a list into text too
             return np.array(X, object)
         if array.dtype.kind in "mMO":
@@ -166,7 +205,7 @@ def _of_arrow(X: Any) -> list[Table]:
     batches = [batch for batch in table.to_batches() if batch.num_rows > 0]
     frames: list[Frame] = []
     for batch in batches or [pa.RecordBatch.from_pylist([], table.schema)]:
-        columns = list(map(column_of_arrow, table.column_names, batch.columns))
+        columns = list(map(column_of_arrow, batch.columns))
         for column, earlier in zip(columns, frames[-1].columns if frames else (), strict=False):
             if column.levels and earlier.levels and column.levels.source.equals(earlier.levels.source):
                 column.levels = earlier.levels  # so that they are named once

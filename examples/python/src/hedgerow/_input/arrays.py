@@ -2,12 +2,14 @@
 
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+from sklearn.utils import _safe_indexing
 
-from . import _core
-from ._errors import InputError
+from .. import _core
+from .._errors import InputError
 
 _FLOATS = ("float32", "float64")
 _INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
@@ -16,6 +18,8 @@ _DLPACK_GPUS = (2, 13)  # CUDA's device memory and its managed memory
 
 
 def library_of(array: Any) -> Any:
+    if type(array) is np.ndarray:
+        return np
     for name, kind in (("cupy", "ndarray"), ("torch", "Tensor")):
         if isinstance(array, getattr(sys.modules.get(name), kind, ())):
             return sys.modules[name]
@@ -51,8 +55,23 @@ def read_only(array: Any) -> Any:
     return np.broadcast_to(array, array.shape) if isinstance(array, np.ndarray) else array
 
 
+def adopted(values: Any) -> Any:
+    """Another library's array on a GPU, such as Numba's or JAX's, becomes CuPy's view of the same memory."""
+    if library_of(values) is not np:
+        return values
+    if type(values).__module__.partition(".")[0] == "cudf" and values.ndim == 2:
+        raise InputError("a cuDF frame cannot be read: give frame.to_arrow(), or for numbers alone frame.to_cupy()")
+    if not hasattr(values, "__cuda_array_interface__"):
+        return values
+    try:
+        return import_module("cupy").asarray(values)
+    except ImportError as error:
+        raise InputError(f"a {type(values).__name__} on a GPU needs CuPy: install it, or copy to the host") from error
+
+
 def plain(values: Any) -> Any:
     """An array of one of the three libraries."""
+    values = adopted(values)
     if library_of(values) is np:
         return np.asarray(unmasked(values))
     return values.detach() if _is_torch(values) else values
@@ -93,6 +112,16 @@ def copy_as_floats(array: Any) -> Any:
     wide = floats(array, "X")
     with device_of(wide):
         return wide.clone() if _is_torch(wide) else wide.copy()
+
+
+def rows_of(values: Any, order: Any) -> Any:
+    """A copy of an array or a table with these rows."""
+    values = adopted(values)
+    if library_of(values) is np and not on_gpu(getattr(values, "data", None)):
+        return _safe_indexing(values.tocsr() if hasattr(values, "tocsr") else values, order)
+    like = values.data if hasattr(values, "tocsr") else values
+    with device_of(like):
+        return values[beside(order, like)]
 
 
 def _among(array: Any, kept: tuple[str, ...], what: str) -> Any:

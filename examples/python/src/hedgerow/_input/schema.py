@@ -8,14 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from . import _categories, _core
-from ._categories import Categories
-from ._columns import Column, refuse_type
-from ._errors import InputError
-from ._names import name_of
-from ._tables import Table
+from .. import _core
+from .._errors import InputError, check_each
+from . import categories as _categories
+from . import text
+from .categories import Categories
+from .columns import Column
+from .names import name_of
+from .tables import Table
 
 TIME_ATTRIBUTES = {"dates": "date_features", "durations": "duration_features"}  # the command uses the first too
+PLAIN_ATTRIBUTE, MISSING_ATTRIBUTE = "declared_categorical_features", "missing"
+
+FeatureTypes = Sequence[str] | Mapping[Any, str]
 
 
 @dataclass
@@ -29,6 +34,10 @@ class Schema:
     """Of the features whose categories are integers. XGBoost matches only those of the same type."""
     times: dict[int, str] = field(default_factory=dict)
     """The features that are dates or durations, and which."""
+    declared: set[int] = field(default_factory=set)
+    """The categorical features that came as plain numbers, and so will come as values and never as codes."""
+    missing: float | None = None
+    """A number that stands for a missing value, as NaN does."""
 
     @staticmethod
     def of_forest(forest: _core.Forest, numbered: bool) -> "Schema":
@@ -39,6 +48,8 @@ class Schema:
             {feature: Categories(names) for feature, names in enumerate(forest.categories) if names},
             {feature: kind.name for feature, kind in enumerate(forest.category_types) if kind.name != "text"},
             {feature: kind for kind, name in TIME_ATTRIBUTES.items() for feature in _features_in(forest, name)},
+            _features_in(forest, PLAIN_ATTRIBUTE),
+            missing_of(forest.attributes.get(MISSING_ATTRIBUTE)),
         )
 
     @staticmethod
@@ -78,22 +89,56 @@ class Schema:
         if not (self.names or self.numbered) or (unlabelled and set(given).isdisjoint(known)):
             return table
         lacking, extra = sorted(set(known) - set(given)), sorted(set(given) - set(known))
-        faults = [f"{verb} {listing(names)}" for verb, names in (("lacks", lacking), ("also has", extra)) if names]
+        faults = [
+            f"{verb} {listing(names, len(names))}" for verb, names in (("lacks", lacking), ("also has", extra)) if names
+        ]
         raise InputError(f"X must have the model's columns, but it {' and '.join(faults) or 'repeats one'}")
 
-    def with_kinds_of(self, tables: Sequence[Table]) -> "Schema":
+    def with_kinds_of(self, tables: Sequence[Table], feature_types: FeatureTypes | None) -> "Schema":
         """Finds the categories and dates in tables whose columns are in order."""
-        schemas = [replace(self, categories={}, integer_types={}, times={}) for _ in tables]
-        for schema, table in zip(schemas, tables, strict=True):
-            for feature in table.not_numbers():
-                column = typed_column(table, feature, self.label(feature))
-                if column.time_kind is not None:
-                    schema.times[feature] = column.time_kind
-                elif column.levels is not None:
-                    schema.categories[feature] = Categories(_categories.listed_in(column, self.label(feature)))
-                    if column.levels.values.dtype.kind in "iu":
-                        schema.integer_types[feature] = column.levels.values.dtype.name
+        schemas = [replace(self, categories={}, integer_types={}, times={}, declared=set()) for _ in tables]
+        asked = self._categorical_by_feature(feature_types)
+        work = [
+            (schema, table, feature)
+            for schema, table in zip(schemas, tables, strict=True)
+            for feature in sorted({*table.not_numbers(), *(at for at in asked if asked[at] and at < table.width)})
+        ]
+        check_each(work, lambda item: item[0]._learn(item[1], item[2], asked.get(item[2])))
         return self.merged(schemas)
+
+    def _learn(self, table: Table, feature: int, categorical: bool | None) -> None:
+        """`categorical` is what the user has said, if anything."""
+        label = self.label(feature)
+        column = typed_column(table, feature, label)
+        if categorical and column.levels is None:
+            column = replace(column.factorized(), is_text=True)
+            self.declared.add(feature)
+        elif column.is_text and not categorical:
+            # NumPy's own conversions read numbers from text, so those of an array are numbers here too.
+            numbers = text.parsed(column, "numbers") if categorical is False or table.labels is None else None
+            column = numbers or text.for_training(column, label)
+        if column.time_kind is not None:
+            self.times[feature] = column.time_kind
+        elif column.levels is not None:
+            if categorical is False:
+                raise InputError(f"the column {label} has names, but feature_types calls it a number: write 'c' there")
+            self.categories[feature] = Categories(_categories.listed_in(column, label))
+            if column.levels.values.dtype.kind in "iu":
+                self.integer_types[feature] = column.levels.values.dtype.name
+
+    def _categorical_by_feature(self, feature_types: FeatureTypes | None) -> dict[int, bool]:
+        if feature_types is None:
+            return {}
+        if isinstance(feature_types, Mapping):
+            places = {name: at for at, name in enumerate(self.names or map(str, range(self.features)))}
+            if unknown := [label for label in map(name_of, feature_types) if label not in places]:
+                raise InputError(f"feature_types names {listing(unknown, len(unknown))}, which X lacks")
+            kinds = {places[name_of(label)]: kind for label, kind in feature_types.items()}
+        elif len(kinds := dict(enumerate(feature_types))) != self.features:
+            raise InputError(f"feature_types has {len(kinds)} entries, but X has {self.features} columns")
+        if wrong := [self.label(at) for at, kind in kinds.items() if kind not in ("c", "q", "float", "int", "i")]:
+            raise InputError(f"feature_types takes 'c' or 'q', but has something else for {', '.join(wrong)}")
+        return {feature: kind == "c" for feature, kind in kinds.items()}
 
     def merged(self, schemas: Sequence["Schema"]) -> "Schema":
         """With the categories and dates of them all."""
@@ -104,8 +149,12 @@ class Schema:
             for feature in {feature for schema in schemas for feature in schema.categories}
         }
         types = {feature: kind for schema in schemas for feature, kind in schema.integer_types.items()}
-        times = {feature: kind for schema in schemas for feature, kind in schema.times.items()}
-        return replace(self, categories=categories, integer_types=types, times=times)
+        # Text that spells dates in only some of the tables is names in all.
+        times = {
+            feature: kind for schema in schemas for feature, kind in schema.times.items() if feature not in categories
+        }
+        declared = {feature for schema in schemas for feature in schema.declared}
+        return replace(self, categories=categories, integer_types=types, times=times, declared=declared)
 
     def extended(self, unseen: Iterable[Mapping[int, set[str]]]) -> "Schema":
         """With new categories after the others, in byte order."""
@@ -122,34 +171,45 @@ class Schema:
         """Adds what the toolkit does not learn from a dataset."""
         types = [_type_for(names, self.integer_types.get(at)) for at, names in enumerate(forest.categories)]
         forest.category_types = [_core.CategoryType[name] for name in types] if set(types) - {"text"} else []
-        for kind, name in TIME_ATTRIBUTES.items():
-            if features := sorted(feature for feature, own in self.times.items() if own == kind):
-                forest.attributes |= {name: json.dumps(features, separators=(",", ":"))}
+        lists = {name: {at for at in self.times if self.times[at] == kind} for kind, name in TIME_ATTRIBUTES.items()}
+        for name, features in (lists | {PLAIN_ATTRIBUTE: self.declared}).items():
+            if features:
+                forest.attributes |= {name: json.dumps(sorted(features), separators=(",", ":"))}
+        if self.missing is not None:
+            forest.attributes |= {MISSING_ATTRIBUTE: repr(self.missing)}
 
 
-def listing(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
+def missing_of(given: Any) -> float | None:
+    """NaN needs no marking."""
+    try:
+        number = np.nan if given is None else float(given)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"missing={given!r} is not a number") from error
+    return None if np.isnan(number) else number
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def usable_column(table: Table, feature: int, label: str) -> Column:
+    if (column := table.column(feature)).unusable_type is not None:
+        raise InputError(f"the column {label} has the type {column.unusable_type}: convert it, or drop it")
+    return column
 
 
 def typed_column(table: Table, feature: int, label: str) -> Column:
-    """Of numbers, times or declared categories."""
+    """Of numbers, times, text or declared categories."""
+    column = usable_column(table, feature, label)
     try:
-        column = table.column(feature).typed
+        column = column.typed
     except (TypeError, ValueError) as error:
         if table.labels is None and isinstance(error, TypeError):
             raise  # as scikit-learn asks of arrays
         raise InputError(
             f"the column {label} holds objects that are not features ({error}): convert or drop it"
         ) from error
-    if not column.is_text:
-        return column
-    values, present = table.column(feature).unpacked()
-    if not present.any():
-        return Column.of(np.full(column.rows, np.nan, np.float32))
-    if table.labels is None:  # NumPy's own conversions read numbers from text
-        with suppress(ValueError):
-            return Column.of(np.where(present, values, np.nan).astype(np.float64))
-    raise refuse_type(label, "text")
+    return Column.of(np.full(column.rows, np.nan, np.float32)) if column.is_text and column.is_empty() else column
 
 
 def _are_positions(labels: Sequence[Any]) -> bool:

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from . import _core
-from ._errors import CollectiveError, Error, InputError
-from ._rows import Part
-from ._training import Team
+from .. import _core
+from .._errors import CollectiveError, Error, InputError
+from .._input.rows import Part
+from .._team import Team
 
 T = TypeVar("T")
 
@@ -28,15 +28,15 @@ PLACE_BITS = 33
 
 def _transport(name: str, remedy: str) -> Any:
     try:
-        return importlib.import_module(f"._{name.lower()}", __package__)
+        return importlib.import_module(f".._{name.lower()}", __package__)
     except ImportError as error:
         raise InputError(f"{name} cannot be used ({error}): install it and then hedgerow, or {remedy}") from error
 
 
 @dataclass(kw_only=True)
 class ClusterTeam(Team):
-    rank: int
-    size: int
+    rank: int = 0
+    size: int = 1
     host: str
     all_gather: Callable[[bytes], list[bytes]]
     """The engine's own channel, which is trusted with pickles as it is with the tasks."""

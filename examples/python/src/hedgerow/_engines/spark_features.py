@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from pyspark.sql import DataFrame
 
-from ._columns import Levels
-from ._matching import warn_of
-from ._schema import Schema
-from ._tables import Matrix
+from .._input.columns import Levels
+from .._input.matching import warn_of
+from .._input.schema import Schema
+from .._input.tables import Matrix
 
 
 @dataclass

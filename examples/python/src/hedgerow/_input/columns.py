@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays, _core
-from ._errors import InputError
-from ._names import as_numpy_time, is_missing, name_of
+from .. import _core
+from . import arrays
+from .names import as_numpy_time, is_missing, name_of
 
 _EPOCH, _DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
 
@@ -48,6 +48,8 @@ class Column:
     """With these, the values are codes."""
     is_text: bool = False
     """The codes were made from plain text, which the user has not declared to be categories."""
+    unusable_type: str | None = None
+    """The name of a type that cannot be a feature's. The values are then placeholders."""
 
     @staticmethod
     def of(values: NDArray[Any]) -> "Column":
@@ -57,6 +59,10 @@ class Column:
     def of_codes(codes: NDArray[Any], levels: Levels) -> "Column":
         """A negative code is a missing value."""
         return Column(codes, len(codes), np.packbits(codes >= 0, bitorder="little"), levels=levels)
+
+    @staticmethod
+    def unusable(kind: object, rows: int) -> "Column":
+        return Column(np.full(rows, None), rows, unusable_type=str(kind))
 
     @property
     def time_kind(self) -> str | None:
@@ -117,25 +123,34 @@ class Column:
             distinct, codes[present] = np.unique(values[present], return_inverse=True)
         return Column.of_codes(codes, Levels(distinct))
 
+    def without(self, missing: float) -> "Column":
+        """With the numbers that equal `missing` as missing values."""
+        try:
+            column = self.typed
+        except (TypeError, ValueError):
+            return self  # it is refused, or matched to categories, later
+        if column.levels is not None or column.time_kind is not None or self.unusable_type is not None:
+            return self
+        values, present = column.unpacked()
+        return Column(values, self.rows, np.packbits(present & (values != missing), bitorder="little"))
+
     def numbers(self) -> NDArray[Any]:
         """Dates are days since 1970, as the command reads them, and durations are days."""
         values = self.values - _EPOCH if self.time_kind == "dates" else self.values
-        numbers: NDArray[Any] = values / _DAY if values.dtype.kind == "m" else _arrays.numbers(values, "X")
+        numbers: NDArray[Any] = values / _DAY if values.dtype.kind == "m" else arrays.numbers(values, "X")
         return numbers
 
     def lent(self) -> tuple[_core.Array, _core.Array | None, int, bool]:
         validity = None if self.validity is None else _core.Array(self.validity)
-        return _arrays.lend(self.numbers(), None), validity, self.offset, self.bits
+        return arrays.lend(self.numbers(), None), validity, self.offset, self.bits
 
 
-def refuse_type(label: str, kind: object) -> InputError:
-    return InputError(f"the column {label} has the type {kind}: convert it, as with astype('category'), or drop it")
-
-
-def column_of_pandas(label: object, series: Any) -> Column:
+def column_of_pandas(series: Any) -> Column:
     kind = series.dtype
     if kind.name == "category":
         return Column.of_codes(series.array.codes, Levels(kind.categories.to_numpy()))
+    if hasattr(series, "sparse"):
+        return column_of_pandas(series.sparse.to_dense())
     if isinstance(kind, np.dtype) and kind.kind in "biufmMO":
         return Column.of(series.to_numpy())
     if getattr(kind, "tz", None) is not None:
@@ -144,11 +159,11 @@ def column_of_pandas(label: object, series: Any) -> Column:
         codes, distinct = series.factorize()
         return replace(Column.of_codes(codes, Levels(distinct.to_numpy())), is_text=True)
     if not hasattr(series.array, "__arrow_array__"):
-        raise refuse_type(repr(label), kind)
+        return Column.unusable(kind, len(series))
     array = series.array.__arrow_array__()
     if hasattr(array, "chunks"):
         array = _joined(array)
-    return column_of_arrow(label, array)
+    return column_of_arrow(array)
 
 
 def _joined(chunked: Any) -> Any:
@@ -174,15 +189,15 @@ def _without_null_levels(array: Any) -> Any:
     )
 
 
-def column_of_arrow(label: object, array: Any) -> Column:
+def column_of_arrow(array: Any) -> Column:
     import pyarrow as pa
 
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
         array = _without_null_levels(array)
-        return replace(column_of_arrow(label, array.indices), levels=Levels(array.dictionary))
+        return replace(column_of_arrow(array.indices), levels=Levels(array.dictionary))
     if str(kind).removeprefix("large_").startswith(("string", "binary", "fixed_size_binary")):
-        return replace(column_of_arrow(label, array.dictionary_encode()), is_text=True)
+        return replace(column_of_arrow(array.dictionary_encode()), is_text=True)
     if types.is_time(kind):
         array = array.cast(pa.time64("ns")).view(pa.duration("ns"))
     if types.is_timestamp(kind) or types.is_date(kind) or types.is_duration(array.type):
@@ -193,7 +208,7 @@ def column_of_arrow(label: object, array: Any) -> Column:
         array = array.cast(pa.float32())
     bits = types.is_boolean(kind)
     if not (bits or types.is_integer(array.type) or types.is_floating(array.type)):
-        raise refuse_type(repr(label), kind)
+        return Column.unusable(kind, len(array))
     element = np.dtype(np.uint8 if bits else {"float": "float32"}.get(str(array.type), str(array.type)))
     validity, content = array.buffers()
     values = np.frombuffer(content or b"", element, len(content or b"") // element.itemsize)

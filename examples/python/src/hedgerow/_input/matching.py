@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from . import _core
-from ._categories import NONE_YET, NamedCodes
-from ._columns import Column
-from ._errors import InputError, UnseenCategoryWarning
-from ._schema import Schema, listing, typed_column
-from ._tables import Table
+from .._errors import InputError, UnseenCategoryWarning, check_each
+from . import text
+from .categories import NONE_YET, NamedCodes
+from .columns import Column
+from .schema import Schema, listing, typed_column, usable_column
+from .tables import Table
 
 
 @dataclass
@@ -24,10 +24,10 @@ class Matched:
     converted: dict[int, Column] = field(default_factory=dict)
     categorical: dict[int, NamedCodes] = field(default_factory=dict)
 
-    def lent(self, schema: Schema, stream: int | None) -> _core.Features:
+    def coded(self, schema: Schema) -> Table:
         """The schema may have gained categories since the match."""
         recoded = {feature: codes.recoded(schema.categories[feature]) for feature, codes in self.categorical.items()}
-        return self.table.with_columns(self.converted | recoded).lent(stream)
+        return self.table.with_columns(self.converted | recoded)
 
 
 def check_width(table: Table, schema: Schema) -> None:
@@ -40,28 +40,30 @@ def matched(table: Table, schema: Schema) -> Matched:
     if not table.is_sparse or table.width > schema.features:  # a sparse one may end at its last stored column
         check_width(table, schema)
     result = Matched(table)
-    for feature in sorted({*table.not_numbers(), *schema.categories, *schema.times}):
-        if feature >= table.width or table.rows == 0:
-            break
+
+    def match(feature: int) -> None:
         if feature not in schema.categories:
             result.converted[feature] = _numeric_column(table, feature, schema)
-        elif (column := _categorical_column(table, feature, schema)) is None:
-            continue
-        elif isinstance(column, NamedCodes):
+        elif isinstance(column := _categorical_column(table, feature, schema), NamedCodes):
             result.categorical[feature] = column
-        else:
+        elif column is not None:
             result.converted[feature] = column
+
+    features = sorted({*table.not_numbers(), *schema.categories, *schema.times}) if table.rows > 0 else []
+    check_each([feature for feature in features if feature < table.width], match)
     return result
 
 
 def _numeric_column(table: Table, feature: int, schema: Schema) -> Column:
     label = schema.label(feature)
     column = typed_column(table, feature, label)
+    if column.is_text and (spelt := text.parsed(column, schema.times.get(feature, "numbers"))) is not None:
+        column = spelt if schema.missing is None else spelt.without(schema.missing)
     if column.levels is None and column.time_kind == schema.times.get(feature):
         return column
     if column.is_empty():
         return Column.of(np.full(column.rows, np.nan, np.float32))
-    given = "categories" if column.levels is not None else column.time_kind or "numbers"
+    given = "text" if column.is_text else "categories" if column.levels is not None else column.time_kind or "numbers"
     if kind := schema.times.get(feature):
         remedy = "to_datetime" if kind == "dates" else "to_timedelta"
         raise InputError(f"the column {label} has {given}, but had {kind} in training: convert it, as with {remedy}")
@@ -71,10 +73,10 @@ def _numeric_column(table: Table, feature: int, schema: Schema) -> Column:
 def _categorical_column(table: Table, feature: int, schema: Schema) -> NamedCodes | Column | None:
     """Bare numbers are values if the categories are numbers. Otherwise, in an array, they are the model's codes."""
     known, label = schema.categories[feature], schema.label(feature)
-    takes_codes = table.labels is None and not known.may_be_numbers
+    takes_codes = table.labels is None and not known.may_be_numbers and feature not in schema.declared
     if takes_codes and feature not in table.not_numbers():
         return None
-    column = table.column(feature)
+    column = usable_column(table, feature, label)
     if column.levels is not None:
         return NamedCodes.of(column, known, label)
     try:
@@ -83,7 +85,7 @@ def _categorical_column(table: Table, feature: int, schema: Schema) -> NamedCode
         raise InputError(f"the column {label} holds objects that cannot be categories ({error})") from error
     assert codes.column.levels is not None
     values = codes.column.levels.values
-    if not all(map(_is_number, values)) or not (unseen := codes.unseen(known)):
+    if feature in schema.declared or not all(map(_is_number, values)) or not (unseen := codes.unseen(known)):
         return codes
     if takes_codes:
         return column.typed
@@ -114,7 +116,7 @@ def unseen_in(matches: Iterable[Matched], schema: Schema) -> dict[int, set[str]]
 def _level_of_caller() -> int:
     """The stack level, from the function that asks, of the first code outside this package."""
     level, frame = 1, sys._getframe(1)
-    while frame.f_back is not None and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
+    while frame.f_back is not None and Path(frame.f_code.co_filename).is_relative_to(Path(__file__).parents[1]):
         level, frame = level + 1, frame.f_back
     return level
 

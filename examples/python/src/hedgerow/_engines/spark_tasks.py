@@ -17,13 +17,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import BarrierTaskContext, TaskContext, cloudpickle
 
-from ._cluster import FAILED, GRACE_SECONDS, ClusterTeam, threads_of
-from ._errors import CollectiveError, Error, InputError
-from ._estimator import Estimator
-from ._parameters import settings_of
-from ._rows import Part
-from ._spark_features import Attributes
-from ._training import Work
+from .._errors import CollectiveError, Error, InputError
+from .._estimator import Estimator
+from .._input.rows import Part
+from .._model import Model
+from .._parameters import settings_of
+from .._team import Fitted, Work
+from .cluster import FAILED, GRACE_SECONDS, ClusterTeam, threads_of
+from .spark_features import Attributes
 
 
 class _Abandoned(CollectiveError):
@@ -32,7 +33,7 @@ class _Abandoned(CollectiveError):
 
 def place_of_task(estimator: Estimator, context: TaskContext) -> dict[str, Any]:
     """The device and the threads that Spark gave the task. An ordinal or `n_jobs` of the user's own stands."""
-    device, gpus = estimator.device, context.resources().get("gpu")
+    device, gpus = estimator.device or "cpu", context.resources().get("gpu")
     if device.lower() in ("cuda", "gpu") and gpus is not None:
         address, visible = gpus.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").split(",")
         device = f"cuda:{visible.index(address) if address in visible else address}"
@@ -98,7 +99,12 @@ def _team_of(context: TaskContext, timeout: float) -> ClusterTeam:
 
 
 def train_rank(
-    estimator: Estimator, overrides: dict[str, Any], attributes: Attributes, validates: bool, batches: Iterator[Any]
+    estimator: Estimator,
+    start: Model | None,
+    overrides: dict[str, Any],
+    attributes: Attributes,
+    validates: bool,
+    batches: Iterator[Any],
 ) -> Iterator[Any]:
     """Errors are results, since Spark would report whichever task failed first, and that is seldom the cause.
 
@@ -110,8 +116,9 @@ def train_rank(
     model, failure = None, None
     try:
         training, validation = team.agree(lambda: _parts_of(batches, attributes))
-        work = Work(team.numbered(training), [validation] if validates else [])
+        work = Work(team.numbered(training), [validation] if validates else [], start)
         fitted = estimator._train(team, work, **overrides, **place_of_task(estimator, context))
+        assert isinstance(fitted, Fitted)
         model = replace(fitted, failure=None) if team.rank == 0 else None
         if fitted.failure is not None:
             raise fitted.failure

@@ -7,20 +7,19 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any
 
 from distributed import Client, Future, Lock, get_client, get_worker, wait
 
-from ._cluster import GRACE_SECONDS, ClusterTeam, cause_among, threads_of
-from ._dask_parts import Partition, partitions_by_worker, parts_of
-from ._errors import CollectiveError
-from ._estimator import Estimator
-from ._model import Model
-from ._parameters import settings_of
-from ._progress import Callback, Progress, asks_to_stop
-from ._training import Fitted, Work
+from .._errors import CollectiveError
+from .._estimator import Estimator
+from .._parameters import settings_of
+from .._progress import Callback, Progress, asks_to_stop
+from .._team import Fitted, Outcome, Work
+from .cluster import GRACE_SECONDS, ClusterTeam, cause_among, threads_of
+from .dask_parts import Partition, partitions_by_worker, parts_of
 
 _POLL_SECONDS = 0.25
 
@@ -69,8 +68,8 @@ class _Plan:
     board: str
     size: int
     timeout: float
-    start: Model | None
-    callback: Callback | None
+    work: Work
+    """Without its rows."""
 
 
 def _leading(board: _Board, callback: Callback | None) -> Callback:
@@ -81,28 +80,29 @@ def _leading(board: _Board, callback: Callback | None) -> Callback:
         nonlocal due
         if time.monotonic() >= due:
             board.check_open()
-            board.post("progress", asdict(progress))
+            board.post("progress", {"rounds": progress.rounds, "scores": progress.scores})
             due = time.monotonic() + _POLL_SECONDS
         return asks_to_stop(callback, progress)
 
     return after_round
 
 
-def device_of_worker(device: str) -> str:
+def device_of_worker(device: str | None) -> str | None:
     """dask-cuda lists each worker's own GPU first. A local rank there is the parent job's, and the same on all."""
     return "cuda:0" if str(device).lower() in ("cuda", "gpu") and "dask_cuda" in sys.modules else device
 
 
-def _train_rank(plan: _Plan, rank: int, sets: list[list[Partition]]) -> Fitted | None:
+def _train_rank(plan: _Plan, rank: int, sets: list[list[Partition]]) -> Outcome | None:
     worker, board = get_worker(), _Board(get_client(), plan.board)
     host = "127.0.0.1" if worker.address.startswith("inproc:") else worker.ip
     team = ClusterTeam(rank=rank, size=plan.size, host=host, all_gather=board.all_gather(rank, plan.size, plan.timeout))
     training, *validation = team.agree(lambda: [parts_of(partitions) for partitions in sets])
-    work = Work(team.numbered(training), validation, plan.start, _leading(board, plan.callback) if rank == 0 else None)
+    callback = _leading(board, plan.work.callback) if rank == 0 else None
+    work = replace(plan.work, training=team.numbered(training), validation=validation, callback=callback)
     estimator = plan.estimator
     threads = threads_of(estimator.n_jobs, worker.state.nthreads)
     fitted = estimator._train(team, work, n_jobs=threads, device=device_of_worker(estimator.device))
-    if fitted.failure is not None:
+    if isinstance(fitted, Fitted) and fitted.failure is not None:
         if rank == 0 and board.read("open") is not None:
             board.post("finished", pickle.dumps(replace(fitted, failure=None)))
         raise fitted.failure
@@ -146,12 +146,12 @@ def _call_off(board: _Board, leader: Future[Any] | None) -> Fitted | None:
     return None if posted is None else pickle.loads(posted)
 
 
-def fit_on_cluster(client: Client, estimator: Estimator, work: Work, show: Callback) -> Fitted:
+def fit_on_cluster(client: Client, estimator: Estimator, work: Work, show: Callback) -> Outcome:
     timeout = settings_of({"collective_timeout": estimator.get_params()["collective_timeout"]}).timeout
     sets = [partitions_by_worker(client, whole) for (whole,) in (work.training, *work.validation)]
     workers = sorted({worker for partitions in sets for worker in partitions})
     board = _Board(client, f"hedgerow-{uuid.uuid4().hex}")
-    plan = _Plan(estimator, board.name, len(workers), timeout, work.start, work.callback)
+    plan = _Plan(estimator, board.name, len(workers), timeout, replace(work, training=[], validation=[]))
     tasks: dict[str, Future[Any]] = {}
     with Lock("hedgerow-fit"):  # two fits could each take some of the workers, and wait for the rest
         board.post("open", True)
@@ -160,7 +160,7 @@ def fit_on_cluster(client: Client, estimator: Estimator, work: Work, show: Callb
                 own = [partitions.get(worker, []) for partitions in sets]
                 tasks[worker] = client.submit(_train_rank, plan, rank, own, workers=[worker], pure=False)
             _await_ranks(board, tasks, show)
-            fitted: Fitted = tasks[workers[0]].result()
+            outcome: Outcome = tasks[workers[0]].result()
         except BaseException as error:
             if (finished := _call_off(board, tasks.get(workers[0]))) is None:
                 raise
@@ -168,5 +168,5 @@ def fit_on_cluster(client: Client, estimator: Estimator, work: Work, show: Callb
         finally:
             board.clear()
             client.cancel(list(tasks.values()))
-    show(Progress(fitted.model.n_rounds, {}))
-    return fitted
+    show(Progress(outcome.model.n_rounds if isinstance(outcome, Fitted) else outcome.n_estimators, {}))
+    return outcome

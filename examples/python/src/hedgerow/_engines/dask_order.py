@@ -8,7 +8,7 @@ import dask.array
 import numpy as np
 from dask.base import is_dask_collection
 
-from ._errors import InputError
+from .._errors import InputError
 
 # The tasks with which a data frame's shuffles and joins begin. Dask never fuses them with others, so their names last.
 _SHUFFLE = re.compile(r"zpartd-|shuffle-transfer-|hash-join-transfer-|(group|inter)-.*(shuffle|broadcastjoin)-")

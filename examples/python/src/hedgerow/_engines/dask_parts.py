@@ -10,10 +10,10 @@ import numpy as np
 from dask.base import is_dask_collection
 from distributed import Client, futures_of, wait
 
-from ._cluster import PLACE_BITS
-from ._dask_order import check_alike, check_same_index, check_same_shuffles
-from ._errors import InputError
-from ._rows import Part
+from .._errors import InputError
+from .._input.rows import Part
+from .cluster import PLACE_BITS
+from .dask_order import check_alike, check_same_index, check_same_shuffles
 
 Partition = tuple[int, dict[str, Any]]
 """Its number, and the fields of a Part: as futures on the client, and as their values on a worker."""
@@ -48,6 +48,8 @@ def computed_together(collections: dict[str, Any], run: Callable[[list[Any]], Se
 
 def partitions_by_worker(client: Client, whole: Part) -> dict[str, list[Partition]]:
     """Waits for the features, which then stay where they are. The other fields are fetched to them."""
+    if whole.store is not None:
+        raise InputError("a hedgerow.Dataset keeps its bins in one process: on Dask, persist X and give it with y")
     given = {name: value for name, value in vars(whole).items() if value is not None}
     for name, value in given.items():
         if not is_dask_collection(value):

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._columns import Column, Levels
-from ._errors import InputError
-from ._names import other_names_of
+from .._errors import InputError
+from .columns import Column, Levels
+from .names import other_names_of
 
 LONG = 65_535
 """Of a longer list of categories, only those in use are kept."""
@@ -72,7 +72,7 @@ def _only_used(column: Column, label: str) -> Column:
 
 
 def listed_in(column: Column, label: str) -> list[str]:
-    """The names that a training column gives its feature: its own list, unless that is too long to keep."""
+    """The names that a training column gives its feature: its own list, unless that is too long or came from text."""
     assert column.levels is not None
     too_long = len(column.levels.source) > LONG
     levels = _only_used(column, label).levels if too_long else column.levels
@@ -81,7 +81,7 @@ def listed_in(column: Column, label: str) -> list[str]:
     for name, value in zip(levels.names, levels.values, strict=True):
         if name is not None and (first := firsts.setdefault(name, value)) is not value and first != value:
             raise InputError(f"the column {label} has the categories {first!r} and {value!r}: rename or merge them")
-    return sorted(firsts) if too_long else list(firsts)
+    return sorted(firsts) if too_long or column.is_text else list(firsts)
 
 
 def merged(lists: Iterable[list[str]]) -> list[str]:

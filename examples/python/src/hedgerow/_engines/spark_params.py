@@ -16,8 +16,9 @@ from pyspark.ml.param.shared import (
 from pyspark.sql import Column, DataFrame
 from pyspark.sql.types import ArrayType, DecimalType
 
-from ._errors import InputError
-from ._estimator import Estimator
+from .._errors import InputError
+from .._estimator import Estimator
+from .._parameters import explanations
 
 
 def _plain(value: Any) -> Any:
@@ -52,7 +53,7 @@ class TreeParams(HasFeaturesCol, HasLabelCol, HasPredictionCol, HasWeightCol, Ha
         "collective_timeout", "seconds that a task waits for the others", TypeConverters.toFloat
     )
     baseMarginCol = _param("baseMarginCol", "the margins to start from", TypeConverters.toString)
-    qidCol = _param("qidCol", "an integer that names each row's query", TypeConverters.toString)
+    qidCol = _param("qidCol", "each row's query, of any type", TypeConverters.toString)
     shapCol = _param("shapCol", "a column to add, of SHAP values and then the bias", TypeConverters.toString)
 
     _local: ClassVar[type[Estimator]]
@@ -61,8 +62,8 @@ class TreeParams(HasFeaturesCol, HasLabelCol, HasPredictionCol, HasWeightCol, Ha
         super().__init_subclass__()
         if local is not None:
             cls._local = local
-            for name in local().get_params():
-                setattr(cls, name, _param(name, "as in XGBoost"))
+            for name, meaning in explanations(local).items():
+                setattr(cls, name, _param(name, meaning))
         for name in dir(cls):
             if name.endswith("Col") and isinstance(getattr(cls, name), Param):
                 setattr(cls, f"set{name[0].upper()}{name[1:]}", _setter(name))

@@ -1,0 +1,1 @@
+"""What runs a fit on Dask and on Spark."""

@@ -1,0 +1,1 @@
+"""Reading arrays, frames and labels as the toolkit's views."""
