@@ -37,8 +37,9 @@ hr::Index rows_in_batch(hr::Index rows, const hr::Settings& settings, const hr::
 /// Refuses what the output's format cannot hold, before any long work.
 void check_destination(const PredictArguments& arguments, const std::filesystem::path& out) {
   check_output(out, {arguments.data.path, arguments.data.base_margin, arguments.model});
-  check_format(is_gzip(out) && !is_parquet(out) ? out.parent_path() / out.stem() : out,
-               {".csv", ".tsv", ".npy", ".parquet", ".pq"});
+  hr::require(!is_gzip(out) || !is_parquet(out), "cannot write ", out.string(),
+              ": Parquet is packed already, so leave out .gz");
+  check_format(is_gzip(out) ? out.parent_path() / out.stem() : out, {".csv", ".tsv", ".npy", ".parquet", ".pq"});
   if (is_parquet(out)) check_parquet(out);
   hr::require(!is_npy(out) || (arguments.data.keep.empty() && !arguments.header), "cannot write ", out.string(),
               ": an array has no room for --keep or --header. End the name with .csv or .parquet");

@@ -83,6 +83,8 @@ class Parquet(CommandTest):
             ([[1], [2]], 'column "x" has the type list'),
             ([1.0, float("inf")], 'row index 1, column "x": inf is infinite'),
             (["1.5", "2.5"], "most of its values are numbers"),
+            (["$1,234.50", "12,5 €"], "most of its values are numbers"),
+            (["31/01/2024", "1/2/24"], "most of its values are numbers"),
         ):
             self.save({"x": column, "y": [0, 1]})
             self.assert_refused(f"{TRAIN} a.parquet", cause)
@@ -90,6 +92,11 @@ class Parquet(CommandTest):
         self.assert_refused(f"{TRAIN} a.parquet", "32-bit float")
         self.save({"nested": [{"a": 1, "b": 2}] * 2, "x": [1, 2], "y": [0, None]})
         self.assert_refused(f"{TRAIN} a.parquet --ignore nested", 'row index 1, label column "y": the label is missing')
+        summed = self.folder / "summed.parquet"
+        rows = pa.table({"x": [row / 7 for row in range(1000)], "y": range(1000)})
+        pq.write_table(rows, summed, write_page_checksum=True, compression="none", use_dictionary=False)
+        summed.write_bytes(summed.read_bytes()[:1000] + bytes(8) + summed.read_bytes()[1008:])
+        self.assert_refused(f"{TRAIN} summed.parquet", "checksum")
         content = (self.folder / "a.parquet").read_bytes()
         for damaged in (content[:-20], b"", content[:4] + bytes(200) + content[204:]):
             (self.folder / "a.parquet").write_bytes(damaged)

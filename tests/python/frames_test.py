@@ -48,7 +48,7 @@ def test_json_records_predict_as_the_frame_does():
     model = Regressor().fit(data, score)
     records = json.loads(data.head(40).to_json(orient="records", date_format="iso"))
     np.testing.assert_array_equal(model.predict(pd.DataFrame(records).iloc[:, ::-1]), model.predict(data.head(40)))
-    spelt = pd.DataFrame([record | {"price": str(record["price"])} for record in records])
+    spelt = pd.DataFrame([record | {name: str(record[name]) for name in ("price", "paid")} for record in records])
     np.testing.assert_array_equal(model.predict(spelt), model.predict(data.head(40)))
     nothing = pd.DataFrame([dict.fromkeys(data.columns)])
     assert model.predict(nothing) == model.predict(data.head(1).astype({"paid": float}).mask([[True] * 5]))
@@ -133,6 +133,24 @@ def test_one_error_names_every_column_at_fault():
     wide = pd.DataFrame(np.zeros((4, 9)), columns=list("abcdefghi"))
     with pytest.raises(InputError, match=r"lacks 'b'.*'i'$"):
         Regressor(**FEW).fit(wide, y[:4]).predict(wide[["a"]])
+
+
+def test_repeated_and_unknown_labels_are_all_named():
+    with pytest.raises(InputError, match=r"'a'.*'b'"):
+        Regressor().fit(pd.DataFrame(X, columns=list("ababa")), y)
+    with pytest.raises(InputError, match=r"(?s)'p'.*'q'"):
+        Regressor(monotone_constraints={"p": 1, "q": 1}).fit(pd.DataFrame(X, columns=list("abcde")), y)
+
+
+@pytest.mark.parametrize("cell", ["1.5", "$1,234.50", "12,5 €", "2.5%", "31/01/2024"])
+def test_measurements_as_text_are_not_taken_for_names(cell):
+    with pytest.raises(InputError, match="most of its values are numbers or dates"):
+        Regressor().fit(pd.DataFrame({"x": [cell, cell]}), [0, 1])
+
+
+@pytest.mark.parametrize("cell", ["02134", "1.2.3", "10.0.0.1", "18-25", "12 Main St."])
+def test_names_with_digits_are_names(cell):
+    assert Regressor().fit(pd.DataFrame({"x": [cell, cell]}), [0, 1]).model_.encode(pd.DataFrame({"x": [cell]})) == 0
 
 
 @pytest.mark.parametrize("name", ["learning_rate", "reg_lambda", "reg_alpha", "n_estimators", "n_jobs"])

@@ -74,6 +74,19 @@ def test_treelite_predicts_the_same_with_categories(regressor):
     np.testing.assert_allclose(found, regressor.predict(data), atol=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore::hedgerow.UnseenCategoryWarning")
+@pytest.mark.parametrize("settings", [{}, {"cat_encoding": "target"}, {"grow_policy": "symmetric"}])
+def test_a_name_that_training_never_saw_is_served_as_it_is_predicted(settings):
+    draw = np.random.default_rng(0)
+    shop = np.minimum(draw.integers(0, 40, 2000), draw.integers(0, 40, 2000))
+    rows = pd.DataFrame({"x": draw.random(2000), "shop": [f"s{of}" if of else None for of in shop]})
+    model = Regressor(n_estimators=20, **settings).fit(rows, rows.x * (shop % 3) + 5 * (shop == 0))
+    new = rows.head(100).assign(shop="new")
+    theirs = model.to_xgboost(coded=True).predict(model.model_.encode(new))
+    np.testing.assert_allclose(theirs, model.predict(new), atol=1e-5)
+    np.testing.assert_allclose(by_onnx(model, new)[:, 0], model.predict(new), atol=1e-4)
+
+
 def test_the_table_of_trees_is_enough_to_predict_by():
     rows, labels = frame(100)
     model = Regressor(n_estimators=3, base_score=0).fit(rows, labels)
@@ -103,7 +116,8 @@ def test_the_plots_show_the_models_numbers(regressor):
     feature = names.tolist().index(ax.get_yticklabels()[0].get_text())
     np.testing.assert_array_equal(ax.collections[0].get_offsets()[:, 0], regressor.shap_values(data)[:, feature])
 
-    (line,) = hedgerow.plot.learning_curves(regressor).lines
+    line, best = hedgerow.plot.learning_curves(regressor).lines
+    assert best.get_xdata()[0] == regressor.best_iteration_ + 1
     assert line.get_ydata().tolist() == regressor.evals_result_["held_out"]["rmse"]
     result = hedgerow.cv(Regressor(n_estimators=4), X, y)
     assert hedgerow.plot.learning_curves(result).lines[0].get_ydata().tolist() == result.means["rmse"]

@@ -6,7 +6,7 @@ import numpy as np
 import optuna
 import pytest
 import xgboost
-from sklearn.metrics import log_loss, mean_absolute_error, roc_auc_score
+from sklearn.metrics import log_loss, make_scorer, mean_absolute_error, roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -175,3 +175,28 @@ def test_an_optuna_search_reads_the_features_once():
     assert features.reads == 1
     expected = Regressor(max_depth=study.best_params["depth"], **STOPPED).fit(X, y, eval_set=[(held, labels)])
     assert study.best_value == expected.best_score_
+
+
+def test_functions_of_one_name_are_all_scored_and_the_last_is_watched():
+    def logloss(y, predictions):
+        return 7
+
+    metrics = ["logloss", logloss, lambda y, p: log_loss(y, p), Metric(lambda y, p: roc_auc_score(y, p), True)]
+    model = Classifier(eval_metric=metrics, early_stopping_rounds=3, validation_fraction=0.3).fit(X, y > 0)
+    scores = model.evals_result_["held_out"]
+    assert list(scores) == ["logloss", "logloss_2", "<lambda>", "<lambda>_2"]
+    np.testing.assert_allclose(scores["logloss"], scores["<lambda>"], 1e-5)
+    assert set(scores["logloss_2"]) == {7} and model.best_score_ == pytest.approx(max(scores["<lambda>_2"]))
+
+
+def test_slips_in_steering_are_errors():
+    for metric, cause in ((lambda y, p: np.nan, "not nan"), (make_scorer(roc_auc_score), "neither a name")):
+        with pytest.raises(InputError, match=cause):
+            Classifier(eval_metric=metric, validation_fraction=0.3).fit(X, y > 0)
+    with pytest.raises(AttributeError, match="eta"):
+        Regressor(callbacks=lambda progress: setattr(progress, "eta", 0.1)).fit(X, y)
+
+
+def test_the_folds_take_the_place_of_held_out_rows():
+    plain = Regressor(n_estimators=3)
+    assert hedgerow.cv(Regressor(n_estimators=3, validation_fraction=0.2), X, y) == hedgerow.cv(plain, X, y)

@@ -115,3 +115,13 @@ def test_few_rows_predict_as_many_do():
             for output in ("value", "margin"):
                 expected = model.model_.predict(many, output=output, rounds=4)[: len(few)]
                 np.testing.assert_array_equal(model.model_.predict(few, output=output, rounds=4), expected, strict=True)
+
+
+def test_xgboosts_native_names_and_idle_settings_are_taken():
+    theirs = xgboost.XGBClassifier(n_estimators=3, eta=0.1, seed=4, use_label_encoder=False, scale_pos_weight=1)
+    expected = Classifier(n_estimators=3, learning_rate=0.1, random_state=4).fit(X, grades(y))
+    assert bytes_of(Classifier(**theirs.get_params()).fit(X, grades(y))) == bytes_of(expected)
+    with pytest.raises(InputError, match=r"(?s)'max_dept': did you mean 'max_depth'.*'zzz'"):
+        Classifier(max_dept=3, zzz=1)
+    with pytest.raises(InputError, match="give only one"):
+        Classifier(eta=0.1, learning_rate=0.2)

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <hedgerow/io/model_file.hpp>
+#include <hedgerow/model/coded.hpp>
 #include <hedgerow/model/importance.hpp>
 #include <hedgerow/model/slice.hpp>
 
@@ -40,16 +41,6 @@ auto importance(const Forest& forest) {
                          {"total_cover", of.total_cover}};
   }
   return features;
-}
-
-/// The same trees, for programs that know features by number and categories by code.
-Forest without_names(const Forest& forest) {
-  Forest plain = hr::slice(forest, {});
-  plain.feature_names.clear();
-  plain.categories.clear();
-  plain.category_types.clear();
-  plain.feature_types.reset();
-  return plain;
 }
 
 void bind_trees(nb::module_& module) {
@@ -97,7 +88,7 @@ void bind_forest(nb::module_& module) {
       .def("importance", importance)
       .def("slice",
            [](const Forest& forest, hr::Index begin, hr::Index end) { return hr::slice(forest, {begin, end}); })
-      .def("without_names", without_names)
+      .def("without_names", hr::without_names)
       .def_ro("trees", &Forest::trees)
       .def_ro("round_ends", &Forest::round_ends)
       .def_ro("objective", &Forest::objective)

@@ -21,7 +21,8 @@ class Growing : public OnBackend {
     gradients.clear();
     Random random(6);
     for (Index row = 0; row < coded.table.rows(); ++row) {
-      const hr::Real signal = hr::Real(coded.code(row, 0) % 40) / 20 + (coded.code(row, 2) == 0 ? 1 : 0);
+      const bool third_is_missing = coded.table.features > 2 && coded.code(row, 2) == 0;
+      const hr::Real signal = hr::Real(coded.code(row, 0) % 40) / 20 + (third_is_missing ? 1 : 0);
       gradients.push_back({(signal + random.bell()).to_float(), random.between(0.5, 2).to_float()});
     }
   }

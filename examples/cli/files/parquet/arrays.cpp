@@ -55,7 +55,7 @@ std::shared_ptr<arrow::DoubleArray> as_doubles(const Array& array, const std::st
     numbers = cast(array, arrow::utf8(), place);  // a direct cast does not round to nearest
   const auto doubles = std::static_pointer_cast<arrow::DoubleArray>(cast(numbers, arrow::float64(), place));
   if (is_time) {  // then the cast has made a copy
-    double* const values = doubles->data()->GetMutableValues<double>(1);
+    auto* const values = doubles->data()->GetMutableValues<double>(1);
     const double ticks = ticks_in_day(type);
     for (std::int64_t row = 0; row < doubles->length(); ++row) values[row] /= ticks;
   }

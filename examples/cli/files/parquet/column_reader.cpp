@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <regex>
 
 #include "files/messages.hpp"
 #include "files/ranks/agreement.hpp"
@@ -13,6 +14,12 @@ namespace {
 
 std::string_view in_words(Kind kind) {
   return kind == Kind::dates ? "dates" : kind == Kind::durations ? "durations" : "numbers";
+}
+
+/// A fraction, also as an amount such as $1,234.50 or 2.5%, or a date with slashes.
+bool is_measured(std::string_view text) {
+  static const std::regex form(R"((?:[-+$ ]|€|£|¥|₹)*(\d[\d,]*)?[.,]\d+([eE][-+]?\d+)?(?:[%$ ]|€|£|¥|₹)*|\d+/\d+/\d+)");
+  return text.size() < 64 && std::regex_match(text.begin(), text.end(), form);
 }
 
 /// Calls `visit(row, place)` for each row whose cell holds the place of a name.
@@ -133,8 +140,7 @@ Kind ColumnReader::judge(const FoundNames& found) const {
     const Spelling spelling = parse_cell(trim(found.names()[at])).spelling;
     dates += spelling == Spelling::date ? 1 : 0;
     empty += found.names()[at].empty() ? 1 : 0;
-    const bool is_fraction = spelling >= Spelling::point && spelling <= Spelling::doubtful_comma;
-    if ((is_fraction || spelling == Spelling::date) && measured++ == 0) example = at;
+    if ((spelling == Spelling::date || is_measured(found.names()[at])) && measured++ == 0) example = at;
   }
   if (dates + empty == found.names().size()) return dates > 0 ? Kind::dates : Kind::numbers;
   if (2 * measured <= found.names().size()) return Kind::text;

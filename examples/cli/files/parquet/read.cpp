@@ -25,7 +25,10 @@ class ParquetFile {
  public:
   ParquetFile(std::string name, std::string_view bytes) : name_(std::move(name)) {
     parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes))), name_);
+    parquet::ReaderProperties pages;
+    pages.set_page_checksum_verification(true);
+    check(builder.Open(std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(bytes)), pages),
+          name_);
     parquet::ArrowReaderProperties properties(/*use_threads=*/true);
     properties.set_batch_size(1 << 13);  // so that a batch's part of the table stays in the cache
     reader_ = checked(builder.properties(properties)->Build(), name_);
@@ -39,6 +42,7 @@ class ParquetFile {
   /// The index that pandas saves without a name has none here either, and so is no feature.
   std::vector<std::string> header() const {
     std::vector<std::string> names;
+    names.reserve(fields_.size());
     for (const auto* column : fields_)
       names.push_back(column->field->name().starts_with("__index_level_") ? "" : column->field->name());
     return names;

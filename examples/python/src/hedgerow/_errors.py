@@ -6,7 +6,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
-_PYTHON_NAMES = {
+PYTHON_NAMES = {
     "eta": "learning_rate",
     "lambda": "reg_lambda",
     "alpha": "reg_alpha",
@@ -39,7 +39,7 @@ class UnseenCategoryWarning(UserWarning):
 
 def in_python_names(message: str) -> str:
     """The toolkit's messages have XGBoost's names for parameters. What they quote is the user's, and stays."""
-    return _QUOTED_OR_PARAMETER.sub(lambda found: _PYTHON_NAMES.get(found[1], found[0]), message)
+    return _QUOTED_OR_PARAMETER.sub(lambda found: PYTHON_NAMES.get(found[1], found[0]), message)
 
 
 def check_each(items: Iterable[T], step: Callable[[T], object]) -> None:

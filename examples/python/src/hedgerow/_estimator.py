@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, ClassVar, Self, get_args
@@ -262,11 +263,10 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
         """Only the first rank calls the user's."""
         if not self.callbacks:
             return work
-        if not isinstance(self.callbacks, list | tuple) or not all(map(callable, self.callbacks)):
-            raise InputError(
-                "callbacks is a list of functions of a hedgerow.Progress. XGBoost's classes cannot be used"
-            )
-        callbacks = [*(self.callbacks if team.rank == 0 else ()), work.callback]
+        given: Any = self.callbacks if isinstance(self.callbacks, list | tuple) else [self.callbacks]
+        if not all(map(callable, given)):
+            raise InputError("callbacks takes functions of a hedgerow.Progress, and not XGBoost's classes")
+        callbacks = [*(given if team.rank == 0 else ()), work.callback]
         return replace(
             work, callback=lambda progress: sum(asks_to_stop(one, progress) for one in callbacks) > 0, steered=True
         )
@@ -311,6 +311,8 @@ def cv(
     if not isinstance(folds, int | np.integer) or estimator._rounds() < 1:
         raise InputError(f"cv needs a whole number of folds and at least one round, not folds={folds!r}")
     training = _training_part(X, y, sample_weight=sample_weight, base_margin=base_margin, qid=qid)
-    result = estimator._carry_out(Work([training], [], callback=callback, folds=int(folds)), verbose)
+    candidate = copy(estimator)
+    candidate.validation_fraction = None  # the folds take its place
+    result = candidate._carry_out(Work([training], [], callback=callback, folds=int(folds)), verbose)
     assert isinstance(result, CrossValidation)
     return result

@@ -18,7 +18,7 @@ from ._input import classes as _classes
 from ._input.classes import Labelling
 from ._input.rows import Part, Rows
 from ._model import Model
-from ._parameters import documented, option
+from ._parameters import estimator, option
 from ._team import Fitted, Team, Work
 
 
@@ -28,7 +28,7 @@ class _Scorer(Estimator):
         return self._apply(Estimator._predict, X, output="value", rounds=rounds, base_margin=base_margin)
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Regressor(RegressorMixin, _Scorer):  # type: ignore[misc]
     """Boosted trees that predict numbers, by default under the squared error.
@@ -80,7 +80,7 @@ def _labelling_of(model: Model) -> Labelling:
     )
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     """Boosted trees that predict classes, by default under the logistic or the softmax loss.
@@ -232,7 +232,7 @@ def _codes_and_weights(part: Part) -> tuple[Any, Any]:
     return codes, weights.ravel()
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Ranker(_Scorer):
     """Boosted trees that order the rows of each query: LambdaMART, by default for NDCG.
@@ -266,7 +266,10 @@ class Ranker(_Scorer):
         if part.qid is not None:
             return part
         if not queries.has_qid_column(part.X):
-            raise InputError("a Ranker compares the rows within groups: give qid, or a column of X named 'qid'")
+            raise InputError(
+                "a Ranker compares the rows within groups: give qid, or a column of X named 'qid'. "
+                "In eval_set, write hedgerow.Rows(X, y, qid=...)"
+            )
         return replace(part, X=queries.without_qid_column(part.X), qid=part.X["qid"])
 
     def _apply(self, method: Callable[..., Any], X: Any, **options: Any) -> Any:

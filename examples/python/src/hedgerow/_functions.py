@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -64,11 +65,26 @@ def _name_of(function: Any) -> str:
     return _name_of(function.func) if isinstance(function, partial) else getattr(function, "__name__", "metric")
 
 
-def add_metric(settings: _core.Settings, given: Scorer, whole_labels: bool) -> None:
-    metric = given if isinstance(given, Metric) else Metric(given)
-    if not callable(metric.function):
-        raise InputError(f"eval_metric has {metric.function!r}, which is neither a name nor a function")
-    name, takes = metric.name or _name_of(metric.function), inspect.signature(metric.function).parameters
+def set_metrics(settings: _core.Settings, given: str | Scorer | Sequence[str | Scorer], whole_labels: bool) -> None:
+    """Functions of one name, as lambdas are, get a number after it."""
+    items = list(given) if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    taken = {item for item in items if isinstance(item, str)}
+    for item in items:
+        if isinstance(item, str):
+            settings.set("eval_metric", item)
+            continue
+        metric = item if isinstance(item, Metric) else Metric(item)
+        if not callable(metric.function) or hasattr(metric.function, "_score_func"):  # as from make_scorer
+            raise InputError(f"eval_metric has {item!r}, which is neither a name nor a function of (y, predictions)")
+        own = metric.name or _name_of(metric.function)
+        name = next(name for name in chain([own], (f"{own}_{number}" for number in count(2))) if name not in taken)
+        taken.add(name)
+        higher = own.endswith("_score") if metric.higher_is_better is None else metric.higher_is_better
+        _core.add_metric(settings, name, _on_host_rows(metric.function, name, whole_labels), bool(higher))
+
+
+def _on_host_rows(function: Callable[..., Any], name: str, whole_labels: bool) -> Callable[..., float]:
+    takes = inspect.signature(function).parameters
     takes_weights = "sample_weight" in takes or any(of.kind == of.VAR_KEYWORD for of in takes.values())
 
     def score(*matrices: Any) -> float:
@@ -76,10 +92,14 @@ def add_metric(settings: _core.Settings, given: Scorer, whole_labels: bool) -> N
         extras = {"qid": np.cumsum(begins, dtype=np.int64) - 1} if "qid" in takes else {}
         if takes_weights and (weights != weights[0]).any():
             extras["sample_weight"] = weights
-        result = metric.function(y.astype(np.int64) if whole_labels else y, predictions, **extras)
-        if isinstance(result, tuple | list | str | None) or np.size(result) != 1:
+        try:
+            result = function(y.astype(np.int64) if whole_labels else y, predictions, **extras)
+        except ValueError as error:
+            if whole_labels:
+                error.add_note(f"The metric {name} gets probabilities. If it needs classes, choose them from those.")
+            raise
+        if isinstance(result, tuple | list | str | None) or np.size(result) != 1 or np.isnan(result):
             raise InputError(f"the metric {name} must return one number, not {result!r}")
         return float(np.reshape(result, ()))
 
-    higher = name.endswith("_score") if metric.higher_is_better is None else metric.higher_is_better
-    _core.add_metric(settings, name, score, bool(higher))
+    return score

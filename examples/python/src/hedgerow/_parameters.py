@@ -4,19 +4,22 @@ import inspect
 import textwrap
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from difflib import get_close_matches
+from functools import wraps
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from . import _core
-from ._errors import InputError
-from ._functions import Objective, Scorer, add_metric
+from ._errors import PYTHON_NAMES, InputError, check_each
+from ._functions import Objective, Scorer, set_metrics
 from ._input.names import name_of
 from ._input.schema import FeatureTypes
 from ._progress import Callback
 
 Importance = Literal["weight", "gain", "cover", "total_gain", "total_cover"]
 Class = TypeVar("Class", bound=type)
+_ALIASES = PYTHON_NAMES | {"min_split_loss": "gamma"}
 
 
 def option(usual: str, meaning: str, default: Any = None) -> Any:
@@ -28,8 +31,32 @@ def explanations(kind: Any) -> dict[str, str]:
     return {parameter.name: parameter.metadata["help"] for parameter in fields(kind)}
 
 
-def documented(kind: Class) -> Class:
-    """Adds all the parameters to an estimator's docstring."""
+def by_python_names(kind: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """XGBoost's estimators also take its native names, and list them among their parameters."""
+    known = {parameter.name for parameter in fields(kind)}
+    result = {name: value for name, value in given.items() if name in known}
+
+    def rename(other: str) -> None:
+        if (name := _ALIASES.get(other)) is None:
+            hint = "".join(f": did you mean {near!r}?" for near in get_close_matches(other, known, 1))
+            raise InputError(f"{kind.__name__} has no parameter {other!r}{hint}")
+        if result.get(name) is not None:
+            raise InputError(f"{other} is another name for {name}: give only one")
+        result[name] = given[other]
+
+    check_each((name for name in given if name not in known and name != "use_label_encoder"), rename)
+    return result
+
+
+def estimator(kind: Class) -> Class:
+    """Gives a dataclass of parameters a constructor that checks their names, and a docstring that explains them."""
+    plain: Any = vars(kind)["__init__"]
+
+    @wraps(plain)
+    def construct(self: Any, **given: Any) -> None:
+        plain(self, **by_python_names(kind, given))
+
+    kind.__init__ = construct  # type: ignore[misc]
     entries = (
         f"{name}\n{textwrap.indent(textwrap.fill(meaning, 76), '    ')}" for name, meaning in explanations(kind).items()
     )
@@ -182,9 +209,11 @@ def _by_number(name: str, value: Any, features: list[str]) -> Any:
     if isinstance(value, Mapping) and name != "monotone_constraints":
         raise InputError(f"{name} cannot be a mapping: give a list")
     if name == "monotone_constraints" and hasattr(value, "items"):
+        check_each(value.keys(), number_of)
         directions = {number_of(feature): direction for feature, direction in value.items()}
         return [directions.get(number, 0) for number in range(max(directions, default=-1) + 1)]
     if name == "interaction_constraints" and isinstance(value, list | tuple):
+        check_each((feature for group in value if isinstance(group, list | tuple) for feature in group), number_of)
         return [list(map(number_of, group)) if isinstance(group, list | tuple) else group for group in value]
     return value
 
@@ -197,9 +226,8 @@ def settings_of(
     for name, value in parameters.items():
         if value is None or name in _NOT_THE_TOOLKITS:
             continue
-        for item in value if name == "eval_metric" and isinstance(value, list | tuple) else [value]:
-            if name == "eval_metric" and not isinstance(item, str):
-                add_metric(settings, item, whole_labels)
-            else:
-                settings.set(name, _text_of(_by_number(name, item, list(features))))
+        if name == "eval_metric":
+            set_metrics(settings, value, whole_labels)
+        elif name != "scale_pos_weight" or value != 1:  # which programs give whatever the objective
+            settings.set(name, _text_of(_by_number(name, value, list(features))))
     return settings

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ._model import Model
 
 
-@dataclass
+@dataclass(slots=True)
 class Progress:
     """What a callback is told after a round."""
 

@@ -20,7 +20,7 @@ from ._engines.dask_parts import computed_together, in_row_blocks
 from ._errors import InputError
 from ._estimator import Estimator, score_of
 from ._input.rows import Rows
-from ._parameters import documented, option
+from ._parameters import estimator, option
 from ._progress import Callback
 from ._team import Outcome, Work
 
@@ -98,19 +98,19 @@ class _OnDask(Estimator):
         return score_of(metric, columns["y"], columns["X"], columns.get("sample_weight"), columns.get("qid"))
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Regressor(_OnDask, _estimators.Regressor):
     """As `hedgerow.Regressor`."""
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Classifier(_OnDask, _estimators.Classifier):
     """As `hedgerow.Classifier`."""
 
 
-@documented
+@estimator
 @dataclass(kw_only=True, repr=False, eq=False)
 class Ranker(_estimators.Ranker, _OnDask):
     """As `hedgerow.Ranker`. The rows of a query must be in one partition."""

@@ -1,5 +1,6 @@
 """Pictures of a model, by matplotlib. Each function draws on `ax`, or on a new figure, and returns the axes."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,8 +52,8 @@ def importance(
 def shap_values(fitted: Model | Estimator, X: Any, *, output: int = 0, top: int = 20, ax: Axes | None = None) -> Axes:
     """A dot for each row's SHAP value of each feature, coloured by the rank of the row's value if that is a number."""
     model = _model_in(fitted)
-    if not 0 <= output < model.n_outputs:
-        raise InputError(f"output={output} is out of range: the model has {model.n_outputs}")
+    if not isinstance(output, int | np.integer) or not 0 <= output < model.n_outputs:
+        raise InputError(f"output={output!r} must be from 0 to {model.n_outputs - 1}: a class is its place in classes_")
     values = model.encode(X)
     rows = values.shape[0]
     zeros = np.zeros((rows, model.n_outputs), np.float32) if model.needs_base_margin else None  # they go to the bias
@@ -74,7 +75,8 @@ def shap_values(fitted: Model | Estimator, X: Any, *, output: int = 0, top: int 
             shares[:, feature], place + jitter, 8, ranks, cmap=colours, vmin=0, vmax=1, plotnonfinite=True
         )
     ax.axvline(0, color="0.6", linewidth=0.8)
-    ax.set_xlabel("SHAP value")
+    named = getattr(fitted, "classes_", range(model.n_outputs))[output]
+    ax.set_xlabel("SHAP value" + (f" for {named}" if model.n_outputs > 1 else ""), parse_math=False)
     ax.figure.colorbar(dots, ax=ax, label="The feature's value").set_ticks([0, 1], labels=["low", "high"])
     return ax
 
@@ -94,6 +96,8 @@ def learning_curves(fitted: Estimator | CrossValidation, metric: str | None = No
         ax.plot(rounds, values, label=name)
         if isinstance(fitted, CrossValidation):
             ax.fill_between(rounds, values - fitted.deviations[metric], values + fitted.deviations[metric], alpha=0.25)
+    if (best := getattr(fitted, "best_iteration", getattr(fitted, "best_iteration_", None))) is not None:
+        ax.axvline(best + 1, color="0.6", linestyle=":", label="best round")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_xlabel("Round")
     ax.set_ylabel(metric, parse_math=False)
@@ -105,13 +109,13 @@ def _question(node: Node, schema: Schema) -> str:
     """One to which the rows that go left answer yes."""
     if node.categories is not None:
         more = f" and {len(node.categories) - 3} more" if len(node.categories) > 3 else ""
-        return f"{node.feature} not in\n{{{', '.join(node.categories[:3])}{more}}}"
+        return f"{node.feature} not in {{{', '.join(node.categories[:3])}{more}}}"
     assert node.threshold is not None
     if node.threshold == np.finfo(np.float32).min:
         return f"{node.feature} is missing"
     feature = schema.names.index(str(node.feature)) if schema.names else int(str(node.feature)[1:])
     if schema.times.get(feature) == "dates":
-        return f"{node.feature} <\n{np.datetime_as_string(np.datetime64(round(node.threshold * 1440), 'm'), 'auto')}"
+        return f"{node.feature} < {np.datetime_as_string(np.datetime64(round(node.threshold * 1440), 'm'), 'auto')}"
     return f"{node.feature} < {node.threshold:.6g}"
 
 
@@ -135,7 +139,7 @@ def tree(fitted: Model | Estimator, number: int = 0, *, max_depth: int = 3, ax: 
         words = (
             ", ".join(f"{value:.4g}" for value in np.ravel(node.value or 0)[:3])
             if is_leaf
-            else _question(node, model._schema)
+            else textwrap.fill(_question(node, model._schema), 18)
         )
         box = {"boxstyle": "round", "facecolor": "#dcefdc" if is_leaf else "white", "edgecolor": "0.5"}
         words += "" if is_leaf or children else "\n…"

@@ -64,6 +64,8 @@ def _numeric_column(table: Table, feature: int, schema: Schema) -> Column:
     if column.is_empty():
         return Column.of(np.full(column.rows, np.nan, np.float32))
     given = "text" if column.is_text else "categories" if column.levels is not None else column.time_kind or "numbers"
+    if column.is_text:
+        given += f", such as {text.first_misspelt(column, schema.times.get(feature, 'numbers'))!r}"
     if kind := schema.times.get(feature):
         remedy = "to_datetime" if kind == "dates" else "to_timedelta"
         raise InputError(f"the column {label} has {given}, but had {kind} in training: convert it, as with {remedy}")

@@ -13,7 +13,12 @@ from .columns import Column
 from .names import as_numpy_time, name_of
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")  # the command's forms
-_FRACTION = re.compile(r"\s*[-+]?\d*[.,]\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
+# Fractions, also as amounts such as $1,234.50 or 2.5%, and dates with slashes. The command judges Parquet's text alike.
+_MEASURED = re.compile(r"[-+$€£¥₹ ]*(\d[\d,]*)?[.,]\d+(e[-+]?\d+)?[%$€£¥₹ ]*|\d+/\d+/\d+", re.IGNORECASE)
+
+
+def _number(value: Any) -> float:
+    return float({"true": 1, "false": 0}.get(value.lower(), value) if isinstance(value, str) else value)
 
 
 def _date(value: Any) -> Any:
@@ -34,7 +39,7 @@ def _duration(value: Any) -> Any:
 
 
 _READERS: dict[str, tuple[Callable[[Any], Any], Any]] = {
-    "numbers": (float, np.nan),
+    "numbers": (_number, np.nan),
     "dates": (_date, np.datetime64("NaT", "us")),
     "durations": (_duration, np.timedelta64("NaT", "us")),
 }
@@ -52,6 +57,17 @@ def parsed(column: Column, kind: str) -> Column | None:
     return Column.of(levels[np.where(present, codes, -1)])
 
 
+def first_misspelt(column: Column, kind: str) -> str:
+    """For a message on why text could not be `parsed`."""
+    assert column.levels is not None
+    for value in filter(None, column.levels.values):
+        try:
+            _READERS[kind][0](value)
+        except (TypeError, ValueError):
+            return name_of(value)
+    return ""
+
+
 def for_training(column: Column, label: str) -> Column:
     """Dates, or else categories. Text that is mostly measurements could be meant either way."""
     assert column.levels is not None
@@ -62,7 +78,7 @@ def for_training(column: Column, label: str) -> Column:
     measured = [
         value
         for value in sample
-        if not isinstance(value, str | bytes) or _FRACTION.fullmatch(text := name_of(value)) or _DATE.fullmatch(text)
+        if not isinstance(value, str | bytes) or _MEASURED.fullmatch(text := name_of(value)) or _DATE.fullmatch(text)
     ]
     if 2 * len(measured) > len(sample):
         raise InputError(

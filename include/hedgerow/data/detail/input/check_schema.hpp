@@ -18,10 +18,12 @@ inline constexpr Index most_categories = (1 << 24) - 1;
 
 inline void check_distinct(std::span<const std::string> names, std::string_view owner) {
   const NameOrder order(names);
+  std::string repeated;
   for (Index rank = 0; rank < order.size(); ++rank) {
-    if (order.repeats(rank))
-      throw InputError(join(owner, " have the same name, '", names[order[rank]], "': rename one"));
+    if (order.repeats(rank) && !order.repeats(rank - 1))
+      repeated += join(repeated.empty() ? "'" : ", as do two called '", names[order[rank]], "'");
   }
+  require(repeated.empty(), owner, " have the same name, ", repeated, ": rename one");
 }
 
 inline void check_schema(Index features, std::span<const std::string> names, const Categories& categories) {
