@@ -10,6 +10,34 @@
 #include <hedgerow/metric/metric.hpp>
 
 namespace hedgerow::inline v1 {
+namespace detail {
+
+struct CountWeightedRow {
+  Targets targets;
+  HEDGEROW_HOST_DEVICE Index operator()(Index row) const { return targets.weight(row) > 0 ? 1 : 0; }
+};
+
+/// Writes a row's weight, whether it begins a group, its labels and its predictions.
+struct PackScoredRow {
+  Evaluation rows;
+  const Index* places;
+  MatrixView<float> table;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    const Targets& targets = rows.targets;
+    if (places[row] == places[row + 1]) return;
+    const Index later_group =
+        partition_point(0, targets.groups(), [&](Index group) { return targets.group_starts[group] <= row; });
+    float* cell = &table(places[row], 0);
+    *cell++ = targets.weight(row);
+    *cell++ = later_group > 0 && places[targets.group_starts[later_group - 1]] == places[row] ? 1 : 0;
+    for (Index column = 0; column < targets.labels.columns; ++column) *cell++ = targets.labels(row, column);
+    if (!targets.upper_labels.empty()) *cell++ = targets.upper_labels[row];
+    for (Index column = 0; column < rows.predictions.columns; ++column) *cell++ = rows.predictions(row, column);
+  }
+};
+
+}  // namespace detail
 
 /// The rows of all ranks that have weight, in host memory and in rank order. They last for the call.
 struct HostRows {
@@ -50,39 +78,15 @@ class HostMetric {
   }
 
  private:
-  struct HasWeight {
-    Targets targets;
-    HEDGEROW_HOST_DEVICE Index operator()(Index row) const { return targets.weight(row) > 0 ? 1 : 0; }
-  };
-
-  /// Writes a row's weight, whether it begins a group, its labels and its predictions.
-  struct PackRow {
-    Evaluation rows;
-    const Index* places;
-    MatrixView<float> table;
-
-    HEDGEROW_HOST_DEVICE void operator()(Index row) const {
-      const Targets& targets = rows.targets;
-      if (places[row] == places[row + 1]) return;
-      const Index later_group =
-          detail::partition_point(0, targets.groups(), [&](Index group) { return targets.group_starts[group] <= row; });
-      float* cell = &table(places[row], 0);
-      *cell++ = targets.weight(row);
-      *cell++ = later_group > 0 && places[targets.group_starts[later_group - 1]] == places[row] ? 1 : 0;
-      for (Index column = 0; column < targets.labels.columns; ++column) *cell++ = targets.labels(row, column);
-      if (!targets.upper_labels.empty()) *cell++ = targets.upper_labels[row];
-      for (Index column = 0; column < rows.predictions.columns; ++column) *cell++ = rows.predictions(row, column);
-    }
-  };
-
   template <Backend BackendT>
   static std::vector<float> weighted_rows(DeviceContext<BackendT>& context, const Evaluation& rows, Index width) {
     const Index count = rows.targets.rows();
     Buffer<Index, BackendT> places(context, count + 1);
-    context.exclusive_scan(count, HasWeight{rows.targets}, places.data());
+    context.exclusive_scan(count, detail::CountWeightedRow{rows.targets}, places.data());
     const Index kept = context.download(places.data() + count);
     Buffer<float, BackendT> table(context, kept * width);
-    context.for_each(count, PackRow{rows, places.data(), row_major(table.data(), kept, width, BackendT::memory)});
+    context.for_each(
+        count, detail::PackScoredRow{rows, places.data(), row_major(table.data(), kept, width, BackendT::memory)});
     return context.download(table.span());
   }
 
