@@ -165,7 +165,7 @@ def tables_of(X: Any, missing: float | None = None) -> list[Table]:
         return [X]
     if hasattr(X, "__dask_graph__"):
         raise InputError("X is a Dask collection: use the estimators of hedgerow.dask, or compute it first")
-    if isinstance(X, dict) or (isinstance(X, list) and X and isinstance(X[0], dict)):
+    if type(X) is dict or (isinstance(X, list) and X and isinstance(X[0], dict)):
         raise InputError("X holds records: give pandas.DataFrame(records), with columns= if some may lack a key")
     X = arrays.adopted(X)
     pandas_frame: Any = getattr(sys.modules.get("pandas"), "DataFrame", ())
