@@ -118,7 +118,7 @@ TEST_F(Sampling, ATreeOfSomeFeaturesIsThatOfATableWithTheOthersBlank) {
       const hr::Parameters parameters{.colsample_bytree = share};
       const Grown sampled = grow(parameters, {}, 1500);
       hr::detail::FeatureSampler<Tested> sampler(context(), parameters, 70);
-      const auto chosen = sampler.begin_tree(hr::RandomKey(0)[0][1][1]);
+      const auto chosen = sampler.begin_trees({hr::RandomKey(0)[0][1][1]});
       EXPECT_EQ(std::ssize(chosen), std::lround(70 * share));
       for (Index cell = 0; cell < std::ssize(coded.table.x); ++cell) {
         if (!std::ranges::binary_search(chosen, cell % 70)) coded.table.x[cell] = missing;
@@ -166,7 +166,7 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
   for (Index round = 0; round < 3; ++round) {
     const hr::TreeOptions options{.round = round};
     hr::detail::FeatureSampler<Tested> sampler(context(), {.colsample_bytree = 0.5}, 24);
-    const auto of_tree = sampler.begin_tree(hr::RandomKey(0)[round][1][1]);
+    const auto of_tree = sampler.begin_trees({hr::RandomKey(0)[round][1][1]});
     const auto of_levels =
         features_by_depth(grow({.max_depth = 10, .colsample_bytree = 0.5, .colsample_bylevel = 0.25}, options).tree);
     const auto of_nodes = features_by_depth(

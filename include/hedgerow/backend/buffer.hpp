@@ -69,8 +69,7 @@ void fill(DeviceContext<BackendT>& context, Buffer<ValueT, BackendT>& items, con
 template <class ValueT, Backend BackendT>
 HostArray<ValueT> download(DeviceContext<BackendT>& context, const ValueT* items, Index count) {
   HostArray<ValueT> result(count);
-  context.copy(items, count, result.data());
-  context.synchronize();
+  context.download(items, count, result.data());
   return result;
 }
 

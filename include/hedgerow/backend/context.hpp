@@ -23,6 +23,8 @@ concept Binds = requires(BackendT backend) { backend.bind(); };
 template <class BackendT>
 concept ChecksPlacement = requires(BackendT backend) { backend.check_placement(nullptr, Memory::host, ""); };
 template <class BackendT>
+concept Downloads = requires(BackendT backend) { backend.download(nullptr, 0, nullptr); };
+template <class BackendT>
 concept KnowsWhatItReads = requires(BackendT backend) { backend.can_read(nullptr); };
 
 struct [[maybe_unused]] NoBinding {};
@@ -106,8 +108,7 @@ class DeviceContext {
   template <class ValueT>
   std::vector<std::remove_const_t<ValueT>> download(std::span<ValueT> items) {
     std::vector<std::remove_const_t<ValueT>> result(items.size());
-    copy(items.data(), detail::length(items), result.data());
-    synchronize();
+    download(items.data(), detail::length(items), result.data());
     return result;
   }
 
@@ -115,9 +116,19 @@ class DeviceContext {
   template <class ValueT>
   ValueT download(const ValueT* item) {
     ValueT result{};
-    backend_.copy(item, sizeof(ValueT), &result);
-    synchronize();
+    download(item, 1, &result);
     return result;
+  }
+
+  /// Downloads to memory of your own. Blocks.
+  template <class ValueT>
+  void download(const ValueT* from, Index count, ValueT* to) {
+    if constexpr (detail::Downloads<BackendT>) {
+      backend_.download(from, static_cast<std::size_t>(count) * sizeof(ValueT), to);
+    } else {
+      copy(from, count, to);
+      synchronize();
+    }
   }
 
   /// Sets every item, in backend memory.
@@ -152,8 +163,7 @@ class DeviceContext {
     auto* out = static_cast<ValueT*>(storage.data);
     ValueT result = identity;
     backend_.reduce(count, map, combine, identity, out);
-    backend_.copy(out, sizeof(ValueT), &result);
-    synchronize();
+    download(out, 1, &result);
     return result;
   }
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,7 @@
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/cuda/launcher.cuh>
+#include <hedgerow/backend/detail/cuda/mailbox.cuh>
 #include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
 #include <hedgerow/backend/detail/cuda/timeline.cuh>
@@ -141,6 +143,8 @@ class Cuda {
 
   void copy(const void* from, std::size_t bytes, void* to) {
     const auto binding = bind();
+    if (detail::Letter::suits(from, bytes, to))
+      return launch(Shape{.awaits = true}, detail::deliver_kernel<detail::Letter>, detail::Letter(from, bytes), static_cast<std::uint32_t*>(to));
     if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
   }
@@ -152,6 +156,23 @@ class Cuda {
 
   /// @cond the library's own
   using Shape = detail::LaunchShape;
+
+  /// A copy to the host. Blocks.
+  void download(const void* from, std::size_t bytes, void* to) {
+    const auto binding = bind();
+    const bool whole_words = (reinterpret_cast<std::uintptr_t>(from) | bytes) % 4 == 0;
+    if (bytes > 0 && bytes <= detail::Mailbox::bytes && whole_words && can_read(from)) {
+      if (const detail::Mailbox mailbox; mailbox.on_device() != nullptr) {
+        const detail::CopyWord words{static_cast<const std::uint32_t*>(from), static_cast<std::uint32_t*>(mailbox.on_device())};
+        for_each_share(static_cast<Index>(bytes / 4), detail::EachItem<detail::CopyWord>{words}, 0);
+        synchronize();
+        std::memcpy(to, mailbox.on_host(), bytes);
+        return;
+      }
+    }
+    if (bytes > 0) copy(from, bytes, to);
+    synchronize();
+  }
 
   template <class... Parameters>
   void launch(Shape shape, void (*kernel)(Parameters...), std::type_identity_t<Parameters>... arguments) {
@@ -177,12 +198,18 @@ class Cuda {
 
   template <class Functor>
   void for_each_share(Index count, const Functor& functor, Index /*grain*/) {
-    launch(Shape{.blocks = blocks_for(count), .awaits = true}, detail::share_kernel<Functor>, count, functor);
+    // A short loop is spread over the multiprocessors, a warp to each.
+    const bool is_short = count <= Index{properties_.multiProcessorCount} * detail::warp_size;
+    const Shape shape = is_short ? Shape{detail::divide_up(count, detail::warp_size), detail::warp_size, 0, true}
+                                 : Shape{.blocks = blocks_for(count), .awaits = true};
+    launch(shape, detail::share_kernel<Functor>, count, functor);
   }
 
   template <class ValueT, class Map, class Combine>
   void reduce(Index count, const Map& map, Combine combine, const ValueT& identity, ValueT* out) {
-    const Index blocks = blocks_for(count);
+    // Combining a block's large values costs as much as several items, so each thread takes more of them.
+    const Index per_thread = sizeof(ValueT) > 32 ? 8 : 1;
+    const Index blocks = detail::max(blocks_for(count / per_thread), detail::min<Index>(blocks_for(count), properties_.multiProcessorCount));
     if (blocks == 1)
       return launch(Shape{.awaits = true}, detail::reduce_kernel<ValueT, Map, Combine>, count, map, combine, identity,
                     out);
@@ -197,11 +224,11 @@ class Cuda {
   void exclusive_scan(Index count, const Map& map, ValueT* out) {
     constexpr Index span = Index{16} * detail::block_threads;
     const Index blocks = detail::divide_up(count, span);
-    if (blocks <= 1) return launch({}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, out, nullptr);
+    if (blocks <= 1) return launch(Shape{.awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, out, nullptr);
     const Scratch<ValueT> totals(*this, blocks), starts(*this, blocks + 1);
-    launch(Shape{.blocks = blocks}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, nullptr, totals.data);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, nullptr, totals.data);
     exclusive_scan(blocks, detail::Load<ValueT>{totals.data}, starts.data);
-    launch(Shape{.blocks = blocks}, detail::scan_kernel<ValueT, Map>, count, span, map, starts.data, out, nullptr);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, starts.data, out, nullptr);
   }
 
   template <class Key, class Value>

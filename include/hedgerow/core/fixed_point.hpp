@@ -35,6 +35,8 @@ class FixedPoint {
   HEDGEROW_HOST_DEVICE Real unit() const { return unit_; }  ///< The real value of the integer 1.
 
   /// @cond the library's own
+  HEDGEROW_HOST_DEVICE Real scale() const { return scale_; }
+
   /// For sums of integers that have so many more bits.
   FixedPoint finer(int bits) const { return FixedPoint(detail::exponent_of(scale_) + bits); }
   /// @endcond

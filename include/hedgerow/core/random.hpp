@@ -22,7 +22,8 @@ HEDGEROW_HOST_DEVICE inline std::uint64_t scramble(std::uint64_t word) {
 class RandomKey {
  public:
   /// The root of all draws for a seed.
-  HEDGEROW_HOST_DEVICE explicit RandomKey(std::uint64_t seed = 0) : bits_(detail::scramble(seed + step)) {}
+  HEDGEROW_HOST_DEVICE explicit RandomKey(std::uint64_t seed) : bits_(detail::scramble(seed + step)) {}
+  HEDGEROW_HOST_DEVICE RandomKey() : RandomKey(0) {}  ///< For the seed 0.
 
   /// The key for a part of this one's purpose, such as a round or a row.
   HEDGEROW_HOST_DEVICE RandomKey operator[](std::uint64_t part) const { return RandomKey(bits_ + part * step); }

@@ -77,6 +77,7 @@ struct LayoutView {
   const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
   Index narrow_features = 0;
   Index most_numeric_codes = 0;
+  Index short_features = 0;  ///< Numeric, with at most Tuning::few_codes_for_warp.
   detail::WidthClass classes[detail::WidthClass::count] = {};
   std::span<const std::int32_t> categorical;  ///< The indices of the categorical features.
 
@@ -113,7 +114,7 @@ namespace detail {
 
 /// Gives the features that have codes their cells and bytes, and the view its sizes. Returns them in a row's order.
 inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutView& view) {
-  view.cells = view.most_codes = view.most_numeric_codes = 0;
+  view.cells = view.most_codes = view.most_numeric_codes = view.short_features = 0;
   for (FeatureBins& feature : features) feature.first_cell = std::exchange(view.cells, view.cells + feature.codes);
   HostArray<FeatureBins> stored;
   Index bytes = 0;
@@ -127,6 +128,7 @@ inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutVie
       stored.push_back(feature);
       members.most_codes = max<std::int32_t>(members.most_codes, feature.codes);
       if (!feature.categorical) view.most_numeric_codes = max<Index>(view.most_numeric_codes, feature.codes);
+      if (!feature.categorical && feature.codes <= Tuning::few_codes_for_warp) ++view.short_features;
     }
     members.end = static_cast<std::int32_t>(stored.size());
     view.most_codes = max<Index>(view.most_codes, members.most_codes);

@@ -1,6 +1,7 @@
 // Rows as bin codes.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -22,6 +23,15 @@ struct PageShape {
     return {features.rows(), features.sparse()->values.rows()};
   }
 };
+
+namespace detail {
+
+inline std::uint64_t new_edition() {
+  static std::atomic<std::uint64_t> last = 0;
+  return ++last;
+}
+
+}  // namespace detail
 
 template <Backend BackendT>
 class BinnedMatrix;
@@ -90,11 +100,13 @@ class EllpackPage {
       return page;
     }
     PageView page(layout_.view(), rows_, reinterpret_cast<const std::uint8_t*>(by_row_.data()));
+    page.edition = edition_;
     if (by_column_.size() > 0) page.by_column = reinterpret_cast<const std::uint8_t*>(by_column_.data());
     return page;
   }
 
   void clear_dense() {
+    edition_ = detail::new_edition();
     by_row_.reset(rows_ * layout_.view().row_bytes / sizeof(Word));
     context_->fill(by_row_.span(), 0);
     size_columns();
@@ -151,6 +163,7 @@ class EllpackPage {
   DeviceContext<BackendT>* context_;
   BinLayout<BackendT> layout_;
   Index rows_, first_row_, filled_ = 0, column_limit_ = detail::Tuning::column_copy_row_bytes;
+  std::uint64_t edition_ = 0;
   Buffer<Word, BackendT> by_row_{*context_}, by_column_{*context_};
   Buffer<Index, BackendT> row_starts_{*context_};
   Buffer<std::uint32_t, BackendT> cells_{*context_}, index_ends_{*context_};

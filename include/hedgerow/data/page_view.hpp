@@ -81,6 +81,15 @@ struct PageView {
 
   /// @cond the library's own
   const std::uint8_t* by_column = nullptr;  ///< A second copy of the codes, which only narrow dense pages have.
+  /// If that has only some features: for each offset in a row, the feature's offset among them, or -1.
+  const std::int32_t* column_places = nullptr;
+  std::uint64_t edition = 0;  ///< Unless it is 0, no other codes in this process have had it.
+
+  /// The feature's offset among the columns, or -1.
+  HEDGEROW_HOST_DEVICE std::int32_t column_place(const FeatureBins& feature) const {
+    if (by_column == nullptr) return -1;
+    return column_places == nullptr ? feature.offset : column_places[feature.offset];
+  }
 
   // A sparse page may have an index of the rows that hold each cell.
   const std::uint32_t* index_ends = nullptr;
@@ -110,8 +119,9 @@ struct PageView {
 
   /// The codes in whichever copy of a dense page is faster for reading one feature of many rows.
   HEDGEROW_HOST_DEVICE detail::CodeColumn column(const FeatureBins& feature) const {
-    if (by_column == nullptr) return in_rows(feature);
-    return {by_column + feature.offset * rows, feature.wide() ? 2 : 1, feature.wide()};
+    const std::int32_t place = column_place(feature);
+    if (place < 0) return in_rows(feature);
+    return {by_column + place * rows, feature.wide() ? 2 : 1, feature.wide()};
   }
   /// @endcond
 };

@@ -1,6 +1,7 @@
 // One tree from gradients, a level at a time.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -9,13 +10,9 @@
 
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/tree/detail/growth/category_sets.hpp>
-#include <hedgerow/tree/detail/growth/constraints.hpp>
 #include <hedgerow/tree/detail/growth/finished_tree.hpp>
-#include <hedgerow/tree/detail/growth/stage_calls.hpp>
-#include <hedgerow/tree/detail/histogram/level_histograms.hpp>
+#include <hedgerow/tree/detail/growth/split_finder.hpp>
 #include <hedgerow/tree/detail/partition/page_partitioners.hpp>
-#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
-#include <hedgerow/tree/detail/sampling/tree_gradients.hpp>
 #include <hedgerow/tree/stages.hpp>
 
 namespace hedgerow::inline v1 {
@@ -45,8 +42,6 @@ template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
 class Grower {
   static constexpr int channels = StatisticT::channels;
   using Setup = StageSetup<BackendT, StatisticT, CriterionT>;
-  using Evaluator = MadeBy<decltype(StagesT::splits), Setup>;
-  using Histograms = detail::LevelHistograms<BackendT, channels, MadeBy<decltype(StagesT::histograms), Setup>>;
   using Stage = detail::TimedStage;
 
   static_assert(std::same_as<decltype(StagesT::grower), LevelByLevel>,
@@ -77,7 +72,12 @@ class Grower {
   std::vector<Sums<StatisticT::channels>> node_totals() const;
 
   /// The memory that histograms take, which is the most that they have needed so far.
-  Index histogram_bytes() const { return histograms_.bytes(); }
+  Index histogram_bytes() const { return finder_.bytes(); }
+
+  /// @cond the library's own
+  /// Collective, and blocks. Grows a round's trees, several at once where that is quicker, and adds them to their margins.
+  void add_trees(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks, std::vector<Tree>& grown);
+  /// @endcond
 
  private:
   DeviceContext<BackendT>& context() const { return setup_.context(); }
@@ -92,139 +92,137 @@ class Grower {
   }
 
   detail::NodeValues<StatisticT, CriterionT> node_values() const {
-    return {setup_.criterion, setup_.regularisation(), limits_.tree, *options_.eta, gradients_.quantiser().scales()};
+    return {setup_.criterion, setup_.regularisation(), finder_.limits().tree, *options_.eta, gradients_.quantiser().scales()};
   }
 
-  void begin_tree(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients) {
-    const auto scope = begin(Stage::quantising);
+  void take_pages(const AnyPages<BackendT>& pages) {
+    finished_.clear();
     if (features_ != detail::length(pages.layout().features())) prepare(pages.layout());
-    const detail::TreeKeys random(parameters().seed, options_);
-    gradients_.take(pages.rows(), gradients, options_, random.rows);
-    Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
-    histograms_.begin_tree(pages, feature_sampler_.begin_tree(random.features), feature_sampler_.per_node());
-    limits_ = SplitLimits{
-        .directions = constraints_.directions(),
-        .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
-        .tree = TreeInfo{options_.round, random.nodes},
-        .sources = options_.sources,
-        .fitted = detail::FittedNoise{options_.reliabilities, &quantiser.total()->values[StatisticT::weight]}};
-    constraints_.begin_tree();
-    leaf_limit_.begin_tree();
-    category_sets_.begin_tree(histograms_.layout().set_words);
-    partitioners_.reset(pages, gradients_.weights_with_zeros(), [&] { return make_stage(partition_stage_, setup_); });
-    nodes_.plant_root(quantiser.total());
+    partitioners_.prepare(pages, [&] { return make_stage(partition_stage_, setup_); });
   }
 
-  /// Builds the histograms of the level's nodes, as many at a time as the budget allows, and visits each batch.
-  void for_each_batch(const AnyPages<BackendT>& pages, BatchVisitor<channels> visit) {
-    const Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
-    const Index size = detail::length(nodes_.level()), words = histograms_.layout().set_words;
-    for (Index first = 0; first < size; first += histograms_.batch_nodes()) {
-      const Index count = detail::min(histograms_.batch_nodes(), size - first);
-      NodeBatch<channels> batch{.layout = histograms_.layout(),
-                                .scales = quantiser.scales(),
-                                .nodes = nodes_.level().subspan(first, count),
-                                .splits = nodes_.splits().subspan(first, count),
-                                .sets = sets_.subspan(first * words, count * words),
-                                .limits = limits_};
-      {
-        const auto scope = begin(Stage::histograms);
-        const FeatureLists sampled = feature_sampler_.lists_for(batch.nodes);
-        const detail::BatchRows<channels> rows{partitioners_.rows_of(first, count - histograms_.derived_nodes()),
-                                               quantiser.rows(), quantiser.low_words()};
-        batch.histograms = histograms_.build(pages, rows, count, sampled);
-        if (!evaluator_derives) histograms_.derive();
-        batch.limits.lists = constraints_.narrow(sampled, first, count);
-        batch.limits.listed_cells = histograms_.listing();
-      }
-      const auto scope = begin(Stage::splits);
-      visit(batch);
-    }
+  /// Ranks grow one tree at a time, since their devices may differ.
+  Index most_trees(const AnyPages<BackendT>& pages) const {
+    if (!setup_.team.alone() || !partitioners_.takes_several_trees() || pages.rows() < 4) return 1;
+    Index nodes = pages.rows();  // in a level
+    if (parameters().max_depth > 0) nodes = detail::min(nodes, Index{1} << detail::min(parameters().max_depth - 1, 32));
+    if (parameters().max_leaves > 0) nodes = detail::min<Index>(nodes, parameters().max_leaves);
+    const Index most = detail::min(finder_.most_trees(pages.layout().view(), nodes),
+                                   detail::Tuning::most_rows_together / pages.rows());
+    return std::clamp<Index>(most, 1, detail::Tuning::most_trees_together);
   }
 
-  void find_splits(const AnyPages<BackendT>& pages, int depth, [[maybe_unused]] bool last) {
-    const Index size = detail::length(nodes_.level());
-    sets_ = category_sets_.add_level(size);
-    feature_sampler_.begin_level(depth);
-    if constexpr (detail::SeesWholeLevels<Evaluator>) {
-      const auto level = [&](BatchVisitor<channels> visit) { for_each_batch(pages, visit); };
-      if (size > histograms_.batch_nodes()) return evaluator_.evaluate_level(LevelBatches<channels>(level));
+  /// Returns false, having grown none, if they must grow one at a time.
+  bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks) {
+    finished_.clear();
+    leaves_.reset(0);
+    options_ = tasks[0].options;
+    options_.eta = options_.eta.value_or(parameters().eta);
+    detail::check_amount("eta", *options_.eta);
+    {
+      const auto scope = begin(Stage::quantising);
+      if (!gradients_.take(pages.rows(), tasks)) return false;
+      plant(pages, tasks);
     }
-    for_each_batch(pages, [&](const NodeBatch<channels>& batch) {
-      if constexpr (evaluator_derives) {
-        if (histograms_.derived_nodes() > 0) return evaluator_.derive_and_evaluate(batch, histograms_.pending(!last));
-      }
-      detail::evaluate_batch(evaluator_, batch);
-    });
+    for (int depth = 0; !nodes_.level().empty(); ++depth) {
+      const detail::Level<channels> level{depth, depth + 1 == parameters().max_depth, nodes_.level(), nodes_.splits(),
+                                          category_sets_.add_level(detail::length(nodes_.level()))};
+      finder_.find_splits(pages, gradients_.quantiser(), partitioners_, level);
+      expand(pages, level);
+      if (level.is_last) break;
+    }
+    finish(pages.layout());
+    return true;
+  }
+
+  void plant(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks) {
+    trees_ = detail::length(tasks);
+    detail::PerTree<detail::Seedling<channels>> seedlings{};
+    detail::PerTree<RandomKey> feature_keys{};
+    for (Index tree = 0; tree < trees_; ++tree) {
+      const TreeOptions& options = tasks[tree].options;
+      const detail::TreeKeys random(parameters().seed, options);
+      const Totals<channels>& total = gradients_.quantiser().total_on_host(tree);
+      const detail::FittedNoise fitted{options.reliabilities, total[StatisticT::weight]};
+      seedlings[tree] = detail::Seedling<channels>{total, detail::TreeFacts{random.nodes, fitted}};
+      feature_keys[tree] = random.features;
+    }
+    const TreeInfo info{options_.round, seedlings[0].facts.random, nodes_.plant(seedlings, trees_)};
+    finder_.begin_trees(pages, gradients_.quantiser(), feature_keys, trees_, info, options_);
+    leaf_limit_.begin_trees(trees_);
+    category_sets_.begin_tree(pages.layout().view().set_words);
+    partitioners_.reset(gradients_.weights_with_zeros(), trees_);
   }
 
   /// Makes the level's splits, and moves its rows to the children.
-  void expand(const AnyPages<BackendT>& pages, bool last) {
+  void expand(const AnyPages<BackendT>& pages, const detail::Level<channels>& level) {
     const auto scope = begin(Stage::partition);
-    const Index size = detail::length(nodes_.level());
+    const Index size = detail::length(level.nodes);
     // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding.
-    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !leaf_limit_.applies() &&
-                        size <= detail::Tuning::most_padded_nodes;
-    const Index pairs = padded ? size : count_splits();
-    nodes_.expand(node_values(), pages.layout().view(), constraints_.directions(), pairs, padded);
-    constraints_.descend(nodes_.routes(), 2 * pairs);
-    histograms_.descend(size, nodes_.parents());
-    const Index listed = last ? 0 : 2 * pairs - histograms_.derived_nodes();
-    partitioners_.split(pages, nodes_.routes(), NextLevel{2 * pairs, listed, true}, sets_);
+    const bool is_limited = leaf_limit_.applies_at(level.depth);
+    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !is_limited &&
+                        size <= trees_ * detail::Tuning::most_padded_nodes;
+    const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
+    Index pairs = size;
+    if (!padded) pairs = is_limited ? nodes_.admit_splits(node_values(), leaf_limit_, priority) : nodes_.count_splits();
+    nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, pairs, padded);
+    const Index listed = finder_.descend(nodes_.routes(), nodes_.parents());
+    partitioners_.split(pages, nodes_.routes(), NextLevel{2 * pairs, level.is_last ? 0 : listed, true}, level.sets);
   }
 
-  /// Settles which nodes split, and returns their number. Blocks.
-  Index count_splits() {
-    if (!leaf_limit_.applies()) return context().download(nodes_.count_splits());
-    const Index size = detail::length(nodes_.level());
-    const auto level = detail::download(context(), nodes_.level().data(), size);
-    admitted_splits_ = detail::download(context(), nodes_.splits().data(), size);
-    const Scales<channels>& scales = gradients_.quantiser().scales_on_host();
-    const Index admitted = leaf_limit_.admit(
-        level, admitted_splits_, detail::priorities_of<StatisticT>(order_, level, admitted_splits_, scales));
-    context().copy(admitted_splits_.data(), size, nodes_.splits().data());
-    nodes_.count_splits();
-    return admitted;
-  }
-
-  void finish_tree(const BinLayout<BackendT>& layout) {
+  void finish(const BinLayout<BackendT>& layout) {
     const auto scope = begin(Stage::leaves);
     nodes_.end_tree(node_values());
-    auto records = detail::download(context(), nodes_.records());
-    auto sets = category_sets_.take(records);
+    records_.resize(nodes_.records().size());
+    context().download(nodes_.records().data(), detail::length(records_), records_.data());
+    auto sets = category_sets_.take(records_);
     setup_.team.on_all([&] {
-      finished_ = detail::FinishedTree(std::move(records), std::move(sets), leaf_limit_);
-      detail::check_sets(finished_.tree, layout.features());
+      for (Index tree = 0; tree < trees_; ++tree) {
+        const std::span<const detail::NodeRecord> records(records_.data(), records_.size());
+        detail::check_sets(finished_.emplace_back(records, tree, trees_, sets, leaf_limit_).tree, layout.features());
+      }
     });
-    if (detail::changes_leaves(leaf_estimator_)) estimate_leaves();
-    finished_.fill_light_leaves(parameters().monotone_constraints);
-    setup_.team.on_all([&] { detail::check_values(finished_.tree); });
-    if (const auto* corrected = finished_.corrected_records()) {
-      context().copy(corrected->data(), detail::length(*corrected), nodes_.records().data());
-      context().synchronize();
+    bool corrected = false;
+    for (Index tree = 0; tree < trees_; ++tree) {
+      if (detail::changes_leaves(leaf_estimator_)) estimate_leaves(tree);
+      finished_[tree].fill_light_leaves(parameters().monotone_constraints);
+      setup_.team.on_all([&] { detail::check_values(finished_[tree].tree); });
+      partitioners_.note_splits(finished_[tree].tree);
+      corrected = finished_[tree].correct(records_) || corrected;
     }
+    if (!corrected) return;
+    context().copy(records_.data(), detail::length(records_), nodes_.records().data());
+    context().synchronize();
   }
 
-  void estimate_leaves() {
+  void estimate_leaves(Index tree) {
+    detail::FinishedTree& finished = finished_[tree];
+    find_leaves(tree);
     const std::vector<double> values =
-        leaf_estimator_.leaf_values(setup_.team, finished_.tree, gradients_.in_leaves(leaves()));
+        leaf_estimator_.leaf_values(setup_.team, finished.tree, gradients_.in_leaves(tree, leaves_.span()));
     if (values.empty()) return;
     const auto nodes = detail::download(context(), nodes_.all());
     setup_.team.on_all([&] {
-      finished_.take_values(values, *options_.eta, [&](std::size_t place) { return nodes[finished_.id_of(place)]; });
+      finished.take_values(values, *options_.eta, [&](std::size_t place) { return nodes[finished.id_of(place)]; });
     });
   }
 
-  void require_tree() const { require(!finished_.tree.nodes.empty(), "there is no tree: call grow first"); }
+  void find_leaves(Index tree) {
+    detail::HostArray<std::int32_t> places(records_.size());
+    finished_[tree].for_each_id([&](std::int32_t id, std::int32_t place) { places[id] = place; });
+    leaves_.reset(partitioners_.rows());
+    partitioners_.find_leaves(Buffer<std::int32_t, BackendT>(context(), places).data(), tree, leaves_.data());
+  }
 
-  static constexpr bool evaluator_derives = detail::DerivesHistograms<Evaluator> && Histograms::subtracts_plainly;
+  void require_tree() const { require(!finished_.empty(), "there is no tree: call grow first"); }
 
   Setup setup_;
   Index features_ = 0;  // that it is prepared for
 
   // The stages.
-  Histograms histograms_;
-  Evaluator evaluator_;
+  detail::SplitFinder<BackendT, StatisticT, MadeBy<decltype(StagesT::histograms), Setup>,
+                      MadeBy<decltype(StagesT::splits), Setup>>
+      finder_;
   decltype(StagesT::partition) partition_stage_;
   detail::PagePartitioners<BackendT, MadeBy<decltype(StagesT::partition), Setup>> partitioners_{context()};
   MadeBy<decltype(StagesT::order), Setup> order_;
@@ -232,18 +230,15 @@ class Grower {
 
   // What narrows their work.
   detail::TreeGradients<BackendT, StatisticT> gradients_{setup_.team, setup_.parameters, setup_.statistic};
-  detail::FeatureSampler<BackendT> feature_sampler_{context()};
-  detail::Constraints<BackendT> constraints_{context()};
   detail::LeafLimit leaf_limit_{setup_.parameters.max_leaves};
-  detail::HostArray<Split<channels>> admitted_splits_;  // kept while they are uploaded
 
-  // The current tree.
-  TreeOptions options_;
-  SplitLimits limits_;
+  // The trees that grow together.
+  Index trees_ = 0;
+  TreeOptions options_;  // the first's
   detail::TreeNodes<BackendT, StatisticT, CriterionT> nodes_{context()};
   detail::CategorySets<BackendT> category_sets_{context()};
-  std::span<std::uint32_t> sets_;  // the deepest level's
-  detail::FinishedTree finished_;
+  detail::HostArray<detail::NodeRecord> records_;
+  detail::HostArray<detail::FinishedTree> finished_;
   Buffer<std::int32_t, BackendT> leaves_{context()};  // empty until they are asked for
 };
 
@@ -259,8 +254,7 @@ template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels
 Grower<BackendT, StatisticT, CriterionT, StagesT>::Grower(const StageSetup<BackendT, StatisticT, CriterionT>& setup,
                                                           const StagesT& stages)
     : setup_(checked(setup)),
-      histograms_(setup.team, setup.parameters.histogram_budget, make_stage(stages.histograms, setup)),
-      evaluator_(make_stage(stages.splits, setup)),
+      finder_(setup, stages),
       partition_stage_(stages.partition),
       order_(make_stage(stages.order, setup)),
       leaf_estimator_(make_stage(stages.leaves, setup)) {}
@@ -270,8 +264,7 @@ template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels
 void Grower<BackendT, StatisticT, CriterionT, StagesT>::prepare(const BinLayout<BackendT>& layout) {
   features_ = 0;
   detail::check_against_features(parameters(), layout);
-  feature_sampler_ = detail::FeatureSampler<BackendT>(context(), parameters(), detail::length(layout.features()));
-  constraints_ = detail::Constraints<BackendT>(context(), parameters(), detail::length(layout.features()));
+  finder_.prepare(parameters(), detail::length(layout.features()));
   features_ = detail::length(layout.features());
 }
 
@@ -280,22 +273,35 @@ template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels
 Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<BackendT>& pages,
                                                              std::span<const GradientPair> gradients,
                                                              const TreeOptions& options) {
-  finished_ = detail::FinishedTree();
-  leaves_.reset(0);
-  options_ = options;
-  options_.eta = options.eta.value_or(parameters().eta);
-  detail::check_amount("eta", *options_.eta);
-
-  begin_tree(pages, gradients);
-  for (int depth = 0; !nodes_.level().empty(); ++depth) {
-    const bool last = depth + 1 == parameters().max_depth;
-    find_splits(pages, depth, last);
-    expand(pages, last);
-    if (last) break;
-  }
-  finish_tree(pages.layout());
-  return Tree{.nodes = finished_.tree.nodes, .category_sets = std::move(finished_.tree.category_sets)};
+  take_pages(pages);
+  const detail::TreeTask task{gradients, options};
+  grow_together(pages, {&task, 1});
+  return Tree{.nodes = finished_[0].tree.nodes, .category_sets = std::move(finished_[0].tree.category_sets)};
 }
+
+/// @cond the library's own
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
+          StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
+void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_trees(const AnyPages<BackendT>& pages,
+                                                                  std::span<const detail::TreeTask> tasks,
+                                                                  std::vector<Tree>& grown) {
+  take_pages(pages);
+  for (Index most = most_trees(pages); !tasks.empty();) {
+    const Index count = detail::divide_up(detail::length(tasks), detail::divide_up(detail::length(tasks), most));
+    if (!grow_together(pages, tasks.first(count))) {
+      most = 1;
+      continue;
+    }
+    const auto scope = begin(Stage::leaves);
+    for (Index tree = 0; tree < count; ++tree) {
+      partitioners_.add_values(nodes_.records().data(), tree, tasks[tree].margins.data());
+      grown.push_back(std::move(finished_[tree].tree));
+    }
+    tasks = tasks.subspan(count);
+  }
+  finished_.clear();
+}
+/// @endcond
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
@@ -304,18 +310,14 @@ void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_leaf_values(std::spa
   require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
           margins.size());
   context().check_readable(margins.data(), "the margins");
-  partitioners_.add_values(nodes_.records().data(), margins.data());
+  partitioners_.add_values(nodes_.records().data(), 0, margins.data());
 }
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 std::span<const std::int32_t> Grower<BackendT, StatisticT, CriterionT, StagesT>::leaves() {
   require_tree();
-  if (leaves_.size() < partitioners_.rows()) {
-    leaves_.reset(partitioners_.rows());
-    const Buffer<std::int32_t, BackendT> places(context(), finished_.places_by_id());
-    partitioners_.find_leaves(places.data(), leaves_.data());
-  }
+  if (leaves_.size() < partitioners_.rows()) find_leaves(0);
   return leaves_.span();
 }
 
@@ -324,9 +326,9 @@ template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels
 std::vector<Sums<StatisticT::channels>> Grower<BackendT, StatisticT, CriterionT, StagesT>::node_totals() const {
   require_tree();
   const auto nodes = detail::download(context(), nodes_.all());
-  std::vector<Sums<channels>> totals(finished_.tree.nodes.size());
+  std::vector<Sums<channels>> totals(finished_[0].tree.nodes.size());
   for (std::size_t place = 0; place < totals.size(); ++place)
-    totals[place] = gradients_.quantiser().scales_on_host().to_real(nodes[finished_.id_of(place)].totals);
+    totals[place] = gradients_.quantiser().scales_on_host(0).to_real(nodes[finished_[0].id_of(place)].totals);
   return totals;
 }
 

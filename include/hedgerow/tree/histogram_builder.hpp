@@ -87,21 +87,19 @@ class HistogramBuilder {
                      detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
+  bool takes_several_trees() const { return decltype(loop_)::takes_several_trees; }  ///< As Stages describes.
+
  private:
   detail::HistogramWork<ChannelCount> checked_work(const PageView& page,
                                                    std::span<const Quantised<ChannelCount>> values,
                                                    const NodeRows& rows, std::span<Totals<ChannelCount>> histograms,
                                                    const FeatureLists& lists) {
-    require(detail::length(values) == page.rows, "the page has ", page.rows, " rows but there are ", values.size(),
-            " values");
+    DeviceContext<BackendT>& context = team_.context();
+    detail::check_rows(context, page, values, rows);
+    require(rows.trees == 1 || takes_several_trees(), "this builder takes one tree at a time");
     const Index cells = detail::histogram_cells(page.layout, lists);
     require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
             " histograms of ", cells, " cells do not make ", histograms.size());
-    DeviceContext<BackendT>& context = team_.context();
-    detail::check_readable(context, page);
-    context.check_readable(values.data(), "the rows' values");
-    context.check_readable(rows.list, "the list of rows");
-    context.check_readable(rows.segments.data(), "the nodes' segments");
     context.check_readable(histograms.data(), "the histograms");
     context.check_readable(lists.features, "the lists of features");
     return {page, values.data(), rows, histograms.data(), lists};

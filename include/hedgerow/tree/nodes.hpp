@@ -15,10 +15,24 @@ enum class Loops {
   reference,  ///< The simplest, which are written on the backend's primitives alone.
 };
 
+namespace detail {
+
+/// What differs between trees that grow together.
+struct TreeFacts {
+  RandomKey random;
+  FittedNoise fitted;
+};
+
+}  // namespace detail
+
 /// The tree that some nodes belong to.
 struct TreeInfo {
   Index round = 0;
   RandomKey random = RandomKey();  ///< From which each node's key is derived.
+
+  /// @cond the library's own
+  const detail::TreeFacts* each = nullptr;  ///< For this tree and any that grow with it, in backend memory.
+  /// @endcond
 };
 
 /// A node that is to be searched for a split. One without weight is padding, which lets the host size a batch without
@@ -31,10 +45,11 @@ struct Node {
   std::int32_t parent = -1;          ///< The parent's id, as the partitioner counts them.
   Real lowest = -detail::infinity;   ///< Monotone constraints keep its value from `lowest` to `highest`.
   Real highest = detail::infinity;
+  int tree = 0;  ///< Which of the trees that grow together it is in. It is 0 unless all the stages take several.
 
   /// What a criterion is told of it.
-  HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& tree = {}) const {
-    return {rules, depth, path, lowest, highest, tree.round, tree.random[depth][path]};
+  HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& of = {}) const {
+    return {rules, depth, path, lowest, highest, of.round, (tree == 0 ? of.random : of.each[tree].random)[depth][path]};
   }
 };
 
@@ -64,7 +79,6 @@ struct SplitLimits {
 
   /// @cond the library's own
   const std::int32_t* sources = nullptr;  ///< For each feature, the one that a criterion is told of. Null for itself.
-  detail::FittedNoise fitted = {};
   /// @endcond
 };
 
@@ -168,12 +182,13 @@ struct alignas(8) Segment {
 struct NodeRows {
   const std::uint32_t* list = nullptr;     ///< Null stands for 0, 1, 2 and so on.
   std::span<const Segment> segments = {};  ///< One for each node.
+  Index trees = 1;  ///< That grow together. The rows of each tree are numbered on from those of the one before.
 
   HEDGEROW_HOST_DEVICE std::uint32_t operator[](std::uint32_t place) const {
     return list == nullptr ? place : list[place];
   }
 
-  NodeRows slice(Index first, Index count) const { return {list, segments.subspan(first, count)}; }
+  NodeRows slice(Index first, Index count) const { return {list, segments.subspan(first, count), trees}; }
 };
 
 }  // namespace hedgerow::inline v1

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
 #include <hedgerow/tree/detail/split/noise.hpp>
 
@@ -25,32 +26,53 @@ class Quantiser {
   explicit Quantiser(DeviceContext<BackendT>& context, StatisticT statistic = {}, AnyCollective collective = {})
       : team_(context, std::move(collective)),
         statistic_(statistic),
-        summary_(context, 1),
+        summaries_(context, 1),
         scales_(context, 1),
         rows_(context),
         low_words_{Buffer<Quantised<channels>, BackendT>(context), Buffer<Quantised<channels>, BackendT>(context)} {}
 
   /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
   /// same `series`. A value that is not finite, or a negative weight, is an InputError on every rank.
-  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0);
+  void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0) {
+ const detail::WeightedGradients only{gradients, weights, series};
+ quantise_trees({&only, 1});
+}
 
   std::span<const Quantised<channels>> rows() const { return rows_.span(); }  ///< The last call's integers.
   const Scales<channels>* scales() const { return scales_.data(); }
-  const Totals<channels>* total() const { return &summary_.data()->total; }  ///< The sum of `rows()` over all ranks.
+  const Totals<channels>* total() const { return &summaries_.data()->total; }  ///< The sum of `rows()` over all ranks.
 
   /// @cond the library's own
-  /// Collective, and blocks. Follows `quantise`, with the same rows. If that erased rows that matter, it takes more
-  /// bits: `scales` and `total` are then those of `rows` extended by the `low_words`. `least_leaf` is the weight below
-  /// which a leaf learns nothing.
+  /// The same for trees that grow together, with one wait. `rows` and `scales` then have each tree's in turn.
+  void quantise_trees(std::span<const detail::WeightedGradients> trees);
+
+  /// Whether that erased rows that matter. `least_leaf` is the weight below which a leaf learns nothing.
+  bool needs_more_bits(Index tree, Real least_leaf) const {
+    const detail::GradientSummary<channels>& found = found_[tree];
+    return spare_bits(found) > 0 &&
+           found.erased.matter(found.rows, least_leaf / first_scales_[tree].channels[StatisticT::weight].unit());
+  }
+
+  /// Collective, and blocks. Follows `quantise`, with the same rows, and takes any more bits that they need. `scales`
+  /// and `total` are then those of `rows` extended by the `low_words`.
   void refine(std::span<const GradientPair> gradients, std::span<const float> weights, Real least_leaf);
 
   std::span<const detail::LowWords<channels>> low_words() const { return {planes_.data(), planes_.size()}; }
 
-  const Scales<channels>& scales_on_host() const { return last_scales_; }
-  bool any_rank_has_weightless_rows() const { return found_.weightless_rows > 0; }
+  const Scales<channels>& scales_on_host(Index tree) const { return last_scales_[tree]; }
+  const Totals<channels>& total_on_host(Index tree) const { return found_[tree].total; }
+  bool any_rank_has_weightless_rows(Index tree) const { return found_[tree].weightless_rows > 0; }
 
   /// Collective. Follows those, and gives what SplitLimits::noise asks for.
-  const Real* noise() { return noise_.estimate(rows(), first_scales_, last_scales_.to_real(found_.total)); }
+  const Real* noise() {
+    const Index trees = summaries_.size(), count = rows_.size() / trees;
+    noise_.reset(trees);
+    for (Index tree = 0; tree < trees; ++tree) {
+      noise_estimator_.estimate(rows().subspan(tree * count, count), first_scales_[tree],
+                                last_scales_[tree].to_real(found_[tree].total), noise_.data() + tree);
+    }
+    return noise_.data();
+  }
   /// @endcond
 
  private:
@@ -58,87 +80,116 @@ class Quantiser {
   static constexpr int bits_per_word = 15;
   static constexpr std::size_t most_series = 1 << 16;  // later ones share their guesses
 
+  /// Magnitudes average under 2^17 at the first scale, and their total must stay within 2^62.
+  static int spare_bits(const detail::GradientSummary<channels>& found) {
+    return 45 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(found.rows)));
+  }
+
+  detail::ScaleEstimate<channels>& guess_for(const detail::WeightedGradients& tree) {
+    const std::size_t place = static_cast<std::size_t>(tree.series) % most_series;
+    if (place >= guesses_.size()) guesses_.resize(place + 1);
+    return guesses_[place];
+  }
+
+  /// Queues a pass over a tree's rows at its guess.
   template <bool Weighted>
-  detail::ScaleEstimate<channels> pass(std::span<const GradientPair> gradients, std::span<const float> weights,
-                                       const detail::ScaleEstimate<channels>& guess) {
-    DeviceContext<BackendT>& context = team_.context();
-    const detail::QuantiseRow<StatisticT, Weighted> quantise_row{statistic_, gradients.data(), weights.data(), guess,
-                                                                 rows_.data()};
-    context.reduce(rows_.size(), quantise_row, detail::MergeSummaries{}, detail::GradientSummary<channels>{},
-                   summary_.data());
-    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary_.data()), 3 * channels + 4);
+  void round_rows(const detail::WeightedGradients& of, Index tree) {
+    const Index count = detail::length(of.gradients);
+    const detail::QuantiseRow<StatisticT, Weighted> quantise_row{statistic_, of.gradients.data(), of.weights.data(),
+                                                                 guess_for(of), rows_.data() + tree * count};
+    detail::GradientSummary<channels>* const summary = summaries_.data() + tree;
+    team_.context().reduce(count, quantise_row, detail::MergeSummaries{}, detail::GradientSummary<channels>{}, summary);
+    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary), 3 * channels + 4);
     team_.all_reduce(numbers.first(channels), Reduction::max, BackendT::memory);
     team_.all_reduce(numbers.subspan(channels), Reduction::sum, BackendT::memory);
-    const detail::GradientSummary<channels>& summary = found_ = context.download(summary_.data());
+  }
+
+  /// Whether that pass had the right scales. If not, the guess is improved.
+  bool review(const detail::WeightedGradients& of, const detail::GradientSummary<channels>& summary) {
     team_.on_all([&] {
-      if (Weighted) detail::check_weights_of(summary.largest(StatisticT::weight));
+      if (!of.weights.empty()) detail::check_weights_of(summary.largest(StatisticT::weight));
       for (int c = 0; c < channels; ++c) detail::check_gradient(summary.largest(c), c);
     });
-    return summary.improve(guess);
+    detail::ScaleEstimate<channels>& guess = guess_for(of);
+    const detail::ScaleEstimate<channels> tried = std::exchange(guess, summary.improve(guess));
+    return guess == tried;
   }
 
   Team<BackendT> team_;
   StatisticT statistic_;
   detail::HostArray<detail::ScaleEstimate<channels>> guesses_;
-  Buffer<detail::GradientSummary<channels>, BackendT> summary_;
+  Buffer<detail::GradientSummary<channels>, BackendT> summaries_;
   Buffer<Scales<channels>, BackendT> scales_;
   Buffer<Quantised<channels>, BackendT> rows_;
-  detail::GradientSummary<channels> found_;
-  Scales<channels> first_scales_, last_scales_;  // of `rows`, and of those extended by the low words
+  detail::PerTree<detail::GradientSummary<channels>> found_;
+  detail::PerTree<Scales<channels>> first_scales_, last_scales_;  // of `rows`, and of those extended by the low words
   Buffer<Quantised<channels>, BackendT> low_words_[2];
   detail::HostArray<detail::LowWords<channels>> planes_;
-  detail::NoiseEstimator<BackendT, StatisticT> noise_{team_};
+  detail::NoiseEstimator<BackendT, StatisticT> noise_estimator_{team_};
+  Buffer<Real, BackendT> noise_{team_.context()};
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
+/// @cond the library's own
 template <Backend BackendT, Statistic StatisticT>
-void Quantiser<BackendT, StatisticT>::quantise(std::span<const GradientPair> gradients, std::span<const float> weights,
-                                               Index series) {
-  require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(), " gradients but ",
-          weights.size(), " weights");
-  team_.context().check_readable(gradients.data(), "the gradients");
-  team_.context().check_readable(weights.data(), "the weights");
-  rows_.reset(detail::length(gradients));
-  const std::size_t place = static_cast<std::size_t>(series) % most_series;
-  if (place >= guesses_.size()) guesses_.resize(place + 1);
-  detail::ScaleEstimate<channels>& guess = guesses_[place];
-  const auto improve = [&] {
-    return weights.empty() ? pass<false>(gradients, weights, guess) : pass<true>(gradients, weights, guess);
-  };
-  for (detail::ScaleEstimate<channels> better = improve(); better != guess; better = improve()) guess = better;
-  detail::fill(team_.context(), scales_, guess.fine);
-  first_scales_ = last_scales_ = guess.fine;
+void Quantiser<BackendT, StatisticT>::quantise_trees(std::span<const detail::WeightedGradients> trees) {
+  DeviceContext<BackendT>& context = team_.context();
+  for (const auto& [gradients, weights, series] : trees) {
+    require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(), " gradients but ",
+            weights.size(), " weights");
+    context.check_readable(gradients.data(), "the gradients");
+    context.check_readable(weights.data(), "the weights");
+  }
+  const Index count = detail::length(trees);
+  rows_.reset(count * detail::length(trees[0].gradients));
+  summaries_.reset(count);
   planes_.clear();
+  detail::PerTree<bool> is_settled{};
+  for (bool all_settled = false; !all_settled;) {
+    for (Index tree = 0; tree < count; ++tree) {
+      first_scales_[tree] = last_scales_[tree] = guess_for(trees[tree]).fine;
+      if (is_settled[tree]) continue;
+      if (trees[tree].weights.empty()) {
+        round_rows<false>(trees[tree], tree);
+      } else {
+        round_rows<true>(trees[tree], tree);
+      }
+    }
+    detail::store(context, last_scales_, count, scales_);
+    context.download(summaries_.data(), count, found_.items);
+    all_settled = true;
+    for (Index tree = 0; tree < count; ++tree) {
+      is_settled[tree] = review(trees[tree], found_[tree]);
+      all_settled = all_settled && is_settled[tree];
+    }
+  }
 }
 
-/// @cond the library's own
 template <Backend BackendT, Statistic StatisticT>
 void Quantiser<BackendT, StatisticT>::refine(std::span<const GradientPair> gradients, std::span<const float> weights,
                                              Real least_leaf) {
-  // Magnitudes average under 2^17 at the first scale, and their total must stay within 2^62.
-  const int room = 45 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(found_.rows)));
-  const Real least_units = least_leaf / first_scales_.channels[StatisticT::weight].unit();
+  detail::GradientSummary<channels>& found = found_[0];
   int bits = 0;
   for (Buffer<Quantised<channels>, BackendT>& words : low_words_) {
-    const int more = detail::min(int{bits_per_word}, room - bits);
-    if (more <= 0 || !found_.erased.matter(found_.rows, least_units)) break;
+    const int more = detail::min(int{bits_per_word}, spare_bits(found) - bits);
+    if (more <= 0 || !needs_more_bits(0, least_leaf)) break;
     words.reset(rows_.size());
     const detail::RefineRow<StatisticT> refine_row{
-        statistic_,  gradients.data(), weights.empty() ? nullptr : weights.data(), first_scales_, bits,
+        statistic_,  gradients.data(), weights.empty() ? nullptr : weights.data(), first_scales_[0], bits,
         bits + more, words.data()};
     detail::Refinement<channels> finer =
         team_.context().reduce(rows_.size(), refine_row, detail::Plus{}, detail::Refinement<channels>{});
     team_.all_reduce({reinterpret_cast<std::int64_t*>(&finer), channels + 2}, Reduction::sum, Memory::host);
-    found_.total = finer.total;
-    found_.erased = finer.erased;
+    found.total = finer.total;
+    found.erased = finer.erased;
     planes_.push_back(detail::LowWords<channels>{words.data(), more});
     bits += more;
   }
   if (bits == 0) return;
-  for (FixedPoint& scale : last_scales_.channels) scale = scale.finer(bits);
-  detail::fill(team_.context(), scales_, last_scales_);
-  detail::fill(team_.context(), summary_, found_);
+  for (FixedPoint& scale : last_scales_[0].channels) scale = scale.finer(bits);
+  detail::store(team_.context(), last_scales_, 1, scales_);
+  detail::fill(team_.context(), summaries_, found);
 }
 /// @endcond
 

@@ -61,7 +61,12 @@ class RowPartitioner {
   explicit RowPartitioner(DeviceContext<BackendT>& context) : context_(&context), loop_(context) {}
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
-  void reset(Index rows, std::span<const float> weights = {});
+  ///
+  /// Several `trees` have a root each, and number their rows on from one to the next. The weights are then for all those
+  /// rows, or the same for each tree.
+  void reset(Index rows, std::span<const float> weights = {}, Index trees = 1);
+
+  bool takes_several_trees() const { return decltype(loop_)::takes_several_trees; }  ///< As Stages describes.
 
   /// As PartitionsRows describes. A route that names a feature or a child that does not exist is an InputError.
   void split(const PageView& page, std::span<const Route> routes, NextLevel next,
@@ -69,7 +74,7 @@ class RowPartitioner {
 
   /// The rows of the current level's listed nodes.
   NodeRows rows() {
-    return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span().first(listed_)};
+    return {first_id_ == 0 && sampled_.size() == 0 ? nullptr : loop_.list(), segments_.span().first(listed_), trees_};
   }
 
   /// The id of each row's node.
@@ -94,31 +99,33 @@ class RowPartitioner {
   Buffer<std::uint8_t, BackendT> sampled_{*context_};
   Buffer<Segment, BackendT> segments_{*context_}, children_{*context_};
   std::uint32_t first_id_ = 0;
-  Index listed_ = 0;
+  Index listed_ = 0, trees_ = 1;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
 
 template <Backend BackendT, Loops Which>
-void RowPartitioner<BackendT, Which>::reset(Index rows, std::span<const float> weights) {
-  require(rows <= EllpackPage<BackendT>::most_rows, "a page cannot have ", rows, " rows");
-  require(weights.empty() || detail::length(weights) == rows, "there are ", rows, " rows but ", weights.size(),
-          " weights");
+void RowPartitioner<BackendT, Which>::reset(Index rows, std::span<const float> weights, Index trees) {
+  require(trees == 1 || (trees > 1 && trees < 256 && rows >= 4 && takes_several_trees()),
+          "this partitioner cannot take ", trees, " trees of ", rows, " rows at once");
+  const Index all_rows = trees * rows, given = detail::length(weights);
+  require(all_rows <= EllpackPage<BackendT>::most_rows, "a page cannot have ", all_rows, " rows");
+  require(given == 0 || given == rows || given == all_rows, "there are ", rows, " rows but ", given, " weights");
   context_->check_readable(weights.data(), "the weights");
-  sampled_.reset(detail::round_up(detail::length(weights), 4));
-  segments_.reset(1);
-  loop_.reserve(rows);
-  if (weights.empty()) {
-    context_->fill(segments_.span(), {0, static_cast<std::uint32_t>(rows)});
-  } else {
-    earlier_.reset(rows + 1);
-    context_->exclusive_scan(rows, detail::HasWeight{weights.data()}, earlier_.data());
-    context_->for_each(rows,
-                       detail::ListSample{earlier_.data(), rows, sampled_.data(), loop_.list(), segments_.data()});
+  sampled_.reset(given == 0 ? 0 : detail::round_up(all_rows, 4));
+  segments_.reset(trees);
+  loop_.reserve(all_rows);
+  if (given > 0) {
+    earlier_.reset(all_rows + 1);
+    context_->exclusive_scan(all_rows, detail::HasWeight{weights}, earlier_.data());
+    context_->for_each(all_rows, detail::ListSample{earlier_.data(), all_rows, sampled_.data(), loop_.list()});
   }
-  positions_ = room_for(rows, 0);
+  const auto tree_rows = static_cast<std::uint32_t>(rows);
+  context_->for_each(trees, detail::OpenRoot{given > 0 ? earlier_.data() : nullptr, tree_rows, segments_.data()});
+  positions_ = room_for(all_rows, trees > 1 ? 1 : 0);
+  if (trees > 1) context_->for_each(ids_[0].size(), detail::PutInRoots{tree_rows, ids_[0].data()});
   first_id_ = 0;
-  listed_ = 1;
+  listed_ = trees_ = trees;
 }
 
 template <Backend BackendT, Loops Which>
@@ -127,7 +134,7 @@ void RowPartitioner<BackendT, Which>::split(const PageView& page, std::span<cons
   require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
           page.layout.set_words, " words do not make ", sets.size());
   require(listed_ > 0, "the tree has ended or not begun: call reset");
-  require(page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ", segments_.size(),
+  require(trees_ * page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ", segments_.size(),
           " nodes over ", positions_.rows, " rows was given ", routes.size(), " routes and a page of ", page.rows,
           " rows");
   require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
@@ -147,9 +154,10 @@ void RowPartitioner<BackendT, Which>::split(const PageView& page, std::span<cons
                                    .first_id = first_id_,
                                    .listed = static_cast<std::uint32_t>(next.listed),
                                    .from = positions_,
-                                   .to = room_for(page.rows, width),
+                                   .to = room_for(positions_.rows, width),
                                    .sets = sets.data(),
-                                   .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr};
+                                   .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr,
+ .trees = trees_};
   if (page.rows > 0) {
     loop_.run(work);
   } else {

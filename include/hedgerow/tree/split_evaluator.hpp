@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
+#include <hedgerow/tree/detail/fused/fused_loop.hpp>
 #include <hedgerow/tree/detail/split/cpu/category_search.hpp>
 #include <hedgerow/tree/detail/split/cpu/numeric_search.hpp>
 
@@ -23,6 +24,19 @@ struct NodeBatch {
   std::span<Split<ChannelCount>> splits = {};
   std::span<std::uint32_t> sets = {};
   SplitLimits limits = {};
+};
+
+/// What an evaluator builds a batch's histograms from, if it builds its own.
+template <int ChannelCount>
+struct FusedRows {
+  PageView page = {};
+  std::span<const Quantised<ChannelCount>> values = {};
+  NodeRows rows = {};  ///< Of all the batch's nodes or, if there are `parents`, of the first half.
+
+  /// As in a Subtraction, or null. Then each node of the second half is its parent less its sibling.
+  const std::int32_t* parents = nullptr;
+  const Totals<ChannelCount>* above = nullptr;  ///< What the evaluator kept of the parents' level.
+  Totals<ChannelCount>* kept = nullptr;  ///< Room for it to keep this level in any form, or null if that is not needed.
 };
 
 /// A function of a `const NodeBatch<ChannelCount>&`, borrowed for the length of a call.
@@ -53,7 +67,7 @@ using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 ///   child of it that is lighter than `min_child_weight` then stays a leaf and takes its sibling's value. So does any
 ///   child without weight.
 ///
-/// Two members are optional. They are not inherited, since a base's would bypass the `evaluate` of a derived class. A
+/// These members are optional. They are not inherited, since a base's would bypass the `evaluate` of a derived class. A
 /// `NodeBatch` has the arguments of `evaluate` as fields.
 ///
 ///     // Is called instead if a level exceeds histogram_budget, for an evaluator that must see all of its batches.
@@ -62,6 +76,12 @@ using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 ///     void evaluate_level(LevelBatches<ChannelCount> for_each_batch);
 ///     // Is called instead while the second half of the histograms is still to be derived, which it may do as it goes.
 ///     void derive_and_evaluate(const NodeBatch<ChannelCount>& batch, const Subtraction<ChannelCount>& pending);
+///     // A pair that lets it build the histograms itself, so that they need not be stored. A lone rank with one page
+///     // and the default `histograms` asks for each tree. The first returns the cells of FusedRows::kept that a node
+///     // needs, or 0 to decline. The second is then called instead of all others, with no batch.histograms. It returns
+///     // the bytes that it holds of its own, which are at most own_bytes.
+///     Index cells_to_fuse(const PageView& page, Index own_bytes);
+///     Index build_and_evaluate(const NodeBatch<ChannelCount>& batch, const FusedRows<ChannelCount>& rows);
 template <class Evaluator, int ChannelCount>
 concept EvaluatesSplits =
   requires(Evaluator e, NodeBatch<ChannelCount> b) { e.evaluate(b.layout, b.scales, b.nodes, b.histograms, b.splits, b.sets, b.limits); };
@@ -109,11 +129,13 @@ class SplitEvaluator {
         criterion_(criterion),
         candidates_(context),
         candidate_sets_(context),
-        scratch_(context) {
+        scratch_(context),
+        loop_(context),
+        fused_(context) {
     detail::check_criterion<CriterionT, channels>();
   }
 
-  /// As EvaluatesSplits describes, as is the next.
+  /// As EvaluatesSplits describes, as are the next three.
   void evaluate(const LayoutView& layout, const Scales<channels>* scales, std::span<const Node<channels>> nodes,
                 std::span<const Totals<channels>> histograms, std::span<Split<channels>> splits,
                 std::span<std::uint32_t> sets = {}, SplitLimits limits = {}) {
@@ -122,7 +144,21 @@ class SplitEvaluator {
 
   void derive_and_evaluate(const NodeBatch<channels>& batch, const Subtraction<channels>& pending);
 
+  Index cells_to_fuse([[maybe_unused]] const PageView& page, [[maybe_unused]] Index own_bytes) const {
+    if constexpr (fuses) {
+      return fused_.cells_for(page, own_bytes);
+    } else {
+      return 0;
+    }
+  }
+
+  Index build_and_evaluate(const NodeBatch<channels>& batch, const FusedRows<channels>& rows);
+
+  bool takes_several_trees() const { return true; }  ///< As Stages describes.
+
  private:
+  static constexpr bool fuses = Which == Loops::tuned && channels == 2 && detail::FusedLoop<BackendT>::exists;
+
   using Loop =
       std::conditional_t<Which == Loops::tuned, detail::SplitLoop<BackendT>, detail::ReferenceSplitLoop<BackendT>>;
 
@@ -133,10 +169,10 @@ class SplitEvaluator {
     candidates_.reset(search.items());
     candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
     const detail::CandidateSets of_features(layout, candidate_sets_.data());
-    Loop::search(context, search, pending, candidates_.data());
+    loop_.search(search, pending, candidates_.data());
     if (!layout.categorical.empty())
       detail::search_categories<Which>(context, search, pending, candidates_.data(), of_features, scratch_);
-    Loop::choose(context, candidates_.data(), search.slots(), splits);
+    loop_.choose(candidates_.data(), search.slots(), splits);
     context.for_each_share(detail::length(splits) * layout.set_words,
                            detail::CopyChosenSets<channels>{of_features, splits.data(), layout.set_words, sets});
   }
@@ -176,9 +212,11 @@ class SplitEvaluator {
   Buffer<Split<channels>, BackendT> candidates_;
   Buffer<std::uint32_t, BackendT> candidate_sets_;
   Buffer<Index, BackendT> scratch_;  // for the search among categories
+  Loop loop_;
+  detail::FusedLoop<BackendT> fused_;
 };
 
-// Defined apart, so that `extern template` keeps it from being compiled again.
+// Defined apart, so that `extern template` keeps them from being compiled again.
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT, Loops Which>
 void SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::derive_and_evaluate(
@@ -190,6 +228,24 @@ void SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::derive_and_evaluat
   if (worth_dividing(detail::length(batch.histograms)))
     return search_together(search, pending, batch.splits, batch.sets);
   search_alone(search, pending, batch.splits, batch.sets.data());
+}
+
+template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT, Loops Which>
+Index SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::build_and_evaluate(const NodeBatch<channels>& batch,
+                                                                                  const FusedRows<channels>& rows) {
+  require(cells_to_fuse(rows.page, INT64_MAX) > 0, "this evaluator cannot build that page's histograms: ask cells_to_fuse");
+  const SplitSearch<StatisticT, CriterionT> search(criterion_, regularisation_, batch.layout, batch.scales, batch.nodes,
+                                                   batch.limits);
+  detail::check_batch(team_.context(), search, batch.splits, batch.sets);
+  detail::check_rows(team_.context(), rows.page, rows.values, rows.rows);
+  require(rows.rows.segments.size() * (rows.parents == nullptr ? 1 : 2) == batch.nodes.size(), batch.nodes.size(),
+          " nodes cannot have ", rows.rows.segments.size(), " lists of rows");
+  team_.context().fill(batch.sets, 0);
+  if constexpr (fuses) {
+    return batch.nodes.empty() ? 0 : fused_.run(search, rows, batch.splits);
+  } else {
+    return 0;
+  }
 }
 
 }  // namespace hedgerow::inline v1

@@ -50,16 +50,17 @@ struct SplitSearch {
   /// The first two arguments come from the StageSetup, and the last five are those of `evaluate`.
   SplitSearch(const CriterionT& by, const Regularisation& rules, const LayoutView& bins, const Scales<channels>* units,
               std::span<const Node<channels>> batch, std::span<const Totals<channels>> cells, const SplitLimits& within)
-      : criterion(by),
-        regularisation(rules),
-        layout(bins),
-        scales(units),
-        nodes(batch),
-        histograms(cells.data()),
-        limits(within) {
-    if (limits.lists.features == nullptr) limits.lists = FeatureLists{nullptr, detail::length(layout.features)};
+      : SplitSearch(by, rules, bins, units, batch, within) {
+    histograms = cells.data();
     require(detail::length(cells) == detail::length(nodes) * node_cells(), nodes.size(), " nodes of ", node_cells(),
             " cells cannot have ", cells.size(), " cells");
+  }
+
+  /// The same for an evaluator that builds its own histograms, and so does not call `cells_of` or `write_set`.
+  SplitSearch(const CriterionT& by, const Regularisation& rules, const LayoutView& bins, const Scales<channels>* units,
+              std::span<const Node<channels>> batch, const SplitLimits& within)
+      : criterion(by), regularisation(rules), layout(bins), scales(units), nodes(batch), limits(within) {
+    if (limits.lists.features == nullptr) limits.lists = FeatureLists{nullptr, detail::length(layout.features)};
   }
 
   /// The length of each node's list.
@@ -112,7 +113,7 @@ struct SplitSearch {
   LayoutView layout;
   const Scales<channels>* scales;
   std::span<const Node<channels>> nodes;
-  const Totals<channels>* histograms;
+  const Totals<channels>* histograms = nullptr;
   SplitLimits limits;
 
   /// @cond the library's own
@@ -123,6 +124,8 @@ struct SplitSearch {
     part.limits.lists.features += first * limits.lists.stride;
     return part;
   }
+
+  HEDGEROW_HOST_DEVICE const Scales<channels>& scales_of(Index node) const { return scales[nodes[node].tree]; }
 
   /// An item is one slot of one node.
   HEDGEROW_HOST_DEVICE Index items() const { return detail::length(nodes) * slots(); }
@@ -153,7 +156,7 @@ class BestSplitTracker {
  public:
   HEDGEROW_HOST_DEVICE BestSplitTracker(const SplitSearch<StatisticT, CriterionT>& search, Index node, Index feature)
       : criterion_(search.criterion),
-        scales_(*search.scales),
+        scales_(search.scales_of(node)),
         info_(search.info(node)),
         directions_(search.limits.directions),
         cuts_(search.layout.cuts + search.layout.features[feature].first_cell),
@@ -225,6 +228,7 @@ class BestSplitTracker {
   }
 
   HEDGEROW_HOST_DEVICE const Totals<channels>& whole() const { return whole_; }
+  HEDGEROW_HOST_DEVICE Real parent_score() const { return parent_score_; }
   /// @endcond
 
  private:

@@ -9,8 +9,8 @@
 namespace hedgerow::inline v1::detail {
 
 struct OptionalMembers {
-  int accepts, base_score, build, changes_leaves, derive_and_evaluate, evaluate_level, higher_is_better, label_rule,
-      make, metric, name, parameters, saved_as, sort_key, validate;
+  int accepts, base_score, build, build_and_evaluate, changes_leaves, derive_and_evaluate, evaluate_level, higher_is_better, label_rule,
+      make, metric, name, parameters, saved_as, sort_key, takes_several_trees, validate;
 };
 
 struct NoMembers {};
@@ -28,6 +28,7 @@ struct MemberProbe : std::conditional_t<std::is_final_v<Policy>, NoMembers, Poli
 HEDGEROW_DETAIL_OPTIONAL(accepts);
 HEDGEROW_DETAIL_OPTIONAL(base_score);
 HEDGEROW_DETAIL_OPTIONAL(build);
+HEDGEROW_DETAIL_OPTIONAL(build_and_evaluate);
 HEDGEROW_DETAIL_OPTIONAL(changes_leaves);
 HEDGEROW_DETAIL_OPTIONAL(derive_and_evaluate);
 HEDGEROW_DETAIL_OPTIONAL(evaluate_level);
@@ -39,6 +40,7 @@ HEDGEROW_DETAIL_OPTIONAL(name);
 HEDGEROW_DETAIL_OPTIONAL(parameters);
 HEDGEROW_DETAIL_OPTIONAL(saved_as);
 HEDGEROW_DETAIL_OPTIONAL(sort_key);
+HEDGEROW_DETAIL_OPTIONAL(takes_several_trees);
 HEDGEROW_DETAIL_OPTIONAL(validate);
 
 #undef HEDGEROW_DETAIL_OPTIONAL

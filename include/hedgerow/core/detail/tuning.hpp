@@ -33,6 +33,10 @@ struct Tuning {
   /// Up to this size, a lone GPU sizes a level as if every node had split, which is quicker than waiting for the count.
   /// At depth 8 the host then never waits within a tree.
   static constexpr Index most_padded_nodes = 128;
+  /// So many of a round's trees share their launches. More would add little, and each takes about 15 bytes a row.
+  static constexpr Index most_trees_together = 8;
+  /// Trees with so many rows in all keep a GPU busy, so no more of them grow together.
+  static constexpr Index most_rows_together = Index{1} << 24;
   /// The words of category sets that may gather in backend memory before the host fetches them.
   static constexpr Index most_set_words = Index{1} << 22;
 
@@ -49,6 +53,20 @@ struct Tuning {
   static constexpr Index fewest_wide_features = 4;
   /// Every tile of a sparse page reads all its entries. Beyond so many, atomics on the histogram itself are quicker.
   static constexpr Index most_sparse_tiles = 8;
+  /// A GPU builds and searches on chip from the root if the trees have as much as so many features of 256 codes.
+  static constexpr Index least_fused_features = 240;
+  /// Otherwise it does from the level in which a row's bytes, counted once for each node, reach the first of these, and
+  /// the page has fewer bytes than the second for each cell of the level.
+  static constexpr Index least_fused_level_bytes = 8192, row_bytes_per_stored_cell = 14;
+  /// A processor searches a tile on chip in about the time that it takes to add so many rows to it.
+  static constexpr Index rows_per_tile_search = 6144;
+  /// Where a level's nodes have fewer rows on average, summing both children of each costs less than keeping its
+  /// histogram for subtraction.
+  static constexpr Index least_kept_rows = 2048;
+  /// A lone GPU copies a tree's sample of columns only if the copy's rows are at most this share of the page's, and the
+  /// page has so many bytes. Otherwise summing every column is quicker.
+  static constexpr double most_copied_share = 0.55;
+  static constexpr Index least_copied_bytes = Index{16} << 20;
 
   // The split search.
 
@@ -56,6 +74,8 @@ struct Tuning {
   static constexpr int few_codes_for_vectors = 4;
   /// So few codes would leave most of a GPU's warp idle, so each feature gets one thread instead.
   static constexpr Index few_codes_for_warp = 16;
+  /// That takes a launch, which only so many of them in a batch repay.
+  static constexpr Index least_short_items = 4096;
   /// A CPU searches so many cells in the time of a message. Ranks divide a larger batch among them.
   static constexpr Index cells_per_message = Index{1} << 15;
 
@@ -65,8 +85,12 @@ struct Tuning {
   static constexpr Index least_block_rows = 2048;
   /// With more nodes, a GPU's tile has too few rows of each to repay grouping them.
   static constexpr Index most_grouped_nodes = 1024;
-  /// A page whose rows are this short keeps a copy by column. On a wider one, partitioning is a small part of the work.
+  /// With fewer rows, a GPU takes them in short tiles, so that all its processors have some.
+  static constexpr Index least_rows_for_long_tiles = 700000;
+  /// A page whose rows are this short keeps a copy by column.
   static constexpr Index column_copy_row_bytes = 32;
+  /// A GPU keeps at most so many bytes of longer rows by column, if the page is too large to stay in its cache.
+  static constexpr Index most_cached_columns = 96, least_cached_page_bytes = Index{8} << 20;
 
   // Reporting.
 

@@ -11,6 +11,13 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// What one tree's integers are made from.
+struct WeightedGradients {
+  std::span<const GradientPair> gradients;
+  std::span<const float> weights;
+  Index series;
+};
+
 struct MaximumOfEach {
   template <int ChannelCount>
   HEDGEROW_HOST_DEVICE Totals<ChannelCount> operator()(Totals<ChannelCount> a, const Totals<ChannelCount>& b) const {

@@ -42,6 +42,16 @@ class ChosenEvaluator {
     evaluate_batch(*this, batch);
   }
 
+  Index cells_to_fuse(const PageView& page, Index own_bytes) const {
+    return is_symmetric_ || is_random_ ? 0 : best_.cells_to_fuse(page, own_bytes);
+  }
+
+  Index build_and_evaluate(const NodeBatch<channels>& batch, const FusedRows<channels>& rows) {
+    return best_.build_and_evaluate(batch, rows);
+  }
+
+  bool takes_several_trees() const { return !is_symmetric_; }
+
   void evaluate_level(LevelBatches<channels> for_each_batch) {
     if (is_symmetric_) return symmetric_.evaluate_level(for_each_batch);
     for_each_batch([&](const NodeBatch<channels>& batch) { evaluate_batch(*this, batch); });

@@ -91,7 +91,7 @@ class Refitter {
   /// A leaf that has too few rows keeps what it has from its parent's.
   void estimate_leaves(Tree& tree, const detail::HostArray<Node<channels>>& nodes, double eta) {
     const std::vector<double> values =
-        leaf_estimator_.leaf_values(setup_.team, tree, gradients_.in_leaves(leaves_.span()));
+        leaf_estimator_.leaf_values(setup_.team, tree, gradients_.in_leaves(0, leaves_.span()));
     if (values.empty()) return;
     Tree estimated = tree;
     setup_.team.on_all(
@@ -125,7 +125,8 @@ Tree Refitter<BackendT, StatisticT, CriterionT, LeafStage>::grow(const AnyPages<
   detail::check_against_features(parameters, pages.layout());
   const detail::Constraints<BackendT> constraints(context(), parameters, detail::length(pages.layout().features()));
   const detail::TreeKeys random(parameters.seed, options);
-  gradients_.take(pages.rows(), gradients, options, random.rows);
+  const detail::TreeTask task{gradients, options};
+  gradients_.take(pages.rows(), {&task, 1});
 
   Tree tree;
   leaves_.reset(pages.rows());

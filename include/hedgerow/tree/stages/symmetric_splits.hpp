@@ -88,7 +88,7 @@ class SymmetricEvaluator {
     candidates_.reset(pooled.slots());
     context_->for_each(pooled.slots(),
                        detail::BestOfFeature<StatisticT, CriterionT>{pooled, gains_.data(), candidates_.data()}, 16);
-    detail::SplitLoop<BackendT>::choose(*context_, candidates_.data(), pooled.slots(), rivals_.span().first(1));
+    loop_.choose(candidates_.data(), pooled.slots(), rivals_.span().first(1));
   }
 
   /// Makes the second rival, and finds its gain in the level's nodes.
@@ -115,6 +115,7 @@ class SymmetricEvaluator {
   Regularisation regularisation_;
   CriterionT criterion_;
   SplitEvaluator<BackendT, StatisticT, CriterionT> proposer_;
+  detail::SplitLoop<BackendT> loop_{*context_};
   Buffer<detail::SideGains, BackendT> gains_{*context_};
   Buffer<Totals<channels>, BackendT> pooled_{*context_};
   Buffer<Node<channels>, BackendT> pooled_node_{*context_};

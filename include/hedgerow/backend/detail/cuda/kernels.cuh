@@ -1,6 +1,9 @@
 // The kernels behind the CUDA primitives.
 #pragma once
 
+#include <cstdint>
+#include <cstring>
+
 #include <cub/block/block_reduce.cuh>
 #include <cub/block/block_scan.cuh>
 
@@ -32,6 +35,35 @@ __device__ inline bool await_earlier_kernels() {
 template <class ValueT>
 __device__ ValueT load_now(const ValueT* at) {
   return *static_cast<const volatile ValueT*>(at);
+}
+
+/// An atomic addition to global memory that is not waited for. In a kernel with a fence, atomicAdd would be.
+__device__ inline void add_without_waiting(std::int64_t* at, std::int64_t value) {
+  asm volatile("red.global.add.u64 [%0], %1;" ::"l"(at), "l"(value));
+}
+
+/// The value of another lane of the warp.
+template <class ValueT>
+__device__ ValueT of_lane(ValueT value, int lane) {
+  std::uint32_t words[sizeof(ValueT) / 4];
+  std::memcpy(words, &value, sizeof(ValueT));
+#pragma unroll
+  for (std::uint32_t& word : words) word = __shfl_sync(whole_warp, word, lane);
+  std::memcpy(static_cast<void*>(&value), words, sizeof(ValueT));
+  return value;
+}
+
+/// Whether this block is the last of so many to get here, and so sees all that the others wrote before. `arrived` is
+/// zero before the first and after the last.
+__device__ inline bool is_last_to_arrive(std::uint32_t* arrived, std::uint32_t blocks) {
+  __syncthreads();
+  bool is_last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = blocks == 1 || atomicInc(arrived, blocks - 1) == blocks - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(is_last) != 0;
 }
 
 __device__ inline void pause_briefly() {
@@ -81,6 +113,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
   static_cast<void>(&name_call<Map, Index>);
   using Scan = cub::BlockScan<ValueT, block_threads>;
   __shared__ typename Scan::TempStorage storage;
+  if (!await_earlier_kernels()) return;
   ValueT running = starts != nullptr ? starts[blockIdx.x] : ValueT{};
   if (out != nullptr && thread_in_grid() == 0) out[0] = ValueT{};
   const Index end = min(count, (blockIdx.x + 1) * span);

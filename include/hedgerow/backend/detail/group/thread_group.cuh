@@ -2,23 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 
 #include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// The value of the lane that is `distance` lower in the warp.
-template <class ValueT>
-__device__ ValueT shuffled_up(ValueT value, int distance) {
-  std::uint32_t words[sizeof(ValueT) / 4];
-  std::memcpy(words, &value, sizeof(ValueT));
-#pragma unroll
-  for (std::uint32_t& word : words) word = __shfl_up_sync(whole_warp, word, distance);
-  std::memcpy(static_cast<void*>(&value), words, sizeof(ValueT));
-  return value;
-}
 
 /// Its size is known only at run time, so that one kernel serves short lists and long ones. CUB's scans need it sooner.
 struct ThreadBlock {
@@ -34,11 +22,11 @@ struct ThreadBlock {
     const auto warp = static_cast<int>(threadIdx.x / warp_size), in_warp = static_cast<int>(threadIdx.x % warp_size);
 #pragma unroll 1
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      const ValueT lower = shuffled_up(through, distance);
+      const ValueT lower = of_lane(through, in_warp - distance);
       if (in_warp >= distance) through = combine(lower, through);
     }
     if (in_warp == warp_size - 1) of_warps[warp] = through;
-    const ValueT before_in_warp = shuffled_up(through, 1);
+    const ValueT before_in_warp = of_lane(through, in_warp - 1);
     wait();
     Scanned<ValueT> scanned{};
 #pragma unroll 4

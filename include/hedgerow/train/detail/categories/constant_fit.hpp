@@ -47,9 +47,8 @@ class ConstantFit {
   /// Collective, and blocks. The integers last until the next call.
   std::span<const Quantised<2>> quantise(Index output) {
     quantiser_.quantise(gradients_.span().subspan(output * targets_.rows(), targets_.rows()), targets_.weights);
-    const Real* noise = quantiser_.noise();
-    noise_ = noise != nullptr ? context_->download(noise) : 0;
-    scales_ = context_->download(quantiser_.scales());
+    noise_ = context_->download(quantiser_.noise());
+    scales_ = quantiser_.scales_on_host(0);
     return quantiser_.rows();
   }
 

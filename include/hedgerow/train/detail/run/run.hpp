@@ -120,9 +120,10 @@ class Run {
     const Index columns = reliabilities_.size() / rows.outputs();
     std::span<const float> margins = margins_of_output(output);
     if (config_.parameters.num_parallel_tree > 1) {  // then the first tree changes them before the second is grown
-      margins_before_.reset(length(margins));
-      context().copy(margins.data(), length(margins), margins_before_.data());
-      margins = margins_before_.span();
+      margins_before_.reset(rows.outputs() * margins_rows_);
+      const std::span<float> before = margins_before_.span().subspan(output * margins_rows_, margins_rows_);
+      context().copy(margins.data(), margins_rows_, before.data());
+      margins = before;
     }
     return TreeOptions{.weights = targets.weights,
                        .row_ids = targets.row_ids,
@@ -199,17 +200,22 @@ void Run<BackendT>::grow_round(Forest& forest) {
     if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
       reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
   }
-  grown_.clear();
+  HostArray<TreeTask> tasks;
+  const int copies = config_.parameters.num_parallel_tree;
   for (int output = 0; output < gradients.columns; ++output) {
     TreeOptions options = options_for(output, forest.rounds(), eta);
     const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
-    for (int copy = 0; copy < config_.parameters.num_parallel_tree; ++copy) {
-      const StageScope<BackendT> scope(&timer_, TimedStage::grower);
-      options.tree = length(grown_);
-      grown_.push_back(trees_->add_tree(column, options, margins_of_output(output)));
-      grown_.back().output = output;
+    for (int copy = 0; copy < copies; ++copy) {
+      options.tree = length(tasks);
+      tasks.push_back(TreeTask{column, options, margins_of_output(output)});
     }
   }
+  grown_.clear();
+  {
+    const StageScope<BackendT> scope(&timer_, TimedStage::grower);
+    trees_->add_trees({tasks.data(), tasks.size()}, grown_);
+  }
+  for (Index tree = 0; tree < length(grown_); ++tree) grown_[tree].output = static_cast<int>(tree / copies);
   for (Tree& tree : grown_)
     forest.trees.push_back(training_.coding().decoded(monitor_->needs_trees() ? Tree(tree) : std::move(tree)));
   forest.round_ends.push_back(length(forest.trees));

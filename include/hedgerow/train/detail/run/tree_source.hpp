@@ -1,10 +1,11 @@
-// A run's binning and grower, behind one virtual call for each tree. So a run is compiled once for a backend, whatever
+// A run's binning and grower, behind one virtual call for each round. So a run is compiled once for a backend, whatever
 // the trainer's policies and stages are.
 #pragma once
 
 #include <memory>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/node_order.hpp>
@@ -28,9 +29,8 @@ class TreeSource {
   /// The pages that the round's trees are grown on.
   virtual AnyPages<BackendT> begin_round(MatrixView<const GradientPair> gradients) = 0;
 
-  /// Grows a tree, and adds it to the margins.
-  virtual Tree add_tree(std::span<const GradientPair> gradients, const TreeOptions& options,
-                        std::span<float> margins) = 0;
+  /// Grows a tree for each task, and adds it to the task's margins.
+  virtual void add_trees(std::span<const TreeTask> tasks, std::vector<Tree>& grown) = 0;
 
   virtual Index histogram_bytes() const = 0;
 };
@@ -86,13 +86,20 @@ class TreesOf final : public TreeSource<BackendT> {
     return *pages_;
   }
 
-  Tree add_tree(std::span<const GradientPair> gradients, const TreeOptions& options,
-                std::span<float> margins) override {
-    Tree tree = grower_.grow(*pages_, gradients, options);
-    if constexpr (!is_shipped<GrowerT>) check_grown(tree, pages_->layout());
-    const auto scope = options.begin<BackendT>(TimedStage::leaves);
-    grower_.add_leaf_values(margins);
-    return tree;
+  void add_trees(std::span<const TreeTask> tasks, std::vector<Tree>& grown) override {
+    if constexpr (is_shipped<GrowerT>) {
+      grower_.add_trees(*pages_, tasks, grown);
+    } else {
+      for (const TreeTask& task : tasks) {
+        {
+          const auto scope = task.options.begin<BackendT>(TimedStage::grower);
+          grown.push_back(grower_.grow(*pages_, task.gradients, task.options));
+          check_grown(grown.back(), pages_->layout());
+        }
+        const auto scope = task.options.begin<BackendT>(TimedStage::leaves);
+        grower_.add_leaf_values(task.margins);
+      }
+    }
   }
 
   Index histogram_bytes() const override {

@@ -51,8 +51,7 @@ class CategorySets {
  private:
   void fetch() {
     if (length(fetched_) < bits_.size()) fetched_.resize(bits_.size());
-    context_->copy(bits_.data(), bits_.size(), fetched_.data());
-    context_->synchronize();
+    context_->download(bits_.data(), bits_.size(), fetched_.data());
     for (Index first = 0; first < bits_.size(); first += words_, ++first_id_) {
       const Index count = list_codes(fetched_.data() + first);
       if (count == 0) continue;

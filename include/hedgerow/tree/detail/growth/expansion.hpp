@@ -6,6 +6,7 @@
 #include <hedgerow/data/bin_layout.hpp>
 #include <hedgerow/model/forest.hpp>
 #include <hedgerow/tree/detail/check_criterion.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/partition/check_routes.hpp>
 #include <hedgerow/tree/split_search.hpp>
 
@@ -19,14 +20,22 @@ struct NodeRecord {
 };
 
 template <int ChannelCount>
-struct MakeRoot {
-  const Totals<ChannelCount>* total;
-  Node<ChannelCount>* root;
-  NodeRecord* record;
+struct Seedling {
+  Totals<ChannelCount> total;
+  TreeFacts facts;
+};
 
-  HEDGEROW_HOST_DEVICE void operator()(Index) const {
-    *root = Node<ChannelCount>{*total};
-    *record = NodeRecord{};
+template <int ChannelCount>
+struct MakeRoot {
+  PerTree<Seedling<ChannelCount>> trees;
+  Node<ChannelCount>* roots;
+  NodeRecord* records;
+  TreeFacts* facts;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
+    roots[tree] = Node<ChannelCount>{.totals = trees[tree].total, .tree = static_cast<int>(tree)};
+    records[tree] = NodeRecord{};
+    facts[tree] = trees[tree].facts;
   }
 };
 
@@ -53,12 +62,12 @@ struct NodeValues {
   const Scales<channels>* scales;
 
   HEDGEROW_HOST_DEVICE Real cover(const Node<channels>& node) const {
-    return scales->to_real(node.totals)[StatisticT::weight];
+    return scales[node.tree].to_real(node.totals)[StatisticT::weight];
   }
 
   /// Before the learning rate.
   HEDGEROW_HOST_DEVICE Real unscaled(const Node<channels>& node) const {
-    return bounded_value(criterion, scales->to_real(node.totals), node.info(regularisation, tree));
+    return bounded_value(criterion, scales[node.tree].to_real(node.totals), node.info(regularisation, tree));
   }
 
   HEDGEROW_HOST_DEVICE TreeNode as_leaf(const Node<channels>& node) const {
@@ -79,7 +88,7 @@ struct NodeValues {
 template <int ChannelCount>
 HEDGEROW_HOST_DEVICE Node<ChannelCount> child_of(const Node<ChannelCount>& parent, std::int32_t parent_id, bool right,
                                                  const Totals<ChannelCount>& totals) {
-  return {totals, 2 * parent.path + (right ? 1 : 0), parent.depth + 1, parent_id, parent.lowest, parent.highest};
+  return {totals, 2 * parent.path + (right ? 1 : 0), parent.depth + 1, parent_id, parent.lowest, parent.highest, parent.tree};
 }
 
 /// Writes each node of a level as a leaf.
@@ -104,7 +113,7 @@ struct ExpandNode {
   LayoutView layout;
   const int* directions;
   const Split<channels>* splits;
-  const std::int32_t* earlier_splits;  // before each node, or null
+  const std::int32_t* earlier_splits;  // before each node and after the last, of those that are to be made; or null
   std::int32_t first_id, size, pairs;  // of the level. The next follows it
   Node<channels>* nodes;               // by id, as are the records
   NodeRecord* records;
@@ -115,12 +124,13 @@ struct ExpandNode {
     const Node<channels> node = nodes[first_id + at];
     const Split<channels> split = splits[at];
     const std::int32_t pair = earlier_splits == nullptr ? static_cast<std::int32_t>(at) : earlier_splits[at];
-    const bool splits_soundly = split.rule.splits() && is_sound(node, split);
+    const bool has_places = earlier_splits == nullptr || earlier_splits[at + 1] > pair;
+    const bool splits_soundly = has_places && split.rule.splits() && is_sound(node, split);
     NodeRecord& record = records[first_id + at];
     record.node = values.as_leaf(node);
-    record.unsound_split = split.rule.splits() && !splits_soundly;
+    record.unsound_split = has_places && split.rule.splits() && !splits_soundly;
     routes[at] = splits_soundly ? branch(at, pair, node, split) : Route{};
-    if (splits_soundly || (earlier_splits != nullptr && !split.rule.splits())) return;
+    if (splits_soundly || !has_places) return;
     place_child(pair, Node<channels>{}, false);
     place_child(pairs + pair, Node<channels>{}, false);
     parents[pair] = -1;

@@ -46,16 +46,15 @@ void set_leaf_values(Tree& tree, const std::vector<double>& values, double eta, 
   }
 }
 
-/// A tree in canonical order, which remembers the ids that its nodes had while it grew.
+/// A tree in canonical order, which remembers the ids that its nodes had while it grew. It borrows the records.
 class FinishedTree {
  public:
-  FinishedTree() = default;
-
   /// Undoes the splits that the limit has pushed out, and those of nodes that are too light or have only such children.
   /// The `categories` of a record are its place in `sets`. A GPU is idle meanwhile, so this makes only one pass.
-  FinishedTree(HostArray<NodeRecord> records, std::vector<std::vector<std::int32_t>> sets, const LeafLimit& limit)
-      : records_(std::move(records)), ids_(1) {
-    tree.nodes.reserve(records_.size());
+  FinishedTree(std::span<const NodeRecord> records, Index root, Index trees, std::vector<std::vector<std::int32_t>>& sets, const LeafLimit& limit)
+      : records_(records) {
+    tree.nodes.reserve(records.size() / trees);
+    ids_.push_back(static_cast<std::int32_t>(root));
     for (std::size_t place = 0; place < ids_.size(); ++place) {  // breadth first, which is the canonical order
       const NodeRecord& record = records_[ids_[place]];
       require(!record.unsound_split,
@@ -84,15 +83,20 @@ class FinishedTree {
 
   std::int32_t id_of(std::size_t place) const { return ids_[place]; }
 
-  /// For each id, the place of its node in the tree, or of the leaf that holds its rows.
-  HostArray<std::int32_t> places_by_id() const {
-    HostArray<std::int32_t> places(records_.size());
-    for (std::size_t place = 0; place < ids_.size(); ++place) places[ids_[place]] = static_cast<std::int32_t>(place);
-    for (std::size_t id = 0; id < records_.size(); ++id) {
-      const TreeNode& node = records_[id].node;
-      if (!node.is_leaf() && tree.nodes[places[id]].is_leaf()) places[node.left] = places[node.right] = places[id];
+  /// Calls `visit(id, place)` for each of its ids, with the place of that node or of the leaf that holds its rows.
+  template <class Visit>
+  void for_each_id(Visit visit) const {
+    HostArray<std::int32_t> waiting;
+    for (std::size_t place = 0; place < ids_.size(); ++place) {
+      for (waiting.push_back(ids_[place]); !waiting.empty();) {
+        const std::int32_t id = waiting.back();
+        waiting.pop_back();
+        visit(id, static_cast<std::int32_t>(place));
+        if (records_[id].node.is_leaf() || !tree.nodes[place].is_leaf()) continue;
+        waiting.push_back(records_[id].node.left);
+        waiting.push_back(records_[id].node.right);
+      }
     }
-    return places;
   }
 
   template <class NodeAt>
@@ -124,12 +128,11 @@ class FinishedTree {
     }
   }
 
-  /// The records with the values that their rows end up with, or null if those are the ones that they have.
-  const HostArray<NodeRecord>* corrected_records() {
-    if (!differs_from_records_) return nullptr;
-    const HostArray<std::int32_t> places = places_by_id();
-    for (std::size_t id = 0; id < records_.size(); ++id) records_[id].node.value = tree.nodes[places[id]].value;
-    return &records_;
+  /// Gives the records the values that their rows end up with. Returns false if they have those already.
+  bool correct(HostArray<NodeRecord>& records) const {
+    if (differs_from_records_)
+      for_each_id([&](std::int32_t id, std::int32_t place) { records[id].node.value = tree.nodes[place].value; });
+    return differs_from_records_;
   }
 
  private:
@@ -148,7 +151,7 @@ class FinishedTree {
     return Leaves{leaf.value, leaf.value, leaf.value};
   }
 
-  HostArray<NodeRecord> records_;
+  std::span<const NodeRecord> records_;
   HostArray<std::int32_t> ids_;  // for each of the tree's nodes
   bool has_light_leaves_ = false, differs_from_records_ = false;
 };

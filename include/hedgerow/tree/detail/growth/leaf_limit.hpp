@@ -1,49 +1,72 @@
 // Growth to a number of leaves, a level at a time.
 //
-// The tree is defined by taking one split at a time from a queue. Replaying that queue over the splits known so far
-// shows which may still be taken: deeper splits can push one out of the first max_leaves - 1, but never bring one in.
-// So each level expands just those, and any that are pushed out later are undone at the end.
+// The tree is defined by taking one split at a time from a queue. The order in which the queue gives the splits known
+// so far shows which may still be taken: deeper splits can push one out of the first max_leaves - 1, but never bring
+// one in. So each level expands just those, and any that are pushed out later are undone at the end.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
+#include <utility>
 
 #include <hedgerow/core/detail/keyed.hpp>
-#include <hedgerow/tree/nodes.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// What the host needs to know of a node to rank its split.
+struct RankedNode {
+  double gain, cover;
+  std::uint64_t path;
+  std::int32_t depth, parent;
+  std::int32_t feature;  // negative if it has no split
+};
 
 class LeafLimit {
  public:
   explicit LeafLimit(int max_leaves) : max_leaves_(max_leaves) {}
 
-  bool applies() const { return max_leaves_ > 0; }
-  void begin_tree() { known_.clear(); }
+  /// Whether a tree may have no room for all the splits down to this depth.
+  bool applies_at(int depth) const { return max_leaves_ > 0 && Index{2} << min(depth, 32) > max_leaves_; }
 
-  /// Takes the next level, which has no padding. Clears the splits that cannot be in the tree, and counts the others.
-  /// `priorities` are those of the splits.
-  template <int ChannelCount>
-  Index admit(const HostArray<Node<ChannelCount>>& nodes, HostArray<Split<ChannelCount>>& splits,
-              const HostArray<double>& priorities) {
-    const Index first = length(known_);
-    HostArray<Keyed> from_the_left;
-    for (Index at = 0; at < length(nodes); ++at) {
-      known_.push_back({priorities[at]});
-      const auto side = static_cast<Index>(nodes[at].path % 2);
-      const bool has_parent = nodes[at].parent >= 0;
-      from_the_left.push_back({!has_parent ? 0 : 2 * known_[nodes[at].parent].place + side, first + at});
-      if (has_parent && splits[at].rule.splits()) known_[nodes[at].parent].children[side] = first + at;
-    }
-    sort_by_key(from_the_left);
-    for (Index at = 0; at < length(nodes); ++at) known_[from_the_left[at].item].place = first + at;
+  void begin_trees(Index trees) {
+    known_.clear();
+    trees_ = trees;
+    splits_ = 0;
+    for (Index tree = 0; tree < trees; ++tree) taken_[tree].clear();
+  }
 
-    if (first > 0 || splits[0].rule.splits()) replay_queue();
-    Index admitted = 0;
-    for (Index at = 0; at < length(splits); ++at) {
-      if (!known_[first + at].taken) splits[at] = {};
-      admitted += known_[first + at].taken ? 1 : 0;
+  /// The nodes that it has been told of, which are those with lower ids.
+  Index known_nodes() const { return length(known_); }
+
+  /// Takes the next level. `priority(node)` is asked of those that have a split.
+  template <class Priority>
+  void add_level(std::span<const RankedNode> nodes, const Priority& priority) {
+    first_new_ = length(known_);
+    from_the_left_.clear();
+    for (const RankedNode& node : nodes) {
+      const Index id = length(known_), side = static_cast<Index>(node.path % 2);
+      known_.push_back({node.feature >= 0 ? priority(node) : 0});
+      if (node.feature < 0) continue;
+      from_the_left_.push_back({node.parent >= 0 ? 2 * known_[node.parent].place + side : id, id});
+      if (node.parent >= 0) known_[node.parent].children[side] = id;
     }
-    return admitted;
+    sort_by_key(from_the_left_);
+    for (const Keyed& node : from_the_left_) known_[node.item].place = splits_++;
+    for (Index tree = 0; tree < trees_; ++tree) {
+      if (first_new_ == 0 && nodes[tree].feature >= 0) wait(tree);
+      merge_new_splits(taken_[tree]);
+    }
+  }
+
+  /// For each node of the last level, how many before it have a split that may be in its tree; and then how many in
+  /// all.
+  const HostArray<std::int32_t>& count_admitted() {
+    earlier_.resize(1);
+    for (Index id = first_new_; id < length(known_); ++id)
+      earlier_.push_back(earlier_.back() + (known_[id].taken ? 1 : 0));
+    return earlier_;
   }
 
   /// Whether a node that was split must be a leaf after all.
@@ -53,7 +76,7 @@ class LeafLimit {
   struct Known {
     double priority = 0;
     Index place = 0;             // by depth and then from the left, which breaks ties
-    Index children[2] = {0, 0};  // those that have a split; the root is nobody's child
+    Index children[2] = {0, 0};  // those that have a split; a root is nobody's child
     bool taken = false;
   };
 
@@ -65,27 +88,43 @@ class LeafLimit {
     }
   };
 
-  void replay_queue() {
-    for (Known& node : known_) node.taken = false;
-    HostArray<Waiting> queue;
-    const auto push = [&](Index id) {
-      queue.push_back({known_[id].priority, known_[id].place, id});
-      std::push_heap(queue.begin(), queue.end());
-    };
-    push(0);
-    for (int leaves = 1; leaves < max_leaves_ && !queue.empty(); ++leaves) {
-      Known& node = known_[queue[0].id];
-      std::pop_heap(queue.begin(), queue.end());
-      queue.pop_back();
-      node.taken = true;
-      for (const Index child : node.children) {
-        if (child != 0) push(child);
+  Waiting waiting(Index id) const { return {known_[id].priority, known_[id].place, id}; }
+
+  void wait(Index id) {
+    queue_.push_back(waiting(id));
+    std::push_heap(queue_.begin(), queue_.end());
+  }
+
+  /// The earlier levels' splits keep their order, so only the new ones go through the queue.
+  void merge_new_splits(HostArray<Index>& taken) {
+    merged_.clear();
+    const Index* next = taken.begin();
+    while (length(merged_) + 1 < max_leaves_ && (next != taken.end() || !queue_.empty())) {
+      if (next == taken.end() || (!queue_.empty() && waiting(*next) < queue_[0])) {
+        merged_.push_back(queue_[0].id);
+        known_[queue_[0].id].taken = true;
+        std::pop_heap(queue_.begin(), queue_.end());
+        queue_.pop_back();
+        continue;
+      }
+      merged_.push_back(*next);
+      for (const Index child : known_[*next++].children) {
+        if (child >= first_new_) wait(child);
       }
     }
+    for (; next != taken.end(); ++next) known_[*next].taken = false;
+    queue_.clear();
+    std::swap(taken, merged_);
   }
 
   int max_leaves_;
-  HostArray<Known> known_;  // by id
+  Index trees_ = 1, splits_ = 0, first_new_ = 0;
+  HostArray<Known> known_;           // by id
+  PerTree<HostArray<Index>> taken_;  // in the order in which the queue gives them
+  HostArray<Index> merged_;
+  HostArray<Keyed> from_the_left_;
+  HostArray<Waiting> queue_;
+  HostArray<std::int32_t> earlier_;
 };
 
 }  // namespace hedgerow::inline v1::detail

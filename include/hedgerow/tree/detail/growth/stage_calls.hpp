@@ -18,6 +18,13 @@ concept InheritsWholeLevels = requires {
 };
 
 template <class Evaluator>
+concept InheritsFusion = requires {
+  { declaring_class(&Evaluator::build_and_evaluate) } -> PointsToOtherThan<Evaluator>;
+};
+
+template <class Evaluator>
+concept BuildsItsHistograms = declares_build_and_evaluate<Evaluator> && !InheritsFusion<Evaluator>;
+template <class Evaluator>
 concept DerivesHistograms = declares_derive_and_evaluate<Evaluator> && !InheritsDerivation<Evaluator>;
 template <class Evaluator>
 concept SeesWholeLevels = declares_evaluate_level<Evaluator> && !InheritsWholeLevels<Evaluator>;
@@ -31,19 +38,11 @@ bool changes_leaves([[maybe_unused]] const Estimator& estimator) {
   }
 }
 
-/// For each of a level's nodes, or 0 if it has no split.
-template <class StatisticT, class Order, int ChannelCount>
-HostArray<double> priorities_of(const Order& order, const HostArray<Node<ChannelCount>>& nodes,
-                                const HostArray<Split<ChannelCount>>& splits, const Scales<ChannelCount>& scales) {
-  HostArray<double> priorities(nodes.size());
-  for (std::size_t at = 0; at < nodes.size(); ++at) {
-    if (!splits[at].rule.splits()) continue;
-    const Real cover = scales.to_real(nodes[at].totals)[StatisticT::weight];
-    const WaitingSplit split{nodes[at].depth, nodes[at].path, splits[at].rule.feature, splits[at].gain, cover};
-    priorities[at] = order.priority(split).to_double();
-    require(!is_nan(priorities[at]), "the growth order gave a split the priority NaN");
-  }
-  return priorities;
+template <class Order>
+double priority_of(const Order& order, const RankedNode& node) {
+  const double priority = order.priority(WaitingSplit{node.depth, node.path, node.feature, node.gain, node.cover}).to_double();
+  require(!is_nan(priority), "the growth order gave a split the priority NaN");
+  return priority;
 }
 
 }  // namespace hedgerow::inline v1::detail

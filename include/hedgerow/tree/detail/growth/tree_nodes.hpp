@@ -1,12 +1,31 @@
-// The nodes of a growing tree in backend memory, level after level. A node's id is its place among them.
+// The nodes of the growing trees in backend memory, level after level. A node's id is its place among them.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include <hedgerow/tree/detail/growth/expansion.hpp>
+#include <hedgerow/tree/detail/growth/leaf_limit.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+template <class StatisticT, class CriterionT>
+struct RankNode {
+  NodeValues<StatisticT, CriterionT> values;
+  const Node<StatisticT::channels>* nodes;
+  const Split<StatisticT::channels>* splits;
+  RankedNode* ranked;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index at) const {
+    const Node<StatisticT::channels> node = nodes[at];
+    ranked[at] = {splits[at].gain.to_double(),
+                  values.cover(node).to_double(),
+                  node.path,
+                  node.depth,
+                  node.parent,
+                  splits[at].rule.splits() ? max(splits[at].rule.feature, 0) : SplitRule::none};
+  }
+};
 
 template <Backend BackendT, class StatisticT, class CriterionT>
 class TreeNodes {
@@ -15,30 +34,55 @@ class TreeNodes {
  public:
   explicit TreeNodes(DeviceContext<BackendT>& context) : context_(&context) {}
 
-  void plant_root(const Totals<channels>* total) {
+  /// The roots are the first level. Returns the trees' facts, in backend memory.
+  const TreeFacts* plant(const PerTree<Seedling<channels>>& seedlings, Index trees) {
     first_id_ = 0;
-    nodes_.reset(1);
-    records_.reset(1);
-    splits_.reset(1);
-    context_->for_each(1, MakeRoot<channels>{total, nodes_.data(), records_.data()});
+    level_ends_.clear();
+    level_ends_.push_back(trees);
+    nodes_.reset(trees);
+    records_.reset(trees);
+    splits_.reset(trees);
+    facts_.reset(trees);
+    context_->for_each(trees, MakeRoot<channels>{seedlings, nodes_.data(), records_.data(), facts_.data()});
+    return facts_.data();
   }
 
   /// The deepest level so far, and room for its splits.
   std::span<const Node<channels>> level() const { return nodes_.span().subspan(first_id_); }
-  std::span<Split<channels>> splits() { return splits_.span(); }
+  std::span<Split<channels>> splits() { return splits_.span().subspan(first_id_); }
 
-  /// Numbers the level's splits, and returns where their count will be.
-  const std::int32_t* count_splits() {
-    earlier_splits_.reset(splits_.size() + 1);
-    context_->exclusive_scan(splits_.size(), CountSplit<channels>{splits_.data()}, earlier_splits_.data());
-    return earlier_splits_.data() + splits_.size();
+  /// Numbers the level's splits, and returns their count. Blocks.
+  Index count_splits() {
+    const Index size = length(level());
+    earlier_splits_.reset(size + 1);
+    context_->exclusive_scan(size, CountSplit<channels>{splits().data()}, earlier_splits_.data());
+    return context_->download(earlier_splits_.data() + size);
+  }
+
+  /// The same for those that the limit admits, which it first tells of the levels that it has not seen.
+  template <class Priority>
+  Index admit_splits(const NodeValues<StatisticT, CriterionT>& values, LeafLimit& limit, const Priority& priority) {
+    const Index first = limit.known_nodes(), size = length(level());
+    ranked_.reset(nodes_.size() - first);
+    context_->for_each(ranked_.size(), RankNode<StatisticT, CriterionT>{values, nodes_.data() + first,
+                                                                        splits_.data() + first, ranked_.data()});
+    const HostArray<RankedNode> ranked = download(*context_, ranked_);
+    for (const Index end : level_ends_) {
+      const Index begin = limit.known_nodes();
+      if (begin < end)
+        limit.add_level({ranked.data() + (begin - first), static_cast<std::size_t>(end - begin)}, priority);
+    }
+    const HostArray<std::int32_t>& earlier = limit.count_admitted();
+    earlier_splits_.reset(size + 1);
+    context_->copy(earlier.data(), size + 1, earlier_splits_.data());
+    return earlier[size];
   }
 
   /// Records the level, and adds the next. That has a pair of nodes for each split that has been counted or, if it is
   /// `padded`, for each node.
   void expand(const NodeValues<StatisticT, CriterionT>& values, const LayoutView& layout, const int* directions,
               Index pairs, bool padded) {
-    const Index size = splits_.size(), next_id = nodes_.size();
+    const Index size = length(level()), next_id = nodes_.size();
     require(next_id + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
     nodes_.extend(next_id + 2 * pairs);
     records_.extend(nodes_.size());
@@ -48,7 +92,7 @@ class TreeNodes {
                        ExpandNode<StatisticT, CriterionT>{.values = values,
                                                           .layout = layout,
                                                           .directions = directions,
-                                                          .splits = splits_.data(),
+                                                          .splits = splits().data(),
                                                           .earlier_splits = padded ? nullptr : earlier_splits_.data(),
                                                           .first_id = static_cast<std::int32_t>(first_id_),
                                                           .size = static_cast<std::int32_t>(size),
@@ -58,7 +102,8 @@ class TreeNodes {
                                                           .routes = routes_.data(),
                                                           .parents = parents_.data()});
     first_id_ = next_id;
-    splits_.reset(2 * pairs);
+    splits_.extend(nodes_.size());
+    level_ends_.push_back(nodes_.size());
   }
 
   /// Of the level above: where each node's rows go, and the place of each pair's parent.
@@ -80,6 +125,9 @@ class TreeNodes {
   Buffer<Node<channels>, BackendT> nodes_{*context_};
   Buffer<NodeRecord, BackendT> records_{*context_};
   Buffer<Split<channels>, BackendT> splits_{*context_};
+  HostArray<Index> level_ends_;
+  Buffer<RankedNode, BackendT> ranked_{*context_};
+  Buffer<TreeFacts, BackendT> facts_{*context_};
   Buffer<Route, BackendT> routes_{*context_};
   Buffer<std::int32_t, BackendT> earlier_splits_{*context_}, parents_{*context_};
 };

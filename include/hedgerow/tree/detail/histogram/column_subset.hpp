@@ -72,10 +72,10 @@ class ColumnSubset {
  public:
   explicit ColumnSubset(DeviceContext<BackendT>& context) : context_(&context) {}
 
-  /// `chosen` is ascending. If it is every feature, nothing is copied. Otherwise this blocks.
+  /// `chosen` is ascending. If it is empty or every feature, nothing is copied. Otherwise this blocks.
   void select(const BinLayout<BackendT>& whole, std::span<const std::int32_t> chosen) {
     layout_ = whole.view();
-    has_all_ = chosen.size() == layout_.features.size();
+    has_all_ = chosen.empty() || chosen.size() == layout_.features.size();
     copied_ = 0;
     if (!has_all_) lay_out(whole, chosen);
   }

@@ -6,9 +6,11 @@
 #include <utility>
 
 #include <hedgerow/core/detail/members.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/histogram/listing_cost.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
+#include <hedgerow/tree/split_evaluator.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -46,11 +48,14 @@ struct BatchRows {
   std::span<const LowWords<ChannelCount>> low_words;
 };
 
-/// The lighter child of each split is built from its rows, and its sibling is derived by subtraction. There are two
+/// The lighter child of each split is built from its rows, and its sibling is derived by subtraction. There are three
 /// exceptions, in which every histogram is built from rows. A level that does not fit in the budget is taken in
-/// batches. And once it is quicker, each node builds only the features of its own list.
+/// batches. Once it is quicker, each node builds only the features of its own list. And where the evaluator builds the
+/// histograms, which is called *fusing*, those of small nodes are not stored at all.
 template <Backend BackendT, int ChannelCount, class Builder>
 class LevelHistograms {
+  static constexpr Index cell_bytes = sizeof(Totals<ChannelCount>);
+
  public:
   static constexpr bool subtracts_plainly = SubtractsPlainly<Builder, BackendT, ChannelCount>;
 
@@ -62,27 +67,54 @@ class LevelHistograms {
         current_(team.context()),
         above_(team.context()) {}
 
-  /// Collective. `features` are the tree's, of which each node may use `per_node`.
-  void begin_tree(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node) {
-    columns_.select(pages.layout(), features);
+  /// How many trees may grow together, if each has levels of up to so many nodes.
+  Index most_trees(const LayoutView& whole, Index nodes) const {
+    return takes_several_trees(builder_) ? budget_ / 2 / (whole.cells * cell_bytes) / nodes : 1;
+  }
+
+  /// Collective. `features` are the first tree's, of which each node may use `per_node`.
+  void begin_trees(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node,
+                   Index trees) {
+    const bool copies = trees == 1 && is_worth_copying(pages, length(features));
+    columns_.select(pages.layout(), copies ? features : std::span<const std::int32_t>());
     listed_cells_ = per_node * layout().most_codes;
     // With more cells than that, listing would send more to other ranks than subtraction does.
     may_list_ = BuildsListedFeatures<Builder, ChannelCount> && 2 * listed_cells_ <= layout().cells;
     // The rank with the most rows sets the pace.
-    if (may_list_) listing_size_ = team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
-    listing_ = may_list_ && listing_size_ == 1;
+    if (may_list_) listing_size_ = trees * team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
+    listing_ = may_list_ && listing_size_ == trees;
     parents_ = {};
+    trees_ = trees;
+    rows_ = trees * pages.rows();
+    fused_cells_ = 0;
+    fusing_ = false;
   }
+
+  /// Follows that, if the evaluator may fuse. A quarter of the budget is its own.
+  template <class Evaluator>
+  void offer_to_fuse(const AnyPages<BackendT>& pages, Evaluator& evaluator) {
+    const bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
+    if (!is_default || listing_ || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
+    columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
+    fused_cells_ = evaluator.cells_to_fuse(fused_page_, budget_ / 4);
+    // A lone block takes longer over a tile than all of them do over a few, so fusing needs many.
+    fusing_ =
+        fused_cells_ > 0 && trees_ * min(layout().row_bytes, layout().cells / 256) >= Tuning::least_fused_features;
+  }
+
+  /// Once the evaluator fuses, it does so for all deeper levels.
+  bool fusing() const { return fusing_; }
 
   /// Whether the histograms hold only each node's own features. Once they do, so do those of all deeper levels.
   bool listing() const { return listing_; }
   const LayoutView& layout() const { return columns_.layout(); }
 
-  Index bytes() const { return (current_.capacity() + above_.capacity()) * Index{sizeof(Totals<ChannelCount>)}; }
+  Index bytes() const { return (current_.capacity() + above_.capacity()) * cell_bytes; }
 
-  /// How many nodes' histograms fit in half of the budget. The other half is for their parents'.
+  /// How many nodes' histograms fit in half of the budget. The other half is for their parents'. Without histograms, a
+  /// node still needs about a cell for each feature.
   Index batch_nodes() const {
-    return max<Index>(1, budget_ / 2 / (node_cells() * Index{sizeof(Totals<ChannelCount>)}));
+    return max<Index>(1, budget_ / 2 / ((fusing() ? length(layout().features) : node_cells()) * cell_bytes));
   }
 
   /// How many of the level's last nodes are derived.
@@ -90,9 +122,14 @@ class LevelHistograms {
 
   /// Moves to the children of a level of `size` nodes.
   void descend(Index size, std::span<const std::int32_t> parents) {
-    const bool fits = max(size, 2 * length(parents)) <= batch_nodes();
-    listing_ = listing_ || (may_list_ && (!fits || 2 * length(parents) >= listing_size_));
-    parents_ = fits && !listing_ ? parents : std::span<const std::int32_t>();
+    const Index children = 2 * length(parents);
+    bool derives = max(size, children) <= batch_nodes() && (!fusing_ || keeps_fused(size));
+    if (fused_cells_ > 0 && !fusing_ && !listing_ && (!derives || are_many_and_small(children))) {
+      fusing_ = true;
+      derives = false;
+    }
+    listing_ = listing_ || (may_list_ && !fusing_ && (!derives || children >= listing_size_));
+    parents_ = derives && !listing_ ? parents : std::span<const std::int32_t>();
     current_.swap(above_);
   }
 
@@ -104,7 +141,9 @@ class LevelHistograms {
     bool is_clear = false;
     const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values) {
       columns_.for_each_page(pages, [&](const PlacedPage& page) {
-        add(page.view, page.part_of(values), rows.of_pages[page.number], built, lists, std::exchange(is_clear, true));
+        const NodeRows& of_page = rows.of_pages[page.number];  // several trees have only one
+        add(page.view, of_page.trees > 1 ? values : page.part_of(values), of_page, built, lists,
+            std::exchange(is_clear, true));
       });
     };
     add_pages(rows.values);
@@ -129,7 +168,39 @@ class LevelHistograms {
     return Subtraction<ChannelCount>{above_.data(), parents_.data(), current_.data() + current_.size() / 2, kept};
   }
 
+  /// In place of `build`, for an evaluator that fuses. The batch is of a level of `size` nodes.
+  FusedRows<ChannelCount> fused_rows(const BatchRows<ChannelCount>& rows, Index size, bool has_children) {
+    const bool kept = has_children && size <= batch_nodes() && keeps_fused(size);
+    current_.reset(kept ? size * fused_cells_ : 0);
+    return FusedRows<ChannelCount>{.page = fused_page_,
+                                   .values = rows.values,
+                                   .rows = rows.of_pages[0],
+                                   .parents = parents_.data(),
+                                   .above = above_.data(),
+                                   .kept = kept ? current_.data() : nullptr};
+  }
+
  private:
+  /// All ranks must lay their histograms out alike, whatever their devices.
+  bool is_worth_copying(const AnyPages<BackendT>& pages, Index features) const {
+    if (BackendT::memory == Memory::host || !team_.alone()) return true;
+    const LayoutView& whole = pages.layout().view();
+    const Index copied_bytes = round_up(whole.row_bytes * features / length(whole.features), 32);
+    return static_cast<double>(copied_bytes) <= Tuning::most_copied_share * static_cast<double>(whole.row_bytes) &&
+           pages.rows() * whole.row_bytes >= Tuning::least_copied_bytes;
+  }
+
+  /// Whether so many nodes repay fusing, although their first level must do without subtraction.
+  bool are_many_and_small(Index nodes) const {
+    const Index row_bytes = fused_page_.layout.row_bytes;
+    return nodes * row_bytes >= Tuning::least_fused_level_bytes &&
+           rows_ * row_bytes <= nodes * layout().cells * Tuning::row_bytes_per_stored_cell;
+  }
+
+  bool keeps_fused(Index size) const {
+    return rows_ >= size * Tuning::least_kept_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
+  }
+
   Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }
 
   void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
@@ -146,8 +217,10 @@ class LevelHistograms {
 
   Index budget_;
   Team<BackendT> team_;
-  Index listed_cells_ = 0, listing_size_ = 0;
-  bool may_list_ = false, listing_ = false;
+  Index listed_cells_ = 0, listing_size_ = 0, trees_ = 1, rows_ = 0;
+  Index fused_cells_ = 0;  // that the evaluator keeps of a node, or 0 if it declines
+  PageView fused_page_;
+  bool may_list_ = false, listing_ = false, fusing_ = false;
   Builder builder_;
   ColumnSubset<BackendT> columns_;
   Buffer<Totals<ChannelCount>, BackendT> current_, above_;

@@ -26,6 +26,11 @@ struct HistogramWork {
   HEDGEROW_HOST_DEVICE Index cells() const { return histogram_cells(page.layout, lists); }
   HEDGEROW_HOST_DEVICE Totals<ChannelCount>* histogram_of(Index node) const { return histograms + node * cells(); }
 
+  /// For a row's number in a list.
+  HEDGEROW_HOST_DEVICE std::uint32_t row_in_page(std::uint32_t number) const {
+    return rows.trees == 1 ? number : number % static_cast<std::uint32_t>(page.rows);
+  }
+
   /// How many features of a dense page a node adds.
   HEDGEROW_HOST_DEVICE Index slots() const { return listed() ? lists.count : length(page.layout.stored); }
 
@@ -47,6 +52,17 @@ struct HistogramWork {
     return code >= 0 && code < bins_in(slot).codes ? slot * page.layout.most_codes + code : -1;
   }
 };
+
+template <Backend BackendT, int ChannelCount>
+void check_rows(DeviceContext<BackendT>& context, const PageView& page, std::span<const Quantised<ChannelCount>> values,
+                const NodeRows& rows) {
+  require(length(values) == page.rows * rows.trees, "the page has ", page.rows, " rows but there are ", values.size(),
+          " values");
+  check_readable(context, page);
+  context.check_readable(values.data(), "the rows' values");
+  context.check_readable(rows.list, "the list of rows");
+  context.check_readable(rows.segments.data(), "the nodes' segments");
+}
 
 /// The rows of all the nodes as one sequence, which can be dealt out evenly however unequal the nodes are.
 struct RowSequence {
@@ -76,8 +92,9 @@ struct AddRow {
     const auto place = static_cast<std::uint32_t>(item);
     if (place >= sequence.total()) return;
     const Index node = sequence.node_at(place);
-    const std::uint32_t row = work.rows[work.rows.segments[node].begin + place - sequence.starts[node]];
-    const Quantised<ChannelCount> value = work.values[row];
+    const std::uint32_t number = work.rows[work.rows.segments[node].begin + place - sequence.starts[node]];
+    const std::uint32_t row = work.row_in_page(number);
+    const Quantised<ChannelCount> value = work.values[number];
     const auto add_to = [&](Index cell) {
       for (int c = 0; c < ChannelCount; ++c)
         BackendT::atomic_add(&work.histogram_of(node)[cell][c], std::int64_t{value[c]});
@@ -99,6 +116,8 @@ struct AddRow {
 template <class BackendT>
 class ReferenceHistogramLoop {
  public:
+  static constexpr bool takes_several_trees = true;
+
   explicit ReferenceHistogramLoop(DeviceContext<BackendT>& context) : context_(&context), starts_(context) {}
 
   template <int ChannelCount>
@@ -106,7 +125,7 @@ class ReferenceHistogramLoop {
     const Index nodes = length(work.rows.segments);
     starts_.reset(nodes + 1);
     context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
-    context_->for_each(work.page.rows, AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
+    context_->for_each(work.page.rows * work.rows.trees, AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
   }
 
   /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.

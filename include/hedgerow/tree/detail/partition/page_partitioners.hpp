@@ -9,6 +9,8 @@
 #include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/data/page_source.hpp>
 #include <hedgerow/tree/detail/growth/expansion.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
+#include <hedgerow/tree/detail/partition/column_cache.hpp>
 #include <hedgerow/tree/row_partitioner.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -28,17 +30,28 @@ class PagePartitioners {
  public:
   explicit PagePartitioners(DeviceContext<BackendT>& context) : context_(&context) {}
 
-  /// Puts every row in the root. Those whose weight is zero need not be listed. `make()` gives a partitioner.
+  /// Makes one for each page. `make()` gives a partitioner.
   template <class Make>
-  void reset(const AnyPages<BackendT>& pages, std::span<const float> weights, const Make& make) {
+  void prepare(const AnyPages<BackendT>& pages, const Make& make) {
     page_rows_ = pages.page_rows();
+    rows_ = pages.rows();
     while (each_.size() < page_rows_.size()) each_.push_back(make());
     while (each_.size() > page_rows_.size()) each_.pop_back();
-    rows_ = 0;
-    nodes_ = 1;
-    for (std::size_t page = 0; page < each_.size(); rows_ += page_rows_[page++]) {
+  }
+
+  bool takes_several_trees() const { return each_.size() == 1 && detail::takes_several_trees(each_[0]); }
+
+  /// Puts every row in the root of each tree. Those whose weight is zero need not be listed.
+  void reset(std::span<const float> weights, Index trees) {
+    nodes_ = trees_ = trees;
+    state_bytes_ = weights.empty() ? 39 : 48;  // labels, weights, margins, gradients, integers, lists, ids and a sample
+    if constexpr (MayTakeSeveralTrees<Partitioner>) {
+      if (trees > 1) return each_[0].reset(rows_, weights, trees);
+    }
+    Index first_row = 0;
+    for (std::size_t page = 0; page < each_.size(); first_row += page_rows_[page++]) {
       if constexpr (SkipsWeightlessRows<Partitioner>) {
-        each_[page].reset(page_rows_[page], weights.empty() ? weights : weights.subspan(rows_, page_rows_[page]));
+        each_[page].reset(page_rows_[page], weights.empty() ? weights : weights.subspan(first_row, page_rows_[page]));
       } else {
         each_[page].reset(page_rows_[page]);
       }
@@ -61,37 +74,47 @@ class PagePartitioners {
 
   void split(const AnyPages<BackendT>& pages, std::span<const Route> routes, NextLevel next,
              std::span<const std::uint32_t> sets) {
-    pages.for_each_placed([&](const PlacedPage& page) { each_[page.number].split(page.view, routes, next, sets); });
+    pages.for_each_placed([&](const PlacedPage& page) {
+      const bool caches = BackendT::memory == Memory::device && each_.size() == 1;
+      const PageView view = caches ? columns_.add_columns(page.view, pages.layout().features(), state_bytes_) : page.view;
+      each_[page.number].split(view, routes, next, sets);
+    });
     nodes_ += next.size;
   }
 
-  /// Adds the value in the record of each row's node.
-  void add_values(const NodeRecord* records, float* margins) {
+  void note_splits(const Tree& tree) {
+ if (each_.size() == 1) columns_.note_splits(tree);
+ }
+
+  /// Adds the value in the record of each row's node in one tree.
+  void add_values(const NodeRecord* records, Index tree, float* margins) {
     for (std::size_t page = 0; page < each_.size(); margins += page_rows_[page++])
-      context_->for_each_share(page_rows_[page], AddLeafValue{records, positions(page), margins});
+      context_->for_each_share(page_rows_[page], AddLeafValue{records, positions(page, tree), margins});
   }
 
   /// Writes the item of `node_of_id` for each row's node.
-  void find_leaves(const std::int32_t* node_of_id, std::int32_t* leaves) {
+  void find_leaves(const std::int32_t* node_of_id, Index tree, std::int32_t* leaves) {
     for (std::size_t page = 0; page < each_.size(); leaves += page_rows_[page++])
-      context_->for_each(page_rows_[page], FindLeaf{node_of_id, positions(page), leaves});
+      context_->for_each(page_rows_[page], FindLeaf{node_of_id, positions(page, tree), leaves});
   }
 
  private:
-  Positions positions(std::size_t page) {
-    const Positions found = each_[page].positions();
-    require(found.rows == page_rows_[page], "the partitioner gave ", found.rows, " positions for ", page_rows_[page],
-            " rows");
-    context_->check_readable(found.bytes, "the partitioner's positions");
-    if (found.trusted) return found;
-    const std::optional<Index> astray = find_first(*context_, found.rows, IsNoNode{found, nodes_});
+  Positions positions(std::size_t page, Index tree) {
+    const Positions all = each_[page].positions();
+    const Index rows = page_rows_[page];
+    require(all.rows == trees_ * rows, "the partitioner gave ", all.rows, " positions for ", trees_ * rows, " rows");
+    context_->check_readable(all.bytes, "the partitioner's positions");
+    const Positions found{rows, all.bytes + tree * rows * all.width, all.width};
+    if (all.trusted) return found;
+    const std::optional<Index> astray = find_first(*context_, rows, IsNoNode{found, nodes_});
     require(!astray, "the partitioner gave row ", astray.value_or(0), " an id beyond the tree's ", nodes_, " nodes");
     return found;
   }
 
   DeviceContext<BackendT>* context_;
   std::vector<Index> page_rows_;
-  Index rows_ = 0, nodes_ = 0;
+  Index rows_ = 0, nodes_ = 0, trees_ = 1, state_bytes_ = 0;
+  ColumnCache<BackendT> columns_{*context_};
   HostArray<Partitioner> each_;
   HostArray<NodeRows> lists_;
 };

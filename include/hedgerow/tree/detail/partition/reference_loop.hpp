@@ -21,6 +21,9 @@ struct PartitionWork {
   Positions from, to;  // the same, unless the children's ids need more bytes
   const std::uint32_t* sets;
   const std::uint8_t* sampled;  // whether each row belongs in a list, or null if all do
+  Index trees = 1;              // whose rows are numbered on from one to the next
+
+  HEDGEROW_HOST_DEVICE Index rows() const { return trees * page.rows; }
 
   HEDGEROW_HOST_DEVICE std::uint32_t id_of_child(std::int32_t child) const {
     return first_id + static_cast<std::uint32_t>(routes.size()) + child;
@@ -33,7 +36,7 @@ struct PartitionWork {
 
   HEDGEROW_HOST_DEVICE bool sends_left(Index node, Index row) const {
     const SplitRule rule = routes[node].rule;
-    return rule.sends_left(page.code(row, page.layout.features[rule.feature]), sets + node * page.layout.set_words);
+    return rule.sends_left(page.code(trees == 1 ? row : row % page.rows, page.layout.features[rule.feature]), sets + node * page.layout.set_words);
   }
 
   /// Where `count` rows begin that join a child which has `earlier` rows.
@@ -43,27 +46,61 @@ struct PartitionWork {
     return child == min(routes[node].left, routes[node].right) ? parent.begin + earlier
                                                                : parent.begin + parent.count - earlier - count;
   }
+
+  /// Writes the segments of both children of a node that splits, given the rows of the first, which is always listed.
+  HEDGEROW_HOST_DEVICE void close_segments(Index node, std::uint32_t first_count) const {
+    const Route route = routes[node];
+    const Segment parent = segments[node];
+    children[min(route.left, route.right)] = {parent.begin, first_count};
+    children[max(route.left, route.right)] = {parent.begin + first_count, parent.count - first_count};
+  }
 };
 
 struct HasWeight {
-  const float* weights;
-  HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index row) const { return weights[row] > 0 ? 1 : 0; }
+  std::span<const float> weights;  // for all the trees' rows, or the same for each tree
+
+  HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index row) const {
+    const auto at = static_cast<std::uint32_t>(row), count = static_cast<std::uint32_t>(weights.size());
+    return weights[at < count ? at : at % count] > 0 ? 1 : 0;
+  }
 };
 
-/// Lists the rows of a sample in the root, and the others after them.
+/// Lists the rows of a sample first, and the others after them.
 struct ListSample {
   const std::uint32_t* earlier;  // the sampled rows before each row, and then in all
   Index rows;
   std::uint8_t* sampled;
   std::uint32_t* list;
-  Segment* root;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const auto row = static_cast<std::uint32_t>(item);
     const std::uint32_t before = earlier[row], taken = earlier[row + 1] - before, size = earlier[rows];
     sampled[row] = static_cast<std::uint8_t>(taken);
     list[taken * before + (1 - taken) * (size + row - before)] = row;  // a branch would be mispredicted
-    if (row == 0) *root = {0, size};
+  }
+};
+
+struct OpenRoot {
+  const std::uint32_t* earlier;  // or null, if there is no sample
+  std::uint32_t tree_rows;
+  Segment* roots;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
+    const auto first = static_cast<std::uint32_t>(tree * tree_rows);
+    roots[tree] = earlier == nullptr ? Segment{first, tree_rows}
+                                     : Segment{earlier[first], earlier[first + tree_rows] - earlier[first]};
+  }
+};
+
+/// Writes the ids of four rows at once, in a byte each.
+struct PutInRoots {
+  std::uint32_t tree_rows;
+  std::uint32_t* ids;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index four) const {
+    std::uint32_t word = 0;
+    for (std::uint32_t k = 0; k < 4; ++k) word |= (4 * static_cast<std::uint32_t>(four) + k) / tree_rows << 8 * k;
+    ids[four] = word;
   }
 };
 
@@ -83,30 +120,27 @@ struct RouteRow {
   }
 };
 
-/// Completes both children's segments from the count of the first, which is always listed.
 struct CloseSegments {
   PartitionWork work;
 
   HEDGEROW_HOST_DEVICE void operator()(Index node) const {
     const Route route = work.routes[node];
-    if (!route.rule.splits()) return;
-    const Segment parent = work.segments[node];
-    Segment& first = work.children[min(route.left, route.right)];
-    first.begin = parent.begin;
-    work.children[max(route.left, route.right)] = {parent.begin + first.count, parent.count - first.count};
+    if (route.rule.splits()) work.close_segments(node, work.children[min(route.left, route.right)].count);
   }
 };
 
 template <class BackendT>
 class ReferencePartitionLoop {
  public:
+  static constexpr bool takes_several_trees = true;
+
   explicit ReferencePartitionLoop(DeviceContext<BackendT>& context) : context_(&context), list_(context) {}
 
   void reserve(Index rows) { list_.reset(rows); }
 
   void run(const PartitionWork& work) {
     if (work.listed > 0) context_->fill(work.children, {});
-    context_->for_each(work.page.rows, RouteRow<BackendT>{work, list()});
+    context_->for_each(work.rows(), RouteRow<BackendT>{work, list()});
     if (work.listed > 0) context_->for_each(length(work.routes), CloseSegments{work});
   }
 

@@ -11,6 +11,7 @@
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/core/detail/ordering.hpp>
 #include <hedgerow/core/random.hpp>
+#include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/nodes.hpp>
 #include <hedgerow/tree/parameters.hpp>
 
@@ -31,17 +32,50 @@ inline Index sample_size(double share, Index features) {
   return std::clamp<Index>(static_cast<Index>(static_cast<float>(share) * static_cast<float>(features)), 1, features);
 }
 
-template <int ChannelCount>
-struct DrawSamplingKey {
-  const Node<ChannelCount>* nodes;
-  FeatureLists level;
-  RandomKey random;
+/// The features of each of the trees that grow together, or of one of its levels. The lists' "nodes" are the trees.
+struct TreeSamples {
+  FeatureLists lists;
+  const RandomKey* random;
   const double* weights;
+
+  HEDGEROW_HOST_DEVICE std::uint64_t key(Index tree, Index slot, RandomKey of) const {
+    return sampling_key(lists(tree, slot), of, weights);
+  }
+};
+
+/// The keys of several levels, each for all the trees.
+struct DrawLevelKey {
+  TreeSamples from;
+  Index trees;
+  int first_depth;
   std::uint64_t* keys;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Node<ChannelCount>& node = nodes[item / level.count];
-    keys[item] = sampling_key(level(0, item % level.count), random[node.depth][node.path], weights);
+    const Index list = item / from.lists.count, tree = list % trees;
+    keys[item] = from.key(tree, item % from.lists.count, from.random[tree][1][first_depth + list / trees]);
+  }
+};
+
+template <int ChannelCount>
+struct DrawNodeKey {
+  TreeSamples from;
+  const Node<ChannelCount>* nodes;
+  std::uint64_t* keys;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Node<ChannelCount>& node = nodes[item / from.lists.count];
+    keys[item] = from.key(node.tree, item % from.lists.count, from.random[node.tree][2][node.depth][node.path]);
+  }
+};
+
+template <int ChannelCount>
+struct CopyListOfTree {
+  FeatureLists of_trees;
+  const Node<ChannelCount>* nodes;
+  std::int32_t* lists;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    lists[item] = of_trees(nodes[item / of_trees.count].tree, item % of_trees.count);
   }
 };
 
@@ -89,53 +123,75 @@ class FeatureSampler {
 
   Index per_node() const { return per_node_; }
 
-  /// The tree's features, in ascending order.
-  std::span<const std::int32_t> begin_tree(RandomKey random) {
-    random_ = random;
-    tree_.resize(features_);
-    std::iota(tree_.begin(), tree_.end(), 0);
-    if (per_tree_ < features_) tree_ = draw(tree_, per_tree_, random_[0]);
-    return {tree_.data(), tree_.size()};
+  /// Takes each tree's key, and returns the first tree's features in ascending order.
+  std::span<const std::int32_t> begin_trees(const PerTree<RandomKey>& random, Index trees = 1) {
+    trees_ = trees;
+    of_trees_.resize(trees * per_tree_);
+    for (Index tree = 0; tree < trees; ++tree) draw_tree(random[tree][0], of_trees_.data() + tree * per_tree_);
+    if (per_tree_ < features_) {
+      tree_lists_.reset(length(of_trees_));
+      context_->copy(of_trees_.data(), tree_lists_.size(), tree_lists_.data());
+    }
+    if (per_node_ < per_tree_) store(*context_, random, trees, random_);
+    return {of_trees_.data(), static_cast<std::size_t>(per_tree_)};
   }
 
-  /// Blocks if the level has a sample of its own.
   void begin_level(int depth) {
-    if (per_level_ == features_ || (depth > 0 && per_level_ == per_tree_)) return;
-    level_ = per_level_ < per_tree_ ? Buffer(*context_, draw(tree_, per_level_, random_[1][depth]))
-                                    : Buffer(*context_, tree_);
+    const FeatureLists of_trees{tree_lists_.data(), per_tree_, per_tree_};
+    level_ = of_trees;
+    if (per_level_ == per_tree_) return;
+    if (depth % levels_at_once == 0) {
+      draw(levels_at_once * trees_, per_tree_, per_level_, level_lists_,
+           [&](std::uint64_t* keys) { return DrawLevelKey{samples(of_trees), trees_, depth, keys}; });
+    }
+    level_ = FeatureLists{level_lists_.data() + depth % levels_at_once * trees_ * per_level_, per_level_, per_level_};
   }
 
   /// The lists ascend, and last until the next call.
   template <int ChannelCount>
   FeatureLists lists_for(std::span<const Node<ChannelCount>> nodes) {
-    const FeatureLists level{level_.data(), per_level_};
-    if (per_node_ == per_level_) return level;
-    keys_.reset(length(nodes) * per_level_);
-    lists_.reset(length(nodes) * per_node_);
-    context_->for_each(keys_.size(), DrawSamplingKey<ChannelCount>{nodes.data(), level, random_[2],
-                                                                   backend_weights_.data(), keys_.data()});
-    LowestKeysLoop<BackendT>::run(*context_, ListLowestKeys{keys_.data(), per_level_, per_node_, lists_.data()},
-                                  length(nodes));
-    return {lists_.data(), per_node_, per_node_};
+    if (per_node_ < per_level_) {
+      draw(length(nodes), per_level_, per_node_, node_lists_,
+           [&](std::uint64_t* keys) { return DrawNodeKey<ChannelCount>{samples(level_), nodes.data(), keys}; });
+    } else if (trees_ > 1 && per_node_ < features_) {
+      node_lists_.reset(length(nodes) * per_node_);
+      context_->for_each(node_lists_.size(), CopyListOfTree<ChannelCount>{level_, nodes.data(), node_lists_.data()});
+    } else {
+      return {level_.features, per_level_};
+    }
+    return {node_lists_.data(), per_node_, per_node_};
   }
 
  private:
-  HostArray<std::int32_t> draw(const HostArray<std::int32_t>& from, Index count, RandomKey random) const {
-    HostArray<std::uint64_t> keys(from.size());
+  static constexpr int levels_at_once = 8;  // whose lists share their launches
+
+  TreeSamples samples(const FeatureLists& lists) const { return {lists, random_.data(), backend_weights_.data()}; }
+
+  void draw_tree(RandomKey random, std::int32_t* list) const {
+    if (per_tree_ == features_) return std::iota(list, list + features_, 0);
+    HostArray<std::uint64_t> keys(features_);
     const double* weights = weights_.empty() ? nullptr : weights_.data();
-    for (std::size_t at = 0; at < from.size(); ++at) keys[at] = sampling_key(from[at], random, weights);
-    HostArray<std::int32_t> chosen(count);
-    ListLowestKeys{keys.data(), length(from), count, chosen.data()}(0);
-    return chosen;
+    for (std::int32_t feature = 0; feature < features_; ++feature) keys[feature] = sampling_key(feature, random, weights);
+    ListLowestKeys{keys.data(), features_, per_tree_, list}(0);
+  }
+
+  /// Makes so many lists. `draw_key(keys)` gives the functor that writes their keys.
+  template <class DrawKey>
+  void draw(Index count, Index drawn, Index kept, Buffer<std::int32_t, BackendT>& lists, const DrawKey& draw_key) {
+    keys_.reset(count * drawn);
+    lists.reset(count * kept);
+    context_->for_each(keys_.size(), draw_key(keys_.data()));
+    LowestKeysLoop<BackendT>::run(*context_, ListLowestKeys{keys_.data(), drawn, kept, lists.data()}, count);
   }
 
   DeviceContext<BackendT>* context_;
-  Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0;
+  Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0, trees_ = 1;
   HostArray<double> weights_;
-  RandomKey random_;
-  HostArray<std::int32_t> tree_;
+  HostArray<std::int32_t> of_trees_;
+  FeatureLists level_;  // for each tree
+  Buffer<RandomKey, BackendT> random_{*context_};
   Buffer<double, BackendT> backend_weights_{*context_};
-  Buffer<std::int32_t, BackendT> level_{*context_}, lists_{*context_};
+  Buffer<std::int32_t, BackendT> tree_lists_{*context_}, level_lists_{*context_}, node_lists_{*context_};
   Buffer<std::uint64_t, BackendT> keys_{*context_};
 };
 

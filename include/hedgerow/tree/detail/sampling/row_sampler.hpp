@@ -77,22 +77,28 @@ class RowSampler {
   RowSampler(const Team<BackendT>& team, const Parameters& parameters)
       : team_(team), share_(parameters.subsample), method_(parameters.sampling_method), weights_(team.context()) {}
 
-  /// Collective. The result is empty if every row is taken as it is.
+  /// Collective. The result is empty if every row is taken as it is. Of `trees` that grow together, each has its own
+  /// part of one array.
   std::span<const float> draw(std::span<const float> weights, std::span<const Index> ids,
-                              std::span<const GradientPair> gradients, RandomKey random) {
+                              std::span<const GradientPair> gradients, RandomKey random, Index tree = 0, Index trees = 1) {
     if (share_ == 1) return {};
-    weights_.reset(length(gradients));
+    rows_ = length(gradients);
+    weights_.reset(trees * rows_);
+    const std::span<float> out = weights_.span().subspan(tree * rows_, rows_);
     const Targets rows =
         Targets{.weights = weights, .row_ids = ids, .first_row = sum_of_lower_ranks(team_, length(gradients))};
     const Influence influence{rows, gradients.data()};
     if (method_ == SamplingMethod::uniform) {
-      team_.context().for_each(weights_.size(), SampleUniformly{rows, random, share_, weights_.data()});
+      team_.context().for_each(rows_, SampleUniformly{rows, random, share_, out.data()});
     } else {
-      team_.context().for_each(weights_.size(),
-                               SampleByInfluence{influence, random, find_threshold(influence), weights_.data()});
+      team_.context().for_each(rows_,
+                               SampleByInfluence{influence, random, find_threshold(influence), out.data()});
     }
-    return weights_.span();
+    return out;
   }
+
+  /// The last samples of all those trees.
+  std::span<const float> samples() const { return weights_.span(); }
 
  private:
   /// A row's chance is its influence over the threshold, and the chances should add up to the share of the rows. That
@@ -115,7 +121,7 @@ class RowSampler {
 
   template <int ChannelCount, class Map, class Combine>
   Totals<ChannelCount> over_ranks(const Map& map, Combine combine, Reduction how) {
-    Totals<ChannelCount> result = team_.context().reduce(weights_.size(), map, combine, Totals<ChannelCount>{});
+    Totals<ChannelCount> result = team_.context().reduce(rows_, map, combine, Totals<ChannelCount>{});
     team_.all_reduce(result.values, how, Memory::host);
     return result;
   }
@@ -123,6 +129,7 @@ class RowSampler {
   Team<BackendT> team_;
   double share_;
   SamplingMethod method_;
+  Index rows_ = 0;
   Buffer<float, BackendT> weights_;
 };
 

@@ -1,4 +1,4 @@
-// One tree's sample of the rows, as the integers that histograms sum.
+// Each tree's sample of the rows, as the integers that histograms sum.
 #pragma once
 
 #include <span>
@@ -7,6 +7,13 @@
 #include <hedgerow/tree/stages/leaves.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// One tree of a round. Those that grow together have the same weights, round and learning rate.
+struct TreeTask {
+  std::span<const GradientPair> gradients;
+  TreeOptions options;
+  std::span<float> margins = {};  // that it is added to
+};
 
 /// The draws of one tree, by their purpose.
 struct TreeKeys {
@@ -24,29 +31,46 @@ class TreeGradients {
       : context_(&team.context()),
         // A leaf far lighter than lambda hardly moves.
         least_leaf_(max(parameters.min_child_weight, parameters.lambda / 64)),
+        seed_(parameters.seed),
         sampler_(team, parameters),
         quantiser_(team.context(), statistic, team.collective()) {}
 
-  /// Collective, and blocks.
-  void take(Index rows, std::span<const GradientPair> gradients, const TreeOptions& options, RandomKey random) {
-    check(rows, gradients, options);
-    const std::span<const float> sample = sampler_.draw(options.weights, options.row_ids, gradients, random);
-    rows_ = TreeRows{
-        {}, gradients, sample.empty() ? options.weights : sample, options.labels, options.margins, options.quantile};
-    quantiser_.quantise(gradients, rows_.weights, options.tree);
-    quantiser_.refine(gradients, rows_.weights, least_leaf_);
+  /// Collective, and blocks. Returns false if the trees must grow one at a time, since one needs more bits.
+  bool take(Index rows, std::span<const TreeTask> tasks) {
+    trees_ = length(tasks);
+    PerTree<WeightedGradients> weighted{};
+    for (Index tree = 0; tree < trees_; ++tree) {
+      const std::span<const GradientPair> gradients = tasks[tree].gradients;
+      const TreeOptions& options = tasks[tree].options;
+      check(rows, gradients, options);
+      const std::span<const float> sample =
+          sampler_.draw(options.weights, options.row_ids, gradients, TreeKeys(seed_, options).rows, tree, trees_);
+      rows_[tree] = TreeRows{
+          {}, gradients, sample.empty() ? options.weights : sample, options.labels, options.margins, options.quantile};
+      weighted[tree] = WeightedGradients{gradients, rows_[tree].weights, options.tree};
+    }
+    quantiser_.quantise_trees({weighted.items, tasks.size()});
+    if (trees_ == 1) quantiser_.refine(rows_[0].gradients, rows_[0].weights, least_leaf_);
+    for (Index tree = 0; tree < trees_ && trees_ > 1; ++tree) {
+      if (quantiser_.needs_more_bits(tree, least_leaf_)) return false;
+    }
+    return true;
   }
 
   Quantiser<BackendT, StatisticT>& quantiser() { return quantiser_; }
   const Quantiser<BackendT, StatisticT>& quantiser() const { return quantiser_; }
 
-  /// The rows' weights in this tree, or none if no row's is zero.
+  /// The rows' weights, for all the trees or the same for each; or none if no row's is zero.
   std::span<const float> weights_with_zeros() const {
-    return quantiser_.any_rank_has_weightless_rows() ? rows_.weights : std::span<const float>();
+    for (Index tree = 0; tree < trees_; ++tree) {
+      if (quantiser_.any_rank_has_weightless_rows(tree))
+        return sampler_.samples().empty() ? rows_[0].weights : sampler_.samples();
+    }
+    return {};
   }
 
-  TreeRows in_leaves(std::span<const std::int32_t> leaves) const {
-    TreeRows rows = rows_;
+  TreeRows in_leaves(Index tree, std::span<const std::int32_t> leaves) const {
+    TreeRows rows = rows_[tree];
     rows.leaves = leaves;
     return rows;
   }
@@ -67,9 +91,10 @@ class TreeGradients {
 
   DeviceContext<BackendT>* context_;
   Real least_leaf_;
+  Index seed_, trees_ = 0;
   RowSampler<BackendT> sampler_;
   Quantiser<BackendT, StatisticT> quantiser_;
-  TreeRows rows_;
+  PerTree<TreeRows> rows_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -53,6 +53,7 @@ struct NodeCategories {
       : search(within),
         info(within.info(node)),
         cells(within.cells_of(node, slot)),
+        tree(within.nodes[node].tree),
         feature(static_cast<int>(within.limits.lists(node, slot))),
         codes(within.layout.features[feature].codes),
         mine{scratch + group.lane()} {
@@ -101,15 +102,16 @@ struct NodeCategories {
 
   HEDGEROW_HOST_DEVICE Shrinkage<StatisticT> shrinkage() const {
     const SplitLimits& limits = search.limits;
+    const FittedNoise fitted = limits.tree.each == nullptr ? FittedNoise{} : limits.tree.each[tree].fitted;
     const Real noise =
-        limits.noise == nullptr ? 0 : *limits.noise * limits.fitted.left_in(feature, count, total[StatisticT::weight]);
-    return {*search.scales, noise, total, count};
+        limits.noise == nullptr ? 0 : limits.noise[tree] * fitted.left_in(feature, count, total[StatisticT::weight]);
+    return {search.scales[tree], noise, total, count};
   }
 
   HEDGEROW_HOST_DEVICE Index rank(const Shrinkage<StatisticT>& by, int code, const Totals<channels>& cell,
                                   SplitKind end) const {
     Sums<channels> sums = by.with_prior(cell);
-    for (int c = 0; c < channels; ++c) sums[c] *= search.scales->channels[c].unit();
+    for (int c = 0; c < channels; ++c) sums[c] *= search.scales[tree].channels[c].unit();
     if constexpr (HasSortKey<CriterionT, channels>) {
       return CategoryRank::of(search.criterion.sort_key(sums, info), code, end);
     } else {
@@ -120,7 +122,7 @@ struct NodeCategories {
   const SplitSearch<StatisticT, CriterionT>& search;
   NodeInfo info;
   const Totals<channels>* cells;
-  int feature, codes;
+  int tree, feature, codes;
   LaneList<ThreadGroup> mine;  // their codes, or the ranks that have taken the place of those
   Totals<channels> total;      // of all lanes, as is the count
   Index count;

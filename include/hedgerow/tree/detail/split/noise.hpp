@@ -48,28 +48,25 @@ class NoiseEstimator {
   static constexpr int channels = StatisticT::channels;
 
  public:
-  explicit NoiseEstimator(const Team<BackendT>& team) : team_(team), squares_(team.context()), noise_(team.context()) {}
+  explicit NoiseEstimator(const Team<BackendT>& team) : team_(team), squares_(team.context()) {}
 
-  /// Collective. `total` is the sum of all ranks' rows, and the result is in backend memory.
-  const Real* estimate(std::span<const Quantised<channels>> rows, const Scales<channels>& scales,
-                       const Sums<channels>& total) {
+  /// Collective. `total` is the sum of all ranks' rows, and `noise` is in backend memory.
+  void estimate(std::span<const Quantised<channels>> rows, const Scales<channels>& scales,
+                       const Sums<channels>& total, Real* noise) {
     const Real weight = total[StatisticT::weight], unit = scales.channels[gradient_channel<StatisticT>].unit();
-    if (weight <= 0) return nullptr;
+    if (weight <= 0) return team_.context().for_each(1, Fill<Real>{noise, 0});
     const Real mean =
         total[gradient_channel<StatisticT>] / unit / (weight / scales.channels[StatisticT::weight].unit());
     squares_.reset(1);
-    noise_.reset(1);
     team_.context().reduce(length(rows), SquaredDeviation<StatisticT>{rows.data(), mean.to_double()}, Plus{},
                            Totals<2>{}, squares_.data());
     team_.all_reduce(flatten(squares_.span()), Reduction::sum, BackendT::memory);
-    team_.context().for_each(1, WriteNoise<StatisticT>{squares_.data(), unit / weight * unit, noise_.data()});
-    return noise_.data();
+    team_.context().for_each(1, WriteNoise<StatisticT>{squares_.data(), unit / weight * unit, noise});
   }
 
  private:
   Team<BackendT> team_;
   Buffer<Totals<2>, BackendT> squares_;
-  Buffer<Real, BackendT> noise_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -14,10 +14,10 @@
 namespace hedgerow::inline v1::detail {
 
 /// Considers the threshold after each code in [begin, end). `below` is the sum of the present values with lower codes.
-template <class StatisticT, class CriterionT, int ChannelCount>
-HEDGEROW_HOST_DEVICE void scan_thresholds(BestSplitTracker<StatisticT, CriterionT>& tracker,
-                                          const Totals<ChannelCount>* cells, int begin, int end,
-                                          Totals<ChannelCount> below, const Totals<ChannelCount>& present) {
+template <class StatisticT, class CriterionT, class Cells, int ChannelCount>
+HEDGEROW_HOST_DEVICE void scan_thresholds(BestSplitTracker<StatisticT, CriterionT>& tracker, const Cells& cells,
+                                          int begin, int end, Totals<ChannelCount> below,
+                                          const Totals<ChannelCount>& present) {
   if (present[StatisticT::weight] <= 0) return;
   for (int code = begin; code < end; ++code) {
     if (code > 0) {
@@ -29,11 +29,12 @@ HEDGEROW_HOST_DEVICE void scan_thresholds(BestSplitTracker<StatisticT, Criterion
   }
 }
 
-template <class StatisticT, class CriterionT, int ChannelCount>
+template <class StatisticT, class CriterionT, class Cells, int ChannelCount = StatisticT::channels>
 HEDGEROW_HOST_DEVICE Split<ChannelCount> best_threshold(const SplitSearch<StatisticT, CriterionT>& search, Index node,
-                                                        Index feature, const Totals<ChannelCount>* cells) {
+                                                        Index feature, const Cells& cells) {
   const int codes = search.layout.features[feature].codes;
-  const Totals<ChannelCount> present = search.sum(cells, 0, codes);
+  Totals<ChannelCount> present;
+  for (int code = 1; code < codes; ++code) present = present + cells[code];
   if (present[StatisticT::weight] <= 0) return {};  // before the parent's score is worked out
   BestSplitTracker<StatisticT, CriterionT> tracker = search.tracker(node, feature);
   scan_thresholds(tracker, cells, 0, codes, Totals<ChannelCount>{}, present);
@@ -80,28 +81,39 @@ struct ChooseFeature {
 };
 
 template <class BackendT>
-struct ReferenceSplitLoop {
-  /// Writes a candidate for every item but those of categorical features. It derives the numeric
-  /// features' cells, and clears `pending` if it has derived the others too.
+class ReferenceSplitLoop {
+ public:
+  explicit ReferenceSplitLoop(DeviceContext<BackendT>& context) : context_(&context) {}
+
+  /// Writes a candidate for every item but those of categorical features, unless that cannot be its node's best. It
+  /// derives the numeric features' cells, and clears `pending` if it has derived the others too.
   template <class StatisticT, class CriterionT>
-  static void search(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
-                     Subtraction<StatisticT::channels>& pending, Split<StatisticT::channels>* candidates) {
-    subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
-    context.for_each(search.items(), SearchFeature<StatisticT, CriterionT>{search, candidates}, 8);
+  void search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<StatisticT::channels>& pending,
+              Split<StatisticT::channels>* candidates) {
+    subtract(context(), std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
+    context().for_each(search.items(), SearchFeature<StatisticT, CriterionT>{search, candidates}, 8);
   }
 
   template <int ChannelCount>
-  static void choose(DeviceContext<BackendT>& context, const Split<ChannelCount>* candidates, Index features,
-                     std::span<Split<ChannelCount>> out) {
-    context.for_each(length(out), ChooseFeature<ChannelCount>{candidates, features, out.data()},
-                     divide_up(Tuning::simple_items_per_task, features + 1));
+  void choose(const Split<ChannelCount>* candidates, Index features, std::span<Split<ChannelCount>> out) {
+    context().for_each(length(out), ChooseFeature<ChannelCount>{candidates, features, out.data()},
+                       divide_up(Tuning::simple_items_per_task, features + 1));
   }
+
+ protected:
+  DeviceContext<BackendT>& context() const { return *context_; }
+
+ private:
+  DeviceContext<BackendT>* context_;
 };
 
 template <class BackendT>
-struct SplitLoop : ReferenceSplitLoop<BackendT> {};
+class SplitLoop : public ReferenceSplitLoop<BackendT> {
+ public:
+  using ReferenceSplitLoop<BackendT>::ReferenceSplitLoop;
+};
 
 template <std::same_as<Cuda> BackendT>
-struct SplitLoop<BackendT>;
+class SplitLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

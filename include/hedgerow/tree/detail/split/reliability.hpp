@@ -19,7 +19,7 @@ struct Reliability {
 
 struct FittedNoise {
   const Reliability* features = nullptr;  // null if nothing is known
-  const std::int64_t* tree_weight = nullptr;
+  std::int64_t tree_weight = 0;
 
   /// The share of the noise that is left in the means of a node's `count` categories, whose total weight is `weight`.
   /// A node that holds only a part of each category's rows has had only that part fitted.
@@ -28,7 +28,7 @@ struct FittedNoise {
     constexpr double most = 0.9;
     const Reliability of = features[feature];
     const Real part = Real(static_cast<double>(weight)) * of.categories /
-                      (Real(static_cast<double>(*tree_weight)) * static_cast<double>(count));
+                      (Real(static_cast<double>(tree_weight)) * static_cast<double>(count));
     return 1 - most * of.share * min(part, 1);
   }
 };

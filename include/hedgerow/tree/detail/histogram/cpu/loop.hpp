@@ -14,6 +14,8 @@ namespace hedgerow::inline v1::detail {
 template <std::same_as<Cpu> BackendT>
 class HistogramLoop<BackendT> {
  public:
+  static constexpr bool takes_several_trees = false;
+
   explicit HistogramLoop(DeviceContext<Cpu>& context)
       : context_(&context),
         cpu_(&context.backend()),

@@ -1,212 +1,142 @@
-// Histograms on a GPU: each block adds its row_block of the rows to a tile in shared memory, a node at a time.
+// Histograms on a GPU: each block's tile is added to the node's histogram.
 #pragma once
 
-#include <bit>
+#include <concepts>
 #include <cstdint>
 
-#include <hedgerow/tree/detail/histogram/cuda/schedules.cuh>
-#include <hedgerow/tree/detail/histogram/cuda/tiles.cuh>
+#include <hedgerow/tree/detail/histogram/cuda/tiling.cuh>
 
 namespace hedgerow::inline v1::detail {
 
-inline constexpr int tile_threads = 1024;
+template <class Tile>
+class HistogramSink {
+  static constexpr unsigned channels = Tile::channels;
 
-/// Rows' numbers are fetched two steps ahead and their data one, so that neither load is waited for.
-template <class Tile, class BeforeStep>
-__device__ void add_rows(Tile& tile, const NodeRows& list, const ListPart& part, std::uint32_t reader,
-                         BeforeStep before_step) {
-  constexpr int at_once = Tile::rows_ahead;
-  std::uint32_t place = reader < part.width ? min(part.begin + reader, part.end) : part.end, later[at_once];
-  typename Tile::Row next[at_once];
-  int pending = 0;
-  const auto fetch_numbers = [&] {
-#pragma unroll
-    for (int k = 0; k < at_once; ++k, place = min(place + part.stride, part.end)) {
-      pending += place < part.end ? 1 : 0;
-      later[k] = list[min(place, part.end - 1)];
-    }
-  };
-  const auto fetch_rows = [&] {
-#pragma unroll
-    for (int k = 0; k < at_once; ++k) next[k] = tile.load(later[k]);
-    fetch_numbers();
-  };
+ public:
+  __device__ explicit HistogramSink(const Tile& tile) : tile_(tile) {}
 
-  fetch_numbers();
-  fetch_rows();
-  for (std::uint32_t step = 0; step < part.steps; step += at_once, pending -= at_once) {
-    before_step(step);
-    typename Tile::Row rows[at_once];
+  __device__ void begin(std::uint32_t /*node*/, const ListPart& /*part*/) const {}
+
+  __device__ void drain(std::uint32_t node, const ListPart& /*part*/, unsigned word, std::int64_t sum) const {
+    const unsigned line = tile_.line_of(word);
+    if (auto* cells = cells_of(node, word & (tile_.shape.slots - 1))) add(cells[line / channels], line % channels, sum);
+  }
+
+  /// Four neighbouring lanes cover one 32-byte sector of the histogram, on which all blocks' atomics queue.
+  __device__ void end(std::uint32_t node, const ListPart& /*part*/) const {
+    constexpr unsigned run = 4 / channels;
+    const TileShape& shape = tile_.shape;
+    const unsigned features = shape.features(), channel = threadIdx.x % channels;
+    const unsigned slot = threadIdx.x / 4 & (features - 1), step = blockDim.x / (channels * features);
+    auto* cells = cells_of(node, slot);
+    if (cells == nullptr) return;
+    constexpr unsigned at_once = 4;
+#pragma unroll 1
+    for (unsigned first = threadIdx.x / channels % run + threadIdx.x / (4 * features) * run; first < shape.codes;
+         first += at_once * step) {
+      std::int64_t sums[at_once];
 #pragma unroll
-    for (int k = 0; k < at_once; ++k) rows[k] = next[k];
-    fetch_rows();
+      for (unsigned k = 0, code = first; k < at_once; ++k, code += step)
+        sums[k] =
+            code < shape.codes ? sum_at(shape, tile_words() + ((code * channels + channel) * shape.slots + slot)) : 0;
 #pragma unroll
-    for (int k = 0; k < at_once; ++k) {
-      if (k < pending) tile.add(rows[k]);
+      for (unsigned k = 0; k < at_once; ++k) {
+        if (sums[k] != 0) add(cells[first + k * step], channel, sums[k]);
+      }
     }
   }
-}
 
-/// Neighbouring blocks take different tiles of the same rows, which they then find in the cache.
-template <class Tile, class Schedule, int ChannelCount>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(tile_threads)
-    histogram_kernel(HistogramWork<ChannelCount> work, TileShape shape, unsigned tiles, Schedule schedule) {
-  Tile tile(work, shape, blockIdx.x % tiles);
-  if (!await_earlier_kernels()) return;
-  const auto add_part = [&](Index node, const ListPart& part, auto before_step) {
-    tile.begin(node);
-    __syncthreads();
-    add_rows(tile, work.rows, part, threadIdx.x / shape.lanes, before_step);
-    __syncthreads();
-    tile.flush();
-  };
-  schedule.run(work.rows.segments, blockIdx.x / tiles, tile_threads / shape.lanes, add_part);
-}
+ private:
+  /// Null if the slot holds no feature.
+  __device__ auto* cells_of(std::uint32_t node, [[maybe_unused]] unsigned slot) const {
+    auto* cells = tile_.work.histogram_of(node) + tile_.first_code();
+    if constexpr (requires { tile_.stored(slot); }) {
+      const Index stored = tile_.stored(slot);
+      cells = stored < 0 ? nullptr : cells + tile_.work.feature_in(node, stored).first_cell;
+    }
+    return cells;
+  }
 
-/// Chooses a kernel for each class of features by width, so that one wide feature does not slow the others.
+  template <int ChannelCount>
+  __device__ void add(Totals<ChannelCount>& cell, unsigned channel, std::int64_t sum) const {
+    add_without_waiting(&cell[tile_.first_channel() + static_cast<int>(channel)], sum);
+  }
+
+  const Tile& tile_;
+};
+
+struct AddToHistograms {
+  static constexpr int most_threads = 1024, rows_ahead = 1;
+
+  template <class Tile>
+  __device__ HistogramSink<Tile> sink_for(const Tile& tile) const {
+    return HistogramSink<Tile>(tile);
+  }
+};
+
 template <std::same_as<Cuda> BackendT>
 class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
  public:
   explicit HistogramLoop(DeviceContext<Cuda>& context)
-      : ReferenceHistogramLoop(context), gpu_(&context.backend()), steps_taken_(context, 2) {
+      : ReferenceHistogramLoop(context), launcher_(context), steps_taken_(context, 2) {
     context.fill(steps_taken_.span(), 0);
   }
 
   template <int ChannelCount>
   void run(const HistogramWork<ChannelCount>& work) {
-    const LayoutView& layout = work.page.layout;
-    if (work.page.sparse()) return add_sparse(work);
-    if (work.listed()) return gather(work, Slots{0, work.slots(), layout.most_codes});
-    Index first = 0;
-    for (const WidthClass members : layout.classes) {
-      if (first < members.end) add_class(work, Slots{first, members.end, members.most_codes});
-      first = members.end;
-    }
+    const Tiler tiler(work.page.layout, launcher_.gpu().shared_bytes(), ChannelCount);
+    if (work.page.sparse()) return add_sparse(work, tiler.codes_in_tile(min(ChannelCount, 2)));
+    const auto add = [&](Tiling tiling) {
+      const TileGrid grid = grid_for(tiling, work.rows);
+      for (; tiling.shape.channel < ChannelCount; tiling.shape.channel += 2) {
+        if (suits_lockstep(tiling, work.page, work.rows)) {
+          launcher_.launch_as<RowTile<ChannelCount>>(work, tiling, grid, next_sweep(grid), AddToHistograms{});
+        } else {
+          launcher_.launch(work, tiling, grid, AddToHistograms{});
+        }
+      }
+    };
+    if (!work.listed()) return tiler.for_each_class(add);
+    if (work.slots() > 0) add(tiler.gathered(SlotRange{0, work.slots(), work.page.layout.most_codes}));
   }
 
  private:
-  /// Features that lie together in a row, or in the nodes' lists.
-  struct Slots {
-    Index first, end, most_codes;
-
-    Index count() const { return end - first; }
-  };
-
-  /// A tile has a cell of 32 bits for each code of each feature, in each of up to two channels.
-  Index codes_in_tile(Index channels) const { return gpu_->shared_bytes() / (channels * Index{sizeof(std::uint32_t)}); }
-
-  /// Reading whole rows is quickest, since a thread then gets 16 bytes of codes with one load. But a tile must have
-  /// room for all the features in those bytes, and enough of them must be wanted. Otherwise each code is loaded alone.
-  template <int ChannelCount>
-  void add_class(const HistogramWork<ChannelCount>& work, const Slots& slots) {
-    const bool one_byte = slots.first < work.page.layout.narrow_features;
-    if (one_byte) {
-      if (codes_in_tile(2) >= Index{RowTile<ChannelCount>::width} * 256) return read_narrow_rows(work, slots);
-    } else if (slots.count() >= Tuning::fewest_wide_features) {
-      if (codes_in_tile(2) >= Index{WideRowTile<ChannelCount>::width} * slots.most_codes)
-        return read_wide_rows(work, slots);
-    }
-    gather(work, slots);
-  }
-
-  /// Two threads share 32 bytes of a row. If a row has only 16, each takes a row of its own, into its own half of the
-  /// tile.
-  static TileShape shape_for_rows(const LayoutView& layout, unsigned width, Index codes, const Slots& slots) {
-    const bool short_rows = layout.row_bytes == 16;
-    return TileShape{.slots = width,
-                     .codes = static_cast<unsigned>(codes),
-                     .lanes = short_rows ? 1U : 2U,
-                     .first_slot = slots.first,
-                     .end_slot = slots.end,
-                     .copies = short_rows ? 2U : 1U};
-  }
-
-  template <int ChannelCount>
-  void read_narrow_rows(const HistogramWork<ChannelCount>& work, const Slots& slots) {
-    const TileShape shape = shape_for_rows(work.page.layout, RowTile<ChannelCount>::width, 256, slots);
-    if (!suits_lockstep(work.page, work.rows))
-      return launch<RowTile<ChannelCount>>(work, shape, divide_up(slots.count(), shape.slots));
-    launch<RowTile<ChannelCount>>(work, shape, 1, [&] {
-      turn_ = 1 - turn_;
-      return LockstepSchedule{gpu_->properties().multiProcessorCount, steps_taken_.data() + turn_,
-                              steps_taken_.data() + (1 - turn_)};
-    });
-  }
-
   /// The conditions that LockstepSchedule states.
-  bool suits_lockstep(const PageView& page, const NodeRows& rows) const {
-    const cudaDeviceProp& device = gpu_->properties();
+  bool suits_lockstep(const Tiling& tiling, const PageView& page, const NodeRows& rows) const {
+    const cudaDeviceProp& device = launcher_.gpu().properties();
     const bool scattered = rows.list != nullptr;
-    const bool short_rows = page.layout.row_bytes <= 32;
+    const bool short_rows = tiling.kind == TileKind::row && page.layout.row_bytes <= 32;
     const bool beyond_cache = page.rows * page.layout.row_bytes > device.l2CacheSize;
     const bool few_nodes = 2 * length(rows.segments) <= device.multiProcessorCount;
     return scattered && short_rows && beyond_cache && few_nodes;
   }
 
-  /// A tile takes 32 bytes of a row, so the first and the last may also hold features of other classes.
-  template <int ChannelCount>
-  void read_wide_rows(const HistogramWork<ChannelCount>& work, const Slots& slots) {
-    const Index narrow = work.page.layout.narrow_features;
-    const auto byte_of = [&](Index slot) { return round_up(narrow, 2) + 2 * (slot - narrow); };
-    const Index first_tile = byte_of(slots.first) / 32, end_tile = divide_up(byte_of(slots.end), 32);
-    TileShape shape = shape_for_rows(work.page.layout, WideRowTile<ChannelCount>::width, slots.most_codes, slots);
-    shape.first_byte = static_cast<unsigned>(32 * first_tile);
-    launch<WideRowTile<ChannelCount>>(work, shape, end_tile - first_tile);
+  LockstepSchedule next_sweep(const TileGrid& grid) {
+    turn_ = 1 - turn_;
+    return {grid.balanced.row_blocks, steps_taken_.data() + turn_, steps_taken_.data() + (1 - turn_)};
   }
 
-  /// A tile takes as many of the features as fit, up to one for each lane of a warp. If not even one fits, several
-  /// tiles each take a range of its codes.
-  template <int ChannelCount>
-  void gather(const HistogramWork<ChannelCount>& work, const Slots& slots) {
-    if (slots.count() == 0) return;
-    const Index room = codes_in_tile(min(ChannelCount, 2));
-    const Index ranges = divide_up(slots.most_codes, room), codes = divide_up(slots.most_codes, ranges);
-    const unsigned fitting = std::bit_floor(static_cast<unsigned>(room / codes));
-    const unsigned wanted = std::bit_ceil(static_cast<unsigned>(min<Index>(slots.count(), warp_size)));
-    const unsigned features = min(fitting, wanted);
-    const TileShape shape{.slots = features,
-                          .codes = static_cast<unsigned>(codes),
-                          .lanes = features,
-                          .first_slot = slots.first,
-                          .end_slot = slots.end,
-                          .ranges = static_cast<unsigned>(ranges)};
-    launch<GatherTile<ChannelCount>>(work, shape, divide_up(slots.count(), features) * ranges);
+  /// Taking up a node costs a block about three of its steps.
+  TileGrid grid_for(const Tiling& tiling, const NodeRows& rows) const {
+    const std::uint32_t node_cost = max(512U, 3 * AddToHistograms::most_threads / tiling.shape.lanes);
+    return TileGrid{
+        .threads = AddToHistograms::most_threads,
+        .balanced = BalancedSchedule::of(launcher_.row_blocks_for(tiling.tiles), node_cost, length(rows.segments))};
   }
 
   template <int ChannelCount>
-  void add_sparse(const HistogramWork<ChannelCount>& work) {
-    const Index tiles = divide_up(work.cells(), codes_in_tile(min(ChannelCount, 2)));
+  void add_sparse(const HistogramWork<ChannelCount>& work, Index most_codes) {
+    const Index tiles = divide_up(work.cells(), most_codes);
     if (tiles > Tuning::most_sparse_tiles) return ReferenceHistogramLoop::run(work);
     const TileShape shape{.codes = static_cast<unsigned>(divide_up(work.cells(), tiles)),
                           .lanes = SparseTile<ChannelCount>::lanes};
-    launch<SparseTile<ChannelCount>>(work, shape, tiles);
+    Tiling tiling{TileKind::gather, shape, tiles};
+    const TileGrid grid = grid_for(tiling, work.rows);
+    for (; tiling.shape.channel < ChannelCount; tiling.shape.channel += 2)
+      launcher_.launch_as<SparseTile<ChannelCount>>(work, tiling, grid, grid.balanced, AddToHistograms{});
   }
 
-  /// Each block flushes its tile, so there are as few waves of them as leave no more than a tenth of the GPU idle.
-  Index row_blocks_for(Index tiles) const {
-    const Index processors = gpu_->properties().multiProcessorCount;
-    for (Index blocks = processors;; blocks += processors) {
-      if (10 * (blocks % tiles) <= blocks) return blocks / tiles;
-    }
-  }
-
-  template <class Tile, int ChannelCount>
-  void launch(const HistogramWork<ChannelCount>& work, const TileShape& shape, Index tiles) {
-    launch<Tile>(work, shape, tiles, [&] { return BalancedSchedule{row_blocks_for(tiles)}; });
-  }
-
-  template <class Tile, int ChannelCount, class NewSchedule>
-  void launch(const HistogramWork<ChannelCount>& work, TileShape shape, Index tiles, NewSchedule new_schedule) {
-    const std::size_t bytes = sizeof(std::uint32_t) * Tile::channels * shape.slots * shape.codes;
-    for (; shape.channel < ChannelCount; shape.channel += 2) {
-      auto schedule = new_schedule();
-      gpu_->launch(Cuda::Shape{tiles * schedule.row_blocks, tile_threads, bytes, true},
-                   histogram_kernel<Tile, decltype(schedule), ChannelCount>, work, shape, static_cast<unsigned>(tiles),
-                   schedule);
-    }
-  }
-
-  Cuda* gpu_;
+  TileLauncher launcher_;
   Buffer<std::uint32_t, Cuda> steps_taken_;  // sweeps take turns with the two
   Index turn_ = 0;
 };

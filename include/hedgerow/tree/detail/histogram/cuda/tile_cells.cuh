@@ -2,7 +2,7 @@
 //
 // A tile has 32-bit cells for two channels, laid out [code][channel][slot] with a slot for each feature. The lanes of a
 // warp visit different slots, so there are no bank conflicts however skewed the codes are. A cell that nears overflow
-// is drained into the 64-bit histogram.
+// is drained: its sum is handed to `drain(word, sum)`, and it begins again from zero.
 #pragma once
 
 #include <cstdint>
@@ -22,49 +22,72 @@ struct TileShape {
   unsigned ranges = 1;      ///< How many tiles share a feature that has more codes than one holds.
   unsigned copies = 1;      ///< Two slots hold each feature where several short rows lie side by side.
   int channel = 0;          ///< The first of the two.
+
+  HEDGEROW_HOST_DEVICE unsigned features() const { return copies == 1 ? slots : slots / 2; }
+
+  /// Where the threads take the features in turn, how many earlier ones took this thread's.
+  __device__ int run_of(unsigned thread) const {
+    return static_cast<int>(thread >> (__ffs(static_cast<int>(features())) - 1));
+  }
+
+  HEDGEROW_HOST_DEVICE Index slot_if_held(Index slot) const {
+    return slot >= first_slot && slot < end_slot ? slot : -1;
+  }
 };
 
 struct TileValues {
   std::int32_t of[2];
 };
 
-/// `Tile::first_cell(slot)` is where the slot begins in the node's histogram, or negative if it holds no feature.
-template <class Tile, int ChannelCount, unsigned TileChannels>
+__device__ inline std::uint32_t* tile_words() {
+  extern __shared__ uint4 tile_memory[];
+  return reinterpret_cast<std::uint32_t*>(tile_memory);
+}
+
+/// A word holds its sum plus this. While its top bit is clear, adding any one value cannot overflow the sum.
+inline constexpr std::uint32_t empty_word = FixedPoint::limit;
+
+__device__ inline std::int64_t sum_in_word(std::uint32_t word) { return static_cast<std::int32_t>(word - empty_word); }
+
+/// With its copy, if the tile has one.
+__device__ inline std::int64_t sum_at(const TileShape& shape, const std::uint32_t* word) {
+  return sum_in_word(word[0]) + (shape.copies > 1 ? sum_in_word(word[shape.features()]) : 0);
+}
+
+/// What all tiles share. Each adds `stored(slot)`: which of the work's slots that is, or -1 if it holds no feature. The
+/// cells of such a slot may hold anything.
+template <int ChannelCount, unsigned TileChannels>
 class TileCells {
  public:
   static constexpr unsigned channels = TileChannels;
 
-  __device__ void begin(Index node) { node_ = node; }
+  __device__ TileCells(const HistogramWork<ChannelCount>& of, const TileShape& cells, unsigned number)
+      : work(of), shape(cells), index(number) {}
 
-  /// Empties the tile into the histogram. Four neighbouring lanes cover one 32-byte sector of that. All blocks' atomics
-  /// queue on those sectors, so a feature's copies are added up first.
-  __device__ void flush() {
-    constexpr unsigned run = 4 / TileChannels;
-    const unsigned features = shape_.slots / shape_.copies;
-    const unsigned channel = threadIdx.x % TileChannels, slot = threadIdx.x / 4 & (features - 1);
-    const unsigned step = blockDim.x / (TileChannels * features);
-    const Index first_cell = tile().first_cell(slot);
-    if (first_cell < 0) return;  // its cells may then hold anything
-    Totals<ChannelCount>* totals = work_.histogram_of(node_) + first_cell;
-#pragma unroll 4
-    for (unsigned code = threadIdx.x / TileChannels % run + threadIdx.x / (4 * features) * run; code < shape_.codes;
-         code += step) {
-      const unsigned word = (code * TileChannels + channel) * shape_.slots + slot;
-      std::uint32_t* cell = cells() + word;
-      std::int64_t sum = take(cell[0]);
-      if (shape_.copies > 1) sum += take(cell[features]);
-      if (sum != 0) add_to(totals[code], channel, sum);
-    }
+  /// Also reads the thread's number again. The compiler cannot tell that it is the same, and so does not keep all that
+  /// follows from it in registers from one node to the next.
+  __device__ void clear() {
+    asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    const unsigned fours = (shape.codes * TileChannels * shape.slots + 3) / 4;
+#pragma unroll 2
+    for (unsigned four = thread; four < fours; four += blockDim.x)
+      reinterpret_cast<uint4*>(tile_words())[four] = {empty_word, empty_word, empty_word, empty_word};
   }
+
+  __device__ void begin(Index /*node*/) {}
+  __device__ unsigned first_code() const { return 0; }
+  __device__ int first_channel() const { return ChannelCount > 2 ? shape.channel : 0; }
+
+  /// A word's code times the tile's channels, plus its channel.
+  __device__ unsigned line_of(unsigned word) const { return word >> (__ffs(static_cast<int>(shape.slots)) - 1); }
+
+  const HistogramWork<ChannelCount>& work;
+  const TileShape& shape;
+  unsigned index, thread = threadIdx.x;
 
  protected:
-  __device__ static std::uint32_t* cells() {
-    extern __shared__ std::uint32_t tile_cells[];
-    return tile_cells;
-  }
-
-  __device__ TileValues values_of(std::uint32_t row) const {
-    const std::int32_t* values = &work_.values[row][first_channel()];
+  __device__ TileValues values_of(std::uint32_t number) const {
+    const std::int32_t* values = &work.values[number][first_channel()];
     if constexpr (ChannelCount % 2 == 0) {
       const int2 pair = __ldg(reinterpret_cast<const int2*>(values));
       return {{pair.x, pair.y}};
@@ -74,68 +97,34 @@ class TileCells {
   }
 
   /// Lanes that share a slot take its channels in opposite orders, which puts them in different banks.
-  template <int Count>
+  template <int Count, class Drain>
   __device__ void add(const std::uint32_t (&codes)[Count], const std::uint32_t (&slots)[Count],
-                      const TileValues& values) {
-    const bool swapped = TileChannels == 2 && (threadIdx.x & shape_.slots) != 0;
+                      const TileValues& values, const Drain& drain) const {
+    const bool swapped = TileChannels == 2 && (thread & shape.slots) != 0;
     const std::int32_t first = swapped ? values.of[1] : values.of[0], second = swapped ? values.of[0] : values.of[1];
-    const auto cell = [&](int k) { return (codes[k] * TileChannels + (swapped ? 1 : 0)) * shape_.slots + slots[k]; };
-    std::uint32_t before[Count][2], any = 0;
+    std::uint32_t words[2 * Count], before[2 * Count], any = 0;
 #pragma unroll
-    for (int k = 0; k < Count; ++k) {
-      before[k][0] = atomicAdd(cells() + cell(k), first);
-      before[k][1] = TileChannels == 2 ? atomicAdd(cells() + (cell(k) ^ shape_.slots), second) : 0;
-      any |= before[k][0] | before[k][1];
+    for (int k = 0; k < 2 * Count; k += 2) {
+      words[k] = (codes[k / 2] * TileChannels + (swapped ? 1 : 0)) * shape.slots + slots[k / 2];
+      words[k + 1] = words[k] ^ shape.slots;
+      before[k] = atomicAdd(tile_words() + words[k], first);
+      before[k + 1] = TileChannels == 2 ? atomicAdd(tile_words() + words[k + 1], second) : 0;
+      any |= before[k] | before[k + 1];
     }
     if (__builtin_expect(!crowded(any), 1)) return;
 #pragma unroll
-    for (int k = 0; k < Count; ++k) {
-      drain_if_crowded(cell(k), before[k][0], first);
-      drain_if_crowded(cell(k) ^ shape_.slots, before[k][1], second);
-    }
+    for (int k = 0; k < 2 * Count; ++k) drain_if_crowded(words[k], before[k], k % 2 == 0 ? first : second, drain);
   }
 
-  __device__ static bool crowded(std::uint32_t cell) { return cell >> 31 != 0; }
+  __device__ static bool crowded(std::uint32_t word) { return word >> 31 != 0; }
 
-  /// Moves a cell's sum to the histogram, with whatever this thread's addition lost by wrapping around.
-  __device__ void drain_if_crowded(unsigned cell, std::uint32_t before, std::int32_t value) {
+  /// Drains a word's sum, with whatever this thread's addition lost by wrapping around. It must not be called in
+  /// a loop that stays one: the compiler would take that for a lock, and let the warp's lanes drift apart for good.
+  template <class Drain>
+  __device__ static void drain_if_crowded(unsigned word, std::uint32_t before, std::int32_t value, const Drain& drain) {
     if (!crowded(before)) return;
-    const std::int64_t lost = sum_in(before) + value - sum_in(before + value);
-    const std::int64_t sum = sum_in(atomicExch(cells() + cell, bias));
-    const unsigned line = cell >> (__ffs(static_cast<int>(shape_.slots)) - 1);
-    if (const Index first_cell = tile().first_cell(cell & (shape_.slots - 1)); first_cell >= 0)
-      add_to(work_.histogram_of(node_)[first_cell + line / TileChannels], line % TileChannels, lost + sum);
-  }
-
-  const HistogramWork<ChannelCount>& work_;
-  const TileShape& shape_;
-  unsigned index_;
-  Index node_ = 0;
-
- private:
-  friend Tile;
-
-  __device__ TileCells(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
-      : work_(work), shape_(shape), index_(index) {
-    for (unsigned i = threadIdx.x; i < shape.codes * TileChannels * shape.slots; i += blockDim.x) cells()[i] = bias;
-  }
-
-  /// A cell holds its sum plus this. While its top bit is clear, adding any one value cannot overflow the sum.
-  static constexpr std::uint32_t bias = FixedPoint::limit;
-
-  __device__ const Tile& tile() const { return static_cast<const Tile&>(*this); }
-  __device__ int first_channel() const { return ChannelCount > 2 ? shape_.channel : 0; }
-  __device__ static std::int64_t sum_in(std::uint32_t cell) { return static_cast<std::int32_t>(cell - bias); }
-
-  __device__ static std::int64_t take(std::uint32_t& cell) {
-    const std::uint32_t held = cell;
-    if (held != bias) cell = bias;
-    return sum_in(held);
-  }
-
-  __device__ void add_to(Totals<ChannelCount>& totals, unsigned channel, std::int64_t sum) const {
-    atomicAdd(reinterpret_cast<unsigned long long*>(&totals[first_channel() + static_cast<int>(channel)]),
-              static_cast<unsigned long long>(sum));
+    const std::int64_t lost = sum_in_word(before) + value - sum_in_word(before + value);
+    drain(word, lost + sum_in_word(atomicExch(tile_words() + word, empty_word)));
   }
 };
 

@@ -1,4 +1,5 @@
-// The ways of adding a row to a block's tile. `load` starts reading the row, and `add` uses it a step later.
+// The ways of adding a row to a block's tile. `load` starts reading the row, and `add` uses it a step later. A row has
+// a number in its node's list, which finds its values, and a place in the page.
 #pragma once
 
 #include <cstdint>
@@ -24,37 +25,36 @@ struct HalfRow {
     return shape.first_byte + 32 * tile + (in_tile & (16 * shape.lanes - 1));
   }
 
-  __device__ static uint4 load(const PageView& page, const TileShape& shape, unsigned tile, std::uint32_t row) {
+  __device__ static uint4 load(const PageView& page, const TileShape& shape, unsigned tile, unsigned thread,
+                               std::uint32_t row) {
     const std::size_t start = std::size_t{row} * static_cast<std::uint32_t>(page.layout.row_bytes);
-    return __ldg(
-        reinterpret_cast<const uint4*>(page.by_row + byte_in_row(shape, tile, 16 * (threadIdx.x % 2)) + start));
+    return __ldg(reinterpret_cast<const uint4*>(page.by_row + byte_in_row(shape, tile, 16 * (thread % 2)) + start));
   }
 };
 
 /// 32 one-byte features.
 template <int ChannelCount>
-class RowTile : public TileCells<RowTile<ChannelCount>, ChannelCount, 2> {
-  using Cells = TileCells<RowTile, ChannelCount, 2>;
+class RowTile : public TileCells<ChannelCount, 2> {
+  using Cells = TileCells<ChannelCount, 2>;
 
  public:
   using Row = HalfRow;
   static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 32;
 
-  __device__ RowTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
-      : Cells(work, shape, index) {}
+  using Cells::Cells;
 
-  __device__ Row load(std::uint32_t row) const {
-    return {Row::load(this->work_.page, this->shape_, this->index_, row), this->values_of(row)};
+  __device__ Row load(std::uint32_t number, std::uint32_t row) const {
+    return {Row::load(this->work.page, this->shape, this->index, this->thread, row), this->values_of(number)};
   }
 
-  __device__ Index first_cell(unsigned slot) const {
-    const Index stored = Row::byte_in_row(this->shape_, this->index_, slot);
-    return stored < this->shape_.end_slot ? this->work_.page.layout.stored[stored].first_cell : -1;
+  __device__ Index stored(unsigned slot) const {
+    return this->shape.slot_if_held(Row::byte_in_row(this->shape, this->index, slot));
   }
 
-  __device__ void add(const Row& row) {
-    const unsigned twist = threadIdx.x / 2 % 16, half = threadIdx.x % 2;
+  template <class Drain>
+  __device__ void add(const Row& row, const Drain& drain) const {
+    const unsigned twist = this->thread / 2 % 16, half = this->thread % 2;
     const uint4 w = twisted(row.codes, twist / 4);
     const unsigned words[4] = {w.x, w.y, w.z, w.w};
 #pragma unroll
@@ -62,75 +62,73 @@ class RowTile : public TileCells<RowTile<ChannelCount>, ChannelCount, 2> {
       // A cell's offset in bytes has the code as its second byte and the slot in its first, so one instruction makes
       // it. The upper two are filled with a sign bit that is clear.
       const unsigned slots = 0x0c080400U + 0x01010101U * 4 * (16 * half + ((4 * word) ^ (twist & 12)));
-      const auto cell_at = [&](unsigned j) {
+      const auto offset_of = [&](unsigned j) {
         unsigned offset = 0;
         asm("prmt.b32 %0, %1, %2, %3;"
             : "=r"(offset)
             : "r"(words[word]), "r"(slots), "r"(0xcc04 + 0x11 * ((j ^ twist) % 4)));
-        return reinterpret_cast<std::uint32_t*>(reinterpret_cast<char*>(Cells::cells()) + offset);
+        return offset;
       };
-      std::uint32_t before[4][2], any = 0;
+      std::uint32_t before[8], any = 0;
 #pragma unroll
       for (unsigned j = 0; j < 4; ++j) {
-        before[j][0] = atomicAdd(cell_at(j), row.values.of[0]);
-        before[j][1] = atomicAdd(cell_at(j) + width, row.values.of[1]);
-        any |= before[j][0] | before[j][1];
+        auto* cell = reinterpret_cast<std::uint32_t*>(reinterpret_cast<char*>(tile_words()) + offset_of(j));
+        before[2 * j] = atomicAdd(cell, row.values.of[0]);
+        before[2 * j + 1] = atomicAdd(cell + width, row.values.of[1]);
+        any |= before[2 * j] | before[2 * j + 1];
       }
       if (__builtin_expect(!Cells::crowded(any), 1)) continue;
 #pragma unroll
-      for (unsigned k = 0; k < 8; ++k) {
-        const auto cell = static_cast<unsigned>(cell_at(k / 2) - Cells::cells()) + k % 2 * width;
-        this->drain_if_crowded(cell, before[k / 2][k % 2], row.values.of[k % 2]);
-      }
+      for (unsigned k = 0; k < 8; ++k)
+        Cells::drain_if_crowded(offset_of(k / 2) / 4 + k % 2 * width, before[k], row.values.of[k % 2], drain);
     }
   }
 };
 
 /// 16 two-byte features.
 template <int ChannelCount>
-class WideRowTile : public TileCells<WideRowTile<ChannelCount>, ChannelCount, 2> {
-  using Cells = TileCells<WideRowTile, ChannelCount, 2>;
+class WideRowTile : public TileCells<ChannelCount, 2> {
+  using Cells = TileCells<ChannelCount, 2>;
 
  public:
   using Row = HalfRow;
   static constexpr int rows_ahead = 1;
   static constexpr unsigned width = 16;
 
-  __device__ WideRowTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
-      : Cells(work, shape, index) {}
+  using Cells::Cells;
 
-  __device__ Row load(std::uint32_t row) const {
-    return {Row::load(this->work_.page, this->shape_, this->index_, row), this->values_of(row)};
+  __device__ Row load(std::uint32_t number, std::uint32_t row) const {
+    return {Row::load(this->work.page, this->shape, this->index, this->thread, row), this->values_of(number)};
   }
 
-  __device__ Index first_cell(unsigned slot) const {
-    const Index narrow = this->work_.page.layout.narrow_features,
-                stored = narrow + Row::byte_in_row(this->shape_, this->index_, 2 * slot) / 2 - divide_up(narrow, 2);
-    const bool own = stored >= this->shape_.first_slot && stored < this->shape_.end_slot;
-    return own ? this->work_.page.layout.stored[stored].first_cell : -1;
+  __device__ Index stored(unsigned slot) const {
+    const Index narrow = this->work.page.layout.narrow_features;
+    return this->shape.slot_if_held(narrow + Row::byte_in_row(this->shape, this->index, 2 * slot) / 2 -
+                                    divide_up(narrow, 2));
   }
 
   /// A tile may also hold codes of other classes, which are kept within its cells and never read.
-  __device__ void add(const Row& row) {
-    const unsigned twist = threadIdx.x / 2 % 8, half = threadIdx.x % 2;
+  template <class Drain>
+  __device__ void add(const Row& row, const Drain& drain) const {
+    const unsigned twist = this->thread / 2 % 8, half = this->thread % 2;
     const uint4 w = twisted(row.codes, twist / 2);
     const unsigned words[4] = {w.x, w.y, w.z, w.w};
     const auto code = [&](unsigned j) {
-      return min(__byte_perm(words[j / 2], 0, (j ^ twist) % 2 == 0 ? 0x4410 : 0x4432), this->shape_.codes - 1);
+      return min(__byte_perm(words[j / 2], 0, (j ^ twist) % 2 == 0 ? 0x4410 : 0x4432), this->shape.codes - 1);
     };
     const auto slot = [&](unsigned j) { return 8 * half + (j ^ twist); };
 #pragma unroll
     for (unsigned j = 0; j < 8; j += 4)
       Cells::add({code(j), code(j + 1), code(j + 2), code(j + 3)}, {slot(j), slot(j + 1), slot(j + 2), slot(j + 3)},
-                 row.values);
+                 row.values, drain);
   }
 };
 
 /// Any features of a dense page, a lane for each: those that a node lists, or those with too many codes for the above.
 /// It holds one range of their codes.
 template <int ChannelCount>
-class GatherTile : public TileCells<GatherTile<ChannelCount>, ChannelCount, min(ChannelCount, 2)> {
-  using Cells = TileCells<GatherTile, ChannelCount, min(ChannelCount, 2)>;
+class GatherTile : public TileCells<ChannelCount, min(ChannelCount, 2)> {
+  using Cells = TileCells<ChannelCount, min(ChannelCount, 2)>;
 
  public:
   static constexpr int rows_ahead = 4;
@@ -140,39 +138,36 @@ class GatherTile : public TileCells<GatherTile<ChannelCount>, ChannelCount, min(
     TileValues values;
   };
 
-  __device__ GatherTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
-      : Cells(work, shape, index / shape.ranges), first_code_(index % shape.ranges * shape.codes) {}
+  __device__ GatherTile(const HistogramWork<ChannelCount>& of, const TileShape& cells, unsigned number)
+      : Cells(of, cells, number / cells.ranges), first_code_(number % cells.ranges * cells.codes) {}
 
   /// A lane without a feature repeats the last one, into cells that are never read.
   __device__ void begin(Index node) {
-    Cells::begin(node);
-    const Index slot = min(slot_in_work(my_slot()), this->shape_.end_slot - 1);
-    const FeatureBins bins = this->work_.feature_in(node, slot);
+    const FeatureBins bins = this->work.feature_in(node, min(slot_in_work(my_slot()), this->shape.end_slot - 1));
     // A few columns take less of the cache than the rows do.
-    codes_ = this->shape_.slots <= 4 ? this->work_.page.column(bins) : this->work_.page.in_rows(bins);
+    codes_ = this->shape.slots <= 4 ? this->work.page.column(bins) : this->work.page.in_rows(bins);
   }
 
-  __device__ Index first_cell(unsigned slot) const {
-    const Index at = slot_in_work(slot);
-    return at < this->shape_.end_slot ? this->work_.feature_in(this->node_, at).first_cell + first_code_ : -1;
-  }
+  __device__ Index stored(unsigned slot) const { return this->shape.slot_if_held(slot_in_work(slot)); }
+  __device__ unsigned first_code() const { return first_code_; }
 
-  __device__ Row load(std::uint32_t row) const {
+  __device__ Row load(std::uint32_t number, std::uint32_t row) const {
     const std::uint8_t* at = codes_.first + std::size_t{row} * static_cast<std::uint32_t>(codes_.stride);
     const unsigned code = codes_.wide ? __ldg(reinterpret_cast<const std::uint16_t*>(at)) : __ldg(at);
-    return {code, this->values_of(row)};
+    return {code, this->values_of(number)};
   }
 
-  __device__ void add(const Row& row) {
-    if (const unsigned code = row.code - first_code_; code < this->shape_.codes)
-      Cells::add({code}, {my_slot()}, row.values);
+  template <class Drain>
+  __device__ void add(const Row& row, const Drain& drain) const {
+    if (const unsigned code = row.code - first_code_; code < this->shape.codes)
+      Cells::add({code}, {my_slot()}, row.values, drain);
   }
 
  private:
-  __device__ unsigned my_slot() const { return threadIdx.x & (this->shape_.slots - 1); }
+  __device__ unsigned my_slot() const { return this->thread & (this->shape.slots - 1); }
 
   __device__ Index slot_in_work(unsigned slot) const {
-    return this->shape_.first_slot + this->index_ * this->shape_.slots + slot;
+    return this->shape.first_slot + this->index * this->shape.slots + slot;
   }
 
   unsigned first_code_;
@@ -181,8 +176,8 @@ class GatherTile : public TileCells<GatherTile<ChannelCount>, ChannelCount, min(
 
 /// A range of a histogram's cells, as the codes of a single slot. A few lanes share the entries of a sparse row.
 template <int ChannelCount>
-class SparseTile : public TileCells<SparseTile<ChannelCount>, ChannelCount, min(ChannelCount, 2)> {
-  using Cells = TileCells<SparseTile, ChannelCount, min(ChannelCount, 2)>;
+class SparseTile : public TileCells<ChannelCount, min(ChannelCount, 2)> {
+  using Cells = TileCells<ChannelCount, min(ChannelCount, 2)>;
 
  public:
   static constexpr int rows_ahead = 1;
@@ -193,31 +188,37 @@ class SparseTile : public TileCells<SparseTile<ChannelCount>, ChannelCount, min(
     TileValues values;
   };
 
-  __device__ SparseTile(const HistogramWork<ChannelCount>& work, const TileShape& shape, unsigned index)
-      : Cells(work, shape, index) {}
+  using Cells::Cells;
 
-  __device__ Index first_cell(unsigned /*slot*/) const { return Index{this->index_} * this->shape_.codes; }
+  __device__ void begin(Index node) { node_ = node; }
 
-  __device__ Row load(std::uint32_t row) const {
-    const Index* starts = this->work_.page.row_starts + row;
-    return {starts[0], starts[1], this->values_of(row)};
+  /// Its codes count on from those of the first feature, which begins the histogram.
+  __device__ unsigned first_code() const { return this->index * this->shape.codes; }
+
+  __device__ Row load(std::uint32_t number, std::uint32_t row) const {
+    const Index* starts = this->work.page.row_starts + row;
+    return {starts[0], starts[1], this->values_of(number)};
   }
 
-  __device__ void add(const Row& row) {
+  template <class Drain>
+  __device__ void add(const Row& row, const Drain& drain) const {
     constexpr int at_once = 4;
-    for (Index first = row.begin + threadIdx.x % lanes; first < row.end; first += Index{at_once} * lanes) {
+    for (Index first = row.begin + this->thread % lanes; first < row.end; first += Index{at_once} * lanes) {
       std::uint32_t entries[at_once];
 #pragma unroll
       for (int k = 0; k < at_once; ++k)
-        entries[k] = __ldg(this->work_.page.cells + min(first + Index{k} * lanes, row.end - 1));
+        entries[k] = __ldg(this->work.page.cells + min(first + Index{k} * lanes, row.end - 1));
 #pragma unroll
       for (int k = 0; k < at_once; ++k) {
         if (first + Index{k} * lanes >= row.end) break;
-        const Index code = this->work_.cell_in(this->node_, entries[k]) - first_cell(0);
-        if (code >= 0 && code < this->shape_.codes) Cells::add({static_cast<unsigned>(code)}, {0}, row.values);
+        const Index code = this->work.cell_in(node_, entries[k]) - first_code();
+        if (code >= 0 && code < this->shape.codes) Cells::add({static_cast<unsigned>(code)}, {0}, row.values, drain);
       }
     }
   }
+
+ private:
+  Index node_ = 0;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -17,6 +17,8 @@ namespace hedgerow::inline v1::detail {
 template <std::same_as<Cpu> BackendT>
 class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
  public:
+  static constexpr bool takes_several_trees = false;
+
   using ReferencePartitionLoop::ReferencePartitionLoop;
 
   void run(const PartitionWork& work) {

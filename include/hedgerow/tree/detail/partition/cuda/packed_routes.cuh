@@ -20,19 +20,18 @@ struct PackedChildren {
   __device__ std::uint32_t operator()(bool left) const { return __byte_perm(both, 0, left ? 0x4410 : 0x4432); }
 };
 
-/// A byte of a dense page's row, or 0 without a load unless `wanted`. The compiler would branch around such a load, and
-/// so wait for each in turn.
-__device__ inline std::uint32_t byte_if(std::uint32_t wanted, const PageView& page, std::uint32_t row,
+/// A byte of a dense page, or 0 without a load unless `wanted`. The compiler would branch around such a load, and so wait
+/// for each in turn. `offset` is the feature's in a row, or among the columns.
+__device__ inline std::uint32_t byte_if(bool wanted, const PageView& page, std::uint32_t row, bool in_column,
                                         std::uint32_t offset, std::uint32_t width = 1, std::uint32_t byte = 0) {
-  const bool by_column = page.by_column != nullptr;
-  const auto offset_step = static_cast<std::uint32_t>(by_column ? page.rows : 1);
-  const auto row_step = static_cast<std::uint32_t>(by_column ? width : page.layout.row_bytes);
+  const auto offset_step = static_cast<std::uint32_t>(in_column ? page.rows : 1);
+  const auto row_step = static_cast<std::uint32_t>(in_column ? width : page.layout.row_bytes);
   std::uint32_t found = 0;
   asm("{\n.reg .pred p; .reg .u64 at; setp.ne.u32 p, %1, 0; mad.wide.u32 at, %3, %4, %2; mad.wide.u32 at, %5, %6, at;"
       "@p ld.global.nc.u8 %0, [at]; }"
       : "+r"(found)
-      : "r"(wanted), "l"((by_column ? page.by_column : page.by_row) + byte), "r"(row), "r"(row_step), "r"(offset),
-        "r"(offset_step));
+      : "r"(static_cast<std::uint32_t>(wanted)), "l"((in_column ? page.by_column : page.by_row) + byte), "r"(row),
+        "r"(row_step), "r"(offset), "r"(offset_step));
   return found;
 }
 
@@ -43,28 +42,25 @@ __device__ inline std::uint32_t word_if(std::uint32_t wanted, const std::uint32_
   return found;
 }
 
-/// For a dense page of one-byte codes with no categories.
+/// For a page of one-byte codes with no categories, all of which it has by column.
 struct alignas(8) NarrowRoute {
-  static constexpr int fours = 2;  ///< How many fours of rows a thread takes at once.
-
   /// From the lowest bit: how many codes go left (9 bits), the first of them (1), whether it splits (1), and the
   /// offset.
   std::uint32_t rule = 0;
   PackedChildren children;
 
   static bool suits(const PageView& page) {
-    return !page.sparse() && page.layout.most_codes <= 256 && page.layout.set_words == 0 &&
-           page.layout.row_bytes <= 1 << 21;
+    return page.by_column != nullptr && page.column_places == nullptr && page.layout.most_codes <= 256 &&
+           page.layout.set_words == 0 && page.layout.row_bytes <= 1 << 21;
   }
 
-  __device__ static NarrowRoute of(const Route& route, const FeatureBins& bins) {
-    const std::uint32_t first = route.rule.missing_left ? 0 : 1;
-    return {static_cast<std::uint32_t>(bins.offset) << 11 | 1U << 10 | first << 9 | (route.rule.code + 1 - first),
-            PackedChildren::of(route)};
+  __device__ static NarrowRoute of(const Route& route, const PageView& page) {
+    const std::uint32_t first = route.rule.missing_left ? 0 : 1, offset = page.layout.features[route.rule.feature].offset;
+    return {offset << 11 | 1U << 10 | first << 9 | (route.rule.code + 1 - first), PackedChildren::of(route)};
   }
 
   __device__ std::uint32_t fetch(const PageView& page, std::uint32_t row) const {
-    return byte_if(rule & 1U << 10, page, row, rule >> 11);
+    return byte_if(rule != 0, page, row, true, rule >> 11);
   }
 
   __device__ bool sends_left(std::uint32_t code, const std::uint32_t* /*set*/) const {
@@ -72,28 +68,22 @@ struct alignas(8) NarrowRoute {
   }
 };
 
-/// For a dense page of short rows, with any features.
-struct alignas(8) MixedRoute {
-  static constexpr int fours = 2;
-
+/// For any dense page.
+struct alignas(16) DenseRoute {
   std::uint32_t last_left : 16 = 0;  ///< The code, at a threshold.
-  std::uint32_t missing_left : 1 = 0, splits : 1 = 0, wide : 1 = 0, has_set : 1 = 0, offset : 12 = 0;
+  std::uint32_t missing_left : 1 = 0, splits : 1 = 0, wide : 1 = 0, has_set : 1 = 0, in_column : 1 = 0;
   PackedChildren children;
+  std::uint32_t offset = 0;
 
-  static bool suits(const PageView& page) { return !page.sparse() && page.layout.row_bytes <= 1 << 12; }
-
-  __device__ static MixedRoute of(const Route& route, const FeatureBins& bins) {
-    return {route.rule.code,
-            route.rule.missing_left,
-            1,
-            bins.wide(),
-            bins.categorical,
-            static_cast<std::uint32_t>(bins.offset) & 0xfff,
-            PackedChildren::of(route)};
+  __device__ static DenseRoute of(const Route& route, const PageView& page) {
+    const FeatureBins bins = page.layout.features[route.rule.feature];
+    const std::int32_t place = page.column_place(bins);
+    return {route.rule.code, route.rule.missing_left, 1, bins.wide(), bins.categorical, place >= 0,
+            PackedChildren::of(route), static_cast<std::uint32_t>(place >= 0 ? place : bins.offset)};
   }
 
   __device__ std::uint32_t fetch(const PageView& page, std::uint32_t row) const {
-    return byte_if(splits, page, row, offset, 1 + wide) | byte_if(wide, page, row, offset, 2, 1) << 8;
+    return byte_if(splits, page, row, in_column, offset, 1 + wide) | byte_if(wide, page, row, in_column, offset, 2, 1) << 8;
   }
 
   __device__ bool sends_left(std::uint32_t code, const std::uint32_t* set) const {
@@ -105,12 +95,10 @@ struct alignas(8) MixedRoute {
 
 /// For any page.
 struct alignas(16) AnyRoute {
-  static constexpr int fours = 1;
-
   SplitRule rule;
   PackedChildren children;
 
-  __device__ static AnyRoute of(const Route& route, const FeatureBins& /*bins*/) {
+  __device__ static AnyRoute of(const Route& route, const PageView& /*page*/) {
     return {route.rule, PackedChildren::of(route)};
   }
 

@@ -24,8 +24,8 @@ class GainBoundFilter {
       : criterion_(search.criterion),
         info_(search.info(node)),
         totals_(search.nodes[node].totals),
-        parent_score_(criterion_.score(search.scales->to_real(totals_), info_).to_double()) {
-    for (int c = 0; c < channels; ++c) units_[c] = search.scales->channels[c].unit().to_double();
+        parent_score_(criterion_.score(search.scales_of(node).to_real(totals_), info_).to_double()) {
+    for (int c = 0; c < channels; ++c) units_[c] = search.scales_of(node).channels[c].unit().to_double();
     whole_ = in_doubles(totals_);
     raise_to(0);
   }

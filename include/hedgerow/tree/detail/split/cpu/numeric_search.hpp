@@ -108,10 +108,14 @@ class NodeScan<StatisticT, CriterionT, true> {
 };
 
 template <std::same_as<Cpu> BackendT>
-struct SplitLoop<BackendT> : ReferenceSplitLoop<Cpu> {
+class SplitLoop<BackendT> : public ReferenceSplitLoop<Cpu> {
+ public:
+  using ReferenceSplitLoop::ReferenceSplitLoop;
+
   template <class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
-  static void search(DeviceContext<Cpu>& context, const SplitSearch<StatisticT, CriterionT>& search,
+  void search(const SplitSearch<StatisticT, CriterionT>& search,
                      Subtraction<ChannelCount>& pending, Split<ChannelCount>* candidates) {
+    DeviceContext<Cpu>& context = this->context();
     Cpu& cpu = context.backend();
     subtract_unless_searched(context, search, pending);
     const bool paired = pending.parent_histograms != nullptr;

@@ -1,4 +1,4 @@
-// Agreeing on the best of the splits that several threads hold.
+// Agreeing on the best of the splits that the threads of a warp or of a block hold.
 #pragma once
 
 #include <cstdint>
@@ -8,45 +8,60 @@
 
 namespace hedgerow::inline v1::detail {
 
-inline constexpr int block_warps = block_threads / warp_size;
+/// All the threads must make each call.
+struct WholeWarp {
+  __device__ static bool is_first() { return threadIdx.x % warp_size == 0; }
+  __device__ static int count(bool holds) { return __popc(__ballot_sync(whole_warp, holds)); }
 
-/// What a split is ranked by. A gain is positive, so its bits are ordered as it is, and no split has zero.
-struct SplitKey {
-  std::uint64_t gain = 0;
-  std::uint32_t turn = UINT32_MAX;  ///< The lowest wins a tie. No two splits have the same.
-
-  template <int ChannelCount>
-  __device__ static SplitKey of(const Split<ChannelCount>& split, Index turn) {
-    return split.rule.splits() ? SplitKey{bits_of(split.gain), static_cast<std::uint32_t>(turn)} : SplitKey{};
+  __device__ static std::int32_t highest(std::int32_t value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_max_sync(whole_warp, value);
+#else
+    for (int step = 1; step < warp_size; step *= 2) value = max(value, __shfl_xor_sync(whole_warp, value, step));
+    return value;
+#endif
   }
-
-  __device__ bool beats(const SplitKey& other) const {
-    return gain != other.gain ? gain > other.gain : turn < other.turn;
-  }
-
-  __device__ SplitKey best_of_warp() const {
-    SplitKey best = *this;
-    for (int step = 1; step < warp_size; step *= 2) {
-      const SplitKey other{__shfl_xor_sync(whole_warp, best.gain, step), __shfl_xor_sync(whole_warp, best.turn, step)};
-      if (other.beats(best)) best = other;
-    }
-    return best;
-  }
-
-  __device__ SplitKey best_of_block() const {
-    __shared__ std::uint64_t gains[block_warps];
-    __shared__ std::uint32_t turns[block_warps];
-    const SplitKey best = best_of_warp();
-    if (threadIdx.x % warp_size == 0) {
-      gains[threadIdx.x / warp_size] = best.gain;
-      turns[threadIdx.x / warp_size] = best.turn;
-    }
-    __syncthreads();
-    return SplitKey{gains[threadIdx.x % block_warps], turns[threadIdx.x % block_warps]}.best_of_warp();
-  }
-
-  /// Whether this thread is the one to store its split. The first does if none has any.
-  __device__ bool wins(const SplitKey& best, bool first) const { return best.gain == 0 ? first : !best.beats(*this); }
 };
+
+struct WholeBlock {
+  __device__ static bool is_first() { return threadIdx.x == 0; }
+  __device__ static int count(bool holds) { return __syncthreads_count(holds); }
+
+  __device__ static std::int32_t highest(std::int32_t value) {
+    __shared__ std::int32_t of_warps[warp_size];
+    const unsigned lane = threadIdx.x % warp_size;
+    value = WholeWarp::highest(value);
+    __syncthreads();  // the last call's have been read
+    if (lane == 0) of_warps[threadIdx.x / warp_size] = value;
+    __syncthreads();
+    return WholeWarp::highest(lane < blockDim.x / warp_size ? of_warps[lane] : value);
+  }
+};
+
+/// The highest of the threads' floats, if that is not negative. The bits of those are ordered as they are.
+template <class Threads>
+__device__ float highest_float(float value) {
+  return __int_as_float(Threads::highest(__float_as_int(value)));
+}
+
+/// Whether this thread holds the best split, or is the first while none holds any. No two have the same feature and
+/// code. A gain is positive, so its bits are ordered as it is.
+template <class Threads, int ChannelCount>
+__device__ bool holds_best(const Split<ChannelCount>& split) {
+  bool leads = split.rule.splits();
+  int leaders = Threads::count(leads);
+  if (leaders == 0) return Threads::is_first();
+  const std::uint64_t gain = bits_of(split.gain);
+  std::int32_t word = static_cast<std::int32_t>(gain >> 32), next = static_cast<std::int32_t>(gain ^ 1U << 31);
+  std::int32_t third = -split.rule.feature;
+#pragma unroll 1
+  for (int compared = 0; leaders > 1 && compared < 4; ++compared) {
+    const std::int32_t best = Threads::highest(leads ? word : INT32_MIN);
+    leads = leads && word == best;
+    leaders = Threads::count(leads);
+    word = next, next = third, third = -split.rule.code;
+  }
+  return leads;
+}
 
 }  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,21 @@
+// Building and searching histograms in one loop, which a backend may offer.
+#pragma once
+
+#include <concepts>
+
+#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class BackendT>
+class FusedLoop {
+ public:
+  static constexpr bool exists = false;
+
+  explicit FusedLoop(DeviceContext<BackendT>&) {}
+};
+
+template <std::same_as<Cuda> BackendT>
+class FusedLoop<BackendT>;
+
+}  // namespace hedgerow::inline v1::detail

@@ -1,0 +1,143 @@
+// From the rows of a level's nodes to their best splits: the stages `histograms` and `splits`, on the features that
+// sampling and constraints leave each node.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include <hedgerow/tree/detail/growth/constraints.hpp>
+#include <hedgerow/tree/detail/growth/stage_calls.hpp>
+#include <hedgerow/tree/detail/histogram/level_histograms.hpp>
+#include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
+#include <hedgerow/tree/detail/sampling/tree_gradients.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <int ChannelCount>
+struct Level {
+  int depth;
+  bool is_last;
+  std::span<const Node<ChannelCount>> nodes;
+  std::span<Split<ChannelCount>> splits;
+  std::span<std::uint32_t> sets;
+};
+
+template <Backend BackendT, class StatisticT, class Builder, class Evaluator>
+class SplitFinder {
+  static constexpr int channels = StatisticT::channels;
+  using Histograms = LevelHistograms<BackendT, channels, Builder>;
+
+ public:
+  template <class Setup, class StagesT>
+  SplitFinder(const Setup& setup, const StagesT& stages)
+      : context_(&setup.context()),
+        histograms_(setup.team, setup.parameters.histogram_budget, make_stage(stages.histograms, setup)),
+        evaluator_(make_stage(stages.splits, setup)) {}
+
+  /// Blocks.
+  void prepare(const Parameters& parameters, Index features) {
+    feature_sampler_ = FeatureSampler<BackendT>(*context_, parameters, features);
+    constraints_ = Constraints<BackendT>(*context_, parameters, features);
+  }
+
+  /// How many trees may grow together, if each has levels of up to so many nodes.
+  Index most_trees(const LayoutView& layout, Index nodes) const {
+    return takes_several_trees(evaluator_) ? histograms_.most_trees(layout, nodes) : 1;
+  }
+
+  /// Collective. Follows the quantiser, and takes the key of each tree's features.
+  void begin_trees(const AnyPages<BackendT>& pages, Quantiser<BackendT, StatisticT>& quantiser,
+                   const PerTree<RandomKey>& random, Index trees, const TreeInfo& info, const TreeOptions& options) {
+    options_ = options;
+    histograms_.begin_trees(pages, feature_sampler_.begin_trees(random, trees), feature_sampler_.per_node(), trees);
+    if constexpr (BuildsItsHistograms<Evaluator>) {
+      if (quantiser.low_words().empty()) histograms_.offer_to_fuse(pages, evaluator_);
+    }
+    limits_ = SplitLimits{.directions = constraints_.directions(),
+                          .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
+                          .tree = info,
+                          .sources = options.sources};
+    constraints_.begin_tree();
+  }
+
+  const SplitLimits& limits() const { return limits_; }
+  Index bytes() const { return histograms_.bytes() + fused_bytes_; }
+
+  /// Collective. Writes the level's splits and sets.
+  template <class Partitioners>
+  void find_splits(const AnyPages<BackendT>& pages, const Quantiser<BackendT, StatisticT>& quantiser,
+                   Partitioners& partitioners, const Level<channels>& level) {
+    feature_sampler_.begin_level(level.depth);
+    const auto for_each_batch = [&](BatchVisitor<channels> visit) {
+      for (Index first = 0; first < length(level.nodes); first += histograms_.batch_nodes()) {
+        const Index count = min(histograms_.batch_nodes(), length(level.nodes) - first);
+        const BatchRows<channels> rows{partitioners.rows_of(first, count - histograms_.derived_nodes()),
+                                       quantiser.rows(), quantiser.low_words()};
+        take_batch(pages, quantiser.scales(), level, first, count, rows, visit);
+      }
+    };
+    if constexpr (SeesWholeLevels<Evaluator>) {
+      if (length(level.nodes) > histograms_.batch_nodes() && !histograms_.fusing())
+        return evaluator_.evaluate_level(LevelBatches<channels>(for_each_batch));
+    }
+    for_each_batch([&](const NodeBatch<channels>& batch) {
+      if constexpr (evaluator_derives) {
+        if (histograms_.derived_nodes() > 0)
+          return evaluator_.derive_and_evaluate(batch, histograms_.pending(!level.is_last));
+      }
+      evaluate_batch(evaluator_, batch);
+    });
+  }
+
+  /// Moves to the children. Returns how many of them need their rows listed.
+  Index descend(std::span<const Route> routes, std::span<const std::int32_t> parents) {
+    constraints_.descend(routes, 2 * length(parents));
+    histograms_.descend(length(routes), parents);
+    return 2 * length(parents) - histograms_.derived_nodes();
+  }
+
+ private:
+  static constexpr bool evaluator_derives = DerivesHistograms<Evaluator> && Histograms::subtracts_plainly;
+
+  /// Builds the histograms of as many of a level's nodes as the budget allows, and visits them. An evaluator that fuses
+  /// does both itself.
+  void take_batch(const AnyPages<BackendT>& pages, const Scales<channels>* scales, const Level<channels>& level,
+                  Index first, Index count, const BatchRows<channels>& rows, BatchVisitor<channels> visit) {
+    const Index words = histograms_.layout().set_words;
+    NodeBatch<channels> batch{.layout = histograms_.layout(),
+                              .scales = scales,
+                              .nodes = level.nodes.subspan(first, count),
+                              .splits = level.splits.subspan(first, count),
+                              .sets = level.sets.subspan(first * words, count * words),
+                              .limits = limits_};
+    {
+      const auto scope = options_.template begin<BackendT>(TimedStage::histograms);
+      const FeatureLists sampled = feature_sampler_.lists_for(batch.nodes);
+      batch.limits.lists = constraints_.narrow(sampled, first, count);
+      batch.limits.listed_cells = histograms_.listing();
+      if constexpr (BuildsItsHistograms<Evaluator>) {
+        if (histograms_.fusing()) {
+          const FusedRows<channels> fused = histograms_.fused_rows(rows, length(level.nodes), !level.is_last);
+          fused_bytes_ = max(fused_bytes_, evaluator_.build_and_evaluate(batch, fused));
+          return;
+        }
+      }
+      batch.histograms = histograms_.build(pages, rows, count, sampled);
+      if (!evaluator_derives) histograms_.derive();
+    }
+    const auto scope = options_.template begin<BackendT>(TimedStage::splits);
+    visit(batch);
+  }
+
+  DeviceContext<BackendT>* context_;
+  Histograms histograms_;
+  Evaluator evaluator_;
+  Index fused_bytes_ = 0;
+  FeatureSampler<BackendT> feature_sampler_{*context_};
+  Constraints<BackendT> constraints_{*context_};
+  TreeOptions options_;
+  SplitLimits limits_;
+};
+
+}  // namespace hedgerow::inline v1::detail
