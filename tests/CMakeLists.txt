@@ -147,7 +147,8 @@ if(NOT HEDGEROW_HAS_CUDA)
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
-hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu train/input/large_table_test.cu)
+hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu model/walk_cuda_test.cu
+  train/input/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 
 hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)

@@ -172,14 +172,8 @@ class Predictor {
       return shap_->run(part.features, part.start, trees, options.output == Output::interactions, out);
     if (options.output == Output::leaf) return walk_.run(detail::WalkWork{part.features, trees, out, true});
     if (gives_classes(options)) return choose_classes(part, trees, out);
-    sum_leaves(part, trees, out);
-    if (options.output == Output::value && transform_ != detail::Transform::identity)
-      context_->for_each(out.rows, detail::TransformRow{transform_, out, out});
-  }
-
-  void sum_leaves(const Part& part, detail::TreeRange trees, const MatrixView<float>& margins) const {
-    context_->for_each(margins.rows, detail::SetMargins{part.start, margins});
-    walk_.run(detail::WalkWork{part.features, trees, margins, false});
+    const detail::Transform transform = options.output == Output::value ? transform_ : detail::Transform::identity;
+    walk_.run(detail::WalkWork{part.features, trees, out, false, part.start, transform});
   }
 
   /// The margins are wider than the result, so they need memory of their own. A CPU keeps a few on the stack.
@@ -191,7 +185,8 @@ class Predictor {
     for (Index first = 0; first < out.rows; first += step) {
       const Index rows = detail::min(step, out.rows - first);
       const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), BackendT::memory);
-      sum_leaves(part.slice(first, rows), trees, margins);
+      const Part some = part.slice(first, rows);
+      walk_.run(detail::WalkWork{some.features, trees, margins, false, some.start});
       context_->for_each(rows, detail::TransformRow{transform_, margins, out.slice(first, rows)});
     }
   }

@@ -68,6 +68,26 @@ struct Tuning {
   /// A page whose rows are this short keeps a copy by column. On a wider one, partitioning is a small part of the work.
   static constexpr Index column_copy_row_bytes = 32;
 
+  // Predicting on a GPU. The times are an H100's, with 100 trees of depth 8.
+
+  /// Rows for each multiprocessor, from which the walk by rows is the quicker. On 28 features it takes 40 microseconds
+  /// for up to 30,000 rows, where the walk by trees takes 27 for 10,000 and 46 for 30,000.
+  static constexpr Index least_ranked_rows = 160;
+  /// Ranking must also be repaid by the trees. The walks tie at about 150 features, which have 300 slots.
+  static constexpr Index free_slots = 64, slots_per_tree = 2;
+  /// The share of shared memory for a chunk of trees. It leaves room for two blocks of 28 features.
+  static constexpr double chunk_share = 0.22;
+  /// Every block copies every tree, which at depth 12 and about this size costs as much as the walk by trees does.
+  static constexpr Index most_group_bytes = Index{64} << 10;
+  /// The floats of rows and of leaves in a block of the walk by trees. Twice the rows leave the nodes too little cache.
+  static constexpr Index most_tile_cells = 8192, most_tile_leaves = 4096;
+  /// The walks read so little of a wider row that copying it is no quicker.
+  static constexpr Index copied_cells_per_tree = 64;
+  /// A block has more than these few rows only if that leaves each multiprocessor so many blocks.
+  static constexpr Index few_tile_rows = 8, tiles_per_multiprocessor = 4;
+  /// For SHAP values, so many blocks of so many warps are 7% quicker than one block of 16 warps, where they fit.
+  static constexpr Index shap_blocks = 3, shap_warps = 6;
+
   // Reporting.
 
   /// A GPU's stages are timed in one round of so many, since each reading of its clock delays the next kernel.

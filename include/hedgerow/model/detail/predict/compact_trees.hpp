@@ -1,4 +1,4 @@
-// What the tuned walks share: nodes of 8 bytes, which test a row's keys, and groups of trees to go down side by side.
+// The CPU's form of a forest: nodes of 8 bytes, which test a row's keys, and groups of trees to go down side by side.
 #pragma once
 
 #include <algorithm>
@@ -10,29 +10,20 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// How a numeric split sends missing values left.
-enum class MissingLeft {
-  by_slot,  ///< It reads a second slot of its feature, in which they have the first key.
-  by_flag,  ///< It has a flag. That costs a further test where values are missing, and halves a row's keys.
-};
-
 /// A leaf is its own right child, and its slot holds the last key, which is below no bound. So a walk that has reached
 /// one stays there, and several can go down together without a test for each.
 struct alignas(8) CompactNode {
-  static constexpr std::uint32_t leaf_slot = 0, categorical = 0x8000, missing_left = 0x4000, most_in_group = 0x10000;
+  static constexpr std::uint32_t leaf_slot = 0, categorical = 0x8000, most_in_group = 0x10000;
 
   std::uint32_t bound;
-  std::uint16_t slot;   // from 1, with the flags `categorical` and, if it is used, `missing_left`
+  std::uint16_t slot;   // from 1, with the flag `categorical`
   std::uint16_t right;  // counted from the group's first node
 
-  /// `key_in(slot)` gives the row's key. Most trees have no categorical split, and most rows no missing value, and
-  /// need not look for one.
-  template <bool Categorical, MissingLeft How = MissingLeft::by_slot, bool MayBeMissing = true, class KeyIn>
-  HEDGEROW_HOST_DEVICE bool sends_left(const KeyIn& key_in, const std::uint32_t* sets) const {
-    constexpr bool flagged = How == MissingLeft::by_flag;
-    const Key key = key_in(flagged ? slot % missing_left : Categorical ? slot % categorical : slot);
-    const bool flag_applies = flagged && MayBeMissing && key == last_key && (slot & missing_left) != 0;
-    const std::uint32_t below = key < bound || flag_applies ? 1 : 0;
+  /// Most trees have no categorical split, and need not look for one.
+  template <bool Categorical>
+  bool sends_left(const Key* keys, const std::uint32_t* sets) const {
+    const Key key = keys[Categorical ? slot % categorical : slot];
+    const std::uint32_t below = key < bound ? 1 : 0;
     if constexpr (Categorical) {
       // Both tests are made, a numeric split's on the empty set, since a branch would be mispredicted.
       const std::uint32_t by_set = slot / categorical, set = bound * by_set;
@@ -57,9 +48,7 @@ struct alignas(16) TreeGroup {
   std::int16_t depth = 0;
   bool categorical = false;
 
-  HEDGEROW_HOST_DEVICE bool meets(const TreeRange& range) const {
-    return numbers[0] < range.end && last_number >= range.begin;
-  }
+  bool meets(const TreeRange& range) const { return numbers[0] < range.end && last_number >= range.begin; }
 };
 
 template <int Lanes>
@@ -72,16 +61,13 @@ struct CompactView {
 };
 
 /// Holds nothing for a forest that has too many slots or too large a tree, which the reference walk then takes.
-template <Backend BackendT, int Lanes, MissingLeft How = MissingLeft::by_slot>
+template <Backend BackendT, int Lanes>
 class CompactWalk : public ReferenceWalk<BackendT> {
  public:
-  /// `most_slots` counts the leaves' slot too.
-  CompactWalk(DeviceContext<BackendT>& context, const Packing& packing, Index most_slots = CompactNode::missing_left)
+  /// `most_slots` counts the leaves' slot too, and must not reach the flag `categorical`.
+  CompactWalk(DeviceContext<BackendT>& context, const Packing& packing, Index most_slots)
       : ReferenceWalk<BackendT>(context, packing), groups_(context), nodes_(context), slots_(context) {
-    HostArray<Slot> slots;
-    for (const Slot used : packing.slots()) {
-      if (slots.empty() || slots.back() < stored(used)) slots.push_back(stored(used));
-    }
+    const HostArray<Slot> slots = packing.slots();
     if (length(slots) >= most_slots) return;
     HostArray<TreeGroup<Lanes>> groups;
     HostArray<CompactNode> nodes;
@@ -111,11 +97,6 @@ class CompactWalk : public ReferenceWalk<BackendT> {
   }
 
  private:
-  static Slot stored(Slot slot) {
-    if (How == MissingLeft::by_flag && slot.reading == Reading::missing_left) slot.reading = Reading::missing_right;
-    return slot;
-  }
-
   static void add_nodes(std::span<const PackedNode> tree, const HostArray<Slot>& slots, TreeGroup<Lanes>& group,
                         HostArray<CompactNode>& nodes) {
     HostArray<std::int16_t> depths(tree.size());
@@ -125,9 +106,8 @@ class CompactWalk : public ReferenceWalk<BackendT> {
         nodes.push_back({node.bound, CompactNode::leaf_slot, static_cast<std::uint16_t>(group.nodes + at)});
         continue;
       }
-      Index slot = 1 + place_in(slots, stored(node.slot));
+      Index slot = 1 + place_in(slots, node.slot);
       if (node.is_categorical()) slot += CompactNode::categorical;
-      if (stored(node.slot).reading != node.slot.reading) slot += CompactNode::missing_left;
       nodes.push_back(
           {node.bound, static_cast<std::uint16_t>(slot), static_cast<std::uint16_t>(group.nodes + node.right)});
       depths[node.right] = depths[node.right + 1] = static_cast<std::int16_t>(depths[at] + 1);

@@ -17,6 +17,15 @@ struct RowSource {
     return columns != nullptr ? read_cell(columns[feature], first_row + row) : batch(row, feature);
   }
 
+  /// The row's cells if they are adjacent floats, and otherwise null.
+  HEDGEROW_HOST_DEVICE const float* packed_row(Index row) const {
+    if (columns != nullptr || batch.is_sparse || !batch.dense.packed()) return nullptr;
+    return static_cast<const float*>(batch.dense.data()) + row * batch.columns;
+  }
+
+  /// Whether one feature's values in neighbouring rows are adjacent.
+  bool is_by_column() const { return columns != nullptr || (!batch.is_sparse && batch.dense.row_stride() == 1); }
+
   RowSource slice(Index first, Index count) const {
     if (columns == nullptr) return {batch.slice(first, count)};
     return {RowBatch{count, batch.columns}, columns, first_row + first};
@@ -31,10 +40,7 @@ struct RowSource {
     };
     if (columns != nullptr)
       return read_all([&](Index feature) { return read_cell(columns[feature], first_row + row); });
-    if (!batch.is_sparse && batch.dense.packed()) {
-      const float* cells = static_cast<const float*>(batch.dense.data()) + row * batch.columns;
-      return read_all([cells](Index feature) { return cells[feature]; });
-    }
+    if (const float* cells = packed_row(row)) return read_all([cells](Index feature) { return cells[feature]; });
     if (!batch.is_sparse) return read_all([dense = batch.dense, row](Index feature) { return dense(row, feature); });
     read_all([](Index) { return missing_value; });
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {

@@ -1,6 +1,7 @@
 // Taking rows through trees, on a backend with no tuned walk.
 #pragma once
 
+#include <hedgerow/model/detail/predict/margins.hpp>
 #include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/model/detail/predict/row_source.hpp>
 
@@ -9,8 +10,10 @@ namespace hedgerow::inline v1::detail {
 struct WalkWork {
   RowSource features;
   TreeRange range;
-  MatrixView<float> out;  // margins to add to, or with `leaves` a column for each tree of the range
+  MatrixView<float> out;  // a column for each output, or with `leaves` for each tree of the range
   bool leaves;
+  InputView start = {};                       // the margins before any tree
+  Transform transform = Transform::identity;  // applied in place to the margins after the last
 };
 
 template <Backend BackendT>
@@ -24,13 +27,24 @@ class ReferenceWalk {
       const WriteLeaves<RowSource> write{packed(), work.features, work.out, work.range};
       return context_->for_each(work.out.rows, write, trees_.grain);
     }
+    set_margins(work);
     context_->for_each(work.out.rows, AddLeaves<RowSource>{packed(), work.features, work.out, work.range},
                        trees_.grain);
+    transform_margins(work);
   }
 
  protected:
   DeviceContext<BackendT>& context() const { return *context_; }
   PackedView packed() const { return trees_.view(); }
+
+  void set_margins(const WalkWork& work) const {
+    if (!work.leaves) context_->for_each(work.out.rows, SetMargins{work.start, work.out});
+  }
+
+  void transform_margins(const WalkWork& work) const {
+    if (work.transform != Transform::identity)
+      context_->for_each(work.out.rows, TransformRow{work.transform, work.out, work.out});
+  }
 
  private:
   DeviceContext<BackendT>* context_;

@@ -55,8 +55,7 @@ struct ByLinks {
   }
 
   std::size_t next(std::size_t at, const Key* keys) const {
-    const auto key_in = [keys](std::size_t slot) { return keys[slot]; };
-    return nodes[at].right + (nodes[at].sends_left<Categorical>(key_in, sets) ? 1U : 0U);
+    return nodes[at].right + (nodes[at].sends_left<Categorical>(keys, sets) ? 1U : 0U);
   }
 };
 
@@ -93,7 +92,9 @@ class Walk<BackendT> : CompactWalk<Cpu, cpu_lanes> {
         walk_tile(work, row, min(tile_rows, tiled_end - row));
       for (; row < end; ++row) walk_row(work, row);
     };
+    set_margins(work);
     context().backend().for_each_share(divide_up(rows, lanes), walk, grain);
+    transform_margins(work);
   }
 
  private:
