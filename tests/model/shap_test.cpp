@@ -210,6 +210,29 @@ TEST_F(Shap, HasTheSameBitsOnEveryBackendAndInAnyBatch) {
   EXPECT_EQ(print.bits(), 17386190455401725224U);
 }
 
+// On a GPU the depth sets how many warps' stacks fit in shared memory, if any do, and a window has 32 splits.
+TEST_F(Shap, HasTheSameBitsWhereverItsStacksAre) {
+  hr::DeviceContext<hr::Cpu> cpu{hr::Cpu::Options{}};
+  std::vector<std::unique_ptr<Context>> devices;
+  for (const Tested::Options& options : lesser_options()) devices.push_back(std::make_unique<Context>(options));
+  devices.push_back(std::make_unique<Context>(test_options()));
+  for (const int depth : {1, 8, 9, 13, 14, 20, 21, 32, 33, 65, 83, 84}) {
+    hr::Forest forest = chain(depth);
+    forest.features = 10;
+    for (hr::TreeNode& node : forest.trees[0].nodes) {
+      node.threshold = static_cast<float>(node.feature - 60) / 16;
+      node.feature %= 10;
+    }
+    const Table table = random_rows({.features = 10, .categorical = 0}, 530);
+    const hr::Predictor reference(cpu, forest, {.shap = true});
+    for (const std::unique_ptr<Context>& device : devices) {
+      const hr::Predictor predictor(*device, forest, {.shap = true});
+      for (const hr::Output output : {hr::Output::contribs, hr::Output::interactions})
+        EXPECT_TRUE(predictor.predict(table.view(), {output}) == reference.predict(table.view(), {output})) << depth;
+    }
+  }
+}
+
 TEST_F(Shap, KeepsItsScratchMemoryBounded) {
   const ForestShape shape{.features = 1400, .categorical = 0, .rounds = 1, .depth = 11, .leaf_chance = 0};
   const auto predictor = explainer(random_forest(shape));

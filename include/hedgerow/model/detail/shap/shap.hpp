@@ -25,14 +25,6 @@ struct ShapWork {
   HEDGEROW_HOST_DEVICE Index first_pass(Index part) const { return part * length(passes) / parts; }
   HEDGEROW_HOST_DEVICE Lines<Real> sums_of(Index part) const { return {sums[part * tables.cells(pairs)], sums.stride}; }
 
-  /// Takes the rows from `row` through a pass of the part.
-  template <int Rows, class Stack>
-  HEDGEROW_HOST_DEVICE void add(Index part, Index pass, Index row, Stack stack) const {
-    const Lines<Real> own = sums_of(part).from_row(row);
-    if (pairs) return ShapWalker<Rows, true, Stack>(tables, keys.from_row(row), stack, own).add(passes[pass]);
-    ShapWalker<Rows, false, Stack>(tables, keys.from_row(row), stack, own).add(passes[pass]);
-  }
-
   HEDGEROW_HOST_DEVICE Real total(Index row, Index cell) const {
     Real sum = 0;
     for (Index part = 0; part < parts; ++part) sum += sums_of(part)[cell][row];
@@ -49,18 +41,46 @@ struct AddPart {
   Index item_stride, level_stride;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const LocalStack stack{{stacks + item * item_stride, level_stride}};
+    const Lines<ShapLevel> stack{stacks + item * item_stride, level_stride};
     const Index part = item / blocks, first = item % blocks * block_rows, end = min(first + block_rows, work.rows);
     for (Index pass = work.first_pass(part); pass < work.first_pass(part + 1); ++pass) {
       Index row = first;
-      for (; row + Rows <= end; row += Rows) work.add<Rows>(part, pass, row, stack);
-      for (; Rows > 1 && row < end; ++row) work.add<1>(part, pass, row, stack);
+      for (; row + Rows <= end; row += Rows) add<Rows>(part, work.passes[pass], row, stack);
+      for (; Rows > 1 && row < end; ++row) add<1>(part, work.passes[pass], row, stack);
     }
+  }
+
+ private:
+  /// Takes the rows from `row` through a pass of the part.
+  template <int Count>
+  HEDGEROW_HOST_DEVICE void add(Index part, const ShapPass& pass, Index row, Lines<ShapLevel> stack) const {
+    const PlainShapMemory memory{stack, work.tables.terms + pass.first_term};
+    const Lines<const Key> keys = work.keys.from_row(row);
+    const std::uint32_t* sets = work.tables.sets;
+    const auto walk = [&](auto walker) {
+      for (const ShapStep *next = work.tables.steps + pass.first_step, *end = next + pass.steps; next != end; ++next) {
+        const ShapStep step = *next;
+        const Key* own = keys[step.slot];
+        int followed[Count];
+        if (step.categorical) {
+          for (int r = 0; r < Count; ++r) followed[r] = step.child_for(own[r], true, sets);
+        } else {
+          for (int r = 0; r < Count; ++r) followed[r] = step.child_for(own[r], false, nullptr);
+        }
+        walker.take(step, followed);
+      }
+    };
+    const Lines<Real> sums = work.sums_of(part).from_row(row);
+    if (work.pairs) return walk(ShapWalker<Count, true, PlainShapMemory>(work.tables, pass, memory, sums));
+    walk(ShapWalker<Count, false, PlainShapMemory>(work.tables, pass, memory, sums));
   }
 };
 
 template <class BackendT>
 struct ReferenceShapLoop {
+  /// The most scratch memory that it takes for each row and part.
+  static Index stack_bytes(DeviceContext<BackendT>&, Index levels) { return levels * Index{sizeof(ShapLevel)}; }
+
   /// On a CPU each item's stack is contiguous. A GPU's thread has one row, and its stack is interleaved with the
   /// others'.
   static void run(DeviceContext<BackendT>& context, const ShapWork& work) {
@@ -217,7 +237,7 @@ class Shap final : public Explainer {
   /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output.
   Index rows_at_once(Index cells, Index stacks, const MatrixView<float>& out) const {
     const Index row_bytes = (cells + 1) * Index{sizeof(Real)} + slots_.size() * Index{sizeof(Key)} +
-                            stacks * levels_ * Index{sizeof(ShapLevel)};
+                            stacks * ShapLoop<BackendT>::stack_bytes(*context_, levels_);
     const Index least = Index{BackendT::memory == Memory::host ? 32 : 256} << 20, most = Index{1} << 30;
     return divide_up(out.rows,
                      divide_up(out.rows, divide_up(std::clamp(out.rows * out.columns * 4, least, most), row_bytes)));

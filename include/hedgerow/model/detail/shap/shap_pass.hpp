@@ -48,21 +48,33 @@ struct alignas(16) ShapStep {
   std::uint32_t terms;   // where they begin among the pass's
   std::int32_t earlier;  // the depth of the last split above on the same feature, or -1
   std::int32_t closes;   // how many of the splits above end with this one
-  std::uint8_t earlier_child, leaves;
+  std::uint32_t passed;  // the terms, at that split, of a row that follows it this way
+  std::uint8_t leaves;
   bool left_is_first, categorical;
+
+  int cases() const { return earlier < 0 ? 2 : 3; }
+
+  /// 0 if a row with this key goes to the first child, else 1. `by_set` is `categorical`, or a constant equal to it.
+  HEDGEROW_HOST_DEVICE int child_for(Key key, bool by_set, const std::uint32_t* sets) const {
+    return int{left_is_first} ^ int { goes_left(key, bound, by_set, sets) };
+  }
 };
 
 /// One tree at four of its points.
 struct ShapPass {
   Quad weights;
-  Index first_step, steps, first_term;
+  Index first_step, steps, first_term, terms;
+};
+
+struct alignas(8) ShapMark {
+  std::uint32_t slope;  // where that of the child in hand is. Those of a split's children are at 2n and 2n + 1.
+  std::int32_t column;
 };
 
 /// A row's state at a split on the way down.
 struct ShapLevel {
-  Quad waiting;         // the second child's prod(f), and once it is its turn, the first child's sum
-  std::uint32_t slope;  // where that of the child in hand is
-  std::int32_t followed, column;
+  Quad waiting;  // the second child's prod(f), and once it is its turn, the first child's sum
+  ShapMark mark;
 };
 
 /// Some rows' arrays, interleaved: `lines[at][row]`.
@@ -89,90 +101,101 @@ struct ShapView {
   HEDGEROW_HOST_DEVICE Index cells(bool pairs) const { return pairs ? pair_cell(columns, 0) : columns; }
 };
 
-/// Where a walker keeps its stack, and how it adds to its sums. A backend may have a better way.
-struct LocalStack : Lines<ShapLevel> {
+/// Terms are used in twos, from an even place.
+using TwoTerms = std::array<Quad, 2>;
+
+/// Where a walker keeps its stack and finds its terms, and how it adds to its sums. A backend may have a better way.
+struct PlainShapMemory {
+  struct Level {
+    ShapLevel* rows;
+
+    HEDGEROW_HOST_DEVICE const Quad& waiting(int row) const { return rows[row].waiting; }
+    HEDGEROW_HOST_DEVICE void set_waiting(int row, const Quad& value) const { rows[row].waiting = value; }
+    HEDGEROW_HOST_DEVICE ShapMark& mark(int row) const { return rows[row].mark; }
+  };
+
+  Lines<ShapLevel> stack;
+  const Quad* pass_terms;
+
+  HEDGEROW_HOST_DEVICE Level level(int depth) const { return {stack[depth]}; }
+
+  /// Two terms of the step in hand, two of any step so far, and one of any step so far.
+  HEDGEROW_HOST_DEVICE const Quad* own_terms(std::uint32_t at) const { return pass_terms + at; }
+  HEDGEROW_HOST_DEVICE const Quad* terms(std::uint32_t at) const { return pass_terms + at; }
+  HEDGEROW_HOST_DEVICE const Quad& term(std::uint32_t at) const { return pass_terms[at]; }
+
   HEDGEROW_HOST_DEVICE static void add(Real& sum, Real amount) { sum += amount; }
 };
 
 /// Takes some rows through a pass together, so that they share the cost of finding each step.
-template <int Rows, bool Pairs, class Stack>
+template <int Rows, bool Pairs, class MemoryT>
 class ShapWalker {
  public:
-  HEDGEROW_HOST_DEVICE ShapWalker(const ShapView& view, Lines<const Key> keys, Stack stack, Lines<Real> sums)
-      : view_(view), keys_(keys), stack_(stack), sums_(sums) {}
-
-  HEDGEROW_HOST_DEVICE void add(const ShapPass& pass) {
-    terms_ = view_.terms + pass.first_term;
+  HEDGEROW_HOST_DEVICE ShapWalker(const ShapView& view, const ShapPass& pass, const MemoryT& where, Lines<Real> sums)
+      : memory(where), view_(view), sums_(sums) {
     for (Quad& value : values_) value = pass.weights;
-    for (const ShapStep *next = view_.steps + pass.first_step, *end = next + pass.steps; next != end; ++next) {
-      const ShapStep step = *next;
-      find_followed(step);
-      if (step.leaves < 2) {
-        descend(step);
-        continue;
-      }
-      add_twig(step);
-      for (int closes = step.closes; closes > 0; --closes) ascend();
-      if (depth_ > 0) turn_to_second_child();
-    }
   }
+
+  /// Takes the pass's next step. `followed` has 0 for each row that goes to the first child, and 1 for the others.
+  HEDGEROW_HOST_DEVICE void take(const ShapStep& step, int (&followed)[Rows]) {
+    if (step.earlier >= 0) mark_failures(step, followed);
+    if (step.leaves < 2) return descend(step, followed);
+    add_twig(step, followed);
+    for (int closes = step.closes; closes > 0; --closes) ascend();
+    if (depth_ > 0) turn_to_second_child();
+  }
+
+  MemoryT memory;
 
  private:
-  HEDGEROW_HOST_DEVICE void find_followed(const ShapStep& step) {
-    const Key* keys = keys_[step.slot];
-    const int first_is_left = step.left_is_first ? 1 : 0;
-    if (step.categorical) {
-      for (int r = 0; r < Rows; ++r)
-        followed_[r] = first_is_left ^ int { goes_left(keys[r], step.bound, true, view_.sets) };
-    } else {
-      for (int r = 0; r < Rows; ++r)
-        followed_[r] = first_is_left ^ int { goes_left(keys[r], step.bound, false, nullptr) };
-    }
-    if (step.earlier < 0) return;
-    const ShapLevel* earlier = stack_[step.earlier];
+  using Level = typename MemoryT::Level;
+
+  HEDGEROW_HOST_DEVICE void mark_failures(const ShapStep& step, int (&followed)[Rows]) const {
+    const Level earlier = memory.level(step.earlier);
     for (int r = 0; r < Rows; ++r) {  // without a branch, which would be mispredicted
-      const int failed = int{earlier[r].followed != step.earlier_child};
-      followed_[r] = min(followed_[r] + failed * ShapStep::failed_above, +ShapStep::failed_above);
+      const int failed = int{earlier.mark(r).slope - step.passed > 1};
+      followed[r] = min(followed[r] + failed * ShapStep::failed_above, +ShapStep::failed_above);
     }
   }
 
-  HEDGEROW_HOST_DEVICE void descend(const ShapStep& step) {
-    ShapLevel* level = stack_[depth_++];
-    level[0].column = step.column;
+  HEDGEROW_HOST_DEVICE void descend(const ShapStep& step, const int (&followed)[Rows]) {
+    const Level level = memory.level(depth_++);
     for (int r = 0; r < Rows; ++r) {
-      const std::uint32_t own = step.terms + followed_[r] * ShapStep::terms_of_branch;
-      const Quad value = values_[r], *terms = terms_ + own;
-      values_[r] = value * terms[2];
-      level[r].waiting = value * terms[3];
-      level[r].slope = own + step.leaves;
-      level[r].followed = followed_[r];
+      const std::uint32_t own = step.terms + followed[r] * ShapStep::terms_of_branch;
+      const Quad value = values_[r];
+      const auto factors = memory.own_terms(own + 2);
+      values_[r] = value * factors[0];
+      level.set_waiting(r, value * factors[1]);
+      level.mark(r) = {own + step.leaves, step.column};
     }
   }
 
-  HEDGEROW_HOST_DEVICE void add_twig(const ShapStep& step) {
+  HEDGEROW_HOST_DEVICE void add_twig(const ShapStep& step, const int (&followed)[Rows]) {
     credit(step.column, [&](int r) {
-      const Quad value = values_[r], *terms = terms_ + (step.terms + followed_[r] * ShapStep::terms_of_twig);
+      const Quad value = values_[r];
+      const auto terms = memory.own_terms(step.terms + followed[r] * ShapStep::terms_of_twig);
       values_[r] = value * terms[1];
       return value * terms[0];
     });
   }
 
   HEDGEROW_HOST_DEVICE void ascend() {
-    const ShapLevel* level = stack_[--depth_];
-    credit(level[0].column, [&](int r) {
-      const Quad first = level[r].waiting, second = values_[r], *slope = terms_ + level[r].slope;
+    const Level level = memory.level(--depth_);
+    credit(level.mark(0).column, [&](int r) {
+      const Quad first = level.waiting(r), second = values_[r];
+      const auto slopes = memory.terms(level.mark(r).slope - 1);
       values_[r] = first + second;
-      return first * *(slope - 1) + second * *slope;
+      return first * slopes[0] + second * slopes[1];
     });
   }
 
   HEDGEROW_HOST_DEVICE void turn_to_second_child() {
-    ShapLevel* level = stack_[depth_ - 1];
+    const Level level = memory.level(depth_ - 1);
     for (int r = 0; r < Rows; ++r) {
-      const Quad second = level[r].waiting;
-      level[r].waiting = values_[r];
+      const Quad second = level.waiting(r);
+      level.set_waiting(r, values_[r]);
       values_[r] = second;
-      ++level[r].slope;
+      ++level.mark(r).slope;
     }
   }
 
@@ -183,26 +206,22 @@ class ShapWalker {
     Real* sums = sums_[column];
     for (int r = 0; r < Rows; ++r) {
       const Quad amount = amount_of(r);
-      Stack::add(sums[r], amount.sum());
+      MemoryT::add(sums[r], amount.sum());
       if constexpr (Pairs) amounts[r] = amount;
     }
     if constexpr (Pairs) {
       for (int above = 0; above < depth_; ++above) {
-        const ShapLevel* level = stack_[above];
-        sums = sums_[view_.pair_cell(column, level[0].column)];
-        for (int r = 0; r < Rows; ++r) Stack::add(sums[r], (amounts[r] * terms_[level[r].slope]).sum());
+        const Level level = memory.level(above);
+        sums = sums_[view_.pair_cell(column, level.mark(0).column)];
+        for (int r = 0; r < Rows; ++r) MemoryT::add(sums[r], (amounts[r] * memory.term(level.mark(r).slope)).sum());
       }
     }
   }
 
   ShapView view_;
-  Lines<const Key> keys_;
-  Stack stack_;
   Lines<Real> sums_;
-  const Quad* terms_ = nullptr;
   int depth_ = 0;
   Quad values_[Rows] = {};  // prod(f) on the way down, and the leaves' sum on the way up
-  int followed_[Rows] = {};
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -61,8 +61,8 @@ class ShapTables {
   /// The last split on a feature on the way down.
   struct Test {
     std::int32_t depth = -1;
-    std::uint8_t child = 0;
-    Real passing = 1;  // z, after it
+    Real passing = 1;         // z, after it
+    std::uint32_t terms = 0;  // of a row that follows it this way
   };
 
   struct Replaced {
@@ -97,13 +97,10 @@ class ShapTables {
     for (Index pass = 0; pass < tree.passes; ++pass) {
       const QuadraturePoint* points = rule + pass * Quad::points;
       const Index first_term = length(terms);
+      for (Index s = 0; s < tree.steps; ++s) add_terms(steps[first_step + s], splits[s], points);
+      require(length(terms) - first_term < INT32_MAX, "tree ", tree.number, " is too large for SHAP values");
       passes.push_back({Quad::of({points[0].weight, points[1].weight, points[2].weight, points[3].weight}), first_step,
-                        tree.steps, first_term});
-      for (Index s = 0; s < tree.steps; ++s) {
-        require(length(terms) - first_term < INT32_MAX, "tree ", tree.number, " is too large for SHAP values");
-        steps[first_step + s].terms = static_cast<std::uint32_t>(length(terms) - first_term);
-        add_terms(steps[first_step + s], splits[s], points);
-      }
+                        tree.steps, first_term, length(terms) - first_term});
     }
     trees.push_back(tree);
   }
@@ -126,6 +123,7 @@ class ShapTables {
   /// Adds the tree's steps, and returns the most features that a path has.
   int lay_out(const Source& source, HostArray<Split>& splits, Real& mean) {
     int most_distinct = 0;
+    std::uint32_t first_term = 0;  // of the next step
     HostArray<Replaced> replaced;  // one for each split above
     const auto rise_to = [&](Index depth) {
       for (; length(replaced) > depth; replaced.pop_back()) last_tests_[replaced.back().column] = replaced.back().test;
@@ -152,10 +150,10 @@ class ShapTables {
       steps.push_back(ShapStep{.bound = node.bound,
                                .slot = static_cast<std::int32_t>(place_in(slots, node.slot)),
                                .column = column,
-                               .terms = 0,
+                               .terms = first_term,
                                .earlier = earlier.depth,
                                .closes = visit.closes,
-                               .earlier_child = earlier.child,
+                               .passed = earlier.terms,
                                .leaves = static_cast<std::uint8_t>(leaves),
                                .left_is_first = split.children[0] != node.right,
                                .categorical = node.is_categorical()});
@@ -163,10 +161,12 @@ class ShapTables {
       most_distinct = max(most_distinct, distinct);
       levels = max(levels, visit.depth);
       for (const int child : {1, 0}) {
-        const Test test{visit.depth, static_cast<std::uint8_t>(child), split.passing * split.shares[child]};
+        const Test test{visit.depth, split.passing * split.shares[child],
+                        first_term + child * ShapStep::terms_of_branch};
         pending.push_back({split.children[child], visit.depth + 1, child * (visit.closes + 1), distinct,
                            visit.reach * split.shares[child], column, test});
       }
+      first_term += steps.back().cases() * (leaves == 2 ? ShapStep::terms_of_twig : ShapStep::terms_of_branch);
     }
     rise_to(0);
     return most_distinct;
@@ -186,7 +186,7 @@ class ShapTables {
   }
 
   void add_terms(const ShapStep& step, const Split& split, const QuadraturePoint* points) {
-    for (int followed = 0; followed < (step.earlier < 0 ? 2 : 3); ++followed) {
+    for (int followed = 0; followed < step.cases(); ++followed) {
       Quad slopes[2], factors[2];
       for (const int child : {0, 1}) {
         std::array<Real, Quad::points> slope, factor;
