@@ -1,9 +1,9 @@
-"""Times prediction and SHAP beside XGBoost, with a model that hedgerow trains on a workload for 100 rounds.
+"""Times prediction and SHAP beside other libraries, with a model that hedgerow trains on a workload for 100 rounds.
 
     python benchmarks/peers/inference.py                  # on the CPU, with a tenth of the rows
-    python benchmarks/peers/inference.py --device cuda
+    python benchmarks/peers/inference.py --device cuda    # beside nvForest too, if it is installed
 
-Runs are interleaved, and times are medians. Loading the model and preparing it are left out for both libraries.
+Runs are interleaved, and times are medians. Loading the model and preparing it are left out for every library.
 """
 
 from __future__ import annotations
@@ -12,15 +12,16 @@ import argparse
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import numpy as np
 
-from stopwatch import timed
+from inference_peers import NvForest, Timing, XGBoost
 from tables.synthetic import Dense, write_dense
 from tables.workloads import WORKLOADS
 from views.markdown_table import print_table
@@ -29,9 +30,11 @@ MOST_ROWS = {
     "cpu": {"batch": 1_000_000, "one-row": 50_000, "contribs": 4000, "interactions": 1000},
     "cuda": {"batch": 10_000_000, "contribs": 100_000, "interactions": 100_000},
 }
+SMALL_BATCHES = {"cpu": [], "cuda": [1, 100, 10_000]}
 MOST_CELLS = 100_000_000
-HEADER = ["Kind", "Rows", "Ours, s", "XGBoost, s", "XGBoost / ours", "Largest difference"]
-Timing = tuple[float, np.ndarray]
+PEERS = ["XGBoost", "nvForest"]
+HEADER = ["Kind", "Rows", "Ours, s", *(f"{peer}{figure}" for peer in PEERS for figure in (", s", " / ours"))]
+HEADER.append("Largest difference")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Race:
     args: argparse.Namespace
     folder: Path
     x: np.ndarray
+    xgboost: XGBoost
+    nvforest: NvForest | None
 
     def train(self, y: np.ndarray, params: dict[str, object]) -> None:
         np.save(self.folder / "y.npy", y)
@@ -53,45 +58,27 @@ class Race:
         done = subprocess.run(command, cwd=self.folder, stdout=subprocess.PIPE, text=True, check=True)
         return float(done.stdout), np.fromfile(self.folder / "result.raw", np.float32)
 
-    def in_xgboost(self, kind: str, rows: int) -> Timing:
-        xgboost: Any = import_module("xgboost")
+    def peers(self, kind: str, rows: int) -> dict[str, Callable[[], Timing]]:
         if kind == "one-row":
-            return self.in_cpp(kind, rows, str(xgboost.libpath.find_lib_path()[0]))
-        on_gpu = self.args.device == "cuda"
-        if on_gpu and not xgboost.build_info()["USE_CUDA"]:
-            raise SystemExit("this XGBoost has no CUDA, and would fall back to the CPU")
-        arrays: Any = import_module("cupy") if on_gpu else np
-        model = xgboost.Booster(
-            {"device": self.args.device, "nthread": self.args.threads}, model_file=self.folder / "model.json"
-        )
-
-        synchronise = arrays.cuda.Device().synchronize if on_gpu else lambda: None
-
-        def run(count: int) -> Timing:
-            x = arrays.asarray(self.x[:count])
-            matrix = None if kind == "batch" else xgboost.DMatrix(x)
-
-            def predict() -> Any:
-                result = model.inplace_predict(x) if matrix is None else model.predict(matrix, **{f"pred_{kind}": True})
-                synchronise()
-                return result
-
-            synchronise()
-            result, seconds = timed(predict)
-            return seconds, (arrays.asnumpy(result) if on_gpu else result).ravel()
-
-        run(rows if on_gpu else rows // 100)  # on a GPU this also fills its pools of memory
-        return run(rows)
+            return {"XGBoost": partial(self.in_cpp, kind, rows, str(self.xgboost.module.libpath.find_lib_path()[0]))}
+        libraries = {"XGBoost": self.xgboost, "nvForest": self.nvforest if kind == "batch" else None}
+        return {name: partial(peer.time, peer.prepare(kind, self.x[:rows])) for name, peer in libraries.items() if peer}
 
     def measure(self, kind: str, rows: int) -> dict[str, str]:
-        ours, theirs, difference = [], [], 0.0
+        peers = self.peers(kind, rows)
+        theirs: dict[str, list[float]] = {name: [] for name in peers}
+        ours, difference = [], 0.0
         for _ in range(self.args.repeats):
-            (our_time, our_cells), (their_time, their_cells) = self.in_cpp(kind, rows), self.in_xgboost(kind, rows)
+            our_time, our_cells = self.in_cpp(kind, rows)
             ours.append(our_time)
-            theirs.append(their_time)
-            difference = max(difference, float(np.max(np.abs(our_cells - their_cells))))
-        figures = [f"{median(ours):.4g}", f"{median(theirs):.4g}", f"{median(theirs) / median(ours):.1f}"]
-        return dict(zip(HEADER, [kind, f"{rows:,}", *figures, f"{difference:.1e}"], strict=True))
+            for name, run in peers.items():
+                their_time, their_cells = run()
+                theirs[name].append(their_time)
+                difference = max(difference, float(np.max(np.abs(our_cells - their_cells))))
+        line = {"Kind": kind, "Rows": f"{rows:,}", "Ours, s": f"{median(ours):.4g}"}
+        for name, times in theirs.items():
+            line |= {f"{name}, s": f"{median(times):.4g}", f"{name} / ours": f"{median(times) / median(ours):.1f}"}
+        return line | {"Largest difference": f"{difference:.1e}"}
 
 
 def main() -> None:
@@ -114,12 +101,15 @@ def main() -> None:
     spec, params = dense[args.workload], WORKLOADS[args.workload].params
     with tempfile.TemporaryDirectory() as folder:
         y = write_dense(Path(folder, "x.npy"), spec, spec.rows // (10 if args.device == "cpu" else 1), 0, 0)
-        race = Race(args, Path(folder), np.load(Path(folder, "x.npy")))
+        setting = (Path(folder, "model.json"), args.device, args.threads)
+        nvforest = NvForest(*setting) if args.device == "cuda" and find_spec("nvforest") else None
+        race = Race(args, Path(folder), np.load(Path(folder, "x.npy")), XGBoost(*setting), nvforest)
         race.train(y, params | {"num_round": 100, "device": args.device})
         sizes = {kind: min(rows, len(y)) for kind, rows in MOST_ROWS[args.device].items()}
         width = params.get("num_class", 1) * (spec.features + 1) ** 2
         sizes["interactions"] = min(sizes["interactions"], MOST_CELLS // width)
-        print_table(HEADER, [race.measure(kind, rows) for kind, rows in sizes.items() if kind in args.kinds])
+        cases = [*(("batch", rows) for rows in SMALL_BATCHES[args.device] if rows < len(y)), *sizes.items()]
+        print_table(HEADER, [race.measure(kind, rows) for kind, rows in cases if kind in args.kinds])
 
 
 if __name__ == "__main__":

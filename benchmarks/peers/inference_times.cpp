@@ -4,6 +4,7 @@
 //
 // FLOATS holds the rows as raw floats, and RESULT gets the predictions likewise. With a library, XGBoost's C API
 // predicts the single rows instead, since calling it from Python would add more than a row takes.
+#include <algorithm>
 #include <chrono>
 #include <fstream>
 #include <iostream>
@@ -33,13 +34,20 @@ using hr::Index;
 using hr::join;
 using hr::require;
 
-/// After one run to warm up, which on a CPU has only a hundredth of the rows.
+/// The median of as many runs as are quick, after one to warm up, which on a CPU has only a hundredth of the rows.
 template <class Work>
 double seconds_of(Index rows, Work work) {
+  constexpr std::size_t most_runs = 200;
+  constexpr double enough_seconds = 0.02;
   work(Measured::memory == hr::Memory::host ? rows / 100 : rows);
-  const auto start = std::chrono::steady_clock::now();
-  work(rows);
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  std::vector<double> times;
+  for (double total = 0; times.size() < most_runs && total < enough_seconds; total += times.back()) {
+    const auto start = std::chrono::steady_clock::now();
+    work(rows);
+    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
 }
 
 /// It is given every help: one thread, one proxy matrix for all calls, and arguments that are formatted only once.
