@@ -76,7 +76,7 @@ struct Tuning {
   /// Ranking must also be repaid by the trees. The walks tie at about 150 features, which have 300 slots.
   static constexpr Index free_slots = 64, slots_per_tree = 2;
   /// The share of shared memory for a chunk of trees. It leaves room for two blocks of 28 features.
-  static constexpr double chunk_share = 0.22;
+  static constexpr Index chunk_percent = 22;
   /// Every block copies every tree, which at depth 12 and about this size costs as much as the walk by trees does.
   static constexpr Index most_group_bytes = Index{64} << 10;
   /// The floats of rows and of leaves in a block of the walk by trees. Twice the rows leave the nodes too little cache.

@@ -55,8 +55,8 @@ struct SharedShapMemory {
 
   __device__ TwoTerms own_terms(std::uint32_t at) const {
     constexpr std::uint32_t term_bytes = sizeof(ShapWindow::PaddedTerms) / 2;
-    return *reinterpret_cast<const TwoTerms*>(reinterpret_cast<const char*>(window->terms) +
-                                              (at - first_term) * term_bytes);
+    const std::uint32_t offset = (at - first_term) * term_bytes;
+    return *reinterpret_cast<const TwoTerms*>(reinterpret_cast<const char*>(window->terms) + offset);
   }
   __device__ TwoTerms terms(std::uint32_t at) const {
     if (at >= first_term) return own_terms(at);
@@ -113,8 +113,8 @@ template <bool Pairs>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(most_shap_threads, 1) shap_kernel(ShapWork work, Index blocks_per_part) {
   extern __shared__ ShapWindow window_and_stacks[];
   const Index row = blockIdx.x % blocks_per_part * blockDim.x + threadIdx.x, part = blockIdx.x / blocks_per_part;
-  auto* stack = reinterpret_cast<WarpShapLevel*>(window_and_stacks + 1) +
-                threadIdx.x / warp_size * static_cast<unsigned>(work.levels);
+  const unsigned first_level = threadIdx.x / warp_size * static_cast<unsigned>(work.levels);
+  WarpShapLevel* stack = reinterpret_cast<WarpShapLevel*>(window_and_stacks + 1) + first_level;
   for (Index number = work.first_pass(part), end = work.first_pass(part + 1); number < end; ++number) {
     const ShapPass pass = work.passes[number];
     const SharedShapMemory memory{window_and_stacks, stack, work.tables.terms + pass.first_term};

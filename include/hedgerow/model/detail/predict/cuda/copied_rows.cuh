@@ -77,13 +77,15 @@ struct FloatNodes {
 /// the comparison flush subnormals.
 __device__ inline std::uint32_t left_of(float value, FloatNode node) {
   std::uint32_t left = 0;
-  asm("{ .reg .pred split, left;"
+  asm("{"
+      "  .reg .pred split, left;"
       "  setp.ne.u32 split, %3, 0;"
       "  setp.ne.u32 left, %4, 0;"
       "  setp.nan.and.f32 left, %1, %1, left;"
       "  setp.lt.or.f32 left, %1, %2, left;"
       "  and.pred left, left, split;"
-      "  selp.u32 %0, 1, 0, left; }"
+      "  selp.u32 %0, 1, 0, left;"
+      "}"
       : "=r"(left)
       : "f"(value), "f"(std::bit_cast<float>(node.bound)), "r"(node.link), "r"(node.link & FloatNode::missing_left));
   return left;

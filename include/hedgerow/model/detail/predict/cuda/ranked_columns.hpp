@@ -66,7 +66,7 @@ class RankedColumns {
   ChunkedTable table(Index chunk_bytes) const {
     ChunkedTable groups(chunk_bytes);
     for (Index first = 0; first < columns_; first += ColumnGroup::columns) {
-      const Index count = min<Index>(ColumnGroup::columns, columns_ - first);
+      const auto count = min<Index>(ColumnGroup::columns, columns_ - first);
       ColumnGroup group;
       for (Index k = 0; k < ColumnGroup::columns; ++k) {
         const Index column = first + min(k, count - 1);

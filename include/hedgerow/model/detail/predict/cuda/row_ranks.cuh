@@ -34,7 +34,8 @@ struct SharedChunk {
   /// An item of several words must be aligned to 16 bytes, which are loaded at once.
   template <class Item>
   __device__ Item load(std::uint32_t at) const {
-    using Words = std::conditional_t<sizeof(Item) == 4, std::uint32_t, std::array<uint4, sizeof(Item) / sizeof(uint4)>>;
+    constexpr std::size_t bytes = sizeof(Item);
+    using Words = std::conditional_t<bytes == 4, std::uint32_t, std::array<uint4, bytes / sizeof(uint4)>>;
     const Words words = *reinterpret_cast<const Words*>(reinterpret_cast<const char*>(data) + at);
     return std::bit_cast<Item>(words);
   }

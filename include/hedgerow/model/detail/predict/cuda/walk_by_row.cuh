@@ -142,7 +142,7 @@ class RowWalk {
     if (slots_ > RankedNode::most_slots) return;
     const Index shared_bytes = context.backend().shared_bytes();
     const Index most_bytes = min(Tuning::most_group_bytes, shared_bytes - slots_ * RowRanks::thread_multiple);
-    const Index chunk_bytes = min(most_bytes, static_cast<Index>(shared_bytes * Tuning::chunk_share));
+    const Index chunk_bytes = min(most_bytes, shared_bytes * Tuning::chunk_percent / 100);
     const RankedTrees trees(packing, columns, chunk_bytes, most_bytes);
     if (trees.table.chunks.empty()) return;
     const ChunkedTable thresholds = columns.table(chunk_bytes);
