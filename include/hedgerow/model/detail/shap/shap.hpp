@@ -51,6 +51,17 @@ struct AddPart {
   }
 
  private:
+  /// A lone row finds few terms in the cache, and skips too many of them for a CPU to foresee the next.
+  HEDGEROW_HOST_DEVICE static void fetch_ahead([[maybe_unused]] const Quad* terms,
+                                               [[maybe_unused]] const ShapStep& step,
+                                               [[maybe_unused]] const ShapPass& pass) {
+#ifndef __CUDA_ARCH__
+    constexpr Index distance = 96, lines = 4, in_line = 2;  // in terms: about twelve steps ahead, and one step's worth
+    if (step.terms + distance + lines * in_line > pass.terms) return;
+    for (Index line = 0; line < lines; ++line) __builtin_prefetch(terms + step.terms + distance + line * in_line);
+#endif
+  }
+
   /// Takes the rows from `row` through a pass of the part.
   template <int Count>
   HEDGEROW_HOST_DEVICE void add(Index part, const ShapPass& pass, Index row, Lines<ShapLevel> stack) const {
@@ -60,6 +71,7 @@ struct AddPart {
     const auto walk = [&](auto walker) {
       for (const ShapStep *next = work.tables.steps + pass.first_step, *end = next + pass.steps; next != end; ++next) {
         const ShapStep step = *next;
+        if constexpr (Count < Rows) fetch_ahead(memory.pass_terms, step, pass);
         const Key* own = keys[step.slot];
         int followed[Count];
         if (step.categorical) {
