@@ -124,17 +124,36 @@ def _chunk(spec: Dense, rows: int, seed: int, place: list[int]) -> tuple[np.ndar
     return x, score + rng.logistic(size=rows) > 0 if spec.classes else score + rng.normal(size=rows)
 
 
-def write_dense(path: Path, spec: Dense, rows: int, seed: int, part: int) -> np.ndarray:
-    """Writes the features as .npy, each chunk from the thread that drew it, and returns the labels."""
+def _draw_dense(spec: Dense, rows: int, seed: int, part: int, keep: Callable[[int, np.ndarray], None]) -> np.ndarray:
+    """Gives `keep` each chunk of the features with its first row, on the thread that drew it. Returns the labels."""
     labels, step = np.empty(rows, np.float32), max(1, CHUNK_CELLS // spec.features)
+
+    def draw(first: int) -> None:
+        x, labels[first : first + step] = _chunk(spec, min(step, rows - first), seed, [part, first])
+        keep(first, x)
+
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        list(pool.map(draw, range(0, rows, step)))
+    return labels
+
+
+def dense_rows(spec: Dense, rows: int, seed: int, part: int) -> tuple[np.ndarray, np.ndarray]:
+    """The features and the labels, in memory."""
+    features = np.empty((rows, spec.features), np.float32)
+
+    def keep(first: int, x: np.ndarray) -> None:
+        features[first : first + len(x)] = x
+
+    return features, _draw_dense(spec, rows, seed, part, keep)
+
+
+def write_dense(path: Path, spec: Dense, rows: int, seed: int, part: int) -> np.ndarray:
+    """Writes the features as .npy, and returns the labels."""
     start = np.lib.format.open_memmap(path, "w+", np.float32, (rows, spec.features)).offset
 
-    def write(first: int) -> None:
-        x, labels[first : first + step] = _chunk(spec, min(step, rows - first), seed, [part, first])
+    def write(first: int, x: np.ndarray) -> None:
         with path.open("r+b") as file:
             file.seek(start + first * x[0].nbytes)
             file.write(x.data)
 
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        list(pool.map(write, range(0, rows, step)))
-    return labels
+    return _draw_dense(spec, rows, seed, part, write)

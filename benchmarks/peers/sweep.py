@@ -1,0 +1,105 @@
+"""Times whole fits from host memory, changing one setting at a time, and fails if it finds a slow corner.
+
+    python benchmarks/peers/sweep.py                       # every case on a GPU, beside XGBoost
+    python benchmarks/peers/sweep.py --alone               # without XGBoost: only jumps and savings are judged
+    python benchmarks/peers/sweep.py base 'bins-*'         # some cases
+
+It needs the Python package. Times are medians, and the cases that break a rule are timed again before the verdict.
+"""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections import defaultdict
+from dataclasses import replace
+from fnmatch import fnmatch
+from statistics import median
+
+from options import CORES, count, positive
+from stopwatch import timed
+from sweeping.cases import CASES, SAVINGS, STEPS, Case
+from sweeping.fits import Fit, fit_hedgerow, fit_xgboost
+from sweeping.inputs import Input, Inputs
+from sweeping.verdict import Fault, Saving, Step, broken_rules, short_leads
+from views.markdown_table import figure
+
+WARM_UP_CELLS = 1 << 18
+RUNS_OF_SUSPECTS = 4
+
+
+class Timings:
+    """One library's runs, by case."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+        self._runs: dict[str, list[float]] = defaultdict(list)
+
+    def add_run(self, name: str, case: Case, data: Input) -> None:
+        rounds, seconds = timed(lambda: self._fit(case, data))
+        if rounds != case.rounds:
+            raise RuntimeError(f"{name} ended after {rounds} rounds of {case.rounds}")
+        self._runs[name].append(seconds)
+
+    def measure(self, name: str, case: Case, data: Input, repeats: int, enough: float) -> None:
+        """A short fit comes first, which loads the case's kernels."""
+        self._fit(replace(case, rounds=1), data.first(max(200, WARM_UP_CELLS // case.table.features)))
+        while len(self._runs[name]) < repeats and sum(self._runs[name]) < enough:
+            self.add_run(name, case, data)
+
+    def medians(self) -> dict[str, float]:
+        return {name: median(runs) for name, runs in self._runs.items()}
+
+
+def print_line(name: str, *cells: str) -> None:
+    print(f"{name:24}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
+
+
+def sweep(cases: dict[str, Case], args: argparse.Namespace) -> list[Fault]:
+    """Prints each case as it ends."""
+    inputs, ours, theirs = Inputs(cases.values(), args.scale), Timings(fit_hedgerow), Timings(fit_xgboost)
+    print_line("Case", "Rounds", "Ours, s", *([] if args.alone else ["XGBoost, s", "Times as fast"]))
+    for name, case in cases.items():
+        data = inputs.of(case)
+        libraries = [ours] if args.alone else [ours, theirs]
+        for library in libraries:
+            library.measure(name, case, data, args.repeats, args.enough)
+        seconds = [library.medians()[name] for library in libraries]
+        lead = [] if args.alone else [f"{seconds[1] / seconds[0]:.1f}"]
+        print_line(name, str(case.rounds), *map(figure, seconds), *lead)
+
+    # Another process can slow any one run. The suspects take turns, so that it would slow them alike.
+    rules: list[Step | Saving] = [*STEPS, *SAVINGS]
+    suspects = {name: inputs.of(cases[name]) for fault in broken_rules(rules, ours.medians()) for name in fault.cases}
+    for _ in range(RUNS_OF_SUSPECTS):
+        for name, data in suspects.items():
+            ours.add_run(name, cases[name], data)
+    return broken_rules(rules, ours.medians()) + short_leads(ours.medians(), theirs.medians())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("patterns", nargs="*", default=["*"], metavar="CASE", help=f"names or patterns, from {', '.join(CASES)}")
+    add("--alone", action="store_true", help="leave XGBoost out")
+    add("--device", default="cuda")
+    add("--threads", type=count, default=CORES)
+    add("--scale", type=positive, default=1, help="the fraction of the rows")
+    add("--rounds", type=count, help="instead of each case's own")
+    add("--repeats", type=count, default=3, help="the most runs of a library on a case")
+    add("--enough", type=positive, default=0.25, help="repeat no case that has taken so many seconds")
+    args = parser.parse_args()
+    for pattern in args.patterns:
+        if not any(fnmatch(name, pattern) for name in CASES):
+            parser.error(f"no case is called {pattern}: choose from {', '.join(CASES)}")
+    cases = {
+        name: replace(case, rounds=args.rounds or case.rounds).but(device=args.device, nthread=args.threads)
+        for name, case in CASES.items()
+        if any(fnmatch(name, pattern) for pattern in args.patterns)
+    }
+    if faults := sweep(cases, args):
+        sys.exit("\n".join(fault.text for fault in faults))
+
+
+if __name__ == "__main__":
+    main()
