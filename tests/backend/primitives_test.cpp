@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <hedgerow/backend/detail/transfer.hpp>
 
 #include "support/backend.hpp"
@@ -54,6 +56,39 @@ TEST_F(Primitives, AtomicsLoseNothing) {
   context().for_each(size, Contend{wide.data(), narrow.data()});
   EXPECT_EQ(download(wide.span()), (std::vector<std::int64_t>{-(size * (size - 1) / 2 << 20), 6 - size}));
   EXPECT_EQ(download(narrow.span()), (std::vector<std::uint32_t>{9, size - 1}));
+}
+
+struct ReadTerm {
+  const double* terms;
+  HEDGEROW_HOST_DEVICE hr::Real operator()(Index item) const { return terms[item]; }
+};
+
+TEST_F(Primitives, BothLoopsOfAnExactSumTakeTermsOfEveryMagnitude) {
+  using namespace hr::detail;
+  const auto expect_exact = [&](const std::vector<double>& terms) {
+    hr::ExactSum expected;
+    for (const double term : terms) expected.add(term);
+    const auto near = upload(terms);
+    const auto in_window = [&](SumCells<Tested> cells) {
+      context().for_each_share(near.size(), SumShareInWindow<Tested, ReadTerm>{ReadTerm{near.data()}, cells});
+    };
+    const std::uint64_t bits = bits_of(expected.value());
+    EXPECT_EQ(bits_of(collect_sums(context(), 1, in_window)[0].value()), bits);
+    EXPECT_EQ(bits_of(exact_sum(context(), near.size(), ReadTerm{near.data()}).value()), bits);
+  };
+  Random random(1);
+  std::vector<double> terms;
+  for (int i = 0; i < 400000; ++i) {  // more than a GPU has threads, so that windows move
+    terms.push_back(std::ldexp(random.bell().to_double(), static_cast<int>(random.below(2090)) - 1074));
+  }
+  expect_exact(terms);
+  for (int i = 0; i < 400000; ++i) terms.push_back(-terms[399999 - i]);
+  terms.push_back(0x1p-1074);  // all that is left, if no digit is lost
+  expect_exact(terms);
+  expect_exact({0, -0.0, 0x1.fffffffffffffp1023, -0x1p1023});
+  expect_exact({1, infinity});
+  expect_exact({-infinity, 1});
+  expect_exact({1, not_a_number});
 }
 
 TEST_F(Primitives, SortIsStable) {

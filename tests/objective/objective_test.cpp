@@ -145,6 +145,21 @@ TEST_F(Objectives, ParametersOutOfRangeAreRefusedAtOnce) {
   EXPECT_REFUSED(Objective(hr::AcceleratedFailureTime{.scale = 0}), "aft_loss_distribution_scale=0");
 }
 
+TEST_F(Objectives, ClassWeightsAreRightWhateverTheNumberOfPasses) {
+  for (const Index classes : {2, 64, 65, 1024, 1025}) {
+    std::vector<float> labels{NAN}, weights{0};
+    std::vector<hr::Real> expected(classes);
+    for (Index row = 0; row < 20000; ++row) {
+      labels.push_back(static_cast<float>(row * 11 % classes));
+      weights.push_back(std::ldexp(static_cast<float>(row % 7), static_cast<int>(row % 30) - 15));
+      expected[row * 11 % classes] += weights.back();  // which a double holds exactly
+    }
+    const auto near_labels = upload(labels), near_weights = upload(weights);
+    const hr::Targets targets = targets_of(near_labels, near_weights.span());
+    EXPECT_TRUE(hr::detail::class_weights(hr::Team(context()), targets, classes) == expected) << classes;
+  }
+}
+
 struct NamedByAString : hr::SquaredError {
   std::string name() const { return std::string("reg:") + "pseudohubererror"; }
 };

@@ -8,6 +8,30 @@
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
+namespace detail {
+
+/// A finite double as signed 32-bit digits, and the first of the cells of an ExactSum that they add to.
+struct ExactTerm {
+  static constexpr int size = 3;
+  static constexpr int plus_infinity = 66, minus_infinity = 67;  // the cells after the digits; a NaN sets both
+
+  HEDGEROW_HOST_DEVICE explicit ExactTerm(Real term) {
+    const std::uint64_t bits = bits_of(term);
+    const int biased = exponent_of(term) + 1023, place = biased == 0 ? 0 : biased - 1, shift = place % 32;
+    const std::uint64_t mantissa = bits << 12 >> 12 | (biased == 0 ? 0 : std::uint64_t{1} << 52);
+    const std::uint64_t upper = mantissa >> (32 - shift);
+    const std::int64_t sign = bits >> 63 != 0 ? -1 : 1;
+    first_cell = place / 32;
+    digits[0] = sign * static_cast<std::uint32_t>(mantissa << shift);
+    digits[1] = sign * static_cast<std::uint32_t>(upper);
+    digits[2] = sign * static_cast<std::uint32_t>(upper >> 32);
+  }
+
+  int first_cell;
+  std::int64_t digits[size];
+};
+
+}  // namespace detail
 
 /// One long fixed-point number that spans every double, in 32-bit digits. Each digit has a 64-bit cell, so carries
 /// can wait, and two sums merge by adding their cells: atomically on a device, or by all-reduce between ranks.
@@ -16,20 +40,14 @@ class ExactSum {
   static constexpr int cell_count = 68;
 
   HEDGEROW_HOST_DEVICE void add(Real term) {
-    const std::uint64_t bits = detail::bits_of(term);
-    const bool negative = bits >> 63 != 0;
     if (!is_finite(term)) {
-      if (is_nan(term) || !negative) cells_[plus_infinity] = 1;
-      if (is_nan(term) || negative) cells_[minus_infinity] = 1;
+      if (is_nan(term) || term > 0) cells_[plus_infinity] = 1;
+      if (is_nan(term) || term < 0) cells_[minus_infinity] = 1;
       return;
     }
-    const int biased = detail::exponent_of(term) + 1023, place = biased == 0 ? 0 : biased - 1, shift = place % 32;
-    const std::uint64_t mantissa = bits << 12 >> 12 | (biased == 0 ? 0 : std::uint64_t{1} << 52);
-    const std::uint64_t upper = mantissa >> (32 - shift);
-    const std::int64_t sign = negative ? -1 : 1;
-    cells_[place / 32] += sign * static_cast<std::uint32_t>(mantissa << shift);
-    cells_[place / 32 + 1] += sign * static_cast<std::uint32_t>(upper);
-    cells_[place / 32 + 2] += sign * static_cast<std::uint32_t>(upper >> 32);
+    const detail::ExactTerm exact(term);
+    for (int digit = 0; digit < detail::ExactTerm::size; ++digit)
+      cells_[exact.first_cell + digit] += exact.digits[digit];
     if (++waiting_ == 1 << 30) carry();
   }
 
@@ -61,7 +79,9 @@ class ExactSum {
   }
 
  private:
-  static constexpr int digit_count = 66, plus_infinity = 66, minus_infinity = 67;
+  static constexpr int plus_infinity = detail::ExactTerm::plus_infinity,
+                       minus_infinity = detail::ExactTerm::minus_infinity;
+  static constexpr int digit_count = plus_infinity;
   using Digits = std::array<std::int64_t, digit_count>;
 
   /// Carries toward zero, so that a negative sum leaves the higher cells empty too.

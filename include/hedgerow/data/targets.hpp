@@ -54,15 +54,25 @@ struct One {
   HEDGEROW_HOST_DEVICE Real operator()(Index) const { return 1; }
 };
 
-/// Collective, as is the next. Blocks.
+/// Collective, as are the next two. Blocks.
 template <Backend BackendT, class Term>
 Real weighted_sum(const Team<BackendT>& team, const Targets& targets, const Term& term) {
   return team.sum(targets.rows(), Weighted<Term>{targets, term});
 }
 
+/// Of so many rows or groups, which need not be read if there are no weights.
+template <Backend BackendT, class WeightOfItem>
+Real sum_of_weights(const Team<BackendT>& team, const Targets& targets, Index count, const WeightOfItem& weight_of) {
+  if (!targets.weights.empty()) return team.sum(count, weight_of);
+  ExactSum total;  // other ranks may have weights, so it makes the call that they do
+  total.add(static_cast<double>(count));
+  team.all_reduce(total.cells(), Reduction::sum, Memory::host);
+  return total.value();
+}
+
 template <Backend BackendT>
 Real total_weight(const Team<BackendT>& team, const Targets& targets) {
-  return weighted_sum(team, targets, One{});
+  return sum_of_weights(team, targets, targets.rows(), Weighted<One>{targets, One{}});
 }
 
 template <class Rule>

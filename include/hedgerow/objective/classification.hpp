@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <hedgerow/objective/detail/class_weights.hpp>
 #include <hedgerow/objective/objective.hpp>
 
 namespace hedgerow::inline v1 {
@@ -17,12 +18,6 @@ inline constexpr double least_hessian = 1e-16;
 HEDGEROW_HOST_DEVICE inline Real raised_hessian(Real hessian) {
   return pick(hessian < least_hessian, least_hessian, hessian);
 }
-
-struct HasLabel {
-  MatrixView<const float> labels;
-  float label;
-  HEDGEROW_HOST_DEVICE Real operator()(Index row) const { return labels(row, 0) == label ? 1 : 0; }
-};
 
 /// An item is `Rows` rows.
 template <int Rows>
@@ -151,8 +146,7 @@ class Softprob {
     const Real total = detail::total_weight(team, targets);
     std::vector<Real> logs;
     Real sum = 0;
-    for (int k = 0; k < classes_; ++k) {
-      const Real weight = detail::weighted_sum(team, targets, detail::HasLabel{targets.labels, static_cast<float>(k)});
+    for (const Real weight : detail::class_weights(team, targets, classes_)) {
       logs.push_back(log(weight / total + detail::least_probability));
       sum += logs.back();
     }
