@@ -65,6 +65,27 @@ TEST_F(RankingMetrics, MatchTheirDefinitions) {
   }
 }
 
+TEST_F(RankingMetrics, CountingAndSortingGiveOneOrder) {
+  using hr::detail::Tuning;
+  for (const Index size : {Tuning::cpu_counted_group, Tuning::cpu_counted_group + 1, Tuning::gpu_counted_group,
+                           Tuning::gpu_counted_group + 1}) {
+    const Queries queries = random_queries(5, std::vector<Index>(9, size));
+    std::vector<Index> expected;
+    for (Index group = 0; group < 9; ++group) {
+      for (const Index row : queries[group].order()) expected.push_back(group * size + row);
+    }
+    const UploadedQueries rows(context(), queries);
+    const hr::detail::GroupOrder<Tested> order(context(), rows.targets(), rows.scores());
+    EXPECT_EQ(download(std::span(order.places().rows, expected.size())), expected) << size;
+  }
+}
+
+TEST_F(RankingMetrics, ALoopAndAPrefixSumGiveOneGain) {
+  constexpr Index most = hr::detail::Tuning::most_places_for_thread;
+  const Queries queries = random_queries(5, {6, 9, 1, most, 40});
+  EXPECT_EQ(evaluate(hr::Ndcg{.top = most}, queries), evaluate(hr::Ndcg{.top = most + 1}, queries));
+}
+
 TEST_F(RankingMetrics, HaveOneValue) {
   const Queries graded = random_queries(5, {6, 9, 1, 9000, 3, 40, 700});
   for (const char* name : {"ndcg", "ndcg@5-"}) expect_one_value(named(name), graded);

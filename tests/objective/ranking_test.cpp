@@ -142,6 +142,29 @@ TEST_F(Ranking, EachParameterHasItsEffectOnTheNaiveGradients) {
   }
 }
 
+TEST_F(Ranking, BothLoopsOverTopPairsGiveTheSameSums) {
+  using namespace hr::detail;
+  const UploadedQueries rows(context(), random_queries(5, {6, 9, 1, 2, 31, 32, 33, 63, 64, 65, 97, 300000, 7}));
+  const GroupOrder<Tested> order(context(), rows.targets(), rows.scores());
+  const Index count = rows.targets().rows(), groups = rows.targets().groups();
+  hr::Buffer<Contender, Tested> contenders(context(), count);
+  const hr::Buffer<UnitSwap, Tested> swaps(context(), count);
+  context().for_each(count, FindContender{order.places(), contenders.data()});
+  for (const Index top : {1, 5, 32}) {
+    auto of_tiles = upload(std::vector<std::int64_t>(2 * count + groups)), of_ends = upload(download(of_tiles.span()));
+    const auto sums_in = [&](std::int64_t* words) {
+      return PairSums<Tested, UnitSwap>{order.places(), PairRules{false, top, true, true}, contenders.data(),
+                                        swaps.data(),   reinterpret_cast<Pull*>(words),    words + 2 * count};
+    };
+    using Tiles = PairWithTop<Tested, UnitSwap>;
+    context().for_each(divide_up(count, Tiles::tile), Tiles{sums_in(of_tiles.data())});
+    context().for_each_share(count, PairFromBothEnds<Tested, UnitSwap>{sums_in(of_ends.data())});
+    const std::vector<std::int64_t> expected = download(of_tiles.span());
+    EXPECT_GT(expected[2 * count + groups - 2], 0) << "the magnitudes of the large group";
+    EXPECT_TRUE(download(of_ends.span()) == expected) << top;
+  }
+}
+
 TEST_F(Ranking, ScoresFarApartKeepTheirGradientsAndAPositiveHessian) {
   const Queries queries{{{3000, 1, 0, -2000, -2001}, {0, 0, 1, 0, 1}}};
   for (const std::string_view name : names) expect_naive(name, {}, queries);

@@ -40,7 +40,7 @@ struct AucPr {
                                                     detail::PartOfLabel{ranked, true});
     const detail::RunningTotals<BackendT> negatives(team.context(), rows.targets.rows(),
                                                     detail::PartOfLabel{ranked, false});
-    const detail::Curve curve{ranked.keys, positives.sums(), negatives.sums()};
+    const detail::Curve<std::uint64_t> curve{ranked.keys, positives.sums(), negatives.sums()};
     return detail::mean_area_of_groups(
         team, rows.targets, detail::PrecisionAreaInGroup{ranked, curve}, detail::HasBothClasses{curve},
         "eval_metric=aucpr is undefined, since no group of positive weight has both classes");

@@ -12,11 +12,11 @@ namespace hedgerow::inline v1 {
 namespace detail {
 
 struct NdcgOfGroup {
-  RangeSums found, ideal;
+  const std::uint64_t *found, *ideal;
   Real if_none_relevant;
   HEDGEROW_HOST_DEVICE Real operator()(RowGroup group) const {
-    const Real best = ideal.real(group.begin, group.end);
-    return best == 0 ? if_none_relevant : found.real(group.begin, group.end) / best;
+    const Real best = static_cast<double>(ideal[group.number]);
+    return best == 0 ? if_none_relevant : static_cast<double>(found[group.number]) / best;
   }
 };
 
@@ -73,7 +73,7 @@ void check_for_ranking_metric(const MetricT& metric, const Team<BackendT>& team,
 
 template <Backend BackendT, class Score>
 Real mean_over_groups(const Team<BackendT>& team, const Targets& targets, const Score& score) {
-  const Real weight = sum_over_groups(team, targets, AnyGroup{});
+  const Real weight = total_group_weight(team, targets);
   team.agree([&] { require(weight > 0, "there is no group of positive weight to score"); });
   return sum_over_groups(team, targets, score) / weight;
 }
@@ -96,15 +96,14 @@ struct Ndcg {
     detail::check_for_ranking_metric(*this, team, rows, [&](std::string_view user) {
       detail::check_grades(context, targets, exponential_gain, user);
     });
-    const detail::GroupOrder<BackendT> ranked(context, targets, rows.predictions),
-        ideal(context, targets, targets.labels);
+    const detail::GroupOrder<BackendT> ranked(context, targets, rows.predictions), ideal = ranked.ideal();
     const auto gains_in = [&](const detail::GroupOrder<BackendT>& order) {
       const Index depth = top.value_or(detail::whole_list);
-      return detail::RunningTotals<BackendT>(
-          context, targets.rows(), detail::DiscountedGain{order.places(), ideal.places(), depth, exponential_gain});
+      return detail::sum_top_places(context, targets, depth,
+                                    detail::DiscountedGain{order.places(), ideal.places(), depth, exponential_gain});
     };
-    const detail::RunningTotals<BackendT> found = gains_in(ranked), best = gains_in(ideal);
-    return detail::mean_over_groups(team, targets, detail::NdcgOfGroup{found.sums(), best.sums(), minus ? 0 : 1});
+    const Buffer<std::uint64_t, BackendT> found = gains_in(ranked), best = gains_in(ideal);
+    return detail::mean_over_groups(team, targets, detail::NdcgOfGroup{found.data(), best.data(), minus ? 0 : 1});
   }
 };
 

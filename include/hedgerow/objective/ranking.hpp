@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <hedgerow/metric/ranking.hpp>
-#include <hedgerow/objective/detail/pairs.hpp>
+#include <hedgerow/objective/detail/pair_gradients.hpp>
 #include <hedgerow/objective/detail/swaps.hpp>
 
 namespace hedgerow::inline v1 {
@@ -95,9 +95,9 @@ struct RankNdcg : detail::LambdaMart {
   template <Backend BackendT>
   void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
-    const auto swaps =
-        detail::ndcg_swaps(team.context(), ranked.places(), top().value_or(detail::whole_list), exponential_gain());
-    detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
+    const auto swaps = detail::ndcg_swaps(team.context(), ranked.places(), ranked.ideal().places(),
+                                          top().value_or(detail::whole_list), exponential_gain());
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
   }
 };
 
@@ -121,7 +121,7 @@ struct RankMap : detail::LambdaMart {
   void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const auto swaps = detail::map_swaps(team.context(), ranked.places());
-    detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
   }
 };
 
@@ -142,7 +142,7 @@ struct RankPairwise : detail::LambdaMart {
   void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const Buffer<detail::UnitSwap, BackendT> swaps(team.context(), out.rows);
-    detail::pair_gradients(team, ranked.places(), swaps.data(), rules(), round.random, out);
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
   }
 };
 

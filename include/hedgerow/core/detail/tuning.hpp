@@ -73,6 +73,18 @@ struct Tuning {
   /// A GPU's stages are timed in one round of so many, since each reading of its clock delays the next kernel.
   /// A timed round of small trees takes 14% longer on an H100.
   static constexpr Index rounds_per_timing = 64;
+
+  // Ranking.
+
+  /// While a row's group has on average at most so many rows, counting those before it is quicker than a radix sort.
+  static constexpr Index cpu_counted_group = 64, gpu_counted_group = 600;
+  /// One thread adds up so many of a group's places. More are left to a prefix sum over all the rows.
+  static constexpr Index most_places_for_thread = 128;
+
+  // Cutting again for each round.
+
+  /// Hessians are constant or else change in nearly every round, so after so many changes running they go unchecked.
+  static constexpr Index most_checked_changes = 3;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -92,7 +92,7 @@ struct PartOfLabel {
 };
 
 struct HasBothClasses {
-  Curve curve;
+  Curve<std::uint64_t> curve;
   HEDGEROW_HOST_DEVICE bool operator()(RowGroup group) const {
     return curve.positives(group.begin, group.end) > 0 && curve.negatives(group.begin, group.end) > 0;
   }
@@ -100,7 +100,7 @@ struct HasBothClasses {
 
 struct PrecisionAreaInGroup {
   Places ranked;
-  Curve curve;
+  Curve<std::uint64_t> curve;
   HEDGEROW_HOST_DEVICE Real operator()(Index place) const {
     const RowGroup group = ranked.group(place);
     if (!HasBothClasses{curve}(group)) return 0;

@@ -30,13 +30,14 @@ struct CurveStep {
   }
 };
 
+template <class KeyT>
 struct Curve {
-  const std::uint64_t* keys;  // sorted
+  const KeyT* keys;  // sorted
   RangeSums positives, negatives;
 
   /// The step that ends at the place, on the curve of the group's rows. It is empty in the middle of a tie.
   HEDGEROW_HOST_DEVICE CurveStep step(RowGroup group, Index place) const {
-    const std::uint64_t key = keys[place];
+    const KeyT key = keys[place];
     if (place + 1 < group.end && keys[place + 1] == key) return {};
     const bool tied = place > group.begin && keys[place - 1] == key;
     const Index first = tied ? partition_point(group.begin, place, [&](Index i) { return keys[i] != key; }) : place;
@@ -46,13 +47,13 @@ struct Curve {
 };
 
 struct RocAreaAt {
-  Curve curve;
+  Curve<Key> curve;
   RowGroup all;
   HEDGEROW_HOST_DEVICE Unsigned128 operator()(Index place) const { return curve.step(all, place).twice_roc_area(); }
 };
 
 struct PrecisionAreaAt {
-  Curve curve;
+  Curve<Key> curve;
   RowGroup all;
   HEDGEROW_HOST_DEVICE Real operator()(Index place) const { return curve.step(all, place).precision_area(); }
 };
@@ -67,7 +68,7 @@ struct KeyByScore {
   Evaluation rows;
   Index output;
   FixedPoint scale;
-  std::uint64_t* keys;
+  Key* keys;
   std::int64_t* parts;
 
   HEDGEROW_HOST_DEVICE Real truth(Index row) const {
@@ -78,7 +79,7 @@ struct KeyByScore {
 
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     const Real weight = rows.targets.weight(row), positive = weight == 0 ? 0 : weight * truth(row);
-    keys[row] = descending_key(0, rows.predictions(row, output));
+    keys[row] = descending_key(rows.predictions(row, output));
     parts[row] = std::int64_t{scale.round_weight(positive)} << 32 | scale.round_weight(weight - positive);
   }
 };
@@ -106,23 +107,23 @@ class GlobalCurves {
     const Index mine = rows.targets.rows();
     const std::vector<Index> counts = team.all_gather({mine});
     first_ = std::accumulate(counts.begin(), counts.begin() + team.collective().rank(), Index{0});
-    keys_.reset(std::accumulate(counts.begin(), counts.end(), Index{0}));
-    parts_.reset(keys_.size());
-    const Index heaviest = -team.context().reduce(mine, NegatedWeightKey{rows.targets}, Minimum{}, -Index{key_of(0)});
+    parts_.reset(std::accumulate(counts.begin(), counts.end(), Index{0}));
+    keys_.reset(round_up(parts_.size(), 2));  // ranks add them up in pairs
+    Index heaviest = key_of(mine > 0 ? 1 : 0);
+    if (!rows.targets.weights.empty())
+      heaviest = -team.context().reduce(mine, NegatedWeightKey{rows.targets}, Minimum{}, -Index{key_of(0)});
     scale_ = FixedPoint::fitting(0, value_of(static_cast<Key>(team.all_reduce(heaviest, Reduction::max))));
   }
 
   CurveArea area(CurveKind kind, Index output) {
     DeviceContext<BackendT>& context = team_.context();
     gather_and_sort(output);
-    const RowGroup all{0, 0, keys_.size()};
+    const RowGroup all{0, 0, parts_.size()};
     const RunningTotals<BackendT> positives(context, all.end, PartOfWeight{parts_.data(), 32});
     const RunningTotals<BackendT> negatives(context, all.end, PartOfWeight{parts_.data(), 0});
-    const Curve curve{keys_.data(), positives.sums(), negatives.sums()};
-    const auto total = [&](RangeSums sums) {
-      return context.download(std::span<const std::uint64_t>(sums.totals + all.end, 1))[0];
-    };
-    const std::uint64_t good = total(curve.positives), bad = total(curve.negatives);
+    const Curve<Key> curve{keys_.data(), positives.sums(), negatives.sums()};
+    const std::uint64_t good = context.download(curve.positives.totals + all.end);
+    const std::uint64_t bad = context.download(curve.negatives.totals + all.end);
     CurveArea result{0, static_cast<double>(good), static_cast<double>(bad)};
     if (good == 0 || bad == 0) return result;
     if (kind == CurveKind::roc) {
@@ -144,17 +145,17 @@ class GlobalCurves {
     }
     context.for_each(rows_.targets.rows(),
                      KeyByScore{rows_, output, scale_, keys_.data() + first_, parts_.data() + first_});
-    team_.all_reduce(std::span<std::int64_t>(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()),
+    team_.all_reduce(std::span<std::int64_t>(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size() / 2),
                      Reduction::sum, BackendT::memory);
     team_.all_reduce(parts_.span(), Reduction::sum, BackendT::memory);
-    context.sort(keys_.span(), parts_.span());
+    context.sort(keys_.span().first(parts_.span().size()), parts_.span());
   }
 
   Team<BackendT> team_;
   Evaluation rows_;
   Index first_ = 0;
   FixedPoint scale_;
-  Buffer<std::uint64_t, BackendT> keys_;
+  Buffer<Key, BackendT> keys_;
   Buffer<std::int64_t, BackendT> parts_;
 };
 

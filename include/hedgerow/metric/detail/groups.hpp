@@ -1,4 +1,4 @@
-// Groups of rows that are ranked against each other: their rules, their order, and sums over them.
+// Groups of rows that are ranked against each other: their rules, and sums over them.
 #pragma once
 
 #include <cstdint>
@@ -48,62 +48,6 @@ void check_groups(DeviceContext<BackendT>& context, const Targets& targets, std:
                         weights[0], ": ", user, " weighs whole groups, so give all of a group's rows the same weight"));
 }
 
-/// Sorts by group, and then from the highest value down. With 64-bit values it is the sketch's sort, which is so
-/// compiled only once.
-HEDGEROW_HOST_DEVICE inline std::uint64_t descending_key(Index group, float value) {
-  return static_cast<std::uint64_t>(group) << 32 | static_cast<Key>(~key_of(value));
-}
-
-struct KeyByGroup {
-  std::span<const Index> starts;
-  MatrixView<const float> values;
-  std::uint64_t* keys;
-  Index* rows;
-
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    RowGroup group;
-    for (Index row = share.begin; row < share.end; row += share.step) {
-      if (row >= group.end) group = RowGroup::holding(starts, row);
-      keys[row] = descending_key(group.number, values(row, 0));
-      rows[row] = row;
-    }
-  }
-};
-
-/// What is at each place of a GroupOrder.
-struct Places {
-  Targets targets;
-  const std::uint64_t* keys;
-  const Index* rows;
-
-  HEDGEROW_HOST_DEVICE RowGroup group(Index place) const {
-    return RowGroup::numbered(targets.group_starts, static_cast<Index>(keys[place] >> 32));
-  }
-  HEDGEROW_HOST_DEVICE float value(Index place) const { return value_of(~static_cast<Key>(keys[place])); }
-  HEDGEROW_HOST_DEVICE float label(Index place) const { return targets.labels(rows[place], 0); }
-
-  /// The labels and scores of a group of weight zero are not checked, and must not be used.
-  HEDGEROW_HOST_DEVICE bool counts(Index place) const { return targets.weight(place) > 0; }
-};
-
-/// Each group's rows from the highest value down. Equal values keep the order of their rows.
-template <Backend BackendT>
-class GroupOrder {
- public:
-  GroupOrder(DeviceContext<BackendT>& context, const Targets& targets, const MatrixView<const float>& values)
-      : targets_(targets), keys_(context, targets.rows()), rows_(context, targets.rows()) {
-    context.for_each_share(targets.rows(), KeyByGroup{targets.group_starts, values, keys_.data(), rows_.data()});
-    context.sort(keys_.span(), rows_.span());
-  }
-
-  Places places() const { return {targets_, keys_.data(), rows_.data()}; }
-
- private:
-  Targets targets_;
-  Buffer<std::uint64_t, BackendT> keys_;
-  Buffer<Index, BackendT> rows_;
-};
-
 /// Sums of integer terms over ranges of places. One scan serves all groups, however uneven. Its totals may wrap around,
 /// which leaves their differences right.
 struct RangeSums {
@@ -125,6 +69,42 @@ class RunningTotals {
  private:
   Buffer<std::uint64_t, BackendT> totals_;
 };
+
+template <class Term>
+struct SumTopOfGroup {
+  std::span<const Index> starts;
+  Index top;
+  Term term;
+  std::uint64_t* sums;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index number) const {
+    const RowGroup group = RowGroup::numbered(starts, number);
+    std::uint64_t sum = 0;
+    for (Index place = group.begin; place < group.begin + min(top, group.size()); ++place) sum += term(place);
+    sums[number] = sum;
+  }
+};
+
+struct SumWholeGroup {
+  std::span<const Index> starts;
+  RangeSums terms;
+  std::uint64_t* sums;
+  HEDGEROW_HOST_DEVICE void operator()(Index number) const { sums[number] = terms(starts[number], starts[number + 1]); }
+};
+
+/// Each group's sum of an integer `term(place)`, which is zero below the group's `top` places.
+template <Backend BackendT, class Term>
+Buffer<std::uint64_t, BackendT> sum_top_places(DeviceContext<BackendT>& context, const Targets& targets, Index top,
+                                               const Term& term) {
+  Buffer<std::uint64_t, BackendT> sums(context, targets.groups());
+  if (top <= Tuning::most_places_for_thread) {
+    context.for_each(sums.size(), SumTopOfGroup<Term>{targets.group_starts, top, term, sums.data()}, 64);
+  } else {
+    const RunningTotals<BackendT> totals(context, targets.rows(), term);
+    context.for_each(sums.size(), SumWholeGroup{targets.group_starts, totals.sums(), sums.data()});
+  }
+  return sums;
+}
 
 /// The finest power of two at which a sum of at most `bound` stays below 2^62. Each group has its own, so that none
 /// affects another's rounding.
@@ -157,10 +137,16 @@ struct OneIfGroup {
   }
 };
 
-/// The sum of each group's weight times `term(group)`. Collective, as is the next. Blocks.
+/// The sum of each group's weight times `term(group)`. Collective, as are the next two. Blocks.
 template <Backend BackendT, class Term>
 Real sum_over_groups(const Team<BackendT>& team, const Targets& targets, const Term& term) {
   return team.sum(targets.groups(), WeightedGroup<Term>{targets, term});
+}
+
+/// The weights of all groups.
+template <Backend BackendT>
+Real total_group_weight(const Team<BackendT>& team, const Targets& targets) {
+  return sum_of_weights(team, targets, targets.groups(), WeightedGroup<AnyGroup>{targets, AnyGroup{}});
 }
 
 /// Those of positive weight for which the predicate holds.

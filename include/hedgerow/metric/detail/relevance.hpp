@@ -6,7 +6,7 @@
 #include <numbers>
 #include <string_view>
 
-#include <hedgerow/metric/detail/groups.hpp>
+#include <hedgerow/metric/detail/group_order.hpp>
 #include <hedgerow/metric/metric.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -79,7 +79,7 @@ HEDGEROW_HOST_DEVICE inline Real position_in(RowGroup group, Index place) {
 
 HEDGEROW_HOST_DEVICE inline Real discount_at(Real position) { return std::numbers::ln2 / log(position + 1); }
 
-/// The discounted cumulative gain of the first `top` places, as integer terms for RunningTotals.
+/// The discounted cumulative gain of the first `top` places, as integer terms for `sum_top_places`.
 struct DiscountedGain {
   Places order;
   Places ideal;  // by label

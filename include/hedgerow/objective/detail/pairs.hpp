@@ -1,10 +1,9 @@
-// LambdaMART's gradients: each pair of rows with different labels pulls the better one up and the other down.
+// LambdaMART's pairs: each pair of rows with different labels pulls the better one up and the other down.
 //
 // A pair's pull is rounded to integers before it is summed, so any thread may take any pair.
 #pragma once
 
 #include <cstdint>
-#include <numbers>
 
 #include <hedgerow/metric/detail/relevance.hpp>
 #include <hedgerow/objective/objective.hpp>
@@ -18,7 +17,7 @@ struct PairRules {
   bool by_score_gap;
 };
 
-struct Contender {
+struct alignas(16) Contender {
   float label, score;
   Real odds;  // against the group's best row. Their ratios spare each pair an exponential
 };
@@ -79,12 +78,11 @@ struct PairSums {
   }
 };
 
-/// Pairs a tile of consecutive places with the top rows of their groups. So a pair is computed once, a large group is
-/// shared among threads, and there are atomics for each tile where there would be some for each pair.
+/// For a CPU. Pairs a tile of consecutive places with the top rows of their groups. So a pair is computed once, a large
+/// group is shared among threads, and there are atomics for each tile where there would be some for each pair.
 template <class BackendT, class Swap>
 struct PairWithTop {
-  /// A GPU needs many threads, and a CPU's atomics cost more. The size changes no result.
-  static constexpr Index tile = BackendT::memory == Memory::device ? 8 : 128;
+  static constexpr Index tile = 128;
 
   PairSums<BackendT, Swap> sums;
 
@@ -115,6 +113,65 @@ struct PairWithTop {
     }
     for (Index lower = begin; lower < end; ++lower) sums.add(lower, of_lower[lower - begin]);
     BackendT::atomic_add(sums.of_groups + contest.group.number, magnitude);
+  }
+};
+
+/// For a GPU, where computing each pair twice costs less than passing one half of it to another thread. The thread of
+/// a place sums that row's pairs with the k top rows above it. It also sums one top row's pairs with a stretch of k
+/// lower rows, so that all threads have about the same work, however large the group is.
+template <class BackendT, class Swap>
+struct PairFromBothEnds {
+  PairSums<BackendT, Swap> sums;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    // A thread's places in a very large group often have the same top row, and then share their atomics.
+    Index last_upper = 0, last_group = 0;
+    Pull of_upper;
+    std::int64_t magnitude = 0;
+    const auto flush = [&] {
+      sums.add(last_upper, of_upper);
+      if (magnitude != 0) BackendT::atomic_add(sums.of_groups + last_group, magnitude);
+      of_upper = Pull{};
+      magnitude = 0;
+    };
+    for (Index place = share.begin; place < share.end; place += share.step) {
+      const Contest contest(sums.ranked, sums.rules, place);
+      if (!contest.held) continue;
+      const RowGroup group = contest.group;
+      const Index top = min(sums.rules.count, group.size()), upper = group.begin + (place - group.begin) % top;
+      if (upper != last_upper) flush();
+      last_upper = upper;
+      last_group = group.number;
+      magnitude += add_as_lower(contest, place, min(place, group.begin + top));
+
+      // The last whole stretch takes the rows after it too, since those are too few to stand for every top row.
+      const Index stretch = place - (upper - group.begin), left = group.end - stretch;
+      if (left >= top)
+        of_upper = of_upper + as_upper(contest, upper, stretch, left < 2 * top ? group.end : stretch + top);
+    }
+    flush();
+  }
+
+  /// Returns the magnitudes of the gradients.
+  HEDGEROW_HOST_DEVICE std::int64_t add_as_lower(const Contest& contest, Index lower, Index top_end) const {
+    Pull sum;
+    std::int64_t magnitude = 0;
+    for (Index upper = contest.group.begin; upper < top_end; ++upper) {
+      if (sums.contenders[lower].label == sums.contenders[upper].label) continue;
+      const Pull pull = sums.pull(contest, upper, lower);
+      sum = sum + Pull{{-pull[0], pull[1]}};
+      magnitude += max(pull[0], -pull[0]);
+    }
+    sums.add(lower, sum);
+    return magnitude;
+  }
+
+  HEDGEROW_HOST_DEVICE Pull as_upper(const Contest& contest, Index upper, Index begin, Index end) const {
+    Pull sum;
+    for (Index lower = max(begin, upper + 1); lower < end; ++lower) {
+      if (sums.contenders[lower].label != sums.contenders[upper].label) sum = sum + sums.pull(contest, upper, lower);
+    }
+    return sum;
   }
 };
 
@@ -153,61 +210,5 @@ struct PairAtRandom {
     sums.add(place, mine);
   }
 };
-
-struct WritePulls {
-  Places ranked;
-  PairRules rules;
-  const Pull* of_places;
-  const std::int64_t* of_groups;
-  Real per_mean_weight;
-  MatrixView<GradientPair> gradients;
-
-  /// Keeps groups with many pairs from drowning the others.
-  HEDGEROW_HOST_DEVICE Real damping(const Contest& contest) const {
-    if (!rules.normalise) return 1;
-    if (rules.sampled) return 1 / Real(static_cast<double>(rules.count));
-    const Real total = 2 * Real(static_cast<double>(of_groups[contest.group.number])) / contest.scale;
-    return total > 0 ? log1p(total) / (total * std::numbers::ln2) : 1;
-  }
-
-  HEDGEROW_HOST_DEVICE void operator()(Index place) const {
-    const Contest contest(ranked, rules, place);
-    const bool diverged = ranked.counts(place) && !contest.held;  // which the trainer reports when it sees NaN
-    const Real unit = diverged ? not_a_number : damping(contest) * per_mean_weight / contest.scale;
-    const Pull pull = of_places[place];
-    gradients(ranked.rows[place], 0) = GradientPair{(unit * static_cast<double>(pull[0])).to_float(),
-                                                    (unit * static_cast<double>(pull[1])).to_float()};
-  }
-};
-
-/// `swaps` has an item for each place of `ranked`. Collective. Blocks.
-template <Backend BackendT, class Swap>
-void pair_gradients(const Team<BackendT>& team, const Places& ranked, const Swap* swaps, const PairRules& rules,
-                    RandomKey random, const MatrixView<GradientPair>& out) {
-  DeviceContext<BackendT>& context = team.context();
-  const Targets& targets = ranked.targets;
-  const Index rows = targets.rows();
-  Buffer<Contender, BackendT> contenders(context, rows);
-  Buffer<Pull, BackendT> of_places(context, rows);
-  Buffer<std::int64_t, BackendT> of_groups(context, targets.groups());
-  context.for_each(rows, FindContender{ranked, contenders.data()});
-  context.fill(of_places.span(), Pull{});
-  context.fill(of_groups.span(), 0);
-
-  const PairSums<BackendT, Swap> sums{ranked, rules, contenders.data(), swaps, of_places.data(), of_groups.data()};
-  if (rules.sampled) {
-    const GroupOrder<BackendT> ideal(context, targets, targets.labels);
-    Buffer<Index, BackendT> place_of_row(context, rows);
-    context.for_each(rows, FindPlaceOfRow{ranked, place_of_row.data()});
-    context.for_each(rows, PairAtRandom<BackendT, Swap>{sums, ideal.places(), place_of_row.data(), random}, 256);
-  } else {
-    context.for_each(divide_up(rows, PairWithTop<BackendT, Swap>::tile), PairWithTop<BackendT, Swap>{sums}, 1);
-  }
-
-  // The trainer multiplies by the weights, which XGBoost scales to a mean of 1 over the groups.
-  const Real groups = count_groups(team, targets, AnyGroup{}), weight = sum_over_groups(team, targets, AnyGroup{});
-  const Real per_mean_weight = weight > 0 ? groups / weight : 0;
-  context.for_each(rows, WritePulls{ranked, rules, of_places.data(), of_groups.data(), per_mean_weight, out});
-}
 
 }  // namespace hedgerow::inline v1::detail

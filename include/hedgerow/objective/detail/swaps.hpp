@@ -13,7 +13,7 @@ struct UnitSwap {
   HEDGEROW_HOST_DEVICE static Real change(const UnitSwap&, const UnitSwap&) { return 1; }
 };
 
-struct NdcgSwap {
+struct alignas(16) NdcgSwap {
   Real gain;  // as a share of the ideal discounted gain
   Real discount;
 
@@ -25,12 +25,12 @@ struct NdcgSwap {
 struct FindNdcgSwap {
   Places ranked;
   DiscountedGain term;
-  RangeSums ideal;
+  const std::uint64_t* ideal;  // each group's discounted gain
   NdcgSwap* swaps;
 
   HEDGEROW_HOST_DEVICE void operator()(Index place) const {
     const RowGroup group = ranked.group(place);
-    const Real best = ideal.real(group.begin, group.end);
+    const Real best = static_cast<double>(ideal[group.number]);
     const Real gain = best == 0 ? 0 : term.gain(ranked.label(place)) * term.scale(group) / best;
     swaps[place] = NdcgSwap{gain, discount_at(position_in(group, place))};
   }
@@ -38,14 +38,12 @@ struct FindNdcgSwap {
 
 /// As in XGBoost, only the ideal gain stops at `top`: rows below it keep their discounts.
 template <Backend BackendT>
-Buffer<NdcgSwap, BackendT> ndcg_swaps(DeviceContext<BackendT>& context, const Places& ranked, Index top,
-                                      bool exponential_gain) {
-  const Index rows = ranked.targets.rows();
-  const GroupOrder<BackendT> ideal(context, ranked.targets, ranked.targets.labels);
-  const DiscountedGain term{ideal.places(), ideal.places(), top, exponential_gain};
-  const RunningTotals<BackendT> best(context, rows, term);
-  Buffer<NdcgSwap, BackendT> swaps(context, rows);
-  context.for_each(rows, FindNdcgSwap{ranked, term, best.sums(), swaps.data()});
+Buffer<NdcgSwap, BackendT> ndcg_swaps(DeviceContext<BackendT>& context, const Places& ranked, const Places& ideal,
+                                      Index top, bool exponential_gain) {
+  const DiscountedGain term{ideal, ideal, top, exponential_gain};
+  const Buffer<std::uint64_t, BackendT> best = sum_top_places(context, ranked.targets, top, term);
+  Buffer<NdcgSwap, BackendT> swaps(context, ranked.targets.rows());
+  context.for_each(swaps.size(), FindNdcgSwap{ranked, term, best.data(), swaps.data()});
   return swaps;
 }
 

@@ -1,0 +1,76 @@
+// LambdaMART's gradients, from the pulls of the pairs.
+#pragma once
+
+#include <cstdint>
+#include <numbers>
+
+#include <hedgerow/objective/detail/pairs.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+struct WritePulls {
+  Places ranked;
+  PairRules rules;
+  const Pull* of_places;
+  const std::int64_t* of_groups;
+  Real per_mean_weight;
+  MatrixView<GradientPair> gradients;
+
+  /// Keeps groups with many pairs from drowning the others.
+  HEDGEROW_HOST_DEVICE Real damping(const Contest& contest) const {
+    if (!rules.normalise) return 1;
+    if (rules.sampled) return 1 / Real(static_cast<double>(rules.count));
+    const Real total = 2 * Real(static_cast<double>(of_groups[contest.group.number])) / contest.scale;
+    return total > 0 ? log1p(total) / (total * std::numbers::ln2) : 1;
+  }
+
+  HEDGEROW_HOST_DEVICE void operator()(Index place) const {
+    const Contest contest(ranked, rules, place);
+    const bool diverged = ranked.counts(place) && !contest.held;  // which the trainer reports when it sees NaN
+    const Real unit = diverged ? not_a_number : damping(contest) * per_mean_weight / contest.scale;
+    const Pull pull = of_places[place];
+    gradients(ranked.rows[place], 0) = GradientPair{(unit * static_cast<double>(pull[0])).to_float(),
+                                                    (unit * static_cast<double>(pull[1])).to_float()};
+  }
+};
+
+/// The trainer multiplies by the weights, which XGBoost scales to a mean of 1 over the groups. Collective.
+template <Backend BackendT>
+Real inverse_mean_weight(const Team<BackendT>& team, const Targets& targets) {
+  if (team.alone() && targets.weights.empty()) return 1;
+  const Real groups = count_groups(team, targets, AnyGroup{}), weight = total_group_weight(team, targets);
+  return weight > 0 ? groups / weight : 0;
+}
+
+/// `swaps` has an item for each place of `order`. Collective. Blocks.
+template <Backend BackendT, class Swap>
+void pair_gradients(const Team<BackendT>& team, const GroupOrder<BackendT>& order, const Swap* swaps,
+                    const PairRules& rules, RandomKey random, const MatrixView<GradientPair>& out) {
+  DeviceContext<BackendT>& context = team.context();
+  const Places ranked = order.places();
+  const Targets& targets = ranked.targets;
+  const Index rows = targets.rows();
+  Buffer<Contender, BackendT> contenders(context, rows);
+  Buffer<Pull, BackendT> of_places(context, rows);
+  Buffer<std::int64_t, BackendT> of_groups(context, targets.groups());
+  context.for_each(rows, FindContender{ranked, contenders.data()});
+  context.fill(of_places.span(), Pull{});
+  context.fill(of_groups.span(), 0);
+
+  const PairSums<BackendT, Swap> sums{ranked, rules, contenders.data(), swaps, of_places.data(), of_groups.data()};
+  if (rules.sampled) {
+    const GroupOrder<BackendT> ideal = order.ideal();
+    Buffer<Index, BackendT> place_of_row(context, rows);
+    context.for_each(rows, FindPlaceOfRow{ranked, place_of_row.data()});
+    context.for_each(rows, PairAtRandom<BackendT, Swap>{sums, ideal.places(), place_of_row.data(), random}, 256);
+  } else if constexpr (BackendT::memory == Memory::device) {
+    context.for_each_share(rows, PairFromBothEnds<BackendT, Swap>{sums});
+  } else {
+    context.for_each(divide_up(rows, PairWithTop<BackendT, Swap>::tile), PairWithTop<BackendT, Swap>{sums}, 1);
+  }
+
+  const Real per_mean_weight = inverse_mean_weight(team, targets);
+  context.for_each(rows, WritePulls{ranked, rules, of_places.data(), of_groups.data(), per_mean_weight, out});
+}
+
+}  // namespace hedgerow::inline v1::detail
