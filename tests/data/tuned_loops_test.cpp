@@ -39,7 +39,7 @@ Binned bin(const typename BackendT::Options& options, const Table& table, int ma
   const hr::BinnedMatrix<BackendT> fine(context, binned.cuts, table.view());
   binned.pages.push_back(bytes_of(context, fine));
   hr::BinnedMatrix<BackendT> coarse(context, fine.layout(), hr::PageShape{});
-  for (const Index step : {Index{2}, Index{17}}) {
+  for (const Index step : {Index{2}, Index{17}, Index{18}}) {  // the last keeps the padding of the one before
     const hr::Cuts cuts = every_nth_cut(binned.cuts, step);
     coarse.coarsen(fine, cuts);
     binned.pages.push_back(bytes_of(context, coarse));

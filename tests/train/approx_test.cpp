@@ -22,11 +22,13 @@ class ApproxCuts : public OnBackend {
   }
 
   /// With two outputs: the first's Hessian is 1, and the second's is `extra` from 0.9 up.
-  hr::LayoutView round(hr::detail::ChangingBins<Tested>& bins, float extra) {
+  /// With one, its Hessian is their sum.
+  hr::LayoutView round(hr::detail::ChangingBins<Tested>& bins, float extra, Index outputs = 2) {
     std::vector<hr::GradientPair> pairs(2 * rows, {0, 1});
     for (Index row = 0; row < rows; ++row) pairs[rows + row] = {extra, x[row] >= 0.9F ? extra : 0};
+    for (Index row = 0; row < rows && outputs == 1; ++row) pairs[row].hessian += pairs[rows + row].hessian;
     const auto gradients = upload(pairs);
-    return bins.for_round(hr::column_major(gradients.data(), rows, 2, Tested::memory)).layout().view();
+    return bins.for_round(hr::column_major(gradients.data(), rows, outputs, Tested::memory)).layout().view();
   }
 
   /// The cuts after the first.
@@ -68,6 +70,19 @@ TEST_F(ApproxCuts, AreNotMadeAgainWhileTheHessianStays) {
     EXPECT_EQ(round(bins, 5).cuts, first);
     EXPECT_NE(round(bins, 6).cuts, first);
   });
+}
+
+TEST_F(ApproxCuts, AreTheSameOnceChangesGoUnchecked) {
+  for (const Index outputs : {1, 2}) {
+    with_bins({}, [&](auto& bins) {
+      const std::vector<float> even = cuts_of(round(bins, 0, outputs)), moved = cuts_of(round(bins, 26, outputs));
+      ASSERT_NE(even, moved);
+      for (Index again = 0; again < hr::detail::Tuning::most_checked_changes; ++again) {
+        EXPECT_EQ(cuts_of(round(bins, 0, outputs)), even);
+        EXPECT_EQ(cuts_of(round(bins, 26, outputs)), moved);
+      }
+    });
+  }
 }
 
 using ApproxTraining = OnBackend;

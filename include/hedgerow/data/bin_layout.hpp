@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/text.hpp>
 #include <hedgerow/core/detail/wrapping.hpp>
@@ -167,8 +167,10 @@ class BinLayout {
     }
     const detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
     const detail::HostArray<std::int32_t> categorical = detail::list_categorical(features);
-    owner_ = detail::share(Storage{Buffer(context, features), Buffer(context, stored), Buffer(context, keys),
-                                   Buffer(context, categorical), std::move(features), std::move(feature_names)});
+    owner_ = detail::share(Storage{detail::queue_upload(context, features), detail::queue_upload(context, stored),
+                                   detail::queue_upload(context, keys), detail::queue_upload(context, categorical),
+                                   std::move(features), std::move(feature_names)});
+    context.synchronize();
     storage_ = static_cast<const Storage*>(owner_.get());
     view_.features = storage_->features.span();
     view_.stored = storage_->stored.span();

@@ -102,9 +102,8 @@ class EllpackPage {
 
   void size_columns() {
     const LayoutView& layout = layout_.view();
-    const Index used = layout.narrow_features + 2 * (detail::length(layout.features) - layout.narrow_features);
-    by_column_.reset(
-        layout.row_bytes > column_limit_ ? 0 : detail::divide_up(rows_ * detail::round_up(used, 2), sizeof(Word)));
+    const Index bytes = layout.row_bytes > column_limit_ ? 0 : rows_ * detail::end_of_codes(layout);
+    by_column_.reset(detail::divide_up(bytes, sizeof(Word)));
   }
 
   void copy_to_columns(Index first, Index count) {
@@ -203,6 +202,10 @@ void EllpackPage<BackendT>::append_batch(const detail::RowBatch& batch) {
 template <Backend BackendT>
 void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT> layout, const Index* table) {
   const PageView from = fine.view();
+  // Every code is about to be written, so only padding that is new needs clearing.
+  const bool same_padding = !sparse() && rows_ == fine.rows_ &&
+                            layout.view().narrow_features == layout_.view().narrow_features &&
+                            layout.view().stored.size() == layout_.view().stored.size();
   layout_ = std::move(layout);
   rows_ = filled_ = fine.rows_;
   row_starts_.reset(fine.row_starts_.size());
@@ -212,7 +215,7 @@ void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT>
     context_->copy(from.row_starts, rows_ + 1, row_starts_.data());
     return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
   }
-  clear_dense();
+  if (!same_padding) clear_dense();
   detail::BinningLoop<BackendT>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
   copy_to_columns(0, rows_);
 }

@@ -20,6 +20,14 @@ void check_view(DeviceContext<BackendT>& context, const InputView& view, std::st
   if (!view.empty()) context.check_placement(view.data(), view.memory(), what);
 }
 
+/// Queues a copy of host memory, which must stay valid until the next blocking call.
+template <Backend BackendT, class Items>
+Buffer<typename Items::value_type, BackendT> queue_upload(DeviceContext<BackendT>& context, const Items& items) {
+  Buffer<typename Items::value_type, BackendT> copy(context, length(items));
+  context.copy(items.data(), copy.size(), copy.data());
+  return copy;
+}
+
 struct PackRow {
   InputView from;
   float* to;

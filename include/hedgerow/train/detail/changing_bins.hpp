@@ -14,7 +14,9 @@ namespace hedgerow::inline v1::detail {
 struct HessianAlone {
   static constexpr int channels = 1;
   static constexpr int weight = 0;
-  HEDGEROW_HOST_DEVICE Sums<1> operator()(Index, GradientPair pair) const { return {{pair.hessian}}; }
+  HEDGEROW_HOST_DEVICE Sums<1> operator()(Index, GradientPair pair) const {
+    return {{pick(pair.hessian < 0, 0, pair.hessian)}};
+  }
 };
 
 /// Stores each row's Hessian, summed over the outputs, and counts the rows where that is a change.
@@ -68,28 +70,38 @@ class ChangingBins {
     team_.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
   }
 
-  /// Does nothing more than look at the Hessians if they are the last round's.
+  /// Does nothing more than look at the Hessians if they are the last round's. Once they have changed in a few rounds
+  /// running, they are taken to change always, which spares that pass and a wait for its result.
   const BinnedMatrix<BackendT>& for_round(const MatrixView<const GradientPair>& gradients) {
     const UpdateHessian update{gradients, hessians_.data()};
-    const Index changed = team_.context().reduce(gradients.rows, update, Plus{}, Index{0});
-    if (team_.all_reduce(changed, Reduction::max) > 0) coarse_.coarsen(fine_, cut_again());
+    if (changes_running_ < Tuning::most_checked_changes) {
+      const Index changed = team_.context().reduce(gradients.rows, update, Plus{}, Index{0});
+      changes_running_ = team_.all_reduce(changed, Reduction::max) > 0 ? changes_running_ + 1 : 0;
+      if (changes_running_ > 0) cut_again(hessians_.span());
+    } else if (gradients.columns > 1) {
+      team_.context().for_each(gradients.rows, update);
+      cut_again(hessians_.span());
+    } else {
+      cut_again(std::span<const GradientPair>(gradients.data, gradients.rows));
+    }
     return coarse_;
   }
 
   const BinLayout<BackendT>& layout() const { return fine_.layout(); }
 
  private:
-  Cuts cut_again() {
-    quantiser_.quantise(hessians_.span(), weights_);
+  void cut_again(std::span<const GradientPair> hessians) {
+    quantiser_.quantise(hessians, weights_);
     const FineBins values{fine_.layout().view(), fine_weights_.build(fine_, quantiser_.rows()).data()};
     Cuts chosen;
     const BinLists bins = choose_cuts(team_.context(), fine_bins_, bins_, values);
     for (Index feature = 0; feature < bins.features(); ++feature) add_feature(chosen, levels_[feature], bins[feature]);
-    return chosen;
+    coarse_.coarsen(fine_, chosen);
   }
 
   Team<BackendT> team_;
   int bins_;
+  Index changes_running_ = 0;
   std::vector<int> levels_;
   std::vector<Index> fine_bins_;
   std::span<const float> weights_;

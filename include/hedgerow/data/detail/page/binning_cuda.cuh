@@ -53,6 +53,31 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
   });
 }
 
+/// A thread loads its row 16 bytes at a time, where loading each code alone would fetch every sector many times.
+struct CopyWholeRows {
+  CopyToColumns work;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const PageView& page = work.page;
+    const Index row = work.first_row + item, narrow = page.layout.narrow_features, end = end_of_codes(page.layout);
+    for (Index first = 0; first < end; first += sizeof(uint4)) {
+      const uint4 loaded = *reinterpret_cast<const uint4*>(page.by_row + row * page.layout.row_bytes + first);
+      const unsigned words[] = {loaded.x, loaded.y, loaded.z, loaded.w};
+      for (int at = 0; at < 16; at += 2) {
+        const Index offset = first + at;
+        const unsigned pair = words[at / 4] >> at % 4 * 8;
+        std::uint8_t* column = work.columns + offset * page.rows;
+        if (offset < narrow) {
+          column[row] = static_cast<std::uint8_t>(pair);
+          if (offset + 1 < narrow) column[page.rows + row] = static_cast<std::uint8_t>(pair >> 8);
+        } else if (offset < end) {
+          reinterpret_cast<std::uint16_t*>(column)[row] = static_cast<std::uint16_t>(pair);
+        }
+      }
+    }
+  }
+};
+
 template <std::same_as<Cuda> BackendT>
 struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
   using Plain = ReferenceBinningLoop<Cuda>;
@@ -72,6 +97,10 @@ struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
     if (!FeatureTiles::fit(gpu, bytes)) return Plain::coarsen(context, work);
     const FeatureTiles tiles(gpu, work.fine.rows, length(work.coarse.features), bytes);
     gpu.launch(tiles.shape(), wide ? coarsening_kernel<std::uint16_t> : coarsening_kernel<std::uint8_t>, tiles, work);
+  }
+
+  static void copy_to_columns(DeviceContext<Cuda>& context, const CopyToColumns& work, Index rows) {
+    context.for_each(rows, CopyWholeRows{work});
   }
 };
 

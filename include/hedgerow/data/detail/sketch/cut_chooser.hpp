@@ -32,7 +32,7 @@ BinLists choose_cuts(DeviceContext<BackendT>& context, std::span<const Index> mo
                      const Source& write_cells) {
   HostArray<Index> starts(1);
   for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
-  const Buffer first_cells(context, starts);
+  const Buffer<Index, BackendT> first_cells = queue_upload(context, starts);
   Buffer<KeyCell, BackendT> cells(context, starts.back());
   Buffer<CellScratch, BackendT> scratch(context, starts.back());
   FoundBins<BackendT> found(context, most_cells, bins);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <utility>
 
+#include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/data/cuts.hpp>
 #include <hedgerow/data/detail/sketch/cut_rule.hpp>
 
@@ -38,11 +38,11 @@ struct BinWriter {
 template <Backend BackendT>
 class FoundBins {
  public:
-  /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`. Blocks.
+  /// A feature has no bins until they are written, and then no more than its `most_values` or than `bins`.
   FoundBins(DeviceContext<BackendT>& context, std::span<const Index> most_values, int bins)
       : context_(&context), counts_(context, length(most_values)) {
     for (const Index most : most_values) starts_.push_back(starts_.back() + min<Index>(most, bins));
-    near_starts_ = Buffer(context, starts_);
+    near_starts_ = queue_upload(context, starts_);
     bins_.reset(starts_.back());
     marks_.reset(starts_.back());
     context.fill(counts_.span(), 0);
@@ -52,9 +52,12 @@ class FoundBins {
 
   /// Blocks.
   BinLists download() const {
-    HostArray<Index> starts;
-    for (const Index start : starts_) starts.push_back(start);
-    return {detail::download(*context_, bins_), std::move(starts), detail::download(*context_, counts_)};
+    BinLists lists{HostArray<BinStart>(bins_.size()), HostArray<Index>(), HostArray<int>(counts_.size())};
+    for (const Index start : starts_) lists.starts.push_back(start);
+    context_->copy(bins_.data(), bins_.size(), lists.bins.data());
+    context_->copy(counts_.data(), counts_.size(), lists.counts.data());
+    context_->synchronize();
+    return lists;
   }
 
  private:

@@ -28,6 +28,7 @@ class Monitor {
         scores_training_(options.score_training),
         patience_(options.early_stopping_rounds),
         tolerance_(options.early_stopping_tolerance),
+        round_trees_(config.team.context()),
         predictions_(config.team.context()) {
     if (patience_ > 0) best_ = BestRound::stored_in(forest);
     if (out_of_patience(forest)) keep_best_rounds(forest);
@@ -47,7 +48,7 @@ class Monitor {
   /// round is the best.
   std::vector<Score> score_round(std::span<const Tree> grown, Forest& forest) {
     if (needs_trees()) {
-      const PackedTrees<BackendT> packed(team().context(), Packing(grown, training_->coding().schema().categories));
+      const PackedView packed = round_trees_.upload(grown, training_->coding().schema().categories);
       for (ValidationRows<BackendT>& rows : validation_) rows.add(team().context(), packed);
     }
     std::vector<Score> scores;
@@ -98,6 +99,7 @@ class Monitor {
   double tolerance_;
   HostArray<ValidationRows<BackendT>> validation_;
   std::optional<BestRound> best_;
+  RoundTrees<BackendT> round_trees_;
   Buffer<float, BackendT> predictions_;
 };
 

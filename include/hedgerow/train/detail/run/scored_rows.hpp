@@ -91,8 +91,9 @@ class ScoredRows {
     });
   }
 
-  /// What a metric sees. It lasts as long as the scratch memory.
+  /// What a metric sees. It lasts until the margins or the scratch memory change.
   Evaluation evaluation(DeviceContext<BackendT>& context, const Task& task, Buffer<float, BackendT>& scratch) {
+    if (scored_transform(task) == Transform::identity) return {targets(), margins(), margins()};
     scratch.reset(margins_.size());
     const auto predictions = column_major(scratch.data(), targets().rows(), outputs_, BackendT::memory);
     context.for_each(predictions.rows, TransformRow{scored_transform(task), margins(), predictions});

@@ -1,7 +1,10 @@
 // Rows that no tree is grown on. They are binned as the training rows are, and walk each new tree as it was grown.
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <span>
 
 #include <hedgerow/train/detail/run/binned_schema.hpp>
 #include <hedgerow/train/detail/run/scored_rows.hpp>
@@ -48,6 +51,29 @@ BinnedMatrix<BackendT> checked_for_validation(DeviceContext<BackendT>& context, 
   return matrix.shared();
 }
 
+/// A round's trees in backend memory. Unlike PackedTrees it never waits for the backend.
+template <Backend BackendT>
+class RoundTrees {
+ public:
+  explicit RoundTrees(DeviceContext<BackendT>& context) : context_(&context) {}
+
+  /// The view lasts until the next call, before which there must be a blocking one.
+  PackedView upload(std::span<const Tree> trees, const Categories& categories) {
+    const Packing& packing = packing_.emplace(trees, categories);
+    trees_ = queue_upload(*context_, packing.trees);
+    nodes_ = queue_upload(*context_, packing.nodes);
+    sets_ = queue_upload(*context_, packing.bounds.sets());
+    return {trees_.span(), nodes_.data(), nullptr, sets_.data()};
+  }
+
+ private:
+  DeviceContext<BackendT>* context_;
+  std::optional<Packing> packing_;  // which the queued copies read
+  Buffer<PackedTree, BackendT> trees_{*context_};
+  Buffer<PackedNode, BackendT> nodes_{*context_};
+  Buffer<std::uint32_t, BackendT> sets_{*context_};
+};
+
 /// No metric reads a row of weight zero, and most rows have none where the validation set is held out by weights.
 struct AddWhereWeighted {
   AddLeaves<PageView> add;
@@ -76,10 +102,10 @@ class ValidationRows : public ScoredRows<BackendT> {
 
   const BinnedMatrix<BackendT>& bins() const { return *bins_; }
 
-  void add(DeviceContext<BackendT>& context, const PackedTrees<BackendT>& trees) {
+  void add(DeviceContext<BackendT>& context, const PackedView& trees) {
     AnyPages<BackendT>(*bins_).for_each_placed([&](const PlacedPage& page) {
       const MatrixView<float> margins = this->margins().slice(page.first_row, page.view.rows);
-      const AddLeaves<PageView> add{trees.view(), page.view, margins};
+      const AddLeaves<PageView> add{trees, page.view, margins};
       context.for_each(page.view.rows, AddWhereWeighted{add, this->targets(), page.first_row});
     });
   }
