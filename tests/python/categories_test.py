@@ -95,6 +95,17 @@ def test_numbers_are_values_if_the_categories_are_numbers():
         model.predict(X.assign(k=X["k"].cat.codes)[:3].to_numpy())
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+@pytest.mark.parametrize("odd", [3, 50, 2**20, -1, 0.5])
+def test_declared_numbers_are_the_same_categories_by_a_table_or_by_sorting(odd, dtype):
+    values = np.array([7, 0, 2, 7, odd, 2], dtype)
+    y = np.array([1.0, 2, 3, 1, 5, 3])
+    text = pd.DataFrame({"k": [f"{value:.8g}" for value in values]})
+    numbers = Regressor(feature_types=["c"], n_estimators=2).fit(pd.DataFrame({"k": values}), y)
+    assert_array_equal(numbers.predict(text), numbers.predict(pd.DataFrame({"k": values})))
+    assert_array_equal(numbers.predict(text), Regressor(feature_types=["c"], n_estimators=2).fit(text, y).predict(text))
+
+
 def test_numbers_are_codes_only_in_an_array_for_categories_that_are_not_numbers():
     X = declared(["b", "a", "c"], ["c", "unused", "b", "a"])
     model, codes = means(X, [1, 2, 3]), X.assign(k=X["k"].cat.codes)

@@ -13,6 +13,27 @@ from . import arrays
 from .names import as_numpy_time, is_missing, name_of
 
 _EPOCH, _DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
+_SMALL = 1 << 20
+
+
+def _small_naturals(values: NDArray[Any]) -> NDArray[np.intp] | None:
+    """The values as indices, if all are small whole numbers from 0. Most categories that are numbers are such."""
+    if (
+        values.dtype.kind not in "iuf"
+        or values.size == 0
+        or not 0 <= float(values.min()) <= float(values.max()) < _SMALL
+    ):
+        return None
+    integers = values.astype(np.intp)
+    return integers if values.dtype.kind != "f" or np.array_equal(np.floor(values), values) else None
+
+
+def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The distinct values in order, and the place of each value among those. A table is quicker than sorting."""
+    if (integers := _small_naturals(values)) is None or integers.max() > 8 * len(values):
+        return np.unique(values, return_inverse=True)
+    seen = np.bincount(integers) > 0
+    return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1)[integers]
 
 
 @dataclass(eq=False)
@@ -32,6 +53,8 @@ class Levels:
 
     @cached_property
     def names(self) -> list[str | None]:
+        if (integers := _small_naturals(self.values)) is not None:
+            return list(map(str, integers.tolist()))
         return [None if is_missing(value) else name_of(value) for value in self.values]
 
 
@@ -120,7 +143,7 @@ class Column:
             codes[present] = [places.setdefault(value, len(places)) for value in values[present]]
             distinct = np.fromiter(places, object, len(places))
         else:
-            distinct, codes[present] = np.unique(values[present], return_inverse=True)
+            distinct, codes[present] = _distinct(values[present])
         return Column.of_codes(codes, Levels(distinct))
 
     def without(self, missing: float) -> "Column":
