@@ -81,7 +81,7 @@ TEST_F(CudaRules, ALentStreamIsTheOnlyOneThatIsWaitedFor) {
   EXPECT_EQ(cudaStreamDestroy(lent), cudaSuccess) << "the context must not destroy a stream that it borrowed";
 }
 
-/// Enough for the threads' ring to be used, and to go round several times with a ragged end.
+/// Enough for the pinned slots to be used, each several times, with a ragged end.
 std::vector<std::uint32_t> long_list(std::uint32_t first) {
   std::vector<std::uint32_t> items((Index{33} << 20) + 13);
   std::iota(items.begin(), items.end(), first);
@@ -99,6 +99,15 @@ TEST_F(CudaRules, LargeUploadsArriveWholeAndInOrderFromAnyThread) {
   auto other = std::async(std::launch::async, round_trip, 1U << 30);
   EXPECT_TRUE(round_trip(0));
   EXPECT_TRUE(other.get());
+}
+
+TEST_F(CudaRules, ALargeUploadFollowsEarlierWorkOnEachThreadsOwnStream) {
+  const std::vector<std::uint32_t> items = long_list(0);
+  Context own(hr::Cuda::Options{.stream = cudaStreamPerThread});
+  hr::Buffer<std::uint32_t, Tested> near(own, std::ssize(items));
+  for (int again = 0; again < 200; ++again) own.fill(near.span(), 7);
+  own.copy(items.data(), near.size(), near.data());
+  EXPECT_TRUE(own.download(near.span()) == items);
 }
 
 TEST_F(CudaRules, ALargeUploadWaitsForNoOtherStream) {

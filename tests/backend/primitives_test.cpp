@@ -70,17 +70,16 @@ TEST_F(Primitives, BothLoopsOfAnExactSumTakeTermsOfEveryMagnitude) {
     for (const double term : terms) expected.add(term);
     const auto near = upload(terms);
     const auto in_window = [&](SumCells<Tested> cells) {
-      context().for_each_share(near.size(), SumShareInWindow<Tested, ReadTerm>{ReadTerm{near.data()}, cells});
+      const SumShareInWindow<Tested, ReadTerm> sum{ReadTerm{near.data()}, cells, near.size()};
+      context().for_each_share(sum.lanes(), sum);
     };
     const std::uint64_t bits = bits_of(expected.value());
     EXPECT_EQ(bits_of(collect_sums(context(), 1, in_window)[0].value()), bits);
     EXPECT_EQ(bits_of(exact_sum(context(), near.size(), ReadTerm{near.data()}).value()), bits);
   };
   Random random(1);
-  std::vector<double> terms;
-  for (int i = 0; i < 400000; ++i) {  // more than a GPU has threads, so that windows move
-    terms.push_back(std::ldexp(random.bell().to_double(), static_cast<int>(random.below(2090)) - 1074));
-  }
+  std::vector<double> terms(400000);
+  for (double& term : terms) term = std::ldexp(random.bell().to_double(), random.below(2090) - 1074);
   expect_exact(terms);
   for (int i = 0; i < 400000; ++i) terms.push_back(-terms[399999 - i]);
   terms.push_back(0x1p-1074);  // all that is left, if no digit is lost
@@ -137,6 +136,42 @@ TEST_F(Primitives, EveryLayoutOfAViewPacksAlikeFromEitherMemory) {
   check(std::vector<float>{1, 4, 2, 5, 3, 6}, 0, 1, 2);
   check(std::vector<double>{1, 0, 2, 0, 3, 0, 0, 4, 0, 5, 0, 6}, 0, 7, 2);
   check(std::vector<float>{6, 5, 4, 3, 2, 1}, 5, -3, -1);
+}
+
+TEST(HostCells, AnyRangeIsWrittenInRowOrderAndNothingBeyondIt) {
+  constexpr Index rows = 600, columns = 7;
+  std::vector<double> cells(rows * columns);
+  std::iota(cells.begin(), cells.end(), 0);
+  for (const hr::InputView view :
+       {hr::row_major(cells.data(), rows, columns), hr::column_major(cells.data(), rows, columns)}) {
+    for (const auto& [first, count] : {std::pair<Index, Index>{0, 4200}, {2, 3}, {5, 2}, {6, 1793}, {4199, 1}}) {
+      std::vector<float> found(count + 2, -1), expected = found;
+      for (Index at = 0; at < count; ++at) expected[at + 1] = view((first + at) / columns, (first + at) % columns);
+      hr::detail::write_cells(view, first, count, found.data() + 1);
+      EXPECT_EQ(found, expected) << first;
+    }
+  }
+}
+
+TEST_F(Primitives, TablesEitherSideOfTheStagedSizeArriveWhole) {
+  constexpr Index columns = 13, staged_rows = hr::detail::Tuning::least_staged_bytes / 4 / columns + 1;
+  for (const Index rows : {staged_rows - 1, staged_rows, 20 * staged_rows}) {
+    std::vector<double> cells(rows * columns);
+    std::iota(cells.begin(), cells.end(), 0);
+    const hr::InputView view = hr::column_major(cells.data(), rows, columns);
+    std::vector<float> expected(cells.size());
+    for (Index cell = 0; cell < rows * columns; ++cell) expected[cell] = view(cell / columns, cell % columns);
+    hr::Buffer<float, Tested> packed(context(), rows * columns);
+    hr::detail::pack(context(), view, packed.data());
+    EXPECT_TRUE(download(packed.span()) == expected) << rows;
+
+    hr::ColumnarView table{.rows = rows};
+    for (Index column = 0; column < columns; ++column) table.columns.push_back(hr::column_of(&cells[column * rows]));
+    context().fill(packed.span(), 0);
+    hr::detail::ColumnarRows<Tested>(context(), table).write(1, rows - 1, packed.data() + columns);
+    std::fill_n(expected.begin(), columns, 0);
+    EXPECT_TRUE(download(packed.span()) == expected) << rows;
+  }
 }
 
 TEST_F(Primitives, AViewThatMisstatesItsMemoryIsRefused) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/exact_sum.hpp>
@@ -48,9 +47,17 @@ HostArray<ExactSum> collect_sums(DeviceContext<BackendT>& context, Index sums, c
   add(SumCells<BackendT>{cells.data(), sums, copies});
   const HostArray<std::int64_t> found = download(context, cells);
   HostArray<ExactSum> totals(sums);
-  for (Index at = 0; at < copies * sums; ++at) {
-    const std::int64_t* copy = found.data() + at * ExactSum::cell_count;
-    for (std::int64_t& cell : totals[at % sums].cells()) cell += *copy++;
+  for (Index sum = 0; sum < sums; ++sum) {
+    const auto total = totals[sum].cells();
+    for (Index at = sum; at < copies * sums; at += sums) {
+      for (int cell = 0; cell < ExactSum::cell_count; ++cell) {
+        // A copy's cell may be nearly full, so its high half is carried. The last digit's stays small.
+        const std::int64_t more = found[at * ExactSum::cell_count + cell];
+        const std::int64_t high = cell + 1 < ExactTerm::plus_infinity ? more / (std::int64_t{1} << 32) : 0;
+        total[cell] += more - high * (std::int64_t{1} << 32);
+        if (high != 0) total[cell + 1] += high;
+      }
+    }
   }
   return totals;
 }
@@ -77,6 +84,10 @@ struct SumShareInWindow {
 
   Term term;
   SumCells<BackendT> cells;
+  Index count;
+
+  /// The loop is over lanes, each of which takes several items, since its atomics cost more than a term.
+  HEDGEROW_HOST_DEVICE Index lanes() const { return divide_up(count, 8); }
 
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
     std::int64_t* copy = cells.of(0, share);
@@ -86,10 +97,9 @@ struct SumShareInWindow {
       for (int cell = 0; cell < width && first_cell >= 0; ++cell) cells.add(copy + first_cell + cell, window[cell]);
       for (std::int64_t& cell : window) cell = 0;
     };
-    for (Index item = share.begin; item < share.end; item += share.step) {
-      const Real value = term(item);
-      if (!is_finite(value)) cells.add_term(copy, value);
-      if (!is_finite(value) || value == 0) continue;
+    const auto add = [&](Real value) {
+      if (!is_finite(value)) return cells.add_term(copy, value);
+      if (value == 0) return;
       const ExactTerm next(value);
       if (next.first_cell < first_cell || next.first_cell >= first_cell + starts) {
         flush();
@@ -99,6 +109,9 @@ struct SumShareInWindow {
         if (next.first_cell != first_cell + start) continue;
         for (int digit = 0; digit < ExactTerm::size; ++digit) window[start + digit] += next.digits[digit];
       }
+    };
+    for (Index lane = share.begin; lane < share.end; lane += share.step) {
+      for (Index item = lane; item < count; item += lanes()) add(term(item));
     }
     flush();
   }
@@ -108,10 +121,15 @@ struct SumShareInWindow {
 /// The sum of `term(item)`. Blocks.
 template <Backend BackendT, class Term>
 ExactSum exact_sum(DeviceContext<BackendT>& context, Index count, const Term& term) {
-  using Sum =
-      std::conditional_t<BackendT::memory == Memory::host, SumShare<BackendT, Term>, SumShareInWindow<BackendT, Term>>;
-  return collect_sums(context, 1,
-                      [&](SumCells<BackendT> cells) { context.for_each_share(count, Sum{term, cells}); })[0];
+  const auto add_terms = [&](SumCells<BackendT> cells) {
+    if constexpr (BackendT::memory == Memory::host) {
+      context.for_each_share(count, SumShare<BackendT, Term>{term, cells});
+    } else {
+      const SumShareInWindow<BackendT, Term> sum{term, cells, count};
+      context.for_each_share(sum.lanes(), sum);
+    }
+  };
+  return collect_sums(context, 1, add_terms)[0];
 }
 
 }  // namespace hedgerow::inline v1::detail

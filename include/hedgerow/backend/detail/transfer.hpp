@@ -3,14 +3,10 @@
 
 #include <string_view>
 
-#include <hedgerow/backend/buffer.hpp>
-#include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/backend/detail/host_upload.hpp>
 #include <hedgerow/core/views.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// Bounds the staging memory at 64 MiB of floats, which is still long enough to hide a copy's latency.
-inline constexpr Index batch_cells = Index{1} << 24;
 
 inline Index batch_rows(Index columns) { return max<Index>(1, batch_cells / max<Index>(1, columns)); }
 
@@ -36,6 +32,16 @@ struct PackRow {
   }
 };
 
+/// As WriteCells, for a view in host memory.
+inline void write_cells(const InputView& view, Index first, Index count, float* out) {
+  const Index columns = view.columns();
+  if (columns > 1 && max(view.row_stride(), -view.row_stride()) >= columns)
+    return write_by_row(columns, first, count, out, view);
+  write_by_column(columns, first, count, out, [view, columns](Index column, Index first_row, Index rows, float* to) {
+    for (Index at = 0; at < rows; ++at) to[at * columns] = view(first_row + at, column);
+  });
+}
+
 /// Writes any view as packed floats in backend memory. Blocks.
 template <Backend BackendT>
 void pack(DeviceContext<BackendT>& context, const InputView& from, float* to) {
@@ -44,15 +50,8 @@ void pack(DeviceContext<BackendT>& context, const InputView& from, float* to) {
   } else if (from.memory() == BackendT::memory) {
     context.for_each(from.rows(), PackRow{from, to});
   } else {
-    HostArray<float> packed;
-    const Index step = batch_rows(from.columns());
-    for (Index first = 0; first < from.rows(); first += step) {
-      const InputView batch = from.slice(first, min(step, from.rows() - first));
-      packed.resize(batch.rows() * batch.columns());
-      for (Index row = 0; row < batch.rows(); ++row) PackRow{batch, packed.data()}(row);
-      context.copy(packed.data(), length(packed), to + first * from.columns());
-      context.synchronize();
-    }
+    const auto write = [&](Index first, Index count, float* out) { write_cells(from, first, count, out); };
+    HostUpload<BackendT>::run(context, from.rows() * from.columns(), write, to);
   }
   context.synchronize();
 }

@@ -77,7 +77,7 @@ struct Tuning {
   // Ranking.
 
   /// While a row's group has on average at most so many rows, counting those before it is quicker than a radix sort.
-  static constexpr Index cpu_counted_group = 64, gpu_counted_group = 600;
+  static constexpr Index cpu_counted_group = 64, gpu_counted_group = 350;
   /// One thread adds up so many of a group's places. More are left to a prefix sum over all the rows.
   static constexpr Index most_places_for_thread = 128;
 
@@ -85,6 +85,15 @@ struct Tuning {
 
   /// Hessians are constant or else change in nearly every round, so after so many changes running they go unchecked.
   static constexpr Index most_checked_changes = 3;
+
+  // Uploading.
+
+  /// A smaller copy from pageable memory does not repay starting threads.
+  static constexpr Index least_staged_bytes = Index{2} << 20;
+  /// A process that copies so much is likely to repay pinning the staging memory, which saves 0.1 ms a megabyte.
+  static constexpr Index bytes_worth_pinning = Index{64} << 20;
+  /// Checking so many doubles for narrowing takes one thread about as long as starting the others.
+  static constexpr Index least_threaded_cells = Index{1} << 15;
 };
 
 }  // namespace hedgerow::inline v1::detail

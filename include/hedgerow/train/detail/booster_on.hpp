@@ -156,8 +156,7 @@ class BoosterOn final : public Booster {
       ColumnarRows<BackendT> source(context_, *features.columnar());
       const Index rows = features.rows(), columns = features.columns();
       storage->values.reset(rows * columns);
-      for (Index first = 0; first < rows; first += batch_rows(columns))
-        pack(context_, source.rows_from(first), storage->values.data() + first * columns);
+      source.write(0, rows, storage->values.data());
       return uploaded(row_major(storage->values.data(), rows, columns, BackendT::memory));
     }
     SparseView view = *features.sparse();

@@ -1,95 +1,39 @@
 // Large copies from ordinary host memory to a GPU.
 #pragma once
 
-#include <array>
+#include <atomic>
+#include <concepts>
 #include <cstddef>
 #include <cstring>
+#include <future>
 #include <memory>
 #include <mutex>
-#include <utility>
+#include <system_error>
 
-#include <hedgerow/backend/detail/cpu/thread_pool.hpp>
-#include <hedgerow/backend/detail/cuda/memory_pool.cuh>
+#include <hedgerow/backend/cores.hpp>
+#include <hedgerow/backend/detail/cuda/binding.cuh>
+#include <hedgerow/backend/detail/host_upload.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// Several threads fill a ring of pinned slots, while the stream empties the others and runs its kernels. The ring
-/// comes from a pool because cudaFreeHost would wait for the whole device.
-class StagingRing {
+/// Pinned host memory that one upload at a time borrows. The process keeps it, since pinning it takes as long as
+/// passing 400 MB through it, and unpinning it would wait for the whole device.
+class StagingSlots {
  public:
-  /// Blocks.
-  StagingRing(int ordinal, cudaStream_t stream) : stream_(stream), pool_(MemoryPool::pinned_for(ordinal)) {
-    for (Event& event : emptied_) {
-      cudaEvent_t made = nullptr;
-      check_cuda(cudaEventCreateWithFlags(&made, cudaEventDisableTiming), "creating an event");
-      event.reset(made);
-    }
-    ring_ = static_cast<std::byte*>(pool_.allocate(slots * slot_bytes, stream));
-    if (ring_ == nullptr) throw DeviceError("there is no pinned memory");
-    check_cuda(cudaStreamSynchronize(stream), "allocating");
-  }
-  StagingRing(const StagingRing&) = delete;
-  ~StagingRing() { pool_.deallocate(ring_, slots * slot_bytes, stream_); }
+  static constexpr int count = 32;
+  static constexpr Index slot_bytes = Index{1} << 20;
 
-  /// Returns once `from` has been read.
-  void copy(std::byte* to, const std::byte* from, Index bytes) {
-    for (Index first = 0; first < bytes; first += slot_bytes, next_ = (next_ + 1) % slots) {
-      const Index count = min(slot_bytes, bytes - first);
-      std::byte* slot = ring_ + next_ * slot_bytes;
-      check_cuda(cudaEventSynchronize(emptied_[next_].get()), "copying");
-      fill(slot, from + first, count);
-      check_cuda(cudaMemcpyAsync(to + first, slot, count, cudaMemcpyDefault, stream_), "copying");
-      check_cuda(cudaEventRecord(emptied_[next_].get(), stream_), "copying");
-    }
+  /// Whether it could be had. The GPU must be bound.
+  bool borrow() {
+    lock_ = std::unique_lock(shared().mutex, std::try_to_lock);
+    // Resetting a device unpins it, so CUDA is asked each time.
+    if (!lock_ || kind_of(shared().slots) == cudaMemoryTypeHost) return lock_.owns_lock();
+    if (cudaHostRegister(shared().slots, sizeof(Shared::slots), cudaHostRegisterPortable) == cudaSuccess) return true;
+    cudaGetLastError();  // the driver's own copies need no pinned memory
+    return false;
   }
 
- private:
-  static constexpr Index slots = 4, slot_bytes = Index{4} << 20;
-  static constexpr int most_threads = 8;
-
-  struct Destroy {
-    void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
-  };
-  using Event = std::unique_ptr<CUevent_st, Destroy>;
-
-  void fill(std::byte* slot, const std::byte* from, Index bytes) {
-    const Index part = divide_up(bytes, threads_.size());
-    threads_.run(static_cast<int>(divide_up(bytes, part)), [&](int worker) {
-      const Index first = worker * part;
-      std::memcpy(slot + first, from + first, min(part, bytes - first));
-    });
-  }
-
-  cudaStream_t stream_;
-  MemoryPool pool_;
-  ThreadPool threads_{min(default_threads(), most_threads)};
-  std::array<Event, slots> emptied_;
-  std::byte* ring_ = nullptr;
-  Index next_ = 0;
-};
-
-/// The driver copies pageable memory on one thread, at a fraction of the bus's speed. This takes over such copies
-/// once there have been enough to pay for a ring. The GPU must be bound for every call, and when this ends.
-class Uploader {
- public:
-  Uploader(int ordinal, cudaStream_t stream) : ordinal_(ordinal), stream_(stream) {}
-
-  /// Queues the copy, or returns false to leave it to the driver.
-  bool try_copy(void* to, const void* from, std::size_t bytes) {
-    if (bytes < least_bytes || kind_of(from) != cudaMemoryTypeUnregistered || kind_of(to) != cudaMemoryTypeDevice) {
-      return false;
-    }
-    const std::lock_guard lock(mutex_);
-    const std::size_t before = std::exchange(offered_, offered_ + bytes);
-    if (before < worth_a_ring && offered_ >= worth_a_ring) make_ring();
-    if (!ring_) return false;
-    ring_->copy(static_cast<std::byte*>(to), static_cast<const std::byte*>(from), static_cast<Index>(bytes));
-    return true;
-  }
-
- private:
-  static constexpr std::size_t least_bytes = std::size_t{4} << 20;
-  static constexpr std::size_t worth_a_ring = std::size_t{128} << 20;  // pinning it takes about what it saves on these
+  std::byte* operator[](int slot) const { return shared().slots[slot]; }
 
   static cudaMemoryType kind_of(const void* pointer) {
     cudaPointerAttributes found{};
@@ -97,19 +41,118 @@ class Uploader {
     return found.type;
   }
 
-  void make_ring() {
-    try {
-      ring_ = std::make_unique<StagingRing>(ordinal_, stream_);
-    } catch (const DeviceError&) {
-      return;  // the driver's copies need neither pinned memory nor threads
+ private:
+  struct alignas(1 << 16) Shared {  // so that the slots share no page with anything else
+    Shared() {}                     // NOLINT(modernize-use-equals-default): the slots need no zeros
+    std::byte slots[count][slot_bytes];
+    std::mutex mutex;
+  };
+
+  static Shared& shared() {
+    static auto* const kept = new Shared;
+    return *kept;
+  }
+
+  std::unique_lock<std::mutex> lock_;
+};
+
+/// The driver copies pageable memory on one thread, at a sixth of the bus's speed. Here each of several threads fills
+/// two pinned slots in turn, and sends one while it fills the other. The GPU must be bound for every call.
+class Uploader {
+ public:
+  /// `write(first, count, out)` writes so many of the bytes. Several threads call it at once.
+  using WriteBytes = FunctionRef<Index, Index, std::byte*>;
+
+  Uploader(int ordinal, cudaStream_t stream) : ordinal_(ordinal), stream_(stream) {}
+
+  /// Makes the copy and blocks, or returns false to leave it to the driver.
+  bool try_copy(void* to, const void* from, std::size_t bytes) const {
+    if (static_cast<Index>(bytes) < Tuning::least_staged_bytes ||
+        StagingSlots::kind_of(from) != cudaMemoryTypeUnregistered ||
+        StagingSlots::kind_of(to) != cudaMemoryTypeDevice) {
+      return false;
     }
+    static std::atomic<Index> offered = 0;
+    offered += static_cast<Index>(bytes);
+    if (offered < Tuning::bytes_worth_pinning) return false;
+    return try_write(to, static_cast<Index>(bytes), [from](Index first, Index count, std::byte* out) {
+      std::memcpy(out, static_cast<const std::byte*>(from) + first, count);
+    });
+  }
+
+  /// The same for bytes that are made as they are needed.
+  bool try_write(void* to, Index bytes, WriteBytes write) const {
+    StagingSlots slots;
+    if (bytes < Tuning::least_staged_bytes || !slots.borrow()) return false;
+    // The stream may be the handle that means each thread's own, and the others' would not wait for this one's work.
+    if (stream_ == cudaStreamPerThread) check_cuda(cudaStreamSynchronize(stream_), "running kernels");
+    std::atomic<Index> next = 0;
+    const auto send_pieces = [&](int thread) {
+      const Event sent[] = {make_event(), make_event()};
+      for (int turn = 0;; turn = 1 - turn) {
+        const Index first = next.fetch_add(StagingSlots::slot_bytes),
+                    count = min(StagingSlots::slot_bytes, bytes - first);
+        if (count <= 0) break;
+        std::byte* slot = slots[2 * thread + turn];
+        check_cuda(cudaEventSynchronize(sent[turn].get()), "copying");
+        write(first, count, slot);
+        check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(to) + first, slot, count, cudaMemcpyDefault, stream_),
+                   "copying");
+        check_cuda(cudaEventRecord(sent[turn].get(), stream_), "copying");
+      }
+      for (const Event& event : sent) check_cuda(cudaEventSynchronize(event.get()), "copying");
+    };
+    const int threads = min(default_threads(), StagingSlots::count / 2);
+    on_threads(min<Index>(threads, bytes / StagingSlots::slot_bytes / 2), send_pieces);
+    return true;
+  }
+
+ private:
+  struct Destroy {
+    void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+  };
+  using Event = std::unique_ptr<CUevent_st, Destroy>;
+
+  static Event make_event() {
+    cudaEvent_t event = nullptr;
+    check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
+    return Event(event);
+  }
+
+  /// Calls `work(number)` on this thread, and on as many of the others as can be started.
+  void on_threads(Index threads, FunctionRef<int> work) const {
+    HostArray<std::future<void>> helpers;  // each waits for its thread as it ends
+    for (int number = 1; number < threads; ++number) {
+      try {
+        helpers.push_back(std::async(std::launch::async, [this, work, number] {
+          check_cuda(cudaSetDevice(ordinal_), "opening the GPU");
+          work(number);
+        }));
+      } catch (const std::system_error&) {
+        break;
+      }
+    }
+    work(0);
+    for (std::future<void>& helper : helpers) helper.get();
   }
 
   int ordinal_;
   cudaStream_t stream_;
-  std::mutex mutex_;
-  std::size_t offered_ = 0;
-  std::unique_ptr<StagingRing> ring_;
+};
+
+/// The floats are made in the slots, so they cross the host's memory only once.
+template <std::same_as<Cuda> BackendT>
+struct HostUpload<BackendT> {
+  static void run(DeviceContext<BackendT>& context, Index cells, WriteCells write, float* to) {
+    constexpr Index size = sizeof(float);
+    const auto write_bytes = [&](Index first, Index count, std::byte* out) {
+      write(first / size, count / size, reinterpret_cast<float*>(out));
+    };
+    const auto binding = context.bind();
+    const Uploader uploader(context.backend().ordinal(), context.backend().stream());
+    if (!uploader.try_write(to, cells * size, write_bytes))
+      ReferenceHostUpload<BackendT>::run(context, cells, write, to);
+  }
 };
 
 }  // namespace hedgerow::inline v1::detail

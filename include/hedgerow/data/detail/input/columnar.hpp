@@ -5,7 +5,6 @@
 #include <span>
 
 #include <hedgerow/backend/detail/transfer.hpp>
-#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/features.hpp>
 
@@ -39,6 +38,19 @@ HEDGEROW_HOST_DEVICE inline float read_cell(const ColumnView& column, Index row)
   }
   // clang-format on
   return missing_value;
+}
+
+/// Writes a column's cells to every `step`th float. The usual types have loops in which the compiler knows the type.
+inline void copy_cells(const ColumnView& column, Index first_row, Index rows, Index step, float* to) {
+  const auto copy = [&](Element element, const void* validity) {
+    const ColumnView known{column.data, element, validity, column.offset, column.stride};
+    for (Index at = 0; at < rows; ++at) to[at * step] = read_cell(known, first_row + at);
+  };
+  const bool whole = column.validity == nullptr;
+  if (whole && column.element == Element::float64) return copy(Element::float64, nullptr);
+  if (whole && column.element == Element::float32) return copy(Element::float32, nullptr);
+  if (whole && column.element == Element::int64) return copy(Element::int64, nullptr);
+  copy(column.element, column.validity);
 }
 
 struct GatherRow {
@@ -81,14 +93,23 @@ class ColumnarRows {
   /// The next rows from `first`, which last until the next call.
   InputView rows_from(Index first) {
     const Index width = length(view_.columns), count = min(batch_rows(width), view_.rows - first);
-    if (view_.memory == BackendT::memory) {
-      rows_.reset(count * width);
-      context_.for_each(count, GatherRow{columns_.span(), first, rows_.data()}, divide_up(4096, max<Index>(1, width)));
-      return row_major(rows_.data(), count, width, BackendT::memory);
-    }
-    HostArray<float> on_host(count * width);
-    for (Index row = 0; row < count; ++row) GatherRow{view_.columns, first, on_host.data()}(row);
-    return resident(context_, row_major(on_host.data(), count, width), rows_);
+    rows_.reset(count * width);
+    write(first, count, rows_.data());
+    return row_major(rows_.data(), count, width, BackendT::memory);
+  }
+
+  /// Writes any rows as packed floats in backend memory. Host memory has been read when it returns.
+  void write(Index first_row, Index rows, float* to) {
+    const Index width = length(view_.columns);
+    if (view_.memory == BackendT::memory)
+      return context_.for_each(rows, GatherRow{columns_.span(), first_row, to}, divide_up(4096, max<Index>(1, width)));
+    const auto copy = [&](Index column, Index row, Index count, float* out) {
+      copy_cells(view_.columns[column], first_row + row, count, width, out);
+    };
+    const auto write_rows = [&](Index first, Index count, float* out) {
+      write_by_column(width, first, count, out, copy);
+    };
+    HostUpload<BackendT>::run(context_, rows * width, write_rows, to);
   }
 
  private:

@@ -35,20 +35,29 @@ struct TargetShape {
   bool operator==(const TargetShape&) const = default;
 };
 
-/// Blocks.
-template <Backend BackendT>
-std::vector<Index> ids_on_host(DeviceContext<BackendT>& context, const IdView& view, Index rows,
-                               std::string_view what) {
-  if (view.rows == 0) return {};
-  require(view.rows == rows, "there are ", rows, " rows but ", view.rows, " ", what, ": give one for each row");
-  context.check_placement(view.ids.data(), view.memory, what);
-  if (view.ids.wide())
-    return context.download(std::span<const Index>(static_cast<const Index*>(view.ids.data()), rows));
-  const auto narrow = context.download(std::span<const int>(static_cast<const int*>(view.ids.data()), rows));
-  std::vector<Index> ids(rows);
-  for (Index row = 0; row < rows; ++row) ids[row] = narrow[row];
-  return ids;
-}
+/// Ids that the host can read: in place if they are in its memory, and otherwise in a copy.
+class HostIds {
+ public:
+  /// Blocks.
+  template <Backend BackendT>
+  HostIds(DeviceContext<BackendT>& context, const IdView& view, Index rows, std::string_view what)
+      : ids_(view.ids), size_(view.rows) {
+    if (view.rows == 0) return;
+    require(view.rows == rows, "there are ", rows, " rows but ", view.rows, " ", what, ": give one for each row");
+    context.check_placement(view.ids.data(), view.memory, what);
+    if (view.memory == Memory::host) return;
+    copy_ = download(context, static_cast<const std::int32_t*>(ids_.data()), ids_.wide() ? 2 * rows : rows);
+    ids_ = IndexView(copy_.data(), ids_.wide());
+  }
+
+  Index size() const { return size_; }
+  Index operator[](Index row) const { return ids_[row]; }
+
+ private:
+  IndexView ids_;
+  Index size_;
+  HostArray<std::int32_t> copy_;
+};
 
 /// An interval of times that is open on the left begins at 0.
 struct BeginAtZero {
@@ -77,8 +86,8 @@ class TargetColumns {
     if (!batch.weights.empty()) append_floats(batch.weights, rows, "weights", false, weights_);
     if (!batch.upper_labels.empty()) append_floats(batch.upper_labels, rows, "upper_labels", false, upper_labels_);
     if (!batch.base_margin.empty()) append_floats(batch.base_margin, rows, "base_margin", true, base_margin_);
-    append_groups(ids_on_host(*context_, batch.groups, rows, "groups"));
-    append_row_ids(ids_on_host(*context_, batch.row_ids, rows, "row_ids"));
+    append_groups(HostIds(*context_, batch.groups, rows, "groups"));
+    append_row_ids(HostIds(*context_, batch.row_ids, rows, "row_ids"));
     rows_ += rows;
   }
 
@@ -147,14 +156,16 @@ class TargetColumns {
     if (rows > 0) pack(*context_, view, cells.data() + first);
   }
 
-  void append_groups(const std::vector<Index>& ids) {
-    for (Index row = 0; row < length(ids); ++row) {
+  void append_groups(const HostIds& ids) {
+    for (Index row = 0; row < ids.size(); ++row) {
       if (runs_.empty() || runs_.back().key != ids[row]) runs_.push_back({ids[row], rows_ + row});
     }
   }
 
-  void append_row_ids(const std::vector<Index>& ids) {
-    if (ids.empty()) return;
+  void append_row_ids(const HostIds& given) {
+    if (given.size() == 0) return;
+    HostArray<Index> ids(given.size());
+    for (Index row = 0; row < given.size(); ++row) ids[row] = given[row];
     row_ids_.extend(rows_ + length(ids));
     context_->copy(ids.data(), length(ids), row_ids_.data() + rows_);
     context_->synchronize();
