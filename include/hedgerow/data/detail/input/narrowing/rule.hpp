@@ -38,6 +38,13 @@ class ValueCounts {
     }
   }
 
+  void add(ValueHash hash, Index times) {
+    if (!hash.counts()) return;
+    if (cells_.empty() && length(listed_) + times >= most_listed) tabulate();
+    for (int table = 0; table < ValueHash::tables && !cells_.empty(); ++table) cells_[hash.cell(table)] += times;
+    for (Index again = 0; again < times && cells_.empty(); ++again) listed_.push_back(hash);
+  }
+
   void add_cells(const std::int64_t* more, Index times = 1) {
     tabulate();
     for (Index cell = 0; cell < ValueHash::cells; ++cell) cells_[cell] += times * more[cell];

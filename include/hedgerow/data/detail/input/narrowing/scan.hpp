@@ -10,96 +10,11 @@
 
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/data/cuts.hpp>
-#include <hedgerow/data/detail/input/columnar.hpp>
+#include <hedgerow/data/detail/input/narrowing/hashing.hpp>
 #include <hedgerow/data/detail/input/sparse_rows.hpp>
 #include <hedgerow/data/narrowing_check.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// A column of doubles, or of integers with more bits than a float keeps.
-struct WideColumn {
-  ColumnView view;
-  Index feature;
-
-  static bool is_wide(Element element) { return element >= Element::int32 && element != Element::float32; }
-
-  HEDGEROW_HOST_DEVICE WideValue operator()(Index row) const {
-    const Index place = view.offset + row, at = place * view.stride;
-    if (view.validity != nullptr && !bit_at(view.validity, place)) return WideValue::of(double{missing_value});
-    if (view.element == Element::float64) return read<double, double>(at);
-    if (view.element == Element::int64) return read<std::int64_t, std::int64_t>(at);
-    if (view.element == Element::uint64) return read<std::uint64_t, std::uint64_t>(at);
-    return view.element == Element::int32 ? read<std::int32_t, double>(at) : read<std::uint32_t, double>(at);
-  }
-
-  template <class Stored, class Wide>
-  HEDGEROW_HOST_DEVICE WideValue read(Index at) const {
-    return WideValue::of(static_cast<Wide>(static_cast<const Stored*>(view.data)[at]));
-  }
-};
-
-HEDGEROW_HOST_DEVICE inline ValueHash hash_in_row(const WideValue& value, const InputView& weights, Index row) {
-  return weights.empty() || weights(row) > 0 ? value.hash() : ValueHash{};
-}
-
-/// Counts the cells of some columns, numbered row by row, into tables for each.
-template <class BackendT>
-struct CountColumns {
-  const WideColumn* columns;
-  Index width;
-  InputView weights;
-  std::int64_t* cells;
-
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    for (GridWalk at(share, width); !at.done(); at.advance()) {
-      const ValueHash hash = hash_in_row(columns[at.column](at.row), weights, at.row);
-      for (int table = 0; table < ValueHash::tables && hash.counts(); ++table)
-        BackendT::atomic_add(cells + at.column * ValueHash::cells + hash.cell(table), std::int64_t{1});
-    }
-  }
-};
-
-struct FeatureHash {
-  Index feature = 0;
-  ValueHash hash = {};
-};
-
-/// Lists the cells of some columns, numbered row by row, or else the entries of a sparse matrix of doubles.
-struct ListHashes {
-  const WideColumn* columns = nullptr;
-  Index width = 1;
-  SparseView sparse = {};
-  InputView weights = {};
-  Index first = 0;  // the cell, or the entry, of item 0
-  FeatureHash* list = nullptr;
-  Index stride = 1;  // of so many rows of the columns, one is listed
-
-  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    for (Index item = share.begin, line = 0; item < share.end; item += share.step)
-      list[item] = columns != nullptr ? of_cell(first + item) : of_entry(first + item, line);
-  }
-
-  HEDGEROW_HOST_DEVICE FeatureHash of_cell(Index cell) const {
-    const WideColumn& column = columns[cell % width];
-    // The row's place within its stride is scattered, so that a sample does not follow a period of the data.
-    const auto nth = static_cast<std::uint64_t>(cell / width);
-    const auto row = static_cast<Index>(nth * stride + ((nth * nth * 0x9e3779b97f4a7c15U >> 32) * stride >> 32));
-    return FeatureHash{column.feature, hash_in_row(column(row), weights, row)};
-  }
-
-  /// The matrix is not checked yet. An entry that lies outside it is skipped here, and refused later.
-  HEDGEROW_HOST_DEVICE FeatureHash of_entry(Index entry, Index& line) const {
-    const Index lines = sparse.by_column ? sparse.columns : sparse.rows;
-    if (line < lines && sparse.offsets[line + 1] <= entry)
-      line = partition_point(line, lines, [&](Index later) { return sparse.offsets[later + 1] <= entry; });
-    if (line == lines) return FeatureHash{};
-    const Index index = sparse.indices[entry];
-    const Index row = sparse.by_column ? index : line, feature = sparse.by_column ? line : index;
-    if (entry < sparse.offsets[line] || index < 0 || row >= sparse.rows || feature >= sparse.columns)
-      return FeatureHash{};
-    return FeatureHash{feature, hash_in_row(WideValue::of(*sparse.values.double_at(entry, 0)), weights, row)};
-  }
-};
 
 /// Reads wide values in the memory where they lie: a sample, and then all those of the columns that it leaves in doubt.
 template <Backend BackendT>
@@ -142,16 +57,22 @@ class NarrowingScan {
     NarrowingCheck samples;
     samples.cover(check_.features());
     add_as_lists(cells, rows / cells.stride * cells.width, samples);
-    NarrowingRule rule(NarrowingRule::most_bins);
-    HostArray<WideColumn> doubtful;
-    for (const WideColumn& column : columns) {
-      if (const ValueCounts& sample = samples[column.feature]; rule.clears(sample)) {
+    HostArray<bool> cleared(columns.size());
+    const auto judge = [&](Share share) {
+      NarrowingRule rule(NarrowingRule::most_bins);
+      for (Index at = share.begin; at < share.end; ++at) {
+        const ValueCounts& sample = samples[columns[at].feature];
+        cleared[at] = rule.clears(sample);
+        if (!cleared[at]) continue;
         HostArray<std::int64_t> tables(ValueHash::cells);
         sample.add_to(tables.data());
-        check_[column.feature].add_cells(tables.data(), cells.stride);
-      } else {
-        doubtful.push_back(column);
+        check_[columns[at].feature].add_cells(tables.data(), cells.stride);
       }
+    };
+    host(sample_rows * cells.width).for_each_share(cells.width, judge, 1);
+    HostArray<WideColumn> doubtful;
+    for (Index at = 0; at < cells.width; ++at) {
+      if (!cleared[at]) doubtful.push_back(columns[at]);
     }
     return doubtful;
   }
@@ -169,8 +90,9 @@ class NarrowingScan {
     if constexpr (std::same_as<BackendT, Cpu>) {
       return context_.backend();
     } else {
-      std::optional<Cpu>& own = cells < most_cells ? one_thread_ : all_threads_;
-      return own ? *own : own.emplace(Cpu::Options{.threads = cells < most_cells ? 1 : 0});
+      const bool few = cells < Tuning::least_threaded_cells;
+      std::optional<Cpu>& own = few ? one_thread_ : all_threads_;
+      return own ? *own : own.emplace(Cpu::Options{.threads = few ? 1 : 0});
     }
   }
 
@@ -227,7 +149,8 @@ class NarrowingScan {
     });
   }
 
-  /// In three loops, so that the loads overlap and the hashing runs in vectors.
+  /// In several loops, so that the loads overlap and the hashing runs in vectors. A sample leaves a column in doubt
+  /// mostly because one value fills it, so the band's first value is hashed only once.
   static void count_band(WideColumn column, const InputView& weights, Index first, Index rows, Vectors vectors,
                          ValueCounts& counts) {
     WideValue values[band_rows];
@@ -238,13 +161,21 @@ class NarrowingScan {
     } else {
       for (Index at = 0; at < rows; ++at) values[at] = column(first + at);
     }
-    vectorised(vectors, [&values, &hashes, rows] {
-      for (Index at = 0; at < rows; ++at) hashes[at] = values[at].hash();
-    });
-    for (Index at = 0; at < rows && !weights.empty(); ++at) {
-      if (!(weights(first + at) > 0)) hashes[at] = ValueHash{};
+    const WideValue usual = values[0];
+    Index alike = 0, others = 0;
+    for (Index at = 0; at < rows; ++at) {
+      if (!weights.empty() && !(weights(first + at) > 0)) continue;
+      const WideValue value = values[at];
+      const Index same = ((bits_of(value.nearest) ^ bits_of(usual.nearest)) | (value.rest ^ usual.rest)) == 0 ? 1 : 0;
+      values[others] = value;
+      others += 1 - same;
+      alike += same;
     }
-    counts.add(std::span<const ValueHash>(hashes, rows));
+    vectorised(vectors, [&values, &hashes, others] {
+      for (Index at = 0; at < others; ++at) hashes[at] = values[at].hash();
+    });
+    counts.add(std::span<const ValueHash>(hashes, others));
+    counts.add(usual.hash(), alike);
   }
 
   void count_on_backend(const HostArray<WideColumn>& columns, const ListHashes& cells, Index rows) {
