@@ -63,10 +63,11 @@ struct Shape {
 using TunedBinning = OnBackend;
 
 TEST_F(TunedBinning, GivesThePlainCutsAndPages) {
-  const std::vector<Shape> shapes = {{1, 3, 256, false},     {700, 9, 256, true},     {200003, 1, 256, false},
-                                     {150001, 3, 16, true},  {20011, 13, 256, false}, {9001, 37, 256, true},
-                                     {4500, 300, 64, false}, {30011, 7, 1000, true},  {70001, 8, 4097, false},
-                                     {70001, 2, 65536, true}};
+  const std::vector<Shape> shapes = {{1, 3, 256, false},      {700, 9, 256, true},     {200003, 1, 256, false},
+                                     {150001, 3, 16, true},   {20011, 13, 256, false}, {9001, 37, 256, true},
+                                     {4500, 300, 64, false},  {30011, 7, 1000, true},  {70001, 8, 4097, false},
+                                     {70001, 2, 65536, true}, {6001, 32, 1000, false}, {6001, 33, 1000, false},
+                                     {6001, 17, 4097, true}};
   for (const Shape& shape : shapes) {
     SCOPED_TRACE(hr::join(shape.rows, " by ", shape.features, ", max_bin=", shape.max_bin));
     const Table table = varied_table(shape.rows, shape.features, shape.weighted);

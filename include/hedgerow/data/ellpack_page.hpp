@@ -216,7 +216,10 @@ void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT>
     return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
   }
   if (!same_padding) clear_dense();
-  detail::BinningLoop<BackendT>::coarsen(*context_, detail::CoarsenCodes{from, layout_.view(), table, bytes(by_row_)});
+  const detail::CoarsenCodes work{from, layout_.view(), table, bytes(by_row_)};
+  if (by_column_.size() > 0 && detail::BinningLoop<BackendT>::coarsen_with_columns(*context_, work, bytes(by_column_)))
+    return;
+  detail::BinningLoop<BackendT>::coarsen(*context_, work);
   copy_to_columns(0, rows_);
 }
 

@@ -204,6 +204,11 @@ struct ReferenceBinningLoop {
     context.for_each_share(work.fine.rows * length(work.coarse.features), work);
   }
 
+  /// May do that and write the copy by column in the same pass. Returns whether it has.
+  static bool coarsen_with_columns(DeviceContext<BackendT>&, const CoarsenCodes&, std::uint8_t* /*columns*/) {
+    return false;
+  }
+
   static void copy_to_columns(DeviceContext<BackendT>& context, const CopyToColumns& work, Index rows) {
     context.for_each(rows, work);
   }

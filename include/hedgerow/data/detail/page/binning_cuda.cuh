@@ -5,6 +5,7 @@
 
 #include <hedgerow/data/detail/feature_tiles.cuh>
 #include <hedgerow/data/detail/page/binning.hpp>
+#include <hedgerow/data/detail/page/coarsening_cuda.cuh>
 
 namespace hedgerow::inline v1::detail {
 
@@ -97,6 +98,16 @@ struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
     if (!FeatureTiles::fit(gpu, bytes)) return Plain::coarsen(context, work);
     const FeatureTiles tiles(gpu, work.fine.rows, length(work.coarse.features), bytes);
     gpu.launch(tiles.shape(), wide ? coarsening_kernel<std::uint16_t> : coarsening_kernel<std::uint8_t>, tiles, work);
+  }
+
+  static bool coarsen_with_columns(DeviceContext<Cuda>& context, const CoarsenCodes& work, std::uint8_t* columns) {
+    Cuda& gpu = context.backend();
+    if (!NarrowCoarsening::fits(gpu, work)) return false;
+    const Index blocks = divide_up(work.fine.rows, NarrowCoarsening::threads);
+    const Cuda::Shape shape{min<Index>(blocks, gpu.properties().multiProcessorCount), NarrowCoarsening::threads,
+                            static_cast<std::size_t>(NarrowCoarsening::shared_bytes(work))};
+    gpu.launch(shape, narrow_coarsening_kernel<NarrowCoarsening>, work, columns);
+    return true;
   }
 
   static void copy_to_columns(DeviceContext<Cuda>& context, const CopyToColumns& work, Index rows) {
