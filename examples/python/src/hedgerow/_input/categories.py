@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._errors import InputError
-from .columns import Column, Levels
+from .columns import Column, Levels, spread
 from .names import other_names_of
 
 LONG = 65_535
@@ -38,7 +38,7 @@ class Categories:
 
     def names_for(self, levels: Levels) -> list[str | None]:
         """Each level's name, in this feature's spelling where it has the level."""
-        if levels.names == self.names:
+        if levels.names == self.names or all(map(self.codes.__contains__, levels.names)):
             return levels.names
         return [
             name
@@ -52,14 +52,12 @@ def _codes_of(column: Column, label: str) -> NDArray[np.int64]:
     """-1 is a missing value."""
     assert column.levels is not None
     values, present = column.unpacked()
-    given, count = values[present], len(column.levels.source)
+    given, count = values if present.all() else values[present], len(column.levels.source)
     if given.size > 0 and (given.min() < 0 or given.max() >= count or (given.dtype.kind == "f" and (given % 1).any())):
         raise InputError(
             f"the column {label} has {count} categories, but holds a number that is not one of their codes"
         )
-    codes = np.full(column.rows, -1)
-    codes[present] = given
-    return codes
+    return spread(given, present)
 
 
 def _only_used(column: Column, label: str) -> Column:

@@ -36,6 +36,15 @@ def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1)[integers]
 
 
+def spread(codes: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The codes of the rows that are present, with -1 for the others."""
+    if len(codes) == len(present):
+        return codes.astype(np.int64, copy=False)
+    every = np.full(len(present), -1)
+    every[present] = codes
+    return every
+
+
 @dataclass(eq=False)
 class Levels:
     """The values that a column's codes stand for. They may repeat, and may be missing values."""
@@ -119,7 +128,7 @@ class Column:
         values, present = self.unpacked()
         samples = dict(zip(map(type, given := values[present]), given, strict=True)).values()
         if any(isinstance(sample, str | bytes) for sample in samples):
-            return replace(self.factorized(), is_text=True)
+            return replace(self.factorized, is_text=True)
         types = {type(as_numpy_time(sample)) for sample in samples}
         if not types & {np.datetime64, np.timedelta64}:
             if all(issubclass(kind, int | np.signedinteger) for kind in types):
@@ -134,17 +143,17 @@ class Column:
         whole[present] = times
         return Column.of(whole)
 
+    @cached_property
     def factorized(self) -> "Column":
         """Codes for the distinct values."""
         values, present = self.unpacked()
-        codes = np.full(self.rows, -1)
         if self.is_objects:
             places: dict[object, int] = {}
-            codes[present] = [places.setdefault(value, len(places)) for value in values[present]]
+            given = np.array([places.setdefault(value, len(places)) for value in values[present]], np.intp)
             distinct = np.fromiter(places, object, len(places))
         else:
-            distinct, codes[present] = _distinct(values[present])
-        return Column.of_codes(codes, Levels(distinct))
+            distinct, given = _distinct(values[present])
+        return Column.of_codes(spread(given, present), Levels(distinct))
 
     def without(self, missing: float) -> "Column":
         """With the numbers that equal `missing` as missing values."""

@@ -82,7 +82,7 @@ def _categorical_column(table: Table, feature: int, schema: Schema) -> NamedCode
     if column.levels is not None:
         return NamedCodes.of(column, known, label)
     try:
-        codes = NamedCodes.of(column.factorized(), known, label)
+        codes = NamedCodes.of(column.factorized, known, label)
     except TypeError as error:
         raise InputError(f"the column {label} holds objects that cannot be categories ({error})") from error
     assert codes.column.levels is not None

@@ -26,7 +26,7 @@ def ids_of(qid: Any) -> NDArray[np.int64]:
         raise InputError(f"qid must be one column, but it has the shape {values.shape}")
     if values.dtype.kind in "iu":
         return np.asarray(values, np.int64)
-    column = Column.of(values).factorized()
+    column = Column.of(values).factorized
     assert column.levels is not None
     if (lacking := np.flatnonzero(column.values < 0)).size > 0:
         raise InputError(f"qid is missing in row {lacking[0]}: give every row its query")

@@ -111,7 +111,7 @@ class Schema:
         label = self.label(feature)
         column = typed_column(table, feature, label)
         if categorical and column.levels is None:
-            column = replace(column.factorized(), is_text=True)
+            column = replace(column.factorized, is_text=True)
             self.declared.add(feature)
         elif column.is_text and not categorical:
             # NumPy's own conversions read numbers from text, so those of an array are numbers here too.

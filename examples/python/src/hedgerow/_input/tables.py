@@ -70,6 +70,8 @@ class Matrix:
     array: Any
     labels: Sequence[Any] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
+    _columns: dict[int, Column] = field(default_factory=dict, init=False)
+    """Those that have been asked for, so that each is coded only once."""
 
     @property
     def rows(self) -> int:
@@ -93,9 +95,11 @@ class Matrix:
 
     def column(self, feature: int) -> Column:
         """On the host. That of a sparse matrix has only the stored values."""
-        with arrays.device_of(self.like):
-            values = self.like[self._cells_of(feature)]
-        return Column(arrays.to_numpy(values), len(values), levels=self.levels.get(feature))
+        if feature not in self._columns:
+            with arrays.device_of(self.like):
+                values = self.like[self._cells_of(feature)]
+            self._columns[feature] = Column(arrays.to_numpy(values), len(values), levels=self.levels.get(feature))
+        return self._columns[feature]
 
     def reordered(self, order: list[int]) -> Self:
         levels = {feature: self.levels[at] for feature, at in enumerate(order) if at in self.levels}
