@@ -44,7 +44,6 @@ def sparse(features: int) -> Case:
 
 
 BASE = dense()
-DEEP = replace(BASE, rounds=10)
 REGRESSION = dense(classes=0).but(objective="reg:squarederror")
 RANKING = replace(REGRESSION, group_rows=100).but(objective="rank:ndcg")
 BROAD = replace(dense(ROWS // 10, 500), rounds=50)
@@ -74,7 +73,8 @@ CASES = {
     **{f"bins-{count}": BASE.but(max_bin=count) for count in (16, 17, 32, 64, 257, 1024, 4096)},
     **{f"wide-features-{count}": wide_features(count) for count in (3, 4)},
     **{f"depth-{depth}": BASE.but(max_depth=depth) for depth in (3, 7, 9)},
-    **{f"depth-{depth}": DEEP.but(max_depth=depth) for depth in (10, 11, 12, 13, 16)},
+    **{f"depth-{depth}": replace(BASE, rounds=30).but(max_depth=depth) for depth in (10, 11, 12, 13)},
+    "depth-16": replace(BASE, rounds=10).but(max_depth=16),
     **{
         f"leaves-{count}": replace(BASE, rounds=rounds).but(grow_policy="lossguide", max_depth=0, max_leaves=count)
         for count, rounds in ((31, 50), (255, 20), (1023, 10))
@@ -108,7 +108,7 @@ CASES = {
     **{f"sparse-{count}": sparse(count) for count in (800, 1000)},
     "one-hot": Case(Sparse(ROWS // 4, 4000, entries=32, draw=one_hot), rounds=50),
     "categories": CATEGORIES,
-    **{f"categories-depth-{depth}": replace(CATEGORIES, rounds=2).but(max_depth=depth) for depth in (11, 12, 13)},
+    **{f"categories-depth-{depth}": CATEGORIES.but(max_depth=depth) for depth in (11, 12, 13)},
     "features-20000": replace(dense(ROWS // 200, 20_000), rounds=10).but(max_depth=6),
 }
 
