@@ -52,7 +52,7 @@ class TrainingRows {
                                 .levels = schema().levels(),
                                 .feature_names = schema().feature_names,
                                 .verify = false,
-                                .counters_per_pass = counters_per_pass()};
+                                .counters_per_pass = counters_per_pass(max_bin)};
     QuantileSketch<BackendT> sketch(team().context(), schema().features, options, team().collective());
     for (bool first = true; sketch.needs_pass(); first = false)
       team().agree([&] { data_->push_to(sketch, schema().features, first); });
@@ -124,8 +124,11 @@ class TrainingRows {
 
   /// Collective. A counter takes up to about 96 bytes with its cells, so this many fit where the page will be. A small
   /// table gets more than that, and many more if each pass must fetch all its rows.
-  Index counters_per_pass() const {
-    const Index least = data_->rows() == 0 || data_->in_place() ? Index{1} << 18 : SketchOptions{}.counters_per_pass;
+  /// A GPU sorts out each feature's counters with one block, so it keeps as many features in a pass at any `max_bin`.
+  Index counters_per_pass(int max_bin) const {
+    const Index most = SketchOptions{}.counters_per_pass;
+    const Index bins = BackendT::memory == Memory::host ? 256 : detail::max(max_bin, 256);
+    const Index least = data_->rows() == 0 || data_->in_place() ? detail::min(bins << 10, most) : most;
     const Index page_bytes = data_->sparse() ? 0 : data_->rows() * data_->columns();
     return team().all_reduce(detail::max(least, page_bytes / 96), Reduction::max);
   }
