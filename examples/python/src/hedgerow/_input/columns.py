@@ -13,6 +13,36 @@ from . import arrays
 from .names import as_numpy_time, is_missing, name_of
 
 _EPOCH, _DAY = np.datetime64(0, "D"), np.timedelta64(1, "D")
+_SMALL = 1 << 20
+
+
+def _small_naturals(values: NDArray[Any]) -> NDArray[np.intp] | None:
+    """The values as indices, if all are small whole numbers from 0. Most categories that are numbers are such."""
+    if (
+        values.dtype.kind not in "iuf"
+        or values.size == 0
+        or not 0 <= float(values.min()) <= float(values.max()) < _SMALL
+    ):
+        return None
+    integers = values.astype(np.intp)
+    return integers if values.dtype.kind != "f" or np.array_equal(np.floor(values), values) else None
+
+
+def _distinct(values: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The distinct values in order, and the place of each value among those. A table is quicker than sorting."""
+    if (integers := _small_naturals(values)) is None or integers.max() > 8 * len(values):
+        return np.unique(values, return_inverse=True)
+    seen = np.bincount(integers) > 0
+    return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1)[integers]
+
+
+def spread(codes: NDArray[Any], present: NDArray[np.bool_]) -> NDArray[np.int64]:
+    """The codes of the rows that are present, with -1 for the others."""
+    if len(codes) == len(present):
+        return codes.astype(np.int64, copy=False)
+    every = np.full(len(present), -1)
+    every[present] = codes
+    return every
 
 
 @dataclass(eq=False)
@@ -32,6 +62,8 @@ class Levels:
 
     @cached_property
     def names(self) -> list[str | None]:
+        if (integers := _small_naturals(self.values)) is not None:
+            return list(map(str, integers.tolist()))
         return [None if is_missing(value) else name_of(value) for value in self.values]
 
 
@@ -96,7 +128,7 @@ class Column:
         values, present = self.unpacked()
         samples = dict(zip(map(type, given := values[present]), given, strict=True)).values()
         if any(isinstance(sample, str | bytes) for sample in samples):
-            return replace(self.factorized(), is_text=True)
+            return replace(self.factorized, is_text=True)
         types = {type(as_numpy_time(sample)) for sample in samples}
         if not types & {np.datetime64, np.timedelta64}:
             if all(issubclass(kind, int | np.signedinteger) for kind in types):
@@ -111,17 +143,17 @@ class Column:
         whole[present] = times
         return Column.of(whole)
 
+    @cached_property
     def factorized(self) -> "Column":
         """Codes for the distinct values."""
         values, present = self.unpacked()
-        codes = np.full(self.rows, -1)
         if self.is_objects:
             places: dict[object, int] = {}
-            codes[present] = [places.setdefault(value, len(places)) for value in values[present]]
+            given = np.array([places.setdefault(value, len(places)) for value in values[present]], np.intp)
             distinct = np.fromiter(places, object, len(places))
         else:
-            distinct, codes[present] = np.unique(values[present], return_inverse=True)
-        return Column.of_codes(codes, Levels(distinct))
+            distinct, given = _distinct(values[present])
+        return Column.of_codes(spread(given, present), Levels(distinct))
 
     def without(self, missing: float) -> "Column":
         """With the numbers that equal `missing` as missing values."""

@@ -132,6 +132,11 @@ struct BinSparseRow {
   }
 };
 
+/// Where the codes of a dense row end, rounded up to an even number of bytes.
+HEDGEROW_HOST_DEVICE inline Index end_of_codes(const LayoutView& layout) {
+  return round_up(layout.narrow_features, 2) + 2 * (length(layout.stored) - layout.narrow_features);
+}
+
 struct CopyToColumns {
   PageView page;
   Index first_row;
@@ -197,6 +202,11 @@ struct ReferenceBinningLoop {
 
   static void coarsen(DeviceContext<BackendT>& context, const CoarsenCodes& work) {
     context.for_each_share(work.fine.rows * length(work.coarse.features), work);
+  }
+
+  /// May do that and write the copy by column in the same pass. Returns whether it has.
+  static bool coarsen_with_columns(DeviceContext<BackendT>&, const CoarsenCodes&, std::uint8_t* /*columns*/) {
+    return false;
   }
 
   static void copy_to_columns(DeviceContext<BackendT>& context, const CopyToColumns& work, Index rows) {
