@@ -182,4 +182,19 @@ TEST_F(Primitives, AViewThatMisstatesItsMemoryIsRefused) {
   EXPECT_REFUSED(check(hr::row_major(cells.data(), -4, 1)), "-4");
 }
 
+TEST_F(Primitives, TransfersOfAnySizeAndAlignmentArriveWhole) {
+  for (const Index bytes : {1, 4, 7, 2076, 2080, 2084, 262140, 262144, 262148}) {
+    for (const Index offset : {0, 1, 4}) {
+      std::vector<std::uint8_t> expected(bytes + 8, 9), sent(bytes), fetched(bytes);
+      for (Index at = 0; at < bytes; ++at) expected[offset + at] = sent[at] = static_cast<std::uint8_t>(at % 251);
+      hr::Buffer<std::uint8_t, Tested> there(context(), bytes + 8);
+      context().fill(there.span(), 9);
+      context().copy(sent.data(), bytes, there.data() + offset);
+      context().download(there.data() + offset, bytes, fetched.data());
+      EXPECT_EQ(fetched, sent) << bytes << " bytes at " << offset;
+      EXPECT_EQ(download(there.span()), expected) << bytes << " bytes at " << offset;
+    }
+  }
+}
+
 }  // namespace primitives_test
