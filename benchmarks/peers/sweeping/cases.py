@@ -60,9 +60,11 @@ SAMPLING: dict[str, dict[str, Any]] = {
     "bynode-0.8": {"colsample_bynode": 0.8},
     "bynode-0.1": {"colsample_bynode": 0.1},
 }
-# On a broad table, these lie either side of the share at which a histogram takes only the listed features.
+# On a broad table, these lie either side of the share at which a tree copies its columns, and of that at which a
+# histogram takes only the listed features.
 BROAD_SAMPLING = {
     "broad-bytree-0.8": {"colsample_bytree": 0.8},
+    "broad-bytree-0.5": {"colsample_bytree": 0.5},
     "broad-bylevel-0.5": {"colsample_bylevel": 0.5},
     "broad-bynode-0.5": {"colsample_bynode": 0.5},
     "broad-bynode-0.05": {"colsample_bynode": 0.05},
@@ -100,10 +102,12 @@ CASES = {
     "rank-groups-10": replace(RANKING, group_rows=10),
     "rank-groups-1000": replace(RANKING, group_rows=1000),
     "rank-pairwise": RANKING.but(objective="rank:pairwise", lambdarank_pair_method="mean"),
-    "classes-10": classes(10, ROWS // 4, rounds=20),
+    **{f"classes-{count}": classes(count, ROWS // 4, rounds=20) for count in (8, 9)},
     "classes-100": classes(100, ROWS // 10, rounds=5),
     "rows-20000": dense(20_000),
-    **{f"rows-{rows}": dense(rows) for rows in (590_000, 610_000)},
+    **{f"rows-{rows}": dense(rows) for rows in (590_000, 610_000, 690_000, 710_000)},
+    **{f"features-64-rows-{rows}": dense(rows, 64) for rows in (125_000, 135_000)},
+    **{f"features-{count}": replace(dense(ROWS // 4, count), rounds=50) for count in (232, 248)},
     **{f"features-{count}": dense(features=count) for count in (32, 33)},
     **{f"sparse-{count}": sparse(count) for count in (800, 1000)},
     "one-hot": Case(Sparse(ROWS // 4, 4000, entries=32, draw=one_hot), rounds=50),
@@ -113,13 +117,17 @@ CASES = {
 }
 
 STEPS = [
-    Step("bins-16", "bins-17", "a warp searches a feature instead of a thread"),
+    Step("bins-16", "bins-17", "no feature is searched by a lone thread"),
     Step("base", "bins-257", "codes take two bytes"),
     Step("wide-features-3", "wide-features-4", "codes of two bytes are read by the row"),
     Step("base", "depth-9", "levels are no longer padded", before="depth-7"),
     Step("depth-11", "depth-12", "a level has 2,048 nodes", before="depth-10"),
     Step("depth-12", "depth-13", "a level has 4,096 nodes", before="depth-11"),
     Step("rows-590000", "rows-610000", "the table is uploaded in two batches", growth=61 / 59),
+    Step("rows-690000", "rows-710000", "rows are partitioned in long tiles", growth=71 / 69),
+    Step("features-64-rows-125000", "features-64-rows-135000", "columns are cached", growth=135 / 125),
+    Step("features-232", "features-248", "tiles are searched on chip from the root", growth=248 / 232),
+    Step("classes-8", "classes-9", "a round's trees grow in two batches", growth=9 / 8),
     Step("features-32", "features-33", "a row is too long for a copy by column", growth=33 / 32),
     Step("sparse-800", "sparse-1000", "the histogram takes too many tiles", growth=1000 / 800),
     Step(

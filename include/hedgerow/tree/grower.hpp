@@ -75,8 +75,9 @@ class Grower {
   Index histogram_bytes() const { return finder_.bytes(); }
 
   /// @cond the library's own
-  /// Collective, and blocks. Grows a round's trees, several at once where that is quicker, and adds them to their margins.
-  void add_trees(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks, std::vector<Tree>& grown);
+  /// Collective, and blocks. Grows a round's trees, several at once where that is quicker, and adds them to their
+  /// margins.
+  void add_trees(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow, std::vector<Tree>& grown);
   /// @endcond
 
  private:
@@ -92,7 +93,8 @@ class Grower {
   }
 
   detail::NodeValues<StatisticT, CriterionT> node_values() const {
-    return {setup_.criterion, setup_.regularisation(), finder_.limits().tree, *options_.eta, gradients_.quantiser().scales()};
+    return {setup_.criterion, setup_.regularisation(), finder_.limits().tree, *options_.eta,
+            gradients_.quantiser().scales()};
   }
 
   void take_pages(const AnyPages<BackendT>& pages) {
@@ -113,16 +115,16 @@ class Grower {
   }
 
   /// Returns false, having grown none, if they must grow one at a time.
-  bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks) {
+  bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     finished_.clear();
     leaves_.reset(0);
-    options_ = tasks[0].options;
+    options_ = to_grow[0].options;
     options_.eta = options_.eta.value_or(parameters().eta);
     detail::check_amount("eta", *options_.eta);
     {
       const auto scope = begin(Stage::quantising);
-      if (!gradients_.take(pages.rows(), tasks)) return false;
-      plant(pages, tasks);
+      if (!gradients_.take(pages.rows(), to_grow)) return false;
+      plant(pages, to_grow);
     }
     for (int depth = 0; !nodes_.level().empty(); ++depth) {
       const detail::Level<channels> level{depth, depth + 1 == parameters().max_depth, nodes_.level(), nodes_.splits(),
@@ -135,12 +137,12 @@ class Grower {
     return true;
   }
 
-  void plant(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> tasks) {
-    trees_ = detail::length(tasks);
+  void plant(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
+    trees_ = detail::length(to_grow);
     detail::PerTree<detail::Seedling<channels>> seedlings{};
     detail::PerTree<RandomKey> feature_keys{};
     for (Index tree = 0; tree < trees_; ++tree) {
-      const TreeOptions& options = tasks[tree].options;
+      const TreeOptions& options = to_grow[tree].options;
       const detail::TreeKeys random(parameters().seed, options);
       const Totals<channels>& total = gradients_.quantiser().total_on_host(tree);
       const detail::FittedNoise fitted{options.reliabilities, total[StatisticT::weight]};
@@ -283,21 +285,21 @@ Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<Back
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_trees(const AnyPages<BackendT>& pages,
-                                                                  std::span<const detail::TreeTask> tasks,
+                                                                  std::span<const detail::TreeTask> to_grow,
                                                                   std::vector<Tree>& grown) {
   take_pages(pages);
-  for (Index most = most_trees(pages); !tasks.empty();) {
-    const Index count = detail::divide_up(detail::length(tasks), detail::divide_up(detail::length(tasks), most));
-    if (!grow_together(pages, tasks.first(count))) {
+  for (Index most = most_trees(pages); !to_grow.empty();) {
+    const Index count = detail::divide_up(detail::length(to_grow), detail::divide_up(detail::length(to_grow), most));
+    if (!grow_together(pages, to_grow.first(count))) {
       most = 1;
       continue;
     }
     const auto scope = begin(Stage::leaves);
     for (Index tree = 0; tree < count; ++tree) {
-      partitioners_.add_values(nodes_.records().data(), tree, tasks[tree].margins.data());
+      partitioners_.add_values(nodes_.records().data(), tree, to_grow[tree].margins.data());
       grown.push_back(std::move(finished_[tree].tree));
     }
-    tasks = tasks.subspan(count);
+    to_grow = to_grow.subspan(count);
   }
   finished_.clear();
 }

@@ -200,20 +200,20 @@ void Run<BackendT>::grow_round(Forest& forest) {
     if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
       reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
   }
-  HostArray<TreeTask> tasks;
+  HostArray<TreeTask> to_grow;
   const int copies = config_.parameters.num_parallel_tree;
   for (int output = 0; output < gradients.columns; ++output) {
     TreeOptions options = options_for(output, forest.rounds(), eta);
     const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
     for (int copy = 0; copy < copies; ++copy) {
-      options.tree = length(tasks);
-      tasks.push_back(TreeTask{column, options, margins_of_output(output)});
+      options.tree = length(to_grow);
+      to_grow.push_back(TreeTask{column, options, margins_of_output(output)});
     }
   }
   grown_.clear();
   {
     const StageScope<BackendT> scope(&timer_, TimedStage::grower);
-    trees_->add_trees({tasks.data(), tasks.size()}, grown_);
+    trees_->add_trees({to_grow.data(), to_grow.size()}, grown_);
   }
   for (Index tree = 0; tree < length(grown_); ++tree) grown_[tree].output = static_cast<int>(tree / copies);
   for (Tree& tree : grown_)

@@ -30,7 +30,7 @@ class TreeSource {
   virtual AnyPages<BackendT> begin_round(MatrixView<const GradientPair> gradients) = 0;
 
   /// Grows a tree for each task, and adds it to the task's margins.
-  virtual void add_trees(std::span<const TreeTask> tasks, std::vector<Tree>& grown) = 0;
+  virtual void add_trees(std::span<const TreeTask> to_grow, std::vector<Tree>& grown) = 0;
 
   virtual Index histogram_bytes() const = 0;
 };
@@ -86,11 +86,11 @@ class TreesOf final : public TreeSource<BackendT> {
     return *pages_;
   }
 
-  void add_trees(std::span<const TreeTask> tasks, std::vector<Tree>& grown) override {
+  void add_trees(std::span<const TreeTask> to_grow, std::vector<Tree>& grown) override {
     if constexpr (is_shipped<GrowerT>) {
-      grower_.add_trees(*pages_, tasks, grown);
+      grower_.add_trees(*pages_, to_grow, grown);
     } else {
-      for (const TreeTask& task : tasks) {
+      for (const TreeTask& task : to_grow) {
         {
           const auto scope = task.options.begin<BackendT>(TimedStage::grower);
           grown.push_back(grower_.grow(*pages_, task.gradients, task.options));

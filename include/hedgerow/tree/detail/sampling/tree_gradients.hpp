@@ -36,12 +36,12 @@ class TreeGradients {
         quantiser_(team.context(), statistic, team.collective()) {}
 
   /// Collective, and blocks. Returns false if the trees must grow one at a time, since one needs more bits.
-  bool take(Index rows, std::span<const TreeTask> tasks) {
-    trees_ = length(tasks);
+  bool take(Index rows, std::span<const TreeTask> to_grow) {
+    trees_ = length(to_grow);
     PerTree<WeightedGradients> weighted{};
     for (Index tree = 0; tree < trees_; ++tree) {
-      const std::span<const GradientPair> gradients = tasks[tree].gradients;
-      const TreeOptions& options = tasks[tree].options;
+      const std::span<const GradientPair> gradients = to_grow[tree].gradients;
+      const TreeOptions& options = to_grow[tree].options;
       check(rows, gradients, options);
       const std::span<const float> sample =
           sampler_.draw(options.weights, options.row_ids, gradients, TreeKeys(seed_, options).rows, tree, trees_);
@@ -49,7 +49,7 @@ class TreeGradients {
           {}, gradients, sample.empty() ? options.weights : sample, options.labels, options.margins, options.quantile};
       weighted[tree] = WeightedGradients{gradients, rows_[tree].weights, options.tree};
     }
-    quantiser_.quantise_trees({weighted.items, tasks.size()});
+    quantiser_.quantise_trees({weighted.items, to_grow.size()});
     if (trees_ == 1) quantiser_.refine(rows_[0].gradients, rows_[0].weights, least_leaf_);
     for (Index tree = 0; tree < trees_ && trees_ > 1; ++tree) {
       if (quantiser_.needs_more_bits(tree, least_leaf_)) return false;

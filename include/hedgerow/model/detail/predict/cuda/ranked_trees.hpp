@@ -13,13 +13,13 @@ namespace hedgerow::inline v1::detail {
 /// From the top: 16 bits for the right child's word in the chunk, 8 for 255 less the rank that it tests, and 8 for the
 /// slot. Adding a higher rank to the middle field carries into the top one, which gives the left child. A leaf is its
 /// own right child, and its middle field is 0, so a walk that has reached one stays there.
-struct RankedNode {
+struct NodeByRank {
   static constexpr Index most_slots = 1 << 8, most_chunk_bytes = 4 << 16;
 
   std::uint32_t bits;
 
-  static RankedNode leaf(Index word) { return {static_cast<std::uint32_t>(word) << 16}; }
-  static RankedNode split(RankedColumns::Test test, Index right) {
+  static NodeByRank leaf(Index word) { return {static_cast<std::uint32_t>(word) << 16}; }
+  static NodeByRank split(RankedColumns::Test test, Index right) {
     return {leaf(right).bits | (255 - test.rank) << 8 | test.slot};
   }
 
@@ -140,9 +140,9 @@ class RankedTrees {
     ids.resize(words.size());
     for (Index at = 0; at < length(layout.visits); ++at) {
       const Visit& visit = layout.visits[at];
-      RankedNode node = RankedNode::leaf(first_word + at);
+      NodeByRank node = NodeByRank::leaf(first_word + at);
       if (visit.right != 0)
-        node = RankedNode::split(columns.test_of(packing.nodes[visit.node]), first_word + visit.right);
+        node = NodeByRank::split(columns.test_of(packing.nodes[visit.node]), first_word + visit.right);
       if (at < layout.loaded) words[nodes + at] = node.bits;
       if (at < layout.first_payload || visit.node < 0) continue;
       words[payloads + at] = packing.nodes[visit.node].bound;

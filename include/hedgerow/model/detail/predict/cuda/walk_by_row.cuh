@@ -36,34 +36,34 @@ struct GroupWalker {
 
   /// The place of the child that the row goes to.
   template <bool Categorical>
-  __device__ std::uint32_t child(RankedNode node, std::uint32_t payload) const {
+  __device__ std::uint32_t child(NodeByRank node, std::uint32_t payload) const {
     std::uint32_t rank = 0;
     if (Categorical && node.slot() < category_slots && !node.is_leaf()) {
       rank = KeySet{sets + chunk.load<std::uint32_t>(payload)}.holds(row.category(node.slot())) ? 0 : 1;
     } else {
       rank = row.rank(node.bits);
     }
-    return RowRanks::dot_product(node.with_rank(rank), sizeof(RankedNode) << 8, 0);  // the upper half, in bytes
+    return RowRanks::dot_product(node.with_rank(rank), sizeof(NodeByRank) << 8, 0);  // the upper half, in bytes
   }
 
   /// Gives the places of the leaves that the row reaches from the group's roots.
   template <bool Categorical>
   __device__ void descend(const RankedGroup& group, std::uint32_t roots, std::uint32_t (&at)[lanes]) const {
-    const auto first = chunk.load<std::array<RankedNode, lanes>>(roots);
+    const auto first = chunk.load<std::array<NodeByRank, lanes>>(roots);
 #pragma unroll
     for (int lane = 0; lane < lanes; ++lane)
-      at[lane] = child<Categorical>(first[lane], roots + lane * sizeof(RankedNode) + group.to_payload);
+      at[lane] = child<Categorical>(first[lane], roots + lane * sizeof(NodeByRank) + group.to_payload);
 #pragma unroll 1
     for (int level = 1; level < group.levels; ++level) {
 #pragma unroll
       for (std::uint32_t& place : at)
-        place = child<Categorical>(chunk.load<RankedNode>(place), place + group.to_payload);
+        place = child<Categorical>(chunk.load<NodeByRank>(place), place + group.to_payload);
     }
     if (!group.deeper) return;
     // Threads that have arrived must stop loading, or their scattered leaves would compete for the banks.
 #pragma unroll
     for (std::uint32_t& place : at) {
-      for (auto node = chunk.load<RankedNode>(place); !node.is_leaf(); node = chunk.load<RankedNode>(place))
+      for (auto node = chunk.load<NodeByRank>(place); !node.is_leaf(); node = chunk.load<NodeByRank>(place))
         place = child<Categorical>(node, place + group.to_payload);
     }
   }
@@ -139,7 +139,7 @@ class RowWalk {
     if (!may_fit(packing)) return;
     const RankedColumns columns(packing);
     slots_ = max<Index>(1, columns.slots());
-    if (slots_ > RankedNode::most_slots) return;
+    if (slots_ > NodeByRank::most_slots) return;
     const Index shared_bytes = context.backend().shared_bytes();
     const Index most_bytes = min(Tuning::most_group_bytes, shared_bytes - slots_ * RowRanks::thread_multiple);
     const Index chunk_bytes = min(most_bytes, shared_bytes * Tuning::chunk_percent / 100);
@@ -171,7 +171,7 @@ class RowWalk {
   }
 
  private:
-  static_assert(Tuning::most_group_bytes <= RankedNode::most_chunk_bytes);
+  static_assert(Tuning::most_group_bytes <= NodeByRank::most_chunk_bytes);
 
   struct Table {
     explicit Table(DeviceContext<Cuda>& context) : chunks(context), words(context) {}
