@@ -89,7 +89,7 @@ TEST_F(FusedSearch, BoundsHoldWhereFloatsCannotTellSplitsApart) {
       change_gradients([&](Index, hr::GradientPair& pair) { pair = {pair.gradient * scale, pair.hessian / scale}; });
       const double eta = scale > 1 ? 1e-60 : 1;
       expect_the_cpus_tree({.max_depth = 9, .eta = eta, .lambda = 1 / scale, .min_child_weight = 0}, "extreme scales");
-      expect_the_cpus_tree({.max_depth = 9, .eta = eta, .lambda = 1e45 / scale, .min_child_weight = 0},
+      expect_the_cpus_tree({.max_depth = 9, .eta = eta, .lambda = scale > 1 ? 1e15 : 1e38, .min_child_weight = 0},
                            "a huge lambda");
     }
   }

@@ -106,7 +106,7 @@ class RowPartitioner {
 
 template <Backend BackendT, Loops Which>
 void RowPartitioner<BackendT, Which>::reset(Index rows, std::span<const float> weights, Index trees) {
-  require(trees == 1 || (trees > 1 && trees < 256 && rows >= 4 && takes_several_trees()),
+  require(trees == 1 || (trees > 1 && trees < 128 && rows >= 4 && takes_several_trees()),
           "this partitioner cannot take ", trees, " trees of ", rows, " rows at once");
   const Index all_rows = trees * rows, given = detail::length(weights);
   require(all_rows <= EllpackPage<BackendT>::most_rows, "a page cannot have ", all_rows, " rows");

@@ -49,7 +49,7 @@ class TreeNodes {
 
   /// The deepest level so far, and room for its splits.
   std::span<const Node<channels>> level() const { return nodes_.span().subspan(first_id_); }
-  std::span<Split<channels>> splits() { return splits_.span().subspan(first_id_); }
+  std::span<Split<channels>> splits() { return splits_.span().last(level().size()); }
 
   /// Numbers the level's splits, and returns their count. Blocks.
   Index count_splits() {
@@ -65,7 +65,7 @@ class TreeNodes {
     const Index first = limit.known_nodes(), size = length(level());
     ranked_.reset(nodes_.size() - first);
     context_->for_each(ranked_.size(), RankNode<StatisticT, CriterionT>{values, nodes_.data() + first,
-                                                                        splits_.data() + first, ranked_.data()});
+                                                                        splits_.span().last(ranked_.size()).data(), ranked_.data()});
     const HostArray<RankedNode> ranked = download(*context_, ranked_);
     for (const Index end : level_ends_) {
       const Index begin = limit.known_nodes();
@@ -79,9 +79,9 @@ class TreeNodes {
   }
 
   /// Records the level, and adds the next. That has a pair of nodes for each split that has been counted or, if it is
-  /// `padded`, for each node.
+  /// `padded`, for each node. The level's splits are kept if a limit is yet to be told of them.
   void expand(const NodeValues<StatisticT, CriterionT>& values, const LayoutView& layout, const int* directions,
-              Index pairs, bool padded) {
+              Index pairs, bool padded, bool keeps_splits) {
     const Index size = length(level()), next_id = nodes_.size();
     require(next_id + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
     nodes_.extend(next_id + 2 * pairs);
@@ -102,7 +102,11 @@ class TreeNodes {
                                                           .routes = routes_.data(),
                                                           .parents = parents_.data()});
     first_id_ = next_id;
-    splits_.extend(nodes_.size());
+    if (keeps_splits) {
+ splits_.extend(splits_.size() + 2 * pairs);
+ } else {
+ splits_.reset(2 * pairs);
+ }
     level_ends_.push_back(nodes_.size());
   }
 
