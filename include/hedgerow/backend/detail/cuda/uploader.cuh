@@ -10,6 +10,8 @@
 #include <mutex>
 #include <system_error>
 
+#include <unistd.h>
+
 #include <hedgerow/backend/cores.hpp>
 #include <hedgerow/backend/detail/cuda/binding.cuh>
 #include <hedgerow/backend/detail/host_upload.hpp>
@@ -28,9 +30,13 @@ class StagingSlots {
     lock_ = std::unique_lock(shared().mutex, std::try_to_lock);
     // Resetting a device unpins it, so CUDA is asked each time.
     if (!lock_ || kind_of(shared().slots) == cudaMemoryTypeHost) return lock_.owns_lock();
-    if (cudaHostRegister(shared().slots, sizeof(Shared::slots), cudaHostRegisterPortable) == cudaSuccess) return true;
-    cudaGetLastError();  // the driver's own copies need no pinned memory
-    return false;
+    static Unpinner unpinner;
+    if (cudaHostRegister(shared().slots, sizeof(Shared::slots), cudaHostRegisterPortable) != cudaSuccess) {
+      cudaGetLastError();  // the driver's own copies need no pinned memory
+      return false;
+    }
+    unpinner.context = unpinner.driver.current();
+    return true;
   }
 
   std::byte* operator[](int slot) const { return shared().slots[slot]; }
@@ -46,6 +52,23 @@ class StagingSlots {
     Shared() {}                     // NOLINT(modernize-use-equals-default): the slots need no zeros
     std::byte slots[count][slot_bytes];
     std::mutex mutex;
+  };
+
+  /// Unpins the slots at exit, so that no tool reports a leak. It calls the driver, since the runtime would open a GPU
+  /// for a thread that has none.
+  struct Unpinner {
+    ~Unpinner() {
+      if (context == nullptr || getpid() != owner) return;  // a forked child must not call CUDA
+      if (const std::unique_lock lock(shared().mutex, std::try_to_lock); lock) {
+        const Binding binding(driver, context);
+        unregister(shared().slots);
+      }
+    }
+
+    Driver driver = {};
+    CUresult (*unregister)(void*) = Driver::find<decltype(unregister)>("cuMemHostUnregister");
+    CUcontext context = nullptr;
+    pid_t owner = getpid();
   };
 
   static Shared& shared() {
