@@ -112,9 +112,7 @@ class Cuda {
   /// Raises an InputError if the pointer is on another GPU, or not in the memory that is claimed.
   void check_placement(const void* data, Memory claimed, std::string_view what) const {
     const auto binding = bind();
-    cudaPointerAttributes found{};
-    detail::check_cuda(cudaPointerGetAttributes(&found, data), "looking up a pointer");
-    detail::check_attributes(found, claimed, ordinal_, what);
+    detail::check_attributes(detail::attributes_of(data), claimed, ordinal_, what);
   }
 
   /// Whether a kernel on this GPU can read the address. Components ask at every level of a tree, so it remembers the
@@ -124,8 +122,7 @@ class Cuda {
     std::atomic<std::uintptr_t>& known = readable_regions_[region % std::size(readable_regions_)];
     if (region != 0 && known.load(std::memory_order_relaxed) == region) return true;
     const auto binding = bind();
-    cudaPointerAttributes found{};
-    detail::check_cuda(cudaPointerGetAttributes(&found, data), "looking up a pointer");
+    const cudaPointerAttributes found = detail::attributes_of(data);
     if (found.type != cudaMemoryTypeDevice) return found.type != cudaMemoryTypeUnregistered;
     if (found.device == ordinal_) known.store(region, std::memory_order_relaxed);
     return found.device == ordinal_;
@@ -144,7 +141,8 @@ class Cuda {
   void copy(const void* from, std::size_t bytes, void* to) {
     const auto binding = bind();
     if (detail::Letter::suits(from, bytes, to))
-      return launch(Shape{.awaits = true}, detail::deliver_kernel<detail::Letter>, detail::Letter(from, bytes), static_cast<std::uint32_t*>(to));
+      return launch(Shape{.awaits = true}, detail::deliver_kernel<detail::Letter>, detail::Letter(from, bytes),
+                    static_cast<std::uint32_t*>(to));
     if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
   }
@@ -162,8 +160,9 @@ class Cuda {
     const auto binding = bind();
     const bool whole_words = (reinterpret_cast<std::uintptr_t>(from) | bytes) % 4 == 0;
     if (bytes > 0 && bytes <= detail::Mailbox::bytes && whole_words && can_read(from)) {
-      if (const detail::Mailbox mailbox; mailbox.on_device() != nullptr) {
-        const detail::CopyWord words{static_cast<const std::uint32_t*>(from), static_cast<std::uint32_t*>(mailbox.on_device())};
+      if (detail::Mailbox mailbox; mailbox.borrow()) {
+        const detail::CopyWord words{static_cast<const std::uint32_t*>(from),
+                                     static_cast<std::uint32_t*>(mailbox.on_device())};
         for_each_share(static_cast<Index>(bytes / 4), detail::EachItem<detail::CopyWord>{words}, 0);
         synchronize();
         std::memcpy(to, mailbox.on_host(), bytes);
@@ -209,7 +208,8 @@ class Cuda {
   void reduce(Index count, const Map& map, Combine combine, const ValueT& identity, ValueT* out) {
     // Combining a block's large values costs as much as several items, so each thread takes more of them.
     const Index per_thread = sizeof(ValueT) > 32 ? 8 : 1;
-    const Index blocks = detail::max(blocks_for(count / per_thread), detail::min<Index>(blocks_for(count), properties_.multiProcessorCount));
+    const Index blocks = detail::max(blocks_for(count / per_thread),
+                                     detail::min<Index>(blocks_for(count), properties_.multiProcessorCount));
     if (blocks == 1)
       return launch(Shape{.awaits = true}, detail::reduce_kernel<ValueT, Map, Combine>, count, map, combine, identity,
                     out);
@@ -224,11 +224,14 @@ class Cuda {
   void exclusive_scan(Index count, const Map& map, ValueT* out) {
     constexpr Index span = Index{16} * detail::block_threads;
     const Index blocks = detail::divide_up(count, span);
-    if (blocks <= 1) return launch(Shape{.awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, out, nullptr);
+    if (blocks <= 1)
+      return launch(Shape{.awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, out, nullptr);
     const Scratch<ValueT> totals(*this, blocks), starts(*this, blocks + 1);
-    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr, nullptr, totals.data);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, nullptr,
+           nullptr, totals.data);
     exclusive_scan(blocks, detail::Load<ValueT>{totals.data}, starts.data);
-    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, starts.data, out, nullptr);
+    launch(Shape{.blocks = blocks, .awaits = true}, detail::scan_kernel<ValueT, Map>, count, span, map, starts.data,
+           out, nullptr);
   }
 
   template <class Key, class Value>

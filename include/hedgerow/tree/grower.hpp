@@ -167,7 +167,8 @@ class Grower {
     const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
     Index pairs = size;
     if (!padded) pairs = is_limited ? nodes_.admit_splits(node_values(), leaf_limit_, priority) : nodes_.count_splits();
-    nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, pairs, padded, parameters().max_leaves > 0 && !is_limited);
+    nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, pairs, padded,
+                  parameters().max_leaves > 0 && !is_limited);
     const Index listed = finder_.descend(nodes_.routes(), nodes_.parents());
     partitioners_.split(pages, nodes_.routes(), NextLevel{2 * pairs, level.is_last ? 0 : listed, true}, level.sets);
   }

@@ -34,9 +34,9 @@ class Quantiser {
   /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
   /// same `series`. A value that is not finite, or a negative weight, is an InputError on every rank.
   void quantise(std::span<const GradientPair> gradients, std::span<const float> weights = {}, Index series = 0) {
- const detail::WeightedGradients only{gradients, weights, series};
- quantise_trees({&only, 1});
-}
+    const detail::WeightedGradients only{gradients, weights, series};
+    quantise_trees({&only, 1});
+  }
 
   std::span<const Quantised<channels>> rows() const { return rows_.span(); }  ///< The last call's integers.
   const Scales<channels>* scales() const { return scales_.data(); }

@@ -62,8 +62,8 @@ class RowPartitioner {
 
   /// Puts every row in the root. If there is a weight for each, those of zero get positions but are in no list.
   ///
-  /// Several `trees` have a root each, and number their rows on from one to the next. The weights are then for all those
-  /// rows, or the same for each tree.
+  /// Several `trees` have a root each, and number their rows on from one to the next. The weights are then for all
+  /// those rows, or the same for each tree.
   void reset(Index rows, std::span<const float> weights = {}, Index trees = 1);
 
   bool takes_several_trees() const { return decltype(loop_)::takes_several_trees; }  ///< As Stages describes.
@@ -134,9 +134,9 @@ void RowPartitioner<BackendT, Which>::split(const PageView& page, std::span<cons
   require(detail::length(sets) == detail::length(routes) * page.layout.set_words, routes.size(), " sets of ",
           page.layout.set_words, " words do not make ", sets.size());
   require(listed_ > 0, "the tree has ended or not begun: call reset");
-  require(trees_ * page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ", segments_.size(),
-          " nodes over ", positions_.rows, " rows was given ", routes.size(), " routes and a page of ", page.rows,
-          " rows");
+  require(trees_ * page.rows == positions_.rows && detail::length(routes) == segments_.size(), "a level of ",
+          segments_.size(), " nodes over ", positions_.rows, " rows was given ", routes.size(),
+          " routes and a page of ", page.rows, " rows");
   require(next.listed >= 0 && next.listed <= next.size && next.size <= 2 * segments_.size(), routes.size(),
           " routes cannot lead to ", next.size, " nodes with ", next.listed, " listed");
   detail::check_readable(*context_, page);
@@ -157,7 +157,7 @@ void RowPartitioner<BackendT, Which>::split(const PageView& page, std::span<cons
                                    .to = room_for(positions_.rows, width),
                                    .sets = sets.data(),
                                    .sampled = sampled_.size() > 0 ? sampled_.data() : nullptr,
- .trees = trees_};
+                                   .trees = trees_};
   if (page.rows > 0) {
     loop_.run(work);
   } else {

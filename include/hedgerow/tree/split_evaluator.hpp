@@ -233,7 +233,8 @@ void SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::derive_and_evaluat
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT, Loops Which>
 Index SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::build_and_evaluate(const NodeBatch<channels>& batch,
                                                                                   const FusedRows<channels>& rows) {
-  require(cells_to_fuse(rows.page, INT64_MAX) > 0, "this evaluator cannot build that page's histograms: ask cells_to_fuse");
+  require(cells_to_fuse(rows.page, INT64_MAX) > 0,
+          "this evaluator cannot build that page's histograms: ask cells_to_fuse");
   const SplitSearch<StatisticT, CriterionT> search(criterion_, regularisation_, batch.layout, batch.scales, batch.nodes,
                                                    batch.limits);
   detail::check_batch(team_.context(), search, batch.splits, batch.sets);

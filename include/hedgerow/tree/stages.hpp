@@ -55,9 +55,9 @@ struct LevelByLevel {
 /// named here. A stage that needs no set-up may leave out `make` and be the worker itself.
 ///
 /// A lone rank grows several of a round's trees at once, as one level of nodes, if the workers of the first three
-/// stages all have a `bool takes_several_trees() const` that returns true. It is not inherited. Then each Node says which
-/// tree it is in, `scales` and `noise` have an item for each tree, NodeRows numbers the rows through the trees, and the
-/// partitioner begins with `reset(rows, weights, trees)`.
+/// stages all have a `bool takes_several_trees() const` that returns true. It is not inherited. Then each Node says
+/// which tree it is in, `scales` and `noise` have an item for each tree, NodeRows numbers the rows through the trees,
+/// and the partitioner begins with `reset(rows, weights, trees)`.
 template <class HistogramStage = TunedHistograms, class SplitStage = SplitsByParameters,
           class PartitionStage = TunedPartition, class OrderStage = OrderByParameters,
           class LeafStage = LeavesByParameters, class GrowerStage = LevelByLevel>

@@ -9,8 +9,8 @@
 namespace hedgerow::inline v1::detail {
 
 struct OptionalMembers {
-  int accepts, base_score, build, build_and_evaluate, changes_leaves, derive_and_evaluate, evaluate_level, higher_is_better, label_rule,
-      make, metric, name, parameters, saved_as, sort_key, takes_several_trees, validate;
+  int accepts, base_score, build, build_and_evaluate, changes_leaves, derive_and_evaluate, evaluate_level,
+      higher_is_better, label_rule, make, metric, name, parameters, saved_as, sort_key, takes_several_trees, validate;
 };
 
 struct NoMembers {};

@@ -1,4 +1,4 @@
-// A context's default allocator, and the source of its pinned host memory.
+// A context's default allocator.
 #pragma once
 
 #include <cstdint>
@@ -13,17 +13,7 @@ namespace hedgerow::inline v1::detail {
 /// device, and the device's default pool unmaps its free memory whenever a stream is waited for.
 class MemoryPool {
  public:
-  static MemoryPool on_gpu(int ordinal) { return {cudaMemLocationTypeDevice, ordinal}; }
-
-  /// Pinned host memory near the GPU, which it may read. Some platforms have no such pools, and that is a DeviceError.
-  static MemoryPool pinned_for(int ordinal) {
-    int node = 0;
-    check_cuda(cudaDeviceGetAttribute(&node, cudaDevAttrHostNumaId, ordinal), "creating a memory pool");
-    MemoryPool pinned(cudaMemLocationTypeHostNuma, max(node, 0));
-    const cudaMemAccessDesc access{{cudaMemLocationTypeDevice, ordinal}, cudaMemAccessFlagsProtReadWrite};
-    check_cuda(cudaMemPoolSetAccess(pinned.pool_.get(), &access, 1), "creating a memory pool");
-    return pinned;
-  }
+  static MemoryPool on_gpu(int ordinal) { return MemoryPool(ordinal); }
 
   void* allocate(std::size_t bytes, cudaStream_t stream) {
     void* pointer = nullptr;
@@ -33,10 +23,10 @@ class MemoryPool {
   void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
 
  private:
-  MemoryPool(cudaMemLocationType kind, int number) {
+  explicit MemoryPool(int ordinal) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = cudaMemLocation{kind, number};
+    properties.location = cudaMemLocation{cudaMemLocationTypeDevice, ordinal};
     cudaMemPool_t pool = nullptr;
     check_cuda(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
     pool_.reset(pool);

@@ -10,73 +10,17 @@
 #include <mutex>
 #include <system_error>
 
-#include <unistd.h>
-
 #include <hedgerow/backend/cores.hpp>
-#include <hedgerow/backend/detail/cuda/binding.cuh>
+#include <hedgerow/backend/detail/cuda/pinned_memory.cuh>
 #include <hedgerow/backend/detail/host_upload.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// Pinned host memory that one upload at a time borrows. The process keeps it, since pinning it takes as long as
-/// passing 400 MB through it, and unpinning it would wait for the whole device.
-class StagingSlots {
- public:
+struct StagingSlots : PinnedMemory<std::size_t{32} << 20> {
   static constexpr int count = 32;
-  static constexpr Index slot_bytes = Index{1} << 20;
+  static constexpr Index slot_bytes = bytes / count;
 
-  /// Whether it could be had. The GPU must be bound.
-  bool borrow() {
-    lock_ = std::unique_lock(shared().mutex, std::try_to_lock);
-    // Resetting a device unpins it, so CUDA is asked each time.
-    if (!lock_ || kind_of(shared().slots) == cudaMemoryTypeHost) return lock_.owns_lock();
-    static Unpinner unpinner;
-    if (cudaHostRegister(shared().slots, sizeof(Shared::slots), cudaHostRegisterPortable) != cudaSuccess) {
-      cudaGetLastError();  // the driver's own copies need no pinned memory
-      return false;
-    }
-    unpinner.context = unpinner.driver.current();
-    return true;
-  }
-
-  std::byte* operator[](int slot) const { return shared().slots[slot]; }
-
-  static cudaMemoryType kind_of(const void* pointer) {
-    cudaPointerAttributes found{};
-    check_cuda(cudaPointerGetAttributes(&found, pointer), "looking up a pointer");
-    return found.type;
-  }
-
- private:
-  struct alignas(1 << 16) Shared {  // so that the slots share no page with anything else
-    Shared() {}                     // NOLINT(modernize-use-equals-default): the slots need no zeros
-    std::byte slots[count][slot_bytes];
-    std::mutex mutex;
-  };
-
-  /// Unpins the slots at exit, so that no tool reports a leak. It calls the driver, since the runtime would open a GPU
-  /// for a thread that has none.
-  struct Unpinner {
-    ~Unpinner() {
-      if (context == nullptr || getpid() != owner) return;  // a forked child must not call CUDA
-      if (const std::unique_lock lock(shared().mutex, std::try_to_lock); lock) {
-        const Binding binding(driver, context);
-        unregister(shared().slots);
-      }
-    }
-
-    Driver driver = {};
-    CUresult (*unregister)(void*) = Driver::find<decltype(unregister)>("cuMemHostUnregister");
-    CUcontext context = nullptr;
-    pid_t owner = getpid();
-  };
-
-  static Shared& shared() {
-    static auto* const kept = new Shared;
-    return *kept;
-  }
-
-  std::unique_lock<std::mutex> lock_;
+  std::byte* operator[](int slot) const { return on_host() + slot * slot_bytes; }
 };
 
 /// The driver copies pageable memory on one thread, at a sixth of the bus's speed. Here each of several threads fills
@@ -90,11 +34,7 @@ class Uploader {
 
   /// Makes the copy and blocks, or returns false to leave it to the driver.
   bool try_copy(void* to, const void* from, std::size_t bytes) const {
-    if (static_cast<Index>(bytes) < Tuning::least_staged_bytes ||
-        StagingSlots::kind_of(from) != cudaMemoryTypeUnregistered ||
-        StagingSlots::kind_of(to) != cudaMemoryTypeDevice) {
-      return false;
-    }
+    if (static_cast<Index>(bytes) < Tuning::least_staged_bytes || !is_upload_from_pageable(from, to)) return false;
     static std::atomic<Index> offered = 0;
     offered += static_cast<Index>(bytes);
     if (offered < Tuning::bytes_worth_pinning) return false;

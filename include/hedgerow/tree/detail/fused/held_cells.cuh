@@ -1,5 +1,5 @@
-// Cells in half their usual size. A sum seldom needs more than 32 bits, so only its low word is stored. Each thread of a
-// block has a run of cells of its own. If any sum in a run nears 2^31, the run is *wide*, and has high words too.
+// Cells in half their usual size. A sum seldom needs more than 32 bits, so only its low word is stored. Each thread of
+// a block has a run of cells of its own. If any sum in a run nears 2^31, the run is *wide*, and has high words too.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,9 @@ struct HeldCells {
     }
   }
 
-  __device__ std::uint32_t* word(int k, int channel) const { return tile_words() + first_word + (2 * k + channel) * slots(); }
+  __device__ std::uint32_t* word(int k, int channel) const {
+    return tile_words() + first_word + (2 * k + channel) * slots();
+  }
 
   __device__ int2 low(int k) const { return {static_cast<int>(*word(k, 0)), static_cast<int>(*word(k, 1))}; }
   __device__ void set_low(int k, int2 words) const { *word(k, 0) = words.x, *word(k, 1) = words.y; }

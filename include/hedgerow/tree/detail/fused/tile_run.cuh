@@ -13,14 +13,18 @@ namespace hedgerow::inline v1::detail {
 /// The shared memory after a tile, for the sums of each warp's runs of each feature and for their totals.
 constexpr Index scan_bytes(int threads) { return (threads + warp_size + 1) * Index{sizeof(Totals<2>)}; }
 
-/// The `hold` methods leave the run's low words in the tile, and return its sums. They first try 32-bit arithmetic, which
-/// gives the right low words in any case.
+/// The `hold` methods leave the run's low words in the tile, and return its sums. They first try 32-bit arithmetic,
+/// which gives the right low words in any case.
 template <class Tile>
 class TileRun {
  public:
-  /// `count` is less than `run` where the feature's codes end. The missing values' cell is emptied, as it is not needed.
+  /// `count` is less than `run` where the feature's codes end. The missing values' cell is emptied, as it is not
+  /// needed.
   __device__ TileRun(const TileShape& shape, unsigned thread, int run, int count)
-      : shape_(shape), thread_(thread), first_code_(shape.run_of(thread) * run), count_(count),
+      : shape_(shape),
+        thread_(thread),
+        first_code_(shape.run_of(thread) * run),
+        count_(count),
         held_{nullptr, 2 * first_code_ * shape.slots + slot(), shape.slots} {
     if (first_code_ > 0 || count == 0) return;
     for (int c = 0; c < 2; ++c) *held_.word(0, c) = held_.word(0, c)[shape.slots - shape.features()] = empty_word;
@@ -46,7 +50,8 @@ class TileRun {
   __device__ RunSums<2> hold_spilled(const RunStore& to, std::int64_t* words) {
     words += held_.first_word;
     const auto word = [&](int k, int channel) { return words + (2 * k + channel) * held_.slots(); };
-    const RunSums<2> sums = hold_exactly<4>(to, [&](int k) { return Totals<2>{{__ldcg(word(k, 0)), __ldcg(word(k, 1))}}; });
+    const RunSums<2> sums =
+        hold_exactly<4>(to, [&](int k) { return Totals<2>{{__ldcg(word(k, 0)), __ldcg(word(k, 1))}}; });
 #pragma unroll 2
     for (int k = 0; k < count_; ++k) *word(k, 0) = *word(k, 1) = 0;
     return sums;
@@ -55,7 +60,9 @@ class TileRun {
   __device__ RunSums<2> hold_built(const RunStore& to) {
     const bool has_copies = shape_.copies > 1;
     RunSums<2> sums;
-    if (!has_copies && hold_low_words(to, sums, [&](int k) { return less(held_.low(k), int2{empty_word, empty_word}); })) return sums;
+    if (!has_copies &&
+        hold_low_words(to, sums, [&](int k) { return less(held_.low(k), int2{empty_word, empty_word}); }))
+      return sums;
     return hold_exactly<1>(to, [&](int k) { return has_copies ? built(k) : join_words(held_.low(k), nullptr, k); });
   }
 
@@ -109,7 +116,9 @@ class TileRun {
     return {static_cast<int>(static_cast<unsigned>(a.x) - b.x), static_cast<int>(static_cast<unsigned>(a.y) - b.y)};
   }
 
-  __device__ Totals<2> built(int k) const { return {{sum_at(shape_, held_.word(k, 0)), sum_at(shape_, held_.word(k, 1))}}; }
+  __device__ Totals<2> built(int k) const {
+    return {{sum_at(shape_, held_.word(k, 0)), sum_at(shape_, held_.word(k, 1))}};
+  }
 
   __device__ void put(const RunStore& to, int k, int2 low) const {
     held_.set_low(k, low);
@@ -158,7 +167,8 @@ class TileRun {
       for (int k = 0; k < AtOnce && first + k < count_; ++k) {
         const int2 low{static_cast<int>(loaded[k][0]), static_cast<int>(loaded[k][1])};
         put(to, first + k, low);
-        to.high[(first + k) * blockDim.x] = {static_cast<int>((loaded[k][0] - low.x) >> 32), static_cast<int>((loaded[k][1] - low.y) >> 32)};
+        to.high[(first + k) * blockDim.x] = {static_cast<int>((loaded[k][0] - low.x) >> 32),
+                                             static_cast<int>((loaded[k][1] - low.y) >> 32)};
         beyond |= (loaded[k][0] + least_wide_sum) | (loaded[k][1] + least_wide_sum);
         sums = {sums.total + loaded[k], sums.magnitude + fabsf(RoughSums::of(loaded[k][0]))};
       }

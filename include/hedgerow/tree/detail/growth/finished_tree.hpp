@@ -51,7 +51,8 @@ class FinishedTree {
  public:
   /// Undoes the splits that the limit has pushed out, and those of nodes that are too light or have only such children.
   /// The `categories` of a record are its place in `sets`. A GPU is idle meanwhile, so this makes only one pass.
-  FinishedTree(std::span<const NodeRecord> records, Index root, Index trees, std::vector<std::vector<std::int32_t>>& sets, const LeafLimit& limit)
+  FinishedTree(std::span<const NodeRecord> records, Index root, Index trees,
+               std::vector<std::vector<std::int32_t>>& sets, const LeafLimit& limit)
       : records_(records) {
     tree.nodes.reserve(records.size() / trees);
     ids_.push_back(static_cast<std::int32_t>(root));

@@ -40,7 +40,8 @@ bool changes_leaves([[maybe_unused]] const Estimator& estimator) {
 
 template <class Order>
 double priority_of(const Order& order, const RankedNode& node) {
-  const double priority = order.priority(WaitingSplit{node.depth, node.path, node.feature, node.gain, node.cover}).to_double();
+  const double priority =
+      order.priority(WaitingSplit{node.depth, node.path, node.feature, node.gain, node.cover}).to_double();
   require(!is_nan(priority), "the growth order gave a split the priority NaN");
   return priority;
 }

@@ -64,8 +64,9 @@ class TreeNodes {
   Index admit_splits(const NodeValues<StatisticT, CriterionT>& values, LeafLimit& limit, const Priority& priority) {
     const Index first = limit.known_nodes(), size = length(level());
     ranked_.reset(nodes_.size() - first);
-    context_->for_each(ranked_.size(), RankNode<StatisticT, CriterionT>{values, nodes_.data() + first,
-                                                                        splits_.span().last(ranked_.size()).data(), ranked_.data()});
+    context_->for_each(ranked_.size(),
+                       RankNode<StatisticT, CriterionT>{values, nodes_.data() + first,
+                                                        splits_.span().last(ranked_.size()).data(), ranked_.data()});
     const HostArray<RankedNode> ranked = download(*context_, ranked_);
     for (const Index end : level_ends_) {
       const Index begin = limit.known_nodes();
@@ -103,10 +104,10 @@ class TreeNodes {
                                                           .parents = parents_.data()});
     first_id_ = next_id;
     if (keeps_splits) {
- splits_.extend(splits_.size() + 2 * pairs);
- } else {
- splits_.reset(2 * pairs);
- }
+      splits_.extend(splits_.size() + 2 * pairs);
+    } else {
+      splits_.reset(2 * pairs);
+    }
     level_ends_.push_back(nodes_.size());
   }
 

@@ -125,7 +125,8 @@ class ReferenceHistogramLoop {
     const Index nodes = length(work.rows.segments);
     starts_.reset(nodes + 1);
     context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
-    context_->for_each(work.page.rows * work.rows.trees, AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
+    context_->for_each(work.page.rows * work.rows.trees,
+                       AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
   }
 
   /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.

@@ -76,15 +76,16 @@ class PagePartitioners {
              std::span<const std::uint32_t> sets) {
     pages.for_each_placed([&](const PlacedPage& page) {
       const bool caches = BackendT::memory == Memory::device && each_.size() == 1;
-      const PageView view = caches ? columns_.add_columns(page.view, pages.layout().features(), state_bytes_) : page.view;
+      const PageView view =
+          caches ? columns_.add_columns(page.view, pages.layout().features(), state_bytes_) : page.view;
       each_[page.number].split(view, routes, next, sets);
     });
     nodes_ += next.size;
   }
 
   void note_splits(const Tree& tree) {
- if (each_.size() == 1) columns_.note_splits(tree);
- }
+    if (each_.size() == 1) columns_.note_splits(tree);
+  }
 
   /// Adds the value in the record of each row's node in one tree.
   void add_values(const NodeRecord* records, Index tree, float* margins) {

@@ -36,7 +36,8 @@ struct PartitionWork {
 
   HEDGEROW_HOST_DEVICE bool sends_left(Index node, Index row) const {
     const SplitRule rule = routes[node].rule;
-    return rule.sends_left(page.code(trees == 1 ? row : row % page.rows, page.layout.features[rule.feature]), sets + node * page.layout.set_words);
+    return rule.sends_left(page.code(trees == 1 ? row : row % page.rows, page.layout.features[rule.feature]),
+                           sets + node * page.layout.set_words);
   }
 
   /// Where `count` rows begin that join a child which has `earlier` rows.

@@ -171,7 +171,8 @@ class FeatureSampler {
     if (per_tree_ == features_) return std::iota(list, list + features_, 0);
     HostArray<std::uint64_t> keys(features_);
     const double* weights = weights_.empty() ? nullptr : weights_.data();
-    for (std::int32_t feature = 0; feature < features_; ++feature) keys[feature] = sampling_key(feature, random, weights);
+    for (std::int32_t feature = 0; feature < features_; ++feature)
+      keys[feature] = sampling_key(feature, random, weights);
     ListLowestKeys{keys.data(), features_, per_tree_, list}(0);
   }
 

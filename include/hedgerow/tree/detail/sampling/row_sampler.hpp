@@ -80,7 +80,8 @@ class RowSampler {
   /// Collective. The result is empty if every row is taken as it is. Of `trees` that grow together, each has its own
   /// part of one array.
   std::span<const float> draw(std::span<const float> weights, std::span<const Index> ids,
-                              std::span<const GradientPair> gradients, RandomKey random, Index tree = 0, Index trees = 1) {
+                              std::span<const GradientPair> gradients, RandomKey random, Index tree = 0,
+                              Index trees = 1) {
     if (share_ == 1) return {};
     rows_ = length(gradients);
     weights_.reset(trees * rows_);
@@ -91,8 +92,7 @@ class RowSampler {
     if (method_ == SamplingMethod::uniform) {
       team_.context().for_each(rows_, SampleUniformly{rows, random, share_, out.data()});
     } else {
-      team_.context().for_each(rows_,
-                               SampleByInfluence{influence, random, find_threshold(influence), out.data()});
+      team_.context().for_each(rows_, SampleByInfluence{influence, random, find_threshold(influence), out.data()});
     }
     return out;
   }

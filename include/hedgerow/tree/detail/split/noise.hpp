@@ -51,8 +51,8 @@ class NoiseEstimator {
   explicit NoiseEstimator(const Team<BackendT>& team) : team_(team), squares_(team.context()) {}
 
   /// Collective. `total` is the sum of all ranks' rows, and `noise` is in backend memory.
-  void estimate(std::span<const Quantised<channels>> rows, const Scales<channels>& scales,
-                       const Sums<channels>& total, Real* noise) {
+  void estimate(std::span<const Quantised<channels>> rows, const Scales<channels>& scales, const Sums<channels>& total,
+                Real* noise) {
     const Real weight = total[StatisticT::weight], unit = scales.channels[gradient_channel<StatisticT>].unit();
     if (weight <= 0) return team_.context().for_each(1, Fill<Real>{noise, 0});
     const Real mean =

@@ -124,7 +124,8 @@ class TileLauncher {
 
   template <int ChannelCount, class Job>
   void launch(const HistogramWork<ChannelCount>& work, const Tiling& tiling, const TileGrid& grid, const Job& job) {
-    if (tiling.kind == TileKind::gather) return launch_as<GatherTile<ChannelCount>>(work, tiling, grid, grid.balanced, job);
+    if (tiling.kind == TileKind::gather)
+      return launch_as<GatherTile<ChannelCount>>(work, tiling, grid, grid.balanced, job);
     if (tiling.kind == TileKind::wide_row)
       return launch_as<WideRowTile<ChannelCount>>(work, tiling, grid, grid.balanced, job);
     launch_as<RowTile<ChannelCount>>(work, tiling, grid, grid.balanced, job);
@@ -134,10 +135,10 @@ class TileLauncher {
   void launch_as(const HistogramWork<ChannelCount>& work, const Tiling& tiling, const TileGrid& grid,
                  const Schedule& schedule, const Job& job) {
     const std::size_t bytes = sizeof(uint4) * divide_up(Tile::channels * tiling.shape.slots * tiling.shape.codes, 4);
-    gpu_->launch(
-        Cuda::Shape{tiling.tiles * schedule.row_blocks, grid.threads, max(bytes + grid.sink_bytes, schedule_bytes), true},
-        histogram_kernel<Tile, Schedule, Job, ChannelCount>, work, tiling.shape, static_cast<unsigned>(tiling.tiles),
-        schedule, job);
+    gpu_->launch(Cuda::Shape{tiling.tiles * schedule.row_blocks, grid.threads,
+                             max(bytes + grid.sink_bytes, schedule_bytes), true},
+                 histogram_kernel<Tile, Schedule, Job, ChannelCount>, work, tiling.shape,
+                 static_cast<unsigned>(tiling.tiles), schedule, job);
   }
 
  private:

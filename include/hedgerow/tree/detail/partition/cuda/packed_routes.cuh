@@ -20,8 +20,8 @@ struct PackedChildren {
   __device__ std::uint32_t operator()(bool left) const { return __byte_perm(both, 0, left ? 0x4410 : 0x4432); }
 };
 
-/// A byte of a dense page, or 0 without a load unless `wanted`. The compiler would branch around such a load, and so wait
-/// for each in turn. `offset` is the feature's in a row, or among the columns.
+/// A byte of a dense page, or 0 without a load unless `wanted`. The compiler would branch around such a load, and so
+/// wait for each in turn. `offset` is the feature's in a row, or among the columns.
 __device__ inline std::uint32_t byte_if(bool wanted, const PageView& page, std::uint32_t row, bool in_column,
                                         std::uint32_t offset, std::uint32_t width = 1, std::uint32_t byte = 0) {
   const auto offset_step = static_cast<std::uint32_t>(in_column ? page.rows : 1);
@@ -55,7 +55,8 @@ struct alignas(8) NarrowRoute {
   }
 
   __device__ static NarrowRoute of(const Route& route, const PageView& page) {
-    const std::uint32_t first = route.rule.missing_left ? 0 : 1, offset = page.layout.features[route.rule.feature].offset;
+    const std::uint32_t first = route.rule.missing_left ? 0 : 1,
+                        offset = page.layout.features[route.rule.feature].offset;
     return {offset << 11 | 1U << 10 | first << 9 | (route.rule.code + 1 - first), PackedChildren::of(route)};
   }
 
@@ -78,12 +79,19 @@ struct alignas(16) DenseRoute {
   __device__ static DenseRoute of(const Route& route, const PageView& page) {
     const FeatureBins bins = page.layout.features[route.rule.feature];
     const std::int32_t place = page.column_place(bins);
-    return {route.rule.code, route.rule.missing_left, 1, bins.wide(), bins.categorical, place >= 0,
-            PackedChildren::of(route), static_cast<std::uint32_t>(place >= 0 ? place : bins.offset)};
+    return {route.rule.code,
+            route.rule.missing_left,
+            1,
+            bins.wide(),
+            bins.categorical,
+            place >= 0,
+            PackedChildren::of(route),
+            static_cast<std::uint32_t>(place >= 0 ? place : bins.offset)};
   }
 
   __device__ std::uint32_t fetch(const PageView& page, std::uint32_t row) const {
-    return byte_if(splits, page, row, in_column, offset, 1 + wide) | byte_if(wide, page, row, in_column, offset, 2, 1) << 8;
+    return byte_if(splits, page, row, in_column, offset, 1 + wide) | byte_if(wide, page, row, in_column, offset, 2, 1)
+                                                                         << 8;
   }
 
   __device__ bool sends_left(std::uint32_t code, const std::uint32_t* set) const {

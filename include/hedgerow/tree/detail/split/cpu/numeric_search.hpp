@@ -113,8 +113,8 @@ class SplitLoop<BackendT> : public ReferenceSplitLoop<Cpu> {
   using ReferenceSplitLoop::ReferenceSplitLoop;
 
   template <class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
-  void search(const SplitSearch<StatisticT, CriterionT>& search,
-                     Subtraction<ChannelCount>& pending, Split<ChannelCount>* candidates) {
+  void search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<ChannelCount>& pending,
+              Split<ChannelCount>* candidates) {
     DeviceContext<Cpu>& context = this->context();
     Cpu& cpu = context.backend();
     subtract_unless_searched(context, search, pending);

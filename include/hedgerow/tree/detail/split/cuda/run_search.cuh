@@ -19,8 +19,8 @@ struct RunSums {
   float magnitude = 0;
 };
 
-/// Some codes of one feature. `cells[k]` is the cell of code `first + k`, which for code 0 is zero, in whichever lane of
-/// the warp it is called. `cells.for_each_rough(count, visit)` gives the RoughSums of each in turn.
+/// Some codes of one feature. `cells[k]` is the cell of code `first + k`, which for code 0 is zero, in whichever lane
+/// of the warp it is called. `cells.for_each_rough(count, visit)` gives the RoughSums of each in turn.
 template <class Cells, int ChannelCount>
 struct CodeRun {
   std::int32_t feature;  ///< Negative if the thread has nothing to search.
@@ -65,7 +65,8 @@ __device__ inline int nth_set_bit(unsigned word, int lower) {
 /// A lane that judges any also finds the node's score.
 template <class StatisticT, class CriterionT, class Cells, int ChannelCount>
 __device__ void judge_runs(const SplitSearch<StatisticT, CriterionT>& search, Index node,
-                           const CodeRun<Cells, ChannelCount>& mine, bool chosen, Split<ChannelCount>& best, Real& parent_score) {
+                           const CodeRun<Cells, ChannelCount>& mine, bool chosen, Split<ChannelCount>& best,
+                           Real& parent_score) {
   const unsigned owners = __ballot_sync(whole_warp, chosen);
   if (owners == 0) return;
   const int longest = WholeWarp::highest(chosen ? mine.count : 0), shift = min(32 - __clz(longest - 1), 5);
@@ -96,7 +97,8 @@ __device__ void judge_runs(const SplitSearch<StatisticT, CriterionT>& search, In
 }
 
 /// A split for each thread, among which is the best of all their runs, unless that cannot be the node's best. `bar` is
-/// the same for all the threads, and no higher than the ceiling of the node's best split. It is raised by what they find.
+/// the same for all the threads, and no higher than the ceiling of the node's best split. It is raised by what they
+/// find.
 template <class Threads, class StatisticT, class CriterionT, class Cells, int ChannelCount>
 __device__ Split<ChannelCount> search_runs(const SplitSearch<StatisticT, CriterionT>& search, Index node,
                                            const CodeRun<Cells, ChannelCount>& run,
@@ -113,7 +115,8 @@ __device__ Split<ChannelCount> search_runs(const SplitSearch<StatisticT, Criteri
     const RoughRules rules = RoughRules::of(search.regularisation, scales, search.nodes[node].totals);
     // The thresholds of a run of empty cells only repeat an earlier one.
     const bool is_empty = ChannelCount == 2 && run.first > 0 && sums.total[weight] == 0 && sums.magnitude == 0;
-    float mine = has_thresholds && !is_empty ? highest_ceiling(run, sums, search.nodes[node].totals, rules) : no_ceiling;
+    float mine =
+        has_thresholds && !is_empty ? highest_ceiling(run, sums, search.nodes[node].totals, rules) : no_ceiling;
     const float highest = highest_float<Threads>(mine);
     if (highest < bar) return best;
 #pragma unroll 1
@@ -121,7 +124,9 @@ __device__ Split<ChannelCount> search_runs(const SplitSearch<StatisticT, Criteri
       judge_runs(search, node, run, mine >= least, best, parent_score);
       if (mine >= least) mine = no_ceiling;
       const bool has_judged = !is_nan(parent_score);
-      bar = highest_float<Threads>(has_judged ? fmaxf(bar, rules.bar_for(best.gain, parent_score, search.regularisation, scales, search.nodes[node].totals)) : bar);
+      bar = highest_float<Threads>(has_judged ? fmaxf(bar, rules.bar_for(best.gain, parent_score, search.regularisation,
+                                                                         scales, search.nodes[node].totals))
+                                              : bar);
       if (bar >= least) break;
     }
   }

@@ -6,8 +6,8 @@
 //
 //     g^2 / h = (g - m h)^2 / h + 2 m g - m^2 h,
 //
-// and the last two terms add up to the same for every split. A *ceiling* bounds the sum of the first terms, in the units
-// of the integer sums, where no float overflows.
+// and the last two terms add up to the same for every split. A *ceiling* bounds the sum of the first terms, in the
+// units of the integer sums, where no float overflows.
 #pragma once
 
 #include <concepts>
@@ -44,27 +44,31 @@ struct RoughRules {
   float mean;                          ///< Any value is right. It is 0 with an L1 penalty, which the identity lacks.
 
   template <int ChannelCount>
-  __device__ static RoughRules of(const Regularisation& rules, const Scales<ChannelCount>& scales, const Totals<ChannelCount>& whole) {
+  __device__ static RoughRules of(const Regularisation& rules, const Scales<ChannelCount>& scales,
+                                  const Totals<ChannelCount>& whole) {
     const auto in_units = [&](double value, int channel) {
-      return value == 0 ? 0 : fminf(__double2float_rd((value * scales.channels[channel].scale()).to_double()), 0x1p100F);
+      return value == 0 ? 0
+                        : fminf(__double2float_rd((value * scales.channels[channel].scale()).to_double()), 0x1p100F);
     };
     RoughRules rough{in_units(rules.alpha, 0), in_units(rules.lambda, 1), in_units(rules.min_child_weight, 1), 0};
     const RoughSums sums = RoughSums::of(whole);
     // A mean that the children's sums are far from would add more to the ceilings than it takes away.
-    if (rough.alpha == 0 && sums.hessian > rough.lambda) rough.mean = __fdividef(sums.gradient, sums.hessian + rough.lambda);
+    if (rough.alpha == 0 && sums.hessian > rough.lambda)
+      rough.mean = __fdividef(sums.gradient, sums.hessian + rough.lambda);
     return rough;
   }
 
   /// No higher than the ceiling of a split with this gain, nor than that of any split which may be taken.
   template <int ChannelCount>
-  __device__ float bar_for(Real gain, Real parent_score, const Regularisation& rules, const Scales<ChannelCount>& scales,
-                           const Totals<ChannelCount>& whole) const {
+  __device__ float bar_for(Real gain, Real parent_score, const Regularisation& rules,
+                           const Scales<ChannelCount>& scales, const Totals<ChannelCount>& whole) const {
     const auto in_units = [&](Real score) {
       return score * scales.channels[0].scale() * scales.channels[1].unit() * scales.channels[0].scale();
     };
     const Real parent = in_units(parent_score), hessian = Real(static_cast<double>(whole[1])) + Real(2) * lambda;
     const Real common = mean * (2 * Real(static_cast<double>(whole[0])) - mean * hessian);
-    const Real bar = in_units(max(gain, rules.gamma)) + parent - common - (abs(parent) + Real(mean) * mean * hessian) * 0x1p-40;
+    const Real bar =
+        in_units(max(gain, rules.gamma)) + parent - common - (abs(parent) + Real(mean) * mean * hessian) * 0x1p-40;
     return fmaxf(__double2float_rd(bar.to_double()) * (1 - 0x1p-20F), 0);
   }
 };
