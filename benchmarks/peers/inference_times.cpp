@@ -41,10 +41,12 @@ double seconds_of(Index rows, Work work) {
   constexpr double enough_seconds = 0.02;
   work(Measured::memory == hr::Memory::host ? rows / 100 : rows);
   std::vector<double> times;
-  for (double total = 0; times.size() < most_runs && total < enough_seconds; total += times.back()) {
+  double total = 0;
+  while (times.size() < most_runs && total < enough_seconds) {
     const auto start = std::chrono::steady_clock::now();
     work(rows);
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    total += times.back();
   }
   std::ranges::sort(times);
   return times[times.size() / 2];

@@ -24,7 +24,7 @@ class ColumnCaches : public OnBackend {
   static CodedTable long_rows() {
     std::vector<int> bins(60, 200);
     bins[4] = bins[9] = 1000;
-    return CodedTable(140001, bins);
+    return {140001, bins};
   }
 };
 

@@ -12,9 +12,16 @@ namespace hedgerow::inline v1::detail {
 /// A run whose sums are all smaller is not wide, and the difference of two such runs fits in the low words.
 inline constexpr std::uint32_t least_wide_sum = 1 << 30;
 
-/// `high` is null for a run that is not wide. The threads' k-th words lie side by side.
+/// The words of a thread's k-th cell in global memory, where the threads' k-th cells lie side by side.
+template <class Words>
+__device__ Words* kth(Words* first, int k) {
+  const unsigned distance = k * blockDim.x;
+  return first + distance;
+}
+
+/// `high` is null for a run that is not wide.
 __device__ inline Totals<2> join_words(int2 low, const int2* high, int k) {
-  const int2 upper = high == nullptr ? int2{} : high[k * blockDim.x];
+  const int2 upper = high == nullptr ? int2{} : *kth(high, k);
   return {{low.x + (std::int64_t{upper.x} << 32), low.y + (std::int64_t{upper.y} << 32)}};
 }
 

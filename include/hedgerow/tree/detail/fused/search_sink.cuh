@@ -57,7 +57,7 @@ struct SearchTiles {
   __device__ SearchSink<Tile, SearchTiles> sink_for(const Tile& tile) const {
 #pragma unroll 1
     for (Index node = blockIdx.x / tiles * blockDim.x + threadIdx.x; node < length(search.nodes);
-         node += gridDim.x / tiles * blockDim.x) {
+         node += Index{gridDim.x / tiles} * blockDim.x) {
       if (search.is_padding(node)) candidates[node * node_tiles + tile.index] = {};  // it has no rows, so no visit
     }
     return {tile, *this};
@@ -87,7 +87,7 @@ class SearchSink {
     const unsigned thread = tile_.thread;
     const int2* parent = cells_in(job_.above, job_.parents[node]) + thread;
 #pragma unroll 1
-    for (int k = static_cast<int>(thread % line); k < count_; k += line) fetch_soon(parent + k * blockDim.x);
+    for (int k = static_cast<int>(thread % line); k < count_; k += line) fetch_soon(kth(parent, k));
   }
 
   /// A spill has the tile's layout. Missing values are not needed, and a feature's copies share a word.
@@ -116,12 +116,12 @@ class SearchSink {
       RunSums<2> sums;
       if (sibling == 1) {
         const int2* const parent = cells_in(job_.above, job_.parents[node]) + thread;
-        const bool is_wide = count_ > 0 && parent[job_.run * blockDim.x].x != 0;
+        const bool is_wide = count_ > 0 && kth(parent, job_.run)->x != 0;
         sums = run.hold_sibling(to, parent, is_wide ? parent + tile_cells() : nullptr);
       } else {
         sums = is_spilled ? run.hold_spilled(to, spill_for(part)) : run.hold_built(to);
       }
-      if (kept != nullptr && count_ > 0) kept[job_.run * blockDim.x] = {run.held().high != nullptr, 0};
+      if (kept != nullptr && count_ > 0) *kth(kept, job_.run) = {run.held().high != nullptr, 0};
       search(searched, allowed ? feature_ : SplitRule::none, run, sums, bar);
     }
   }

@@ -68,7 +68,7 @@ class TileRun {
 
   /// Replaces the cells that are held by their parent's less them.
   __device__ RunSums<2> hold_sibling(const RunStore& to, const int2* parent_low, const int2* parent_high) {
-    const auto parent = [&](int k) { return __ldg(parent_low + k * blockDim.x); };
+    const auto parent = [&](int k) { return __ldg(kth(parent_low, k)); };
     const int2* const built_high = held_.high;
     RunSums<2> sums;
     const bool fits = hold_low_words(to, sums, [&](int k) { return less(parent(k), held_.low(k)); });
@@ -97,7 +97,7 @@ class TileRun {
 #pragma unroll 1
       for (unsigned first = 0; first < blockDim.x; first += 8 * warp_size) {
 #pragma unroll
-        for (int warp = 0; warp < 8; ++warp, column += 2 * warp_size) {
+        for (int warp = 0; warp < 8; ++warp, column += Index{2} * warp_size) {
           const std::int64_t before = sum;
           sum += *column;
           *column = before;
@@ -122,7 +122,7 @@ class TileRun {
 
   __device__ void put(const RunStore& to, int k, int2 low) const {
     held_.set_low(k, low);
-    if (to.low != nullptr) to.low[k * blockDim.x] = low;
+    if (to.low != nullptr) *kth(to.low, k) = low;
   }
 
   /// Takes `low_words(k)` for the cells, and says whether they are small enough for a run that is not wide.
@@ -167,13 +167,13 @@ class TileRun {
       for (int k = 0; k < AtOnce && first + k < count_; ++k) {
         const int2 low{static_cast<int>(loaded[k][0]), static_cast<int>(loaded[k][1])};
         put(to, first + k, low);
-        to.high[(first + k) * blockDim.x] = {static_cast<int>((loaded[k][0] - low.x) >> 32),
-                                             static_cast<int>((loaded[k][1] - low.y) >> 32)};
+        *kth(to.high, first + k) = {static_cast<int>((loaded[k][0] - low.x) >> 32),
+                                    static_cast<int>((loaded[k][1] - low.y) >> 32)};
         beyond |= (loaded[k][0] + least_wide_sum) | (loaded[k][1] + least_wide_sum);
         sums = {sums.total + loaded[k], sums.magnitude + fabsf(RoughSums::of(loaded[k][0]))};
       }
     }
-    held_.high = beyond >= 2 * least_wide_sum ? to.high : nullptr;
+    held_.high = beyond >= std::uint64_t{2} * least_wide_sum ? to.high : nullptr;
     return sums;
   }
 

@@ -47,7 +47,7 @@ class NodeLine {
     __syncthreads();
     const std::uint32_t of_warp = lane < blockDim.x / warp_size ? tile_words()[lane] : 0,
                         through = sum_through_lane(of_warp);
-    before_ = __shfl_sync(whole_warp, through - of_warp, warp) + in_warp - mine_;
+    before_ = __shfl_sync(whole_warp, through - of_warp, static_cast<int>(warp)) + in_warp - mine_;
     total_ = __shfl_sync(whole_warp, through, warp_size - 1);
   }
 
@@ -95,7 +95,7 @@ struct BalancedSchedule {
   __device__ void run(std::span<const Segment> segments, std::uint32_t row_block, std::uint32_t readers,
                       Visit visit) const {
     const NodeLine line(segments, [cost = node_cost](Segment rows) { return rows.count == 0 ? 0 : rows.count + cost; });
-    const std::uint32_t share = max<std::uint32_t>(line.total() / row_blocks + 1, node_cost);
+    const auto share = max<std::uint32_t>(line.total() / row_blocks + 1, node_cost);
     line.for_each_in(row_block * share, (row_block + 1) * share, [&](std::uint32_t node, std::uint32_t start) {
       const Segment rows = segments[node];
       const std::uint32_t origin = start + node_cost / 2;

@@ -69,18 +69,19 @@ class RowTile : public TileCells<ChannelCount, 2> {
             : "r"(words[word]), "r"(slots), "r"(0xcc04 + 0x11 * ((j ^ twist) % 4)));
         return offset;
       };
-      std::uint32_t before[8], any = 0;
+      std::uint32_t before[4][2], any = 0;
 #pragma unroll
       for (unsigned j = 0; j < 4; ++j) {
         auto* cell = reinterpret_cast<std::uint32_t*>(reinterpret_cast<char*>(tile_words()) + offset_of(j));
-        before[2 * j] = atomicAdd(cell, row.values.of[0]);
-        before[2 * j + 1] = atomicAdd(cell + width, row.values.of[1]);
-        any |= before[2 * j] | before[2 * j + 1];
+        before[j][0] = atomicAdd(cell, row.values.of[0]);
+        before[j][1] = atomicAdd(cell + width, row.values.of[1]);
+        any |= before[j][0] | before[j][1];
       }
       if (__builtin_expect(!Cells::crowded(any), 1)) continue;
 #pragma unroll
       for (unsigned k = 0; k < 8; ++k)
-        Cells::drain_if_crowded(offset_of(k / 2) / 4 + k % 2 * width, before[k], row.values.of[k % 2], drain);
+        Cells::drain_if_crowded(offset_of(k / 2) / 4 + k % 2 * width, before[k / 2][k % 2], row.values.of[k % 2],
+                                drain);
     }
   }
 };

@@ -65,7 +65,7 @@ class Tiler {
   /// room for all the features in those bytes, and enough of them must be wanted. Otherwise each code is loaded alone.
   Tiling of_class(const SlotRange& slots) const {
     if (slots.first < layout_.narrow_features) {
-      const Index codes = min<Index>(layout_.most_codes, 256);  // the last tile may hold bytes of wider features
+      const auto codes = min<Index>(layout_.most_codes, 256);  // the last tile may hold bytes of wider features
       if (codes_in_tile(2) >= Index{RowTile<2>::width} * codes)
         return {TileKind::row, shape_for_rows(RowTile<2>::width, codes, slots), divide_up(slots.count(), 32)};
     } else if (slots.count() >= Tuning::fewest_wide_features) {

@@ -63,7 +63,7 @@ class PartitionBlock {
 
   /// Brings a tile's ids into the cache.
   __device__ void fetch_ahead(Index first_row) const {
-    const Index byte = first_row * work_.from.width + threadIdx.x * 128;
+    const Index byte = first_row * work_.from.width + Index{threadIdx.x} * 128;
     if (byte < min(first_row + tile_rows, work_.rows()) * work_.from.width) fetch_soon(work_.from.bytes + byte);
   }
 

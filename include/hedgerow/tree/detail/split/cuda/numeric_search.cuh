@@ -247,7 +247,7 @@ class SplitLoop<BackendT> {
     // Its blocks can then all run at once.
     const bool is_small =
         search.items() <= Index{Short::blocks_per_processor} * context_->backend().properties().multiProcessorCount;
-    if (is_small && codes > 2 * warp_size && codes <= Short::most_codes) return launch(Short{});
+    if (is_small && codes > Index{2} * warp_size && codes <= Short::most_codes) return launch(Short{});
     if (codes <= WarpSearcher<ChannelCount>::most_codes) return launch(WarpSearcher<ChannelCount>{});
     launch(BlockSearcher<ChannelCount, true>{});
   }

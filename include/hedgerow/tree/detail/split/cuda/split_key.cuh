@@ -52,7 +52,7 @@ __device__ bool holds_best(const Split<ChannelCount>& split) {
   int leaders = Threads::count(leads);
   if (leaders == 0) return Threads::is_first();
   const std::uint64_t gain = bits_of(split.gain);
-  std::int32_t word = static_cast<std::int32_t>(gain >> 32), next = static_cast<std::int32_t>(gain ^ 1U << 31);
+  auto word = static_cast<std::int32_t>(gain >> 32), next = static_cast<std::int32_t>(gain ^ 1U << 31);
   std::int32_t third = -split.rule.feature;
 #pragma unroll 1
   for (int compared = 0; leaders > 1 && compared < 4; ++compared) {
