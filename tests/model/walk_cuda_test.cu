@@ -185,6 +185,19 @@ TEST_F(GpuWalks, TakeRowsOfEveryWidth) {
   for (const int features : {8191, 8192}) EXPECT_FALSE(ranks(features, 2, 130));
 }
 
+TEST_F(GpuWalks, TakeWideRowsInTilesOfEitherSize) {
+  std::vector<Tested::Options> devices = lesser_options();
+  devices.push_back(test_options());
+  for (const int features : {255, 256}) {  // 32 rows of the second need a doubled tile
+    const ForestShape shape{.features = features, .rounds = 20, .leaf_chance = 0};
+    const Table table = random_rows(shape, 128 * multiprocessors() + 1);
+    for (const Tested::Options& options : devices) {
+      Context device(options);
+      EXPECT_FALSE(expect_reference(device, random_forest(shape), table, table.view()));
+    }
+  }
+}
+
 TEST_F(GpuWalks, TakeTreesOfEverySize) {
   for (const int depth : {10, 11, 12, 13, 14}) {  // a group holds four, three, one and then none
     const ForestShape shape{.categorical = 0, .rounds = 5, .depth = depth, .leaf_chance = 0};

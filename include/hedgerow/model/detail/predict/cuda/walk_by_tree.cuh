@@ -107,10 +107,12 @@ class TreeWalk {
     const Index trees = max<Index>(1, length(forest.trees)), stride = work.features.batch.columns | 1;
     const bool copied = nodes_.size() > 0 && repays_copying(work.features, trees);
     const Index multiprocessors = gpu.properties().multiProcessorCount;
-    const int bits = row_bits(work, trees, copied, multiprocessors);
+    const int bits = row_bits(gpu, work, trees, copied);
     const Index blocks = divide_up(work.out.rows, Index{1} << bits);
+    const bool doubled = copied && stride << bits > Tuning::most_tile_cells;
+    const Index usual = max(doubled ? 2 * block_threads : block_threads, 2 << bits);
     // Where a multiprocessor has only one block, nothing but that block's size hides its latency.
-    const Index enough = blocks <= multiprocessors ? most_walk_threads : max(block_threads, 2 << bits);
+    const Index enough = blocks <= multiprocessors ? most_walk_threads : usual;
     const Index threads = min(enough, round_up(trees << bits, warp_size));
     const Index batch_trees = min(trees, Tuning::most_tile_leaves >> bits);
     const Cuda::Shape shape{blocks, static_cast<int>(threads),
@@ -144,11 +146,14 @@ class TreeWalk {
 
   /// The rows of a block share the nodes that it loads, so it has as many as fit and still leave enough blocks. Whole
   /// rows that are read in place must fit in the cache instead, unless there are too few trees to occupy the block.
-  static int row_bits(const WalkWork& work, Index trees, bool copied, Index multiprocessors) {
+  static int row_bits(const Cuda& gpu, const WalkWork& work, Index trees, bool copied) {
+    const Index multiprocessors = gpu.properties().multiProcessorCount;
+    const bool may_double = copied && gpu.shared_bytes() >= Tuning::shared_bytes_to_double_tiles;
     const RowBatch& batch = work.features.batch;
     const bool whole_rows = !batch.is_sparse && !work.features.is_by_column();
     const auto suits = [&](Index rows) {
-      const bool fits = rows * (batch.columns | 1) <= Tuning::most_tile_cells;
+      const Index tiles = may_double && rows <= warp_size ? 2 : 1;
+      const bool fits = rows * (batch.columns | 1) <= tiles * Tuning::most_tile_cells;
       const bool need_not_fit = !copied && (!whole_rows || rows * trees <= block_threads);
       const Index least_blocks =
           multiprocessors * (rows <= Tuning::few_tile_rows ? 1 : Tuning::tiles_per_multiprocessor);
