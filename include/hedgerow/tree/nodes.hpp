@@ -41,11 +41,11 @@ template <int ChannelCount>
 struct Node {
   Totals<ChannelCount> totals = {};  ///< The sums of its rows' quantised statistics.
   std::uint64_t path = 1;            ///< As in NodeInfo.
-  int depth : 24 = 0;                ///< 0 at the root.
-  int tree : 8 = 0;          ///< Which of the trees that grow together it is in: 0, unless all the stages take several.
-  std::int32_t parent = -1;  ///< The parent's id, as the partitioner counts them.
-  Real lowest = -detail::infinity;  ///< Monotone constraints keep its value from `lowest` to `highest`.
+  int depth = 0;                     ///< 0 at the root.
+  std::int32_t parent = -1;          ///< The parent's id, as the partitioner counts them.
+  Real lowest = -detail::infinity;   ///< Monotone constraints keep its value from `lowest` to `highest`.
   Real highest = detail::infinity;
+  int tree = 0;  ///< Which of the trees that grow together it is in: 0, unless all the stages take several.
 
   /// What a criterion is told of it.
   HEDGEROW_HOST_DEVICE NodeInfo info(const Regularisation& rules, const TreeInfo& of = {}) const {

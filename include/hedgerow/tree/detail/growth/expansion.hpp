@@ -33,7 +33,7 @@ struct MakeRoot {
   TreeFacts* facts;
 
   HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
-    roots[tree] = Node<ChannelCount>{.totals = trees[tree].total, .tree = static_cast<std::int8_t>(tree)};
+    roots[tree] = Node<ChannelCount>{.totals = trees[tree].total, .tree = static_cast<int>(tree)};
     records[tree] = NodeRecord{};
     facts[tree] = trees[tree].facts;
   }
@@ -88,12 +88,8 @@ struct NodeValues {
 template <int ChannelCount>
 HEDGEROW_HOST_DEVICE Node<ChannelCount> child_of(const Node<ChannelCount>& parent, std::int32_t parent_id, bool right,
                                                  const Totals<ChannelCount>& totals) {
-  Node<ChannelCount> child = parent;
-  child.totals = totals;
-  child.path = 2 * parent.path + (right ? 1 : 0);
-  child.depth = (parent.depth + 1) & 0x7fffff;
-  child.parent = parent_id;
-  return child;
+  return {totals,     2 * parent.path + (right ? 1 : 0), parent.depth + 1, parent_id, parent.lowest, parent.highest,
+          parent.tree};
 }
 
 /// Writes each node of a level as a leaf.

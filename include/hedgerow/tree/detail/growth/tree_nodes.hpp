@@ -85,6 +85,7 @@ class TreeNodes {
               Index pairs, bool padded, bool keeps_splits) {
     const Index size = length(level()), next_id = nodes_.size();
     require(next_id + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
+    const Split<channels>* const chosen = splits().data();
     nodes_.extend(next_id + 2 * pairs);
     records_.extend(nodes_.size());
     routes_.reset(size);
@@ -93,7 +94,7 @@ class TreeNodes {
                        ExpandNode<StatisticT, CriterionT>{.values = values,
                                                           .layout = layout,
                                                           .directions = directions,
-                                                          .splits = splits().data(),
+                                                          .splits = chosen,
                                                           .earlier_splits = padded ? nullptr : earlier_splits_.data(),
                                                           .first_id = static_cast<std::int32_t>(first_id_),
                                                           .size = static_cast<std::int32_t>(size),
