@@ -7,6 +7,10 @@
 #include <hedgerow/objective/any_objective.hpp>
 #include <hedgerow/train/binning.hpp>
 #include <hedgerow/tree/criterion.hpp>
+#include <hedgerow/tree/histogram_builder.hpp>
+#include <hedgerow/tree/split_evaluator.hpp>
+#include <hedgerow/tree/stages/leaves.hpp>
+// Then the grower, which calls the stages.
 #include <hedgerow/tree/grower.hpp>
 // Then their checks.
 #include <hedgerow/train/trainer.hpp>
