@@ -34,7 +34,7 @@ TEST_F(ColumnCaches, HoldTheColumnsThatAreReadMostWhileThereIsRoom) {
       others(context(), coded.cuts, coded.table.view());
   const hr::PageView page = bins.pages()[0].view();
   hr::detail::ColumnCache<Tested> cache(context());
-  constexpr Index state_bytes = 60 * 5 / 4 - 5;  // which leaves five of each row
+  constexpr Index state_bytes = 62 * 5 / 4 - 5;  // which leaves five of each row
   const auto cached = [&](const hr::PageView& of) {
     return cache.add_columns(of, bins.layout().features(), state_bytes);
   };

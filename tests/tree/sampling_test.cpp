@@ -182,15 +182,24 @@ TEST_F(Sampling, LevelsDrawFromTheirTreeAndNodesFromTheirLevel) {
   }
 }
 
+struct TicketAt {
+  const std::uint64_t* tickets;
+  Index drawn;
+  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index node, Index slot) const { return tickets[node * drawn + slot]; }
+};
+
 TEST_F(Sampling, ANodesFeaturesAreThoseWithTheLowestTickets) {
   Random random(3);
   const std::pair<Index, Index> sizes[] = {{2, 1}, {33, 32}, {1000, 1}, {1000, 400}};
   for (const auto& [drawn, kept] : sizes) {
     std::vector<std::uint64_t> tickets(3 * drawn);  // the last node's differ only in the feature
     for (Index at = 0; at < 3 * drawn; ++at) tickets[at] = (at < 2 * drawn ? random.bits() << 32 : 0) | at % drawn;
-    auto near_tickets = upload(tickets);
+    const auto near_tickets = upload(tickets);
+    hr::Buffer<std::uint64_t, Tested> room(context(), 3 * drawn);
     hr::Buffer<std::int32_t, Tested> lists(context(), 3 * kept);
-    hr::detail::LowestKeysLoop<Tested>::run(context(), {near_tickets.data(), drawn, kept, lists.data()}, 3);
+    const hr::detail::ListLowestKeys<TicketAt> work{
+        {near_tickets.data(), drawn}, room.data(), drawn, kept, lists.data()};
+    hr::detail::LowestKeysLoop<Tested>::run(context(), work, 3, false);
     for (Index node = 0; node < 3; ++node) {
       const auto own = tickets.begin() + node * drawn;
       std::sort(own, own + drawn);

@@ -10,6 +10,7 @@
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/storage.hpp>
+#include <hedgerow/core/detail/function_ref.hpp>
 #include <hedgerow/core/detail/tuning.hpp>
 #include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/real.hpp>
@@ -23,7 +24,7 @@ concept Binds = requires(BackendT backend) { backend.bind(); };
 template <class BackendT>
 concept ChecksPlacement = requires(BackendT backend) { backend.check_placement(nullptr, Memory::host, ""); };
 template <class BackendT>
-concept Downloads = requires(BackendT backend) { backend.download(nullptr, 0, nullptr); };
+concept Downloads = requires(BackendT backend) { backend.download(nullptr, 0, nullptr, do_nothing); };
 template <class BackendT>
 concept KnowsWhatItReads = requires(BackendT backend) { backend.can_read(nullptr); };
 
@@ -123,13 +124,22 @@ class DeviceContext {
   /// Downloads to memory of your own. Blocks.
   template <class ValueT>
   void download(const ValueT* from, Index count, ValueT* to) {
+    download(from, count, to, detail::do_nothing);
+  }
+
+  /// @cond the library's own
+  /// The same, but it also calls `meanwhile`. That queues later work, which keeps a GPU busy and is not waited for.
+  template <class ValueT>
+  void download(const ValueT* from, Index count, ValueT* to, detail::FunctionRef<> meanwhile) {
     if constexpr (detail::Downloads<BackendT>) {
-      backend_.download(from, static_cast<std::size_t>(count) * sizeof(ValueT), to);
+      backend_.download(from, static_cast<std::size_t>(count) * sizeof(ValueT), to, meanwhile);
     } else {
       copy(from, count, to);
       synchronize();
+      meanwhile();
     }
   }
+  /// @endcond
 
   /// Sets every item, in backend memory.
   template <class ValueT>

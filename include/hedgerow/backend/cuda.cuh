@@ -20,6 +20,7 @@
 #include <hedgerow/backend/detail/cuda/timeline.cuh>
 #include <hedgerow/backend/detail/cuda/uploader.cuh>
 #include <hedgerow/backend/detail/storage.hpp>
+#include <hedgerow/core/detail/function_ref.hpp>
 #include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
@@ -155,22 +156,26 @@ class Cuda {
   /// @cond the library's own
   using Shape = detail::LaunchShape;
 
-  /// A copy to the host. Blocks.
-  void download(const void* from, std::size_t bytes, void* to) {
+  /// A copy to the host, as DeviceContext describes. Blocks.
+  void download(const void* from, std::size_t bytes, void* to, detail::FunctionRef<> meanwhile) {
     const auto binding = bind();
     const bool whole_words = (reinterpret_cast<std::uintptr_t>(from) | bytes) % 4 == 0;
     if (bytes > 0 && bytes <= detail::Mailbox::bytes && whole_words && can_read(from)) {
       if (detail::Mailbox mailbox; mailbox.borrow()) {
+        const detail::Event delivered;
         const detail::CopyWord words{static_cast<const std::uint32_t*>(from),
                                      static_cast<std::uint32_t*>(mailbox.on_device())};
         for_each_share(static_cast<Index>(bytes / 4), detail::EachItem<detail::CopyWord>{words}, 0);
-        synchronize();
+        delivered.record(stream_);
+        meanwhile();
+        delivered.wait();
         std::memcpy(to, mailbox.on_host(), bytes);
         return;
       }
     }
     if (bytes > 0) copy(from, bytes, to);
     synchronize();
+    meanwhile();
   }
 
   template <class... Parameters>

@@ -3,6 +3,7 @@
 
 #include <hedgerow/data/binned_matrix.cuh>
 #include <hedgerow/tree/detail/sampling/feature_sampler.cuh>
+#include <hedgerow/tree/detail/sampling/influence.cuh>
 #include <hedgerow/tree/grower.hpp>
 #include <hedgerow/tree/histogram_builder.cuh>
 #include <hedgerow/tree/quantiser.cuh>

@@ -114,54 +114,89 @@ class Grower {
     return std::clamp<Index>(most, 1, detail::Tuning::most_trees_together);
   }
 
-  /// Returns false, having grown none, if they must grow one at a time.
+  /// Whether work may be queued before the host has seen the results of the last, which keeps a lone GPU busy. The
+  /// stages must be known not to mind that, and to force no split.
+  bool runs_ahead() const {
+    return BackendT::memory == Memory::device && std::same_as<StagesT, Stages<>> && setup_.team.alone() &&
+           finder_.takes_several_trees();
+  }
+
+  /// Adds the trees to any margins that they have. Returns false, having grown none, if they must grow one at a time.
   bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     finished_.clear();
     leaves_.reset(0);
     options_ = to_grow[0].options;
     options_.eta = options_.eta.value_or(parameters().eta);
     detail::check_amount("eta", *options_.eta);
-    {
-      const auto scope = begin(Stage::quantising);
-      if (!gradients_.take(pages.rows(), to_grow)) return false;
-      plant(pages, to_grow);
+    if (!search_roots(pages, to_grow)) return false;
+    NextLevel next = expand(pages);
+    for (; next.listed > 0; next = expand(pages)) {
+      partition(pages, next);
+      search_level(pages, level_.depth + 1);
     }
-    for (int depth = 0; !nodes_.level().empty(); ++depth) {
-      const detail::Level<channels> level{depth, depth + 1 == parameters().max_depth, nodes_.level(), nodes_.splits(),
-                                          category_sets_.add_level(detail::length(nodes_.level()))};
-      finder_.find_splits(pages, gradients_.quantiser(), partitioners_, level);
-      expand(pages, level);
-      if (level.is_last) break;
-    }
+
+    const bool leaves_are_final =
+        runs_ahead() && parameters().max_leaves == 0 && !detail::changes_leaves(leaf_estimator_);
+    nodes_.end_tree(node_values());
+    category_sets_.end_tree();
+    records_.resize(nodes_.records().size());
+    context().download(nodes_.records().data(), detail::length(records_), records_.data(), [&] {
+      if (next.size > 0) partition(pages, next);
+      if (leaves_are_final) add_to_margins(to_grow);
+    });
     finish(pages.layout());
+    if (!leaves_are_final) add_to_margins(to_grow);
     return true;
+  }
+
+  bool search_roots(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
+    const auto scope = begin(Stage::quantising);
+    const bool needs_noise = !pages.layout().view().categorical.empty();  // which the host works out
+    return gradients_.take(pages.rows(), to_grow, runs_ahead() && !needs_noise, [&] {
+      plant(pages, to_grow);
+      search_level(pages, 0);
+    });
   }
 
   void plant(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     trees_ = detail::length(to_grow);
-    detail::PerTree<detail::Seedling<channels>> seedlings{};
+    detail::PerTree<detail::TreeFacts> facts{};
     detail::PerTree<RandomKey> feature_keys{};
     for (Index tree = 0; tree < trees_; ++tree) {
       const TreeOptions& options = to_grow[tree].options;
       const detail::TreeKeys random(parameters().seed, options);
-      const Totals<channels>& total = gradients_.quantiser().total_on_host(tree);
-      const detail::FittedNoise fitted{options.reliabilities, total[StatisticT::weight]};
-      seedlings[tree] = detail::Seedling<channels>{total, detail::TreeFacts{random.nodes, fitted}};
+      facts[tree] = detail::TreeFacts{random.nodes, detail::FittedNoise{options.reliabilities}};
       feature_keys[tree] = random.features;
     }
-    const TreeInfo info{options_.round, seedlings[0].facts.random, nodes_.plant(seedlings, trees_)};
+    const TreeInfo info{options_.round, facts[0].random,
+                        nodes_.plant(facts, gradients_.quantiser().summaries(), trees_)};
     finder_.begin_trees(pages, gradients_.quantiser(), feature_keys, trees_, info, options_);
     leaf_limit_.begin_trees(trees_);
     category_sets_.begin_tree(pages.layout().view().set_words);
-    partitioners_.reset(gradients_.weights_with_zeros(), trees_);
+    const double few_zeros = runs_ahead() ? detail::Tuning::least_skipped_features / static_cast<double>(features_) : 0;
+    partitioners_.reset(gradients_.weights_with_zeros(few_zeros), trees_, state_bytes());
   }
 
-  /// Makes the level's splits, and moves its rows to the children.
-  void expand(const AnyPages<BackendT>& pages, const detail::Level<channels>& level) {
+  /// What training takes for each row beside its codes.
+  Index state_bytes() const {
+    const bool has_long_ids = parameters().max_depth == 0 || parameters().max_depth > 15;
+    return 31  // a label, a margin, a gradient, its integers, a place in the list, and ids of one and of two bytes
+           + (options_.weights.empty() ? 0 : 5) + (parameters().subsample < 1 ? 5 : 0) + (has_long_ids ? 4 : 0) +
+           (detail::changes_leaves(leaf_estimator_) ? 4 : 0);
+  }
+
+  void search_level(const AnyPages<BackendT>& pages, int depth) {
+    level_ = detail::Level<channels>{depth, depth + 1 == parameters().max_depth, nodes_.level(), nodes_.splits(),
+                                     category_sets_.add_level(detail::length(nodes_.level()))};
+    finder_.find_splits(pages, gradients_.quantiser(), partitioners_, level_);
+  }
+
+  /// Makes the level's splits. None of the next level's nodes is listed if the trees end there.
+  NextLevel expand(const AnyPages<BackendT>& pages) {
     const auto scope = begin(Stage::partition);
-    const Index size = detail::length(level.nodes);
+    const Index size = detail::length(level_.nodes);
     // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding.
-    const bool is_limited = leaf_limit_.applies_at(level.depth);
+    const bool is_limited = leaf_limit_.applies_at(level_.depth);
     const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !is_limited &&
                         size <= trees_ * detail::Tuning::most_padded_nodes;
     const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
@@ -170,14 +205,25 @@ class Grower {
     nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, pairs, padded,
                   parameters().max_leaves > 0 && !is_limited);
     const Index listed = finder_.descend(nodes_.routes(), nodes_.parents());
-    partitioners_.split(pages, nodes_.routes(), NextLevel{2 * pairs, level.is_last ? 0 : listed, true}, level.sets);
+    return NextLevel{2 * pairs, level_.is_last ? 0 : listed, true};
   }
 
+  void partition(const AnyPages<BackendT>& pages, NextLevel next) {
+    const auto scope = begin(Stage::partition);
+    partitioners_.split(pages, nodes_.routes(), next, level_.sets);
+  }
+
+  void add_to_margins(std::span<const detail::TreeTask> to_grow) {
+    const auto scope = begin(Stage::leaves);
+    for (Index tree = 0; tree < trees_; ++tree) {
+      if (!to_grow[tree].margins.empty())
+        partitioners_.add_values(nodes_.records().data(), tree, to_grow[tree].margins.data());
+    }
+  }
+
+  /// Makes trees of the records, and corrects those.
   void finish(const BinLayout<BackendT>& layout) {
     const auto scope = begin(Stage::leaves);
-    nodes_.end_tree(node_values());
-    records_.resize(nodes_.records().size());
-    context().download(nodes_.records().data(), detail::length(records_), records_.data());
     auto sets = category_sets_.take(records_);
     setup_.team.on_all([&] {
       for (Index tree = 0; tree < trees_; ++tree) {
@@ -237,7 +283,8 @@ class Grower {
 
   // The trees that grow together.
   Index trees_ = 0;
-  TreeOptions options_;  // the first's
+  TreeOptions options_;              // the first's
+  detail::Level<channels> level_{};  // the last that was searched
   detail::TreeNodes<BackendT, StatisticT, CriterionT> nodes_{context()};
   detail::CategorySets<BackendT> category_sets_{context()};
   detail::HostArray<detail::NodeRecord> records_;
@@ -295,11 +342,7 @@ void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_trees(const AnyPages
       most = 1;
       continue;
     }
-    const auto scope = begin(Stage::leaves);
-    for (Index tree = 0; tree < count; ++tree) {
-      partitioners_.add_values(nodes_.records().data(), tree, to_grow[tree].margins.data());
-      grown.push_back(std::move(finished_[tree].tree));
-    }
+    for (detail::FinishedTree& finished : finished_) grown.push_back(std::move(finished.tree));
     to_grow = to_grow.subspan(count);
   }
   finished_.clear();

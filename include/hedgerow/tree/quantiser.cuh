@@ -1,5 +1,5 @@
 // Quantiser for the CPU and CUDA.
 #pragma once
 
-#include <hedgerow/backend/cuda.cuh>
+#include <hedgerow/tree/detail/rounding.cuh>
 #include <hedgerow/tree/quantiser.hpp>

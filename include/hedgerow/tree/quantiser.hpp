@@ -43,8 +43,12 @@ class Quantiser {
   const Totals<channels>* total() const { return &summaries_.data()->total; }  ///< The sum of `rows()` over all ranks.
 
   /// @cond the library's own
-  /// The same for trees that grow together, with one wait. `rows` and `scales` then have each tree's in turn.
-  void quantise_trees(std::span<const detail::WeightedGradients> trees);
+  /// The same for trees that grow together, which all have weights or none. `rows` and `scales` then have each tree's
+  /// in turn. `meanwhile` may queue work that reads them, before the host has seen whether they are sound.
+  void quantise_trees(std::span<const detail::WeightedGradients> trees,
+                      detail::FunctionRef<> meanwhile = detail::do_nothing);
+
+  const detail::GradientSummary<channels>* summaries() const { return summaries_.data(); }
 
   /// Whether that erased rows that matter. `least_leaf` is the weight below which a leaf learns nothing.
   bool needs_more_bits(Index tree, Real least_leaf) const {
@@ -60,8 +64,12 @@ class Quantiser {
   std::span<const detail::LowWords<channels>> low_words() const { return {planes_.data(), planes_.size()}; }
 
   const Scales<channels>& scales_on_host(Index tree) const { return last_scales_[tree]; }
-  const Totals<channels>& total_on_host(Index tree) const { return found_[tree].total; }
-  bool any_rank_has_weightless_rows(Index tree) const { return found_[tree].weightless_rows > 0; }
+
+  /// Of all ranks' rows.
+  double weightless_share(Index tree) const {
+    const auto weightless = static_cast<double>(found_[tree].weightless_rows);
+    return weightless == 0 ? 0 : weightless / (weightless + static_cast<double>(found_[tree].rows));
+  }
 
   /// Collective. Follows those, and gives what SplitLimits::noise asks for.
   const Real* noise() {
@@ -91,32 +99,61 @@ class Quantiser {
     return guesses_[place];
   }
 
-  /// Queues a pass over a tree's rows at its guess.
+  /// Rounds each tree's rows until its guess is right.
   template <bool Weighted>
-  void round_rows(const detail::WeightedGradients& of, Index tree) {
-    const Index count = detail::length(of.gradients);
-    const detail::QuantiseRow<StatisticT, Weighted> quantise_row{statistic_, of.gradients.data(), of.weights.data(),
-                                                                 guess_for(of), rows_.data() + tree * count};
-    detail::GradientSummary<channels>* const summary = summaries_.data() + tree;
-    team_.context().reduce(count, quantise_row, detail::MergeSummaries{}, detail::GradientSummary<channels>{}, summary);
+  void settle(std::span<const detail::WeightedGradients> trees, detail::FunctionRef<> meanwhile) {
+    const Index count = detail::length(trees), rows = rows_.size() / count;
+    const auto rounding_of = [&](Index tree) {
+      return detail::QuantiseRow<StatisticT, Weighted>{statistic_, trees[tree].gradients.data(),
+                                                       trees[tree].weights.data(), guess_for(trees[tree]),
+                                                       rows_.data() + tree * rows};
+    };
+    if constexpr (decltype(loop_)::exists) {
+      if (team_.alone()) {
+        loop_.settle(rows, detail::for_each_tree(count, rounding_of), count, summaries_.data(), scales_.data());
+        team_.context().download(summaries_.data(), count, found_.items, meanwhile);
+        for (Index tree = 0; tree < count; ++tree) {
+          while (!review(trees[tree], tree)) continue;  // it retraces the loop's guesses
+        }
+        return;
+      }
+    }
+    for (Index tree = 0; tree < count; ++tree) {
+      do {
+        found_[tree] = summarise(rows, rounding_of(tree), summaries_.data() + tree);
+      } while (!review(trees[tree], tree));
+    }
+    detail::store(team_.context(), last_scales_, count, scales_);
+    meanwhile();
+  }
+
+  /// One pass over all ranks' rows. Blocks.
+  template <class Quantise>
+  detail::GradientSummary<channels> summarise(Index rows, const Quantise& quantise,
+                                              detail::GradientSummary<channels>* summary) {
+    team_.context().reduce(rows, quantise, detail::MergeSummaries{}, detail::GradientSummary<channels>{}, summary);
     const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary), 3 * channels + 4);
     team_.all_reduce(numbers.first(channels), Reduction::max, BackendT::memory);
     team_.all_reduce(numbers.subspan(channels), Reduction::sum, BackendT::memory);
+    return team_.context().download(summary);
   }
 
-  /// Whether that pass had the right scales. If not, the guess is improved.
-  bool review(const detail::WeightedGradients& of, const detail::GradientSummary<channels>& summary) {
+  /// Whether the guess fits what was found. If not, it is improved.
+  bool review(const detail::WeightedGradients& of, Index tree) {
+    const detail::GradientSummary<channels>& summary = found_[tree];
     team_.on_all([&] {
       if (!of.weights.empty()) detail::check_weights_of(summary.largest(StatisticT::weight));
       for (int c = 0; c < channels; ++c) detail::check_gradient(summary.largest(c), c);
     });
     detail::ScaleEstimate<channels>& guess = guess_for(of);
     const detail::ScaleEstimate<channels> tried = std::exchange(guess, summary.improve(guess));
+    first_scales_[tree] = last_scales_[tree] = guess.fine;
     return guess == tried;
   }
 
   Team<BackendT> team_;
   StatisticT statistic_;
+  detail::RoundingLoop<BackendT, channels> loop_{team_.context()};
   detail::HostArray<detail::ScaleEstimate<channels>> guesses_;
   Buffer<detail::GradientSummary<channels>, BackendT> summaries_;
   Buffer<Scales<channels>, BackendT> scales_;
@@ -133,7 +170,8 @@ class Quantiser {
 
 /// @cond the library's own
 template <Backend BackendT, Statistic StatisticT>
-void Quantiser<BackendT, StatisticT>::quantise_trees(std::span<const detail::WeightedGradients> trees) {
+void Quantiser<BackendT, StatisticT>::quantise_trees(std::span<const detail::WeightedGradients> trees,
+                                                     detail::FunctionRef<> meanwhile) {
   DeviceContext<BackendT>& context = team_.context();
   for (const auto& [gradients, weights, series] : trees) {
     require(weights.empty() || weights.size() == gradients.size(), "there are ", gradients.size(), " gradients but ",
@@ -144,26 +182,10 @@ void Quantiser<BackendT, StatisticT>::quantise_trees(std::span<const detail::Wei
   const Index count = detail::length(trees);
   rows_.reset(count * detail::length(trees[0].gradients));
   summaries_.reset(count);
+  scales_.reset(count);
   planes_.clear();
-  detail::PerTree<bool> is_settled{};
-  for (bool all_settled = false; !all_settled;) {
-    for (Index tree = 0; tree < count; ++tree) {
-      first_scales_[tree] = last_scales_[tree] = guess_for(trees[tree]).fine;
-      if (is_settled[tree]) continue;
-      if (trees[tree].weights.empty()) {
-        round_rows<false>(trees[tree], tree);
-      } else {
-        round_rows<true>(trees[tree], tree);
-      }
-    }
-    detail::store(context, last_scales_, count, scales_);
-    context.download(summaries_.data(), count, found_.items);
-    all_settled = true;
-    for (Index tree = 0; tree < count; ++tree) {
-      is_settled[tree] = review(trees[tree], found_[tree]);
-      all_settled = all_settled && is_settled[tree];
-    }
-  }
+  if (trees[0].weights.empty()) return settle<false>(trees, meanwhile);
+  settle<true>(trees, meanwhile);
 }
 
 template <Backend BackendT, Statistic StatisticT>

@@ -95,7 +95,6 @@ class RowPartitioner {
       loop_;
   std::array<Words, 3> ids_{Words(*context_), Words(*context_), Words(*context_)};  // for each width
   Positions positions_;
-  Words earlier_{*context_};
   Buffer<std::uint8_t, BackendT> sampled_{*context_};
   Buffer<Segment, BackendT> segments_{*context_}, children_{*context_};
   std::uint32_t first_id_ = 0;
@@ -115,13 +114,9 @@ void RowPartitioner<BackendT, Which>::reset(Index rows, std::span<const float> w
   sampled_.reset(given == 0 ? 0 : detail::round_up(all_rows, 4));
   segments_.reset(trees);
   loop_.reserve(all_rows);
-  if (given > 0) {
-    earlier_.reset(all_rows + 1);
-    context_->exclusive_scan(all_rows, detail::HasWeight{weights}, earlier_.data());
-    context_->for_each(all_rows, detail::ListSample{earlier_.data(), all_rows, sampled_.data(), loop_.list()});
-  }
   const auto tree_rows = static_cast<std::uint32_t>(rows);
-  context_->for_each(trees, detail::OpenRoot{given > 0 ? earlier_.data() : nullptr, tree_rows, segments_.data()});
+  context_->for_each(trees, detail::OpenRoot{tree_rows, given > 0 ? 0 : tree_rows, segments_.data()});
+  if (given > 0) loop_.list_sample(detail::SampleWork{weights, tree_rows, segments_.span(), sampled_.data()});
   positions_ = room_for(all_rows, trees > 1 ? 1 : 0);
   if (trees > 1) context_->for_each(ids_[0].size(), detail::PutInRoots{tree_rows, ids_[0].data()});
   first_id_ = 0;

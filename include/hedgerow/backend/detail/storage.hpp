@@ -34,7 +34,7 @@ struct Storage {
   void extend(Index count) {
     check(count);
     if (count > capacity) {
-      Storage larger(*backend, item_bytes, max(count, 2 * capacity));
+      Storage larger(*backend, item_bytes, max(count, capacity + capacity / 2));
       if (size > 0) backend->copy(data, bytes(size), larger.data);
       swap(larger);
     }

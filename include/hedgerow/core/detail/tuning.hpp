@@ -81,6 +81,8 @@ struct Tuning {
 
   // Partitioning.
 
+  /// Listing only the rows that have weight costs a GPU about as much as adding so many features of every row.
+  static constexpr double least_skipped_features = 5;
   /// The least rows in a CPU's block.
   static constexpr Index least_block_rows = 2048;
   /// With more nodes, a GPU's tile has too few rows of each to repay grouping them.

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <bit>
+#include <concepts>
 #include <cstdint>
 #include <utility>
 
-#include <hedgerow/backend/detail/functors.hpp>
+#include <hedgerow/backend/context.hpp>
 #include <hedgerow/core/messages.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
@@ -76,10 +77,10 @@ struct GradientSummary {
   std::int64_t rows = 0, weightless_rows = 0;
   ErasedRows erased = {};
 
-  Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
+  HEDGEROW_HOST_DEVICE Real largest(int channel) const { return std::bit_cast<double>(largest_bits[channel]); }
 
   /// The right coarse scale, and the right fine one too if the coarse one was right before.
-  ScaleEstimate<ChannelCount> improve(ScaleEstimate<ChannelCount> estimate) const {
+  HEDGEROW_HOST_DEVICE ScaleEstimate<ChannelCount> improve(ScaleEstimate<ChannelCount> estimate) const {
     for (int c = 0; c < ChannelCount; ++c) {
       const Real mean =
           estimate.coarse.channels[c].to_real(magnitudes[c]) / static_cast<double>(max<std::int64_t>(rows, 1));
@@ -146,6 +147,18 @@ struct QuantiseRow {
             ErasedRows::of_row(erased, rounded[StatisticT::weight])};
   }
 };
+
+/// A backend may offer a loop that repeats that pass until the scales are right, without the host.
+template <class BackendT, int ChannelCount>
+class RoundingLoop {
+ public:
+  static constexpr bool exists = false;
+
+  explicit RoundingLoop(DeviceContext<BackendT>&) {}
+};
+
+template <std::same_as<Cuda> BackendT, int ChannelCount>
+class RoundingLoop<BackendT, ChannelCount>;
 
 /// What a pass at a finer scale finds.
 template <int ChannelCount>

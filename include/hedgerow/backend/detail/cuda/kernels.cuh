@@ -84,24 +84,37 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index 
   if (await_earlier_kernels() && thread_in_grid() < count) functor(Share{thread_in_grid(), count, threads_in_grid()});
 }
 
+/// Combines into `partial` every `step`-th item from `first`.
+template <class ValueT, class Map, class Combine>
+__device__ ValueT reduce_in_thread(Index first, Index count, Index step, const Map& map, Combine combine,
+                                   ValueT partial) {
+  static_cast<void>(&name_call<Map, Index>);
+  static_cast<void>(&name_call<Combine, ValueT, ValueT>);
+#pragma unroll 4
+  for (Index item = first; item < count; item += step) {
+    if constexpr (FetchesAhead<Map>) {
+      if (item + step < count) map.fetch_ahead(item + step);
+    }
+    partial = combine(partial, map(item));
+  }
+  return partial;
+}
+
+/// Only the first thread gets the result. A barrier must come between two calls.
+template <class ValueT, class Combine>
+__device__ ValueT reduce_in_block(const ValueT& mine, Combine combine) {
+  using Reduce = cub::BlockReduce<ValueT, block_threads>;
+  __shared__ typename Reduce::TempStorage storage;
+  return Reduce(storage).Reduce(mine, combine);
+}
+
 /// Leaves one result for each block.
 template <class ValueT, class Map, class Combine>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
     reduce_kernel(Index count, Map map, Combine combine, ValueT identity, ValueT* out) {
-  static_cast<void>(&name_call<Map, Index>);
-  static_cast<void>(&name_call<Combine, ValueT, ValueT>);
-  using Reduce = cub::BlockReduce<ValueT, block_threads>;
-  __shared__ typename Reduce::TempStorage storage;
   if (!await_earlier_kernels()) return;
-  ValueT partial = identity;
-#pragma unroll 4
-  for (Index item = thread_in_grid(); item < count; item += threads_in_grid()) {
-    if constexpr (FetchesAhead<Map>) {
-      if (item + threads_in_grid() < count) map.fetch_ahead(item + threads_in_grid());
-    }
-    partial = combine(partial, map(item));
-  }
-  partial = Reduce(storage).Reduce(partial, combine);
+  const ValueT partial =
+      reduce_in_block(reduce_in_thread(thread_in_grid(), count, threads_in_grid(), map, combine, identity), combine);
   if (threadIdx.x == 0) out[blockIdx.x] = partial;
 }
 

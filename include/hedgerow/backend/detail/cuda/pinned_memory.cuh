@@ -2,8 +2,8 @@
 // unpinning it would wait for the whole device.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
-#include <mutex>
 
 #include <unistd.h>
 
@@ -27,11 +27,18 @@ class PinnedMemory {
  public:
   static constexpr std::size_t bytes = Bytes;
 
+  PinnedMemory() = default;
+  PinnedMemory(const PinnedMemory&) = delete;
+  PinnedMemory& operator=(const PinnedMemory&) = delete;
+  ~PinnedMemory() {
+    if (has_it_) shared().is_lent = false;
+  }
+
   /// Whether it could be had. If not, the driver's own copies need none.
   bool borrow() {
-    lock_ = std::unique_lock(shared().mutex, std::try_to_lock);
+    has_it_ = !shared().is_lent.exchange(true);
     // Resetting a device unpins it, so CUDA is asked each time.
-    if (!lock_ || attributes_of(on_host()).type == cudaMemoryTypeHost) return lock_.owns_lock();
+    if (!has_it_ || attributes_of(on_host()).type == cudaMemoryTypeHost) return has_it_;
     static Unpinner unpinner;
     if (cudaHostRegister(on_host(), Bytes, cudaHostRegisterPortable | cudaHostRegisterMapped) != cudaSuccess) {
       cudaGetLastError();
@@ -48,7 +55,7 @@ class PinnedMemory {
   struct alignas(1 << 16) Shared {  // so that it shares no page with anything else
     Shared() {}                     // NOLINT(modernize-use-equals-default): the bytes need no zeros
     std::byte bytes[Bytes];
-    std::mutex mutex;
+    std::atomic<bool> is_lent = false;
   };
 
   /// Unpins it at exit, so that no tool reports a leak. It calls the driver, since the runtime would open a GPU
@@ -56,10 +63,9 @@ class PinnedMemory {
   struct Unpinner {
     ~Unpinner() {
       if (context == nullptr || getpid() != owner) return;  // a forked child must not call CUDA
-      if (const std::unique_lock lock(shared().mutex, std::try_to_lock); lock) {
-        const Binding binding(driver, context);
-        unregister(shared().bytes);
-      }
+      if (shared().is_lent.exchange(true)) return;
+      const Binding binding(driver, context);
+      unregister(shared().bytes);
     }
 
     Driver driver = {};
@@ -73,7 +79,7 @@ class PinnedMemory {
     return *kept;
   }
 
-  std::unique_lock<std::mutex> lock_;
+  bool has_it_ = false;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <cstring>
 #include <future>
-#include <memory>
 #include <mutex>
 #include <system_error>
 
 #include <hedgerow/backend/cores.hpp>
+#include <hedgerow/backend/detail/cuda/event.cuh>
 #include <hedgerow/backend/detail/cuda/pinned_memory.cuh>
 #include <hedgerow/backend/detail/host_upload.hpp>
 
@@ -51,19 +51,19 @@ class Uploader {
     if (stream_ == cudaStreamPerThread) check_cuda(cudaStreamSynchronize(stream_), "running kernels");
     std::atomic<Index> next = 0;
     const auto send_pieces = [&](int thread) {
-      const Event sent[] = {make_event(), make_event()};
+      const Event sent[2];
       for (int turn = 0;; turn = 1 - turn) {
         const Index first = next.fetch_add(StagingSlots::slot_bytes),
                     count = min(StagingSlots::slot_bytes, bytes - first);
         if (count <= 0) break;
         std::byte* slot = slots[2 * thread + turn];
-        check_cuda(cudaEventSynchronize(sent[turn].get()), "copying");
+        sent[turn].wait();
         write(first, count, slot);
         check_cuda(cudaMemcpyAsync(static_cast<std::byte*>(to) + first, slot, count, cudaMemcpyDefault, stream_),
                    "copying");
-        check_cuda(cudaEventRecord(sent[turn].get(), stream_), "copying");
+        sent[turn].record(stream_);
       }
-      for (const Event& event : sent) check_cuda(cudaEventSynchronize(event.get()), "copying");
+      for (const Event& event : sent) event.wait();
     };
     const int threads = min(default_threads(), StagingSlots::count / 2);
     on_threads(min<Index>(threads, bytes / StagingSlots::slot_bytes / 2), send_pieces);
@@ -71,17 +71,6 @@ class Uploader {
   }
 
  private:
-  struct Destroy {
-    void operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
-  };
-  using Event = std::unique_ptr<CUevent_st, Destroy>;
-
-  static Event make_event() {
-    cudaEvent_t event = nullptr;
-    check_cuda(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "creating an event");
-    return Event(event);
-  }
-
   /// Calls `work(number)` on this thread, and on as many of the others as can be started.
   void on_threads(Index threads, FunctionRef<int> work) const {
     HostArray<std::future<void>> helpers;  // each waits for its thread as it ends

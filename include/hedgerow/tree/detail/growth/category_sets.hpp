@@ -1,30 +1,71 @@
 // Bringing the category sets of a tree's splits to the host.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include <hedgerow/backend/buffer.hpp>
+#include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/tree/detail/growth/expansion.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-/// The sets gather in backend memory as bits, so that a level need not wait for the host. Those of a deep tree could
-/// take far more memory than the few codes in each, so beyond a limit they are fetched and kept as codes.
+/// std::popcount is not for devices. Compilers know this idiom.
+HEDGEROW_HOST_DEVICE inline int count_bits(std::uint32_t word) {
+  word -= word >> 1 & 0x55555555;
+  word = (word & 0x33333333) + (word >> 2 & 0x33333333);
+  return static_cast<int>(((word + (word >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
+}
+
+/// An item is a set, as it is for the next.
+struct CountMembers {
+  const std::uint32_t* bits;
+  Index words;
+  Index* sizes;
+
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index set) const {
+    const Index size = sum_up(group, words, [&](Index word) { return count_bits(bits[set * words + word]); }).total;
+    if (group.lane() == 0) sizes[set] = size;
+  }
+};
+
+struct ListMembers {
+  const std::uint32_t* bits;
+  Index words;
+  const Index* starts;
+  std::int32_t* codes;
+
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index set) const {
+    if (starts[set] == starts[set + 1]) return;
+    const std::uint32_t* const own = bits + set * words;
+    std::int32_t* const list = codes + starts[set];
+    const auto size_of = [&](Index word) { return count_bits(own[word]); };
+    lay_out(group, words, size_of, [&](Index word, Index begin, Index end) {
+      for (std::uint32_t left = own[word]; begin < end; ++begin, left &= left - 1)
+        list[begin] = static_cast<std::int32_t>(32 * word + count_bits(~left & (left - 1)));
+    });
+  }
+};
+
+struct SizeOfSet {
+  const Index* sizes;
+  HEDGEROW_HOST_DEVICE Index operator()(Index set) const { return sizes[set]; }
+};
+
+/// The sets gather in backend memory as bits, so that a level need not wait for the host. Those of a deep tree take far
+/// more memory than the few codes in each. So they come to the host as codes, and beyond a limit before the tree ends.
 template <Backend BackendT>
 class CategorySets {
  public:
-  explicit CategorySets(DeviceContext<BackendT>& context) : context_(&context), bits_(context) {}
+  explicit CategorySets(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// `words` are those of one set.
   void begin_tree(Index words) {
     words_ = words;
-    codes_.resize(32 * words + 1);
-    filled_words_.resize(words);
     first_id_ = 0;
     bits_.reset(0);
     sets_.clear();
@@ -33,12 +74,19 @@ class CategorySets {
 
   /// Room for the sets of the next level's nodes, which lasts until the next call.
   std::span<std::uint32_t> add_level(Index nodes) {
-    if (bits_.size() > Tuning::most_set_words) fetch();
+    if (bits_.size() > Tuning::most_set_words) {
+      measure();
+      fetch();
+    }
     bits_.extend(bits_.size() + nodes * words_);
     return bits_.span().last(nodes * words_);
   }
 
-  /// Gives up the sets, and tells each split's record the place of its own. Blocks.
+  void end_tree() {
+    if (words_ > 0) measure();
+  }
+
+  /// Follows that. Gives up the sets, and tells each split's record the place of its own. Blocks.
   std::vector<std::vector<std::int32_t>> take(HostArray<NodeRecord>& records) {
     if (words_ > 0) fetch();
     for (Index set = 0; set < length(owners_); ++set) {
@@ -49,45 +97,39 @@ class CategorySets {
   }
 
  private:
+  Index count() const { return bits_.size() / words_; }
+  GroupShape shape() const { return GroupShape{.grain = divide_up(Tuning::simple_items_per_task, words_)}; }
+
+  void measure() {
+    sizes_.reset(count());
+    starts_.reset(count() + 1);
+    GroupLoop<BackendT>::run(*context_, count(), CountMembers{bits_.data(), words_, sizes_.data()}, shape());
+    context_->exclusive_scan(count(), SizeOfSet{sizes_.data()}, starts_.data());
+  }
+
   void fetch() {
-    if (length(fetched_) < bits_.size()) fetched_.resize(bits_.size());
-    context_->download(bits_.data(), bits_.size(), fetched_.data());
-    for (Index first = 0; first < bits_.size(); first += words_, ++first_id_) {
-      const Index count = list_codes(fetched_.data() + first);
-      if (count == 0) continue;
-      sets_.emplace_back(codes_.begin(), codes_.begin() + count);
+    const HostArray<Index> starts = download(*context_, starts_);
+    if (const Index total = starts[count()]; total > 0) {
+      codes_.reset(total);
+      GroupLoop<BackendT>::run(*context_, count(), ListMembers{bits_.data(), words_, starts_.data(), codes_.data()},
+                               shape());
+      if (length(fetched_) < total) fetched_.resize(total);
+      context_->download(codes_.data(), total, fetched_.data());
+    }
+    for (Index set = 0; set < count(); ++set, ++first_id_) {
+      if (starts[set] == starts[set + 1]) continue;
+      sets_.emplace_back(fetched_.begin() + starts[set], fetched_.begin() + starts[set + 1]);
       owners_.push_back(first_id_);
     }
     bits_.reset(0);
   }
 
-  /// Returns their number. A deep node's set is sparse, so a loop over each word's bits would mispredict its end. The
-  /// words that have any are listed first, without a branch, and most of those have only one or two.
-  Index list_codes(const std::uint32_t* words) {
-    std::int32_t* const filled = filled_words_.data();
-    Index count = 0;
-    for (Index at = 0; at < words_; ++at) {
-      filled[count] = static_cast<std::int32_t>(at);
-      count += static_cast<Index>(words[at] != 0);
-    }
-    std::int32_t* next = codes_.data();
-    for (Index nth = 0; nth < count; ++nth) {
-      std::uint32_t word = words[filled[nth]];
-      do {
-        for (int bit = 0; bit < 4; ++bit, word &= word - 1) {
-          *next = 32 * filled[nth] + std::countr_zero(word | 1U << 31);
-          next += static_cast<int>(word != 0);
-        }
-      } while (word != 0);
-    }
-    return next - codes_.data();
-  }
-
   DeviceContext<BackendT>* context_;
   Index words_ = 0, first_id_ = 0;  // of the node whose set begins the bits
-  Buffer<std::uint32_t, BackendT> bits_;
-  HostArray<std::uint32_t> fetched_;
-  HostArray<std::int32_t> codes_, filled_words_;  // room for one set
+  Buffer<std::uint32_t, BackendT> bits_{*context_};
+  Buffer<Index, BackendT> sizes_{*context_}, starts_{*context_};
+  Buffer<std::int32_t, BackendT> codes_{*context_};
+  HostArray<std::int32_t> fetched_;
   std::vector<std::vector<std::int32_t>> sets_;
   HostArray<Index> owners_;  // the id of each set's node
 };

@@ -8,6 +8,7 @@
 #include <hedgerow/tree/detail/check_criterion.hpp>
 #include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/partition/check_routes.hpp>
+#include <hedgerow/tree/detail/rounding.hpp>
 #include <hedgerow/tree/split_search.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -19,23 +20,22 @@ struct NodeRecord {
   bool unsound_split = false;  // which the evaluator gave it, and which was not made
 };
 
-template <int ChannelCount>
-struct Seedling {
-  Totals<ChannelCount> total;
-  TreeFacts facts;
-};
-
-template <int ChannelCount>
+template <class StatisticT>
 struct MakeRoot {
-  PerTree<Seedling<ChannelCount>> trees;
-  Node<ChannelCount>* roots;
+  static constexpr int channels = StatisticT::channels;
+
+  PerTree<TreeFacts> trees;
+  const GradientSummary<channels>* summaries;
+  Node<channels>* roots;
   NodeRecord* records;
   TreeFacts* facts;
 
   HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
-    roots[tree] = Node<ChannelCount>{.totals = trees[tree].total, .tree = static_cast<int>(tree)};
+    const Totals<channels> total = summaries[tree].total;
+    roots[tree] = Node<channels>{.totals = total, .tree = static_cast<int>(tree)};
     records[tree] = NodeRecord{};
-    facts[tree] = trees[tree].facts;
+    facts[tree] = trees[tree];
+    facts[tree].fitted.tree_weight = total[StatisticT::weight];
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <utility>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/members.hpp>
@@ -33,6 +34,14 @@ struct PerTree {
   HEDGEROW_HOST_DEVICE Item& operator[](Index tree) { return items[tree]; }
   HEDGEROW_HOST_DEVICE const Item& operator[](Index tree) const { return items[tree]; }
 };
+
+/// `make(tree)` for each tree. The items need no default, since the last one fills the places that are left.
+template <class Make>
+auto for_each_tree(Index trees, const Make& make) {
+  return [&]<std::size_t... Place>(std::index_sequence<Place...>) {
+    return PerTree<decltype(make(trees))>{{make(min<Index>(Place, trees - 1))...}};
+  }(std::make_index_sequence<Tuning::most_trees_together>());
+}
 
 template <class Item>
 struct StoreForTree {

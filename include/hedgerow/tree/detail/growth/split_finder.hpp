@@ -41,9 +41,11 @@ class SplitFinder {
     constraints_ = Constraints<BackendT>(*context_, parameters, features);
   }
 
+  bool takes_several_trees() const { return detail::takes_several_trees(evaluator_); }
+
   /// How many trees may grow together, if each has levels of up to so many nodes.
   Index most_trees(const LayoutView& layout, Index nodes) const {
-    return takes_several_trees(evaluator_) ? histograms_.most_trees(layout, nodes) : 1;
+    return takes_several_trees() ? histograms_.most_trees(layout, nodes) : 1;
   }
 
   /// Collective. Follows the quantiser, and takes the key of each tree's features.
@@ -68,6 +70,7 @@ class SplitFinder {
   template <class Partitioners>
   void find_splits(const AnyPages<BackendT>& pages, const Quantiser<BackendT, StatisticT>& quantiser,
                    Partitioners& partitioners, const Level<channels>& level) {
+    if (level.depth > 0 && partitioners.may_be_overlapped()) feature_sampler_.allow_overlap();
     feature_sampler_.begin_level(level.depth);
     const auto for_each_batch = [&](BatchVisitor<channels> visit) {
       for (Index first = 0; first < length(level.nodes); first += histograms_.batch_nodes()) {

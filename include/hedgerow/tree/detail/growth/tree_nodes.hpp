@@ -35,7 +35,7 @@ class TreeNodes {
   explicit TreeNodes(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// The roots are the first level. Returns the trees' facts, in backend memory.
-  const TreeFacts* plant(const PerTree<Seedling<channels>>& seedlings, Index trees) {
+  const TreeFacts* plant(const PerTree<TreeFacts>& facts, const GradientSummary<channels>* summaries, Index trees) {
     first_id_ = 0;
     level_ends_.clear();
     level_ends_.push_back(trees);
@@ -43,7 +43,7 @@ class TreeNodes {
     records_.reset(trees);
     splits_.reset(trees);
     facts_.reset(trees);
-    context_->for_each(trees, MakeRoot<channels>{seedlings, nodes_.data(), records_.data(), facts_.data()});
+    context_->for_each(trees, MakeRoot<StatisticT>{facts, summaries, nodes_.data(), records_.data(), facts_.data()});
     return facts_.data();
   }
 

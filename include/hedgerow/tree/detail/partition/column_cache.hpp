@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/data/page_view.hpp>
+#include <hedgerow/data/detail/page/binning.hpp>
 #include <hedgerow/model/forest.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -62,7 +62,8 @@ class ColumnCache {
     edition_ = page.edition;
     codes_ = page.by_row;
     const Index features = length(page.layout.features);
-    room_ = min(features * 5 / 4 + 64 - state_bytes - page.layout.row_bytes, Tuning::most_cached_columns);
+    room_ =
+        min(end_of_codes(page.layout) * 5 / 4 + 64 - state_bytes - page.layout.row_bytes, Tuning::most_cached_columns);
     used_ = 0;
     wanted_.clear();
     reads_.resize(0);

@@ -1,6 +1,7 @@
 // A partitioner for each of a rank's pages.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -41,10 +42,14 @@ class PagePartitioners {
 
   bool takes_several_trees() const { return each_.size() == 1 && detail::takes_several_trees(each_[0]); }
 
-  /// Puts every row in the root of each tree. Those whose weight is zero need not be listed.
-  void reset(std::span<const float> weights, Index trees) {
+  /// Whether `split` is known to end with a loop that touches only the routes and the partitioners' own memory.
+  bool may_be_overlapped() const { return std::same_as<Partitioner, RowPartitioner<BackendT>> && rows_ > 0; }
+
+  /// Puts every row in the root of each tree. Those whose weight is zero need not be listed. `state_bytes` are as for a
+  /// ColumnCache.
+  void reset(std::span<const float> weights, Index trees, Index state_bytes) {
     nodes_ = trees_ = trees;
-    state_bytes_ = weights.empty() ? 39 : 48;  // labels, weights, margins, gradients, integers, lists, ids and a sample
+    state_bytes_ = state_bytes;
     if constexpr (MayTakeSeveralTrees<Partitioner>) {
       if (trees > 1) return each_[0].reset(rows_, weights, trees);
     }

@@ -57,39 +57,46 @@ struct PartitionWork {
   }
 };
 
-struct HasWeight {
-  std::span<const float> weights;  // for all the trees' rows, or the same for each tree
+struct OpenRoot {
+  std::uint32_t tree_rows, count;
+  Segment* roots;
 
-  HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index row) const {
-    const auto at = static_cast<std::uint32_t>(row), count = static_cast<std::uint32_t>(weights.size());
-    return weights[at < count ? at : at % count] > 0 ? 1 : 0;
+  HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
+    roots[tree] = Segment{static_cast<std::uint32_t>(tree * tree_rows), count};
   }
 };
 
-/// Lists the rows of a sample first, and the others after them.
+/// Listing the rows of positive weight in each tree's root, which has none yet.
+struct SampleWork {
+  std::span<const float> weights;  // for all the trees' rows, or the same for each tree
+  std::uint32_t tree_rows;
+  std::span<Segment> roots;
+  std::uint8_t* sampled;
+
+  HEDGEROW_HOST_DEVICE const float* weights_of(Index tree) const {
+    return weights.data() + (weights.size() == tree_rows ? 0 : tree * tree_rows);
+  }
+};
+
+struct HasWeight {
+  const float* weights;
+  HEDGEROW_HOST_DEVICE std::uint32_t operator()(Index row) const { return weights[row] > 0 ? 1 : 0; }
+};
+
+/// Lists the rows of one tree's sample first, and the others after them.
 struct ListSample {
   const std::uint32_t* earlier;  // the sampled rows before each row, and then in all
-  Index rows;
+  std::uint32_t first, rows;
+  Segment* root;
   std::uint8_t* sampled;
   std::uint32_t* list;
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const auto row = static_cast<std::uint32_t>(item);
     const std::uint32_t before = earlier[row], taken = earlier[row + 1] - before, size = earlier[rows];
-    sampled[row] = static_cast<std::uint8_t>(taken);
-    list[taken * before + (1 - taken) * (size + row - before)] = row;  // a branch would be mispredicted
-  }
-};
-
-struct OpenRoot {
-  const std::uint32_t* earlier;  // or null, if there is no sample
-  std::uint32_t tree_rows;
-  Segment* roots;
-
-  HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
-    const auto first = static_cast<std::uint32_t>(tree * tree_rows);
-    roots[tree] = earlier == nullptr ? Segment{first, tree_rows}
-                                     : Segment{earlier[first], earlier[first + tree_rows] - earlier[first]};
+    sampled[first + row] = static_cast<std::uint8_t>(taken);
+    list[first + taken * before + (1 - taken) * (size + row - before)] = first + row;  // a branch would be mispredicted
+    if (row == 0) root->count = size;
   }
 };
 
@@ -135,9 +142,19 @@ class ReferencePartitionLoop {
  public:
   static constexpr bool takes_several_trees = true;
 
-  explicit ReferencePartitionLoop(DeviceContext<BackendT>& context) : context_(&context), list_(context) {}
+  explicit ReferencePartitionLoop(DeviceContext<BackendT>& context) : context_(&context) {}
 
   void reserve(Index rows) { list_.reset(rows); }
+
+  void list_sample(const SampleWork& work) {
+    earlier_.reset(work.tree_rows + 1);
+    for (Index tree = 0; tree < length(work.roots); ++tree) {
+      const auto first = static_cast<std::uint32_t>(tree * work.tree_rows);
+      context_->exclusive_scan(work.tree_rows, HasWeight{work.weights_of(tree)}, earlier_.data());
+      context_->for_each(work.tree_rows,
+                         ListSample{earlier_.data(), first, work.tree_rows, &work.roots[tree], work.sampled, list()});
+    }
+  }
 
   void run(const PartitionWork& work) {
     if (work.listed > 0) context_->fill(work.children, {});
@@ -155,7 +172,7 @@ class ReferencePartitionLoop {
 
  private:
   DeviceContext<BackendT>* context_;
-  Buffer<std::uint32_t, BackendT> list_;
+  Buffer<std::uint32_t, BackendT> list_{*context_}, earlier_{*context_};
 };
 
 template <class BackendT>

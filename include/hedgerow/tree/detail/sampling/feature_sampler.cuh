@@ -10,14 +10,20 @@
 
 namespace hedgerow::inline v1::detail {
 
+template <class DrawKey>
 struct ListLowestKeysInBlock {
-  ListLowestKeys work;
+  ListLowestKeys<DrawKey> work;
 
+  /// A lane reads only the keys that it has drawn.
   __device__ void operator()(const ThreadBlock& block, Index node) const {
-    const std::uint64_t* keys = work.keys + node * work.drawn;
+    std::uint64_t* const keys = work.keys + node * work.drawn;
     const auto drawn = static_cast<int>(work.drawn), lane = static_cast<int>(block.lane());
-    const auto key_at = [&](int first) { return first + lane < drawn ? keys[first + lane] : UINT64_MAX; };
-    const std::uint64_t first_key = key_at(0);
+    const std::uint64_t first_key = lane < drawn ? work.draw(node, lane) : UINT64_MAX;
+    for (int slot = lane + ThreadBlock::lanes(); slot < drawn; slot += ThreadBlock::lanes())
+      keys[slot] = work.draw(node, slot);
+    const auto key_at = [&](int first) {
+      return first == 0 ? first_key : first + lane < drawn ? keys[first + lane] : UINT64_MAX;
+    };
 
     std::uint64_t bound = 0;  // found bit by bit. No keys tie, so some bound has exactly enough.
     for (int bit = 63, count = 0; count != work.kept; --bit) {
@@ -40,10 +46,12 @@ struct ListLowestKeysInBlock {
 
 template <std::same_as<Cuda> BackendT>
 struct LowestKeysLoop<BackendT> {
-  static void run(DeviceContext<Cuda>& context, const ListLowestKeys& work, Index nodes) {
+  template <class DrawKey>
+  static void run(DeviceContext<Cuda>& context, const ListLowestKeys<DrawKey>& work, Index lists, bool overlaps) {
     const auto lanes = static_cast<int>(std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(work.drawn),
                                                                   GroupShape::fewest_lanes, GroupShape::most_lanes));
-    GroupLoop<Cuda>::run(context, nodes, ListLowestKeysInBlock{work}, GroupShape{lanes});
+    GroupLoop<Cuda>::run(context, lists, ListLowestKeysInBlock<DrawKey>{work},
+                         GroupShape{.lanes = lanes, .overlaps = overlaps});
   }
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
@@ -43,16 +44,26 @@ struct TreeSamples {
   }
 };
 
-/// The keys of several levels, each for all the trees.
+// Each of these gives the key of one candidate for one list.
+
+struct DrawTreeKey {
+  RandomKey random;
+  const double* weights;
+
+  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index /*list*/, Index slot) const {
+    return sampling_key(static_cast<std::int32_t>(slot), random, weights);
+  }
+};
+
+/// The lists are those of several levels, each for all the trees.
 struct DrawLevelKey {
   TreeSamples from;
   Index trees;
   int first_depth;
-  std::uint64_t* keys;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index list = item / from.lists.count, tree = list % trees;
-    keys[item] = from.key(tree, item % from.lists.count, from.random[tree][1][first_depth + list / trees]);
+  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index list, Index slot) const {
+    const Index tree = list % trees;
+    return from.key(tree, slot, from.random[tree][1][first_depth + list / trees]);
   }
 };
 
@@ -60,11 +71,10 @@ template <int ChannelCount>
 struct DrawNodeKey {
   TreeSamples from;
   const Node<ChannelCount>* nodes;
-  std::uint64_t* keys;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Node<ChannelCount>& node = nodes[item / from.lists.count];
-    keys[item] = from.key(node.tree, item % from.lists.count, from.random[node.tree][2][node.depth][node.path]);
+  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index list, Index slot) const {
+    const Node<ChannelCount>& node = nodes[list];
+    return from.key(node.tree, slot, from.random[node.tree][2][node.depth][node.path]);
   }
 };
 
@@ -79,23 +89,29 @@ struct CopyListOfTree {
   }
 };
 
+/// An item is a list.
+template <class DrawKey>
 struct ListLowestKeys {
-  std::uint64_t* keys;
+  DrawKey draw;
+  std::uint64_t* keys;  // room for all that are drawn
   Index drawn, kept;
   std::int32_t* lists;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index node) const {
-    std::uint64_t* mine = keys + node * drawn;
+  HEDGEROW_HOST_DEVICE void operator()(Index list) const {
+    std::uint64_t* mine = keys + list * drawn;
+    for (Index slot = 0; slot < drawn; ++slot) mine[slot] = draw(list, slot);
     nth_element(mine, drawn, kept);
-    for (Index slot = 0; slot < kept; ++slot) lists[node * kept + slot] = static_cast<std::int32_t>(mine[slot]);
-    shell_sort(lists + node * kept, kept);
+    for (Index slot = 0; slot < kept; ++slot) lists[list * kept + slot] = static_cast<std::int32_t>(mine[slot]);
+    shell_sort(lists + list * kept, kept);
   }
 };
 
 template <class BackendT>
 struct LowestKeysLoop {
-  static void run(DeviceContext<BackendT>& context, const ListLowestKeys& work, Index nodes) {
-    context.for_each(nodes, work, divide_up(1024, work.drawn));
+  template <class DrawKey>
+  static void run(DeviceContext<BackendT>& context, const ListLowestKeys<DrawKey>& work, Index lists,
+                  bool /*overlaps*/) {
+    context.for_each(lists, work, divide_up(1024, work.drawn));
   }
 };
 
@@ -126,6 +142,7 @@ class FeatureSampler {
   /// Takes each tree's key, and returns the first tree's features in ascending order.
   std::span<const std::int32_t> begin_trees(const PerTree<RandomKey>& random, Index trees = 1) {
     trees_ = trees;
+    overlaps_ = false;
     of_trees_.resize(trees * per_tree_);
     for (Index tree = 0; tree < trees; ++tree) draw_tree(random[tree][0], of_trees_.data() + tree * per_tree_);
     if (per_tree_ < features_) {
@@ -136,14 +153,16 @@ class FeatureSampler {
     return {of_trees_.data(), static_cast<std::size_t>(per_tree_)};
   }
 
+  /// Says that the last loop to be queued is one that lists may be drawn beside, as GroupShape describes.
+  void allow_overlap() { overlaps_ = true; }
+
   void begin_level(int depth) {
     const FeatureLists of_trees{tree_lists_.data(), per_tree_, per_tree_};
     level_ = of_trees;
     if (per_level_ == per_tree_) return;
-    if (depth % levels_at_once == 0) {
+    if (depth % levels_at_once == 0)
       draw(levels_at_once * trees_, per_tree_, per_level_, level_lists_,
-           [&](std::uint64_t* keys) { return DrawLevelKey{samples(of_trees), trees_, depth, keys}; });
-    }
+           DrawLevelKey{samples(of_trees), trees_, depth});
     level_ = FeatureLists{level_lists_.data() + depth % levels_at_once * trees_ * per_level_, per_level_, per_level_};
   }
 
@@ -151,8 +170,7 @@ class FeatureSampler {
   template <int ChannelCount>
   FeatureLists lists_for(std::span<const Node<ChannelCount>> nodes) {
     if (per_node_ < per_level_) {
-      draw(length(nodes), per_level_, per_node_, node_lists_,
-           [&](std::uint64_t* keys) { return DrawNodeKey<ChannelCount>{samples(level_), nodes.data(), keys}; });
+      draw(length(nodes), per_level_, per_node_, node_lists_, DrawNodeKey<ChannelCount>{samples(level_), nodes.data()});
     } else if (trees_ > 1 && per_node_ < features_) {
       node_lists_.reset(length(nodes) * per_node_);
       context_->for_each(node_lists_.size(), CopyListOfTree<ChannelCount>{level_, nodes.data(), node_lists_.data()});
@@ -170,23 +188,22 @@ class FeatureSampler {
   void draw_tree(RandomKey random, std::int32_t* list) const {
     if (per_tree_ == features_) return std::iota(list, list + features_, 0);
     HostArray<std::uint64_t> keys(features_);
-    const double* weights = weights_.empty() ? nullptr : weights_.data();
-    for (std::int32_t feature = 0; feature < features_; ++feature)
-      keys[feature] = sampling_key(feature, random, weights);
-    ListLowestKeys{keys.data(), features_, per_tree_, list}(0);
+    const DrawTreeKey draw_key{random, weights_.empty() ? nullptr : weights_.data()};
+    ListLowestKeys<DrawTreeKey>{draw_key, keys.data(), features_, per_tree_, list}(0);
   }
 
-  /// Makes so many lists. `draw_key(keys)` gives the functor that writes their keys.
+  /// Makes so many lists.
   template <class DrawKey>
   void draw(Index count, Index drawn, Index kept, Buffer<std::int32_t, BackendT>& lists, const DrawKey& draw_key) {
     keys_.reset(count * drawn);
     lists.reset(count * kept);
-    context_->for_each(keys_.size(), draw_key(keys_.data()));
-    LowestKeysLoop<BackendT>::run(*context_, ListLowestKeys{keys_.data(), drawn, kept, lists.data()}, count);
+    LowestKeysLoop<BackendT>::run(*context_, ListLowestKeys<DrawKey>{draw_key, keys_.data(), drawn, kept, lists.data()},
+                                  count, std::exchange(overlaps_, false));
   }
 
   DeviceContext<BackendT>* context_;
   Index features_ = 0, per_tree_ = 0, per_level_ = 0, per_node_ = 0, trees_ = 1;
+  bool overlaps_ = false;
   HostArray<double> weights_;
   HostArray<std::int32_t> of_trees_;
   FeatureLists level_;  // for each tree

@@ -36,7 +36,10 @@ class TreeGradients {
         quantiser_(team.context(), statistic, team.collective()) {}
 
   /// Collective, and blocks. Returns false if the trees must grow one at a time, since one needs more bits.
-  bool take(Index rows, std::span<const TreeTask> to_grow) {
+  ///
+  /// `use` queues the first work on the integers. If it may be `early`, a GPU does that while the host checks them. It
+  /// is then called again should they turn out to need more bits.
+  bool take(Index rows, std::span<const TreeTask> to_grow, bool early = false, FunctionRef<> use = do_nothing) {
     trees_ = length(to_grow);
     PerTree<WeightedGradients> weighted{};
     for (Index tree = 0; tree < trees_; ++tree) {
@@ -49,21 +52,24 @@ class TreeGradients {
           {}, gradients, sample.empty() ? options.weights : sample, options.labels, options.margins, options.quantile};
       weighted[tree] = WeightedGradients{gradients, rows_[tree].weights, options.tree};
     }
-    quantiser_.quantise_trees({weighted.items, to_grow.size()});
-    if (trees_ == 1) quantiser_.refine(rows_[0].gradients, rows_[0].weights, least_leaf_);
-    for (Index tree = 0; tree < trees_ && trees_ > 1; ++tree) {
-      if (quantiser_.needs_more_bits(tree, least_leaf_)) return false;
-    }
+    early = early && !needed_more_bits_;
+    quantiser_.quantise_trees({weighted.items, to_grow.size()}, early ? use : do_nothing);
+    needed_more_bits_ = false;
+    for (Index tree = 0; tree < trees_; ++tree) needed_more_bits_ |= quantiser_.needs_more_bits(tree, least_leaf_);
+    if (needed_more_bits_ && trees_ > 1) return false;
+    if (needed_more_bits_) quantiser_.refine(rows_[0].gradients, rows_[0].weights, least_leaf_);
+    if (needed_more_bits_ || !early) use();
     return true;
   }
 
   Quantiser<BackendT, StatisticT>& quantiser() { return quantiser_; }
   const Quantiser<BackendT, StatisticT>& quantiser() const { return quantiser_; }
 
-  /// The rows' weights, for all the trees or the same for each; or none if no row's is zero.
-  std::span<const float> weights_with_zeros() const {
+  /// The rows' weights, for all the trees or the same for each; or none if at most this share of them is zero.
+  /// Early work goes by how many were in the last trees.
+  std::span<const float> weights_with_zeros(double share) const {
     for (Index tree = 0; tree < trees_; ++tree) {
-      if (quantiser_.any_rank_has_weightless_rows(tree))
+      if (quantiser_.weightless_share(tree) > share)
         return sampler_.samples().empty() ? rows_[0].weights : sampler_.samples();
     }
     return {};
@@ -92,6 +98,7 @@ class TreeGradients {
   DeviceContext<BackendT>* context_;
   Real least_leaf_;
   Index seed_, trees_ = 0;
+  bool needed_more_bits_ = false;  // for the last trees
   RowSampler<BackendT> sampler_;
   Quantiser<BackendT, StatisticT> quantiser_;
   PerTree<TreeRows> rows_;

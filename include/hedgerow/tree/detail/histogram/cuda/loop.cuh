@@ -87,9 +87,10 @@ class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
     const Tiler tiler(work.page.layout, launcher_.gpu().shared_bytes(), ChannelCount);
     if (work.page.sparse()) return add_sparse(work, tiler.codes_in_tile(min(ChannelCount, 2)));
     const auto add = [&](Tiling tiling) {
-      const TileGrid grid = grid_for(tiling, work.rows);
+      const Index sweepers = lockstep_blocks(tiling, work.page, work.rows);
+      const TileGrid grid = grid_for(tiling, work.rows, max<Index>(sweepers, 1));
       for (; tiling.shape.channel < ChannelCount; tiling.shape.channel += 2) {
-        if (suits_lockstep(tiling, work.page, work.rows)) {
+        if (sweepers > 0) {
           launcher_.launch_as<RowTile<ChannelCount>>(work, tiling, grid, next_sweep(grid), AddToHistograms{});
         } else {
           launcher_.launch(work, tiling, grid, AddToHistograms{});
@@ -101,14 +102,16 @@ class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
   }
 
  private:
-  /// The conditions that LockstepSchedule states.
-  bool suits_lockstep(const Tiling& tiling, const PageView& page, const NodeRows& rows) const {
+  /// How many blocks each multiprocessor needs to meet the conditions that LockstepSchedule states, or 0 if it cannot.
+  Index lockstep_blocks(const Tiling& tiling, const PageView& page, const NodeRows& rows) const {
     const cudaDeviceProp& device = launcher_.gpu().properties();
     const bool scattered = rows.list != nullptr;
     const bool short_rows = tiling.kind == TileKind::row && page.layout.row_bytes <= 32;
     const bool beyond_cache = page.rows * page.layout.row_bytes > device.l2CacheSize;
-    const bool few_nodes = 2 * length(rows.segments) <= device.multiProcessorCount;
-    return scattered && short_rows && beyond_cache && few_nodes;
+    const Index blocks = divide_up(2 * length(rows.segments), device.multiProcessorCount);
+    const Index tile_bytes = Index{2 * sizeof(std::uint32_t)} * tiling.shape.slots * tiling.shape.codes;
+    const bool few_nodes = blocks == 1 || (blocks == 2 && 2 * tile_bytes < launcher_.gpu().shared_bytes());
+    return scattered && short_rows && beyond_cache && few_nodes ? blocks : 0;
   }
 
   LockstepSchedule next_sweep(const TileGrid& grid) {
@@ -117,11 +120,11 @@ class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
   }
 
   /// Taking up a node costs a block about three of its steps.
-  TileGrid grid_for(const Tiling& tiling, const NodeRows& rows) const {
-    const std::uint32_t node_cost = max(512U, 3 * AddToHistograms::most_threads / tiling.shape.lanes);
-    return TileGrid{
-        .threads = AddToHistograms::most_threads,
-        .balanced = BalancedSchedule::of(launcher_.row_blocks_for(tiling.tiles), node_cost, length(rows.segments))};
+  TileGrid grid_for(const Tiling& tiling, const NodeRows& rows, Index per_processor = 1) const {
+    const auto threads = static_cast<int>(AddToHistograms::most_threads / per_processor);
+    const std::uint32_t node_cost = max(512U, 3 * threads / tiling.shape.lanes);
+    const Index row_blocks = launcher_.row_blocks_for(tiling.tiles, per_processor);
+    return TileGrid{.threads = threads, .balanced = BalancedSchedule::of(row_blocks, node_cost, length(rows.segments))};
   }
 
   template <int ChannelCount>

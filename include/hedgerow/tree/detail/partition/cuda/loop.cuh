@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include <hedgerow/tree/detail/partition/cuda/packed_routes.cuh>
+#include <hedgerow/tree/detail/partition/cuda/sample.cuh>
 
 namespace hedgerow::inline v1::detail {
 
@@ -248,6 +249,12 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cuda> {
   explicit PartitionLoop(DeviceContext<Cuda>& context)
       : ReferencePartitionLoop(context), counters_(context, 1 + ListLengths::room) {
     context.fill(counters_.span(), 0);
+  }
+
+  void list_sample(const SampleWork& work) {
+    const auto tiles = static_cast<std::uint32_t>(divide_up(work.tree_rows, ListSampleInBlock::tile_rows));
+    GroupLoop<Cuda>::run(context(), tiles * length(work.roots), ListSampleInBlock{work, tiles, list()},
+                         GroupShape{block_threads});
   }
 
   void run(const PartitionWork& work) {

@@ -40,17 +40,20 @@ struct StagedCells {
 /// after each run keeps the threads in different banks.
 template <int ChannelCount>
 struct WarpSearcher : WholeWarp {
-  static constexpr int run = static_cast<int>(std::bit_floor(max(1U, 16U / ChannelCount))),
-                       most_codes = warp_size * run;
-  static constexpr int threads = warp_size, per_block = ChannelCount <= 16 ? 4 : 1,
+  static constexpr int run = static_cast<int>(std::bit_floor(max(1U, 16U / ChannelCount)));
+  static constexpr int most_threads = warp_size, per_block = ChannelCount <= 16 ? 4 : 1,
                        blocks_per_processor = ChannelCount <= 2 ? 5 : 1;
   static constexpr bool takes_any_feature = false;
+
+  __device__ static int threads() { return warp_size; }
+  __device__ static int thread() { return static_cast<int>(threadIdx.x % warp_size); }
+  __device__ static unsigned place_in_block() { return threadIdx.x / warp_size; }
 
   __device__ static Scanned<Totals<ChannelCount>> scan(const Totals<ChannelCount>& mine) {
     using Scan = cub::WarpScan<Totals<ChannelCount>>;
     __shared__ typename Scan::TempStorage storage[per_block];
     Totals<ChannelCount> through, total;
-    Scan(storage[threadIdx.x / warp_size]).InclusiveScan(mine, through, Plus{}, total);
+    Scan(storage[place_in_block()]).InclusiveScan(mine, through, Plus{}, total);
     return {through - mine, total};
   }
 
@@ -62,8 +65,13 @@ template <int ChannelCount, bool AnyFeature>
 struct BlockSearcher : WholeBlock {
   static constexpr bool takes_any_feature = AnyFeature;
   static constexpr int run = AnyFeature ? WarpSearcher<ChannelCount>::run : 1;
-  static constexpr int threads = ChannelCount <= 4 ? block_threads : warp_size, most_codes = threads * run;
+  static constexpr int most_threads = ChannelCount <= 4 ? block_threads : warp_size;
   static constexpr int per_block = 1, blocks_per_processor = ChannelCount > 2 ? 1 : AnyFeature ? 2 : 3;
+
+  /// A power of two.
+  __device__ static int threads() { return AnyFeature ? static_cast<int>(blockDim.x) : most_threads; }
+  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
+  __device__ static unsigned place_in_block() { return 0; }
 
   __device__ static Scanned<Totals<ChannelCount>> scan(const Totals<ChannelCount>& mine) {
     return ThreadBlock{}.scan(mine, Plus{});
@@ -75,11 +83,11 @@ struct BlockSearcher : WholeBlock {
 template <class Searcher, int ChannelCount>
 __device__ void stage_cells(const FeatureCells<ChannelCount>& source, int first, int count, int shift,
                             Totals<ChannelCount>* staged) {
-  const auto thread = static_cast<int>(threadIdx.x % Searcher::threads);
+  const int thread = Searcher::thread();
   const auto for_each_cell = [&](auto visit) {
 #pragma unroll
     for (int k = 0; k < Searcher::run; ++k) {
-      if (k * Searcher::threads < count - thread) visit(k, first + thread + k * Searcher::threads);
+      if (k * Searcher::threads() < count - thread) visit(k, first + thread + k * Searcher::threads());
     }
   };
   Totals<ChannelCount> cells[Searcher::run];
@@ -97,12 +105,12 @@ template <class Searcher, class StatisticT, class CriterionT, int ChannelCount>
 __device__ Split<ChannelCount> search_feature(const SplitSearch<StatisticT, CriterionT>& search, Index node,
                                               std::int32_t feature, const FeatureCells<ChannelCount>& cells,
                                               float& bar) {
-  constexpr int threads = Searcher::threads;
-  alignas(Totals<ChannelCount>)
-      __shared__ std::int64_t room[Searcher::per_block][(Searcher::most_codes + threads) * ChannelCount];
-  auto* const staged = reinterpret_cast<Totals<ChannelCount>*>(room[threadIdx.x / threads]);
-  const int thread = static_cast<int>(threadIdx.x % threads), codes = search.layout.features[feature].codes;
-  const bool one_stage = !Searcher::takes_any_feature || codes <= Searcher::most_codes;
+  extern __shared__ uint4 staging_memory[];
+  const int threads = Searcher::threads(), thread = Searcher::thread(), most_codes = threads * Searcher::run;
+  auto* const staged =
+      reinterpret_cast<Totals<ChannelCount>*>(staging_memory) + Searcher::place_in_block() * (most_codes + threads);
+  const int codes = search.layout.features[feature].codes;
+  const bool one_stage = !Searcher::takes_any_feature || codes <= most_codes;
 
   Totals<ChannelCount> before, present;
   if (!one_stage) {
@@ -112,8 +120,8 @@ __device__ Split<ChannelCount> search_feature(const SplitSearch<StatisticT, Crit
   }
   Split<ChannelCount> best;
 #pragma unroll 1
-  for (int first = 0; first < codes; first += Searcher::most_codes) {
-    const int count = min(codes - first, Searcher::most_codes), shift = 32 - __clz((count - 1) / threads);
+  for (int first = 0; first < codes; first += most_codes) {
+    const int count = min(codes - first, most_codes), shift = 32 - __clz((count - 1) >> (__ffs(threads) - 1));
     const int begin = min(count, thread << shift), length = min(count - begin, 1 << shift);
     stage_cells<Searcher>(cells, first, count, shift, staged);
     const StagedCells<ChannelCount> mine{staged + thread + begin};
@@ -182,11 +190,12 @@ struct SearchShortFeature {
 
 /// It leaves out the items of at most `short_codes`.
 template <class Searcher, class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Searcher::threads* Searcher::per_block, Searcher::blocks_per_processor)
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Searcher::most_threads* Searcher::per_block,
+                                              Searcher::blocks_per_processor)
     search_features_kernel(SplitSearch<StatisticT, CriterionT> search, Subtraction<ChannelCount> pending,
                            int short_codes, NodeBars bars, Split<ChannelCount>* out) {
   if (!await_earlier_kernels()) return;
-  const unsigned number = blockIdx.x * Searcher::per_block + threadIdx.x / Searcher::threads;
+  const unsigned number = blockIdx.x * Searcher::per_block + Searcher::place_in_block();
   if (number >= search.items()) return;
   const SearchItem item(search, pending, number);
   const float read = bars.read(item.node);
@@ -237,19 +246,24 @@ class SplitLoop<BackendT> {
       context_->for_each(search.items(),
                          SearchShortFeature<StatisticT, CriterionT>{search, pending, short_codes, candidates});
     if (codes <= short_codes) return;
-    const auto launch = [&]<class Searcher>(Searcher) {
-      const Cuda::Shape shape{divide_up(search.items(), Searcher::per_block), Searcher::threads * Searcher::per_block,
-                              0, true};
+    const auto launch = [&]<class Searcher>(Searcher, Index threads) {
+      const Index all_threads = threads * Searcher::per_block;
+      const Cuda::Shape shape{divide_up(search.items(), Searcher::per_block), static_cast<int>(all_threads),
+                              all_threads * (Searcher::run + 1) * sizeof(Totals<ChannelCount>), true};
       context_->backend().launch(shape, search_features_kernel<Searcher, StatisticT, CriterionT>, search, pending,
                                  short_codes, bars, candidates);
     };
     using Short = BlockSearcher<ChannelCount, false>;
-    // Its blocks can then all run at once.
-    const bool is_small =
-        search.items() <= Index{Short::blocks_per_processor} * context_->backend().properties().multiProcessorCount;
-    if (is_small && codes > Index{2} * warp_size && codes <= Short::most_codes) return launch(Short{});
-    if (codes <= WarpSearcher<ChannelCount>::most_codes) return launch(WarpSearcher<ChannelCount>{});
-    launch(BlockSearcher<ChannelCount, true>{});
+    using Long = BlockSearcher<ChannelCount, true>;
+    const auto run_at_once = [&](int blocks_per_processor) {
+      return search.items() <= Index{blocks_per_processor} * context_->backend().properties().multiProcessorCount;
+    };
+    if (run_at_once(Short::blocks_per_processor) && codes > Index{2} * warp_size && codes <= Short::most_threads)
+      return launch(Short{}, Short::most_threads);
+    const Index fewest_threads = std::bit_ceil(static_cast<unsigned>(divide_up(codes, Long::run)));
+    if (fewest_threads <= warp_size) return launch(WarpSearcher<ChannelCount>{}, warp_size);
+    launch(Long{}, run_at_once(Long::blocks_per_processor) ? Long::most_threads
+                                                           : min<Index>(fewest_threads, Long::most_threads));
   }
 
   /// It clears the bars of the search before it, if there was one.
