@@ -21,7 +21,8 @@ class EvenTree {
   /// Lists one child of each split, as a grower that subtracts does.
   void partition() {
     partitioner.reset(Bench::rows);
-    for (const auto& routes : levels_) partitioner.split(page(), routes.span(), {2 * routes.size(), routes.size()});
+    for (const auto& routes : levels_)
+      partitioner.split(page(), routes.span(), {.size = 2 * routes.size(), .listed = routes.size(), .trusted = true});
   }
 
   hr::BinnedMatrix<Measured> bins;

@@ -124,6 +124,22 @@ TEST_F(CudaRules, ALargeUploadWaitsForNoOtherStream) {
   EXPECT_FALSE(gate.timed_out) << "taking or freeing pinned memory synchronised the device";
 }
 
+TEST_F(CudaRules, ADownloadDoesNotWaitForTheWorkThatFollowsIt) {
+  const auto first = upload<int>({1, 2}), second = upload<int>({3});
+  EXPECT_EQ(context().download(second.data()), 3);  // which loads the kernel
+  const auto binding = context().bind();
+  Gate gate;
+  int found[2] = {};
+  context().download(first.data(), 2, found, [&] {
+    EXPECT_EQ(context().download(second.data()), 3) << "while the first download has the mailbox";
+    ASSERT_EQ(cudaLaunchHostFunc(context().backend().stream(), Gate::hold, &gate), cudaSuccess);
+  });
+  gate.release.set_value();
+  context().synchronize();
+  EXPECT_FALSE(gate.timed_out);
+  EXPECT_EQ(std::vector(found, found + 2), (std::vector{1, 2}));
+}
+
 TEST_F(CudaRules, DeviceMemoryCalledHostMemoryIsRefused) {
   const auto cells = upload<float>({1, 2});
   EXPECT_REFUSED(hr::detail::check_view(context(), hr::row_major(cells.data(), 2, 1), "labels"), "Memory::device");

@@ -177,7 +177,8 @@ TEST_F(Histograms, HoldOnlyTheFeaturesThatANodeLists) {
 
 TEST_F(Histograms, OfAPageLargerThanTheCacheCountEachRowOnce) {
   const Index rows = Tested::memory == hr::Memory::device ? 4000001 : 400001;
-  for (const int nodes : {1, 2, 60, 200}) expect_all_agree(Problem<2>::random(rows, {255, 3}, nodes, -65536, 65536));
+  for (const int nodes : {1, 2, 60, 130, 200})
+    expect_all_agree(Problem<2>::random(rows, {255, 3}, nodes, -65536, 65536));
 }
 
 TEST_F(Histograms, NarrowCellsNeverOverflow) {

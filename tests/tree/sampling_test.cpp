@@ -48,6 +48,22 @@ TEST_F(Sampling, ASampledTreeIsThatOfTheSampleAlone) {
   }
 }
 
+TEST_F(Sampling, ByGradientsOfAnySpreadIsTheSameOnEveryBackend) {
+  hr::DeviceContext<hr::Cpu> cpu;
+  const hr::Parameters parameters{.subsample = 0.6, .sampling_method = SamplingMethod::gradient_based};
+  hr::detail::RowSampler<hr::Cpu> reference{hr::Team(cpu), parameters};
+  hr::detail::RowSampler<Tested> tested{hr::Team(context()), parameters};
+  Random random(4);
+  for (const int octaves : {1, 100, 8, 40}) {  // the wider, the more steps the threshold takes
+    gradients.resize(300'001 / octaves);
+    for (hr::GradientPair& pair : gradients) pair = {std::ldexp(1.0F, -random.below(octaves)), 0};
+    const std::span<const float> expected = reference.draw({}, {}, gradients, hr::RandomKey(octaves));
+    EXPECT_TRUE(
+        std::ranges::equal(download(tested.draw({}, {}, upload(gradients).span(), hr::RandomKey(octaves))), expected));
+    EXPECT_NEAR(static_cast<double>(std::ranges::count(expected, 0)) / static_cast<double>(expected.size()), 0.4, 0.03);
+  }
+}
+
 TEST_F(Sampling, AGrowerCountsTheRowsThroughTheRanks) {
   const hr::Parameters parameters{.subsample = 0.3};
   const auto trees = on_ranks(3, [&](const hr::ThreadRank& rank) {

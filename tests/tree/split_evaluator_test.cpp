@@ -163,4 +163,23 @@ TEST_F(Splits, TunedAndPlainLoopsFindWhatTryingEverySplitDoes) {
   }
 }
 
+TEST_F(Splits, OfManyNodesAgreeAtEveryNumberOfCodes) {
+  hr::DeviceContext<Plain> plain(test_options());
+  for (const int most : {255, 256, 511, 512, 1100, 2047, 2048}) {
+    const std::vector bins{most, 9, most - 1, 200};
+    const CodedTable coded(3000, bins);
+    const Index cells = coded.first_cell(coded.table.features), nodes = 150;
+    Random random(most);
+    Cells histograms(nodes * cells);
+    for (Index row = 0; row < 3000; ++row) {
+      const Cell value = {{random.below(2001) - 1000, 1 + random.below(9)}};
+      for (Index feature = 0; feature < coded.table.features; ++feature) {
+        Cell& cell = histograms[row % nodes * cells + coded.first_cell(feature) + coded.code(row, feature)];
+        cell = cell + value;
+      }
+    }
+    EXPECT_TRUE(evaluate(context(), bins, histograms, {}) == evaluate(plain, bins, histograms, {})) << most;
+  }
+}
+
 }  // namespace split_evaluator_test

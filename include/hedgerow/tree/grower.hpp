@@ -9,9 +9,8 @@
 #include <vector>
 
 #include <hedgerow/data/binned_matrix.hpp>
-#include <hedgerow/tree/detail/growth/category_sets.hpp>
-#include <hedgerow/tree/detail/growth/finished_tree.hpp>
 #include <hedgerow/tree/detail/growth/split_finder.hpp>
+#include <hedgerow/tree/detail/growth/tree_finisher.hpp>
 #include <hedgerow/tree/detail/partition/page_partitioners.hpp>
 #include <hedgerow/tree/stages.hpp>
 
@@ -98,7 +97,7 @@ class Grower {
   }
 
   void take_pages(const AnyPages<BackendT>& pages) {
-    finished_.clear();
+    finisher_.clear();
     if (features_ != detail::length(pages.layout().features())) prepare(pages.layout());
     partitioners_.prepare(pages, [&] { return make_stage(partition_stage_, setup_); });
   }
@@ -123,8 +122,7 @@ class Grower {
 
   /// Adds the trees to any margins that they have. Returns false, having grown none, if they must grow one at a time.
   bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
-    finished_.clear();
-    leaves_.reset(0);
+    finisher_.clear();
     options_ = to_grow[0].options;
     options_.eta = options_.eta.value_or(parameters().eta);
     detail::check_amount("eta", *options_.eta);
@@ -135,16 +133,18 @@ class Grower {
       search_level(pages, level_.depth + 1);
     }
 
-    const bool leaves_are_final =
-        runs_ahead() && parameters().max_leaves == 0 && !detail::changes_leaves(leaf_estimator_);
+    const bool leaves_are_final = runs_ahead() && parameters().max_leaves == 0 && !finisher_.estimates_leaves();
     nodes_.end_tree(node_values());
     category_sets_.end_tree();
-    records_.resize(nodes_.records().size());
-    context().download(nodes_.records().data(), detail::length(records_), records_.data(), [&] {
+    finisher_.fetch(nodes_.records(), [&] {
       if (next.size > 0) partition(pages, next);
       if (leaves_are_final) add_to_margins(to_grow);
     });
-    finish(pages.layout());
+    {
+      const auto scope = begin(Stage::leaves);
+      finisher_.make(trees_, category_sets_, leaf_limit_, pages.layout().features());
+      finisher_.settle_leaves(nodes_, partitioners_, gradients_, parameters(), *options_.eta);
+    }
     if (!leaves_are_final) add_to_margins(to_grow);
     return true;
   }
@@ -173,16 +173,10 @@ class Grower {
     finder_.begin_trees(pages, gradients_.quantiser(), feature_keys, trees_, info, options_);
     leaf_limit_.begin_trees(trees_);
     category_sets_.begin_tree(pages.layout().view().set_words);
+    const Index state_bytes =
+        detail::state_bytes_of(parameters(), pages.rows(), !options_.weights.empty(), finisher_.estimates_leaves());
     const double few_zeros = runs_ahead() ? detail::Tuning::least_skipped_features / static_cast<double>(features_) : 0;
-    partitioners_.reset(gradients_.weights_with_zeros(few_zeros), trees_, state_bytes());
-  }
-
-  /// What training takes for each row beside its codes.
-  Index state_bytes() const {
-    const bool has_long_ids = parameters().max_depth == 0 || parameters().max_depth > 15;
-    return 31  // a label, a margin, a gradient, its integers, a place in the list, and ids of one and of two bytes
-           + (options_.weights.empty() ? 0 : 5) + (parameters().subsample < 1 ? 5 : 0) + (has_long_ids ? 4 : 0) +
-           (detail::changes_leaves(leaf_estimator_) ? 4 : 0);
+    partitioners_.reset(gradients_.weights_with_zeros(few_zeros), trees_, state_bytes);
   }
 
   void search_level(const AnyPages<BackendT>& pages, int depth) {
@@ -221,50 +215,6 @@ class Grower {
     }
   }
 
-  /// Makes trees of the records, and corrects those.
-  void finish(const BinLayout<BackendT>& layout) {
-    const auto scope = begin(Stage::leaves);
-    auto sets = category_sets_.take(records_);
-    setup_.team.on_all([&] {
-      for (Index tree = 0; tree < trees_; ++tree) {
-        const std::span<const detail::NodeRecord> records(records_.data(), records_.size());
-        detail::check_sets(finished_.emplace_back(records, tree, trees_, sets, leaf_limit_).tree, layout.features());
-      }
-    });
-    bool corrected = false;
-    for (Index tree = 0; tree < trees_; ++tree) {
-      if (detail::changes_leaves(leaf_estimator_)) estimate_leaves(tree);
-      finished_[tree].fill_light_leaves(parameters().monotone_constraints);
-      setup_.team.on_all([&] { detail::check_values(finished_[tree].tree); });
-      partitioners_.note_splits(finished_[tree].tree);
-      corrected = finished_[tree].correct(records_) || corrected;
-    }
-    if (!corrected) return;
-    context().copy(records_.data(), detail::length(records_), nodes_.records().data());
-    context().synchronize();
-  }
-
-  void estimate_leaves(Index tree) {
-    detail::FinishedTree& finished = finished_[tree];
-    find_leaves(tree);
-    const std::vector<double> values =
-        leaf_estimator_.leaf_values(setup_.team, finished.tree, gradients_.in_leaves(tree, leaves_.span()));
-    if (values.empty()) return;
-    const auto nodes = detail::download(context(), nodes_.all());
-    setup_.team.on_all([&] {
-      finished.take_values(values, *options_.eta, [&](std::size_t place) { return nodes[finished.id_of(place)]; });
-    });
-  }
-
-  void find_leaves(Index tree) {
-    detail::HostArray<std::int32_t> places(records_.size());
-    finished_[tree].for_each_id([&](std::int32_t id, std::int32_t place) { places[id] = place; });
-    leaves_.reset(partitioners_.rows());
-    partitioners_.find_leaves(Buffer<std::int32_t, BackendT>(context(), places).data(), tree, leaves_.data());
-  }
-
-  void require_tree() const { require(!finished_.empty(), "there is no tree: call grow first"); }
-
   Setup setup_;
   Index features_ = 0;  // that it is prepared for
 
@@ -275,7 +225,7 @@ class Grower {
   decltype(StagesT::partition) partition_stage_;
   detail::PagePartitioners<BackendT, MadeBy<decltype(StagesT::partition), Setup>> partitioners_{context()};
   MadeBy<decltype(StagesT::order), Setup> order_;
-  MadeBy<decltype(StagesT::leaves), Setup> leaf_estimator_;
+  detail::TreeFinisher<BackendT, MadeBy<decltype(StagesT::leaves), Setup>> finisher_;
 
   // What narrows their work.
   detail::TreeGradients<BackendT, StatisticT> gradients_{setup_.team, setup_.parameters, setup_.statistic};
@@ -287,9 +237,6 @@ class Grower {
   detail::Level<channels> level_{};  // the last that was searched
   detail::TreeNodes<BackendT, StatisticT, CriterionT> nodes_{context()};
   detail::CategorySets<BackendT> category_sets_{context()};
-  detail::HostArray<detail::NodeRecord> records_;
-  detail::HostArray<detail::FinishedTree> finished_;
-  Buffer<std::int32_t, BackendT> leaves_{context()};  // empty until they are asked for
 };
 
 template <Backend BackendT, class StatisticT, class CriterionT, class StagesT>
@@ -307,7 +254,7 @@ Grower<BackendT, StatisticT, CriterionT, StagesT>::Grower(const StageSetup<Backe
       finder_(setup, stages),
       partition_stage_(stages.partition),
       order_(make_stage(stages.order, setup)),
-      leaf_estimator_(make_stage(stages.leaves, setup)) {}
+      finisher_(setup.team, make_stage(stages.leaves, setup)) {}
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
@@ -326,7 +273,8 @@ Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<Back
   take_pages(pages);
   const detail::TreeTask task{gradients, options};
   grow_together(pages, {&task, 1});
-  return Tree{.nodes = finished_[0].tree.nodes, .category_sets = std::move(finished_[0].tree.category_sets)};
+  Tree& tree = finisher_.first().tree;
+  return Tree{.nodes = tree.nodes, .category_sets = std::move(tree.category_sets)};
 }
 
 /// @cond the library's own
@@ -342,17 +290,16 @@ void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_trees(const AnyPages
       most = 1;
       continue;
     }
-    for (detail::FinishedTree& finished : finished_) grown.push_back(std::move(finished.tree));
+    finisher_.move_to(grown);
     to_grow = to_grow.subspan(count);
   }
-  finished_.clear();
 }
 /// @endcond
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_leaf_values(std::span<float> margins) {
-  require_tree();
+  finisher_.require_tree();
   require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
           margins.size());
   context().check_readable(margins.data(), "the margins");
@@ -362,19 +309,19 @@ void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_leaf_values(std::spa
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 std::span<const std::int32_t> Grower<BackendT, StatisticT, CriterionT, StagesT>::leaves() {
-  require_tree();
-  if (leaves_.size() < partitioners_.rows()) find_leaves(0);
-  return leaves_.span();
+  finisher_.require_tree();
+  return finisher_.leaves(partitioners_);
 }
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 std::vector<Sums<StatisticT::channels>> Grower<BackendT, StatisticT, CriterionT, StagesT>::node_totals() const {
-  require_tree();
+  finisher_.require_tree();
+  const detail::FinishedTree& finished = finisher_.first();
   const auto nodes = detail::download(context(), nodes_.all());
-  std::vector<Sums<channels>> totals(finished_[0].tree.nodes.size());
+  std::vector<Sums<channels>> totals(finished.tree.nodes.size());
   for (std::size_t place = 0; place < totals.size(); ++place)
-    totals[place] = gradients_.quantiser().scales_on_host(0).to_real(nodes[finished_[0].id_of(place)].totals);
+    totals[place] = gradients_.quantiser().scales_on_host(0).to_real(nodes[finished.id_of(place)].totals);
   return totals;
 }
 

@@ -13,8 +13,9 @@ namespace hedgerow::inline v1::detail {
 /// One reduction of values that are made of so many 64-bit integers. It starts at zero.
 template <int Words>
 struct SharedReduction {
-  std::int64_t words[Words];
-  std::uint32_t parts_taken, parts_done;
+  // Atomics on one line of the cache queue, so each field has lines of its own.
+  std::int64_t words[round_up(Words, 16)];
+  std::uint32_t parts_taken, after_taken[31], parts_done, after_done[31];
 
   /// `combine` must take the greater of each of the first `Maxima` words, which are not negative, and add the others.
   /// The items are in so many `parts`, which blocks take until none is left. So a block waits only for others that are
@@ -23,22 +24,25 @@ struct SharedReduction {
   __device__ auto run(Index count, std::uint32_t parts, const Map& map, Combine combine) {
     decltype(map(Index{})) total{};
     constexpr int used = sizeof(total) / sizeof(std::int64_t);
-    static_assert(used <= Words);
+    static_assert(used <= Words && used <= block_threads);
     std::uint32_t taken = 0;
     for (Index part = take_part(); part < parts; part = take_part(), ++taken)
       total = reduce_in_thread(part * block_threads + threadIdx.x, count, Index{parts} * block_threads, map, combine,
                                total);
     total = reduce_in_block(total, combine);
 
-    std::int64_t own[used];
-    if (threadIdx.x == 0) {
-      std::memcpy(own, &total, sizeof(total));
-      for (int k = 0; k < Maxima; ++k) atomicMax(reinterpret_cast<long long*>(words + k), own[k]);
-      for (int k = Maxima; k < used; ++k) add_without_waiting(words + k, own[k]);
+    __shared__ std::int64_t staged[used];  // so that one instruction moves them all
+    if (threadIdx.x == 0) std::memcpy(staged, &total, sizeof(total));
+    __syncthreads();
+    if (static_cast<int>(threadIdx.x) < Maxima) {
+      atomicMax(reinterpret_cast<long long*>(words + threadIdx.x), staged[threadIdx.x]);
+    } else if (threadIdx.x < used) {
+      add_without_waiting(words + threadIdx.x, staged[threadIdx.x]);
     }
     await_parts(taken, parts);
-    for (int k = 0; k < used; ++k) own[k] = __ldcg(words + k);
-    std::memcpy(static_cast<void*>(&total), own, sizeof(total));
+    if (threadIdx.x < used) staged[threadIdx.x] = __ldcg(words + threadIdx.x);
+    __syncthreads();
+    std::memcpy(static_cast<void*>(&total), staged, sizeof(total));
     return total;
   }
 
@@ -71,7 +75,9 @@ struct LentReductions {
   Index count;
 
   __device__ void clear_next() const {
-    for (Index at = thread_in_grid(); at < count; at += threads_in_grid()) next[at] = {};
+    const Index words = count * Index{sizeof(*next) / sizeof(std::int64_t)};
+    for (Index at = thread_in_grid(); at < words; at += threads_in_grid())
+      reinterpret_cast<std::int64_t*>(next)[at] = 0;
   }
 };
 

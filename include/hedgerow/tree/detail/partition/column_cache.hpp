@@ -8,10 +8,20 @@
 #include <cstdint>
 #include <span>
 
-#include <hedgerow/data/detail/page/binning.hpp>
+#include <hedgerow/data/page_view.hpp>
 #include <hedgerow/model/forest.hpp>
+#include <hedgerow/tree/parameters.hpp>
 
 namespace hedgerow::inline v1::detail {
+
+/// What training takes for each row beside its codes.
+inline Index state_bytes_of(const Parameters& parameters, Index rows, bool has_weights, bool estimates_leaves) {
+  constexpr Index always = 31;  // a label, a margin, a gradient, its integers, a place in the list, and two short ids
+  constexpr Index fixed = Index{1} << 20;  // for the nodes, the cuts and the like
+  const bool has_long_ids = parameters.max_depth == 0 || parameters.max_depth > 15;
+  return always + divide_up(fixed, max<Index>(rows, 1)) + (has_weights ? 5 : 0) + (parameters.subsample < 1 ? 5 : 0) +
+         (has_long_ids ? 4 : 0) + (estimates_leaves ? 4 : 0);
+}
 
 struct CacheColumn {
   CodeColumn from;
@@ -62,8 +72,8 @@ class ColumnCache {
     edition_ = page.edition;
     codes_ = page.by_row;
     const Index features = length(page.layout.features);
-    room_ =
-        min(end_of_codes(page.layout) * 5 / 4 + 64 - state_bytes - page.layout.row_bytes, Tuning::most_cached_columns);
+    const Index code_bytes = 2 * length(page.layout.stored) - page.layout.narrow_features;
+    room_ = min(code_bytes * 5 / 4 + 64 - state_bytes - page.layout.row_bytes, Tuning::most_cached_columns);
     used_ = 0;
     wanted_.clear();
     reads_.resize(0);

@@ -41,14 +41,13 @@ HEDGEROW_HOST_DEVICE Split<ChannelCount> best_threshold(const SplitSearch<Statis
   return tracker.best();
 }
 
-/// The tuned loops derive only the cells that they search. If others are needed, this derives all instead.
-template <class BackendT, class StatisticT, class CriterionT>
-void subtract_unless_searched(DeviceContext<BackendT>& context, const SplitSearch<StatisticT, CriterionT>& search,
-                              Subtraction<StatisticT::channels>& pending) {
+/// The tuned loops derive only the cells that they search. This says whether the next level needs others too.
+template <class StatisticT, class CriterionT>
+bool needs_unsearched_cells(const SplitSearch<StatisticT, CriterionT>& search,
+                            const Subtraction<StatisticT::channels>& pending) {
   const FeatureLists& lists = search.limits.lists;
   const bool searches_all = lists.stride == 0 && lists.count == length(search.layout.stored);
-  if (pending.kept && !searches_all)
-    subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
+  return pending.parent_histograms != nullptr && pending.kept && !searches_all;
 }
 
 template <class StatisticT, class CriterionT>

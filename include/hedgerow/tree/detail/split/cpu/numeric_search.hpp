@@ -117,7 +117,8 @@ class SplitLoop<BackendT> : public ReferenceSplitLoop<Cpu> {
               Split<ChannelCount>* candidates) {
     DeviceContext<Cpu>& context = this->context();
     Cpu& cpu = context.backend();
-    subtract_unless_searched(context, search, pending);
+    if (needs_unsearched_cells(search, pending))
+      subtract(context, std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
     const bool paired = pending.parent_histograms != nullptr;
     const Index built = length(search.nodes) / (paired ? 2 : 1), slots = search.slots(), cells = search.node_cells();
     // The more features a task takes, the higher its bar gets.

@@ -1,141 +1,12 @@
-// The search of stored histograms on a GPU: a warp or a block shares each feature's codes, and then a block each node's
-// features. A histogram that is derived is searched as it is made, which saves reading it back.
+// The search of stored histograms on a GPU: a warp or a block takes each feature, and then a block each node.
 #pragma once
 
 #include <bit>
 
-#include <cub/warp/warp_scan.cuh>
-
-#include <hedgerow/backend/detail/group/thread_group.cuh>
-#include <hedgerow/tree/detail/split/cuda/run_search.cuh>
+#include <hedgerow/tree/detail/split/cuda/feature_search.cuh>
 #include <hedgerow/tree/detail/split/numeric_search.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// A run of cells in shared memory.
-template <int ChannelCount>
-struct StagedCells {
-  const Totals<ChannelCount>* cells;
-
-  __device__ Totals<ChannelCount> operator[](int k) const { return cells[k]; }
-
-  template <class Visit>
-  __device__ void for_each_rough(int count, Visit visit) const {
-#pragma unroll 2
-    for (int k = 0; k < count; ++k) visit(RoughSums::of(cells[k]));
-  }
-
-  __device__ RunSums<ChannelCount> sums(int count) const {
-    RunSums<ChannelCount> sums;
-#pragma unroll 2
-    for (int k = 0; k < count; ++k) {
-      const Totals<ChannelCount> cell = cells[k];
-      sums = {sums.total + cell, sums.magnitude + fabsf(RoughSums::of(cell[0]))};
-    }
-    return sums;
-  }
-};
-
-/// Threads that fetch a feature's cells side by side into shared memory, where each then reads a run of them. A gap
-/// after each run keeps the threads in different banks.
-template <int ChannelCount>
-struct WarpSearcher : WholeWarp {
-  static constexpr int run = static_cast<int>(std::bit_floor(max(1U, 16U / ChannelCount)));
-  static constexpr int most_threads = warp_size, per_block = ChannelCount <= 16 ? 4 : 1,
-                       blocks_per_processor = ChannelCount <= 2 ? 5 : 1;
-  static constexpr bool takes_any_feature = false;
-
-  __device__ static int threads() { return warp_size; }
-  __device__ static int thread() { return static_cast<int>(threadIdx.x % warp_size); }
-  __device__ static unsigned place_in_block() { return threadIdx.x / warp_size; }
-
-  __device__ static Scanned<Totals<ChannelCount>> scan(const Totals<ChannelCount>& mine) {
-    using Scan = cub::WarpScan<Totals<ChannelCount>>;
-    __shared__ typename Scan::TempStorage storage[per_block];
-    Totals<ChannelCount> through, total;
-    Scan(storage[place_in_block()]).InclusiveScan(mine, through, Plus{}, total);
-    return {through - mine, total};
-  }
-
-  __device__ static void wait() { __syncwarp(); }
-};
-
-/// A block takes more work for a feature than a warp does, but less time. It is for small batches and long features.
-template <int ChannelCount, bool AnyFeature>
-struct BlockSearcher : WholeBlock {
-  static constexpr bool takes_any_feature = AnyFeature;
-  static constexpr int run = AnyFeature ? WarpSearcher<ChannelCount>::run : 1;
-  static constexpr int most_threads = ChannelCount <= 4 ? block_threads : warp_size;
-  static constexpr int per_block = 1, blocks_per_processor = ChannelCount > 2 ? 1 : AnyFeature ? 2 : 3;
-
-  /// A power of two.
-  __device__ static int threads() { return AnyFeature ? static_cast<int>(blockDim.x) : most_threads; }
-  __device__ static int thread() { return static_cast<int>(threadIdx.x); }
-  __device__ static unsigned place_in_block() { return 0; }
-
-  __device__ static Scanned<Totals<ChannelCount>> scan(const Totals<ChannelCount>& mine) {
-    return ThreadBlock{}.scan(mine, Plus{});
-  }
-  __device__ static void wait() { __syncthreads(); }
-};
-
-/// Stages `count` cells from `first`, in runs of 2^shift.
-template <class Searcher, int ChannelCount>
-__device__ void stage_cells(const FeatureCells<ChannelCount>& source, int first, int count, int shift,
-                            Totals<ChannelCount>* staged) {
-  const int thread = Searcher::thread();
-  const auto for_each_cell = [&](auto visit) {
-#pragma unroll
-    for (int k = 0; k < Searcher::run; ++k) {
-      if (k * Searcher::threads() < count - thread) visit(k, first + thread + k * Searcher::threads());
-    }
-  };
-  Totals<ChannelCount> cells[Searcher::run];
-  for_each_cell([&](int k, int code) { cells[k] = source.built[code]; });
-  if (source.parent != nullptr) for_each_cell([&](int k, int code) { cells[k] = source.parent[code] - cells[k]; });
-  if (source.derived != nullptr) for_each_cell([&](int k, int code) { source.derived[code] = cells[k]; });
-  if (first + thread == 0) cells[0] = {};
-  Searcher::wait();
-  for_each_cell([&](int k, int code) { staged[code - first + ((code - first) >> shift)] = cells[k]; });
-  Searcher::wait();
-}
-
-/// A split for each thread, as `search_runs` gives. Only a block with long runs may need several stages.
-template <class Searcher, class StatisticT, class CriterionT, int ChannelCount>
-__device__ Split<ChannelCount> search_feature(const SplitSearch<StatisticT, CriterionT>& search, Index node,
-                                              std::int32_t feature, const FeatureCells<ChannelCount>& cells,
-                                              float& bar) {
-  extern __shared__ uint4 staging_memory[];
-  const int threads = Searcher::threads(), thread = Searcher::thread(), most_codes = threads * Searcher::run;
-  auto* const staged =
-      reinterpret_cast<Totals<ChannelCount>*>(staging_memory) + Searcher::place_in_block() * (most_codes + threads);
-  const int codes = search.layout.features[feature].codes;
-  const bool one_stage = !Searcher::takes_any_feature || codes <= most_codes;
-
-  Totals<ChannelCount> before, present;
-  if (!one_stage) {
-#pragma unroll 4
-    for (int code = 1 + thread; code < codes; code += threads) present = present + cells[code];
-    present = Searcher::scan(present).total;
-  }
-  Split<ChannelCount> best;
-#pragma unroll 1
-  for (int first = 0; first < codes; first += most_codes) {
-    const int count = min(codes - first, most_codes), shift = 32 - __clz((count - 1) >> (__ffs(threads) - 1));
-    const int begin = min(count, thread << shift), length = min(count - begin, 1 << shift);
-    stage_cells<Searcher>(cells, first, count, shift, staged);
-    const StagedCells<ChannelCount> mine{staged + thread + begin};
-    const RunSums<ChannelCount> sums = mine.sums(length);
-    const Scanned<Totals<ChannelCount>> scanned = Searcher::scan(sums.total);
-    const CodeRun<StagedCells<ChannelCount>, ChannelCount> run{
-        feature, first + begin, length, mine, before + scanned.before, one_stage ? scanned.total : present};
-    const Split<ChannelCount> found = search_runs<Searcher>(search, node, run, sums, bar);
-    if (one_stage) return found;
-    if (better(found, best)) best = found;
-    before = before + scanned.total;
-  }
-  return best;
-}
 
 /// One feature of one node. With a subtraction, neighbouring items are the same feature of two siblings, which read the
 /// same built cells. Those that run at one time are few features of many nodes, so that later ones find the bars
@@ -227,6 +98,16 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
   if (bars.bars != nullptr) bars.bars[blockIdx.x] = 0;
 }
 
+template <int ChannelCount>
+struct SubtractInBlocks {
+  SubtractSibling<ChannelCount> subtract;
+  Index cells;
+
+  __device__ void operator()(const ThreadBlock&, Index) const {
+    subtract(Share{thread_in_grid(), cells, threads_in_grid()});
+  }
+};
+
 template <std::same_as<Cuda> BackendT>
 class SplitLoop<BackendT> {
  public:
@@ -236,10 +117,42 @@ class SplitLoop<BackendT> {
   void search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<ChannelCount>& pending,
               Split<ChannelCount>* candidates) {
     const NodeBars bars = lend_bars(length(search.nodes));
-    const Index codes = search.layout.most_numeric_codes;
     if (search.items() > INT32_MAX) return ReferenceSplitLoop<Cuda>(*context_).search(search, pending, candidates);
-    subtract_unless_searched(*context_, search, pending);
+    if (!needs_unsearched_cells(search, pending)) return search_items(search, pending, bars, candidates);
 
+    // The search then stores nothing, and the subtraction runs beside it.
+    Subtraction<ChannelCount> not_kept = pending;
+    not_kept.kept = false;
+    search_items(search, not_kept, bars, candidates);
+    const SubtractInBlocks<ChannelCount> job{{pending, search.histograms, search.node_cells()},
+                                             length(search.nodes) / 2 * search.node_cells()};
+    GroupLoop<Cuda>::run(*context_, min(divide_up(job.cells, block_threads), 4 * Tuning::enough_groups), job,
+                         GroupShape{.lanes = block_threads, .overlaps = true});
+  }
+
+  /// It clears the bars of the search before it, if there was one.
+  template <int ChannelCount>
+  void choose(const Split<ChannelCount>* candidates, Index features, std::span<Split<ChannelCount>> out) {
+    const auto threads = static_cast<int>(min<Index>(round_up(max<Index>(features, 1), warp_size), block_threads));
+    context_->backend().launch(Cuda::Shape{.blocks = length(out), .threads = threads, .awaits = true},
+                               choose_features_kernel<ChannelCount>, candidates, features,
+                               NodeBars{std::exchange(lent_bars_, nullptr)}, out.data());
+  }
+
+  /// For a search of so many nodes. An error may have kept the last one from being followed by `choose`.
+  NodeBars lend_bars(Index nodes) {
+    if (lent_bars_ != nullptr || nodes > bars_.size()) {
+      bars_.reset(max(2 * nodes, bars_.size()));
+      fill(*context_, bars_, 0);
+    }
+    return {lent_bars_ = bars_.data()};
+  }
+
+ private:
+  template <class StatisticT, class CriterionT, int ChannelCount>
+  void search_items(const SplitSearch<StatisticT, CriterionT>& search, const Subtraction<ChannelCount>& pending,
+                    NodeBars bars, Split<ChannelCount>* candidates) {
+    const Index codes = search.layout.most_numeric_codes;
     const bool many_short = length(search.nodes) * search.layout.short_features >= Tuning::least_short_items;
     const int short_codes = many_short ? static_cast<int>(Tuning::few_codes_for_warp) : -1;
     if (many_short)
@@ -266,25 +179,6 @@ class SplitLoop<BackendT> {
                                                            : min<Index>(fewest_threads, Long::most_threads));
   }
 
-  /// It clears the bars of the search before it, if there was one.
-  template <int ChannelCount>
-  void choose(const Split<ChannelCount>* candidates, Index features, std::span<Split<ChannelCount>> out) {
-    const auto threads = static_cast<int>(min<Index>(round_up(max<Index>(features, 1), warp_size), block_threads));
-    context_->backend().launch(Cuda::Shape{.blocks = length(out), .threads = threads, .awaits = true},
-                               choose_features_kernel<ChannelCount>, candidates, features,
-                               NodeBars{std::exchange(lent_bars_, nullptr)}, out.data());
-  }
-
-  /// For a search of so many nodes. An error may have kept the last one from being followed by `choose`.
-  NodeBars lend_bars(Index nodes) {
-    if (lent_bars_ != nullptr || nodes > bars_.size()) {
-      bars_.reset(max(2 * nodes, bars_.size()));
-      fill(*context_, bars_, 0);
-    }
-    return {lent_bars_ = bars_.data()};
-  }
-
- private:
   DeviceContext<Cuda>* context_;
   Buffer<float, Cuda> bars_;
   float* lent_bars_ = nullptr;
