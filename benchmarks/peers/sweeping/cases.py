@@ -51,6 +51,8 @@ CATEGORIES = replace(dense(features=11, categories=(30_000,)), rounds=10)
 
 SAMPLING: dict[str, dict[str, Any]] = {
     "subsample-0.9": {"subsample": 0.9},
+    "subsample-0.85": {"subsample": 0.85},
+    "subsample-0.8": {"subsample": 0.8},
     "subsample-0.5": {"subsample": 0.5},
     "subsample-0.1": {"subsample": 0.1},
     "gradient-based-0.5": {"subsample": 0.5, "sampling_method": "gradient_based"},
@@ -123,6 +125,7 @@ STEPS = [
     Step("base", "depth-9", "levels are no longer padded", before="depth-7"),
     Step("depth-11", "depth-12", "a level has 2,048 nodes", before="depth-10"),
     Step("depth-12", "depth-13", "a level has 4,096 nodes", before="depth-11"),
+    Step("subsample-0.85", "subsample-0.8", "only the sample's rows are listed"),
     Step("rows-590000", "rows-610000", "the table is uploaded in two batches", growth=61 / 59),
     Step("rows-690000", "rows-710000", "rows are partitioned in long tiles", growth=71 / 69),
     Step("features-64-rows-125000", "features-64-rows-135000", "columns are cached", growth=135 / 125),
