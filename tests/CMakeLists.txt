@@ -56,7 +56,7 @@ function(hedgerow_add_backend_tests target extension)
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp tree/shrinkage_test.cpp train/input/category_coding_test.cpp train/input/target_encoding_test.cpp
     train/input/narrowing_test.cpp train/approx_test.cpp train/input/data_forms_test.cpp tree/leaf_limit_test.cpp tree/low_words_test.cpp
-    tree/column_cache_test.cpp train/several_trees_test.cpp
+    tree/column_cache_test.cpp tree/fused_search_test.cpp train/several_trees_test.cpp
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
     compatibility/manual/skeletons_test.cpp ${ARGN})
@@ -150,7 +150,7 @@ endif()
 
 hedgerow_add_tests(cuda_tests cuda)
 hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu model/walk_cuda_test.cu
-  tree/fused_search_test.cu train/input/large_table_test.cu)
+  train/input/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 
 hedgerow_add_tests(fast_math_tests cuda build_rules/fast_math_test.cu)

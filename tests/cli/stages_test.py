@@ -71,7 +71,7 @@ class Stages(CommandTest):
         self.assert_refused("cv --data train.csv --label y process_type=update", "process_type")
 
     def test_the_report_has_each_stage(self):
-        self.run_command(f"{TRAIN} --valid train.csv --report report.json")
+        self.run_command(f"{TRAIN} --valid train.csv --report report.json extra_trees=true")  # which never fuses
         seconds = json.loads(self.read("report.json"))["stage_seconds"]
         for stage in ("gradients", "quantising", "histograms", "splits", "partition", "leaves", "scoring"):
             self.assertGreater(seconds[stage], 0, stage)

@@ -135,7 +135,9 @@ TEST_F(Composition, EachStageIsTimed) {
       seconds[std::string(time.stage)] = time.seconds;
     }
   };
-  hr::HistTrainer(context(), hr::SquaredError{}).fit(table.dataset(), 20, {.score_training = true, .on_round = keep});
+  const hr::Parameters never_fused{.extra_trees = true};
+  hr::HistTrainer(context(), hr::SquaredError{}, never_fused)
+      .fit(table.dataset(), 20, {.score_training = true, .on_round = keep});
   for (const char* stage : {"gradients", "quantising", "histograms", "splits", "partition", "leaves", "scoring"})
     EXPECT_GT(seconds[stage], 0) << stage;
 }

@@ -4,6 +4,8 @@
 // product of bare floats or doubles may fuse with a sum.
 #pragma once
 
+#include <cstdint>
+
 #include <hedgerow/core/config.hpp>
 
 namespace hedgerow::inline v1 {
@@ -65,6 +67,32 @@ auto vectorised([[maybe_unused]] Vectors vectors, const Loop& loop) {
   if (vectors == Vectors::avx2) return run_with_avx2(loop);
 #endif
   return run_portably(loop);
+}
+
+/// A register of 64-bit words, by their number.
+template <int Lanes>
+struct WordVector;
+template <>
+struct WordVector<2> {
+  using Type = std::uint64_t __attribute__((vector_size(16)));
+};
+template <>
+struct WordVector<4> {
+  using Type = std::uint64_t __attribute__((vector_size(32)));
+};
+template <>
+struct WordVector<8> {
+  using Type = std::uint64_t __attribute__((vector_size(64)));
+};
+
+/// As `vectorised`, for a loop that spells out its vectors. It is given the WordVector to use.
+template <class Loop>
+void vectorised_in_words([[maybe_unused]] Vectors vectors, const Loop& loop) {
+#ifdef __x86_64__
+  if (vectors == Vectors::avx512) return run_with_avx512([&] { loop(WordVector<8>()); });
+  if (vectors == Vectors::avx2) return run_with_avx2([&] { loop(WordVector<4>()); });
+#endif
+  run_portably([&] { loop(WordVector<2>()); });
 }
 
 }  // namespace detail

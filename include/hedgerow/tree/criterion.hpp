@@ -136,9 +136,10 @@ struct Quotient {
   double denominator;
 };
 
-/// Specialise this to let a CPU pass over most candidates with vector instructions. It is not a method, since a
-/// criterion that derives from another would inherit a bound that no longer holds. `of` returns a numerator and a
-/// denominator, both at least zero, whose quotient is at least the candidate's gain plus its parent's score, give or
+/// A CPU passes over most candidates with vector instructions. It computes a criterion's own `gain` for that, which
+/// vectorises if it has no branch on the sums. Specialise this to give it a cheaper bound instead. It is not a method,
+/// since a criterion that derives from another would inherit a bound that no longer holds. `of` returns a numerator and
+/// a denominator, both at least zero, whose quotient is at least the candidate's gain plus its parent's score, give or
 /// take rounding. It should have no branches. It never changes a result.
 template <class CriterionT>
 struct GainCeiling {};

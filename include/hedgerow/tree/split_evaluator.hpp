@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/tree/detail/fused/fused_loop.hpp>
+#include <hedgerow/tree/detail/fused/cpu/loop.hpp>
 #include <hedgerow/tree/detail/split/cpu/category_search.hpp>
 #include <hedgerow/tree/detail/split/cpu/numeric_search.hpp>
 
@@ -37,6 +37,7 @@ struct FusedRows {
   const std::int32_t* parents = nullptr;
   const Totals<ChannelCount>* above = nullptr;  ///< What the evaluator kept of the parents' level.
   Totals<ChannelCount>* kept = nullptr;  ///< Room for it to keep this level in any form, or null if that is not needed.
+  Index own_bytes = INT64_MAX;           ///< As `cells_to_fuse` was told.
 };
 
 /// A function of a `const NodeBatch<ChannelCount>&`, borrowed for the length of a call.

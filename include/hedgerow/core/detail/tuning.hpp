@@ -62,7 +62,9 @@ struct Tuning {
   static constexpr Index rows_per_tile_search = 6144;
   /// Where a level's nodes have fewer rows on average, summing both children of each costs less than keeping its
   /// histogram for subtraction.
-  static constexpr Index least_kept_rows = 2048;
+  static constexpr Index cpu_kept_rows = 192, gpu_kept_rows = 2048;
+  /// A CPU searches a feature of two narrow nodes in about the time that it takes to add so many rows to it.
+  static constexpr Index rows_per_feature_search = 300;
   /// A lone GPU copies a tree's sample of columns only if the copy's rows are at most this share of the page's, and the
   /// page has so many bytes. Otherwise summing every column is quicker.
   static constexpr double most_copied_share = 0.55;

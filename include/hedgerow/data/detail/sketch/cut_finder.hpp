@@ -28,8 +28,11 @@ struct DividedCells {
   HEDGEROW_HOST_DEVICE std::uint32_t children(Index cell) const { return children_end[cell] - first_child(cell); }
 
   /// An item of the list in which each of `count` cells follows its children. A cell that has any is empty there.
-  HEDGEROW_HOST_DEVICE KeyCell among(const KeyCell* counters, Index count, Index item) const {
-    const Index cell = partition_point(0, count, [&](Index i) { return i + children_end[i] < item; });
+  /// `cell` is that of the last item to be asked for, which saves a search for the one after it.
+  HEDGEROW_HOST_DEVICE KeyCell among(const KeyCell* counters, Index count, Index item, Index& cell) const {
+    const auto ends_before = [&](Index i) { return i + children_end[i] < item; };
+    if (ends_before(cell)) ++cell;
+    if (ends_before(cell) || (cell > 0 && !ends_before(cell - 1))) cell = partition_point(0, count, ends_before);
     if (item < cell + children_end[cell]) return counters[item - cell];
     return children(cell) == 0 ? cells[cell] : KeyCell{};
   }
@@ -91,7 +94,8 @@ struct AbsorbCounters {
   HEDGEROW_HOST_DEVICE std::span<const KeyCell> merge(const ThreadGroup& group, const CutFinder& finder,
                                                       const KeyCell* own_counters) const {
     const DividedCells parents = earlier.from(finder.first_cell);
-    const auto cell_at = [&](Index item) { return parents.among(own_counters, finder.cells, item); };
+    Index parent = 0;
+    const auto cell_at = [&](Index item) { return parents.among(own_counters, finder.cells, item, parent); };
     const auto has_weight = [&](Index item) { return cell_at(item).weight != 0; };
     KeyCell* cells = later.cells + finder.next_first_cell;
     return std::span<const KeyCell>(cells,

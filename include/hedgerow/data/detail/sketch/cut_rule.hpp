@@ -169,8 +169,12 @@ class CutRule {
   /// The nearer end of the widest key prefix around the target that holds one value or at most a quarter of a bin.
   HEDGEROW_HOST_DEVICE Index edge_near(Weight target, Index cell, Edges edges) const {
     const bool alone = edges == Edges::of_cells || 4 * scaled(cells_[cell].weight) > bin_;
-    Index first = alone ? cell : 0, last = alone ? cell + 1 : length(cells_);
-    while (last - first > 1 && 4 * (below(last) - below(first)) > bin_) {
+    const auto too_wide = [&](Index begin, Index end) { return 4 * (below(end) - below(begin)) > bin_; };
+    // Every prefix that reaches beyond these cells is too wide, so the search can start from them.
+    Index first = cell, last = cell + 1;
+    while (!alone && first > 0 && !too_wide(first, cell + 1)) --first;
+    while (!alone && last < length(cells_) && !too_wide(cell, last)) ++last;
+    while (last - first > 1 && too_wide(first, last)) {
       const Key bit = highest_bit(cells_[first].min ^ cells_[last - 1].min);
       const Index middle = partition_point(first, last, [&](Index i) { return (cells_[i].min & bit) == 0; });
       (cell < middle ? last : first) = middle;

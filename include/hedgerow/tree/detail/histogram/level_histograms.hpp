@@ -97,9 +97,9 @@ class LevelHistograms {
     if (!is_default || listing_ || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
     columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
     fused_cells_ = evaluator.cells_to_fuse(fused_page_, budget_ / 4);
-    // A lone block takes longer over a tile than all of them do over a few, so fusing needs many.
-    fusing_ =
-        fused_cells_ > 0 && trees_ * min(layout().row_bytes, layout().cells / 256) >= Tuning::least_fused_features;
+    // A GPU's lone block takes longer over a tile than all of them do over a few, so fusing needs many.
+    const bool has_many = trees_ * min(layout().row_bytes, layout().cells / 256) >= Tuning::least_fused_features;
+    fusing_ = fused_cells_ > 0 && (BackendT::memory == Memory::host || has_many);
   }
 
   /// Once the evaluator fuses, it does so for all deeper levels.
@@ -177,7 +177,8 @@ class LevelHistograms {
                                    .rows = rows.of_pages[0],
                                    .parents = parents_.data(),
                                    .above = above_.data(),
-                                   .kept = kept ? current_.data() : nullptr};
+                                   .kept = kept ? current_.data() : nullptr,
+                                   .own_bytes = budget_ / 4};
   }
 
  private:
@@ -198,7 +199,8 @@ class LevelHistograms {
   }
 
   bool keeps_fused(Index size) const {
-    return rows_ >= size * Tuning::least_kept_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
+    const Index least_rows = BackendT::memory == Memory::host ? Tuning::cpu_kept_rows : Tuning::gpu_kept_rows;
+    return rows_ >= size * least_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
   }
 
   Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }

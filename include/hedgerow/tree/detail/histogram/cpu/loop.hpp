@@ -85,6 +85,8 @@ class HistogramLoop<BackendT> {
     });
   }
 
+  CpuTile& tile_of(int worker) { return tiles_.data()[worker]; }
+
  private:
   static constexpr Index tile_width = CpuTile::width;
 

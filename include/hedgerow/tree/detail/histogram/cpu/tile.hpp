@@ -26,51 +26,86 @@ class alignas(64) CpuTile {
  public:
   static constexpr Index width = 64;
 
+  static constexpr Index feature_cells = 256 + 8;  // the padding keeps equal codes out of one cache set
+
   /// Adds the channel and the next. `locks` is null if no other task adds to these features of the node.
   template <int ChannelCount>
   void add(const HistogramWork<ChannelCount>& work, Piece piece, std::span<const FeatureBins> features, int channel,
            CellLocks* locks, Vectors vectors) {
     Totals<ChannelCount>* histogram = work.histogram_of(piece.node);
+    if (piece.end - piece.begin < least_tiled_rows && locks == nullptr) {
+      for (std::int64_t room = INT32_MAX; piece.begin < piece.end; room = INT32_MAX) {
+        const std::uint32_t rows = fetch(work, coming_rows(work.rows, piece), features, channel, room, vectors);
+        for (Index first = 0; first < length(features); first += group_width)
+          add_directly(codes_[first / group_width], rows, group_at(features, first), channel, histogram);
+        piece.begin += rows;
+      }
+      return;
+    }
+    sum(work, piece, features, channel, vectors, [&](Index first, Index count, std::uint64_t* cells) {
+      vectorised(vectors, [=] { flush(cells, features.subspan(first, count), channel, histogram, locks); });
+    });
+  }
+
+  /// Calls `take(first, count, cells)` for each group of features, which must empty those cells. It does so once if the
+  /// rows' magnitudes add up to less than 2^31, and then returns that sum.
+  template <int ChannelCount, class Take>
+  std::int64_t sum(const HistogramWork<ChannelCount>& work, Piece piece, std::span<const FeatureBins> features,
+                   int channel, Vectors vectors, const Take& take) {
     std::int64_t room = INT32_MAX;
     for (bool empty = true; piece.begin < piece.end;) {
+      if (empty) room = INT32_MAX;
       const std::span<const std::uint32_t> coming = coming_rows(work.rows, piece);
-      const auto wanted = coming.first(min<std::size_t>(batch_rows, coming.size()));
-      fetch_values(work.values, channel, wanted);
-      const std::uint32_t rows = vectorised(vectors, [&] { return pack_values(length(wanted), room); });
-      work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
-                    : fetch_adjacent(work.page, wanted.first(rows), features);
+      const std::size_t wanted = min<std::size_t>(batch_rows, coming.size());
+      const std::uint32_t rows = fetch(work, coming.first(wanted), features, channel, room, vectors);
       piece.begin += rows;
-      const bool full = rows < wanted.size() || piece.begin == piece.end;
-      RowPrefetcher next(work.values, work.page.in_rows(features[0]), coming.subspan(wanted.size()),
+      const bool full = rows < wanted || piece.begin == piece.end;
+      RowPrefetcher next(work.values, work.page.in_rows(features[0]), coming.subspan(wanted),
                          rows * divide_up(length(features), group_width));
 
       for (Index first = 0; first < length(features); first += group_width) {
-        const auto group = features.subspan(first, min(group_width, length(features) - first));
+        const auto group = group_at(features, first);
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
         const std::uint64_t* codes = codes_[first / group_width];
-        const bool direct = empty && full && rows < least_tiled_rows && locks == nullptr;
-        const bool joint = JointCodes::suit(group);
-        if (!direct)
-          joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
+        const bool joint = JointCodes::suit(group) && !(empty && full && rows < least_tiled_rows);
+        joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
         if (!full) continue;
-        if (!direct && joint) {
+        if (joint) {
           JointCodes(group.first(4)).separate(cells, feature_cells);
           JointCodes(group.subspan(4)).separate(cells + 4 * feature_cells, feature_cells);
         }
-        direct ? add_directly(codes, rows, group, channel, histogram)
-               : vectorised(vectors, [=] { flush(cells, group, channel, histogram, locks); });
+        take(first, length(group), cells);
       }
       empty = full;
-      if (full) room = INT32_MAX;
     }
+    return INT32_MAX - room;
+  }
+
+  /// The greater of a row's two values, by magnitude.
+  static std::int64_t magnitude_of(std::uint64_t pair) {
+    return max(std::abs(static_cast<std::int32_t>(pair)), std::abs(static_cast<std::int32_t>(pair >> 32)));
   }
 
  private:
   static_assert(std::endian::native == std::endian::little, "eight codes are read as one word");
   static constexpr Index group_width = 8;
-  static constexpr Index feature_cells = 256 + 8;  // the padding keeps equal codes out of one cache set
   static constexpr std::uint32_t batch_rows = 1024, step_rows = RowPrefetcher::step_rows;
   static constexpr std::uint32_t least_tiled_rows = 128;  // fewer do not repay a flush
+
+  static std::span<const FeatureBins> group_at(std::span<const FeatureBins> features, Index first) {
+    return features.subspan(first, min(group_width, length(features) - first));
+  }
+
+  /// Takes the values and the codes of as many of the rows as there is room for, and returns their number.
+  template <int ChannelCount>
+  std::uint32_t fetch(const HistogramWork<ChannelCount>& work, std::span<const std::uint32_t> wanted,
+                      std::span<const FeatureBins> features, int channel, std::int64_t& room, Vectors vectors) {
+    fetch_values(work.values, channel, wanted);
+    const std::uint32_t rows = vectorised(vectors, [&] { return pack_values(length(wanted), room); });
+    work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
+                  : fetch_adjacent(work.page, wanted.first(rows), features);
+    return rows;
+  }
 
   /// This batch and the next.
   std::span<const std::uint32_t> coming_rows(const NodeRows& rows, const Piece& piece) {
@@ -88,10 +123,6 @@ class alignas(64) CpuTile {
       ChannelCount % 2 == 0 || channel + 1 < ChannelCount ? std::memcpy(&pair, first, 8) : std::memcpy(&pair, first, 4);
       *out++ = pair;
     }
-  }
-
-  static std::int64_t magnitude_of(std::uint64_t pair) {
-    return max(std::abs(static_cast<std::int32_t>(pair)), std::abs(static_cast<std::int32_t>(pair >> 32)));
   }
 
   /// Takes rows while their magnitudes fit in `room`, and returns their number. A negative low half borrows from the

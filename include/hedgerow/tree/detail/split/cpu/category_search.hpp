@@ -41,17 +41,20 @@ class FilteredCategorySearch {
     Spread spread;
     for (Index first = 0; first < categories.count; first += batch) {
       const auto count = static_cast<int>(min<Index>(batch, categories.count - first));
-      Totals<channels> cells[batch], others[batch + 1];
+      Totals<channels> cells[batch];
+      constexpr Index stride = batch + LeftSums<channels>::lanes;
+      std::int64_t room[channels * stride];
+      const LeftSums<channels> others{room, stride, count, categories.total};
       for (int at = 0; at < count; ++at) {
         cells[at] = categories.cells[categories.mine[first + at]];
-        others[at] = categories.total - cells[at];
+        others.set(at, categories.total - cells[at]);
       }
-      others[count] = categories.total;
+      others.pad();
       const bool promising = vectorised(vectors_, [&] {
         Spread sum;
         for (int at = 0; at < count; ++at) sum = sum + shrinkage.spread_of(cells[at]);
         spread = spread + sum;
-        return filter.passes_any(others, count + 1);
+        return filter.passes_any(others);
       });
       if (!promising) continue;
       for (int at = 0; at < count; ++at) search.try_alone(static_cast<int>(categories.mine[first + at]), cells[at]);
