@@ -50,6 +50,8 @@ struct FusingSplits {
   FusingEvaluator make(const hr::StageSetup<Tested>& setup) const { return {setup, calls}; }
 };
 
+constexpr bool on_cpu = Tested::memory == hr::Memory::host;
+
 class OwnFusion : public Growing {
  protected:
   Calls calls_for(const hr::Parameters& parameters, Index page_rows = 1 << 30) {
@@ -67,16 +69,16 @@ TEST_F(OwnFusion, TakesAWideTableFromTheRootAndSubtractsWhileNodesAreLarge) {
   const Calls calls = calls_for({.max_depth = 5});
   EXPECT_EQ(calls.stored, 0);
   EXPECT_EQ(calls.fused, 5);
-  EXPECT_EQ(calls.derived, 3);
+  EXPECT_EQ(calls.derived, on_cpu ? 4 : 3) << "a CPU keeps smaller nodes";
   EXPECT_EQ(calls_for({.max_depth = 3}, 5000).fused, 0) << "there are two pages";
 }
 
-TEST_F(OwnFusion, TakesANarrowTableOnceItsNodesAreManyAndSmall) {
+TEST_F(OwnFusion, TakesANarrowTableFromTheRootOnACpuAndElseOnceItsNodesAreManyAndSmall) {
   use(CodedTable(20000, std::vector(60, 100)));
   const Calls calls = calls_for({.max_depth = 12});
-  EXPECT_GE(calls.stored, 7);
+  EXPECT_TRUE(on_cpu ? calls.stored == 0 : calls.stored >= 7) << calls.stored;
   EXPECT_GE(calls.fused, 2);
-  EXPECT_EQ(calls.derived, 0);
+  EXPECT_EQ(calls.derived, on_cpu ? 7 : 0);
 }
 
 }  // namespace own_fusion_test

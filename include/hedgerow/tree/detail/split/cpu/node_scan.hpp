@@ -93,7 +93,6 @@ class NodeScan {
     left.set(0, sum);
     listed[0] = 0;
     Index count = 1;
-#pragma GCC unroll 4
     for (int code = 1; code < codes; ++code) {
       const Totals<channels> cell = cells[code];
       left.set(count, sum = sum + cell);
