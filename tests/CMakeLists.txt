@@ -164,6 +164,11 @@ set_target_properties(other_card_tests PROPERTIES CUDA_ARCHITECTURES 75-real)
 add_test(NAME build.RegisteredKernels COMMAND Python3::Interpreter -B
   ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/registered_kernels_test.py ${CMAKE_NM} ${PROJECT_BINARY_DIR})
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_test(NAME build.SameCaptures COMMAND Python3::Interpreter -B
+    ${CMAKE_CURRENT_SOURCE_DIR}/build_rules/captures_test.py ${CMAKE_CXX_COMPILER} ${CMAKE_CUDA_COMPILER})
+endif()
+
 add_library(driver_stand_in SHARED backend/driver_stand_in.cpp)
 set_target_properties(driver_stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
 target_link_options(driver_stand_in PRIVATE LINKER:-z,nodelete)

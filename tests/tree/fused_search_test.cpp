@@ -10,7 +10,7 @@ struct StoredHistograms {
     using HistogramBuilder::HistogramBuilder;
   };
 
-  Builder make(const hr::StageSetup<hr::Cpu>& setup) const { return Builder(setup.context()); }
+  auto make(const hr::StageSetup<hr::Cpu>& setup) const { return Builder(setup.context()); }
 };
 
 class FusedSearch : public Growing {

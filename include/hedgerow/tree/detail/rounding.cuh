@@ -47,7 +47,7 @@ class RoundingLoop<BackendT, ChannelCount> {
   void settle(Index rows, const PerTree<Quantise>& of_trees, Index trees, GradientSummary<ChannelCount>* summaries,
               Scales<ChannelCount>* scales) {
     const auto kernel = round_kernel<Quantise>;
-    const Index blocks = max<Index>(blocks_to_reduce(*gpu_, kernel, trees * rows) / trees, 1);
+    const auto blocks = max<Index>(blocks_to_reduce(*gpu_, kernel, trees * rows) / trees, 1);
     gpu_->launch(Cuda::Shape{.blocks = trees * blocks, .awaits = true}, kernel, rows, of_trees,
                  static_cast<unsigned>(trees), passes_.lend(), summaries, scales);
   }

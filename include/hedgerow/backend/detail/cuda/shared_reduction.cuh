@@ -84,7 +84,7 @@ struct LentReductions {
 /// Taking part costs a block as much as several items for each thread, so it gets more unless processors would idle.
 template <class Kernel>
 Index blocks_to_reduce(Cuda& gpu, Kernel kernel, Index count) {
-  const Index most = max<Index>(divide_up(count, block_threads), 1);
+  const auto most = max<Index>(divide_up(count, block_threads), 1);
   return min(max(most / 8, min<Index>(most, gpu.properties().multiProcessorCount)),
              gpu.resident_blocks(kernel, block_threads, 0));
 }

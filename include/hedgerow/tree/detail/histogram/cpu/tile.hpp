@@ -56,7 +56,7 @@ class alignas(64) CpuTile {
     for (bool empty = true; piece.begin < piece.end;) {
       if (empty) room = INT32_MAX;
       const std::span<const std::uint32_t> coming = coming_rows(work.rows, piece);
-      const std::size_t wanted = min<std::size_t>(batch_rows, coming.size());
+      const auto wanted = min<std::size_t>(batch_rows, coming.size());
       const std::uint32_t rows = fetch(work, coming.first(wanted), features, channel, room, vectors);
       piece.begin += rows;
       const bool full = rows < wanted || piece.begin == piece.end;
@@ -67,7 +67,7 @@ class alignas(64) CpuTile {
         const auto group = group_at(features, first);
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
         const std::uint64_t* codes = codes_[first / group_width];
-        const bool joint = JointCodes::suit(group) && !(empty && full && rows < least_tiled_rows);
+        const bool joint = JointCodes::suit(group) && (!empty || !full || rows >= least_tiled_rows);
         joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
         if (!full) continue;
         if (joint) {
@@ -101,7 +101,7 @@ class alignas(64) CpuTile {
   std::uint32_t fetch(const HistogramWork<ChannelCount>& work, std::span<const std::uint32_t> wanted,
                       std::span<const FeatureBins> features, int channel, std::int64_t& room, Vectors vectors) {
     fetch_values(work.values, channel, wanted);
-    const std::uint32_t rows = vectorised(vectors, [&] { return pack_values(length(wanted), room); });
+    const std::uint32_t rows = vectorised(vectors, [&, this] { return pack_values(length(wanted), room); });
     work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
                   : fetch_adjacent(work.page, wanted.first(rows), features);
     return rows;
