@@ -36,14 +36,14 @@ class PartitionBlock {
 
   static std::size_t shared_bytes(const PartitionWork& work) {
     return (work.routes.size() + 1) * sizeof(Packed) +
-           (4 * work.listed + 3 * warp_size + tile_rows + 4) * sizeof(std::uint32_t);
+           (4 * work.listed + 2 * warp_size + tile_rows + 4) * sizeof(std::uint32_t);
   }
 
   __device__ explicit PartitionBlock(const PartitionWork& work)
       : work_(work), nodes_(static_cast<std::uint32_t>(work.routes.size())) {
     extern __shared__ uint4 partition_memory[];
     grouped_ = reinterpret_cast<std::uint32_t*>(partition_memory);
-    routes_ = reinterpret_cast<Packed*>(grouped_ + tile_rows + warp_size + 4);
+    routes_ = reinterpret_cast<Packed*>(grouped_ + tile_rows + 4);
     counts_ = reinterpret_cast<std::uint32_t*>(routes_ + nodes_ + 1);
     starts_ = counts_ + work.listed + warp_size;
     shifts_ = starts_ + work.listed + warp_size;
@@ -58,7 +58,7 @@ class PartitionBlock {
     }
     for (std::uint32_t child = threadIdx.x; child < work.listed; child += block_threads) counts_[child] = 0;
     if (threadIdx.x == 0) total() = 0;
-    if (threadIdx.x < warp_size) starts_[spare()] = tile_rows + threadIdx.x;
+    if (threadIdx.x < warp_size) starts_[spare()] = tile_rows;
     __syncthreads();
   }
 
@@ -128,7 +128,7 @@ class PartitionBlock {
     __syncthreads();
     for_each_row([&](int i, int k) {
       const std::uint32_t ticket = tickets_[i][k], place = starts_[ticket >> 16] + (ticket & 0xffff);
-      grouped_[min(place, tile_rows + threadIdx.x % warp_size)] = __byte_perm(in_tile(i) + k, ticket, 0x7610);
+      if (place < tile_rows) grouped_[place] = __byte_perm(in_tile(i) + k, ticket, 0x7610);
     });
   }
 
@@ -145,8 +145,8 @@ class PartitionBlock {
  private:
   static constexpr std::uint32_t from_the_back = 1U << 31;
 
-  /// A row that is in no list is counted for a spare child of its lane, and grouped beyond the tile. That is quicker
-  /// than a branch.
+  /// A row that is in no list is counted for a spare child of its lane, whose places are beyond the tile. That is
+  /// quicker than a branch.
   __device__ std::uint32_t spare() const { return work_.listed + threadIdx.x % warp_size; }
 
   /// A child's rows in the tile, and how many it had before. The thread need not wait for that until it appends.
@@ -163,7 +163,7 @@ class PartitionBlock {
     claim_.count = 0;
   }
 
-  __device__ std::uint32_t& total() const { return grouped_[tile_rows + warp_size]; }
+  __device__ std::uint32_t& total() const { return grouped_[tile_rows]; }
 
   __device__ static std::uint32_t in_tile(int four) { return 4 * (four * block_threads + threadIdx.x); }
 
