@@ -105,8 +105,8 @@ TEST_F(FusedSearch, TakesSumsBeyond32Bits) {
 #ifndef __CUDACC__
 TEST_F(FusedSearch, StoresLargeNodesInTurnsIfTheBudgetIsSmall) {
   use(CodedTable(300000, std::vector(5, 255)));
-  expect_the_stored_tree({.max_depth = 7, .histogram_budget = 100 << 10}, "room for one");
-  expect_the_stored_tree({.max_depth = 7, .histogram_budget = 300 << 10}, "room for a few");
+  expect_the_stored_tree({.max_depth = 7, .histogram_budget = 220 << 10}, "room for one beside three tiles");
+  expect_the_stored_tree({.max_depth = 7, .histogram_budget = 400 << 10}, "room for a few");
 }
 
 /// It inherits no GainCeiling, so the filter asks for its gains.

@@ -13,11 +13,10 @@ inline constexpr int most_rounding_passes = 3;
 template <int ChannelCount>
 inline constexpr int summary_words = sizeof(GradientSummary<ChannelCount>) / sizeof(std::int64_t);
 
-template <class Quantise, int ChannelCount = Quantise::channels>
+template <class Quantise, int ChannelCount = Quantise::channels, int Words = summary_words<ChannelCount>>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads, ChannelCount <= 2 ? 4 : 1)
-    round_kernel(Index rows, PerTree<Quantise> of_trees, unsigned trees,
-                 LentReductions<summary_words<ChannelCount>> passes, GradientSummary<ChannelCount>* summaries,
-                 Scales<ChannelCount>* scales) {
+    round_kernel(Index rows, PerTree<Quantise> of_trees, unsigned trees, LentReductions<Words> passes,
+                 GradientSummary<ChannelCount>* summaries, Scales<ChannelCount>* scales) {
   if (!await_earlier_kernels()) return;
   passes.clear_next();
   const unsigned tree = blockIdx.x % trees;

@@ -31,7 +31,7 @@ class FusedLoop<BackendT> {
     if (page.sparse() || !layout.categorical.empty() || layout.most_codes > 256 || layout.stored.empty()) return 0;
     Index cells = KeptNode::header_cells;
     for (const FeatureBins& bins : layout.stored) cells += PackedSums::padded(bins.codes);
-    return layout.cells * Index{sizeof(Totals<2>)} <= own_bytes ? cells : 0;
+    return tile_bytes(layout) + layout.cells * Index{sizeof(Totals<2>)} <= own_bytes ? cells : 0;
   }
 
   /// Returns the bytes that it holds.
@@ -48,7 +48,7 @@ class FusedLoop<BackendT> {
     ScanRoom<2> room(*context_, from.page.layout.most_codes);
 
     for (Index next = 0; next < length(pairs_);) {
-      next = plan_tasks(work, next, from.own_bytes);
+      next = plan_tasks(work, next, from.own_bytes - tile_bytes(from.page.layout));
       cpu().for_each_task(length(tasks_), [&](Index number, int worker) {
         const Task task = tasks_[number];
         const Pair& pair = pairs_[task.pair];
@@ -75,7 +75,7 @@ class FusedLoop<BackendT> {
       });
     }
     ReferenceSplitLoop<Cpu>(*context_).choose(candidates_.data(), slots, splits);
-    return stored_.capacity() * Index{sizeof(Totals<2>)};
+    return tile_bytes(from.page.layout) + stored_.capacity() * Index{sizeof(Totals<2>)};
   }
 
  private:
@@ -101,6 +101,12 @@ class FusedLoop<BackendT> {
   };
 
   Cpu& cpu() const { return context_->backend(); }
+
+  /// Of the cells that the workers use in their tiles, which are a narrow node's only histogram.
+  Index tile_bytes(const LayoutView& layout) const {
+    const Index features = min(length(layout.stored), CpuTile::width);
+    return cpu().workers() * features * CpuTile::feature_cells * Index{sizeof(std::uint64_t)};
+  }
 
   void list_features(const LayoutView& layout) {
     features_.clear();
