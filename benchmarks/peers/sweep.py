@@ -74,6 +74,8 @@ def sweep(cases: dict[str, Case], args: argparse.Namespace) -> list[Fault]:
     for _ in range(RUNS_OF_SUSPECTS):
         for name, data in suspects.items():
             ours.add_run(name, cases[name], data)
+    for name in suspects:
+        print_line(name, "timed again", figure(ours.medians()[name]))
     return broken_rules(rules, ours.medians()) + short_leads(ours.medians(), theirs.medians())
 
 
@@ -82,9 +84,9 @@ def main() -> None:
     add = parser.add_argument
     add("patterns", nargs="*", default=["*"], metavar="CASE", help=f"names or patterns, from {', '.join(CASES)}")
     add("--alone", action="store_true", help="leave XGBoost out")
-    add("--device", default="cuda")
+    add("--device", default="cuda", help="cuda, which is the default, cuda:N or cpu")
     add("--threads", type=count, default=CORES)
-    add("--scale", type=positive, default=1, help="the fraction of the rows")
+    add("--scale", type=positive, default=1, help="the fraction of the rows, of which at least 1,000 stay")
     add("--rounds", type=count, help="instead of each case's own")
     add("--repeats", type=count, default=3, help="the most runs of a library on a case")
     add("--enough", type=positive, default=0.25, help="repeat no case that has taken so many seconds")
