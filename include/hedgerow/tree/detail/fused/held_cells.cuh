@@ -25,6 +25,9 @@ __device__ inline Totals<2> join_words(int2 low, const int2* high, int k) {
   return {{low.x + (std::int64_t{upper.x} << 32), low.y + (std::int64_t{upper.y} << 32)}};
 }
 
+template <class Tile>
+concept HasFixedWidth = requires { Tile::width; };
+
 /// A thread's run of cells, whose low words are in the tile that it has taken them from.
 template <class Tile>
 struct HeldCells {
@@ -32,7 +35,7 @@ struct HeldCells {
   unsigned first_word, tile_slots;
 
   __device__ unsigned slots() const {
-    if constexpr (requires { Tile::width; }) {
+    if constexpr (HasFixedWidth<Tile>) {
       return Tile::width;
     } else {
       return tile_slots;

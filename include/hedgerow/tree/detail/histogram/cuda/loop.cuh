@@ -9,6 +9,9 @@
 namespace hedgerow::inline v1::detail {
 
 template <class Tile>
+concept HasFeatureSlots = requires { &Tile::stored; };
+
+template <class Tile>
 class HistogramSink {
   static constexpr unsigned channels = Tile::channels;
 
@@ -50,7 +53,7 @@ class HistogramSink {
   /// Null if the slot holds no feature.
   __device__ auto* cells_of(std::uint32_t node, [[maybe_unused]] unsigned slot) const {
     auto* cells = tile_.work.histogram_of(node) + tile_.first_code();
-    if constexpr (requires { tile_.stored(slot); }) {
+    if constexpr (HasFeatureSlots<Tile>) {
       const Index stored = tile_.stored(slot);
       cells = stored < 0 ? nullptr : cells + tile_.work.feature_in(node, stored).first_cell;
     }
