@@ -114,6 +114,7 @@ CASES = {
     **{f"sparse-{count}": sparse(count) for count in (800, 1000)},
     "one-hot": Case(Sparse(ROWS // 4, 4000, entries=32, draw=one_hot), rounds=50),
     "categories": CATEGORIES,
+    "categories-1000": dense(features=11, categories=(1000,)),
     **{f"categories-depth-{depth}": CATEGORIES.but(max_depth=depth) for depth in (11, 12, 13)},
     "features-20000": replace(dense(ROWS // 200, 20_000), rounds=10).but(max_depth=6),
 }

@@ -151,8 +151,7 @@ class Grower {
 
   bool search_roots(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     const auto scope = begin(Stage::quantising);
-    const bool needs_noise = !pages.layout().view().categorical.empty();  // which the host works out
-    return gradients_.take(pages.rows(), to_grow, runs_ahead() && !needs_noise, [&] {
+    return gradients_.take(pages.rows(), to_grow, runs_ahead(), [&] {
       plant(pages, to_grow);
       search_level(pages, 0);
     });

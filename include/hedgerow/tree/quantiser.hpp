@@ -73,13 +73,9 @@ class Quantiser {
 
   /// Collective. Follows those, and gives what SplitLimits::noise asks for.
   const Real* noise() {
-    const Index trees = summaries_.size(), count = rows_.size() / trees;
-    noise_.reset(trees);
-    for (Index tree = 0; tree < trees; ++tree) {
-      noise_estimator_.estimate(rows().subspan(tree * count, count), first_scales_[tree],
-                                last_scales_[tree].to_real(found_[tree].total), noise_.data() + tree);
-    }
-    return noise_.data();
+    int more_bits = 0;
+    for (const detail::LowWords<channels>& plane : planes_) more_bits += plane.bits;
+    return noise_estimator_.estimate(rows(), summaries_.span(), scales(), more_bits);
   }
   /// @endcond
 
@@ -163,7 +159,6 @@ class Quantiser {
   Buffer<Quantised<channels>, BackendT> low_words_[2];
   detail::HostArray<detail::LowWords<channels>> planes_;
   detail::NoiseEstimator<BackendT, StatisticT> noise_estimator_{team_};
-  Buffer<Real, BackendT> noise_{team_.context()};
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.

@@ -10,7 +10,7 @@
 #include <span>
 #include <utility>
 
-#include <hedgerow/core/detail/keyed.hpp>
+#include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/tree/detail/growth/several_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -32,6 +32,7 @@ class LeafLimit {
 
   void begin_trees(Index trees) {
     known_.clear();
+    from_the_left_.clear();
     trees_ = trees;
     splits_ = 0;
     for (Index tree = 0; tree < trees; ++tree) taken_[tree].clear();
@@ -44,16 +45,20 @@ class LeafLimit {
   template <class Priority>
   void add_level(std::span<const RankedNode> nodes, const Priority& priority) {
     first_new_ = length(known_);
+    std::swap(from_the_left_, above_);
     from_the_left_.clear();
     for (const RankedNode& node : nodes) {
-      const Index id = length(known_), side = static_cast<Index>(node.path % 2);
+      const Index id = length(known_);
       known_.push_back({node.feature >= 0 ? priority(node) : 0});
-      if (node.feature < 0) continue;
-      from_the_left_.push_back({node.parent >= 0 ? 2 * known_[node.parent].place + side : id, id});
-      if (node.parent >= 0) known_[node.parent].children[side] = id;
+      if (node.feature >= 0 && node.parent >= 0) known_[node.parent].children[node.path % 2] = id;
+      if (node.feature >= 0 && node.parent < 0) from_the_left_.push_back(id);
     }
-    sort_by_key(from_the_left_);
-    for (const Keyed& node : from_the_left_) known_[node.item].place = splits_++;
+    for (const Index parent : above_) {
+      for (const Index child : known_[parent].children) {
+        if (child > 0) from_the_left_.push_back(child);
+      }
+    }
+    for (const Index id : from_the_left_) known_[id].place = splits_++;
     for (Index tree = 0; tree < trees_; ++tree) {
       if (first_new_ == 0 && nodes[tree].feature >= 0) wait(tree);
       merge_new_splits(taken_[tree]);
@@ -95,8 +100,12 @@ class LeafLimit {
     std::push_heap(queue_.begin(), queue_.end());
   }
 
-  /// The earlier levels' splits keep their order, so only the new ones go through the queue.
+  /// The earlier levels' splits keep their order, so only the new ones go through the queue. Once the tree is full,
+  /// those must beat the weakest that it has.
   void merge_new_splits(HostArray<Index>& taken) {
+    const bool is_full = !taken.empty() && length(taken) + 1 == max_leaves_;
+    Index weakest = is_full ? taken[0] : 0;
+    for (const Index id : taken) weakest = waiting(id) < waiting(weakest) ? id : weakest;
     merged_.clear();
     const Index* next = taken.begin();
     while (length(merged_) + 1 < max_leaves_ && (next != taken.end() || !queue_.empty())) {
@@ -109,7 +118,7 @@ class LeafLimit {
       }
       merged_.push_back(*next);
       for (const Index child : known_[*next++].children) {
-        if (child >= first_new_) wait(child);
+        if (child >= first_new_ && (!is_full || waiting(weakest) < waiting(child))) wait(child);
       }
     }
     for (; next != taken.end(); ++next) known_[*next].taken = false;
@@ -122,7 +131,7 @@ class LeafLimit {
   HostArray<Known> known_;           // by id
   PerTree<HostArray<Index>> taken_;  // in the order in which the queue gives them
   HostArray<Index> merged_;
-  HostArray<Keyed> from_the_left_;
+  HostArray<Index> from_the_left_, above_;  // the splits of the last level, and of the one before
   HostArray<Waiting> queue_;
   HostArray<std::int32_t> earlier_;
 };

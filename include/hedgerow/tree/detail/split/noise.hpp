@@ -5,7 +5,7 @@
 #include <span>
 
 #include <hedgerow/collective/team.hpp>
-#include <hedgerow/tree/statistic.hpp>
+#include <hedgerow/tree/detail/rounding.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -20,9 +20,11 @@ struct SquaredDeviation {
   static constexpr bool vectorises = true;
 
   const Quantised<channels>* rows;
-  double mean;  // of the gradient, for each unit of weight
+  const Totals<channels>* total;
 
   HEDGEROW_HOST_DEVICE Totals<2> operator()(Index row) const {
+    const auto whole = [&](int channel) { return Real(static_cast<double>((*total)[channel])); };
+    const Real mean = whole(gradient_channel<StatisticT>) / max(whole(StatisticT::weight), 1);
     const Quantised<channels>& values = rows[row];
     const Real deviation = Real(values[gradient_channel<StatisticT>]) - Real(values[StatisticT::weight]) * mean;
     const std::int64_t size = round_to_integer(min(abs(deviation), FixedPoint::limit)), square = size * size;
@@ -32,13 +34,20 @@ struct SquaredDeviation {
 
 template <class StatisticT>
 struct WriteNoise {
+  static constexpr int channels = StatisticT::channels;
+
   const Totals<2>* squares;
-  Real unit;  // of the noise, for each of the squares
+  const GradientSummary<channels>* summaries;
+  const Scales<channels>* scales;
+  int more_bits;
   Real* noise;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index) const {
-    const Real high = static_cast<double>((*squares)[0]), low = static_cast<double>((*squares)[1]);
-    *noise = (high * power_of_two(SquaredDeviation<StatisticT>::low_bits) + low) * unit;
+  HEDGEROW_HOST_DEVICE void operator()(Index tree) const {
+    const Real weight = scales[tree].to_real(summaries[tree].total)[StatisticT::weight];
+    const Real unit = scales[tree].channels[gradient_channel<StatisticT>].unit() * power_of_two(more_bits);
+    const Real high = static_cast<double>(squares[tree][0]), low = static_cast<double>(squares[tree][1]);
+    const Real sum = high * power_of_two(SquaredDeviation<StatisticT>::low_bits) + low;
+    noise[tree] = weight > 0 ? sum * (unit / weight * unit) : 0;
   }
 };
 
@@ -48,25 +57,29 @@ class NoiseEstimator {
   static constexpr int channels = StatisticT::channels;
 
  public:
-  explicit NoiseEstimator(const Team<BackendT>& team) : team_(team), squares_(team.context()) {}
+  explicit NoiseEstimator(const Team<BackendT>& team) : team_(team) {}
 
-  /// Collective. `total` is the sum of all ranks' rows, and `noise` is in backend memory.
-  void estimate(std::span<const Quantised<channels>> rows, const Scales<channels>& scales, const Sums<channels>& total,
-                Real* noise) {
-    const Real weight = total[StatisticT::weight], unit = scales.channels[gradient_channel<StatisticT>].unit();
-    if (weight <= 0) return team_.context().for_each(1, Fill<Real>{noise, 0});
-    const Real mean =
-        total[gradient_channel<StatisticT>] / unit / (weight / scales.channels[StatisticT::weight].unit());
-    squares_.reset(1);
-    team_.context().reduce(length(rows), SquaredDeviation<StatisticT>{rows.data(), mean.to_double()}, Plus{},
-                           Totals<2>{}, squares_.data());
+  /// Collective. Gives that of each tree, whose rows follow those of the one before. The summaries and scales are for
+  /// integers with `more_bits` than the rows have. All is in backend memory.
+  const Real* estimate(std::span<const Quantised<channels>> rows, std::span<const GradientSummary<channels>> summaries,
+                       const Scales<channels>* scales, int more_bits) {
+    const Index trees = length(summaries), count = length(rows) / trees;
+    squares_.reset(trees);
+    noise_.reset(trees);
+    for (Index tree = 0; tree < trees; ++tree) {
+      const SquaredDeviation<StatisticT> square{rows.data() + tree * count, &summaries.data()[tree].total};
+      team_.context().reduce(count, square, Plus{}, Totals<2>{}, squares_.data() + tree);
+    }
     team_.all_reduce(flatten(squares_.span()), Reduction::sum, BackendT::memory);
-    team_.context().for_each(1, WriteNoise<StatisticT>{squares_.data(), unit / weight * unit, noise});
+    team_.context().for_each(
+        trees, WriteNoise<StatisticT>{squares_.data(), summaries.data(), scales, more_bits, noise_.data()});
+    return noise_.data();
   }
 
  private:
   Team<BackendT> team_;
-  Buffer<Totals<2>, BackendT> squares_;
+  Buffer<Totals<2>, BackendT> squares_{team_.context()};
+  Buffer<Real, BackendT> noise_{team_.context()};
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -59,13 +59,31 @@ struct SearchShortFeature {
   }
 };
 
+/// The subtraction of whole histograms, by a launch's last blocks.
+template <int ChannelCount>
+struct WholeSubtraction {
+  SubtractSibling<ChannelCount> subtract = {};
+  Index cells = 0;
+  unsigned blocks = 0;
+
+  __device__ bool has_this_block() const { return blockIdx.x + blocks >= gridDim.x; }
+
+  __device__ void run() const {
+    const Index threads = Index{blocks} * blockDim.x;
+    const Index first = thread_in_grid() + threads - threads_in_grid();
+    if (first < cells) subtract(Share{first, cells, threads});
+  }
+};
+
 /// It leaves out the items of at most `short_codes`.
 template <class Searcher, class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Searcher::most_threads* Searcher::per_block,
                                               Searcher::blocks_per_processor)
     search_features_kernel(SplitSearch<StatisticT, CriterionT> search, Subtraction<ChannelCount> pending,
-                           int short_codes, NodeBars bars, Split<ChannelCount>* out) {
+                           WholeSubtraction<ChannelCount> whole, int short_codes, NodeBars bars,
+                           Split<ChannelCount>* out) {
   if (!await_earlier_kernels()) return;
+  if (whole.has_this_block()) return whole.run();
   const unsigned number = blockIdx.x * Searcher::per_block + Searcher::place_in_block();
   if (number >= search.items()) return;
   const SearchItem item(search, pending, number);
@@ -98,16 +116,6 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads)
   if (bars.bars != nullptr) bars.bars[blockIdx.x] = 0;
 }
 
-template <int ChannelCount>
-struct SubtractInBlocks {
-  SubtractSibling<ChannelCount> subtract;
-  Index cells;
-
-  __device__ void operator()(const ThreadBlock&, Index) const {
-    subtract(Share{thread_in_grid(), cells, threads_in_grid()});
-  }
-};
-
 template <std::same_as<Cuda> BackendT>
 class SplitLoop<BackendT> {
  public:
@@ -118,16 +126,14 @@ class SplitLoop<BackendT> {
               Split<ChannelCount>* candidates) {
     const NodeBars bars = lend_bars(length(search.nodes));
     if (search.items() > INT32_MAX) return ReferenceSplitLoop<Cuda>(*context_).search(search, pending, candidates);
-    if (!needs_unsearched_cells(search, pending)) return search_items(search, pending, bars, candidates);
+    if (!needs_unsearched_cells(search, pending)) return search_items(search, pending, {}, bars, candidates);
 
     // The search then stores nothing, and the subtraction runs beside it.
     Subtraction<ChannelCount> not_kept = pending;
     not_kept.kept = false;
-    search_items(search, not_kept, bars, candidates);
-    const SubtractInBlocks<ChannelCount> job{{pending, search.histograms, search.node_cells()},
-                                             length(search.nodes) / 2 * search.node_cells()};
-    GroupLoop<Cuda>::run(*context_, min(divide_up(job.cells, block_threads), 4 * Tuning::enough_groups), job,
-                         GroupShape{.lanes = block_threads, .overlaps = true});
+    const WholeSubtraction<ChannelCount> whole{{pending, search.histograms, search.node_cells()},
+                                               length(search.nodes) / 2 * search.node_cells()};
+    search_items(search, not_kept, whole, bars, candidates);
   }
 
   /// It clears the bars of the search before it, if there was one.
@@ -151,20 +157,22 @@ class SplitLoop<BackendT> {
  private:
   template <class StatisticT, class CriterionT, int ChannelCount>
   void search_items(const SplitSearch<StatisticT, CriterionT>& search, const Subtraction<ChannelCount>& pending,
-                    NodeBars bars, Split<ChannelCount>* candidates) {
+                    WholeSubtraction<ChannelCount> whole, NodeBars bars, Split<ChannelCount>* candidates) {
     const Index codes = search.layout.most_numeric_codes;
     const bool many_short = length(search.nodes) * search.layout.short_features >= Tuning::least_short_items;
     const int short_codes = many_short ? static_cast<int>(Tuning::few_codes_for_warp) : -1;
     if (many_short)
       context_->for_each(search.items(),
                          SearchShortFeature<StatisticT, CriterionT>{search, pending, short_codes, candidates});
-    if (codes <= short_codes) return;
+    if (codes <= short_codes) return context_->for_each_share(whole.cells, whole.subtract);
     const auto launch = [&]<class Searcher>(Searcher, Index threads) {
       const Index all_threads = threads * Searcher::per_block;
-      const Cuda::Shape shape{divide_up(search.items(), Searcher::per_block), static_cast<int>(all_threads),
+      whole.blocks = static_cast<unsigned>(min(divide_up(whole.cells, 2 * all_threads), 8 * Tuning::enough_groups));
+      const Cuda::Shape shape{divide_up(search.items(), Searcher::per_block) + whole.blocks,
+                              static_cast<int>(all_threads),
                               all_threads * (Searcher::run + 1) * sizeof(Totals<ChannelCount>), true};
       context_->backend().launch(shape, search_features_kernel<Searcher, StatisticT, CriterionT>, search, pending,
-                                 short_codes, bars, candidates);
+                                 whole, short_codes, bars, candidates);
     };
     using Short = BlockSearcher<ChannelCount, false>;
     using Long = BlockSearcher<ChannelCount, true>;
