@@ -13,6 +13,8 @@ namespace cli {
 namespace hr = hedgerow;
 namespace fs = std::filesystem;
 
+hr::Settings default_settings() { return {.parameters = {.absent = hr::Absent::zero}}; }
+
 hr::Settings parse_settings(std::span<const std::string> words, hr::Settings settings) {
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
@@ -80,11 +82,13 @@ void review(const Dataset& data, const fs::path& path) {
   if (data.dropped_rows > 0) say(hr::join("Skipped ", data.dropped_rows, " unlabelled rows of ", shown(path)));
 }
 
-hr::Dataset view_of(const Dataset& data) {
+hr::Dataset view_of(const Dataset& data, hr::Absent absent) {
   hr::Features features = hr::row_major(data.features.data(), data.features.rows, data.features.columns);
   if (const auto& sparse = data.sparse) {
-    features = hr::csr(data.rows(), sparse->columns, sparse->offsets.data(), sparse->indices.data(),
-                       sparse->values.data(), std::ssize(sparse->values));
+    hr::SparseView view = hr::csr(data.rows(), sparse->columns, sparse->offsets.data(), sparse->indices.data(),
+                                  sparse->values.data(), std::ssize(sparse->values));
+    view.absent = data.schema.missing == 0 ? hr::Absent::missing : absent;
+    features = view;
   }
   features.set_narrowing(data.narrowing.get());
   const auto table = [&](const std::vector<float>& cells, std::int64_t columns) {

@@ -16,8 +16,11 @@
 
 namespace cli {
 
+/// The library's, except that an entry which LibSVM leaves out is a zero.
+hedgerow::Settings default_settings();
+
 /// Applies words of the form name=value.
-hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = {});
+hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = default_settings());
 
 /// Collective. Of the words it reads only the timeout.
 void join_job(Job& job, const std::string& subcommand, std::span<const std::string> words);
@@ -34,7 +37,7 @@ void check_output(const std::filesystem::path& path, const std::vector<std::file
 /// Prints what the reader had to say.
 void review(const Dataset& data, const std::filesystem::path& path);
 
-hedgerow::Dataset view_of(const Dataset& data);
+hedgerow::Dataset view_of(const Dataset& data, hedgerow::Absent absent);
 
 /// Collective. Calls `work`, and adds the file's name to a refusal from the library, which knows only each rank's rows.
 void naming_the_data(const std::filesystem::path& path, const Dataset& data, const Job& job,

@@ -19,7 +19,7 @@ hr::CrossValidation run_folds(hr::Booster& booster, const Dataset& rows, int fol
                               const Job& job, Report& report) {
   ProgressBar bar(settings, job.leads());
   bar.announce("Binning");
-  hr::Dataset data = view_of(rows);
+  hr::Dataset data = view_of(rows, settings.parameters.absent);
   const hr::Uploaded features = booster.upload(data.features);  // once, since each fold bins them
   data.features = features.view;
   report.lap("upload");

@@ -21,8 +21,9 @@ namespace hr = hedgerow;
 hr::Settings settings_for_predicting(const std::vector<std::string>& words) {
   hr::Settings settings = parse_settings(words);
   for (const std::string& word : words) {
-    if (!word.starts_with("device=") && !word.starts_with("nthread=") && !word.starts_with("n_jobs=")) {
-      throw hr::InputError(word + " has no effect on a trained model: predict takes only device and nthread");
+    if (!word.starts_with("device=") && !word.starts_with("nthread=") && !word.starts_with("n_jobs=") &&
+        !word.starts_with("absent=")) {
+      throw hr::InputError(word + " has no effect on a trained model: predict takes only device, nthread and absent");
     }
   }
   return settings;
@@ -70,7 +71,8 @@ void predict(const PredictArguments& arguments) {
   source.threads = settings.nthread;
   const Dataset data = read_dataset(source, schema);
   review(data, source.path);
-  const hr::Dataset view = view_of(data);
+  const hr::Settings of_model{.parameters = {.absent = forest.absent()}};
+  const hr::Dataset view = view_of(data, parse_settings(arguments.parameters, of_model).parameters.absent);
   const hr::PredictOptions options{output, {0, arguments.rounds}, view.base_margin, &data.schema.categories};
 
   const auto predictor = booster->predictor(forest, {.shap = options.needs_shap()});

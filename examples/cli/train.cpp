@@ -68,7 +68,7 @@ class Training {
   void prepare() {
     earlier_ = load_if_named(arguments_.from);
     if (earlier_) check_base_margin(*earlier_, arguments_.from, arguments_.data);
-    settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : hr::Settings());
+    settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : default_settings());
     if (settings_.refit) prepare_to_refit();
     plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
     hr::require(
@@ -112,7 +112,7 @@ class Training {
   hr::Forest fit() {
     ProgressBar bar(settings_, job_.leads());
     bar.announce("Binning");
-    hr::Dataset data = view_of(inputs_.training);
+    hr::Dataset data = view_of(inputs_.training, settings_.parameters.absent);
     hr::Uploaded features = booster_->upload(data.features);
     data.features = features.view;
 
@@ -120,7 +120,7 @@ class Training {
     std::vector<hr::Uploaded> validation_features;
     for (const Dataset& rows : inputs_.validation) {
       const std::size_t number = options.validation.size() + 1;
-      hr::Dataset view = view_of(rows);
+      hr::Dataset view = view_of(rows, settings_.parameters.absent);
       view.features = validation_features.emplace_back(booster_->upload(view.features)).view;
       options.validation.push_back({number == 1 ? "valid" : join("valid", number), view});
     }

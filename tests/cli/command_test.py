@@ -55,14 +55,23 @@ class Command(CommandTest):
             self.assertEqual(done.stdout, "5\n1\n5\n")
             self.assertIn("Kyiv", done.stderr)
 
-    def test_libsvm_gives_the_model_of_the_same_table_with_gaps(self):
-        self.write("train.svm", "2 0:1 2:7\n6 1:3\n6\n3 2:8 0:1\n")
-        self.write("train.csv", "1,,7,2\n,3,,6\n,,,6\n1,,8,3\n")
-        self.run_command("train --data train.csv --label f3 --model dense.json lambda=0")
-        done = self.run_command("train --data train.svm --valid train.svm --model model.json lambda=0")
-        self.assertEqual(self.read("model.json"), self.read("dense.json"))
-        self.assertLess(float(done.stdout.split()[-1]), 0.1)
-        self.assertEqual(len(self.run_command("predict --data train.svm --model model.json").stdout.split()), 4)
+    def test_libsvm_gives_the_model_and_predictions_of_the_same_table(self):
+        self.write("train.svm", "2 0:1 2:7\n6 1:3 2:nan\n6\n3 2:8 0:1\n")
+        for absent, table in (("", "1,0,7,2\n0,3,,6\n0,0,0,6\n1,0,8,3\n"), ("absent=missing", "1,,7,2\n,3,,6\n,,,6\n1,,8,3\n")):
+            self.write("train.csv", table)
+            self.run_command(f"train --data train.csv --label f3 --model dense.json lambda=0 {absent}")
+            done = self.run_command(f"train --data train.svm --valid train.svm --model model.json lambda=0 {absent}")
+            self.assertEqual(self.read("model.json"), self.read("dense.json"))
+            self.assertLess(float(done.stdout.split()[-1]), 0.1)
+            predicted = self.run_command("predict --data train.svm --model model.json").stdout
+            self.assertEqual(predicted, self.run_command("predict --data train.csv --ignore f3 --model model.json").stdout)
+
+    def test_a_parameter_says_what_absent_entries_are_to_any_model(self):
+        self.write("train.svm", "1 0:0\n1 0:0\n5\n5\n")
+        self.run_command("train --data train.svm --model model.json lambda=0 eta=1 absent=missing")
+        for absent, expected in (("", "1 1 5 5"), ("absent=zero", "1 1 1 1")):
+            done = self.run_command(f"predict --data train.svm --model model.json {absent}")
+            self.assertEqual(done.stdout.split(), expected.split())
 
     def test_text_labels_are_kept_as_text(self):
         self.write("train.csv", "x,y\n0,spam\n1,007a\n1,007a\n")

@@ -61,7 +61,7 @@ void check_sound(const SparseMatrix& matrix) {
   check(matrix.offsets.front() == 0 && std::ranges::is_sorted(matrix.offsets), "offsets rise from 0");
   check(matrix.offsets.back() == std::ssize(matrix.indices), "offsets cover the entries");
   check(matrix.values.size() == matrix.indices.size(), "each index has a value");
-  for (const float value : matrix.values) check(std::isfinite(value), "values are finite");
+  for (const float value : matrix.values) check(!std::isinf(value), "values are finite or missing");
   for (const std::int32_t index : matrix.indices) check(index >= 0 && index < matrix.columns, "an index has a column");
   for (std::size_t row = 0; row + 1 < matrix.offsets.size(); ++row) {
     const std::span indices(matrix.indices.begin() + matrix.offsets[row],

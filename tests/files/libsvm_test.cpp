@@ -58,13 +58,16 @@ TEST(Libsvm, EachFormGivesTheCleanResult) {
            "  1\t0:0.5   3:2 \n0 \n0 1:-1\t\n",
            "+1.0 0:+.5 000000003:2e0\n0e0\n0 01:-1.\n",
            "1 3:2 0:0.5\n0\n0 1:-1\n",
-           "1 0:0.5 2:NA 3:2\n0 1:nan\n0 1:-1\n",
        }) {
     const Dataset data = read_lines(text);
     EXPECT_EQ(entries_of(data), "[0:0.5 3:2][][1:-1]") << text;
     EXPECT_THAT(data.labels, ElementsAre(1, 0, 0)) << text;
     EXPECT_EQ(data.schema.features, 4) << text;
   }
+}
+
+TEST(Libsvm, KeepsAMissingValueApartFromAnAbsentOne) {
+  EXPECT_EQ(entries_of(read_lines("1 0:0.5 2:NA 3:2\n0 1:nan\n0 1:-1\n")), "[0:0.5 2:nan 3:2][1:nan][1:-1]");
 }
 
 TEST(Libsvm, KeepsEachRowsGroup) {

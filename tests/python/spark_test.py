@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from pyspark import SparkConf
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
@@ -91,6 +92,23 @@ def test_a_classifier_of_vectors_that_leave_out_zeros(spark):
     np.testing.assert_array_equal(model.featureImportances.toArray(), expected.feature_importances_)
     with pytest.raises(hedgerow.InputError, match="already has a column 'label'"):
         model.setPredictionCol("label").transform(data)
+
+
+def test_wide_vectors_stay_sparse_for_a_new_model_and_an_earlier_one(spark):
+    dense, width = np.nan_to_num(X), 3_000_000  # made dense, a batch would take gigabytes
+    wide = sparse.csr_array(sparse.hstack([sparse.csr_array((len(y), width - 5)), dense]))
+    vectors = [Vectors.sparse(width, row.indices, row.data) for row in sparse.csr_matrix(wide)]
+    data = frame_of(spark, features=vectors, label=y * 1.0)
+    model = Regressor(n_estimators=2).fit(data)
+    expected = hedgerow.Regressor(n_estimators=2).fit(dense, y).predict(dense)
+    np.testing.assert_array_equal(collected(model.transform(data), "prediction"), expected)
+
+    earlier = hedgerow.Regressor(n_estimators=2, absent="missing").fit(dense, y)
+    mixed = [Vectors.dense(row) if row.all() else Vectors.sparse(5, np.flatnonzero(row), row[row != 0]) for row in dense]
+    data = frame_of(spark, features=mixed, label=y * 1.0)
+    longer = Regressor(n_estimators=1, init_model=earlier.model_).fit(data)
+    expected = hedgerow.Regressor(n_estimators=1).fit(dense, y, init_model=earlier.model_).predict(dense)
+    np.testing.assert_array_equal(collected(longer.transform(data), "prediction"), expected)
 
 
 @pytest.mark.parametrize("queries", [30, 1], ids=["scattered queries", "a task has no rows"])

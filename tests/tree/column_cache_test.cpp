@@ -52,6 +52,22 @@ TEST_F(ColumnCaches, HoldTheColumnsThatAreReadMostWhileThereIsRoom) {
   EXPECT_EQ(cached(others.pages()[0].view()).by_column, nullptr) << "another page begins anew";
 }
 
+TEST_F(ColumnCaches, BeginAnewWhenAPageIsCutAgain) {
+  const CodedTable coded = long_rows();
+  const hr::BinnedMatrix fine(context(), coded.cuts, coded.table.view());
+  hr::BinnedMatrix coarse(context(), fine.layout(), hr::PageShape{});
+  hr::detail::ColumnCache<Tested> cache(context());
+  const auto has_columns = [&] {
+    return cache.add_columns(coarse.pages()[0].view(), coarse.layout().features(), 0).by_column != nullptr;
+  };
+  coarse.coarsen(fine, coded.cuts);
+  EXPECT_FALSE(has_columns());
+  for (int pass = 0; pass < 2; ++pass) cache.note_splits(stump_on(1));
+  EXPECT_TRUE(has_columns());
+  coarse.coarsen(fine, coded.cuts);
+  EXPECT_FALSE(has_columns());
+}
+
 #ifdef __CUDACC__
 TEST_F(ColumnCaches, ChangeNoModel) {
   CodedTable coded = long_rows();
@@ -63,8 +79,9 @@ TEST_F(ColumnCaches, ChangeNoModel) {
   const hr::Parameters parameters{.max_bin = 1024};
   EXPECT_EQ(bits_of(hr::HistTrainer(context(), hr::SquaredError{}, parameters).fit(data, 8)),
             bits_of(hr::HistTrainer(cpu, hr::SquaredError{}, parameters).fit(data, 8)));
-  EXPECT_EQ(bits_of(hr::ApproxTrainer(context(), hr::SquaredError{}).fit(data, 4)),
-            bits_of(hr::ApproxTrainer(cpu, hr::SquaredError{}).fit(data, 4)));
+  // Its Hessians change, so every round has other codes.
+  EXPECT_EQ(bits_of(hr::ApproxTrainer(context(), hr::Poisson{}).fit(data, 8)),
+            bits_of(hr::ApproxTrainer(cpu, hr::Poisson{}).fit(data, 8)));
 }
 #endif
 

@@ -38,7 +38,7 @@ class Matrix {
 };
 
 /// Compressed rows: row `r` has the entries from `offsets[r]` up to `offsets[r + 1]`, in rising order of index.
-/// Every value is finite, and a cell with no entry is missing.
+/// Every value is finite or missing.
 struct SparseMatrix {
   std::int64_t columns = 0;
   std::vector<std::int64_t> offsets;

@@ -57,10 +57,11 @@ Features dense(const Array& array) {
 }
 
 Features sparse(Index rows, Index columns, const Array& offsets, const Array& indices, const Array& values,
-                bool by_column) {
+                bool by_column, bool omits_zeros) {
   require(offsets.rows() == (by_column ? columns : rows) + 1 && indices.rows() == values.rows(),
           "the arrays of the sparse matrix do not have the lengths that its shape needs");
-  return {hr::SparseView{rows, columns, offsets.ids().ids, indices.ids().ids, values.numbers(), by_column},
+  return {hr::SparseView{rows, columns, offsets.ids().ids, indices.ids().ids, values.numbers(), by_column, false,
+                         omits_zeros ? hr::Absent::zero : hr::Absent::missing},
           {offsets, indices, values}};
 }
 

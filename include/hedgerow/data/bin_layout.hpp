@@ -66,6 +66,11 @@ struct LayoutView {
     return codes[0];
   }
 
+  /// The same as `code_of(0, feature)`, without a search.
+  HEDGEROW_HOST_DEVICE int code_of_zero(const FeatureBins& feature) const {
+    return static_cast<int>(cuts[feature.first_cell]);
+  }
+
   /// The threshold that sends the present values with codes up to `code` to the left.
   HEDGEROW_HOST_DEVICE float threshold_after(int code, const FeatureBins& feature) const {
     return detail::value_of(cuts[feature.first_cell + code + 1]);
@@ -74,7 +79,8 @@ struct LayoutView {
   /// @cond the library's own
   // Each feature has the width that its own bins need. A row holds them in the order of their classes.
   std::span<const FeatureBins> stored;  ///< Those that have codes, in the order of a row.
-  const detail::Key* cuts = nullptr;    ///< For each cell, the key of the lowest value in its bin.
+  /// For each cell, the key of the lowest value in its bin. That of code 0 has the code of the value zero instead.
+  const detail::Key* cuts = nullptr;
   Index narrow_features = 0;
   Index most_numeric_codes = 0;
   Index short_features = 0;  ///< Numeric, with at most Tuning::few_codes_for_warp.
@@ -157,15 +163,18 @@ class BinLayout {
   BinLayout(DeviceContext<BackendT>& context, const Cuts& cuts, std::vector<std::string> feature_names = {}) {
     require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
             " features: a page needs 1 to ", Cuts::most_features);
-    detail::HostArray<FeatureBins> features;
+    detail::HostArray<FeatureBins> features(cuts.features());
     detail::HostArray<detail::Key> keys(cuts.total_bins() + cuts.features());
     detail::Key* key = keys.data();
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
-      features.push_back({0, static_cast<std::int32_t>(bins + 1) & 0x1ffff, cuts.categorical(feature)});
+      features[feature].codes = static_cast<std::int32_t>(bins + 1) & 0x1ffff;
+      features[feature].categorical = cuts.categorical(feature);
       if (cuts.categorical(feature)) view_.set_words = detail::max(view_.set_words, detail::divide_up(bins, 32));
-      *key++ = 0;
-      for (const float cut : cuts[feature]) *key++ = detail::key_of(cut);
+      detail::Key& code_of_zero = *key++ = 0;
+      for (const float cut : cuts[feature]) {
+        code_of_zero += (*key++ = detail::key_of(cut)) <= detail::key_of(0.0F) ? 1 : 0;
+      }
     }
     const detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
     const detail::HostArray<std::int32_t> categorical = detail::list_categorical(features);

@@ -24,7 +24,7 @@ class BinnedMatrix {
       : context_(&context), layout_(std::move(layout)), rows_(shape.rows) {
     require(page_rows > 0 && rows_ >= 0, "cannot divide ", rows_, " rows into pages of ", page_rows);
     for (Index first = 0; first < rows_; first += page_rows) {
-      PageShape part{detail::min(page_rows, rows_ - first)};
+      PageShape part{.rows = detail::min(page_rows, rows_ - first), .absent = shape.absent};
       if (shape.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape.entries) * part.rows / rows_);
       pages_->emplace_back(context, layout_, part, first);
     }

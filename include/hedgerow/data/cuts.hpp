@@ -29,7 +29,7 @@ class Cuts {
       previous = cut;
     }
     values_.push_back(-detail::largest_float);
-    for (const float cut : cuts) values_.push_back(cut);
+    values_.insert(values_.end(), cuts.begin(), cuts.end());
     end_feature(false);
   }
 
@@ -54,6 +54,14 @@ class Cuts {
   }
 
   bool operator==(const Cuts&) const = default;
+
+  /// @cond the library's own
+  void reserve(Index count, Index bins) {
+    categorical_.reserve(count);
+    offsets_.reserve(count + 1);
+    values_.reserve(bins);
+  }
+  /// @endcond
 
  private:
   void end_feature(bool categorical) {

@@ -17,10 +17,11 @@ struct PageShape {
   /// The number of stored values to make room for, if the rows are sparse. The layout is then sparse too, unless the
   /// dense one would be smaller.
   std::optional<Index> entries = {};
+  Absent absent = Absent::missing;  ///< What those rows' absent entries stand for.
 
   static PageShape of(const Features& features) {
     if (!features.sparse()) return {features.rows()};
-    return {features.rows(), features.sparse()->values.rows()};
+    return {features.rows(), features.sparse()->values.rows(), features.sparse()->absent};
   }
 };
 
@@ -94,7 +95,8 @@ class EllpackPage {
 
   PageView unchecked_view() const {
     if (sparse()) {
-      PageView page(layout_.view(), rows_, row_starts_.data(), cells_.span());
+      PageView page(layout_.view(), rows_, row_starts_.data(), cells_.span(), absent_);
+      page.edition = edition_;
       page.index_ends = index_ends_.size() > 0 ? index_ends_.data() : nullptr;
       page.index_rows = index_rows_.data();
       return page;
@@ -106,7 +108,6 @@ class EllpackPage {
   }
 
   void clear_dense() {
-    edition_ = detail::new_edition();
     by_row_.reset(rows_ * layout_.view().row_bytes / sizeof(Word));
     context_->fill(by_row_.span(), 0);
     size_columns();
@@ -133,6 +134,8 @@ class EllpackPage {
     const detail::RowBatch& batch = binner.batch;
     std::uint8_t* rows = bytes(by_row_) + filled_ * binner.layout.row_bytes;
     if (batch.is_sparse) {
+      if (batch.omits_zeros())
+        context_->for_each_share(batch.rows * batch.columns, detail::WriteZeros{binner.layout, rows});
       detail::for_each_value(*context_, batch, 0, batch.columns, detail::ScatterValue<BackendT>{binner, rows});
     } else {
       detail::BinningLoop<BackendT>::bin(*context_, detail::BinDenseRows<BackendT>{binner, rows});
@@ -141,6 +144,8 @@ class EllpackPage {
   }
 
   void append_sparse(const detail::Binner<BackendT>& binner) {
+    require(!binner.batch.is_sparse || binner.batch.sparse.absent == absent_,
+            "the rows give absent entries another meaning than the page's shape does");
     const Index rows = binner.batch.rows, first_entry = cells_.size();
     Buffer<Index, BackendT> starts(*context_, rows + 1);
     context_->exclusive_scan(rows, detail::StoredValues{binner.batch}, starts.data());
@@ -162,7 +167,8 @@ class EllpackPage {
   DeviceContext<BackendT>* context_;
   BinLayout<BackendT> layout_;
   Index rows_, first_row_, filled_ = 0, column_limit_ = detail::Tuning::column_copy_row_bytes;
-  std::uint64_t edition_ = 0;
+  Absent absent_;
+  std::uint64_t edition_ = detail::new_edition();
   Buffer<Word, BackendT> by_row_{*context_}, by_column_{*context_};
   Buffer<Index, BackendT> row_starts_{*context_};
   Buffer<std::uint32_t, BackendT> cells_{*context_}, index_ends_{*context_};
@@ -174,7 +180,7 @@ class EllpackPage {
 template <Backend BackendT>
 EllpackPage<BackendT>::EllpackPage(DeviceContext<BackendT>& context, BinLayout<BackendT> layout, PageShape shape,
                                    Index first_row)
-    : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row) {
+    : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row), absent_(shape.absent) {
   require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
   const LayoutView& view = layout_.view();
   if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
@@ -221,6 +227,8 @@ void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT>
                             layout.view().stored.size() == layout_.view().stored.size();
   layout_ = std::move(layout);
   rows_ = filled_ = fine.rows_;
+  absent_ = fine.absent_;
+  edition_ = detail::new_edition();
   row_starts_.reset(fine.row_starts_.size());
   cells_.reset(fine.cells_.size());
   index_ends_.reset(0);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hedgerow/core/views.hpp>
+#include <hedgerow/data/absent.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -41,8 +42,8 @@ class IndexView {
   bool wide_ = false;
 };
 
-/// CSR or CSC, as SciPy and cuSPARSE lay them out. An absent entry is missing, and so is a stored NaN; a stored zero is
-/// a value. Indices may be in any order, but none may come twice in its row or column.
+/// CSR or CSC, as SciPy and cuSPARSE lay them out. Indices may be in any order, but none may come twice in its row or
+/// column.
 struct SparseView {
   /// Its shape.
   Index rows = 0;
@@ -54,6 +55,7 @@ struct SparseView {
   /// A promise that this is CSR whose indices are in range and ascend in each row. It saves the check of a matrix in
   /// the backend's memory, for which a GPU must be waited for.
   bool trusted = false;
+  Absent absent = Absent::missing;  ///< What the entries that it leaves out stand for.
 };
 
 /// A view of compressed sparse rows.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include <hedgerow/data/absent.hpp>
 #include <hedgerow/data/bin_layout.hpp>
 
 namespace hedgerow::inline v1 {
@@ -43,14 +44,16 @@ struct PageView {
             "the codes of a dense page must begin at a multiple of 32 bytes");
   }
 
-  /// A sparse page. For each value that is present, `entry_cells` has its feature's `first_cell` plus its code. Those
+  /// A sparse page. For each value that is stored, `entry_cells` has its feature's `first_cell` plus its code. Those
   /// of row r ascend, and lie from `starts[r]` up to `starts[r + 1]`.
-  PageView(const LayoutView& bins, Index row_count, const Index* starts, std::span<const std::uint32_t> entry_cells)
+  PageView(const LayoutView& bins, Index row_count, const Index* starts, std::span<const std::uint32_t> entry_cells,
+           Absent others = Absent::missing)
       : layout(bins),
         rows(row_count),
         row_starts(starts),
         cells(entry_cells.data()),
-        entries(detail::length(entry_cells)) {}
+        entries(detail::length(entry_cells)),
+        absent(others) {}
 
   LayoutView layout;
   Index rows = 0;
@@ -61,15 +64,21 @@ struct PageView {
   const Index* row_starts = nullptr;
   const std::uint32_t* cells = nullptr;
   Index entries = 0;
+  Absent absent = Absent::missing;
 
   HEDGEROW_HOST_DEVICE bool sparse() const { return row_starts != nullptr; }
+
+  /// The code of the rows of a sparse page that have no entry for the feature.
+  HEDGEROW_HOST_DEVICE int absent_code(const FeatureBins& feature) const {
+    return absent == Absent::zero ? layout.code_of_zero(feature) : 0;
+  }
 
   /// A row's code for a feature, which is 0 if it is missing.
   HEDGEROW_HOST_DEVICE int code(Index row, const FeatureBins& feature) const {
     if (!sparse()) return column(feature)[row];
     const Index end = row_starts[row + 1], at = first_entry_from(feature.first_cell, row_starts[row], end);
-    return at < end && cells[at] < feature.first_cell + feature.codes ? static_cast<int>(cells[at] - feature.first_cell)
-                                                                      : 0;
+    const bool is_stored = at < end && cells[at] < feature.first_cell + feature.codes;
+    return is_stored ? static_cast<int>(cells[at] - feature.first_cell) : absent_code(feature);
   }
 
   /// The lowest value of the row's bin, which falls on the same side of every cut as the row's own value did.

@@ -45,6 +45,10 @@ struct SketchOptions {
   // Tuning, which changes the number of passes and never the cuts.
   Index counters_per_bin = 16;               ///< Two passes of counting suffice for most smooth features at 16.
   Index counters_per_pass = Index{1} << 22;  ///< Features beyond it wait for a later pass.
+
+  /// @cond the library's own
+  bool keeps_quantiles = true;
+  /// @endcond
 };
 
 namespace detail {
@@ -109,7 +113,7 @@ class QuantileSketch {
     require(share >= 0 && share <= 1, "there is no quantile at ", share, ": give a share from 0 to 1");
     const auto first = shares_below_.begin() + share_starts_[feature],
                end = shares_below_.begin() + share_starts_[feature + 1];
-    if (first == end) return detail::missing_value;
+    if (first == end) return least_values_[feature];
     const auto bin = std::lower_bound(first, end, static_cast<float>(share)) - first - 1;
     return bin <= 0 ? least_values_[feature] : cuts_[feature][bin];
   }
@@ -163,6 +167,7 @@ class QuantileSketch {
     if (options_.verify) pass_.fingerprint += detail::fingerprint(context(), {batch, weights, -1});
     if (feature_counts_) return feature_counts_->add(batch);
     const detail::SketchedRows<BackendT> rows{weights, scale_, first_row, features_, first_infinite_.data()};
+    if (!has_weighed_zeros_) zeros_.add(batch, rows);
     counted_->add(batch, rows);
     if (sorted_) sorted_->add(batch, rows);
   }
@@ -177,7 +182,7 @@ class QuantileSketch {
     detail::HostArray<Index> many;
     detail::HostArray<detail::ValueCount> few;
     Index cost = 0, to_sort = 0;
-    constexpr Index most_in_group = Index{1} << 18;  // even a feature with no values takes some memory
+    constexpr Index most_in_group = Index{1} << 17;  // even a feature with no values takes some memory
     for (Index feature = first; feature < detail::min(features_, first + most_in_group); ++feature) {
       const detail::ValueCount count = levels_of(feature) == 0 ? counts_[feature] : detail::ValueCount{};
       if (cost > 0 && cost + detail::min(count.in_all, budget) > group_budget) break;
@@ -195,24 +200,33 @@ class QuantileSketch {
     team_.agree([&] { check_pass(); });
     if (feature_counts_) {
       scale_ = feature_counts_->scale();
+      omits_zeros_ = feature_counts_->omits_zeros();
       counts_ = feature_counts_->counts();
+      Index most_bins = 0;
+      for (const detail::ValueCount& count : counts_) most_bins += std::clamp<Index>(count.in_all, 1, bins_);
+      cuts_.reserve(features_, most_bins);
       return feature_counts_.reset();
     }
-    if (sorted_) sorted_bins_ = sorted_->finish(bins_);
+    has_weighed_zeros_ = true;
+    if (sorted_) sorted_bins_ = sorted_->finish(bins_, zeros_, options_.keeps_quantiles);
     sorted_.reset();
-    if (const auto changed = counted_->end_pass()) {
+    if (const auto changed = counted_->end_pass(zeros_)) {
       throw InputError(join(name_of(*changed), " changed between passes: push the same rows on every pass"));
     }
     if (counted_->done()) end_group();
   }
 
   void end_group() {
-    const detail::BinLists counted_bins = counted_->bins();
+    const detail::BinLists counted_bins = counted_->bins(options_.keeps_quantiles);
     for (Index i = 0; i < counted_bins.features(); ++i) {
-      const auto bins = counted_bins[i].empty() && sorted_bins_.features() > 0 ? sorted_bins_[i] : counted_bins[i];
-      detail::add_feature(cuts_, levels_of(cuts_.features()), bins);
-      least_values_.push_back(bins.empty() ? 0 : bins[0].value);
-      for (const detail::BinStart& bin : bins) shares_below_.push_back(bin.below);
+      const detail::BinLists& lists =
+          counted_bins[i].empty() && sorted_bins_.features() > 0 ? sorted_bins_ : counted_bins;
+      const Index feature = cuts_.features();
+      detail::add_feature(cuts_, levels_of(feature), lists[i]);
+      if (!options_.keeps_quantiles) continue;
+      const bool only_zeros = omits_zeros_ && counts_[feature].in_all == 0;
+      least_values_.push_back(!lists[i].empty() ? lists[i][0] : only_zeros ? 0 : detail::missing_value);
+      for (const float share : lists.of(lists.shares, i)) shares_below_.push_back(share);
       share_starts_.push_back(detail::length(shares_below_));
     }
     counted_.reset();
@@ -242,6 +256,8 @@ class QuantileSketch {
   std::optional<detail::FeatureCounts<BackendT>> feature_counts_;  // until the first pass ends
   FixedPoint scale_;
   detail::HostArray<detail::ValueCount> counts_;
+  detail::AbsentZeros<BackendT> zeros_{context()};
+  bool omits_zeros_ = false, has_weighed_zeros_ = false;
 
   // The group under way: the features that follow those in cuts_.
   std::optional<detail::CountedCuts<BackendT>> counted_;

@@ -10,6 +10,7 @@
 #include <hedgerow/core/detail/typed_values.hpp>
 #include <hedgerow/core/messages.hpp>
 #include <hedgerow/core/real.hpp>
+#include <hedgerow/data/absent.hpp>
 #include <hedgerow/data/detail/input/check_schema.hpp>
 #include <hedgerow/model/detail/links.hpp>
 
@@ -18,6 +19,7 @@ namespace hedgerow::inline v1 {
 namespace detail {
 
 // Our own attributes. XGBoost keeps them in a model, and otherwise ignores them.
+inline constexpr const char* absent_attribute = "absent_is_zero";
 inline constexpr const char* best_rounds_attribute = "best_rounds";
 inline constexpr const char* base_margin_attribute = "needs_base_margin";
 inline constexpr const char* objective_name_attribute = "objective_name";
@@ -98,6 +100,10 @@ struct Forest {
   /// Whether it was trained on rows with base margins, and so means nothing without them. It is the attribute of this
   /// name.
   bool needs_base_margin() const { return attributes.contains(detail::base_margin_attribute); }
+
+  /// The parameter `absent` that it was trained with, for a program to give its views of sparse rows. It is `zero` if
+  /// there is an attribute `absent_is_zero`.
+  Absent absent() const { return attributes.contains(detail::absent_attribute) ? Absent::zero : Absent::missing; }
 
   bool operator==(const Forest&) const = default;
 };

@@ -52,7 +52,8 @@ class TrainingRows {
                                 .levels = schema().levels(),
                                 .feature_names = schema().feature_names,
                                 .verify = false,
-                                .counters_per_pass = counters_per_pass(max_bin)};
+                                .counters_per_pass = counters_per_pass(max_bin),
+                                .keeps_quantiles = false};
     QuantileSketch<BackendT> sketch(team().context(), schema().features, options, team().collective());
     for (bool first = true; sketch.needs_pass(); first = false)
       team().agree([&] { data_->push_to(sketch, schema().features, first); });

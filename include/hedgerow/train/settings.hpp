@@ -46,7 +46,7 @@ struct Settings {
   double validation_fraction = 0;
   std::vector<HostMetric> own_metrics = {};  ///< Further metrics that `eval_metric` may name.
 
-  /// The defaults, with the objective and num_parallel_tree of a model that is to be continued.
+  /// The defaults, with the objective, num_parallel_tree and absent of a model that is to be continued.
   static Settings of(const Forest& forest);
 
   /// Sets a parameter by its name or alias. `eval_metric` adds to the list; any other replaces an earlier value.
@@ -194,6 +194,7 @@ inline Settings Settings::of(const Forest& forest) {
   if (detail::task_of(forest.objective).multiclass()) settings.num_class = forest.outputs();
   settings.parameters.num_parallel_tree = static_cast<int>(detail::parallel_trees_of(forest));
   detail::ValueReader(forest.objective_parameters).read("max_delta_step", settings.parameters.max_delta_step);
+  settings.parameters.absent = forest.absent();
   settings.inherited_parameters = forest.objective_parameters;
   return settings;
 }

@@ -191,12 +191,12 @@ class Grower {
     // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding.
     const bool is_limited = leaf_limit_.applies_at(level_.depth);
     const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !is_limited &&
-                        size <= trees_ * detail::Tuning::most_padded_nodes;
+                        !finder_.minds_padding() && size <= trees_ * detail::Tuning::most_padded_nodes;
     const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
     Index pairs = size;
     if (!padded) pairs = is_limited ? nodes_.admit_splits(node_values(), leaf_limit_, priority) : nodes_.count_splits();
-    nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, pairs, padded,
-                  parameters().max_leaves > 0 && !is_limited);
+    nodes_.expand(node_values(), pages.layout().view(), finder_.limits().directions, options_.zero_features, pairs,
+                  padded, parameters().max_leaves > 0 && !is_limited);
     const Index listed = finder_.descend(nodes_.routes(), nodes_.parents());
     return NextLevel{2 * pairs, level_.is_last ? 0 : listed, true};
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include <hedgerow/collective/team.hpp>
+#include <hedgerow/tree/detail/histogram/absent_zeros.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/loop.hpp>
 #include <hedgerow/tree/detail/histogram/subtraction.hpp>
 
@@ -22,7 +23,8 @@ namespace hedgerow::inline v1 {
 ///     // Sets every cell to zero.
 ///     void clear(std::span<Cell> histograms);
 ///     // Is called for each page. For each row of each node, adds values[row] to the row's cell of each feature. The
-///     // cell of code 0 is never read, so missing values may be left out.
+///     // cell of code 0 is never read, so missing values may be left out. A sparse row without an entry for a feature
+///     // has the page's absent_code.
 ///     void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
 ///              std::span<Cell> histograms);
 ///     // Collective. Sums each cell over the ranks.
@@ -105,6 +107,11 @@ class HistogramBuilder {
     return {page, values.data(), rows, histograms.data(), lists};
   }
 
+  void run(const detail::HistogramWork<ChannelCount>& work, bool is_clear) {
+    if (work.page.rows == 0 || work.rows.segments.empty() || work.cells() == 0) return;
+    detail::add_with_zeros(team_.context(), work, is_clear, [&, this] { loop_.run(work); });
+  }
+
   Team<BackendT> team_;
   std::conditional_t<Which == Loops::tuned, detail::HistogramLoop<BackendT>, detail::ReferenceHistogramLoop<BackendT>>
       loop_;
@@ -118,8 +125,7 @@ void HistogramBuilder<BackendT, ChannelCount, Which>::add(const PageView& page,
                                                           const NodeRows& rows,
                                                           std::span<Totals<ChannelCount>> histograms,
                                                           const FeatureLists& lists) {
-  const detail::HistogramWork<ChannelCount> work = checked_work(page, values, rows, histograms, lists);
-  if (page.rows > 0 && !histograms.empty()) loop_.run(work);
+  run(checked_work(page, values, rows, histograms, lists), /*is_clear=*/false);
 }
 
 template <Backend BackendT, int ChannelCount, Loops Which>
@@ -128,9 +134,10 @@ void HistogramBuilder<BackendT, ChannelCount, Which>::build(const PageView& page
                                                             const NodeRows& rows,
                                                             std::span<Totals<ChannelCount>> histograms,
                                                             const FeatureLists& lists) {
-  if (loop_.clear_and_run(checked_work(page, values, rows, histograms, lists))) return;
+  const detail::HistogramWork<ChannelCount> work = checked_work(page, values, rows, histograms, lists);
+  if (loop_.clear_and_run(work)) return;
   clear(histograms);
-  add(page, values, rows, histograms, lists);
+  run(work, /*is_clear=*/true);
 }
 
 }  // namespace hedgerow::inline v1

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include <hedgerow/core/config.hpp>
+#include <hedgerow/data/absent.hpp>
 
 namespace hedgerow::inline v1 {
 
@@ -63,6 +63,7 @@ struct Parameters {
   CatEncoding cat_encoding = CatEncoding::native;
   bool extra_trees = false;
   LeafEstimation leaf_estimation_method = LeafEstimation::newton;
+  Absent absent = Absent::missing;
 };
 
 }  // namespace hedgerow::inline v1

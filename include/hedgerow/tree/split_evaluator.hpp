@@ -9,6 +9,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/tree/detail/fused/cpu/loop.hpp>
+#include <hedgerow/tree/detail/fused/sparse/loop.hpp>
 #include <hedgerow/tree/detail/split/cpu/category_search.hpp>
 #include <hedgerow/tree/detail/split/cpu/numeric_search.hpp>
 
@@ -80,7 +81,7 @@ using LevelBatches = detail::FunctionRef<BatchVisitor<ChannelCount>>;
 ///     // A pair that lets it build the histograms itself, so that they need not be stored. A lone rank with one page
 ///     // and the default `histograms` asks for each tree. The first returns the cells of FusedRows::kept that a node
 ///     // needs, or 0 to decline. The second is then called instead of all others, with no batch.histograms. It returns
-///     // the bytes that it holds of its own, which are at most own_bytes.
+///     // the bytes that it holds of its own, which are at most own_bytes. With a sparse page nothing is ever kept.
 ///     Index cells_to_fuse(const PageView& page, Index own_bytes);
 ///     Index build_and_evaluate(const NodeBatch<ChannelCount>& batch, const FusedRows<ChannelCount>& rows);
 template <class Evaluator, int ChannelCount>
@@ -132,7 +133,8 @@ class SplitEvaluator {
         candidate_sets_(context),
         scratch_(context),
         loop_(context),
-        fused_(context) {
+        fused_(context),
+        sparse_(context) {
     detail::check_criterion<CriterionT, channels>();
   }
 
@@ -146,11 +148,10 @@ class SplitEvaluator {
   void derive_and_evaluate(const NodeBatch<channels>& batch, const Subtraction<channels>& pending);
 
   Index cells_to_fuse([[maybe_unused]] const PageView& page, [[maybe_unused]] Index own_bytes) const {
-    if constexpr (fuses) {
-      return fused_.cells_for(page, own_bytes);
-    } else {
-      return 0;
+    if constexpr (fuses_dense) {
+      if (!page.sparse()) return fused_.cells_for(page, own_bytes);
     }
+    return fuses && sparse_.takes(page) ? 1 : 0;
   }
 
   Index build_and_evaluate(const NodeBatch<channels>& batch, const FusedRows<channels>& rows);
@@ -158,7 +159,8 @@ class SplitEvaluator {
   bool takes_several_trees() const { return true; }  ///< As Stages describes.
 
  private:
-  static constexpr bool fuses = Which == Loops::tuned && channels == 2 && detail::FusedLoop<BackendT>::exists;
+  static constexpr bool fuses = Which == Loops::tuned && channels == 2;
+  static constexpr bool fuses_dense = fuses && detail::FusedLoop<BackendT>::exists;
 
   using Loop =
       std::conditional_t<Which == Loops::tuned, detail::SplitLoop<BackendT>, detail::ReferenceSplitLoop<BackendT>>;
@@ -170,10 +172,10 @@ class SplitEvaluator {
     candidates_.reset(search.items());
     candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
     const detail::CandidateSets of_features(layout, candidate_sets_.data());
-    loop_.search(search, pending, candidates_.data());
+    const Index width = loop_.search(search, pending, candidates_.data());
     if (!layout.categorical.empty())
       detail::search_categories<Which>(context, search, pending, candidates_.data(), of_features, scratch_);
-    loop_.choose(candidates_.data(), search.slots(), splits);
+    loop_.choose(candidates_.data(), width, splits);
     context.for_each_share(detail::length(splits) * layout.set_words,
                            detail::CopyChosenSets<channels>{of_features, splits.data(), layout.set_words, sets});
   }
@@ -215,6 +217,7 @@ class SplitEvaluator {
   Buffer<Index, BackendT> scratch_;  // for the search among categories
   Loop loop_;
   detail::FusedLoop<BackendT> fused_;
+  detail::SparseFusedLoop<BackendT> sparse_;
 };
 
 // Defined apart, so that `extern template` keeps them from being compiled again.
@@ -243,8 +246,14 @@ Index SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::build_and_evaluat
   require(rows.rows.segments.size() * (rows.parents == nullptr ? 1 : 2) == batch.nodes.size(), batch.nodes.size(),
           " nodes cannot have ", rows.rows.segments.size(), " lists of rows");
   team_.context().fill(batch.sets, 0);
+  require(!rows.page.sparse() || (rows.parents == nullptr && rows.kept == nullptr),
+          "nothing is kept of a sparse page's nodes");
+  if (batch.nodes.empty()) return 0;
   if constexpr (fuses) {
-    return batch.nodes.empty() ? 0 : fused_.run(search, rows, batch.splits);
+    if (rows.page.sparse()) return sparse_.run(search, rows, loop_, batch.splits);
+  }
+  if constexpr (fuses_dense) {
+    return fused_.run(search, rows, batch.splits);
   } else {
     return 0;
   }

@@ -120,7 +120,7 @@ struct SplitSearch {
   SplitSearch of_nodes(Index first, Index count) const {
     SplitSearch part = *this;
     part.nodes = nodes.subspan(first, count);
-    part.histograms += first * node_cells();
+    if (histograms != nullptr) part.histograms += first * node_cells();
     part.limits.lists.features += first * limits.lists.stride;
     return part;
   }

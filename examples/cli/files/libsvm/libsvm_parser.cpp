@@ -152,11 +152,10 @@ class LibsvmParser {
   void store_entries(std::string_view row) {
     SparseMatrix& matrix = rows_.matrix;
     for (const auto [index, value] : entries_) {
-      if (std::isnan(value)) continue;
       if (index < kept_columns_) {
         matrix.indices.push_back(index);
         matrix.values.push_back(value);
-      } else {
+      } else if (!std::isnan(value)) {
         rows_.surplus += {1, row};
       }
     }

@@ -19,7 +19,7 @@ class Features:
     def dense(array: Array, /) -> Features: ...
     @staticmethod
     def sparse(
-        rows: int, columns: int, offsets: Array, indices: Array, values: Array, by_column: bool, /
+        rows: int, columns: int, offsets: Array, indices: Array, values: Array, by_column: bool, omits_zeros: bool, /
     ) -> Features: ...
     @staticmethod
     def columnar(rows: int, columns: Sequence[tuple[Array, Array | None, int, bool]], /) -> Features:

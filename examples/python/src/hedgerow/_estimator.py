@@ -199,6 +199,7 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
             device=self.device or "cpu",
             n_jobs=self.n_jobs,
             missing=self.missing,
+            absent=self.absent,
         )
 
     def _score(self, metric: Callable[..., float], predict: Callable[..., Any], rows: Rows) -> float:

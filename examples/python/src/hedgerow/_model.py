@@ -17,7 +17,7 @@ from ._input import classes as _classes
 from ._input.matching import check_width
 from ._input.rows import MatchedRows, Part, warn_of_unseen
 from ._input.schema import Schema, missing_of
-from ._input.tables import Table, tables_of
+from ._input.tables import Absent, Table, tables_of
 from ._parameters import Importance, check_choice, settings_of
 from ._trees import Node, nodes_of
 
@@ -116,12 +116,14 @@ class Model:
         device: str = "cpu",
         n_jobs: int | None = None,
         missing: float | None = None,
+        absent: Absent | None = None,
     ) -> Any:
         """Gives float32 where X lives, from the first so many rounds; by default all, or those up to the best one.
 
         Its axes are the rows, the outputs if there are several, and for "contribs" the features and then the bias.
         "interactions" has that last axis twice, and "leaf" is rows by trees. An objective that chooses a class gives
-        the class itself as the "value", if the model knows its classes. `missing` replaces the one of training.
+        the class itself as the "value", if the model knows its classes. `missing` and `absent` replace those of
+        training.
         """
         check_choice("output", output, _OUTPUTS)
         if not isinstance(rounds, int | np.integer | None):
@@ -130,6 +132,9 @@ class Model:
         booster, predictor = self._predictor_on(device, n_jobs, explains)
         kind, rounds = _KINDS[output], self._best_rounds if rounds is None else int(rounds)
         schema = self._schema if (missing := missing_of(missing)) is None else replace(self._schema, missing=missing)
+        if absent is not None:
+            check_choice("absent", absent, get_args(Absent))
+            schema = replace(schema, absent=absent)
         if output in ("value", "margin") and base_margin is None and self._takes_as_it_is(X, schema):
             values = predictor.predict_few(X, kind, rounds)
             return values if output == "margin" else self._as_classes(values)
@@ -172,7 +177,7 @@ class Model:
         return bytearray(forest.to_bytes(False))
 
     def _match(self, part: Part, schema: Schema) -> tuple[list[Table], MatchedRows]:
-        tables = tables_of(part.X, schema.missing)
+        tables = tables_of(part.X, schema.missing, schema.absent)
         matched = MatchedRows.of([part], [tables], schema)
         check_width(tables[0], schema)
         warn_of_unseen([matched], schema)

@@ -18,7 +18,7 @@ from ._parameters import settings_of
 from ._progress import Progress, asks_to_stop
 from ._team import CrossValidation, Fitted, Outcome, Team, Work
 
-_DECIDE_THE_BINS = ("device", "n_jobs", "tree_method", "max_bin", "missing", "feature_types", "class_weight")
+_DECIDE_THE_BINS = ("device", "n_jobs", "tree_method", "max_bin", "missing", "absent", "feature_types", "class_weight")
 _DECIDE_THE_HELD_OUT = ("validation_fraction", "random_state", "objective")
 
 Scores = list[tuple[str, str, float, float]]
@@ -123,7 +123,8 @@ class Run:
         missing = missing_of(self.parameters["missing"])
         if missing is None and work.start is not None:
             missing = work.start._schema.missing
-        tables = team.agree(lambda: tables_in(work.training, missing))
+        absent = self.parameters["absent"] or (work.start._schema.absent if work.start else "zero")
+        tables = team.agree(lambda: tables_in(work.training, missing, absent))
         filled = [table for of_part in tables for table in of_part if table.rows > 0]
         labelled = team.gather(lambda: [Schema.of_labels(table) for table in filled[:1]])
         if not any(labelled):
@@ -136,20 +137,21 @@ class Run:
             schema = work.start._schema
             if not schema.names and not schema.numbered and schema.features == first.features:
                 schema = replace(schema, names=first.names)  # for the constraints and the validation sets
-        schema = replace(schema, missing=missing)
+        schema = replace(schema, missing=missing, absent=absent)
         rows = team.agree(lambda: MatchedRows.of(work.training, tables, schema))
         self._schema: Schema = schema.extended(team.gather(lambda: rows.unseen(schema)))
         self._matched.append(rows)
         return rows
 
     def _match_validation(self, parts: Sequence[Part]) -> MatchedRows:
-        rows = MatchedRows.of(parts, tables_in(parts, self._schema.missing), self._schema)
+        rows = MatchedRows.of(parts, tables_in(parts, self._schema.missing, self._schema.absent), self._schema)
         warn_of_unseen([rows], self._schema)
         self._matched.append(rows)
         return rows
 
     def _open(self, earlier: _core.Booster | None = None) -> None:
-        self._settings = settings_of(self.parameters, self._schema.names, self.whole_labels)
+        parameters = {**self.parameters, "absent": self._schema.absent}
+        self._settings = settings_of(parameters, self._schema.names, self.whole_labels)
         self._ranks = self.team.connect(self._settings)
         self._booster: _core.Booster = (
             earlier.with_settings(self._settings) if earlier else _core.Booster.open(self._settings, self._ranks)

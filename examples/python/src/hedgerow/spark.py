@@ -29,7 +29,7 @@ from pyspark.sql.functions import arrow_udf  # type: ignore[attr-defined]
 from . import _estimators, _model
 from ._engines.cluster import cause_among
 from ._engines.spark_features import Attributes
-from ._engines.spark_params import TreeParams, column_of
+from ._engines.spark_params import TreeParams, column_of, features_of
 from ._engines.spark_tasks import predict_batch, train_rank
 from ._errors import InputError
 from ._estimator import model_in
@@ -101,7 +101,9 @@ class _Model(TreeParams, Model, MLWritable, MLReadable[Any]):
             raise InputError("the model was trained with a base margin for each row: name these rows' in baseMarginCol")
         attributes = Attributes.of(dataset, self.getFeaturesCol()).for_model(self.model._schema)
         shared = dataset.sparkSession.sparkContext.broadcast((estimator, attributes))
-        inputs = [column_of(dataset, name) for name in (self.getFeaturesCol(), self._value_of("baseMarginCol")) if name]
+        inputs = [features_of(dataset, self.getFeaturesCol())]
+        if margins := self._value_of("baseMarginCol"):
+            inputs.append(column_of(dataset, margins))
         on_host = self.to_local().set_params(device="cpu", n_jobs=1)
 
         def column_by(method: str) -> Column:
@@ -158,7 +160,9 @@ class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParam
         """A partition for each worker. Rows carry their positions, which for validation rows are negative."""
         params = {"X": "featuresCol", "y": "labelCol", "sample_weight": "weightCol", "base_margin": "baseMarginCol"}
         names = {field: self._value_of(param) for field, param in (params | {"qid": "qidCol"}).items()}
-        fields = [column_of(dataset, name).alias(field) for field, name in names.items() if name]
+        fields = [
+            (features_of if field == "X" else column_of)(dataset, name).alias(field) for field, name in names.items() if name
+        ]
         position = functions.monotonically_increasing_id()
         if flag := self._value_of("validationIndicatorCol"):
             held_out = functions.coalesce(dataset[flag], functions.lit(False))

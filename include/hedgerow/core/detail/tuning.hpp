@@ -65,10 +65,24 @@ struct Tuning {
   static constexpr Index cpu_kept_rows = 192, gpu_kept_rows = 2048;
   /// A CPU searches a feature of two narrow nodes in about the time that it takes to add so many rows to it.
   static constexpr Index rows_per_feature_search = 300;
+  /// Storing the histogram of a node with more rows adds too little to be worth avoiding.
+  static constexpr Index most_measured_rows = 12288;
   /// A lone GPU copies a tree's sample of columns only if the copy's rows are at most this share of the page's, and the
   /// page has so many bytes. Otherwise summing every column is quicker.
   static constexpr double most_copied_share = 0.55;
   static constexpr Index least_copied_bytes = Index{16} << 20;
+
+  // Searching a sparse page by column.
+
+  /// It is done from the level whose nodes have so many cells in all for each entry,
+  static constexpr double cpu_cells_per_entry = 2, gpu_cells_per_entry = 3;
+  /// or from the root if one histogram has so many cells, since adding to them at random then waits for memory.
+  static constexpr Index cpu_scanned_cells = Index{1} << 20, gpu_scanned_cells = Index{1} << 21;
+  /// A tile takes 32 bytes an entry, in a CPU's second-level cache or in a GPU's shared memory.
+  static constexpr Index cpu_tile_entries = 8192, gpu_tile_entries = 2304;
+  static constexpr int tile_lanes = 256;
+  /// Each group of a GPU learns for itself how good a split must be, so there are only enough to fill it.
+  static constexpr Index tile_groups = 264;
 
   // The split search.
 

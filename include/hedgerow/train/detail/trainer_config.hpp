@@ -102,6 +102,7 @@ struct TrainerConfig {
                   .feature_names = schema.feature_names,
                   .categories = schema.categories,
                   .objective_parameters = objective.parameters()};
+    if (parameters.absent == Absent::zero) forest.attributes[absent_attribute] = "1";
     if (own_name()) forest.attributes[objective_name_attribute] = *own_name();
     team.on_all([&] { forest.base_score = given_base_score(outputs); });
     if (forest.base_score.empty()) forest.base_score = fitted_base_score(targets, outputs);

@@ -16,6 +16,7 @@ inline std::array<std::string_view, 3> names_of(GrowPolicy) { return {"depthwise
 inline std::array<std::string_view, 2> names_of(LeafEstimation) { return {"newton", "exact"}; }
 inline std::array<std::string_view, 2> names_of(SamplingMethod) { return {"uniform", "gradient_based"}; }
 inline std::array<std::string_view, 2> names_of(CatEncoding) { return {"native", "target"}; }
+inline std::array<std::string_view, 2> names_of(Absent) { return {"missing", "zero"}; }
 
 /// Calls `visit(name, alias, field)`.
 template <class ParametersT, class Visit>
@@ -47,6 +48,7 @@ void for_each_parameter(ParametersT& p, Visit visit) {
   visit("cat_encoding", "", p.cat_encoding);
   visit("extra_trees", "", p.extra_trees);
   visit("leaf_estimation_method", "", p.leaf_estimation_method);
+  visit("absent", "", p.absent);
 }
 
 template <class ValueT>

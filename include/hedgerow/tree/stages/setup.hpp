@@ -44,7 +44,9 @@ struct TreeOptions {
   /// @cond the library's own
   const detail::Reliability* reliabilities = nullptr;  ///< For each feature, in backend memory.
   const std::int32_t* sources = nullptr;               ///< As in SplitLimits.
-  void* timer = nullptr;                               ///< A StageTimer of the backend.
+  /// For each feature, whether its missing values must go the way of zero. No row of positive weight has one.
+  const std::uint8_t* zero_features = nullptr;
+  void* timer = nullptr;  ///< A StageTimer of the backend.
 
   template <Backend BackendT>
   detail::StageScope<BackendT> begin(detail::TimedStage stage) const {

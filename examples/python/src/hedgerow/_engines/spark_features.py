@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame
 from .._input.columns import Levels
 from .._input.matching import warn_of
 from .._input.schema import Schema
-from .._input.tables import Matrix
+from .._input.tables import Absent, Matrix
 
 
 @dataclass
@@ -48,5 +48,8 @@ class Attributes:
         warn_of({feature: names for feature, names in unseen.items() if names}, schema)
         return replace(self, levels=levels)
 
-    def table_of(self, matrix: Any) -> Any:
-        return Matrix(matrix, self.names, self.levels) if self.names or self.levels else matrix
+    def table_of(self, matrix: Any, absent: Absent | None) -> Any:
+        """What a vector leaves out is zero for any model, unless the user has said otherwise."""
+        if self.names or self.levels or hasattr(matrix, "tocsr"):
+            return Matrix(matrix, self.names, self.levels, absent or "zero")
+        return matrix

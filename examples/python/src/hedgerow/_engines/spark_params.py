@@ -14,6 +14,7 @@ from pyspark.ml.param.shared import (
     HasWeightCol,
 )
 from pyspark.sql import Column, DataFrame
+from pyspark.sql.functions import unwrap_udt
 from pyspark.sql.types import ArrayType, DecimalType
 
 from .._errors import InputError
@@ -35,7 +36,7 @@ def _setter(name: str) -> Callable[["TreeParams", str], "TreeParams"]:
 
 
 def column_of(frame: DataFrame, name: str) -> Column:
-    """Spark's sparse vectors leave out zeros, which are values and not missing. Decimals become doubles."""
+    """Vectors become lists, and decimals doubles."""
     kind = frame.select(name).schema[0].dataType
     if isinstance(kind, VectorUDT):
         return vector_to_array(frame[name], "float64")
@@ -44,6 +45,12 @@ def column_of(frame: DataFrame, name: str) -> Column:
     if isinstance(kind, DecimalType):
         return frame[name].cast("long" if kind.scale == 0 and kind.precision <= 18 else "double")
     return frame[name]
+
+
+def features_of(frame: DataFrame, name: str) -> Column:
+    """Vectors become their fields, so that sparse ones stay so."""
+    is_vector = isinstance(frame.select(name).schema[0].dataType, VectorUDT)
+    return unwrap_udt(frame[name]) if is_vector else column_of(frame, name)
 
 
 class TreeParams(HasFeaturesCol, HasLabelCol, HasPredictionCol, HasWeightCol, HasValidationIndicatorCol):

@@ -5,6 +5,7 @@ import copy
 import os
 import threading
 import traceback
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
@@ -17,13 +18,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark import BarrierTaskContext, TaskContext, cloudpickle
 
-from .._errors import CollectiveError, Error, InputError
+from .._errors import CollectiveError, Error
 from .._estimator import Estimator
 from .._input.rows import Part
+from .._input.tables import Absent
 from .._model import Model
 from .._parameters import settings_of
 from .._team import Fitted, Work
 from .cluster import FAILED, GRACE_SECONDS, ClusterTeam, threads_of
+from .spark_columns import has_sparse_vectors, matrix_of, numpy_of
 from .spark_features import Attributes
 
 
@@ -40,27 +43,20 @@ def place_of_task(estimator: Estimator, context: TaskContext) -> dict[str, Any]:
     return {"device": device, "n_jobs": threads_of(estimator.n_jobs, context.cpus())}
 
 
-def numpy_of(column: Any, name: str) -> Any:
-    """A column of lists is a matrix. A null is NaN."""
-    if not hasattr(column, "value_lengths"):
-        return column.to_numpy(zero_copy_only=False)
-    least, most = (bound.as_py() for bound in pc.min_max(column.value_lengths().fill_null(0)).values())
-    if least != most or most == 0:
-        raise InputError(f"every row of {name} must have as many values, but some have {least} and some {most}")
-    return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), most)
-
-
-def _parts_of(batches: Iterator[Any], attributes: Attributes) -> tuple[list[Part], list[Part]]:
+def _parts_of(batches: Iterator[Any], attributes: Attributes, absent: Absent | None) -> tuple[list[Part], list[Part]]:
     """The columns have the names of a Part's fields. Validation rows have negative positions."""
     training: list[Part] = []
     validation: list[Part] = []
-    for batch in batches:
+    waiting = deque(batches)
+    sparse = any(has_sparse_vectors(batch["X"]) for batch in waiting)  # one dense batch would make all the bins dense
+    while waiting:
+        batch = waiting.popleft()
         held_out = pc.less(batch["row_ids"], 0)
         for parts, rows in ((training, pc.invert(held_out)), (validation, held_out)):
             own = batch if pc.all(rows).as_py() else batch.filter(rows)
             if own.num_rows > 0:
-                part = Part(**{name: numpy_of(own[name], name) for name in own.schema.names})
-                parts.append(replace(part, X=attributes.table_of(part.X)))
+                targets = {name: numpy_of(own[name], name) for name in own.schema.names if name != "X"}
+                parts.append(Part(attributes.table_of(matrix_of(own["X"], "X", sparse), absent), **targets))
     return training, [replace(part, row_ids=None) for part in validation]
 
 
@@ -115,7 +111,7 @@ def train_rank(
     team = _team_of(context, timeout)
     model, failure = None, None
     try:
-        training, validation = team.agree(lambda: _parts_of(batches, attributes))
+        training, validation = team.agree(lambda: _parts_of(batches, attributes, estimator.absent))
         work = Work(team.numbered(training), [validation] if validates else [], start)
         fitted = estimator._train(team, work, **overrides, **place_of_task(estimator, context))
         assert isinstance(fitted, Fitted)
@@ -140,7 +136,8 @@ def predict_batch(estimator: Estimator, method: str, attributes: Attributes, X: 
     assert context is not None
     placed = copy.copy(estimator).set_params(**place_of_task(estimator, context))
     margins = None if base_margin is None else numpy_of(base_margin, "baseMarginCol")
-    values = getattr(placed, method)(attributes.table_of(numpy_of(X, "featuresCol")), base_margin=margins)
+    table = attributes.table_of(matrix_of(X, "featuresCol", has_sparse_vectors(X)), estimator.absent)
+    values = getattr(placed, method)(table, base_margin=margins)
     if method == "decision_function" and values.ndim == 1:
         values = np.stack((-values, values), 1)
     flat = pa.array(values.astype(np.float64).ravel()) if values.dtype.kind in "biuf" else pa.array(values, pa.string())

@@ -10,7 +10,7 @@ from .._errors import InputError
 from . import arrays
 from .matching import Matched, matched, unseen_in, warn_of
 from .schema import Schema
-from .tables import Table, tables_of
+from .tables import Absent, Table, tables_of
 
 
 @dataclass(eq=False)
@@ -46,8 +46,8 @@ _TARGETS = {
 }
 
 
-def tables_in(parts: Sequence[Part], missing: float | None) -> list[list[Table]]:
-    return [tables_of(part.X, missing) for part in parts]
+def tables_in(parts: Sequence[Part], missing: float | None, absent: Absent) -> list[list[Table]]:
+    return [tables_of(part.X, missing, absent) for part in parts]
 
 
 @dataclass

@@ -15,7 +15,7 @@ from . import text
 from .categories import Categories
 from .columns import Column
 from .names import name_of
-from .tables import Table
+from .tables import Absent, Table
 
 TIME_ATTRIBUTES = {"dates": "date_features", "durations": "duration_features"}  # the command uses the first too
 PLAIN_ATTRIBUTE, MISSING_ATTRIBUTE = "declared_categorical_features", "missing"
@@ -38,6 +38,7 @@ class Schema:
     """The categorical features that came as plain numbers, and so will come as values and never as codes."""
     missing: float | None = None
     """A number that stands for a missing value, as NaN does."""
+    absent: Absent = "zero"
 
     @staticmethod
     def of_forest(forest: _core.Forest, numbered: bool) -> "Schema":
@@ -50,6 +51,7 @@ class Schema:
             {feature: kind for kind, name in TIME_ATTRIBUTES.items() for feature in _features_in(forest, name)},
             _features_in(forest, PLAIN_ATTRIBUTE),
             missing_of(forest.attributes.get(MISSING_ATTRIBUTE)),
+            "zero" if "absent_is_zero" in forest.attributes else "missing",
         )
 
     @staticmethod

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.utils import check_array
@@ -15,6 +15,9 @@ from . import arrays
 from .columns import Column, Levels, column_of_arrow, column_of_pandas
 
 _LARGEST = float(np.finfo(np.float32).max)
+
+Absent = Literal["zero", "missing"]
+"""What an entry stands for that a sparse matrix leaves out."""
 
 
 @dataclass(eq=False)
@@ -70,6 +73,8 @@ class Matrix:
     array: Any
     labels: Sequence[Any] | None = None
     levels: Mapping[int, Levels] = field(default_factory=dict)
+    absent: Absent | None = None
+    """None until a schema has said."""
     _columns: dict[int, Column] = field(default_factory=dict, init=False)
     """Those that have been asked for, so that each is coded only once."""
 
@@ -94,10 +99,10 @@ class Matrix:
         return self.levels
 
     def column(self, feature: int) -> Column:
-        """On the host. That of a sparse matrix has only the stored values."""
+        """On the host."""
         if feature not in self._columns:
             with arrays.device_of(self.like):
-                values = self.like[self._cells_of(feature)]
+                values = self._sparse_column(feature) if self.is_sparse else self.array[:, feature]
             self._columns[feature] = Column(arrays.to_numpy(values), len(values), levels=self.levels.get(feature))
         return self._columns[feature]
 
@@ -109,18 +114,23 @@ class Matrix:
         if not changed:
             return self
         copy = self._as_own_floats()
+
+        def cells_of(column: Column) -> Any:
+            values, present = column.unpacked()
+            return arrays.beside(np.where(present, values, np.nan).astype(f"f{copy.like.itemsize}"), copy.like)
+
         with arrays.device_of(self.like):
+            if self.is_sparse:
+                return copy._with_entries((feature, cells_of(column)) for feature, column in changed.items())
             for feature, column in changed.items():
-                values, present = column.unpacked()
-                cells = np.where(present, values, np.nan).astype(f"f{copy.like.itemsize}")
-                copy.like[self._cells_of(feature)] = arrays.beside(cells, copy.like)
+                copy.array[:, feature] = cells_of(column)
         return copy
 
     def without(self, missing: float) -> Self:
         copy = self._as_own_floats()
         with arrays.device_of(self.like):
             copy.like[self.like == missing] = np.nan
-        return copy
+        return replace(copy, absent="missing") if missing == 0 else copy
 
     def infinite_columns(self) -> Iterable[int]:
         with arrays.device_of(self.like):
@@ -137,7 +147,8 @@ class Matrix:
         if not self.is_sparse:
             return _core.Features.dense(arrays.lend(arrays.numbers(X, "X"), stream))
         offsets, indices, values = (arrays.lend(of, stream) for of in (X.indptr, X.indices, arrays.floats(X.data, "X")))
-        return _core.Features.sparse(self.rows, self.width, offsets, indices, values, X.format == "csc")
+        by_column, omits_zeros = X.format == "csc", self.absent == "zero"
+        return _core.Features.sparse(self.rows, self.width, offsets, indices, values, by_column, omits_zeros)
 
     def _as_own_floats(self) -> Self:
         with arrays.device_of(self.like):
@@ -146,12 +157,23 @@ class Matrix:
                 array.data = arrays.floats(array.data, "X")
         return replace(self, array=array)
 
-    def _cells_of(self, feature: int) -> Any:
-        if not self.is_sparse:
-            return slice(None), feature
-        if self.array.format == "csc":
-            return slice(int(self.array.indptr[feature]), int(self.array.indptr[feature + 1]))
-        return self.array.indices == feature
+    def _sparse_column(self, feature: int) -> Any:
+        stored, library = self.array[:, feature : feature + 1].tocoo(), arrays.library_of(self.like)
+        values = library.full(self.rows, 0.0 if self.absent == "zero" else np.nan, np.result_type(stored.dtype, "f4"))
+        values[stored.row] = stored.data
+        return values
+
+    def _with_entries(self, columns: Iterable[tuple[int, Any]]) -> Self:
+        """Stores only the cells that differ from an absent one."""
+        old, library = self.array.tocoo(), arrays.library_of(self.like)
+        new, is_kept = [], library.ones(self.width, bool)
+        for feature, cells in columns:
+            rows = library.flatnonzero(cells != 0 if self.absent == "zero" else ~library.isnan(cells))
+            new.append((cells[rows], rows, library.full(len(rows), feature)))
+            is_kept[feature] = False
+        kept = is_kept[old.col]
+        data, row, col = map(library.concatenate, zip((old.data[kept], old.row[kept], old.col[kept]), *new, strict=True))
+        return replace(self, array=type(old)((data, (row, col)), shape=old.shape).tocsr())
 
 
 Table = Frame | Matrix
@@ -161,10 +183,16 @@ def _taken(labels: Sequence[Any] | None, order: list[int]) -> list[Any] | None:
     return None if labels is None else [labels[at] for at in order]
 
 
-def tables_of(X: Any, missing: float | None = None) -> list[Table]:
+def tables_of(X: Any, missing: float | None = None, absent: Absent | None = None) -> list[Table]:
     """At least one, and for Arrow one for each batch."""
-    if missing is not None:
-        return [table.without(missing) for table in tables_of(X)]
+    tables = [
+        replace(table, absent=absent) if isinstance(table, Matrix) and table.absent is None else table
+        for table in _tables_as_given(X)
+    ]
+    return tables if missing is None else [table.without(missing) for table in tables]
+
+
+def _tables_as_given(X: Any) -> list[Table]:
     if isinstance(X, Table):
         return [X]
     if hasattr(X, "__dask_graph__"):

@@ -39,11 +39,13 @@ struct ThreadBlock {
     return scanned;
   }
 
+  __device__ bool any(bool holds) const { return __syncthreads_or(static_cast<int>(holds)) != 0; }
+
   __device__ void set_bits(std::uint32_t& word, std::uint32_t bits) const { atomicOr(&word, bits); }
 
   __device__ Index* own_memory() const {
-    extern __shared__ Index group_memory[];
-    return group_memory;
+    extern __shared__ uint4 group_memory[];
+    return reinterpret_cast<Index*>(group_memory);
   }
 
   __device__ void wait() const { __syncthreads(); }

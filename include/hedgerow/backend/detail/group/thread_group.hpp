@@ -1,8 +1,8 @@
 // Work that a group of threads shares, such as that on one feature's list. On a GPU the group is a block. On any other
 // backend it is a single thread, so an algorithm that is written for a group serves them all.
 //
-// A group's threads are called its lanes. Every lane makes the same calls of `scan` and `wait`, and of the functions
-// here that take a group.
+// A group's threads are called its lanes. Every lane makes the same calls of `scan`, `any` and `wait`, and of the
+// functions here that take a group.
 #pragma once
 
 #include <cstdint>
@@ -29,6 +29,9 @@ struct SingleThread {
   HEDGEROW_HOST_DEVICE Scanned<ValueT> scan(const ValueT& mine, Combine) const {
     return {ValueT{}, mine};
   }
+
+  /// Whether it holds for any lane. It also waits.
+  HEDGEROW_HOST_DEVICE bool any(bool holds) const { return holds; }
 
   /// Other lanes may set other bits of the word meanwhile.
   HEDGEROW_HOST_DEVICE void set_bits(std::uint32_t& word, std::uint32_t bits) const { word |= bits; }

@@ -23,14 +23,26 @@ struct ScratchJob {
   }
 };
 
+/// For scratch memory that is known to fit near the group, which a GPU then addresses with fewer instructions.
+template <class Job>
+struct InOwnMemory {
+  Job job;
+
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item) const {
+    job(group, item, group.own_memory());
+  }
+};
+
 /// Calls `job(group, item, memory)` for each item, with so much `room` in that memory.
 template <class BackendT, class Job>
 void for_each_with_scratch(DeviceContext<BackendT>& context, Index items, const Job& job, GroupShape shape, Index room,
                            Buffer<Index, BackendT>& scratch) {
   if constexpr (std::same_as<BackendT, Cpu>) {  // a thread keeps to one part, which then stays in its cache
     scratch.reset(min<Index>(items, context.backend().workers()) * room);
-    context.backend().for_each_task(
-        items, [&](Index item, int worker) { job(SingleThread{}, item, scratch.data() + worker * room); });
+    context.backend().for_each_task(items, [&](Index item, int worker) {
+      run_portably([&] { job(SingleThread{}, item, scratch.data() + worker * room); });
+    });
   } else if (room <= GroupLoop<BackendT>::most_own_room(context)) {
     shape.own_room = room;
     GroupLoop<BackendT>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);

@@ -79,9 +79,9 @@ class CheckedData {
       if (!batch.is_sparse) return visit(batch.dense, weights);
       Buffer<Index, BackendT> offsets(*context_, batch.rows + 1);
       context_->for_each(offsets.size(), WriteLineBegin{batch.sparse, offsets.data()});
-      visit(
-          SparseView{batch.rows, batch.columns, offsets.data(), batch.sparse.indices, batch.sparse.values, false, true},
-          weights);
+      visit(SparseView{batch.rows, batch.columns, offsets.data(), batch.sparse.indices, batch.sparse.values, false,
+                       true, batch.sparse.absent},
+            weights);
       context_->synchronize();
     });
   }
@@ -166,8 +166,12 @@ class CheckedData {
     targets_.append(batch);
     if (rows == 0) return;
     columns_ = batch.features.columns();
-    const auto entries = PageShape::of(batch.features).entries;
-    shape_ = {first + rows, entries && shape_.entries ? std::optional(*shape_.entries + *entries) : std::nullopt};
+    const PageShape more = PageShape::of(batch.features);
+    require(!more.entries || !shape_.entries || first == 0 || more.absent == shape_.absent, "the batch from row ",
+            first, " gives absent entries another meaning than those before it");
+    shape_ = {first + rows,
+              more.entries && shape_.entries ? std::optional(*shape_.entries + *more.entries) : std::nullopt,
+              more.absent};
     if (!data_->batches) return;
     detail::for_each_batch(*context_, batch.features, [&](Index offset, const RowBatch& part) {
       fingerprint_ += fingerprint(*context_, {part, InputView(), first + offset});

@@ -41,21 +41,58 @@ struct RecodedColumn {
 
 /// The first columns are the source's, in their places. Any others follow.
 struct Recoding {
-  explicit Recoding(Index source_features) : features(source_features) {
-    for (Index feature = 0; feature < features; ++feature) columns.push_back({feature});
+  explicit Recoding(Index source_features) : features(source_features) {}
+
+  void set(Index place, const RecodedColumn& column) {
+    while (length(columns) < max(features, place + 1)) columns.push_back({length(columns)});
+    columns[place] = column;
+  }
+
+  bool changes_zero(Index feature) const {
+    const RecodedColumn& column = columns[feature];
+    return column.codes == 0 || (column.codes > 0 && (column.first_bin >= 0 || new_codes[column.first_code] != 0));
   }
 
   Index features;
-  HostArray<RecodedColumn> columns;
+  HostArray<RecodedColumn> columns;  // empty until one is set
   HostArray<std::int32_t> new_codes;
   HostArray<std::uint8_t> bins;  // of the statistics: for each new code, one for each fold and one for `none`
+};
+
+/// The entries of a sparse row once it is rewritten.
+struct RecodedEntries {
+  RowBatch batch;
+  std::span<const std::int32_t> changed_zeros;  // the source's columns in which an absent zero becomes another value
+  Index added;                                  // columns
+
+  HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
+    Index count = added;
+    for_each_in(row, [&](Index, float) { ++count; });
+    return count;
+  }
+
+  /// Calls `visit(column, value)` on the source's columns, in order.
+  template <class Visit>
+  HEDGEROW_HOST_DEVICE void for_each_in(Index row, Visit visit) const {
+    Index next = 0;
+    const auto visit_zeros_before = [&](Index end) {
+      for (; next < length(changed_zeros) && changed_zeros[next] <= end; ++next) {
+        if (changed_zeros[next] < end) visit(changed_zeros[next], 0.0F);
+      }
+    };
+    batch.for_each_in(row, 0, batch.columns, [&](Index column, float value) {
+      visit_zeros_before(column);
+      visit(column, value);
+    });
+    visit_zeros_before(batch.columns);
+  }
 };
 
 /// Writes a row anew, and gives the first of its cells that is not one of its feature's codes.
 struct RecodeRow {
   static constexpr Index none = INT64_MAX;
 
-  RowBatch batch;
+  RecodedEntries source;
   std::span<const RecodedColumn> columns;
   const std::int32_t* new_codes;
   const std::uint8_t* bins;
@@ -63,11 +100,12 @@ struct RecodeRow {
   Index first_row;
   float* values;
   std::int32_t* indices;  // for sparse rows, as are the offsets
-  Index* offsets;
+  const Index* offsets;
 
   HEDGEROW_HOST_DEVICE Index operator()(Index row) const {
-    const Index added = length(columns) - batch.columns, fold = folds(first_row + row);
-    Index at = row * added + (batch.is_sparse ? batch.sparse.begin(row) : row * batch.columns), refused = none;
+    const RowBatch& batch = source.batch;
+    const Index fold = folds(first_row + row);
+    Index at = batch.is_sparse ? offsets[row] : row * length(columns), refused = none;
     const auto write = [&](Index place, float value) {
       if (const RecodedColumn& column = columns[place]; column.codes >= 0 && !is_missing(value)) {
         if (column.covers(value)) {
@@ -79,10 +117,8 @@ struct RecodeRow {
       if (batch.is_sparse) indices[at] = static_cast<std::int32_t>(place);
       values[at++] = value;
     };
-    if (batch.is_sparse && row == 0) offsets[0] = at;
-    batch.for_each_in(row, 0, batch.columns, write);
+    source.for_each_in(row, write);
     for (Index place = batch.columns; place < length(columns); ++place) write(place, batch(row, columns[place].source));
-    if (batch.is_sparse) offsets[row + 1] = at;
     return refused;
   }
 
@@ -100,11 +136,15 @@ class Recoder {
   Recoder(DeviceContext<BackendT>& context, Recoding recoding, std::vector<std::string> feature_names,
           RowFolds folds = {})
       : context_(&context), recoding_(std::move(recoding)), names_(std::move(feature_names)), folds_(folds) {
-    for (const RecodedColumn& column : recoding_.columns) changes_ = changes_ || column.codes >= 0;
-    if (!changes_) return;
+    if (recoding_.columns.empty()) return;
     columns_ = Buffer(context, recoding_.columns);
     new_codes_ = Buffer(context, recoding_.new_codes);
     bins_ = Buffer(context, recoding_.bins);
+    HostArray<std::int32_t> changed_zeros;
+    for (std::int32_t feature = 0; feature < recoding_.features; ++feature) {
+      if (recoding_.changes_zero(feature)) changed_zeros.push_back(feature);
+    }
+    changed_zeros_ = Buffer(context, changed_zeros);
   }
 
   bool has_statistics() const { return !recoding_.bins.empty(); }
@@ -112,24 +152,29 @@ class Recoder {
   /// Visits the batch in parts, with all the columns. It begins at `first_row` of the rank's rows.
   void apply(RowBatch batch, Index first_row, const VisitBatch& visit) const {
     batch.columns = recoding_.features;  // a sparse batch may lack the last ones
-    if (!changes_) return visit(0, batch);
+    if (recoding_.columns.empty()) return visit(0, batch);
     const Index width = length(recoding_.columns), step = batch.is_sparse ? batch.rows : batch_rows(width);
     Buffer<float, BackendT> values(*context_);
     Buffer<std::int32_t, BackendT> indices(*context_);
     Buffer<Index, BackendT> offsets(*context_, batch.is_sparse ? batch.rows + 1 : 0);
     for (Index first = 0; first < batch.rows; first += step) {
       const RowBatch part = batch.slice(first, min(step, batch.rows - first));
-      const Index given = part.is_sparse ? part.sparse.values.rows() : part.rows * part.columns;
-      values.reset(given + part.rows * (width - part.columns));
-      if (part.is_sparse) indices.reset(values.size());
-      const RecodeRow recode{part,          columns_.span(), new_codes_.data(), bins_.data(), folds_, first_row + first,
-                             values.data(), indices.data(),  offsets.data()};
+      const RecodedEntries entries{part, changed_zeros_.span().first(part.omits_zeros() ? changed_zeros_.size() : 0),
+                                   width - part.columns};
+      if (part.is_sparse) {
+        context_->exclusive_scan(part.rows, entries, offsets.data());
+        indices.reset(context_->download(offsets.data() + part.rows));
+      }
+      values.reset(part.is_sparse ? indices.size() : part.rows * width);
+      const RecodeRow recode{entries,           columns_.span(), new_codes_.data(), bins_.data(),  folds_,
+                             first_row + first, values.data(),   indices.data(),    offsets.data()};
       const Index refused = context_->reduce(part.rows, recode, Minimum{}, RecodeRow::none);
       if (refused != RecodeRow::none) refuse(part, first_row + first, refused / part.columns, refused % part.columns);
       RowBatch written{part.rows, width, part.is_sparse};
       if (part.is_sparse) {
-        written.sparse = {part.rows, offsets.data(), indices.data(),
-                          row_major(values.data(), values.size(), 1, BackendT::memory)};
+        written.sparse = {
+            part.rows, offsets.data(),    indices.data(), row_major(values.data(), values.size(), 1, BackendT::memory),
+            0,         part.sparse.absent};
       } else {
         written.dense = row_major(values.data(), part.rows, width, BackendT::memory);
       }
@@ -152,9 +197,8 @@ class Recoder {
   Recoding recoding_;
   std::vector<std::string> names_;
   RowFolds folds_;
-  bool changes_ = false;
   Buffer<RecodedColumn, BackendT> columns_{*context_};
-  Buffer<std::int32_t, BackendT> new_codes_{*context_};
+  Buffer<std::int32_t, BackendT> new_codes_{*context_}, changed_zeros_{*context_};
   Buffer<std::uint8_t, BackendT> bins_{*context_};
 };
 

@@ -24,16 +24,17 @@ struct RowBatch {
   HEDGEROW_HOST_DEVICE float operator()(Index row, Index feature) const {
     if (!is_sparse) return dense(row, feature);
     const Index entry = sparse.seek(row, feature);
-    return entry < sparse.end(row) && sparse.indices[entry] == feature ? sparse.values(entry) : missing_value;
+    return entry < sparse.end(row) && sparse.indices[entry] == feature ? sparse.values(entry) : sparse.absent_value();
   }
+
+  HEDGEROW_HOST_DEVICE bool omits_zeros() const { return is_sparse && sparse.absent == Absent::zero; }
 
   RowBatch slice(Index first, Index count) const {
     if (!is_sparse) return {count, columns, false, dense.slice(first, count)};
-    return {count,
-            columns,
-            true,
-            dense,
-            {count, sparse.offsets.from(first), sparse.indices, sparse.values, sparse.skipped}};
+    RowBatch part{count, columns, true, dense, sparse};
+    part.sparse.count = count;
+    part.sparse.offsets = sparse.offsets.from(first);
+    return part;
   }
 
   /// Calls `visit(feature, value)` for each value that the row stores for the features [first, last).
@@ -141,14 +142,15 @@ struct RowFingerprint {
   HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index row) const {
     std::uint64_t print = 0;
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {
-      print += is_missing(value) ? 0 : scramble(static_cast<std::uint64_t>(feature) << 32 | key_of(value));
+      if (batch.omits_zeros() ? key_of(value) == key_of(0.0F) : is_missing(value)) return;
+      print += scramble(static_cast<std::uint64_t>(feature) << 32 | (is_missing(value) ? 0 : key_of(value)));
     });
     print = scramble(print + key_of(weights.empty() ? 1 : weights(row)));
     return first_row < 0 ? print : scramble(print + static_cast<std::uint64_t>(first_row + row));
   }
 };
 
-/// A sum over rows that is the same however they are batched or stored, and almost surely differs if they do. Blocks.
+/// A sum over rows that is the same however they are batched, and almost surely differs if they do. Blocks.
 template <Backend BackendT>
 std::uint64_t fingerprint(DeviceContext<BackendT>& context, const RowFingerprint& rows) {
   return context.reduce(rows.batch.rows, rows, Plus{}, std::uint64_t{0});

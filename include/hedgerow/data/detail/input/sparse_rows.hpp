@@ -15,7 +15,9 @@ struct SparseLines {
   IndexView offsets, indices;
   InputView values;
   Index skipped = 0;  // entries that the offsets count but the other arrays leave out
+  Absent absent = Absent::missing;
 
+  HEDGEROW_HOST_DEVICE float absent_value() const { return absent == Absent::zero ? 0 : missing_value; }
   HEDGEROW_HOST_DEVICE Index begin(Index line) const { return offsets[line] - skipped; }
   HEDGEROW_HOST_DEVICE Index end(Index line) const { return begin(line + 1); }
 
@@ -127,7 +129,8 @@ class SparseRows {
 
   /// The next rows from `first`: all that are left, unless they must be copied from the host and are many. Blocks.
   SparseLines rows_from(Index first) {
-    SparseLines lines{view_.by_column ? view_.columns : view_.rows, view_.offsets, view_.indices, view_.values};
+    SparseLines lines{
+        view_.by_column ? view_.columns : view_.rows, view_.offsets, view_.indices, view_.values, 0, view_.absent};
     if (view_.values.memory() != BackendT::memory) {
       lines = upload(lines, first);
     } else if (view_.trusted) {
@@ -167,9 +170,12 @@ class SparseRows {
       if (!wants_more()) break;
     }
     const Index begin = all.begin(first), entries = all.begin(last) - begin;
-    return {last - first, upload_indices(context_, all.offsets.from(first), last - first + 1, offsets_),
+    return {last - first,
+            upload_indices(context_, all.offsets.from(first), last - first + 1, offsets_),
             upload_indices(context_, all.indices.from(begin), entries, indices_),
-            resident(context_, all.values.slice(begin, entries), values_), begin};
+            resident(context_, all.values.slice(begin, entries), values_),
+            begin,
+            view_.absent};
   }
 
   SparseLines sorted(const SparseLines& lines, Index first_row) {
@@ -189,8 +195,12 @@ class SparseRows {
     }
     context_.for_each(rows + 1, FindRowOffset{keys_.span(), row_offsets_.data()});
     context_.for_each(keys_.size(), KeepFeature{keys_.data()});
-    return {rows, row_offsets_.data(), IndexView(keys_.data(), true),
-            row_major(sorted_values_.data(), keys_.size(), 1, BackendT::memory)};
+    return {rows,
+            row_offsets_.data(),
+            IndexView(keys_.data(), true),
+            row_major(sorted_values_.data(), keys_.size(), 1, BackendT::memory),
+            0,
+            view_.absent};
   }
 
   DeviceContext<BackendT>& context_;

@@ -23,7 +23,7 @@ Recoder<BackendT> translator(DeviceContext<BackendT>& context, const Categories&
     if (from == to) continue;
     require(!to.empty(), describe_feature(feature, schema.feature_names),
             " has categories, but is numeric in the training data");
-    recoding.columns[feature] = {feature, length(recoding.new_codes), length(from)};
+    recoding.set(feature, RecodedColumn{feature, length(recoding.new_codes), length(from)});
     const NameOrder order(to);
     for (const std::string& name : from) recoding.new_codes.push_back(static_cast<std::int32_t>(order.place_of(name)));
   }

@@ -64,7 +64,22 @@ struct BinDenseRows {
   }
 };
 
-/// Sparse values into dense rows that are all missing so far.
+/// An item is one feature of one row.
+struct WriteZeros {
+  LayoutView layout;
+  std::uint8_t* rows;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    const WriteZeros local = *this;
+    for (GridWalk at(share, length(layout.features)); !at.done(); at.advance()) {
+      const FeatureBins bins = local.layout.features[at.column];
+      store_code(local.rows + at.row * local.layout.row_bytes + bins.offset, local.layout.code_of_zero(bins),
+                 bins.wide());
+    }
+  }
+};
+
+/// Sparse values into dense rows that have the codes of absent ones so far.
 template <class BackendT>
 struct ScatterValue {
   Binner<BackendT> binner;

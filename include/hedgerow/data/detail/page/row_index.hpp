@@ -41,16 +41,17 @@ class IndexedFeature {
   IndexedFeature(const PageView& page, const FeatureBins& bins, Index first_row)
       : ends_(page.index_ends + first_row / indexed_rows * page.layout.cells + bins.first_cell),
         rows_(page.index_rows + page.row_starts[first_row]),
-        codes_(bins.codes) {}
+        codes_(bins.codes),
+        begin_(bins.first_cell == 0 ? 0 : ends_[-1]) {}
 
   /// The number of steps in `write_codes`.
-  Index steps() const { return codes_ + Index{ends_[codes_ - 1] - ends_[0]}; }
+  Index steps() const { return codes_ + Index{ends_[codes_ - 1] - begin_}; }
 
-  /// For each row of the block, but not where the value is missing.
+  /// For each row of the block, that has an entry.
   void write_codes(std::uint16_t* by_row) const {
-    for (int code = 1; code < codes_; ++code) {
-      for (std::uint32_t at = ends_[code - 1]; at < ends_[code]; ++at)
-        by_row[rows_[at]] = static_cast<std::uint16_t>(code);
+    std::uint32_t at = begin_;
+    for (int code = 0; code < codes_; ++code) {
+      for (; at < ends_[code]; ++at) by_row[rows_[at]] = static_cast<std::uint16_t>(code);
     }
   }
 
@@ -58,6 +59,7 @@ class IndexedFeature {
   const std::uint32_t* ends_;
   const std::uint16_t* rows_;
   int codes_;
+  std::uint32_t begin_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -9,6 +9,7 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/data/detail/sketch/absent_zeros.hpp>
 #include <hedgerow/data/detail/sketch/counting_cpu.hpp>
 #include <hedgerow/data/detail/sketch/cut_finder.hpp>
 
@@ -57,17 +58,16 @@ class CountedCuts {
   bool done() const { return counters_.size() == 0; }
 
   /// Blocks.
-  BinLists bins() const { return found_.download(); }
+  BinLists bins(bool with_shares) const { return found_.download(with_shares); }
 
   void add(const RowBatch& batch, const SketchedRows<BackendT>& rows) {
-    if (done()) return;
-    CountingLoop<BackendT>::run(
-        context(), batch, Counting<BackendT>{rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()});
+    if (!done()) CountingLoop<BackendT>::run(context(), batch, counting(rows));
   }
 
   /// Collective. Returns a feature whose counters contradict the pass before, if there is one.
-  std::optional<Index> end_pass() {
+  std::optional<Index> end_pass(const AbsentZeros<BackendT>& zeros) {
     if (done()) return std::nullopt;
+    zeros.offer(counting({}), counted_.size());
     if (!team_.alone()) merge_ranks();
     absorb_counters();
     HostArray<CutFinder> finders = download(context(), finders_);
@@ -81,6 +81,9 @@ class CountedCuts {
  private:
   DeviceContext<BackendT>& context() const { return team_.context(); }
   KeyTrie trie() { return {nodes_.data(), static_cast<std::uint32_t>(nodes_.size())}; }
+  Counting<BackendT> counting(const SketchedRows<BackendT>& rows) {
+    return {rows, first_feature_, counted_.span(), widest_, trie(), counters_.data()};
+  }
   DividedCells divided() { return {cells_.data(), children_end_.data()}; }
 
   /// Makes room for the counters that the finders ask for, and leads the trie to them through its `new_nodes`.

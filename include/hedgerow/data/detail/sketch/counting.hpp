@@ -34,7 +34,14 @@ struct Counting {
 
   HEDGEROW_HOST_DEVICE void operator()(Index row, Index feature, float value) const {
     const std::int64_t weight = rows.weight_of(row);
-    const Index counter = weight == 0 ? -1 : counter_of(row, feature, value);
+    if (weight != 0) add(counter_of(row, feature, value), value, weight);
+  }
+
+  HEDGEROW_HOST_DEVICE void add_zeros(Index feature, std::int64_t weight) const {
+    add(counter_of(0, feature, 0), 0, weight);
+  }
+
+  HEDGEROW_HOST_DEVICE void add(Index counter, float value, std::int64_t weight) const {
     if (counter < 0) return;
     BackendT::atomic_add(&counters[counter].weight, weight);
     BackendT::atomic_min(&counters[counter].min, key_of(value));

@@ -29,7 +29,7 @@ struct ChooseCuts {
 /// them, and returns their number. `Source::edges` says where bins may begin. Blocks.
 template <Backend BackendT, class Source>
 BinLists choose_cuts(DeviceContext<BackendT>& context, std::span<const Index> most_cells, int bins,
-                     const Source& write_cells) {
+                     const Source& write_cells, bool with_shares = false) {
   HostArray<Index> starts(1);
   for (const Index most : most_cells) starts.push_back(starts.back() + most + 1);
   const Buffer<Index, BackendT> first_cells = queue_upload(context, starts);
@@ -39,7 +39,7 @@ BinLists choose_cuts(DeviceContext<BackendT>& context, std::span<const Index> mo
   GroupLoop<BackendT>::run(
       context, length(most_cells),
       ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
-  return found.download();
+  return found.download(with_shares);
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -37,23 +37,40 @@ class FeatureCounts {
 
   void add(const RowBatch& batch) {
     if (!batch.is_sparse) return add_dense(batch.rows);
+    omits_zeros_ = omits_zeros_ || batch.omits_zeros();
     for_each_value(team_.context(), batch, 0, entries_.size(), CountEntry<BackendT>{entries_.data()});
   }
 
-  /// Collective, as is the next.
+  /// Collective, as are the next two.
   FixedPoint scale() { return summary_.scale(team_); }
 
+  /// Whether any rank's rows do.
+  bool omits_zeros() { return team_.all_reduce(omits_zeros_ ? 1 : 0, Reduction::max) > 0; }
+
+  /// A rank's absent zeros count as one value, but not in a feature of which no rank stores any.
   HostArray<ValueCount> counts() {
-    std::vector<std::int64_t> mine = team_.context().download(entries_.span());
-    HostArray<ValueCount> counts(mine.size());
+    HostArray<std::int64_t> mine = download(team_.context(), entries_);
+    entries_ = Buffer<std::int64_t, BackendT>(team_.context());
     for (std::int64_t& count : mine) count += dense_rows_;
-    const std::vector<std::int64_t> all = team_.all_gather(mine);
-    const Index features = length(mine), rank = team_.collective().rank();
-    for (Index at = 0; at < length(all); ++at) {
-      ValueCount& count = counts[at % features];
-      if (at / features < rank) count.on_lower_ranks += all[at];
-      if (at / features == rank) count.mine = all[at];
-      count.in_all += all[at];
+    HostArray<ValueCount> counts(mine.size());
+    const std::vector<std::int64_t> zeros = team_.all_gather({omits_zeros_ ? 1 : 0});
+    const Index rank = team_.collective().rank();
+    constexpr Index at_once = 1 << 16;
+    for (Index first = 0; first < length(mine); first += at_once) {
+      const Index features = min(at_once, length(mine) - first);
+      const std::vector<std::int64_t> all = team_.all_gather({mine.begin() + first, mine.begin() + first + features});
+      for (Index feature = 0; feature < features; ++feature) {
+        ValueCount& count = counts[first + feature];
+        Index stored = 0;
+        for (Index other = 0; other < length(zeros); ++other) {
+          const Index values = all[other * features + feature] + zeros[other];
+          stored += values - zeros[other];
+          if (other < rank) count.on_lower_ranks += values;
+          if (other == rank) count.mine = values;
+          count.in_all += values;
+        }
+        if (stored == 0) count = ValueCount{};
+      }
     }
     return counts;
   }
@@ -62,6 +79,7 @@ class FeatureCounts {
   Team<BackendT> team_;
   WeightSummary summary_;
   Index dense_rows_ = 0;
+  bool omits_zeros_ = false;
   Buffer<std::int64_t, BackendT> entries_;
 };
 

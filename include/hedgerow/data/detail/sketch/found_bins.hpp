@@ -11,14 +11,23 @@ namespace hedgerow::inline v1::detail {
 
 /// The bins of each of several features, in host memory.
 struct BinLists {
-  HostArray<BinStart> bins;
+  HostArray<float> values, shares;  // as in a BinStart. There may be no shares
   HostArray<Index> starts;
   HostArray<int> counts;
 
   Index features() const { return length(counts); }
-  std::span<const BinStart> operator[](Index feature) const {
-    return {bins.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
+
+  std::span<const float> of(const HostArray<float>& all, Index feature) const {
+    return {all.data() + starts[feature], static_cast<std::size_t>(counts[feature])};
   }
+  std::span<const float> operator[](Index feature) const { return of(values, feature); }
+};
+
+struct ExtractBinField {
+  const BinStart* bins;
+  bool is_share;
+  float* out;
+  HEDGEROW_HOST_DEVICE void operator()(Index bin) const { out[bin] = is_share ? bins[bin].below : bins[bin].value; }
 };
 
 struct BinWriter {
@@ -51,16 +60,20 @@ class FoundBins {
   BinWriter writer() { return {near_starts_.data(), bins_.data(), marks_.data(), counts_.data()}; }
 
   /// Blocks.
-  BinLists download() const {
-    BinLists lists{HostArray<BinStart>(bins_.size()), HostArray<Index>(), HostArray<int>(counts_.size())};
+  BinLists download(bool with_shares) const {
+    BinLists lists{download_field(false), with_shares ? download_field(true) : HostArray<float>(), HostArray<Index>(),
+                   detail::download(*context_, counts_)};
     for (const Index start : starts_) lists.starts.push_back(start);
-    context_->copy(bins_.data(), bins_.size(), lists.bins.data());
-    context_->copy(counts_.data(), counts_.size(), lists.counts.data());
-    context_->synchronize();
     return lists;
   }
 
  private:
+  HostArray<float> download_field(bool is_share) const {
+    Buffer<float, BackendT> field(*context_, bins_.size());
+    context_->for_each(bins_.size(), ExtractBinField{bins_.data(), is_share, field.data()});
+    return detail::download(*context_, field);
+  }
+
   DeviceContext<BackendT>* context_;
   HostArray<Index> starts_ = HostArray<Index>(1);
   Buffer<int, BackendT> counts_;
@@ -70,11 +83,9 @@ class FoundBins {
 };
 
 /// A categorical feature has `levels`, and a numeric one its bins.
-inline void add_feature(Cuts& cuts, int levels, std::span<const BinStart> bins) {
+inline void add_feature(Cuts& cuts, int levels, std::span<const float> bins) {
   if (levels > 0) return cuts.add_categories(levels);
-  HostArray<float> inner;
-  for (std::size_t bin = 1; bin < bins.size(); ++bin) inner.push_back(bins[bin].value);
-  cuts.add_feature({inner.data(), inner.size()});
+  cuts.add_feature(bins.empty() ? bins : bins.subspan(1));
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -7,8 +7,8 @@
 
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/data/detail/sketch/absent_zeros.hpp>
 #include <hedgerow/data/detail/sketch/cut_chooser.hpp>
-#include <hedgerow/data/detail/sketch/sketched_rows.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -26,11 +26,16 @@ struct Collect {
   std::int64_t* weights;
 
   HEDGEROW_HOST_DEVICE void operator()(Index row, Index feature, float value) const {
+    const std::int64_t weight = slots[feature - first_feature].end == 0 ? 0 : rows.weight_of(row);
+    if (weight != 0 && rows.counts(row, feature, value)) add(feature, value, weight);
+  }
+
+  HEDGEROW_HOST_DEVICE void add_zeros(Index feature, std::int64_t weight) const { add(feature, 0, weight); }
+
+  HEDGEROW_HOST_DEVICE void add(Index feature, float value, std::int64_t weight) const {
     Slots& mine = slots[feature - first_feature];
-    const std::int64_t weight = mine.end == 0 ? 0 : rows.weight_of(row);
-    if (weight == 0 || !rows.counts(row, feature, value)) return;
     const std::int64_t slot = BackendT::atomic_add(&mine.next, std::int64_t{1});
-    if (slot >= mine.end) return;  // the source has changed, which its fingerprint shows
+    if (slot >= mine.end) return;  // it is not collected, or the source has changed, which its fingerprint shows
     keys[slot] = static_cast<std::uint64_t>(feature - first_feature + 1) << 32 | key_of(value);
     weights[slot] = weight;
   }
@@ -92,20 +97,24 @@ class SortedCuts {
 
   void add(const RowBatch& batch, const SketchedRows<BackendT>& rows) {
     if (keys_.size() == 0) return;
-    for_each_value(team_.context(), batch, first_feature_, slots_.size(),
-                   Collect<BackendT>{rows, first_feature_, slots_.data(), keys_.data(), weights_.data()});
+    for_each_value(team_.context(), batch, first_feature_, slots_.size(), collect(rows));
   }
 
   /// Collective, after one pass.
-  BinLists finish(int bins) {
+  BinLists finish(int bins, const AbsentZeros<BackendT>& zeros, bool with_shares) {
+    zeros.offer(collect({}), slots_.size());
     team_.all_reduce(std::span(reinterpret_cast<std::int64_t*>(keys_.data()), keys_.span().size()), Reduction::sum,
                      BackendT::memory);
     team_.all_reduce(weights_.span(), Reduction::sum, BackendT::memory);
     team_.context().sort(keys_.span(), weights_.span());
-    return choose_cuts(team_.context(), sizes_, bins, DistinctValues{keys_.span(), weights_.data()});
+    return choose_cuts(team_.context(), sizes_, bins, DistinctValues{keys_.span(), weights_.data()}, with_shares);
   }
 
  private:
+  Collect<BackendT> collect(const SketchedRows<BackendT>& rows) {
+    return {rows, first_feature_, slots_.data(), keys_.data(), weights_.data()};
+  }
+
   Team<BackendT> team_;
   Index first_feature_;
   HostArray<Index> sizes_;

@@ -42,7 +42,7 @@ struct RowSource {
       return read_all([&](Index feature) { return read_cell(columns[feature], first_row + row); });
     if (const float* cells = packed_row(row)) return read_all([cells](Index feature) { return cells[feature]; });
     if (!batch.is_sparse) return read_all([dense = batch.dense, row](Index feature) { return dense(row, feature); });
-    read_all([](Index) { return missing_value; });
+    read_all([absent = batch.sparse.absent_value()](Index) { return absent; });
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {
       Index s = partition_point(0, length(slots), [&](Index at) { return slots[at].feature < feature; });
       for (; s < length(slots) && slots[s].feature == feature; ++s) store(s, value);

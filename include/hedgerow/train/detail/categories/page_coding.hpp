@@ -131,15 +131,14 @@ class PageCoding {
 
   Recoding recoding_of(bool takes_unseen, bool only_statistics) const {
     Recoding recoding(features_);
-    recoding.columns.resize(schema_.features);
     for (const CodedFeature& feature : coded()) {
       if (only_statistics && feature.statistics.empty()) continue;
       RecodedColumn column{feature.feature, length(recoding.new_codes), feature.categories() + (takes_unseen ? 1 : 0)};
-      recoding.columns[feature.feature] = column;
+      recoding.set(feature.feature, column);
       for (const std::int32_t code : feature.code_of) recoding.new_codes.push_back(code);
       for (const CategoryStatistic& statistic : feature.statistics) {
         column.first_bin = length(recoding.bins);
-        recoding.columns[statistic.column] = column;
+        recoding.set(statistic.column, column);
         for (const std::uint8_t bin : statistic.bins) recoding.bins.push_back(bin);
       }
     }

@@ -18,11 +18,11 @@ BinnedFeatures bin_training_rows(const TrainerConfig<BackendT>& config, const Da
   training.bin(prepare, &memo);
   config.team.on_all(
       [&] { require(memo.matrix != nullptr, "the binning policy made no matrix with TrainingRows::bin"); });
-  const BinnedSchema& columns = *training.columns();
+  BinnedSchema columns = *training.columns();
+  columns.sketched_bins = memo.sketched_bins;
+  columns.targets = fingerprint_for(columns.coding, config.team.context(), training.rows().targets());
   BinnedFeatures bins(*memo.matrix);
-  bins.schema = std::make_shared<BinnedSchema>(
-      BinnedSchema{columns.schema, columns.coding, columns.encoding, memo.sketched_bins,
-                   fingerprint_for(columns.coding, config.team.context(), training.rows().targets())});
+  bins.schema = std::make_shared<BinnedSchema>(std::move(columns));
   return bins;
 }
 

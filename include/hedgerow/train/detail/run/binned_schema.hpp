@@ -12,6 +12,7 @@ struct BinnedSchema {
   Schema schema;  // the model's
   PageCoding coding;
   CatEncoding encoding = CatEncoding::native;
+  std::vector<std::uint8_t> zero_features = {};  // as zero_features.hpp finds them, or none unless absent=zero
   int sketched_bins = 0;      // the max_bin that the sketch was given, or 0 if the cuts came from elsewhere
   std::uint64_t targets = 0;  // the fingerprint of those that the coding's statistics were taken from
 };

@@ -27,6 +27,8 @@ void check_model_fits(const TrainerConfig<BackendT>& config, const Forest& model
   expect(model.features == schema.features, "it has ", model.features, " features, not ", schema.features);
   expect(model.feature_names.empty() || schema.feature_names.empty() || model.feature_names == schema.feature_names,
          "its feature names are not the data's. Give the same features in the same order");
+  expect(model.absent() == config.parameters.absent, "it was trained with absent=", value_text(model.absent()),
+         ", and that cannot change");
   bool debiased = false;
   ValueReader(model.objective_parameters).read("lambdarank_unbiased", debiased);
   expect(!debiased, "it was trained with lambdarank_unbiased, which is not supported. To go on without debiasing, ",

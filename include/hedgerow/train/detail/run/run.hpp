@@ -96,9 +96,10 @@ class Run {
   }
 
   /// A binning policy may be a user's, and a tree on other columns would mean nothing to the model.
-  void check_pages(const BinLayout<BackendT>& layout, Index rows) const {
+  void check_pages(const BinLayout<BackendT>& layout, Index rows) {
     const Index expected_rows = margins_rows_, columns = length(layout.features());
     require(rows == expected_rows, "the binning policy gave ", rows, " rows, but the data has ", expected_rows);
+    if (checked_layout_ && checked_layout_->features().data() == layout.features().data()) return;
     const Schema& schema = training_.coding().schema();
     require(columns == schema.features, "the binning policy gave ", columns, " columns, but the data has ",
             schema.features);
@@ -110,6 +111,7 @@ class Run {
       throw InputError(join("the binning policy gave ", describe_feature(column, schema.feature_names), " ", given,
                             " categories, but the data has ", levels));
     }
+    checked_layout_ = layout;
   }
 
   /// What all of a round's trees for one output are told.
@@ -134,6 +136,7 @@ class Run {
                        .quantile = config_.quantile_of(output),
                        .reliabilities = columns > 0 ? reliabilities_.data() + output * columns : nullptr,
                        .sources = sources_.size() > 0 ? sources_.data() : nullptr,
+                       .zero_features = zero_features_.size() > 0 ? zero_features_.data() : nullptr,
                        .timer = &timer_};
   }
 
@@ -150,8 +153,10 @@ class Run {
   std::unique_ptr<Monitor<BackendT>> monitor_;
   StageTimer<BackendT> timer_{context()};
   Buffer<std::int32_t, BackendT> sources_{context()};
+  Buffer<std::uint8_t, BackendT> zero_features_{context(), training_.columns()->zero_features};
   Buffer<Reliability, BackendT> reliabilities_{context()};  // found with the first round's bins
   Buffer<float, BackendT> margins_before_{context()};
+  std::optional<BinLayout<BackendT>> checked_layout_;
   std::vector<Tree> grown_;  // the last round's trees, on the page's columns
   bool interrupted_ = false, out_of_patience_ = false;
 };

@@ -9,6 +9,7 @@
 #include <hedgerow/train/detail/categories/choose_coding.hpp>
 #include <hedgerow/train/detail/run/binned_schema.hpp>
 #include <hedgerow/train/detail/run/label_precision.hpp>
+#include <hedgerow/train/detail/run/zero_features.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -35,8 +36,11 @@ class TrainingSet {
     Schema schema = agree_on_schema(team, rows_.data(), data, known);
     PageCoding coding =
         earlier.keeps_codes ? PageCoding(schema, {}) : CodingChooser<BackendT>(config, rows_, schema).choose();
+    std::vector<std::uint8_t> zero_features;
+    if (config.parameters.absent == Absent::zero)
+      zero_features = find_zero_features(team, rows_.data(), schema, coding.schema().features);
     columns_ = std::make_shared<BinnedSchema>(
-        BinnedSchema{std::move(schema), std::move(coding), config.parameters.cat_encoding});
+        BinnedSchema{std::move(schema), std::move(coding), config.parameters.cat_encoding, std::move(zero_features)});
   }
 
   ScoredRows<BackendT>& rows() { return rows_; }
@@ -88,6 +92,8 @@ class TrainingSet {
       check_names_match(data, schema());
       require(columns_->encoding == config_->parameters.cat_encoding || schema().categories.empty(),
               "the bins were made for another cat_encoding: bin the features with this trainer's");
+      require(columns_->zero_features.empty() == (config_->parameters.absent == Absent::missing),
+              "the bins were made for another value of absent: bin the features with this trainer's");
       require(fingerprint_for(coding(), team.context(), rows_.targets()) == columns_->targets,
               "with cat_encoding=target, bins hold statistics of the labels and weights that they were made with, "
               "and these are others: bin the features again");

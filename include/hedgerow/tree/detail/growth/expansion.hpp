@@ -113,6 +113,7 @@ struct ExpandNode {
   NodeValues<StatisticT, CriterionT> values;
   LayoutView layout;
   const int* directions;
+  const std::uint8_t* zero_features;  // as in TreeOptions
   const Split<channels>* splits;
   const std::int32_t* earlier_splits;  // before each node and after the last, of those that are to be made; or null
   std::int32_t first_id, size, pairs;  // of the level. The next follows it
@@ -160,17 +161,20 @@ struct ExpandNode {
       values.set_monotone_bounds(direction_of(split.rule, directions), left, right);
 
     const bool left_is_lighter = left.totals[StatisticT::weight] <= right.totals[StatisticT::weight];
-    const Route route = left_is_lighter ? Route{split.rule, pair, pairs + pair} : Route{split.rule, pairs + pair, pair};
+    const FeatureBins bins = layout.features[split.rule.feature];
+    SplitRule rule = split.rule;
+    if (zero_features != nullptr && zero_features[rule.feature] != 0)
+      rule.missing_left = layout.code_of_zero(bins) <= rule.code;
+    const Route route = left_is_lighter ? Route{rule, pair, pairs + pair} : Route{rule, pairs + pair, pair};
     place_child(route.left, left, left_too_light);
     place_child(route.right, right, right_too_light);
     parents[pair] = static_cast<std::int32_t>(at);
 
-    const FeatureBins bins = layout.features[split.rule.feature];
     TreeNode& record = records[id].node;  // it keeps its value as a leaf, in case the split is undone
     record.left = first_id + size + route.left;
     record.right = first_id + size + route.right;
     record.feature = split.rule.feature;
-    record.missing_left = split.rule.missing_left;
+    record.missing_left = rule.missing_left;
     record.threshold = bins.categorical ? 0 : layout.threshold_after(split.rule.code, bins);
     record.base_weight = saturate(values.unscaled(node));
     record.gain = saturate(split.gain);

@@ -52,16 +52,23 @@ class SplitFinder {
   void begin_trees(const AnyPages<BackendT>& pages, Quantiser<BackendT, StatisticT>& quantiser,
                    const PerTree<RandomKey>& random, Index trees, const TreeInfo& info, const TreeOptions& options) {
     options_ = options;
-    histograms_.begin_trees(pages, feature_sampler_.begin_trees(random, trees), feature_sampler_.per_node(), trees);
-    if constexpr (BuildsItsHistograms<Evaluator>) {
-      if (quantiser.low_words().empty()) histograms_.offer_to_fuse(pages, evaluator_);
-    }
+    const auto ask_to_fuse = [&, this]([[maybe_unused]] const PageView& page, [[maybe_unused]] Index own_bytes,
+                                       [[maybe_unused]] Index& cells) {
+      if constexpr (BuildsItsHistograms<Evaluator>) {
+        if (quantiser.low_words().empty()) cells = evaluator_.cells_to_fuse(page, own_bytes);
+      }
+    };
+    histograms_.begin_trees(pages, feature_sampler_.begin_trees(random, trees), feature_sampler_.per_node(), trees,
+                            ask_to_fuse);
     limits_ = SplitLimits{.directions = constraints_.directions(),
                           .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
                           .tree = info,
                           .sources = options.sources};
     constraints_.begin_tree();
   }
+
+  /// Whether each further node of a level costs much even if it is padding.
+  bool minds_padding() const { return histograms_.fusing_sparse(); }
 
   const SplitLimits& limits() const { return limits_; }
   Index bytes() const { return histograms_.bytes() + fused_bytes_; }

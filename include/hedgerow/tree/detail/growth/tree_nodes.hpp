@@ -82,7 +82,7 @@ class TreeNodes {
   /// Records the level, and adds the next. That has a pair of nodes for each split that has been counted or, if it is
   /// `padded`, for each node. The level's splits are kept if a limit is yet to be told of them.
   void expand(const NodeValues<StatisticT, CriterionT>& values, const LayoutView& layout, const int* directions,
-              Index pairs, bool padded, bool keeps_splits) {
+              const std::uint8_t* zero_features, Index pairs, bool padded, bool keeps_splits) {
     const Index size = length(level()), next_id = nodes_.size();
     require(next_id + 2 * pairs <= INT32_MAX, "a tree has more than 2^31 nodes: lower max_depth");
     const Split<channels>* const chosen = splits().data();
@@ -94,6 +94,7 @@ class TreeNodes {
                        ExpandNode<StatisticT, CriterionT>{.values = values,
                                                           .layout = layout,
                                                           .directions = directions,
+                                                          .zero_features = zero_features,
                                                           .splits = chosen,
                                                           .earlier_splits = padded ? nullptr : earlier_splits_.data(),
                                                           .first_id = static_cast<std::int32_t>(first_id_),

@@ -151,7 +151,7 @@ class ColumnSubset {
     context_->exclusive_scan(page.rows, FilterEntries{page, table_.data()}, copy.row_starts.data());
     copy.cells.reset(context_->download(copy.row_starts.data() + page.rows));
     context_->for_each(page.rows, FilterEntries{page, table_.data(), copy.row_starts.data(), copy.cells.data()}, 256);
-    return {layout_, page.rows, copy.row_starts.data(), copy.cells.span()};
+    return {layout_, page.rows, copy.row_starts.data(), copy.cells.span(), page.absent};
   }
 
   DeviceContext<BackendT>* context_;

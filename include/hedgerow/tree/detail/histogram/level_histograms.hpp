@@ -72,38 +72,47 @@ class LevelHistograms {
     return takes_several_trees(builder_) ? budget_ / 2 / (whole.cells * cell_bytes) / nodes : 1;
   }
 
-  /// Collective. `features` are the first tree's, of which each node may use `per_node`.
-  void begin_trees(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node,
-                   Index trees) {
-    const bool copies = trees == 1 && is_worth_copying(pages, length(features));
-    columns_.select(pages.layout(), copies ? features : std::span<const std::int32_t>());
+  /// Collective. `features` are the first tree's, or empty for all, of which each node may use `per_node`. `ask(page,
+  /// own_bytes, cells)` sets the cells that the evaluator keeps of a node if it can fuse. A quarter of the budget is
+  /// then its own.
+  void begin_trees(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node, Index trees,
+                   FunctionRef<const PageView&, Index, Index&> ask) {
+    parents_ = {};
+    trees_ = trees;
+    rows_ = trees * pages.rows();
+    fused_cells_ = 0;
+    const auto offer_to_fuse = [&] {
+      const bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
+      if (!is_default || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
+      columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
+      ask(fused_page_, budget_ / 4, fused_cells_);
+    };
+
+    // A sample of the features does not repay sorting a sparse page's columns again.
+    columns_.select(pages.layout(), {});
+    offer_to_fuse();
+    fusing_ = fused_cells_ > 0 && fused_page_.sparse() && are_many_and_small(trees);
+    may_list_ = listing_ = false;
+    if (fusing_) return;
+
+    const bool copies = trees == 1 && !features.empty() && is_worth_copying(pages, length(features));
+    if (copies) columns_.select(pages.layout(), features);
     listed_cells_ = per_node * layout().most_codes;
     // With more cells than that, listing would send more to other ranks than subtraction does.
     may_list_ = BuildsListedFeatures<Builder, ChannelCount> && 2 * listed_cells_ <= layout().cells;
     // The rank with the most rows sets the pace.
     if (may_list_) listing_size_ = trees * team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
     listing_ = may_list_ && listing_size_ == trees;
-    parents_ = {};
-    trees_ = trees;
-    rows_ = trees * pages.rows();
-    fused_cells_ = 0;
-    fusing_ = false;
-  }
-
-  /// Follows that, if the evaluator may fuse. A quarter of the budget is its own.
-  template <class Evaluator>
-  void offer_to_fuse(const AnyPages<BackendT>& pages, Evaluator& evaluator) {
-    const bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
-    if (!is_default || listing_ || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
-    columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
-    fused_cells_ = evaluator.cells_to_fuse(fused_page_, budget_ / 4);
+    if (listing_) fused_cells_ = 0;
+    if (copies && !listing_) offer_to_fuse();
     // A GPU's lone block takes longer over a tile than all of them do over a few, so fusing needs many.
     const bool has_many = trees_ * min(layout().row_bytes, layout().cells / 256) >= Tuning::least_fused_features;
-    fusing_ = fused_cells_ > 0 && (BackendT::memory == Memory::host || has_many);
+    fusing_ = fused_cells_ > 0 && !fused_page_.sparse() && (BackendT::memory == Memory::host || has_many);
   }
 
   /// Once the evaluator fuses, it does so for all deeper levels.
   bool fusing() const { return fusing_; }
+  bool fusing_sparse() const { return fusing_ && fused_page_.sparse(); }
 
   /// Whether the histograms hold only each node's own features. Once they do, so do those of all deeper levels.
   bool listing() const { return listing_; }
@@ -112,9 +121,10 @@ class LevelHistograms {
   Index bytes() const { return (current_.capacity() + above_.capacity()) * cell_bytes; }
 
   /// How many nodes' histograms fit in half of the budget. The other half is for their parents'. Without histograms, a
-  /// node still needs about a cell for each feature.
+  /// node still needs about a cell for each feature of a dense page.
   Index batch_nodes() const {
-    return max<Index>(1, budget_ / 2 / ((fusing() ? length(layout().features) : node_cells()) * cell_bytes));
+    const Index cells = fusing_sparse() ? 1 : fusing() ? length(layout().features) : node_cells();
+    return max<Index>(1, budget_ / 2 / (cells * cell_bytes));
   }
 
   /// How many of the level's last nodes are derived.
@@ -193,6 +203,13 @@ class LevelHistograms {
 
   /// Whether so many nodes repay fusing, although their first level must do without subtraction.
   bool are_many_and_small(Index nodes) const {
+    if (fused_page_.sparse()) {
+      const bool on_cpu = BackendT::memory == Memory::host;
+      const double most_cells = static_cast<double>(trees_ * fused_page_.entries) *
+                                (on_cpu ? Tuning::cpu_cells_per_entry : Tuning::gpu_cells_per_entry);
+      return static_cast<double>(nodes * layout().cells) >= most_cells ||
+             layout().cells >= (on_cpu ? Tuning::cpu_scanned_cells : Tuning::gpu_scanned_cells);
+    }
     const Index row_bytes = fused_page_.layout.row_bytes;
     return nodes * row_bytes >= Tuning::least_fused_level_bytes &&
            rows_ * row_bytes <= nodes * layout().cells * Tuning::row_bytes_per_stored_cell;
@@ -200,7 +217,7 @@ class LevelHistograms {
 
   bool keeps_fused(Index size) const {
     const Index least_rows = BackendT::memory == Memory::host ? Tuning::cpu_kept_rows : Tuning::gpu_kept_rows;
-    return rows_ >= size * least_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
+    return !fused_page_.sparse() && rows_ >= size * least_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
   }
 
   Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -139,18 +138,18 @@ class FeatureSampler {
 
   Index per_node() const { return per_node_; }
 
-  /// Takes each tree's key, and returns the first tree's features in ascending order.
+  /// Takes each tree's key, and returns the first tree's features in ascending order, or none if it has all.
   std::span<const std::int32_t> begin_trees(const PerTree<RandomKey>& random, Index trees = 1) {
     trees_ = trees;
     overlaps_ = false;
-    of_trees_.resize(trees * per_tree_);
-    for (Index tree = 0; tree < trees; ++tree) draw_tree(random[tree][0], of_trees_.data() + tree * per_tree_);
     if (per_tree_ < features_) {
+      of_trees_.resize(trees * per_tree_);
+      for (Index tree = 0; tree < trees; ++tree) draw_tree(random[tree][0], of_trees_.data() + tree * per_tree_);
       tree_lists_.reset(length(of_trees_));
       context_->copy(of_trees_.data(), tree_lists_.size(), tree_lists_.data());
     }
     if (per_node_ < per_tree_) store(*context_, random, trees, random_);
-    return {of_trees_.data(), static_cast<std::size_t>(per_tree_)};
+    return {of_trees_.data(), static_cast<std::size_t>(of_trees_.empty() ? 0 : per_tree_)};
   }
 
   /// Says that the last loop to be queued is one that lists may be drawn beside, as GroupShape describes.
@@ -186,7 +185,6 @@ class FeatureSampler {
   TreeSamples samples(const FeatureLists& lists) const { return {lists, random_.data(), backend_weights_.data()}; }
 
   void draw_tree(RandomKey random, std::int32_t* list) const {
-    if (per_tree_ == features_) return std::iota(list, list + features_, 0);
     HostArray<std::uint64_t> keys(features_);
     const DrawTreeKey draw_key{random, weights_.empty() ? nullptr : weights_.data()};
     ListLowestKeys<DrawTreeKey>{draw_key, keys.data(), features_, per_tree_, list}(0);

@@ -85,12 +85,14 @@ class ReferenceSplitLoop {
   explicit ReferenceSplitLoop(DeviceContext<BackendT>& context) : context_(&context) {}
 
   /// Writes a candidate for every item but those of categorical features, unless that cannot be its node's best. It
-  /// derives the numeric features' cells, and clears `pending` if it has derived the others too.
+  /// derives the numeric features' cells, and clears `pending` if it has derived the others too. Returns the number of
+  /// candidates for each node, which is that of the slots if there are categorical features.
   template <class StatisticT, class CriterionT>
-  void search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<StatisticT::channels>& pending,
-              Split<StatisticT::channels>* candidates) {
+  Index search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<StatisticT::channels>& pending,
+               Split<StatisticT::channels>* candidates) {
     subtract(context(), std::exchange(pending, {}), search.histograms, length(search.nodes) / 2, search.node_cells());
     context().for_each(search.items(), SearchFeature<StatisticT, CriterionT>{search, candidates}, 8);
+    return search.slots();
   }
 
   template <int ChannelCount>

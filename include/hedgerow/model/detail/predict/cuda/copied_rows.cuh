@@ -117,7 +117,7 @@ struct CopiedRows {
 #pragma unroll 4
       for (int feature = member; feature < columns; feature += team.size()) own[feature] = work.features(row, feature);
     } else {
-      for (int feature = member; feature < columns; feature += team.size()) own[feature] = missing_value;
+      for (int feature = member; feature < columns; feature += team.size()) own[feature] = batch.sparse.absent_value();
       __syncthreads();
       for (Index entry = batch.sparse.begin(row) + member, end = batch.sparse.end(row); entry < end;
            entry += team.size())

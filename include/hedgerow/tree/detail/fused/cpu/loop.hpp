@@ -41,7 +41,7 @@ class FusedLoop<BackendT> {
     const HistogramWork<2> work{from.page, from.values.data(), from.rows, nullptr, FeatureLists{}};
     list_features(from.page.layout);
     list_pairs(search.nodes, from, StatisticT::weight);
-    measure(work, search.nodes, StatisticT::weight);
+    measure(work);
     const Index slots = divide_up(length(features_), least_width), built = length(from.rows.segments);
     candidates_.reset(length(splits) * slots);
     std::fill_n(candidates_.data(), candidates_.size(), Split<2>{});
@@ -138,8 +138,8 @@ class FusedLoop<BackendT> {
     }
   }
 
-  /// Finds the magnitudes of the built nodes that have no narrow parent.
-  void measure(const HistogramWork<2>& work, std::span<const Node<2>> nodes, int weight) {
+  /// Finds the magnitudes of the built nodes that have no narrow parent, where that may repay reading their rows.
+  void measure(const HistogramWork<2>& work) {
     unknown_.clear();
     for (Index at = 0; at < length(pairs_); ++at) {
       if (!pairs_[at].is_narrow()) unknown_.push_back(at);
@@ -147,7 +147,8 @@ class FusedLoop<BackendT> {
     cpu().for_each_task(length(unknown_), [&](Index task, int) {
       Pair& pair = pairs_[unknown_[task]];
       const Segment rows = work.rows.segments[pair.node];
-      std::int64_t sum = nodes[pair.node].totals[weight] > INT32_MAX ? KeptNode::wide : 0;
+      const bool has_use = pair.parent.memory == nullptr || pair.built.memory != nullptr;
+      std::int64_t sum = has_use && rows.count <= Tuning::most_measured_rows ? 0 : KeptNode::wide;
       for (std::uint32_t place = rows.begin; place < rows.begin + rows.count && sum <= INT32_MAX; ++place)
         sum += CpuTile::magnitude_of(std::bit_cast<std::uint64_t>(work.values[work.rows[place]]));
       if (sum > INT32_MAX) sum = KeptNode::wide;

@@ -37,7 +37,7 @@ struct KeptNode {
 /// The best split of one node on ascending features.
 template <class StatisticT, class CriterionT>
 class BestOfNode {
-  static constexpr bool has_float_scan = std::same_as<CriterionT, NewtonGain> && StatisticT::weight == 1;
+  static constexpr bool has_float_scan = HasFloatCeiling<StatisticT, CriterionT>;
 
   struct NoScan {
     NoScan(const SplitSearch<StatisticT, CriterionT>&, Index, Vectors) {}

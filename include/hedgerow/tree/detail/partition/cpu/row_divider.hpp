@@ -67,7 +67,8 @@ class RowDivider {
     const IndexedFeature feature(page, bins, first_row);
     if (feature.steps() > steps_in_search * length(rows)) return false;
     std::uint16_t* by_row = lefts_;
-    for (const std::uint16_t row : rows) by_row[row] = 0;
+    const auto absent = static_cast<std::uint16_t>(page.absent_code(bins));
+    for (const std::uint16_t row : rows) by_row[row] = absent;
     feature.write_codes(by_row);
     for (std::size_t at = 0; at < rows.size(); ++at) codes_[at] = by_row[rows[at]];
     return true;
@@ -78,6 +79,7 @@ class RowDivider {
   void fetch_entries(PageView page, FeatureBins bins, Index first_row, std::span<const std::uint16_t> rows) {
     page.row_starts += first_row;
     const auto first = static_cast<std::uint32_t>(bins.first_cell), codes = static_cast<std::uint32_t>(bins.codes);
+    const auto absent = static_cast<std::uint32_t>(page.absent_code(bins));
     for (Index at = 0; at < length(rows); ++at) {
       const Index* later = page.row_starts + rows[min(at + 16, length(rows) - 1)];
       __builtin_prefetch(page.cells + page.likely_entry(first, later[0], later[1]));
@@ -87,7 +89,7 @@ class RowDivider {
       if (end - begin < 3) continue;
       const std::uint32_t* near = page.cells + std::clamp(page.likely_entry(first, begin, end) - 1, begin, end - 3);
       const std::uint32_t code = min(min(near[0] - first, near[1] - first), near[2] - first);
-      codes_[at] = static_cast<std::uint16_t>(code * static_cast<std::uint32_t>(code < codes));
+      codes_[at] = static_cast<std::uint16_t>(absent + (code - absent) * static_cast<std::uint32_t>(code < codes));
       flags_[at] = static_cast<std::uint8_t>(((near[0] > first) & (near != page.cells + begin)) |
                                              ((near[2] < first) & (near + 3 != page.cells + end)));
     }

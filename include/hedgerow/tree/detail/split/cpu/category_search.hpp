@@ -22,13 +22,11 @@ class FilteredCategorySearch {
   void operator()(const SingleThread& group, Index item, Index* scratch) const {
     const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
     if (!job_.begin(group, node, slot)) return;
-    run_portably([&] {
-      NodeCategories<SingleThread, StatisticT, CriterionT> categories = job_.list(group, node, slot, scratch);
-      if (categories.empty()) return;
-      CategorySearch<SingleThread, StatisticT, CriterionT> search(group, categories, job_.tracker(node, slot));
-      job_.write_best(search, scan(search, categories, GainBoundFilter<StatisticT, CriterionT>(job_.search, node)),
-                      node, slot, scratch);
-    });
+    NodeCategories<SingleThread, StatisticT, CriterionT> categories = job_.list(group, node, slot, scratch);
+    if (categories.empty()) return;
+    CategorySearch<SingleThread, StatisticT, CriterionT> search(group, categories, job_.tracker(node, slot));
+    job_.write_best(search, scan(search, categories, GainBoundFilter<StatisticT, CriterionT>(job_.search, node)), node,
+                    slot, scratch);
   }
 
  private:

@@ -111,6 +111,14 @@ class GainBoundFilter {
 
   bool passes(double ceiling) const { return !(ceiling < bar_); }
 
+  /// For one split, by a criterion that has a ceiling.
+  bool passes(const Totals<channels>& left) const {
+    if (min(left[StatisticT::weight], totals_[StatisticT::weight] - left[StatisticT::weight]) < least_weight_)
+      return false;
+    const Quotient ceiling = ceiling_of(left);
+    return !(ceiling.numerator < bar_ * ceiling.denominator) || excess(left) >> 52 != 0;
+  }
+
  private:
   static constexpr double zero = 0x1.8p52;
 
@@ -141,11 +149,7 @@ class GainBoundFilter {
         const std::int64_t weight = totals[StatisticT::weight];
         const bool divides = (weight >= least) & (weight <= most);
         if constexpr (has_ceiling) {
-          const Doubles left = local.in_doubles(totals);
-          const Quotient ceiling =
-              GainCeiling<CriterionT>::of(local.criterion_, left, local.whole_ - left, local.info_);
-          constexpr double slack = 0x1p-900;  // outweighs what underflow can lose
-          visit(at, divides, excess(totals), Quotient{ceiling.numerator + slack, ceiling.denominator});
+          visit(at, divides, excess(totals), local.ceiling_of(totals));
         } else {
           const bool missing_left = (side == 1) | (!has_missing & (weight >= most + least - weight));
           const Real gain = local.gain_at(sums, at, local.in_doubles(totals), divides, missing_left);
@@ -153,6 +157,13 @@ class GainBoundFilter {
         }
       }
     }
+  }
+
+  Quotient ceiling_of(const Totals<channels>& totals) const {
+    const Doubles left = in_doubles(totals);
+    const Quotient ceiling = GainCeiling<CriterionT>::of(criterion_, left, whole_ - left, info_);
+    constexpr double slack = 0x1p-900;  // outweighs what underflow can lose
+    return {ceiling.numerator + slack, ceiling.denominator};
   }
 
   /// A criterion is promised children with weight, so it is given the node's halves in place of any others.

@@ -68,6 +68,28 @@ class NodeScan {
   template <class Cells>
   Split<channels> operator()(Index feature, Cells cells) {
     if (!filter_.may_split()) return {};
+    if constexpr (HasCeiling<CriterionT, channels>) {
+      const int codes = search_.layout.features[feature].codes;
+      if (codes <= Tuning::few_codes_for_vectors && !any_of_few_passes(cells, codes)) return {};
+    }
+    return scan(feature, cells);
+  }
+
+ private:
+  template <class Cells>
+  bool any_of_few_passes(Cells cells, int codes) const {
+    Totals<channels> present, below;
+    for (int code = 1; code < codes; ++code) present = present + cells[code];
+    if (present[StatisticT::weight] <= 0) return false;
+    const Totals<channels> missing = search_.nodes[node_].totals - present;
+    for (int code = 1; code < codes; below = below + cells[code++]) {
+      if (filter_.passes(below + missing) || (code > 1 && counts(missing) && filter_.passes(below))) return true;
+    }
+    return false;
+  }
+
+  template <class Cells>
+  [[gnu::noinline]] Split<channels> scan(Index feature, Cells cells) {
     const FeatureBins bins = search_.layout.features[feature];
     const std::int32_t* const sources = search_.limits.sources;
     LeftSums<channels> left{.sums = scratch_.sums,
@@ -82,7 +104,6 @@ class NodeScan {
     return promising ? try_those_that_pass(feature, left) : Split<channels>{};
   }
 
- private:
   /// Finds the sums below the threshold after code 0, and after each code but the last whose cell is not empty. Most
   /// cells of a small node are, and a split after one would tie with the one before.
   template <class Cells>

@@ -122,18 +122,20 @@ class SplitLoop<BackendT> {
   explicit SplitLoop(DeviceContext<Cuda>& context) : context_(&context), bars_(context) {}
 
   template <class StatisticT, class CriterionT, int ChannelCount = StatisticT::channels>
-  void search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<ChannelCount>& pending,
-              Split<ChannelCount>* candidates) {
+  Index search(const SplitSearch<StatisticT, CriterionT>& search, Subtraction<ChannelCount>& pending,
+               Split<ChannelCount>* candidates) {
     const NodeBars bars = lend_bars(length(search.nodes));
     if (search.items() > INT32_MAX) return ReferenceSplitLoop<Cuda>(*context_).search(search, pending, candidates);
-    if (!needs_unsearched_cells(search, pending)) return search_items(search, pending, {}, bars, candidates);
-
-    // The search then stores nothing, and the subtraction runs beside it.
-    Subtraction<ChannelCount> not_kept = pending;
-    not_kept.kept = false;
-    const WholeSubtraction<ChannelCount> whole{{pending, search.histograms, search.node_cells()},
-                                               length(search.nodes) / 2 * search.node_cells()};
-    search_items(search, not_kept, whole, bars, candidates);
+    Subtraction<ChannelCount> in_search = pending;
+    WholeSubtraction<ChannelCount> whole;
+    if (needs_unsearched_cells(search,
+                               pending)) {  // the search then stores nothing, and the subtraction runs beside it
+      in_search.kept = false;
+      whole.subtract = SubtractSibling<ChannelCount>{pending, search.histograms, search.node_cells()};
+      whole.cells = length(search.nodes) / 2 * search.node_cells();
+    }
+    search_items(search, in_search, whole, bars, candidates);
+    return search.slots();
   }
 
   /// It clears the bars of the search before it, if there was one.

@@ -44,8 +44,8 @@ __device__ float highest_float(float value) {
   return __int_as_float(Threads::highest(__float_as_int(value)));
 }
 
-/// Whether this thread holds the best split, or is the first while none holds any. No two have the same feature and
-/// code. A gain is positive, so its bits are ordered as it is.
+/// Whether this thread holds the best split, or is the first while none holds any. Any two with the same feature
+/// and code are equal, and may both lead. A gain is positive, so its bits are ordered as it is.
 template <class Threads, int ChannelCount>
 __device__ bool holds_best(const Split<ChannelCount>& split) {
   bool leads = split.rule.splits();
