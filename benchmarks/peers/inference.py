@@ -1,9 +1,10 @@
 """Times prediction and SHAP beside other libraries, with a model that hedgerow trains on a workload for 100 rounds.
 
-    python benchmarks/peers/inference.py                  # on the CPU, with a tenth of the rows
-    python benchmarks/peers/inference.py --device cuda    # beside nvForest too, if it is installed
+    python benchmarks/peers/inference.py                  # on the CPU, with a tenth of the rows, and beside oneDAL too
+    python benchmarks/peers/inference.py --device cuda    # beside nvForest too
 
-Runs are interleaved, and times are medians. Loading the model and preparing it are left out for every library.
+Those two take part if they are installed. Runs are interleaved, and times are medians. Loading the model
+and preparing it are left out for every library.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from statistics import median
 
 import numpy as np
 
-from inference_peers import NvForest, Timing, XGBoost
+from inference_peers import NvForest, OneDal, Peer, Timing, XGBoost
 from tables.synthetic import Dense, write_dense
 from tables.workloads import WORKLOADS
 from views.markdown_table import print_table
@@ -32,9 +33,8 @@ MOST_ROWS = {
 }
 SMALL_BATCHES = {"cpu": [], "cuda": [1, 100, 10_000]}
 MOST_CELLS = 100_000_000
-PEERS = ["XGBoost", "nvForest"]
-HEADER = ["Kind", "Rows", "Ours, s", *(f"{peer}{figure}" for peer in PEERS for figure in (", s", " / ours"))]
-HEADER.append("Largest difference")
+# For each device, a library that only predicts: its name, its module and its class.
+PREDICTORS = {"cpu": ("oneDAL", "daal4py", OneDal), "cuda": ("nvForest", "nvforest", NvForest)}
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Race:
     folder: Path
     x: np.ndarray
     xgboost: XGBoost
-    nvforest: NvForest | None
+    predictors: dict[str, Peer]
 
     def train(self, y: np.ndarray, params: dict[str, object]) -> None:
         np.save(self.folder / "y.npy", y)
@@ -61,8 +61,8 @@ class Race:
     def peers(self, kind: str, rows: int) -> dict[str, Callable[[], Timing]]:
         if kind == "one-row":
             return {"XGBoost": partial(self.in_cpp, kind, rows, str(self.xgboost.module.libpath.find_lib_path()[0]))}
-        libraries = {"XGBoost": self.xgboost, "nvForest": self.nvforest if kind == "batch" else None}
-        return {name: partial(peer.time, peer.prepare(kind, self.x[:rows])) for name, peer in libraries.items() if peer}
+        libraries = {"XGBoost": self.xgboost, **(self.predictors if kind == "batch" else {})}
+        return {name: partial(peer.time, peer.prepare(kind, self.x[:rows])) for name, peer in libraries.items()}
 
     def measure(self, kind: str, rows: int) -> dict[str, str]:
         peers = self.peers(kind, rows)
@@ -102,14 +102,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         y = write_dense(Path(folder, "x.npy"), spec, spec.rows // (10 if args.device == "cpu" else 1), 0, 0)
         setting = (Path(folder, "model.json"), args.device, args.threads)
-        nvforest = NvForest(*setting) if args.device == "cuda" and find_spec("nvforest") else None
-        race = Race(args, Path(folder), np.load(Path(folder, "x.npy")), XGBoost(*setting), nvforest)
+        name, module, predictor = PREDICTORS[args.device]
+        predictors: dict[str, Peer] = {name: predictor(*setting)} if find_spec(module) else {}
+        race = Race(args, Path(folder), np.load(Path(folder, "x.npy")), XGBoost(*setting), predictors)
         race.train(y, params | {"num_round": 100, "device": args.device})
         sizes = {kind: min(rows, len(y)) for kind, rows in MOST_ROWS[args.device].items()}
         width = params.get("num_class", 1) * (spec.features + 1) ** 2
         sizes["interactions"] = min(sizes["interactions"], MOST_CELLS // width)
         cases = [*(("batch", rows) for rows in SMALL_BATCHES[args.device] if rows < len(y)), *sizes.items()]
-        print_table(HEADER, [race.measure(kind, rows) for kind, rows in cases if kind in args.kinds])
+        figures = [f"{peer}{figure}" for peer in ("XGBoost", *predictors) for figure in (", s", " / ours")]
+        header = ["Kind", "Rows", "Ours, s", *figures, "Largest difference"]
+        print_table(header, [race.measure(kind, rows) for kind, rows in cases if kind in args.kinds])
 
 
 if __name__ == "__main__":

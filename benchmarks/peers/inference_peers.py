@@ -89,3 +89,23 @@ class NvForest(Peer):
         predict = getattr(tuned, method)
         predict(rows)
         return lambda: predict(rows)
+
+
+class OneDal(Peer):
+    """It gives only values, on a CPU."""
+
+    @cached_property
+    def model(self) -> Any:
+        library: Any = import_module("daal4py")
+        library.daalinit(self.threads)
+        return library.mb.convert_model(XGBoost(self.model_file, self.device, self.threads).model)
+
+    def prepare(self, kind: str, x: np.ndarray) -> Call:
+        def predict(rows: np.ndarray) -> Any:
+            if not self.model.is_classifier_:
+                return self.model.predict(rows)
+            chances = self.model.predict_proba(rows)
+            return chances[:, 1] if chances.shape[1] == 2 else chances
+
+        predict(x[: max(1, len(x) // 100)])
+        return lambda: predict(x)

@@ -11,48 +11,18 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections import defaultdict
 from dataclasses import replace
 from fnmatch import fnmatch
-from statistics import median
 
 from options import CORES, count, positive
-from stopwatch import timed
 from sweeping.cases import CASES, SAVINGS, STEPS, Case
-from sweeping.fits import Fit, fit_hedgerow, fit_xgboost
-from sweeping.inputs import Input, Inputs
+from sweeping.fits import fit_hedgerow, fit_xgboost
+from sweeping.inputs import Inputs
+from sweeping.timings import Timings, print_line
 from sweeping.verdict import Fault, Saving, Step, broken_rules, short_leads
 from views.markdown_table import figure
 
-WARM_UP_CELLS = 1 << 18
 RUNS_OF_SUSPECTS = 4
-
-
-class Timings:
-    """One library's runs, by case."""
-
-    def __init__(self, fit: Fit) -> None:
-        self._fit = fit
-        self._runs: dict[str, list[float]] = defaultdict(list)
-
-    def add_run(self, name: str, case: Case, data: Input) -> None:
-        rounds, seconds = timed(lambda: self._fit(case, data))
-        if rounds != case.rounds:
-            raise RuntimeError(f"{name} ended after {rounds} rounds of {case.rounds}")
-        self._runs[name].append(seconds)
-
-    def measure(self, name: str, case: Case, data: Input, repeats: int, enough: float) -> None:
-        """A short fit comes first, which loads the case's kernels."""
-        self._fit(replace(case, rounds=1), data.first(max(200, WARM_UP_CELLS // case.table.features)))
-        while len(self._runs[name]) < repeats and sum(self._runs[name]) < enough:
-            self.add_run(name, case, data)
-
-    def medians(self) -> dict[str, float]:
-        return {name: median(runs) for name, runs in self._runs.items()}
-
-
-def print_line(name: str, *cells: str) -> None:
-    print(f"{name:24}" + "".join(f"{cell:>15}" for cell in cells), flush=True)
 
 
 def sweep(cases: dict[str, Case], args: argparse.Namespace) -> list[Fault]:

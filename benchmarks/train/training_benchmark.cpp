@@ -40,6 +40,11 @@ void measure_steps(benchmark::State& state, Bench& bench, const hr::AnyObjective
 void trainer_step(benchmark::State& state, Bench& bench) { measure_steps(state, bench, hr::Logistic{}, hr::Parts<>{}); }
 COMPONENT_BENCHMARK(trainer_step)->Iterations(rounds);
 
+void own_criterion_step(benchmark::State& state, Bench& bench) {
+  measure_steps(state, bench, hr::Logistic{}, hr::Parts<hr::Hist, hr::GradientAndHessian, own::Gain>{});
+}
+COMPONENT_BENCHMARK(own_criterion_step)->Iterations(rounds);
+
 void own_policies_step(benchmark::State& state, Bench& bench) {
   measure_steps(state, bench, own::Logistic{}, hr::Parts<hr::Hist, own::Statistic, own::Gain>{});
 }

@@ -27,6 +27,7 @@ struct FiveThreads {
   static int lanes() { return size; }
   Index lane() const { return number; }
   void wait() const { shared->barrier.arrive_and_wait(); }
+  bool any(bool holds) const { return scan(static_cast<int>(holds), hr::detail::Plus{}).total > 0; }
   void set_bits(std::uint32_t& word, std::uint32_t bits) const { std::atomic_ref(word) |= bits; }
   Index* own_memory() const { return nullptr; }
 

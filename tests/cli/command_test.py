@@ -57,14 +57,19 @@ class Command(CommandTest):
 
     def test_libsvm_gives_the_model_and_predictions_of_the_same_table(self):
         self.write("train.svm", "2 0:1 2:7\n6 1:3 2:nan\n6\n3 2:8 0:1\n")
-        for absent, table in (("", "1,0,7,2\n0,3,,6\n0,0,0,6\n1,0,8,3\n"), ("absent=missing", "1,,7,2\n,3,,6\n,,,6\n1,,8,3\n")):
+        for absent, table in (
+            ("", "1,0,7,2\n0,3,,6\n0,0,0,6\n1,0,8,3\n"),
+            ("absent=missing", "1,,7,2\n,3,,6\n,,,6\n1,,8,3\n"),
+        ):
             self.write("train.csv", table)
             self.run_command(f"train --data train.csv --label f3 --model dense.json lambda=0 {absent}")
             done = self.run_command(f"train --data train.svm --valid train.svm --model model.json lambda=0 {absent}")
             self.assertEqual(self.read("model.json"), self.read("dense.json"))
             self.assertLess(float(done.stdout.split()[-1]), 0.1)
             predicted = self.run_command("predict --data train.svm --model model.json").stdout
-            self.assertEqual(predicted, self.run_command("predict --data train.csv --ignore f3 --model model.json").stdout)
+            self.assertEqual(
+                predicted, self.run_command("predict --data train.csv --ignore f3 --model model.json").stdout
+            )
 
     def test_a_parameter_says_what_absent_entries_are_to_any_model(self):
         self.write("train.svm", "1 0:0\n1 0:0\n5\n5\n")

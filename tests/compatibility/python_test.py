@@ -45,7 +45,8 @@ def test_a_model(tmp_path):
     Model.load(path=tmp_path / "first.json").save(path=tmp_path / "second.ubj")
     model = Model.from_bytes(Regressor().load_model(path=tmp_path / "second.ubj").model_.to_bytes(format="json"))
     assert (model.objective, model.n_rounds, model.n_features, model.n_outputs) == ("reg:squarederror", 2, 2, 1)
-    assert (model.feature_names, model.attributes, model.slice(begin=0, end=1).n_rounds) == ([], {}, 1)
+    assert (model.feature_names, model.slice(begin=0, end=1).n_rounds) == ([], 1)
+    assert model.attributes == {"absent_is_zero": "1"}
     assert model.importance(kind="weight")[0] > 0
     for output, axes in {"value": 1, "margin": 1, "leaf": 2, "contribs": 2, "interactions": 3}.items():
         assert model.predict(X, output=output, rounds=2, base_margin=None, device="cpu", n_jobs=1).ndim == axes

@@ -86,7 +86,7 @@ def test_numbers_are_values_if_the_categories_are_numbers():
     model = means(X, [30, 10, 20, 40])
     numbers = X.to_numpy(float)
     before = numbers.copy()
-    rows, columns = np.nonzero(~np.isnan(numbers))
+    rows, columns = np.nonzero(numbers)
     stored = sparse.coo_array((numbers[rows, columns], (rows, columns)), numbers.shape)
     for given in (numbers, numbers.tolist(), X.to_numpy(), stored.tocsr(), stored.tocsc()):
         assert_array_equal(model.predict(given), [30, 10, 20, 40])

@@ -102,7 +102,7 @@ DATES = {
 def test_dates_are_days_since_1970_and_are_remembered(form):
     labels, dates = [1, 2, 3, 4], DATES[form]()
     model, of_days = Regressor(**MEANS).fit(dates, labels), Regressor(**MEANS).fit(DAYS, labels)
-    assert model.model_.attributes == {"date_features": "[0]"}
+    assert model.model_.attributes == {"absent_is_zero": "1", "date_features": "[0]"}
     assert model.model_.to_bytes("json").count(b"19967.5") == of_days.model_.to_bytes("json").count(b"19967.5") > 0
     for other in DATES.values():
         assert_array_equal(model.predict(other()), labels)
@@ -129,7 +129,7 @@ def test_days_without_times_and_durations_have_the_same_unit():
     for values in (spans, [datetime.time(6), datetime.time(18)]):
         for form in (pd.DataFrame, pa.table, pl.DataFrame):
             model = Regressor(**MEANS).fit(form({"t": values}), [1, 2])
-            assert model.model_.attributes == {"duration_features": "[0]"}
+            assert model.model_.attributes == {"absent_is_zero": "1", "duration_features": "[0]"}
             model.model_._forest.attributes = {}
             assert bytes_of(model) == expected
 

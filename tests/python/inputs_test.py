@@ -18,7 +18,7 @@ def fit(X, y, **arguments):
 
 
 def stored(X, form):
-    rows, columns = np.nonzero(~np.isnan(X))
+    rows, columns = np.nonzero(X)
     return form((X[rows, columns], (rows, columns)), X.shape)
 
 

@@ -104,7 +104,9 @@ def test_wide_vectors_stay_sparse_for_a_new_model_and_an_earlier_one(spark):
     np.testing.assert_array_equal(collected(model.transform(data), "prediction"), expected)
 
     earlier = hedgerow.Regressor(n_estimators=2, absent="missing").fit(dense, y)
-    mixed = [Vectors.dense(row) if row.all() else Vectors.sparse(5, np.flatnonzero(row), row[row != 0]) for row in dense]
+    mixed = [
+        Vectors.dense(row) if row.all() else Vectors.sparse(5, np.flatnonzero(row), row[row != 0]) for row in dense
+    ]
     data = frame_of(spark, features=mixed, label=y * 1.0)
     longer = Regressor(n_estimators=1, init_model=earlier.model_).fit(data)
     expected = hedgerow.Regressor(n_estimators=1).fit(dense, y, init_model=earlier.model_).predict(dense)

@@ -109,11 +109,21 @@ TEST_F(FusedSearch, StoresLargeNodesInTurnsIfTheBudgetIsSmall) {
   expect_the_stored_tree({.max_depth = 7, .histogram_budget = 400 << 10}, "room for a few");
 }
 
+TEST_F(FusedSearch, TakesCategories) {
+  std::vector<int> bins(40, 255);
+  bins.insert(bins.begin(), {100, 3, 16, 255, 1, 33});
+  use(CodedTable(70000, bins, {0, 1, 2, 3, 4, 20, 45}));
+  expect_the_stored_tree({.max_depth = 10}, "defaults");
+  expect_the_stored_tree({.max_depth = 9, .colsample_bytree = 0.7, .colsample_bynode = 0.8}, "samples");
+  expect_the_stored_tree({.max_depth = 0, .grow_policy = hr::GrowPolicy::lossguide, .max_leaves = 200}, "leaves");
+  expect_the_stored_tree({.max_depth = 9, .max_cat_to_onehot = 20, .max_cat_threshold = 5}, "small sets");
+}
+
 /// It inherits no GainCeiling, so the filter asks for its gains.
 struct OwnGain : hr::NewtonGain {};
 
 TEST_F(FusedSearch, TakesACriterionWithoutACeiling) {
-  use(CodedTable(70000, shapes()[1]));
+  use(CodedTable(70000, shapes()[1], {2}));
   expect_the_stored_tree<OwnGain>({.max_depth = 10, .gamma = 1, .min_child_weight = 9}, "vetoes");
   expect_the_stored_tree<OwnGain>({.max_depth = 10, .max_delta_step = 0.8, .monotone_constraints = {1, -1}}, "bounds");
 }

@@ -30,6 +30,8 @@ def training_command(job: Job) -> list[str]:
     if table.categorical:
         words += ["--categorical", ",".join(f"f{feature}" for feature in table.categorical)]
     params = job.params | {"num_round": job.rounds, "device": job.device, "nthread": max(1, job.threads // job.ranks)}
+    if not table.training.dense:
+        params["absent"] = "missing"  # as XGBoost has it
     return words + [f"{name}={value}" for name, value in params.items()]
 
 

@@ -8,13 +8,16 @@ from adapters.placement import Rows, time_binning
 from job import Job, Predictor, Unsupported
 from stopwatch import TRAIN, Stopwatch
 
-OBJECTIVES = {"binary:logistic": "binary", "reg:squarederror": "regression", "multi:softprob": "multiclass"}
+OBJECTIVES = {
+    "binary:logistic": "binary",
+    "reg:squarederror": "regression",
+    "multi:softprob": "multiclass",
+    "rank:ndcg": "lambdarank",
+}
 
 
-def _translate(job: Job) -> dict[str, Any]:
+def translated(given: dict[str, Any], threads: int) -> dict[str, Any]:
     """With a leaf for every place in a full tree, growing leaf by leaf gives the depth-wise tree."""
-    job.require_translatable("colsample_bytree", "colsample_bynode")
-    given = job.params
     return {
         "objective": OBJECTIVES[given["objective"]],
         "num_class": given.get("num_class", 1),
@@ -30,10 +33,16 @@ def _translate(job: Job) -> dict[str, Any]:
         "lambda_l2": 1,
         "min_data_in_leaf": 1,
         "min_sum_hessian_in_leaf": 1,
-        "num_threads": job.threads,
+        "num_threads": threads,
+        "verbosity": -1,
+    }
+
+
+def _translate(job: Job) -> dict[str, Any]:
+    job.require_translatable("colsample_bytree", "colsample_bynode")
+    return translated(job.params, job.threads) | {
         "device_type": "cuda" if job.on_gpu else "cpu",
         "gpu_device_id": job.ordinal,
-        "verbosity": -1,
     }
 
 

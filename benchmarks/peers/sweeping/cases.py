@@ -111,7 +111,7 @@ CASES = {
     **{f"features-64-rows-{rows}": dense(rows, 64) for rows in (125_000, 135_000)},
     **{f"features-{count}": replace(dense(ROWS // 4, count), rounds=50) for count in (232, 248)},
     **{f"features-{count}": dense(features=count) for count in (32, 33)},
-    **{f"sparse-{count}": sparse(count) for count in (800, 1000)},
+    **{f"sparse-{count}": sparse(count) for count in (800, 1000, 8000, 8400, 200_000)},
     "one-hot": Case(Sparse(ROWS // 4, 4000, entries=32, draw=one_hot), rounds=50),
     "categories": CATEGORIES,
     "categories-1000": dense(features=11, categories=(1000,)),
@@ -134,6 +134,7 @@ STEPS = [
     Step("classes-8", "classes-9", "a round's trees grow in two batches", growth=9 / 8),
     Step("features-32", "features-33", "a row is too long for a copy by column", growth=33 / 32),
     Step("sparse-800", "sparse-1000", "the histogram takes too many tiles", growth=1000 / 800),
+    Step("sparse-8000", "sparse-8400", "the page is searched by column from the root", growth=84 / 80),
     Step(
         "categories-depth-12",
         "categories-depth-13",

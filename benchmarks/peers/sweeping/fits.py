@@ -8,8 +8,12 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from adapters.lightgbm import translated
 from sweeping.cases import Case
 from sweeping.inputs import Input, Rows
+from tables.synthetic import Sparse
 
 Fit = Callable[[Case, Input], int]  # on the device that the case's parameters name; it returns the model's rounds
 
@@ -19,6 +23,8 @@ def fit_hedgerow(case: Case, data: Input) -> int:
     kinds = {"reg": library.Regressor, "rank": library.Ranker}
     kind = kinds.get(case.params["objective"].partition(":")[0], library.Classifier)
     params = {name: value for name, value in case.params.items() if name != "num_class"}  # it counts them
+    if isinstance(case.table, Sparse):
+        params["absent"] = "missing"  # as XGBoost has it
     rows, held = data.training, data.validation
     fitted = kind(n_estimators=case.rounds, feature_types=data.feature_types, **params).fit(
         rows.x,
@@ -47,3 +53,14 @@ def fit_xgboost(case: Case, data: Input) -> int:
     if used == "cpu" and case.params["device"] != "cpu":
         raise RuntimeError("XGBoost fell back to the CPU")
     return int(model.num_boosted_rounds())
+
+
+def fit_lightgbm(case: Case, data: Input) -> int:
+    """On the CPU. It ends early once no leaf can split, which is not counted against it."""
+    library: Any = import_module("lightgbm")
+    rows, params = data.training, translated(case.params, case.params["nthread"])
+    groups = None if rows.queries is None else np.bincount(rows.queries)
+    categorical = [feature for feature, kind in enumerate(data.feature_types or ()) if kind == "c"]
+    matrix = library.Dataset(rows.x, rows.y, weight=rows.weights, group=groups, categorical_feature=categorical)
+    library.train(params, matrix, case.rounds, keep_training_booster=True)
+    return case.rounds

@@ -64,7 +64,9 @@ REAL = {
 }
 OTHERS = {
     "higgs-1000": Workload("higgs", Dense(1000, 28), BINARY, shrinks=False),
-    "wide-sparse": Workload("wide-sparse", Sparse(200_000, 50_000, entries=100, draw=scattered), BINARY),
+    "wide-sparse": Workload(
+        "wide-sparse", Sparse(200_000, 200_000, entries=100, draw=scattered), BINARY, shrinks=False
+    ),
 }
 WORKLOADS = MAIN | VARIANTS | LEVELS | REAL | OTHERS
 GROUPS = {"main": MAIN, "variants": VARIANTS, "levels": LEVELS, "real": REAL, "all": WORKLOADS}

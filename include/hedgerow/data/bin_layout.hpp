@@ -176,7 +176,9 @@ class BinLayout {
         code_of_zero += (*key++ = detail::key_of(cut)) <= detail::key_of(0.0F) ? 1 : 0;
       }
     }
-    const detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
+    detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
+    const bool in_order = view_.narrow_features == cuts.features();  // then one list serves as both
+    if (in_order) stored = {};
     const detail::HostArray<std::int32_t> categorical = detail::list_categorical(features);
     owner_ = detail::share(Storage{detail::queue_upload(context, features), detail::queue_upload(context, stored),
                                    detail::queue_upload(context, keys), detail::queue_upload(context, categorical),
@@ -184,7 +186,7 @@ class BinLayout {
     context.synchronize();
     storage_ = static_cast<const Storage*>(owner_.get());
     view_.features = storage_->features.span();
-    view_.stored = storage_->stored.span();
+    view_.stored = in_order ? view_.features : storage_->stored.span();
     view_.cuts = storage_->keys.data();
     view_.categorical = storage_->categorical.span();
   }

@@ -170,14 +170,24 @@ class SplitEvaluator {
     DeviceContext<BackendT>& context = team_.context();
     const LayoutView& layout = search.layout;
     candidates_.reset(search.items());
-    candidate_sets_.reset(detail::length(splits) * detail::CandidateSets::node_words(layout));
-    const detail::CandidateSets of_features(layout, candidate_sets_.data());
+    const detail::CandidateSets of_features = room_for_sets(layout, detail::length(splits));
     const Index width = loop_.search(search, pending, candidates_.data());
     if (!layout.categorical.empty())
       detail::search_categories<Which>(context, search, pending, candidates_.data(), of_features, scratch_);
     loop_.choose(candidates_.data(), width, splits);
-    context.for_each_share(detail::length(splits) * layout.set_words,
-                           detail::CopyChosenSets<channels>{of_features, splits.data(), layout.set_words, sets});
+    copy_chosen_sets(layout, of_features, splits, sets);
+  }
+
+  detail::CandidateSets room_for_sets(const LayoutView& layout, Index nodes) {
+    candidate_sets_.reset(nodes * detail::CandidateSets::node_words(layout));
+    return {layout, candidate_sets_.data()};
+  }
+
+  void copy_chosen_sets(const LayoutView& layout, const detail::CandidateSets& of_features,
+                        std::span<Split<channels>> splits, std::uint32_t* sets) {
+    team_.context().for_each_share(
+        detail::length(splits) * layout.set_words,
+        detail::CopyChosenSets<channels>{of_features, splits.data(), layout.set_words, sets});
   }
 
   /// A GPU is always quicker alone.
@@ -253,7 +263,10 @@ Index SplitEvaluator<BackendT, StatisticT, CriterionT, Which>::build_and_evaluat
     if (rows.page.sparse()) return sparse_.run(search, rows, loop_, batch.splits);
   }
   if constexpr (fuses_dense) {
-    return fused_.run(search, rows, batch.splits);
+    const detail::CandidateSets of_features = room_for_sets(batch.layout, detail::length(batch.splits));
+    const Index bytes = fused_.run(search, rows, batch.splits, of_features);
+    copy_chosen_sets(batch.layout, of_features, batch.splits, batch.sets.data());
+    return bytes;
   } else {
     return 0;
   }

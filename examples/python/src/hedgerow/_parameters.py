@@ -86,7 +86,7 @@ class Parameters:
 
     missing: float | None = option("NaN", "A number that stands for a missing value in X, as NaN always does.")
     absent: Literal["zero", "missing"] | None = option(
-        "'zero', or the model's", "What an entry stands for that a sparse X leaves out."
+        "the model's, or else 'zero'", "What an entry stands for that a sparse X leaves out."
     )
     feature_types: FeatureTypes | None = option(
         "by the columns' types", "'c' for categories or 'q' for numbers: one for each column, or a dict by label."

@@ -161,7 +161,9 @@ class _Estimator(TreeParams, Estimator[Any], DefaultParamsWritable, DefaultParam
         params = {"X": "featuresCol", "y": "labelCol", "sample_weight": "weightCol", "base_margin": "baseMarginCol"}
         names = {field: self._value_of(param) for field, param in (params | {"qid": "qidCol"}).items()}
         fields = [
-            (features_of if field == "X" else column_of)(dataset, name).alias(field) for field, name in names.items() if name
+            (features_of if field == "X" else column_of)(dataset, name).alias(field)
+            for field, name in names.items()
+            if name
         ]
         position = functions.monotonically_increasing_id()
         if flag := self._value_of("validationIndicatorCol"):

@@ -75,7 +75,7 @@ struct Tuning {
   // Searching a sparse page by column.
 
   /// It is done from the level whose nodes have so many cells in all for each entry,
-  static constexpr double cpu_cells_per_entry = 2, gpu_cells_per_entry = 3;
+  static constexpr double cpu_cells_per_entry = 2, gpu_cells_per_entry = 8;
   /// or from the root if one histogram has so many cells, since adding to them at random then waits for memory.
   static constexpr Index cpu_scanned_cells = Index{1} << 20, gpu_scanned_cells = Index{1} << 21;
   /// A tile takes 32 bytes an entry, in a CPU's second-level cache or in a GPU's shared memory.

@@ -110,7 +110,15 @@ Buffer<std::uint64_t, BackendT> sum_top_places(DeviceContext<BackendT>& context,
 /// affects another's rounding.
 HEDGEROW_HOST_DEVICE inline Real scale_for_sum(Real bound) { return power_of_two(61 - exponent_of(bound)); }
 
-HEDGEROW_HOST_DEVICE inline std::int64_t whole_part(Real value) { return static_cast<std::int64_t>(value.to_double()); }
+/// For magnitudes below 2^62. A CPU converts it in two halves, since AVX2 has no vectors of a wider conversion.
+HEDGEROW_HOST_DEVICE inline std::int64_t whole_part(Real value) {
+#ifdef __CUDA_ARCH__
+  return static_cast<std::int64_t>(value.to_double());
+#else
+  const auto high = static_cast<std::int32_t>(value.to_double() * 0x1p-31);
+  return high * (std::int64_t{1} << 31) + static_cast<std::int32_t>(value.to_double() - high * 0x1p31);
+#endif
+}
 
 template <class Term>
 struct WeightedGroup {

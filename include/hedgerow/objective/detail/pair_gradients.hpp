@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <numbers>
 
-#include <hedgerow/objective/detail/pairs.hpp>
+#include <hedgerow/objective/detail/pair_tiles.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -24,13 +24,23 @@ struct WritePulls {
     return total > 0 ? log1p(total) / (total * std::numbers::ln2) : 1;
   }
 
-  HEDGEROW_HOST_DEVICE void operator()(Index place) const {
+  HEDGEROW_HOST_DEVICE Real unit_at(Index place) const {
     const Contest contest(ranked, rules, place);
     const bool diverged = ranked.counts(place) && !contest.held;  // which the trainer reports when it sees NaN
-    const Real unit = diverged ? not_a_number : damping(contest) * per_mean_weight / contest.scale;
-    const Pull pull = of_places[place];
-    gradients(ranked.rows[place], 0) = GradientPair{(unit * static_cast<double>(pull[0])).to_float(),
-                                                    (unit * static_cast<double>(pull[1])).to_float()};
+    return diverged ? not_a_number : damping(contest) * per_mean_weight / contest.scale;
+  }
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    Real unit;
+    for (Index place = share.begin, group_end = 0; place < share.end; place += share.step) {
+      if (place >= group_end) {
+        group_end = ranked.group(place).end;
+        unit = unit_at(place);
+      }
+      const Pull pull = of_places[place];
+      gradients(ranked.rows[place], 0) = GradientPair{(unit * static_cast<double>(pull[0])).to_float(),
+                                                      (unit * static_cast<double>(pull[1])).to_float()};
+    }
   }
 };
 
@@ -70,7 +80,7 @@ void pair_gradients(const Team<BackendT>& team, const GroupOrder<BackendT>& orde
   }
 
   const Real per_mean_weight = inverse_mean_weight(team, targets);
-  context.for_each(rows, WritePulls{ranked, rules, of_places.data(), of_groups.data(), per_mean_weight, out});
+  context.for_each_share(rows, WritePulls{ranked, rules, of_places.data(), of_groups.data(), per_mean_weight, out});
 }
 
 }  // namespace hedgerow::inline v1::detail

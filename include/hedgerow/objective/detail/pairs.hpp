@@ -31,6 +31,9 @@ struct FindContender {
   }
 };
 
+/// The gradient and the Hessian, at a contest's scale.
+using Pull = Totals<2>;
+
 /// What all of a group's pairs share.
 struct Contest {
   static constexpr double least_gap = 0.01;  // so no pull is above 100
@@ -43,13 +46,24 @@ struct Contest {
     by_score_gap = rules.by_score_gap && best != worst;
   }
 
+  /// The upper row's odds are too small to divide by if it lies very far below the best.
+  HEDGEROW_HOST_DEVICE static bool has_odds(const Contender& upper) { return upper.odds > 0x1p-500; }
+
+  /// On the upper row. The lower has the opposite gradient and the same Hessian. `change` is what swapping the two
+  /// would do to the metric.
+  template <bool HasOdds>
+  HEDGEROW_HOST_DEVICE Pull pull(const Contender& upper, const Contender& lower, Real change) const {
+    const Real gap = abs(Real(upper.score) - lower.score);
+    const Real upset = HasOdds ? lower.odds / (upper.odds + lower.odds) : sigmoid(-gap);
+    const Real stake = change * scale / pick(by_score_gap, gap + least_gap, 1);
+    const Real gradient = (pick(lower.label > upper.label, 1, 0) - upset) * stake;
+    return {{whole_part(gradient), whole_part(2 * upset * (1 - upset) * stake) + 1}};  // a Hessian is never zero
+  }
+
   RowGroup group;
   Real scale;
   bool held, by_score_gap;
 };
-
-/// The gradient and the Hessian, at a contest's scale.
-using Pull = Totals<2>;
 
 template <class BackendT, class Swap>
 struct PairSums {
@@ -60,59 +74,16 @@ struct PairSums {
   Pull* of_places;
   std::int64_t* of_groups;  // the magnitudes of the pairs' gradients
 
-  /// On the upper row. The lower has the opposite gradient and the same Hessian.
   HEDGEROW_HOST_DEVICE Pull pull(const Contest& contest, Index upper, Index lower) const {
     const Contender &a = contenders[upper], &b = contenders[lower];
-    const Real gap = Real(a.score) - b.score;
-    const Real upset = a.odds > 0x1p-500 ? b.odds / (a.odds + b.odds) : sigmoid(-gap);
-    Real stake = Swap::change(swaps[upper], swaps[lower]) * contest.scale;
-    if (contest.by_score_gap) stake /= gap + Contest::least_gap;
-    const Real gradient = (static_cast<int>(b.label > a.label) - upset) * stake;
-    return {{whole_part(gradient), whole_part(2 * upset * (1 - upset) * stake) + 1}};  // a Hessian is never zero
+    const Real change = Swap::change(swaps[upper], swaps[lower]);
+    return Contest::has_odds(a) ? contest.pull<true>(a, b, change) : contest.pull<false>(a, b, change);
   }
 
   HEDGEROW_HOST_DEVICE void add(Index place, const Pull& sum) const {
     if (sum[1] == 0) return;
     BackendT::atomic_add(&of_places[place][0], sum[0]);
     BackendT::atomic_add(&of_places[place][1], sum[1]);
-  }
-};
-
-/// For a CPU. Pairs a tile of consecutive places with the top rows of their groups. So a pair is computed once, a large
-/// group is shared among threads, and there are atomics for each tile where there would be some for each pair.
-template <class BackendT, class Swap>
-struct PairWithTop {
-  static constexpr Index tile = 128;
-
-  PairSums<BackendT, Swap> sums;
-
-  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
-    const Index tile_end = min((item + 1) * tile, sums.ranked.targets.rows());
-    for (Index begin = item * tile; begin < tile_end;) {
-      const Contest contest(sums.ranked, sums.rules, begin);
-      const Index end = min(tile_end, contest.group.end);
-      if (contest.held) pair(contest, begin, end);
-      begin = end;
-    }
-  }
-
-  HEDGEROW_HOST_DEVICE void pair(const Contest& contest, Index begin, Index end) const {
-    Pull of_lower[tile];
-    std::int64_t magnitude = 0;
-    const Index top_end = min(contest.group.begin + sums.rules.count, end);
-    for (Index upper = contest.group.begin; upper < top_end; ++upper) {
-      Pull of_upper;
-      for (Index lower = max(begin, upper + 1); lower < end; ++lower) {
-        if (sums.contenders[lower].label == sums.contenders[upper].label) continue;
-        const Pull pull = sums.pull(contest, upper, lower);
-        of_upper = of_upper + pull;
-        of_lower[lower - begin] = of_lower[lower - begin] + Pull{{-pull[0], pull[1]}};
-        magnitude += max(pull[0], -pull[0]);
-      }
-      sums.add(upper, of_upper);
-    }
-    for (Index lower = begin; lower < end; ++lower) sums.add(lower, of_lower[lower - begin]);
-    BackendT::atomic_add(sums.of_groups + contest.group.number, magnitude);
   }
 };
 

@@ -172,7 +172,9 @@ class Matrix:
             new.append((cells[rows], rows, library.full(len(rows), feature)))
             is_kept[feature] = False
         kept = is_kept[old.col]
-        data, row, col = map(library.concatenate, zip((old.data[kept], old.row[kept], old.col[kept]), *new, strict=True))
+        data, row, col = map(
+            library.concatenate, zip((old.data[kept], old.row[kept], old.col[kept]), *new, strict=True)
+        )
         return replace(self, array=type(old)((data, (row, col)), shape=old.shape).tocsr())
 
 

@@ -49,7 +49,8 @@ class FusedLoop<BackendT> {
 
   /// Returns the bytes that it holds.
   template <class StatisticT, class CriterionT>
-  Index run(const SplitSearch<StatisticT, CriterionT>& search, const FusedRows<2>& from, std::span<Split<2>> splits) {
+  Index run(const SplitSearch<StatisticT, CriterionT>& search, const FusedRows<2>& from, std::span<Split<2>> splits,
+            const CandidateSets&) {
     const HistogramWork<2> work{from.page, from.values.data(), from.rows, nullptr, FeatureLists{}};
     const Index nodes = length(splits), built = length(from.rows.segments), trees = from.rows.trees;
     Index node_tiles = 0, node_cells = 0, first_tile = 0, first_cell = 0;

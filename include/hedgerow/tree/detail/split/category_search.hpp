@@ -140,7 +140,7 @@ class CategorySearch {
 };
 
 /// An item is one slot of one node, or if every feature is listed, one of its categorical features. The cells that are
-/// still `pending` are derived on the way.
+/// still `pending` are derived on the way. The scratch memory has room for two lists.
 template <class StatisticT, class CriterionT>
 struct SearchCategories {
   static constexpr int channels = StatisticT::channels;
@@ -156,9 +156,6 @@ struct SearchCategories {
     return GroupShape{.lanes = min(max(wanted, int{GroupShape::fewest_lanes}), int{GroupShape::most_lanes}),
                       .overlaps = true};
   }
-
-  /// For one list of a feature's categories. The scratch memory has two.
-  HEDGEROW_HOST_DEVICE Index room() const { return 32 * search.layout.set_words + GroupShape::most_lanes; }
 
   HEDGEROW_HOST_DEVICE bool lists_all() const { return search.limits.lists.features == nullptr; }
   HEDGEROW_HOST_DEVICE Index per_node() const {
@@ -184,39 +181,25 @@ struct SearchCategories {
     return !search.is_padding(node);
   }
 
-  HEDGEROW_HOST_DEVICE BestSplitTracker<StatisticT, CriterionT> tracker(Index node, Index slot) const {
-    return search.tracker(node, search.limits.lists(node, slot));
-  }
-
-  template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE void write_best(CategorySearch<ThreadGroup, StatisticT, CriterionT>& among,
-                                       const Totals<2>& spread, Index node, Index slot, Index* scratch) const {
-    among.write_best(spread, candidates[node * search.slots() + slot], sets.of(node, search.limits.lists(node, slot)),
-                     scratch + room());
-  }
-
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item, Index* scratch) const {
     const auto [node, slot] = place_of(item);
     if (!begin(group, node, slot)) return;
-    NodeCategories<ThreadGroup, StatisticT, CriterionT> categories = list(group, node, slot, scratch);
+    const Index feature = search.limits.lists(node, slot);
+    NodeCategories<ThreadGroup, StatisticT, CriterionT> categories(group, search, node, feature, cells_of(node, slot),
+                                                                   scratch);
     if (categories.empty()) return;
-    CategorySearch<ThreadGroup, StatisticT, CriterionT> among(group, categories, tracker(node, slot));
-    write_best(among, among.scan(), node, slot, scratch);
+    CategorySearch<ThreadGroup, StatisticT, CriterionT> among(group, categories, search.tracker(node, feature));
+    among.write_best(among.scan(), candidates[node * search.slots() + slot], sets.of(node, feature),
+                     scratch + category_list_room(search.layout));
   }
 
-  template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE NodeCategories<ThreadGroup, StatisticT, CriterionT> list(const ThreadGroup& group, Index node,
-                                                                                Index slot, Index* scratch) const {
+  HEDGEROW_HOST_DEVICE FeatureCells<channels> cells_of(Index node, Index slot) const {
     const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
+    if (pending.parent_histograms == nullptr || pair < 0) return {search.cells_of(node, slot)};
     const Index first = search.first_cell(slot, search.limits.lists(node, slot));
-    FeatureCells<channels> source{search.cells_of(node, slot)};
-    if (pending.parent_histograms != nullptr && pair >= 0) {
-      source.built = search.histograms + pair * cells + first;
-      source.parent = pending.parent_histograms + pending.parents[pair] * cells + first;
-      source.derived = pending.derived + pair * cells + first;
-    }
-    return {group, search, node, slot, source, scratch};
+    return {search.histograms + pair * cells + first, pending.parent_histograms + pending.parents[pair] * cells + first,
+            pending.derived + pair * cells + first};
   }
 };
 

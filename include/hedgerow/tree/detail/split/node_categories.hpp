@@ -41,20 +41,26 @@ struct SumPair {
   }
 };
 
+/// The length of one list of a feature's categories, for any group.
+HEDGEROW_HOST_DEVICE inline Index category_list_room(const LayoutView& layout) {
+  return 32 * layout.set_words + GroupShape::most_lanes;
+}
+
 /// Most cells of a deep node are empty, so each lane lists those of its codes that are not, and later passes read only
 /// these.
 template <class ThreadGroup, class StatisticT, class CriterionT>
 struct NodeCategories {
   static constexpr int channels = StatisticT::channels;
 
-  /// It derives the cells on the way, if they are to be. `scratch` has room for every code, and for a further group.
+  /// It derives the cells on the way, if they are to be. `scratch` has room for one list.
   HEDGEROW_HOST_DEVICE NodeCategories(const ThreadGroup& group, const SplitSearch<StatisticT, CriterionT>& within,
-                                      Index node, Index slot, const FeatureCells<channels>& source, Index* scratch)
+                                      Index node, Index of_feature, const FeatureCells<channels>& source,
+                                      Index* scratch)
       : search(within),
         info(within.info(node)),
-        cells(within.cells_of(node, slot)),
+        cells(source.derived != nullptr ? source.derived : source.built),
         tree(within.nodes[node].tree),
-        feature(static_cast<int>(within.limits.lists(node, slot))),
+        feature(static_cast<int>(of_feature)),
         codes(within.layout.features[feature].codes),
         mine{scratch + group.lane()} {
     // A GPU's thread loads several cells before it stores any, so that it waits for them together.

@@ -25,10 +25,10 @@ class FusedLoop<BackendT> {
 
   explicit FusedLoop(DeviceContext<Cpu>& context) : context_(&context) {}
 
-  /// It takes a dense page of numeric features of one byte.
+  /// It takes a dense page of features of one byte.
   Index cells_for(const PageView& page, Index own_bytes) const {
     const LayoutView& layout = page.layout;
-    if (page.sparse() || !layout.categorical.empty() || layout.most_codes > 256 || layout.stored.empty()) return 0;
+    if (page.sparse() || layout.most_codes > 256 || layout.stored.empty()) return 0;
     Index cells = KeptNode::header_cells;
     for (const FeatureBins& bins : layout.stored) cells += PackedSums::padded(bins.codes);
     return tile_bytes(layout) + layout.cells * Index{sizeof(Totals<2>)} <= own_bytes ? cells : 0;
@@ -36,7 +36,8 @@ class FusedLoop<BackendT> {
 
   /// Returns the bytes that it holds.
   template <class StatisticT, class CriterionT, class Rows>
-  Index run(const SplitSearch<StatisticT, CriterionT>& search, const Rows& from, std::span<Split<2>> splits) {
+  Index run(const SplitSearch<StatisticT, CriterionT>& search, const Rows& from, std::span<Split<2>> splits,
+            const CandidateSets& sets) {
     if (!histogram_loop_) histogram_loop_.emplace(*context_);
     const HistogramWork<2> work{from.page, from.values.data(), from.rows, nullptr, FeatureLists{}};
     list_features(from.page.layout);
@@ -46,6 +47,8 @@ class FusedLoop<BackendT> {
     candidates_.reset(length(splits) * slots);
     std::fill_n(candidates_.data(), candidates_.size(), Split<2>{});
     ScanRoom<2> room(*context_, from.page.layout.most_codes);
+    const Index list_room = 2 * category_list_room(from.page.layout);
+    category_lists_.reset(cpu().workers() * list_room);
 
     for (Index next = 0; next < length(pairs_);) {
       next = plan_tasks(work, next, from.own_bytes - tile_bytes(from.page.layout));
@@ -54,8 +57,9 @@ class FusedLoop<BackendT> {
         const Pair& pair = pairs_[task.pair];
         const Index sibling = pair.parent.memory != nullptr ? built + pair.node : pair.node;
         const ScanScratch<2> scratch = room.of(worker);
-        PairTask<StatisticT, CriterionT> job{{search, pair.node, cpu().vectors(), scratch},
-                                             {search, sibling, cpu().vectors(), scratch},
+        Index* const lists = category_lists_.data() + worker * list_room;
+        PairTask<StatisticT, CriterionT> job{{search, pair.node, cpu().vectors(), scratch, sets, lists},
+                                             {search, sibling, cpu().vectors(), scratch, sets, lists},
                                              pair.parent,
                                              pair.built,
                                              pair.sibling,
@@ -198,6 +202,7 @@ class FusedLoop<BackendT> {
   HostArray<Task> tasks_;
   HostArray<Segment> segments_;  // of the nodes that are stored
   Buffer<Totals<2>, Cpu> stored_{*context_};
+  Buffer<Index, Cpu> category_lists_{*context_};
   Buffer<Split<2>, Cpu> candidates_{*context_};
 };
 

@@ -9,6 +9,7 @@
 
 #include <hedgerow/tree/detail/fused/cpu/float_scan.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/tile.hpp>
+#include <hedgerow/tree/detail/split/cpu/category_search.hpp>
 #include <hedgerow/tree/detail/split/cpu/node_scan.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -44,17 +45,22 @@ class BestOfNode {
   };
 
  public:
-  BestOfNode(const SplitSearch<StatisticT, CriterionT>& search, Index node, Vectors vectors, const ScanScratch<2>& room)
+  BestOfNode(const SplitSearch<StatisticT, CriterionT>& search, Index node, Vectors vectors, const ScanScratch<2>& room,
+             const CandidateSets& sets, Index* category_lists)
       : lists_(search.limits.lists),
         node_(node),
+        unpacked_(room.derived),
         scan_(search, node, vectors, room),
-        float_scan_(search, node, vectors) {}
+        float_scan_(search, node, vectors),
+        category_scan_(search, node, vectors, sets, category_lists) {}
 
   template <class Cells>
-  void search(std::int32_t feature, Cells cells) {
+  void search(std::int32_t feature, FeatureBins bins, Cells cells) {
     if (!lists(feature)) return;
     Split<2> found;
-    if constexpr (has_float_scan && std::same_as<Cells, PackedSums>) {
+    if (bins.categorical) {
+      found = search_categories(feature, bins.codes, cells);
+    } else if constexpr (has_float_scan && std::same_as<Cells, PackedSums>) {
       found = float_scan_(feature, cells);
     } else {
       found = scan_(feature, cells);
@@ -65,6 +71,15 @@ class BestOfNode {
   Split<2> best;
 
  private:
+  Split<2> search_categories(Index feature, int, const Totals<2>* cells) const {
+    return category_scan_(feature, {cells});
+  }
+
+  [[gnu::noinline]] Split<2> search_categories(Index feature, int codes, PackedSums sums) const {
+    for (int code = 1; code < codes; ++code) unpacked_[code] = sums[code];
+    return category_scan_(feature, {unpacked_});
+  }
+
   /// A list ascends, but for its negative entries.
   bool lists(std::int32_t feature) {
     if (lists_.features == nullptr) return true;
@@ -74,8 +89,10 @@ class BestOfNode {
 
   FeatureLists lists_;
   Index node_, slot_ = 0;
+  Totals<2>* unpacked_;
   NodeScan<StatisticT, CriterionT> scan_;
   std::conditional_t<has_float_scan, FloatScan<StatisticT>, NoScan> float_scan_;
+  CategoryScan<StatisticT, CriterionT> category_scan_;
 };
 
 template <class StatisticT, class CriterionT>
@@ -100,11 +117,11 @@ struct PairTask {
   void search_stored(const Totals<2>* histogram, Totals<2>* room) {
     for (Index at = 0; at < length(features); ++at) {
       const Totals<2>* cells = histogram + bins[at].first_cell;
-      built.search(features[at].feature, cells);
+      built.search(features[at].feature, bins[at], cells);
       keep(kept_built, at, cells);
       if (parent.memory == nullptr) continue;
       cells = derive_cells(vectors, FeatureCells<2>{cells, parent.cells(features[at]), room}, bins[at].codes);
-      sibling.search(features[at].feature, cells);
+      sibling.search(features[at].feature, bins[at], cells);
       keep(kept_sibling, at, cells);
     }
   }
@@ -121,12 +138,12 @@ struct PairTask {
     }
     cells[0] = 0;
     take_sums<typename WordVector<Lanes>::Type>(cells, count, own, std::make_integer_sequence<int, Lanes>());
-    built.search(of.feature, PackedSums{own});
+    built.search(of.feature, bins[at], PackedSums{own});
     if (parent.memory == nullptr) return;
     const std::uint64_t* const above = parent.words(of);
     std::uint64_t* const derived = kept_sibling.memory != nullptr ? kept_sibling.words(of) : room;
     for (int code = 0; code < (count & -PackedSums::lanes); ++code) derived[code] = above[code] - own[code];
-    sibling.search(of.feature, PackedSums{derived});
+    sibling.search(of.feature, bins[at], PackedSums{derived});
   }
 
   void keep(KeptNode node, Index at, const Totals<2>* cells) const {

@@ -10,31 +10,42 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// The categorical features of one node, in turn. `scratch` has room for two lists.
 template <class StatisticT, class CriterionT>
-class FilteredCategorySearch {
+class CategoryScan {
   static constexpr int channels = StatisticT::channels;
   using Spread = typename Shrinkage<StatisticT>::Spread;
 
  public:
-  FilteredCategorySearch(const SearchCategories<StatisticT, CriterionT>& job, Vectors vectors)
-      : job_(job), vectors_(vectors) {}
+  CategoryScan(const SplitSearch<StatisticT, CriterionT>& search, Index node, Vectors vectors,
+               const CandidateSets& sets, Index* scratch)
+      : search_(search), node_(node), vectors_(vectors), sets_(sets), scratch_(scratch) {}
 
-  void operator()(const SingleThread& group, Index item, Index* scratch) const {
-    const Index node = job_.place_of(item).node, slot = job_.place_of(item).slot;
-    if (!job_.begin(group, node, slot)) return;
-    NodeCategories<SingleThread, StatisticT, CriterionT> categories = job_.list(group, node, slot, scratch);
-    if (categories.empty()) return;
-    CategorySearch<SingleThread, StatisticT, CriterionT> search(group, categories, job_.tracker(node, slot));
-    job_.write_best(search, scan(search, categories, GainBoundFilter<StatisticT, CriterionT>(job_.search, node)), node,
-                    slot, scratch);
+  /// Writes the split's set too.
+  [[gnu::noinline]] Split<channels> operator()(Index feature, const FeatureCells<channels>& cells) const {
+    const SingleThread group;
+    NodeCategories<SingleThread, StatisticT, CriterionT> categories(group, search_, node_, feature, cells, scratch_);
+    Split<channels> best;
+    if (categories.empty()) return best;
+    CategorySearch<SingleThread, StatisticT, CriterionT> among(group, categories, search_.tracker(node_, feature));
+    among.write_best(scan(among, categories), best, sets_.of(node_, feature),
+                     scratch_ + category_list_room(search_.layout));
+    return best;
   }
 
  private:
   static constexpr int batch = 64;
 
   Spread scan(CategorySearch<SingleThread, StatisticT, CriterionT>& search,
-              const NodeCategories<SingleThread, StatisticT, CriterionT>& categories,
-              GainBoundFilter<StatisticT, CriterionT> filter) const {
+              const NodeCategories<SingleThread, StatisticT, CriterionT>&) const {
+    return search.scan();
+  }
+
+  Spread scan(CategorySearch<SingleThread, StatisticT, CriterionT>& search,
+              const NodeCategories<SingleThread, StatisticT, CriterionT>& categories) const
+    requires HasCeiling<CriterionT, channels>
+  {
+    GainBoundFilter<StatisticT, CriterionT> filter(search_, node_);
     const Shrinkage<StatisticT> shrinkage = categories.shrinkage();
     Spread spread;
     for (Index first = 0; first < categories.count; first += batch) {
@@ -61,8 +72,25 @@ class FilteredCategorySearch {
     return spread;
   }
 
-  SearchCategories<StatisticT, CriterionT> job_;
+  const SplitSearch<StatisticT, CriterionT>& search_;
+  Index node_;
   Vectors vectors_;
+  CandidateSets sets_;
+  Index* scratch_;
+};
+
+template <class StatisticT, class CriterionT>
+struct ScanCategories {
+  SearchCategories<StatisticT, CriterionT> job;
+  Vectors vectors;
+
+  void operator()(const SingleThread& group, Index item, Index* scratch) const {
+    const auto [node, slot] = job.place_of(item);
+    if (!job.begin(group, node, slot)) return;
+    const CategoryScan<StatisticT, CriterionT> scan(job.search, node, vectors, job.sets, scratch);
+    job.candidates[node * job.search.slots() + slot] =
+        scan(job.search.limits.lists(node, slot), job.cells_of(node, slot));
+  }
 };
 
 /// Follows the numeric search, and writes the candidates of the categorical features.
@@ -72,12 +100,12 @@ void search_categories(DeviceContext<BackendT>& context, const SplitSearch<Stati
                        const CandidateSets& sets, Buffer<Index, BackendT>& scratch) {
   const SearchCategories<StatisticT, CriterionT> job{search, pending, candidates, sets};
   const Index items = length(search.nodes) * job.per_node();
-  if constexpr (Which == Loops::tuned && std::same_as<BackendT, Cpu> && HasCeiling<CriterionT, StatisticT::channels>) {
-    for_each_with_scratch(context, items,
-                          FilteredCategorySearch<StatisticT, CriterionT>(job, context.backend().vectors()), {},
-                          2 * job.room(), scratch);
+  const Index room = 2 * category_list_room(search.layout);
+  if constexpr (Which == Loops::tuned && std::same_as<BackendT, Cpu>) {
+    for_each_with_scratch(context, items, ScanCategories<StatisticT, CriterionT>{job, context.backend().vectors()}, {},
+                          room, scratch);
   } else {
-    for_each_with_scratch(context, items, job, job.shape(), 2 * job.room(), scratch);
+    for_each_with_scratch(context, items, job, job.shape(), room, scratch);
   }
 }
 
