@@ -60,7 +60,7 @@ class Script(unittest.TestCase):
         """`seconds` are what the fits of base and bins-257 take, in the order in which they are timed."""
         cases = {name: CASES[name] for name in ("base", "bins-257")}
         args = Namespace(alone=True, scale=0.001, repeats=1, enough=1)
-        clock = patch("sweep.timed", side_effect=((100, each) for each in seconds))
+        clock = patch("sweeping.timings.timed", side_effect=((100, each) for each in seconds))
         with clock, patch("sweep.fit_hedgerow"), redirect_stdout(StringIO()):
             return sweep.sweep(cases, args)
 

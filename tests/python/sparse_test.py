@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 import xgboost
-from hedgerow import Dataset, InputError, Model, Regressor
 from scipy import sparse
+
+from hedgerow import Dataset, InputError, Model, Regressor
 
 _random = np.random.default_rng(0)
 X = (_random.normal(size=(1500, 40)) * (_random.random((1500, 40)) < np.geomspace(0.99, 0.01, 40))).astype("f4")
