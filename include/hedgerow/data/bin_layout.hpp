@@ -145,6 +145,40 @@ inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutVie
   return stored;
 }
 
+/// Finds the feature of each of some cells that ascend.
+struct CellOwner {
+  std::span<const FeatureBins> features;
+  Index feature = -1, first_cell = 0, end_cell = 0;
+
+  HEDGEROW_HOST_DEVICE Index code_of(Index cell) {
+    if (cell >= end_cell) {
+      const auto is_reached = [&, this](Index at) { return features[at].first_cell <= cell; };
+      feature = partition_point(feature + 1, length(features), is_reached) - 1;
+      first_cell = features[feature].first_cell;
+      end_cell = first_cell + features[feature].codes;
+    }
+    return cell - first_cell;
+  }
+};
+
+/// Writes LayoutView::cuts. An item is a cell, and `cuts` has a value for each but those of code 0.
+struct KeyCuts {
+  std::span<const FeatureBins> features;
+  const float* cuts;
+  Key* keys;
+
+  HEDGEROW_HOST_DEVICE void operator()(Share share) const {
+    CellOwner owner{features};
+    for (Index cell = share.begin; cell < share.end; cell += share.step) {
+      const Index code = owner.code_of(cell);
+      const float* own = cuts + owner.first_cell - owner.feature;
+      const auto is_at_most_zero = [&](Index bin) { return key_of(own[bin]) <= key_of(0.0F); };
+      keys[cell] = code > 0 ? key_of(own[code - 1])
+                            : static_cast<Key>(partition_point(0, owner.end_cell - cell - 1, is_at_most_zero));
+    }
+  }
+};
+
 inline HostArray<std::int32_t> list_categorical(std::span<const FeatureBins> features) {
   HostArray<std::int32_t> categorical;
   for (std::int32_t feature = 0; feature < length(features); ++feature) {
@@ -164,25 +198,26 @@ class BinLayout {
     require(cuts.features() > 0 && cuts.features() <= Cuts::most_features, "the cuts have ", cuts.features(),
             " features: a page needs 1 to ", Cuts::most_features);
     detail::HostArray<FeatureBins> features(cuts.features());
-    detail::HostArray<detail::Key> keys(cuts.total_bins() + cuts.features());
-    detail::Key* key = keys.data();
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
       features[feature].codes = static_cast<std::int32_t>(bins + 1) & 0x1ffff;
       features[feature].categorical = cuts.categorical(feature);
       if (cuts.categorical(feature)) view_.set_words = detail::max(view_.set_words, detail::divide_up(bins, 32));
-      detail::Key& code_of_zero = *key++ = 0;
-      for (const float cut : cuts[feature]) {
-        code_of_zero += (*key++ = detail::key_of(cut)) <= detail::key_of(0.0F) ? 1 : 0;
-      }
     }
     detail::HostArray<FeatureBins> stored = detail::arrange(features, view_);
     const bool in_order = view_.narrow_features == cuts.features();  // then one list serves as both
     if (in_order) stored = {};
     const detail::HostArray<std::int32_t> categorical = detail::list_categorical(features);
-    owner_ = detail::share(Storage{detail::queue_upload(context, features), detail::queue_upload(context, stored),
-                                   detail::queue_upload(context, keys), detail::queue_upload(context, categorical),
-                                   std::move(features), std::move(feature_names)});
+    Buffer<FeatureBins, BackendT> near_features = detail::queue_upload(context, features);
+    Buffer<detail::Key, BackendT> keys(context, view_.cells);
+    Buffer<float, BackendT> copy(context);
+    const InputView values =
+        detail::resident(context, row_major(cuts.of_all_features().data(), cuts.total_bins(), 1), copy);
+    context.for_each_share(
+        keys.size(), detail::KeyCuts{near_features.span(), static_cast<const float*>(values.data()), keys.data()});
+    owner_ = detail::share(Storage{std::move(near_features), detail::queue_upload(context, stored), std::move(keys),
+                                   detail::queue_upload(context, categorical), std::move(features),
+                                   std::move(feature_names)});
     context.synchronize();
     storage_ = static_cast<const Storage*>(owner_.get());
     view_.features = storage_->features.span();

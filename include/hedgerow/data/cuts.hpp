@@ -22,12 +22,7 @@ class Cuts {
   void add_feature(std::span<const float> cuts) {
     require(detail::length(cuts) < most_bins, "feature ", features(), " has ", cuts.size() + 1, " bins: the most is ",
             most_bins);
-    float previous = -detail::largest_float;
-    for (const float cut : cuts) {
-      require(is_finite(cut) && detail::key_of(cut) > detail::key_of(previous), "feature ", features(), " has the cut ",
-              cut, " after ", previous, ": cuts must be finite and ascending");
-      previous = cut;
-    }
+    if (!ascend(cuts)) refuse(cuts);
     values_.push_back(-detail::largest_float);
     values_.insert(values_.end(), cuts.begin(), cuts.end());
     end_feature(false);
@@ -56,6 +51,8 @@ class Cuts {
   bool operator==(const Cuts&) const = default;
 
   /// @cond the library's own
+  std::span<const float> of_all_features() const { return values_; }
+
   void reserve(Index count, Index bins) {
     categorical_.reserve(count);
     offsets_.reserve(count + 1);
@@ -64,6 +61,26 @@ class Cuts {
   /// @endcond
 
  private:
+  static bool may_follow(float previous, float cut) {
+    return (detail::key_of(cut) > detail::key_of(previous)) &
+           (detail::key_of(cut) <= detail::key_of(detail::largest_float));
+  }
+
+  /// Without a branch, since a wide table has millions.
+  static bool ascend(std::span<const float> cuts) {
+    int faults = cuts.empty() || may_follow(-detail::largest_float, cuts[0]) ? 0 : 1;
+    for (std::size_t at = 1; at < cuts.size(); ++at) faults += may_follow(cuts[at - 1], cuts[at]) ? 0 : 1;
+    return faults == 0;
+  }
+
+  void refuse(std::span<const float> cuts) const {
+    for (float previous = -detail::largest_float; const float cut : cuts) {
+      require(may_follow(previous, cut), "feature ", features(), " has the cut ", cut, " after ", previous,
+              ": cuts must be finite and ascending");
+      previous = cut;
+    }
+  }
+
   void end_feature(bool categorical) {
     offsets_.push_back(detail::length(values_));
     categorical_.push_back(categorical ? 1 : 0);

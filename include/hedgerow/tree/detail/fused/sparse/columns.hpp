@@ -47,17 +47,10 @@ struct KeyColumnEntries {
   std::uint32_t* keys;
 
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
-    Index feature = -1, first_cell = 0, end_cell = 0;
+    CellOwner owner{features};
     for (Index entry = share.begin; entry < share.end; entry += share.step) {
-      const Index cell = keys[entry];
-      if (cell >= end_cell) {
-        feature =
-            partition_point(feature + 1, length(features), [&](Index at) { return features[at].first_cell <= cell; }) -
-            1;
-        first_cell = features[feature].first_cell;
-        end_cell = first_cell + features[feature].codes;
-      }
-      keys[entry] = static_cast<std::uint32_t>(feature << code_bits | (cell - first_cell));
+      const Index code = owner.code_of(keys[entry]);
+      keys[entry] = static_cast<std::uint32_t>(owner.feature << code_bits | code);
     }
   }
 };
