@@ -14,6 +14,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "benchmarks/peers"))
 
+import small_fits
 import sweep
 from sweeping.cases import CASES, SAVINGS, STEPS
 from sweeping.fits import fit_hedgerow, fit_xgboost
@@ -91,6 +92,7 @@ class Fits(unittest.TestCase):
 
     def test_both_libraries_accept_every_case(self):
         cases = {name: case for name, case in CASES.items() if name != "features-20000"}  # which takes gigabytes
+        cases |= {f"small {name}": case for name, case in small_fits.CASES.items()}
         inputs = Inputs(cases.values(), 0.001)
         for name, case in cases.items():
             with self.subTest(name):
