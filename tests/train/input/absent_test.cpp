@@ -58,8 +58,8 @@ TEST_F(AbsentZeros, GiveTheDenseCutsByCountingAndBySorting) {
     hr::QuantileSketch sketch(context(), 9,
                               {.max_bin = 32, .counters_per_bin = counters_per_bin, .counters_per_pass = 999});
     while (sketch.needs_pass()) sketch.push(features, table.w);
-    std::vector<float> quartiles;
-    for (Index feature = 0; feature < 9; ++feature) quartiles.push_back(sketch.quantile(feature, 0.25));
+    std::vector<float> quartiles(9);
+    for (Index feature = 0; feature < 9; ++feature) quartiles[feature] = sketch.quantile(feature, 0.25);
     return std::pair(sketch.cuts(), bits_of(quartiles));
   };
   for (const Index counters : {1, 64})

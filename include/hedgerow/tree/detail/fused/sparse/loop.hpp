@@ -43,7 +43,7 @@ class SparseFusedLoop {
     const Index nodes = length(splits), long_columns = length(columns_.long_features());
     const Index node_bytes = (groups() + long_columns) * Index{sizeof(Split<2>)} +
                              long_columns * columns_.most_long_codes() * Index{sizeof(Totals<2>)};
-    const Index at_once = max<Index>(1, from.own_bytes / node_bytes);
+    const auto at_once = max<Index>(1, from.own_bytes / node_bytes);
     for (Index first = 0; first < nodes; first += at_once) {
       const Index count = min(at_once, nodes - first);
       const SplitSearch<StatisticT, CriterionT> part = search.of_nodes(first, count);
