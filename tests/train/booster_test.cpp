@@ -87,7 +87,8 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
                          14,
                          CatEncoding::target,
                          true,
-                         LeafEstimation::exact};
+                         LeafEstimation::exact,
+                         Absent::zero};
   Settings settings;
   const std::vector<std::string> texts = detail::describe(given), defaults = detail::describe({});
   for (std::size_t at = 0; at < texts.size(); ++at) {
