@@ -130,7 +130,7 @@ def test_days_without_times_and_durations_have_the_same_unit():
         for form in (pd.DataFrame, pa.table, pl.DataFrame):
             model = Regressor(**MEANS).fit(form({"t": values}), [1, 2])
             assert model.model_.attributes == {"absent_is_zero": "1", "duration_features": "[0]"}
-            model.model_._forest.attributes = {}
+            model.model_._forest.attributes = {"absent_is_zero": "1"}
             assert bytes_of(model) == expected
 
 
