@@ -25,7 +25,8 @@ SECTIONS = {
     "The partition stage": "PartitionsRows Route NextLevel Positions",
     "The order and leaf stages": "OrdersGrowth WaitingSplit EstimatesLeaves TreeRows",
     "Losses and metrics": "PointwiseLoss GradientPair Objective Round Targets Metric Evaluation HostMetric HostRows",
-    "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows Schema",
+    "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows Schema "
+    "Dropout Reweighting",
     "Arithmetic": "Real RandomKey",
     "Devices": "DeviceContext Buffer Allocator Executor Backend",
     "Ranks": "Team Collective CollectiveTraits KeyValueStore",

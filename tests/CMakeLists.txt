@@ -50,7 +50,7 @@ function(hedgerow_add_backend_tests target extension)
     core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
     objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp
     objective/label_scales_test.cpp
-    objective/ranking_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
+    objective/ranking_test.cpp objective/position_bias_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
   hedgerow_add_unit(${target} training_tests ${extension}
     tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
@@ -63,7 +63,7 @@ function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
-    train/input/absent_test.cpp tree/sparse_search_test.cpp
+    train/dropout_test.cpp train/input/absent_test.cpp tree/sparse_search_test.cpp
     train/input/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
 endfunction()
 

@@ -243,12 +243,18 @@ class ModelFiles(CommandTest):
         frame.to_csv(self.folder / "new.csv", index=False)
         self.assertIn("category ' a' of", self.run_command("predict --data new.csv --model model.ubj").stderr)
 
-    def test_a_debiased_model_is_not_continued(self):
+    def test_a_debiased_model_is_continued_and_goes_back(self):
         columns = make_columns("binary", 1) | {"group": GROUPS}
         self.save_arrays(columns)
         self.save_theirs(xgboost.train(THEIR_MODELS[-1][2], xgboost.DMatrix(columns["x"], columns["y"], qid=GROUPS), 1))
         train = "train --data x.npy --label y.npy --group group.npy --from model.json --model more.json"
-        self.assert_refused(train, "lambdarank_unbiased")
+        self.run_command(f"{train} num_round=2")
+        self.assertEqual(self.learner("more.json")["objective"]["lambdarank_param"]["lambdarank_bias_norm"], "2")
+        theirs = xgboost.Booster(model_file=self.folder / "more.json")
+        self.assertEqual(theirs.num_boosted_rounds(), 3)
+        self.assertEqual(
+            json.loads(theirs.save_config())["learner"]["objective"]["lambdarank_param"]["lambdarank_unbiased"], "1"
+        )
 
     def test_infinite_thresholds_become_finite_and_send_rows_the_same_way(self):
         largest = np.finfo(np.float32).max

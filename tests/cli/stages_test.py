@@ -42,6 +42,14 @@ class Stages(CommandTest):
         self.run_command(f"{TRAIN} extra_trees=true seed=2")
         self.assertNotEqual(trees, self.trees())
 
+    def test_dropout_resumes_from_a_file(self):
+        dropping = f"{TRAIN} booster=dart rate_drop=0.3 sample_type=weighted"
+        whole = self.model_of(f"{dropping} num_round=9")
+        self.assertLess(min(self.learner("model.json")["gradient_booster"]["model"]["weight_drop"]), 0.5)
+        self.run_command(f"{dropping} num_round=5")
+        self.assertEqual(self.model_of(f"{dropping} num_round=4 --from model.json"), whole)
+        self.assert_refused(f"{TRAIN} normalize_type=all", "tree, forest")
+
     def test_exact_leaves_are_medians(self):
         draw = random.Random(0)
         labels = [[draw.randrange(1000) ** 2 / 1024 + 5000 * side for _ in range(101)] for side in (0, 1)]

@@ -236,8 +236,9 @@ TEST_F(Ranking, GradientsIgnoreTheOrderOfGroupsTheRanksAndWeightlessGroups) {
 TEST_F(Ranking, ParametersReadBackAsTheSameObjective) {
   const Queries queries = random_queries(2);
   for (const std::string_view name : names) {
-    for (const Options& options : {Options{}, Options{hr::PairMethod::mean}, Options{hr::PairMethod::topk, 3, false},
-                                   Options{hr::PairMethod::mean, 2, true, false, false}}) {
+    for (const Options& options :
+         {Options{}, Options{hr::PairMethod::mean}, Options{hr::PairMethod::topk, 3, false},
+          Options{hr::PairMethod::mean, 2, true, false, false}, Options{.unbiased = true, .bias_norm = 0.5}}) {
       if (!takes(name, options)) continue;
       const Objective objective = make(name, options);
       const hr::Forest stored{.objective = std::string(name), .objective_parameters = objective.parameters()};

@@ -16,6 +16,7 @@ X, y = table()
 CHOICES = [
     {"grow_policy": "symmetric"},
     {"extra_trees": True},
+    {"booster": "dart", "rate_drop": 0.1, "skip_drop": 0.5},
     {"objective": "reg:absoluteerror", "leaf_estimation_method": "exact"},
 ]
 
@@ -34,6 +35,14 @@ def test_each_learns_another_model_that_xgboost_reads(choice):
     order = np.random.default_rng(0).permutation(len(y))
     assert bytes_of(clone(model).fit(X[order], y[order])) == bytes_of(model)
     assert_xgboost_agrees(model)
+
+
+@pytest.mark.parametrize("normalize_type", ["tree", "forest"])
+def test_dropping_every_round_gives_xgboosts_model(normalize_type):
+    few_values = np.round(X * 4)
+    given = {"n_estimators": 5, "max_depth": 3, "rate_drop": 1.0, "normalize_type": normalize_type}
+    ours, theirs = (kind(**given).fit(few_values, y) for kind in (Regressor, xgboost.XGBRegressor))
+    assert_allclose(ours.predict(few_values), theirs.predict(few_values), atol=1e-4)
 
 
 def test_a_refit_to_few_rows_keeps_the_splits():

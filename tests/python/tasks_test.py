@@ -80,8 +80,8 @@ def test_xgboosts_parameters_are_taken_whole():
         for model in (theirs(**given), theirs(**given).fit(X, labels, **extras)):
             assert bytes_of(ours(**model.get_params()).fit(X, labels, **extras)) == expected
     assert Regressor(**xgboost.XGBRegressor().get_params()).fit(X, y).model_.n_rounds == 100
-    with pytest.raises(InputError, match="booster=dart"):
-        Regressor(booster="dart").fit(X, y)
+    with pytest.raises(InputError, match="booster=gblinear"):
+        Regressor(booster="gblinear").fit(X, y)
 
 
 @pytest.mark.parametrize("kind", [Classifier, Ranker, Regressor])

@@ -88,7 +88,12 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
                          CatEncoding::target,
                          true,
                          LeafEstimation::exact,
-                         Absent::zero};
+                         Absent::zero,
+                         0.6,
+                         true,
+                         0.7,
+                         SampleType::weighted,
+                         NormalizeType::forest};
   Settings settings;
   const std::vector<std::string> texts = detail::describe(given), defaults = detail::describe({});
   for (std::size_t at = 0; at < texts.size(); ++at) {
@@ -101,10 +106,8 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
 }
 
 TEST(Settings, WhatAlwaysHoldsMayBeSaid) {
-  EXPECT_NO_THROW(settings_of({{"booster", "gbtree"},
-                               {"lambdarank_unbiased", "0"},
-                               {"validate_parameters", "True"},
-                               {"multi_strategy", "one_output_per_tree"}}));
+  EXPECT_NO_THROW(
+      settings_of({{"booster", "gbtree"}, {"validate_parameters", "True"}, {"multi_strategy", "one_output_per_tree"}}));
 }
 
 TEST(Settings, AnUnknownNameSuggestsTheNearest) {
@@ -131,12 +134,10 @@ TEST(Settings, NothingIsHalfReadOrIgnored) {
                                          {"eta", "0,1"},
                                          {"eta", ""},
                                          {"seed", "x"},
-                                         {"booster", "dart"},
                                          {"tree_method", "exact"},
                                          {"booster", "gblinear"},
                                          {"multi_strategy", "multi_output_tree"},
-                                         {"lambdarank_unbiased", "1"},
-                                         {"rate_drop", "0.1"},
+                                         {"sample_type", "heavy"},
                                          {"updater", ""},
                                          {"grow_policy", "leafwise"},
                                          {"monotone_constraints", "(1,,0)"},

@@ -46,6 +46,7 @@ VARIANTS = {
     "higgs-bins64": HIGGS.but(max_bin=64),
     "higgs-bins1024": HIGGS.but(max_bin=1024),
     "higgs-subsample": HIGGS.but(subsample=0.5),
+    "higgs-dropout": HIGGS.but(rate_drop=0.1),
     "higgs-auc": HIGGS.but(eval_metric="auc"),
     "higgs-skewed": Workload("higgs-skewed", Dense(10_000_000, 28, zeros=SKEWED_ZEROS), BINARY),
     "epsilon-bytree": EPSILON.but(colsample_bytree=0.1),

@@ -53,7 +53,7 @@ struct Tree {
   std::vector<TreeNode> nodes = {};  ///< The root comes first. Those that it does not reach may hold anything.
   int output = 0;                    ///< The margin that the tree adds to.
   std::vector<std::vector<std::int32_t>> category_sets = {};  ///< Codes, in ascending order.
-  float weight = 1;                                           ///< Multiplies each leaf's value, as in a dart model.
+  float weight = 1;                                           ///< Multiplies each leaf's value. Dropout sets it.
   /// Empty unless the tree adds to every output. Then each node has a value for each, in place of its own.
   std::vector<float> vector_values = {};
   /// Likewise in place of each node's base_weight, if known. A node has fewer where fewer gradients chose the splits.
@@ -130,15 +130,6 @@ inline TreeRange trees_in(const RoundRange& range, std::span<const Index> round_
           end, ": the model has ", all);
   const auto trees_before = [&](Index round) { return round == 0 ? 0 : round_ends[round - 1]; };
   return {trees_before(range.begin), trees_before(end)};
-}
-
-/// Drops the rounds that predictions do not use.
-inline void keep_best_rounds(Forest& forest) {
-  const Index rounds = forest.best_rounds();
-  forest.attributes.erase(best_rounds_attribute);
-  if (rounds == forest.rounds()) return;
-  forest.round_ends.resize(rounds);
-  forest.trees.resize(forest.round_ends.back());
 }
 
 inline void require_base_margin(bool needed, bool given) {

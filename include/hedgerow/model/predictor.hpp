@@ -7,6 +7,7 @@
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/data/detail/input/translation.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
+#include <hedgerow/model/detail/checkpoint.hpp>
 #include <hedgerow/model/detail/predict/margins.hpp>
 #include <hedgerow/model/detail/predict/walk_cpu.hpp>
 #include <hedgerow/model/detail/shap/shap.hpp>
@@ -26,7 +27,7 @@ class Predictor {
 
   /// How many numbers each row gets.
   Index columns(const PredictOptions& options = {}) const {
-    const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_, best_rounds_);
+    const detail::TreeRange trees = trees_in(options.rounds);
     if (options.output == Output::leaf) return trees.end - trees.begin;
     if (!options.needs_shap()) return gives_classes(options) ? 1 : outputs();
     const Index width = schema_.features + 1, block = options.output == Output::interactions ? width * width : width;
@@ -70,6 +71,7 @@ class Predictor {
         schema_{forest.features, forest.feature_names, forest.categories},
         round_ends_(forest.round_ends),
         best_rounds_(forest.best_rounds()),
+        has_later_weights_(forest.attributes.contains(detail::latest_weights_attribute)),
         needs_base_margin_(forest.needs_base_margin()),
         base_margins_(detail::base_margins(context, forest)),
         walk_(context, packing) {}
@@ -166,8 +168,16 @@ class Predictor {
     return detail::resident(*context_, given, storage);
   }
 
+  detail::TreeRange trees_in(const RoundRange& rounds) const {
+    const detail::TreeRange trees = detail::trees_in(rounds, round_ends_, best_rounds_);
+    require(!has_later_weights_ || trees.end <= detail::trees_in({}, round_ends_, best_rounds_).end,
+            "the model is a checkpoint whose trees have the weights that dropout gave them at its best round, ",
+            best_rounds_, ". To use later rounds, slice it first");
+    return trees;
+  }
+
   void compute(const Part& part, const PredictOptions& options, const MatrixView<float>& out) const {
-    const detail::TreeRange trees = detail::trees_in(options.rounds, round_ends_, best_rounds_);
+    const detail::TreeRange trees = trees_in(options.rounds);
     if (shap_ && options.needs_shap())
       return shap_->run(part.features, part.start, trees, options.output == Output::interactions, out);
     if (options.output == Output::leaf) return walk_.run(detail::WalkWork{part.features, trees, out, true});
@@ -196,7 +206,7 @@ class Predictor {
   Schema schema_;
   std::vector<Index> round_ends_;
   Index best_rounds_;
-  bool needs_base_margin_;
+  bool has_later_weights_, needs_base_margin_;
   Buffer<float, BackendT> base_margins_;
   detail::Walk<BackendT> walk_;
   std::unique_ptr<detail::Explainer> shap_;

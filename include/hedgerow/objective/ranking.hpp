@@ -24,6 +24,8 @@ struct RankingOptions {
   bool normalization = true;                      ///< Damps groups whose gradients add up to much.
   bool score_normalization = true;                ///< Divides a pair's gradient by the gap between its scores.
   bool exponential_gain = true;                   ///< XGBoost's ndcg_exp_gain.
+  bool unbiased = false;                          ///< Corrects clicks for the positions at which the rows were shown.
+  double bias_norm = 1;                           ///< The higher, the milder that correction.
 };
 
 namespace detail {
@@ -38,16 +40,22 @@ class LambdaMart {
     const Index count = options.num_pair_per_sample.value_or(1);
     require(count > 0 && count < unset_pair_count, "lambdarank_num_pair_per_sample=", count,
             " is out of range: use 1 to ", unset_pair_count - 1);
+    require(options.bias_norm >= 0 && is_finite(options.bias_norm), "lambdarank_bias_norm=", options.bias_norm,
+            " is out of range: use a finite number from 0");
   }
 
   int outputs(Index /*targets*/) const { return 1; }
 
   NamedValues parameters() const {
-    return {{"lambdarank_pair_method", rules().sampled ? "mean" : "topk"},
-            {"lambdarank_num_pair_per_sample", join(options_.num_pair_per_sample.value_or(unset_pair_count))},
-            {"lambdarank_normalization", options_.normalization ? "1" : "0"},
-            {"lambdarank_score_normalization", options_.score_normalization ? "1" : "0"},
-            {"ndcg_exp_gain", options_.exponential_gain ? "1" : "0"}};
+    NamedValues values = {
+        {"lambdarank_pair_method", rules().sampled ? "mean" : "topk"},
+        {"lambdarank_num_pair_per_sample", join(options_.num_pair_per_sample.value_or(unset_pair_count))},
+        {"lambdarank_normalization", options_.normalization ? "1" : "0"},
+        {"lambdarank_score_normalization", options_.score_normalization ? "1" : "0"},
+        {"ndcg_exp_gain", options_.exponential_gain ? "1" : "0"}};
+    if (options_.unbiased) values["lambdarank_unbiased"] = "1";
+    if (options_.unbiased && options_.bias_norm != 1) values["lambdarank_bias_norm"] = join(options_.bias_norm);
+    return values;
   }
 
   /// Each pair's gradients cancel, so the Newton step that gives XGBoost its intercept is zero.
@@ -70,6 +78,9 @@ class LambdaMart {
   }
 
   std::optional<Index> top() const { return rules().sampled ? std::nullopt : std::optional<Index>(rules().count); }
+  std::optional<double> bias_norm() const {
+    return options_.unbiased ? std::optional(options_.bias_norm) : std::nullopt;
+  }
   bool exponential_gain() const { return options_.exponential_gain; }
 
  private:
@@ -97,7 +108,7 @@ struct RankNdcg : detail::LambdaMart {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const auto swaps = detail::ndcg_swaps(team.context(), ranked.places(), ranked.ideal().places(),
                                           top().value_or(detail::whole_list), exponential_gain());
-    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), bias_norm(), round.random, out);
   }
 };
 
@@ -121,7 +132,7 @@ struct RankMap : detail::LambdaMart {
   void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const auto swaps = detail::map_swaps(team.context(), ranked.places());
-    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), bias_norm(), round.random, out);
   }
 };
 
@@ -142,7 +153,7 @@ struct RankPairwise : detail::LambdaMart {
   void gradients(const Team<BackendT>& team, const Round& round, const MatrixView<GradientPair>& out) const {
     const detail::GroupOrder<BackendT> ranked(team.context(), round.targets, round.margins);
     const Buffer<detail::UnitSwap, BackendT> swaps(team.context(), out.rows);
-    detail::pair_gradients(team, ranked, swaps.data(), rules(), round.random, out);
+    detail::pair_gradients(team, ranked, swaps.data(), rules(), bias_norm(), round.random, out);
   }
 };
 

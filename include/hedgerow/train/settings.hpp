@@ -72,6 +72,12 @@ inline void set_tree_method(Settings& settings, const TypedValue& value) {
   settings.tree_method = method;
 }
 
+/// Dropout needs only its own parameters.
+inline void check_booster(Settings&, const TypedValue& value) {
+  require(value.text == "gbtree" || value.text == "dart", "XGBoost's booster=", value.text,
+          " is not supported: use gbtree or dart");
+}
+
 inline void set_process_type(Settings& settings, const TypedValue& value) {
   require(value.text == "default" || value.text == "update", "process_type='", value.text,
           "' is not one of default, update");
@@ -133,6 +139,8 @@ inline constexpr Setter setters[] = {
     {"lambdarank_num_pair_per_sample", "", keep_for_objective},
     {"lambdarank_normalization", "", keep_for_objective},
     {"lambdarank_score_normalization", "", keep_for_objective},
+    {"lambdarank_unbiased", "", keep_for_objective},
+    {"lambdarank_bias_norm", "", keep_for_objective},
     {"ndcg_exp_gain", "", keep_for_objective},
     {"early_stopping_rounds", "", [](auto& to, auto& value) { value.read(to.early_stopping_rounds); }},
     {"early_stopping_tolerance", "", [](auto& to, auto& value) { value.read(to.early_stopping_tolerance); }},
@@ -142,6 +150,7 @@ inline constexpr Setter setters[] = {
     {"device", "", [](auto& to, auto& value) { to.device = Device::parse(value.text); }},
     {"nthread", "n_jobs", set_threads},
     {"tree_method", "", set_tree_method},
+    {"booster", "", check_booster},
     {"process_type", "", set_process_type},
     {"updater", "", set_updater},
     {"collective", "", set_collective},

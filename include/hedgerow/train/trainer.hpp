@@ -18,13 +18,14 @@ namespace hedgerow::inline v1 {
 
 /// The policies and stages of a trainer. Name those that you replace, in this order: `Parts{.criterion = MyGain{}}`.
 template <class BinningPolicy = Hist, class StatisticPolicy = GradientAndHessian, class CriterionPolicy = NewtonGain,
-          class Transport = SingleRank, class StagesT = Stages<>>
+          class Transport = SingleRank, class StagesT = Stages<>, class DropoutPolicy = DropoutByParameters>
 struct Parts {
   BinningPolicy binning = {};      ///< Any Binning, such as `Hist` or `Approx`.
   StatisticPolicy statistic = {};  ///< Any Statistic.
   CriterionPolicy criterion = {};  ///< Any Criterion of the statistic's channels.
   Transport collective = {};       ///< Any Collective.
   StagesT stages = {};             ///< Any Stages.
+  DropoutPolicy dropout = {};      ///< Any Dropout, such as `Dart`.
 };
 
 /// A trainer. `fit` is `start` and then `step` for each round, until `stopped`. All three are collective, block, and
@@ -59,10 +60,11 @@ class Trainer {
 
  public:
   /// Collective. The context must outlive it.
-  template <class Transport = SingleRank>
+  template <class Transport = SingleRank, class DropoutT = DropoutByParameters>
   Trainer(DeviceContext<BackendT>& context, AnyObjective<BackendT> objective, const Parameters& parameters = {},
-          Parts<BinningT, StatisticT, CriterionT, Transport, StagesT> parts = {})
-      : config_(Team<BackendT>(context, std::move(parts.collective)), std::move(objective), parameters),
+          Parts<BinningT, StatisticT, CriterionT, Transport, StagesT, DropoutT> parts = {})
+      : config_(Team<BackendT>(context, std::move(parts.collective)), std::move(objective), parameters,
+                detail::AnyDropout(parts.dropout)),
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
         criterion_(parts.criterion),
@@ -102,7 +104,8 @@ class Trainer {
   bool stopped() const { return run().stopped(); }
 
   /// This rank's training rows under the trees so far, in backend memory, with a contiguous column for each output. The
-  /// view lasts for the run, and is ordered on the context like any call.
+  /// view lasts for the run, and is ordered on the context like any call. With dropout, it leaves out the trees that
+  /// the next round drops.
   MatrixView<const float> margins() const { return run().margins(); }
 
   const Forest& forest() const { return forest_; }  ///< All the rounds so far.
@@ -196,9 +199,9 @@ class Trainer {
 };
 
 template <Backend BackendT, class ObjectiveT, class BinningT, class StatisticT, class CriterionT, class Transport,
-          class StagesT>
+          class StagesT, class DropoutT>
 Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters&,
-        Parts<BinningT, StatisticT, CriterionT, Transport, StagesT>)
+        Parts<BinningT, StatisticT, CriterionT, Transport, StagesT, DropoutT>)
     -> Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>;
 template <Backend BackendT, class ObjectiveT>
 Trainer(DeviceContext<BackendT>&, ObjectiveT, const Parameters& = {}) -> Trainer<BackendT>;
@@ -254,8 +257,10 @@ Forest Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::refit(const
   Forest given = model;  // which may be this trainer's own
   guarded([&] {
     run_.reset();
-    config_.team.agree(
-        [&] { require(options.from == nullptr, "a refit begins anew, so it takes no model to continue"); });
+    config_.team.agree([&] {
+      require(options.from == nullptr, "a refit begins anew, so it takes no model to continue");
+      require(!config_.dropout, "a refit cannot use dropout: leave out rate_drop and one_drop");
+    });
     options.from = &given;  // for the ranks to check and compare
     agree_on(options);
     options.from = nullptr;

@@ -33,8 +33,8 @@ concept GrowsTrees =
 // clang-format on
 
 /// Grows one tree from gradients. For each level in turn, it builds the nodes' histograms, finds their best splits, and
-/// moves the rows to the children. It obeys all the parameters but `max_bin`, `base_score`, `cat_encoding` and
-/// `num_parallel_tree`, which are a trainer's.
+/// moves the rows to the children. It obeys all the parameters but `max_bin`, `base_score`, `cat_encoding`,
+/// `num_parallel_tree` and those of dropout, which are a trainer's.
 template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
           Criterion<StatisticT::channels> CriterionT = NewtonGain,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>

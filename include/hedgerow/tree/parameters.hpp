@@ -33,6 +33,18 @@ enum class LeafEstimation {
   exact,   ///< The quantile of its rows' residuals, for the absolute and the quantile errors.
 };
 
+/// Which earlier rounds dropout prefers.
+enum class SampleType {
+  uniform,
+  weighted,  ///< Each in proportion to its trees' weight.
+};
+
+/// What a round's new trees count for beside those that it dropped.
+enum class NormalizeType {
+  tree,    ///< As much as each of those rounds.
+  forest,  ///< As much as all of them together.
+};
+
 /// The parameters of trees and of a run, which docs/parameters.md describes. A designated initialiser must name them in
 /// this order.
 struct Parameters {
@@ -64,6 +76,11 @@ struct Parameters {
   bool extra_trees = false;
   LeafEstimation leaf_estimation_method = LeafEstimation::newton;
   Absent absent = Absent::missing;
+  double rate_drop = 0;
+  bool one_drop = false;
+  double skip_drop = 0;
+  SampleType sample_type = SampleType::uniform;
+  NormalizeType normalize_type = NormalizeType::tree;
 };
 
 }  // namespace hedgerow::inline v1

@@ -109,4 +109,12 @@ struct MyCollective {
   void abort(std::string_view /*reason*/) {}
 };
 
+struct MyDropout {
+  std::vector<hr::Index> choose(std::span<const double> weights, hr::RandomKey /*random*/) const {
+    if (weights.empty()) return {};
+    return {std::ranges::max_element(weights) - weights.begin()};
+  }
+  hr::Reweighting reweigh(hr::Index /*dropped*/, double eta) const { return {1 / (1 + eta), 1 / (1 + eta)}; }
+};
+
 }  // namespace skeletons

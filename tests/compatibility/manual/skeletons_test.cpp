@@ -37,6 +37,13 @@ TEST_F(Skeletons, TrainAsTheShippedPoliciesDo) {
   EXPECT_EQ(hr::HistTrainer(context, MyObjective{}, parameters).fit(table.dataset(), 3), expected);
 }
 
+TEST_F(Skeletons, DropTheOnlyEarlierRoundAsDartDoes) {
+  const Table table = Table::random({});
+  hr::Trainer trainer{context(), hr::SquaredError{}, {}, hr::Parts{.dropout = MyDropout{}}};
+  hr::HistTrainer dart{context(), hr::SquaredError{}, {.rate_drop = 1}};
+  EXPECT_EQ(trainer.fit(table.dataset(), 2), dart.fit(table.dataset(), 2));
+}
+
 /// The gain of the best split of all the rows.
 hr::Real by_hand(Context& context, const hr::Features& features,
                  const hr::Buffer<hr::GradientPair, Tested>& gradients) {

@@ -246,6 +246,10 @@ class Ranker(_Scorer):
     lambdarank_num_pair_per_sample: int | None = option("32, or 1 with 'mean'", "How many such rows, or partners.")
     lambdarank_normalization: bool | None = option("True", "Whether to even out the gradients of queries.")
     lambdarank_score_normalization: bool | None = option("True", "Whether pairs with close scores weigh more.")
+    lambdarank_unbiased: bool | None = option(
+        "False", "Whether y has clicks, to be corrected for the order in which each query's rows were shown."
+    )
+    lambdarank_bias_norm: float | None = option("1", "The higher, the milder that correction.")
     ndcg_exp_gain: bool | None = option("True", "Whether a row is worth 2^y - 1 in NDCG, instead of y.")
 
     _xgboost_class = "XGBRanker"

@@ -150,6 +150,16 @@ class Parameters:
     colsample_bynode: float | None = option("1", "The share of its level's features that a node may use.")
     feature_weights: Sequence[float] | None = option("equal", "Each feature's relative chance in those samples.")
 
+    rate_drop: float | None = option("0", "The chance that a round's gradients leave out each earlier round.")
+    one_drop: bool | None = option("False", "Whether dropout always leaves out at least one round.")
+    skip_drop: float | None = option("0", "The chance that a round leaves out none.")
+    sample_type: Literal["uniform", "weighted"] | None = option(
+        "'uniform'", "With 'weighted', dropout prefers the rounds whose trees have high weights."
+    )
+    normalize_type: Literal["tree", "forest"] | None = option(
+        "'tree'", "Whether new trees count as much as each dropped round, or as all of those together."
+    )
+
     monotone_constraints: Sequence[int] | Mapping[Any, int] | str | None = option(
         "none", "For each feature, or by label: 1 if predictions must rise with it, -1 if they must fall, or 0."
     )
@@ -157,8 +167,8 @@ class Parameters:
         "none", "Lists of features. All those on a path from root to leaf are in one list."
     )
 
-    booster: Literal["gbtree"] | None = option(
-        "'gbtree'", "XGBoost's choice of model, of which there is only one here."
+    booster: Literal["gbtree", "dart"] | None = option(
+        "'gbtree'", "XGBoost's choice of model. These two are the same here: rate_drop turns dropout on."
     )
     multi_strategy: Literal["one_output_per_tree"] | None = option(
         "'one_output_per_tree'", "XGBoost's choice for several outputs, of which there is only one here."

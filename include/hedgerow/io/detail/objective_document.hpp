@@ -39,7 +39,8 @@ inline constexpr StoredParameter stored_parameters[] = {
     {"rank:", "lambdarank_param", "lambdarank_bias_norm", "1", true},
 };
 
-/// Estimates of position bias, which XGBoost looks for beside the parameters if lambdarank_unbiased is on.
+/// Estimates of position bias, which XGBoost looks for beside the parameters if lambdarank_unbiased is on. It never
+/// reads their values, and a model that was trained here has none.
 inline constexpr const char* bias_estimates[] = {"ti+", "tj-"};
 
 inline bool is_debiased(const NamedValues& values) {
@@ -102,7 +103,10 @@ inline void read_objective_parameters(const Json& document, Forest& forest) {
     if (stored.usual.empty()) alphas_of(stored.name, forest);
   }
   if (!is_debiased(values)) return;
-  for (const char* name : bias_estimates) values[name] = list_text(optional_array<float>(document, name));
+  for (const char* name : bias_estimates) {
+    const std::vector<float> estimates = optional_array<float>(document, name);
+    if (!estimates.empty()) values[name] = list_text(estimates);
+  }
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -62,6 +62,7 @@ CrossValidation cross_validate(const TrainerConfig<BackendT>& config, const Data
   for (Index round = 0; round < rounds; ++round) {
     HostArray<Evaluation> rows;
     for (int fold = 0; fold < options.folds; ++fold) {
+      if (round > 0) runs[fold]->drop_trees(forests[fold]);
       runs[fold]->compute_gradients(forests[fold]);
       runs[fold]->grow_round(forests[fold]);
       rows.push_back(runs[fold]->end_round_of_fold());

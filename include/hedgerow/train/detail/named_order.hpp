@@ -22,6 +22,8 @@ inline RankingOptions read_ranking_options(ValueReader& values, bool uses_gain) 
   if (options.num_pair_per_sample == unset_pair_count) options.num_pair_per_sample.reset();
   values.read("lambdarank_normalization", options.normalization);
   values.read("lambdarank_score_normalization", options.score_normalization);
+  values.read("lambdarank_unbiased", options.unbiased);
+  values.read("lambdarank_bias_norm", options.bias_norm);
   if (uses_gain) values.read("ndcg_exp_gain", options.exponential_gain);
   return options;
 }

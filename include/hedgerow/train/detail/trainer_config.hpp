@@ -8,6 +8,7 @@
 #include <hedgerow/data/quantile_sketch.hpp>
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/objective/any_objective.hpp>
+#include <hedgerow/train/detail/any_dropout.hpp>
 #include <hedgerow/train/detail/run/best_round.hpp>
 #include <hedgerow/train/options.hpp>
 #include <hedgerow/tree/detail/check_parameters.hpp>
@@ -20,6 +21,7 @@ inline std::string summary_of(const Forest& forest) {
   RandomKey print;
   for (const float score : forest.base_score) print = print[key_of(score)];
   for (const Tree& tree : forest.trees) {
+    print = print[key_of(tree.weight)];
     for (const TreeNode& node : tree.nodes) print = print[key_of(node.value)][key_of(node.threshold)][node.feature];
   }
   const BestRound best = BestRound::stored_in(forest).value_or(BestRound{-1});
@@ -29,7 +31,8 @@ inline std::string summary_of(const Forest& forest) {
 template <Backend BackendT>
 struct TrainerConfig {
   /// Collective.
-  TrainerConfig(Team<BackendT> ranks, AnyObjective<BackendT> loss, const Parameters& given)
+  TrainerConfig(Team<BackendT> ranks, AnyObjective<BackendT> loss, const Parameters& given,
+                const AnyDropout& own_dropout = {})
       : team(std::move(ranks)),
         objective(std::move(loss)),
         parameters(given),
@@ -45,6 +48,7 @@ struct TrainerConfig {
               "leaf_estimation_method=exact is for reg:absoluteerror and reg:quantileerror, and not for ",
               objective.name());
       check_parameters(parameters);
+      dropout = own_dropout.or_of(parameters);
       check_max_bin(parameters.max_bin);
       for (const float score : parameters.base_score) check_base_score(score, *task);
     });
@@ -60,6 +64,7 @@ struct TrainerConfig {
             join("validation sets=", options.validation.size()), join("score_training=", options.score_training),
             join("early_stopping_rounds=", options.early_stopping_rounds),
             join("early_stopping_tolerance=", options.early_stopping_tolerance),
+            join("dropout=", static_cast<bool>(dropout)),
             join("learning_rate callback=", static_cast<bool>(options.learning_rate)),
             join("derivatives callback=", static_cast<bool>(options.derivatives)),
             join("model to continue=", options.from != nullptr ? summary_of(*options.from) : "none")});
@@ -136,6 +141,7 @@ struct TrainerConfig {
   const Task* task;
   std::vector<AnyMetric<BackendT>> metrics;
   std::vector<double> quantiles;
+  AnyDropout dropout;
 };
 
 /// Collective.

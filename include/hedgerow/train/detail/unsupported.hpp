@@ -14,7 +14,6 @@ struct Unsupported {
   std::string_view remedy;
 };
 
-inline constexpr std::string_view for_dart = "it is for booster=dart, so leave it out";
 inline constexpr std::string_view for_linear = "it is for booster=gblinear, so leave it out";
 inline constexpr std::string_view leave_out = "leave it out";
 
@@ -23,11 +22,8 @@ inline constexpr Unsupported unsupported_parameters[] = {
     {"predictor", "", "device=cpu or device=cuda chooses where to predict"},
     {"n_gpus", "", "run one process for each GPU, as mpirun does, each with device=cuda"},
     {"fail_on_invalid_gpu_id", "true", "an absent GPU is always an error"},
-    {"booster", "gbtree", "use gbtree"},
     {"multi_strategy", "one_output_per_tree", "use one_output_per_tree"},
     {"multi_output_tree", "", "each output gets trees of its own"},
-    {"lambdarank_unbiased", "false", leave_out},
-    {"lambdarank_bias_norm", "", "it is for lambdarank_unbiased, so leave it out"},
     {"refresh_leaf", "true", "a refit always changes the leaves"},
     {"validate_parameters", "true", "parameters are always checked"},
     {"seed_per_iteration", "true", "each round's random numbers always come from the seed and its number"},
@@ -48,11 +44,6 @@ inline constexpr Unsupported unsupported_parameters[] = {
     {"debug_synchronize", "", leave_out},
     {"opt_dense_col", "", "it is for tree_method=exact, so leave it out"},
     {"default_direction", "learn", "it is for tree_method=exact, so leave it out"},
-    {"rate_drop", "", for_dart},
-    {"one_drop", "", for_dart},
-    {"skip_drop", "", for_dart},
-    {"sample_type", "", for_dart},
-    {"normalize_type", "", for_dart},
     {"feature_selector", "", for_linear},
     {"top_k", "", for_linear},
 };

@@ -81,6 +81,12 @@ inline void check_parameters(const Parameters& p) {
   require(p.sampling_method == SamplingMethod::uniform || p.subsample < 1,
           "sampling_method=gradient_based has no effect while every row is used: set subsample below 1");
 
+  const auto check_chance = [](std::string_view name, double value) {
+    require(value >= 0 && value <= 1, name, "=", value, " is out of range: use a chance from 0 to 1");
+  };
+  check_chance("rate_drop", p.rate_drop);
+  check_chance("skip_drop", p.skip_drop);
+
   if (p.grow_policy == GrowPolicy::symmetric) check_symmetric(p);
   for (const int direction : p.monotone_constraints) {
     require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,

@@ -17,6 +17,8 @@ inline std::array<std::string_view, 2> names_of(LeafEstimation) { return {"newto
 inline std::array<std::string_view, 2> names_of(SamplingMethod) { return {"uniform", "gradient_based"}; }
 inline std::array<std::string_view, 2> names_of(CatEncoding) { return {"native", "target"}; }
 inline std::array<std::string_view, 2> names_of(Absent) { return {"missing", "zero"}; }
+inline std::array<std::string_view, 2> names_of(SampleType) { return {"uniform", "weighted"}; }
+inline std::array<std::string_view, 2> names_of(NormalizeType) { return {"tree", "forest"}; }
 
 /// Calls `visit(name, alias, field)`.
 template <class ParametersT, class Visit>
@@ -49,6 +51,11 @@ void for_each_parameter(ParametersT& p, Visit visit) {
   visit("extra_trees", "", p.extra_trees);
   visit("leaf_estimation_method", "", p.leaf_estimation_method);
   visit("absent", "", p.absent);
+  visit("rate_drop", "", p.rate_drop);
+  visit("one_drop", "", p.one_drop);
+  visit("skip_drop", "", p.skip_drop);
+  visit("sample_type", "", p.sample_type);
+  visit("normalize_type", "", p.normalize_type);
 }
 
 template <class ValueT>

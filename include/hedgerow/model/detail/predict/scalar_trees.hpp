@@ -17,9 +17,11 @@ struct ScalarTree {
 
   static Index outputs_of(const Tree& tree) { return length(tree.vector_values) / length(tree.nodes); }
 
-  float value(std::int32_t leaf) const {
+  float value(std::int32_t leaf) const { return tree->weight * unweighted(leaf); }
+
+  float unweighted(std::int32_t leaf) const {
     const Index outputs = outputs_of(*tree);
-    return tree->weight * (outputs == 0 ? tree->nodes[leaf].value : tree->vector_values[leaf * outputs + output]);
+    return outputs == 0 ? tree->nodes[leaf].value : tree->vector_values[leaf * outputs + output];
   }
 };
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include <hedgerow/model/forest.hpp>
+#include <hedgerow/model/detail/checkpoint.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -29,10 +29,6 @@ void check_model_fits(const TrainerConfig<BackendT>& config, const Forest& model
          "its feature names are not the data's. Give the same features in the same order");
   expect(model.absent() == config.parameters.absent, "it was trained with absent=", value_text(model.absent()),
          ", and that cannot change");
-  bool debiased = false;
-  ValueReader(model.objective_parameters).read("lambdarank_unbiased", debiased);
-  expect(!debiased, "it was trained with lambdarank_unbiased, which is not supported. To go on without debiasing, ",
-         "set that to 0 in the model");
   const NamedValues given = config.objective.parameters();
   for (const char* name : {"quantile_alpha", "expectile_alpha"}) {  // they say what the outputs are
     std::vector<float> before, now;

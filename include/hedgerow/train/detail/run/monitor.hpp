@@ -45,12 +45,10 @@ class Monitor {
   }
 
   /// Adds a round's trees, as they were grown on the page, and scores the result. Notes in the forest whether this
-  /// round is the best.
-  std::vector<Score> score_round(std::span<const Tree> grown, Forest& forest) {
-    if (needs_trees()) {
-      const PackedView packed = round_trees_.upload(grown, training_->coding().schema().categories);
-      for (ValidationRows<BackendT>& rows : validation_) rows.add(team().context(), packed);
-    }
+  /// round is the best. `weights` are those of all the trees, if they can change.
+  std::vector<Score> score_round(std::span<const Tree> grown, std::span<const float> weights, Forest& forest) {
+    if (needs_trees()) add_round(grown, weights);
+    if (scores_training_) training_->rows().weigh(weights);
     std::vector<Score> scores;
     if (scores_training_) add_scores(training_->rows(), scores);
     for (ValidationRows<BackendT>& rows : validation_) add_scores(rows, scores);
@@ -83,7 +81,21 @@ class Monitor {
       require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");
     });
     rows.start(team(), forest);
+    if (training_->rows().allows_reweighing()) rows.allow_reweighing(team().context());
     rows.add_unbinned(team(), forest, {0, trees});
+  }
+
+  void add_round(std::span<const Tree> grown, std::span<const float> weights) {
+    const Categories& categories = training_->coding().schema().categories;
+    if (training_->rows().allows_reweighing()) {
+      for (ValidationRows<BackendT>& rows : validation_) {
+        rows.keep_leaves(team().context(), rows.bins(), grown, categories);
+        rows.weigh(weights);
+      }
+    } else {
+      const PackedView packed = round_trees_.upload(grown, categories);
+      for (ValidationRows<BackendT>& rows : validation_) rows.add(team().context(), packed);
+    }
   }
 
   void add_scores(ScoredRows<BackendT>& rows, std::vector<Score>& scores) {

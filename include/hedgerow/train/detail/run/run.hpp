@@ -13,6 +13,7 @@
 #include <hedgerow/train/detail/run/gradients.hpp>
 #include <hedgerow/train/detail/run/monitor.hpp>
 #include <hedgerow/train/detail/run/tree_source.hpp>
+#include <hedgerow/train/detail/run/tree_weights.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -44,6 +45,9 @@ class Run {
 
   /// In place of that, for cross-validation. The training rows last until the next call. Not collective.
   Evaluation end_round_of_fold();
+
+  /// Takes out of the margins the trees that the next round drops. The constructor and `review_round` end with it.
+  void drop_trees(const Forest& forest);
 
  private:
   const Team<BackendT>& team() const { return config_.team; }
@@ -82,9 +86,13 @@ class Run {
   }
 
   void begin_monitor(Forest& forest) {
+    if (config_.dropout || forest.attributes.contains(latest_weights_attribute))
+      training_.rows().allow_reweighing(context());
     monitor_ = std::make_unique<Monitor<BackendT>>(config_, options_, training_, trees_->layout(), forest);
     options_.validation.clear();
   }
+
+  bool reweighs() { return training_.rows().allows_reweighing(); }
 
   double learning_rate(Index round) {
     double eta = config_.parameters.eta;
@@ -112,6 +120,15 @@ class Run {
                             " categories, but the data has ", levels));
     }
     checked_layout_ = layout;
+  }
+
+  AnyPages<BackendT> begin_round(MatrixView<GradientPair> gradients, const Forest& forest) {
+    const StageScope<BackendT> scope(&timer_, TimedStage::binning);
+    AnyPages<BackendT> pages = trees_->begin_round(gradients);
+    check_pages(pages.layout(), pages.rows());
+    if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
+      reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
+    return pages;
   }
 
   /// What all of a round's trees for one output are told.
@@ -157,6 +174,7 @@ class Run {
   Buffer<Reliability, BackendT> reliabilities_{context()};  // found with the first round's bins
   Buffer<float, BackendT> margins_before_{context()};
   std::optional<BinLayout<BackendT>> checked_layout_;
+  TreeWeights weights_;      // if they can change
   std::vector<Tree> grown_;  // the last round's trees, on the page's columns
   bool interrupted_ = false, out_of_patience_ = false;
 };
@@ -180,6 +198,15 @@ Run<BackendT>::Run(const TrainerConfig<BackendT>& config, const Dataset& data, F
   } else {
     begin_anew(forest);
   }
+  if (reweighs()) team().agree([&] { weights_ = TreeWeights(forest); });
+  drop_trees(forest);
+}
+
+template <Backend BackendT>
+void Run<BackendT>::drop_trees(const Forest& forest) {
+  if (!reweighs()) return;
+  weights_.choose_dropped(config_, forest);
+  training_.rows().weigh(weights_.without_dropped(forest));
 }
 
 template <Backend BackendT>
@@ -198,13 +225,8 @@ template <Backend BackendT>
 void Run<BackendT>::grow_round(Forest& forest) {
   const double eta = learning_rate(forest.rounds());
   const MatrixView<GradientPair> gradients = gradients_.view();
-  {
-    const StageScope<BackendT> scope(&timer_, TimedStage::binning);
-    const AnyPages<BackendT> pages = trees_->begin_round(gradients);
-    check_pages(pages.layout(), pages.rows());
-    if (reliabilities_.size() == 0 && !pages.layout().view().categorical.empty())
-      reliabilities_ = find_reliabilities(config_, training_.rows(), pages, forest.base_score);
-  }
+  const Reweighting reweighting = weights_.reweighting(config_, eta);
+  const AnyPages<BackendT> pages = begin_round(gradients, forest);
   HostArray<TreeTask> to_grow;
   const int copies = config_.parameters.num_parallel_tree;
   for (int output = 0; output < gradients.columns; ++output) {
@@ -212,7 +234,7 @@ void Run<BackendT>::grow_round(Forest& forest) {
     const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
     for (int copy = 0; copy < copies; ++copy) {
       options.tree = length(to_grow);
-      to_grow.push_back(TreeTask{column, options, margins_of_output(output)});
+      to_grow.push_back(TreeTask{column, options, reweighs() ? std::span<float>() : margins_of_output(output)});
     }
   }
   grown_.clear();
@@ -221,9 +243,14 @@ void Run<BackendT>::grow_round(Forest& forest) {
     trees_->add_trees({to_grow.data(), to_grow.size()}, grown_);
   }
   for (Index tree = 0; tree < length(grown_); ++tree) grown_[tree].output = static_cast<int>(tree / copies);
+  if (reweighs()) {
+    const StageScope<BackendT> scope(&timer_, TimedStage::leaves);
+    training_.rows().keep_leaves(context(), pages, grown_, training_.coding().schema().categories);
+  }
   for (Tree& tree : grown_)
     forest.trees.push_back(training_.coding().decoded(monitor_->needs_trees() ? Tree(tree) : std::move(tree)));
   forest.round_ends.push_back(length(forest.trees));
+  if (reweighs()) weights_.add_round(reweighting, forest);
 }
 
 template <Backend BackendT>
@@ -231,7 +258,12 @@ void Run<BackendT>::review_round(Forest& forest) {
   std::vector<Score> scores;
   {
     const StageScope<BackendT> scope(&timer_, TimedStage::scoring);
-    scores = monitor_->score_round(grown_, forest);
+    scores = monitor_->score_round(grown_, weights_.latest(), forest);
+  }
+  if (reweighs()) {
+    const StageScope<BackendT> scope(&timer_, TimedStage::leaves);
+    weights_.end_round(forest);
+    drop_trees(forest);
   }
   timer_.end_round();
   StageTime times[timed_stages];
@@ -243,6 +275,7 @@ void Run<BackendT>::review_round(Forest& forest) {
 
 template <Backend BackendT>
 Evaluation Run<BackendT>::end_round_of_fold() {
+  training_.rows().weigh(weights_.latest());
   timer_.end_round();
   return monitor_->evaluation(training_.rows());
 }

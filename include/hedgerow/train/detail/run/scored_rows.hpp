@@ -5,10 +5,13 @@
 #include <span>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include <hedgerow/data/page_source.hpp>
 #include <hedgerow/model/detail/predict/margins.hpp>
 #include <hedgerow/model/detail/predict/packed_trees.hpp>
 #include <hedgerow/objective/any_objective.hpp>
+#include <hedgerow/train/detail/run/kept_leaves.hpp>
 #include <hedgerow/train/detail/run/shared_schema.hpp>
 #include <hedgerow/train/options.hpp>
 
@@ -79,16 +82,35 @@ class ScoredRows {
 
   void add_unbinned(const Team<BackendT>& team, std::span<const Tree> trees, const Categories& categories) {
     if (trees.empty()) return;
+    DeviceContext<BackendT>& context = team.context();
     agree(team, [&] {
-      const PackedTrees<BackendT> packed(team.context(), Packing(trees, categories));
-      Index first = 0;
-      data_->for_each_batch([&](const RowBatch& batch, const InputView&) {
+      if (kept_) return keep_unbinned(context, trees, categories);
+      const PackedTrees<BackendT> packed(context, Packing(trees, categories));
+      for_each_batch([&](const RowBatch& batch, Index first) {
         const AddLeaves<RowBatch> add{packed.view(), batch, margins().slice(first, batch.rows)};
-        team.context().for_each(batch.rows, add, packed.grain);
-        first += batch.rows;
+        context.for_each(batch.rows, add, packed.grain);
       });
-      team.context().synchronize();
+      context.synchronize();
     });
+  }
+
+  /// Lets the weights of the trees that are added from here on change. It comes after `start`.
+  void allow_reweighing(DeviceContext<BackendT>& context) { kept_.emplace(context, margins()); }
+  bool allows_reweighing() const { return kept_.has_value(); }
+
+  /// For such rows. Appends trees that were grown on the pages' bins, which count from the next call of `weigh`.
+  void keep_leaves(DeviceContext<BackendT>& context, const AnyPages<BackendT>& pages, std::span<const Tree> trees,
+                   const Categories& categories) {
+    kept_->add(trees, categories, [&](const NumberedTrees& numbered) {
+      pages.for_each_placed([&](const PlacedPage& page) {
+        context.for_each(page.view.rows, WriteLeafNumbers<PageView>{numbered, page.view, page.first_row});
+      });
+    });
+  }
+
+  /// Gives the margins a weight for each tree, if the rows allow that.
+  void weigh(std::span<const float> weights) {
+    if (kept_) kept_->weigh(weights);
   }
 
   /// What a metric sees. It lasts until the margins or the scratch memory change.
@@ -114,9 +136,27 @@ class ScoredRows {
  private:
   MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
 
+  void for_each_batch(FunctionRef<const RowBatch&, Index> visit) {
+    Index first = 0;
+    data_->for_each_batch(
+        [&](const RowBatch& batch, const InputView&) { visit(batch, std::exchange(first, first + batch.rows)); });
+  }
+
+  void keep_unbinned(DeviceContext<BackendT>& context, std::span<const Tree> trees, const Categories& categories) {
+    kept_->add(trees, categories, [&](const NumberedTrees& numbered) {
+      for_each_batch([&](const RowBatch& batch, Index first) {
+        context.for_each(batch.rows, WriteLeafNumbers<RowBatch>{numbered, batch, first}, PackedTrees<BackendT>::grain);
+      });
+    });
+    std::vector<float> weights = kept_->weights();
+    for (const Tree& tree : trees) weights.push_back(tree.weight);
+    kept_->weigh(weights);
+  }
+
   std::string name_;
   std::optional<CheckedData<BackendT>> data_;
   Buffer<float, BackendT> margins_;
+  std::optional<KeptLeaves<BackendT>> kept_;
   int outputs_ = 0;
 };
 

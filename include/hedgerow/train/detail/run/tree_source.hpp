@@ -29,7 +29,7 @@ class TreeSource {
   /// The pages that the round's trees are grown on.
   virtual AnyPages<BackendT> begin_round(MatrixView<const GradientPair> gradients) = 0;
 
-  /// Grows a tree for each task, and adds it to the task's margins.
+  /// Grows a tree for each task, and adds it to any margins that the task has.
   virtual void add_trees(std::span<const TreeTask> to_grow, std::vector<Tree>& grown) = 0;
 
   virtual Index histogram_bytes() const = 0;
@@ -97,7 +97,7 @@ class TreesOf final : public TreeSource<BackendT> {
           check_grown(grown.back(), pages_->layout());
         }
         const auto scope = task.options.begin<BackendT>(TimedStage::leaves);
-        grower_.add_leaf_values(task.margins);
+        if (length(task.margins) == pages_->rows()) grower_.add_leaf_values(task.margins);
       }
     }
   }
