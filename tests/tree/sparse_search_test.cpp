@@ -83,6 +83,21 @@ TEST_P(SparseSearch, FindsColumnsFarApartAndStoresNoHistogram) {
   EXPECT_EQ(bits_of(forest), bits_of(trainer.fit(table.dataset(), 2)));
 }
 
+TEST_P(SparseSearch, DoesNotCopyATallPageForASmallBudget) {
+  make_table(40000, 12, 12);
+  const Compressed<> sparse(table, {.absent = GetParam()});
+  const auto most_memory = [&](Index budget) {
+    const hr::Parameters parameters{.max_bin = 16, .histogram_budget = budget};
+    std::size_t most = 0;
+    const hr::FitOptions options{.on_round = [&](const hr::Progress&) {
+      most = std::max<std::size_t>(most, context().backend().memory_use().current);
+    }};
+    hr::HistTrainer(context(), hr::Logistic{}, parameters).fit({sparse.view(), table.y}, 1, options);
+    return most;
+  };
+  EXPECT_LE(most_memory(1 << 14), most_memory(1 << 30));
+}
+
 INSTANTIATE_TEST_SUITE_P(Meanings, SparseSearch, testing::Values(hr::Absent::missing, hr::Absent::zero),
                          [](const auto& test) { return test.param == hr::Absent::zero ? "zero" : "missing"; });
 

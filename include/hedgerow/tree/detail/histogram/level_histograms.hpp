@@ -134,7 +134,9 @@ class LevelHistograms {
   void descend(Index size, std::span<const std::int32_t> parents) {
     const Index children = 2 * length(parents);
     bool derives = max(size, children) <= batch_nodes() && (!fusing_ || keeps_fused(size));
-    if (fused_cells_ > 0 && !fusing_ && !listing_ && (!derives || are_many_and_small(children))) {
+    // A sparse page is first sorted by column, which takes more time and memory than a few batches do.
+    const bool fusing_is_free = !derives && !fused_page_.sparse();
+    if (fused_cells_ > 0 && !fusing_ && !listing_ && (fusing_is_free || are_many_and_small(children))) {
       fusing_ = true;
       derives = false;
     }
