@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <hedgerow/backend/vectors.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -29,6 +30,19 @@ struct PackedSums {
 
   /// The cell of any code but 0.
   Totals<2> operator[](int code) const { return unpack(words[code] - words[code - 1]); }
+};
+
+/// The same words for a GainBoundFilter, with a split after every code.
+struct PackedLeftSums {
+  const std::uint64_t* words;
+  int codes;
+  Totals<2> present = PackedSums::unpack(words[codes - 1]);
+  int source = 0;
+  const Key* cuts = nullptr;
+
+  Totals<2> operator[](int at) const { return PackedSums::unpack(words[at]); }
+  int padded() const { return PackedSums::padded(codes); }
+  Key cut(int at) const { return cuts[min(at, codes - 2)]; }
 };
 
 inline void pack_sums(const Totals<2>* cells, int codes, std::uint64_t* words) {

@@ -62,6 +62,8 @@ class BestOfNode {
       found = search_categories(feature, bins.codes, cells);
     } else if constexpr (has_float_scan && std::same_as<Cells, PackedSums>) {
       found = float_scan_(feature, cells);
+    } else if constexpr (std::same_as<Cells, PackedSums>) {
+      if (scan_.is_promising(feature, PackedLeftSums{cells.words, bins.codes})) found = scan_(feature, cells);
     } else {
       found = scan_(feature, cells);
     }

@@ -49,6 +49,7 @@ struct LeftSums {
   }
 
   int padded() const { return (count + lanes - 1) & -lanes; }
+  Key cut(int at) const { return cuts[codes[at]]; }
 };
 
 /// A split's *ceiling* is at least its gain plus the *base*. That is the parent's score if the criterion has a
@@ -85,8 +86,9 @@ class GainBoundFilter {
     bar_ = has_ceiling ? best_gain_ + parent_score_ - rounding : max(best_gain_ - rounding, 0x1p-1074).to_double();
   }
 
-  /// Whether any split may be as good as the best so far.
-  bool passes_any(const LeftSums<channels>& left) const {
+  /// Whether any split may be as good as the best so far. `left` is read as LeftSums are.
+  template <class Left>
+  bool passes_any(const Left& left) const {
     std::uint64_t passed = 0, beyond = 0;
     for_each_split(left, [&, bar = bar_](int, bool divides, std::uint64_t too_large, const Quotient& ceiling) {
       passed |= static_cast<std::uint64_t>(divides & !(ceiling.numerator < bar * ceiling.denominator));
@@ -123,8 +125,8 @@ class GainBoundFilter {
   static constexpr double zero = 0x1.8p52;
 
   /// Calls `visit` without a branch. Its ceiling means nothing if a side is too light or a sum is too large.
-  template <class Visit>
-  void for_each_split(const LeftSums<channels>& sums, Visit visit) const {
+  template <class Left, class Visit>
+  void for_each_split(const Left& sums, Visit visit) const {
     GainBoundFilter local = *this;
     if constexpr (!has_ceiling) {
       // A gain is likely to branch on these. Given as constants, they let the compiler drop those branches.
@@ -137,8 +139,8 @@ class GainBoundFilter {
   }
 
   /// It takes copies, which no store can alias.
-  template <class Visit>
-  static void visit_splits(const GainBoundFilter local, const LeftSums<channels> sums, Visit visit) {
+  template <class Left, class Visit>
+  static void visit_splits(const GainBoundFilter local, const Left sums, Visit visit) {
     const Totals<channels> missing = local.totals_ - sums.present;
     const bool has_missing = !(missing == Totals<channels>{});
     const std::int64_t least = local.least_weight_, most = local.totals_[StatisticT::weight] - least;
@@ -167,9 +169,9 @@ class GainBoundFilter {
   }
 
   /// A criterion is promised children with weight, so it is given the node's halves in place of any others.
-  Real gain_at(const LeftSums<channels>& sums, int at, const Doubles& left, bool divides, bool missing_left) const {
-    Candidate<channels> candidate{{},          {}, parent_score_, sums.source, value_of(sums.cuts[sums.codes[at]]),
-                                  missing_left};
+  template <class Left>
+  Real gain_at(const Left& sums, int at, const Doubles& left, bool divides, bool missing_left) const {
+    Candidate<channels> candidate{{}, {}, parent_score_, sums.source, value_of(sums.cut(at)), missing_left};
     [&]<int... Channel>(std::integer_sequence<int, Channel...>) {
       ((candidate.left[Channel] = pick(divides, left[Channel], whole_[Channel] / 2)), ...);
       ((candidate.right[Channel] = whole_[Channel] - candidate.left[Channel]), ...);

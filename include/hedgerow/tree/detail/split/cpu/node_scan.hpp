@@ -75,7 +75,21 @@ class NodeScan {
     return scan(feature, cells);
   }
 
+  /// Whether the feature may have the node's best split. `left` has its sums, and is read as LeftSums are.
+  template <class Left>
+  bool is_promising(Index feature, Left left) const {
+    describe(feature, left);
+    return filter_.may_split() && left.present[StatisticT::weight] > 0 && filter_.passes_any(left);
+  }
+
  private:
+  template <class Left>
+  void describe(Index feature, Left& left) const {
+    const std::int32_t* const sources = search_.limits.sources;
+    left.source = sources == nullptr ? static_cast<int>(feature) : sources[feature];
+    left.cuts = search_.layout.cuts + search_.layout.features[feature].first_cell + 1;
+  }
+
   template <class Cells>
   bool any_of_few_passes(Cells cells, int codes) const {
     Totals<channels> present, below;
@@ -90,15 +104,10 @@ class NodeScan {
 
   template <class Cells>
   [[gnu::noinline]] Split<channels> scan(Index feature, Cells cells) {
-    const FeatureBins bins = search_.layout.features[feature];
-    const std::int32_t* const sources = search_.limits.sources;
-    LeftSums<channels> left{.sums = scratch_.sums,
-                            .stride = scratch_.room,
-                            .source = sources == nullptr ? static_cast<int>(feature) : sources[feature],
-                            .cuts = search_.layout.cuts + bins.first_cell + 1,
-                            .codes = scratch_.codes};
+    LeftSums<channels> left{.sums = scratch_.sums, .stride = scratch_.room, .codes = scratch_.codes};
+    describe(feature, left);
     const bool promising = vectorised(vectors_, [&] {
-      sum_up(cells, bins.codes, left);
+      sum_up(cells, search_.layout.features[feature].codes, left);
       return left.present[StatisticT::weight] > 0 && filter_.passes_any(left);
     });
     return promising ? try_those_that_pass(feature, left) : Split<channels>{};
