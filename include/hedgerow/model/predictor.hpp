@@ -172,7 +172,7 @@ class Predictor {
     const detail::TreeRange trees = detail::trees_in(rounds, round_ends_, best_rounds_);
     require(!has_later_weights_ || trees.end <= detail::trees_in({}, round_ends_, best_rounds_).end,
             "the model is a checkpoint whose trees have the weights that dropout gave them at its best round, ",
-            best_rounds_, ". To use later rounds, slice it first");
+            best_rounds_, ". Leave out the later rounds, or in C++ or Python slice the model first");
     return trees;
   }
 

@@ -64,7 +64,7 @@ class Trainer {
   Trainer(DeviceContext<BackendT>& context, AnyObjective<BackendT> objective, const Parameters& parameters = {},
           Parts<BinningT, StatisticT, CriterionT, Transport, StagesT, DropoutT> parts = {})
       : config_(Team<BackendT>(context, std::move(parts.collective)), std::move(objective), parameters,
-                detail::AnyDropout(parts.dropout)),
+                detail::AnyDropout::of(parts.dropout)),
         binning_(std::move(parts.binning)),
         statistic_(parts.statistic),
         criterion_(parts.criterion),

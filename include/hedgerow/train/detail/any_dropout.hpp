@@ -12,14 +12,17 @@
 namespace hedgerow::inline v1::detail {
 
 struct AnyDropout {
-  AnyDropout() = default;
-
+  /// It is empty for DropoutByParameters.
   template <Dropout DropoutT>
-  explicit AnyDropout(const DropoutT& policy) {
+  static AnyDropout of(const DropoutT& policy) {
+    AnyDropout any;
     if constexpr (!std::same_as<DropoutT, DropoutByParameters>) {
-      choose = [policy](std::span<const double> weights, RandomKey random) { return policy.choose(weights, random); };
-      reweigh = [policy](Index dropped, double eta) { return policy.reweigh(dropped, eta); };
+      any.choose = [policy](std::span<const double> weights, RandomKey random) {
+        return policy.choose(weights, random);
+      };
+      any.reweigh = [policy](Index dropped, double eta) { return policy.reweigh(dropped, eta); };
     }
+    return any;
   }
 
   explicit operator bool() const { return static_cast<bool>(choose); }
@@ -29,7 +32,7 @@ struct AnyDropout {
     if (p.rate_drop == 0 && !p.one_drop) return *this;
     require(!*this,
             "rate_drop and one_drop choose the dropout, but the Parts give another: leave out one or the other");
-    return AnyDropout(Dart{p.rate_drop, p.one_drop, p.skip_drop, p.sample_type, p.normalize_type});
+    return of(Dart{p.rate_drop, p.one_drop, p.skip_drop, p.sample_type, p.normalize_type});
   }
 
   std::function<std::vector<Index>(std::span<const double>, RandomKey)> choose;

@@ -28,7 +28,7 @@ class Refitter {
     detail::check_forest(forest_);
     for (const Tree& tree : forest_.trees) {
       require(tree.vector_values.empty() && tree.weight == 1,
-              "a model with vector leaves or dropped trees cannot be refitted");
+              "a model with vector leaves or dropout cannot be refitted");
     }
   }
 
