@@ -140,6 +140,26 @@ def test_continuing_and_stopping_by_a_callback():
     assert rest.model_.slice(0, 2).to_bytes("json") == first.model_.to_bytes("json")
 
 
+@pytest.mark.parametrize(
+    ("kind", "objective", "own"),
+    [
+        (Regressor, "reg:tweedie", {"tweedie_variance_power": 1.2}),
+        (Regressor, "count:poisson", {"max_delta_step": 0.01}),
+        (Classifier, None, {"scale_pos_weight": 3}),
+        (Ranker, None, {"lambdarank_unbiased": True}),
+    ],
+)
+def test_a_continued_model_keeps_its_objectives_parameters_unless_others_are_given(kind, objective, own):
+    def fit(rounds, start=None, **given):
+        groups = {"qid": np.arange(len(y)) // 20} if kind is Ranker else {}
+        return kind(objective=objective, n_estimators=rounds, **given).fit(X, 1 * (y > 0), init_model=start, **groups)
+
+    first, whole = fit(2, **own), bytes_of(fit(4, **own))
+    assert bytes_of(fit(2, first)) == whole
+    others = {name: False if value is True else 1 for name, value in own.items()}
+    assert bytes_of(fit(2, first, **others)) != whole
+
+
 def test_quantiles_intervals_and_queries():
     quantiles = Regressor(objective="reg:quantileerror", quantile_alpha=np.array([0.2, 0.8]), max_depth=2).fit(X, y)
     np.testing.assert_allclose((y[:, None] < quantiles.predict(X)).mean(0), [0.2, 0.8], atol=0.05)

@@ -48,6 +48,12 @@ def test_a_parameter_keeps_the_other_meaning_and_the_model_remembers_it():
     assert not np.array_equal(model.predict(X), model.predict(BLANKED))
 
 
+@pytest.mark.parametrize("absent", [0, False, "", "Zero"])
+def test_no_other_value_stands_for_zero(absent):
+    with pytest.raises(InputError, match="not one of missing, zero"):
+        fit(sparse.csr_array(X), absent=absent)
+
+
 def test_zero_as_the_mark_of_a_missing_value_covers_absent_entries():
     assert fit(sparse.csr_array(X), missing=0).model_.to_bytes() == fit(X, missing=0).model_.to_bytes()
 

@@ -27,6 +27,12 @@ constexpr bool has_cuda = false;
 
 bool on_gpu(const hr::Settings& settings) { return settings.device.kind == hr::Device::Kind::cuda; }
 
+void inherit_from(hr::Settings& settings, const hr::Forest& model) {
+  const hr::Settings stored = hr::Settings::of(model);
+  settings.inherited_parameters = stored.inherited_parameters;
+  settings.parameters.max_delta_step = stored.parameters.max_delta_step;
+}
+
 std::unique_ptr<hr::Booster> open(const hr::Settings& settings, const Ranks& ranks) {
   require(has_cuda || !on_gpu(settings),
           "device cuda cannot be used: this build has no CUDA. Use device='cpu', or install where there is nvcc");
@@ -159,6 +165,9 @@ void bind_booster(nb::module_& module) {
   nb::class_<hr::Settings>(module, "Settings")
       .def(nb::init())
       .def("set", &hr::Settings::set)
+      .def("inherit_from", inherit_from)
+      .def("offer", [](hr::Settings& settings, const std::string& name,
+                       const std::string& text) { settings.inherited_parameters[name] = text; })
       .def_prop_ro("on_gpu", on_gpu)
       .def_prop_ro("learning_rate", [](const hr::Settings& settings) { return settings.parameters.eta; })
       .def_ro("collective", &hr::Settings::collective)

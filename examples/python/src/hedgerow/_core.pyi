@@ -110,6 +110,10 @@ class Forest:
 class Settings:
     def __init__(self) -> None: ...
     def set(self, name: str, value: str, /) -> None: ...
+    def inherit_from(self, model: Forest, /) -> None:
+        """Takes the parameters of the model's objective as defaults."""
+    def offer(self, name: str, value: str, /) -> None:
+        """Sets a parameter of an objective, with no error if nothing takes it."""
     @property
     def on_gpu(self) -> bool: ...
     @property

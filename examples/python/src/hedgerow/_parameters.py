@@ -232,15 +232,22 @@ def _by_number(name: str, value: Any, features: list[str]) -> Any:
 
 
 def settings_of(
-    parameters: Mapping[str, Any], features: Sequence[str] = (), whole_labels: bool = False
+    parameters: Mapping[str, Any],
+    features: Sequence[str] = (),
+    whole_labels: bool = False,
+    start: _core.Forest | None = None,
 ) -> _core.Settings:
-    """`whole_labels` says that a metric which is a function is to get y as integers."""
+    """`whole_labels` says that a metric which is a function is to get y as integers. `start` is a model to continue."""
     settings = _core.Settings()
+    if start is not None:
+        settings.inherit_from(start)
     for name, value in parameters.items():
         if value is None or name in _NOT_THE_TOOLKITS:
             continue
         if name == "eval_metric":
             set_metrics(settings, value, whole_labels)
-        elif name != "scale_pos_weight" or value != 1:  # which programs give whatever the objective
+        elif name == "scale_pos_weight" and value == 1:  # which programs give whatever the objective
+            settings.offer(name, "1")
+        else:
             settings.set(name, _text_of(_by_number(name, value, list(features))))
     return settings

@@ -123,7 +123,8 @@ class Run:
         missing = missing_of(self.parameters["missing"])
         if missing is None and work.start is not None:
             missing = work.start._schema.missing
-        absent = self.parameters["absent"] or (work.start._schema.absent if work.start else "zero")
+        if (absent := self.parameters["absent"]) is None:
+            absent = work.start._schema.absent if work.start else "zero"
         tables = team.agree(lambda: tables_in(work.training, missing, absent))
         filled = [table for of_part in tables for table in of_part if table.rows > 0]
         labelled = team.gather(lambda: [Schema.of_labels(table) for table in filled[:1]])
@@ -151,7 +152,8 @@ class Run:
 
     def _open(self, earlier: _core.Booster | None = None) -> None:
         parameters = {**self.parameters, "absent": self._schema.absent}
-        self._settings = settings_of(parameters, self._schema.names, self.whole_labels)
+        start = self.work.start._forest if self.work.start else None
+        self._settings = settings_of(parameters, self._schema.names, self.whole_labels, start)
         self._ranks = self.team.connect(self._settings)
         self._booster: _core.Booster = (
             earlier.with_settings(self._settings) if earlier else _core.Booster.open(self._settings, self._ranks)
