@@ -202,8 +202,8 @@ class QuantileSketch {
       scale_ = feature_counts_->scale();
       omits_zeros_ = feature_counts_->omits_zeros();
       counts_ = feature_counts_->counts();
-      Index most_bins = 0;
-      for (const detail::ValueCount& count : counts_) most_bins += std::clamp<Index>(count.in_all, 1, bins_);
+      Index most_bins = features_;
+      for (const detail::ValueCount& count : counts_.counts) most_bins += detail::min<Index>(count.in_all, bins_) - 1;
       cuts_.reserve(features_, most_bins);
       return feature_counts_.reset();
     }
@@ -255,7 +255,7 @@ class QuantileSketch {
 
   std::optional<detail::FeatureCounts<BackendT>> feature_counts_;  // until the first pass ends
   FixedPoint scale_;
-  detail::HostArray<detail::ValueCount> counts_;
+  detail::CountsByFeature counts_;
   detail::AbsentZeros<BackendT> zeros_{context()};
   bool omits_zeros_ = false, has_weighed_zeros_ = false;
 

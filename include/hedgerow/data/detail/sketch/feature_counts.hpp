@@ -1,6 +1,7 @@
 // The sketch's first pass, which finds the scale of the weights and how many values each feature may have.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -15,6 +16,17 @@ struct CountEntry {
   std::int64_t* counts;
   HEDGEROW_HOST_DEVICE void operator()(Index, Index feature, float) const {
     BackendT::atomic_add(counts + feature, std::int64_t{1});
+  }
+};
+
+/// A feature that has no values takes no memory.
+struct CountsByFeature {
+  HostArray<Index> features;  // in ascending order
+  HostArray<ValueCount> counts;
+
+  ValueCount operator[](Index feature) const {
+    const Index at = std::lower_bound(features.begin(), features.end(), feature) - features.begin();
+    return at < length(features) && features[at] == feature ? counts[at] : ValueCount{};
   }
 };
 
@@ -48,11 +60,11 @@ class FeatureCounts {
   bool omits_zeros() { return team_.all_reduce(omits_zeros_ ? 1 : 0, Reduction::max) > 0; }
 
   /// A rank's absent zeros count as one value, but not in a feature of which no rank stores any.
-  HostArray<ValueCount> counts() {
+  CountsByFeature counts() {
     HostArray<std::int64_t> mine = download(team_.context(), entries_);
     entries_ = Buffer<std::int64_t, BackendT>(team_.context());
     for (std::int64_t& count : mine) count += dense_rows_;
-    HostArray<ValueCount> counts(mine.size());
+    CountsByFeature found;
     const std::vector<std::int64_t> zeros = team_.all_gather({omits_zeros_ ? 1 : 0});
     const Index rank = team_.collective().rank();
     constexpr Index at_once = 1 << 16;
@@ -60,7 +72,7 @@ class FeatureCounts {
       const Index features = min(at_once, length(mine) - first);
       const std::vector<std::int64_t> all = team_.all_gather({mine.begin() + first, mine.begin() + first + features});
       for (Index feature = 0; feature < features; ++feature) {
-        ValueCount& count = counts[first + feature];
+        ValueCount count{};
         Index stored = 0;
         for (Index other = 0; other < length(zeros); ++other) {
           const Index values = all[other * features + feature] + zeros[other];
@@ -69,10 +81,12 @@ class FeatureCounts {
           if (other == rank) count.mine = values;
           count.in_all += values;
         }
-        if (stored == 0) count = ValueCount{};
+        if (stored == 0) continue;
+        found.features.push_back(first + feature);
+        found.counts.push_back(count);
       }
     }
-    return counts;
+    return found;
   }
 
  private:
