@@ -62,8 +62,9 @@ class Cuts {
 
  private:
   static bool may_follow(float previous, float cut) {
-    return (detail::key_of(cut) > detail::key_of(previous)) &
-           (detail::key_of(cut) <= detail::key_of(detail::largest_float));
+    const bool rises = detail::key_of(cut) > detail::key_of(previous);
+    const bool is_in_range = detail::key_of(cut) <= detail::key_of(detail::largest_float);
+    return rises & is_in_range;
   }
 
   /// Without a branch, since a wide table has millions.

@@ -5,6 +5,7 @@
 
 #include <hedgerow/backend/detail/algorithms.hpp>
 #include <hedgerow/backend/detail/transfer.hpp>
+#include <hedgerow/core/detail/keys.hpp>
 #include <hedgerow/data/features.hpp>
 
 namespace hedgerow::inline v1::detail {
