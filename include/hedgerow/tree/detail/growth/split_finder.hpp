@@ -52,11 +52,8 @@ class SplitFinder {
   void begin_trees(const AnyPages<BackendT>& pages, Quantiser<BackendT, StatisticT>& quantiser,
                    const PerTree<RandomKey>& random, Index trees, const TreeInfo& info, const TreeOptions& options) {
     options_ = options;
-    const auto ask_to_fuse = [&, this]([[maybe_unused]] const PageView& page, [[maybe_unused]] Index own_bytes,
-                                       [[maybe_unused]] Index& cells) {
-      if constexpr (BuildsItsHistograms<Evaluator>) {
-        if (quantiser.low_words().empty()) cells = evaluator_.cells_to_fuse(page, own_bytes);
-      }
+    const auto ask_to_fuse = [&, this](const PageView& page, Index own_bytes, Index& cells) {
+      if (quantiser.low_words().empty()) cells = cells_to_fuse(page, own_bytes);
     };
     histograms_.begin_trees(pages, feature_sampler_.begin_trees(random, trees), feature_sampler_.per_node(), trees,
                             ask_to_fuse);
@@ -109,6 +106,14 @@ class SplitFinder {
 
  private:
   static constexpr bool evaluator_derives = DerivesHistograms<Evaluator> && Histograms::subtracts_plainly;
+
+  Index cells_to_fuse([[maybe_unused]] const PageView& page, [[maybe_unused]] Index own_bytes) {
+    if constexpr (BuildsItsHistograms<Evaluator>) {
+      return evaluator_.cells_to_fuse(page, own_bytes);
+    } else {
+      return 0;
+    }
+  }
 
   /// Builds the histograms of as many of a level's nodes as the budget allows, and visits them. An evaluator that fuses
   /// does both itself.
