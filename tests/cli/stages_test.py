@@ -50,6 +50,14 @@ class Stages(CommandTest):
         self.assertEqual(self.model_of(f"{dropping} num_round=4 --from model.json"), whole)
         self.assert_refused(f"{TRAIN} normalize_type=all", "tree, forest")
 
+    def test_one_tree_fits_several_quantiles_and_keeps_to_a_least_leaf(self):
+        quantiles = "objective=reg:quantileerror quantile_alpha=[0.1,0.5,0.9] multi_strategy=multi_output_tree"
+        self.run_command(f"{TRAIN} {quantiles} num_round=4 min_data_in_leaf=400")
+        self.assertEqual([tree["tree_param"]["size_leaf_vector"] for tree in self.trees()], ["3"] * 4)
+        for tree in self.trees():
+            self.assertIn(tree["left_children"].count(-1), (3, 4, 5))
+        self.assert_refused(f"{TRAIN} {quantiles} extra_trees=true", "extra_trees is not supported")
+
     def test_exact_leaves_are_medians(self):
         draw = random.Random(0)
         labels = [[draw.randrange(1000) ** 2 / 1024 + 5000 * side for _ in range(101)] for side in (0, 1)]

@@ -115,6 +115,8 @@ inline std::vector<std::uint32_t> bits_of(const std::vector<float>& values) {
 inline std::vector<std::uint32_t> bits_of(const hedgerow::Forest& forest) {
   std::vector<float> all = forest.base_score;
   for (const hedgerow::Tree& tree : forest.trees) {
+    all.insert(all.end(), tree.vector_values.begin(), tree.vector_values.end());
+    all.insert(all.end(), tree.vector_base_weights.begin(), tree.vector_base_weights.end());
     for (const hedgerow::TreeNode& node : tree.nodes) {
       for (const int whole : {tree.output, node.left, node.right, node.feature, node.missing_left ? 1 : 0}) {
         all.push_back(static_cast<float>(whole));

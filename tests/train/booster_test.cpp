@@ -93,7 +93,10 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
                          true,
                          0.7,
                          SampleType::weighted,
-                         NormalizeType::forest};
+                         NormalizeType::forest,
+                         15,
+                         MultiStrategy::multi_output_tree,
+                         0.8};
   Settings settings;
   const std::vector<std::string> texts = detail::describe(given), defaults = detail::describe({});
   for (std::size_t at = 0; at < texts.size(); ++at) {
@@ -106,8 +109,7 @@ TEST(Settings, EveryParameterReadsBackWhatRanksCompare) {
 }
 
 TEST(Settings, WhatAlwaysHoldsMayBeSaid) {
-  EXPECT_NO_THROW(
-      settings_of({{"booster", "gbtree"}, {"validate_parameters", "True"}, {"multi_strategy", "one_output_per_tree"}}));
+  EXPECT_NO_THROW(settings_of({{"booster", "gbtree"}, {"validate_parameters", "True"}}));
 }
 
 TEST(Settings, AnUnknownNameSuggestsTheNearest) {
@@ -136,7 +138,7 @@ TEST(Settings, NothingIsHalfReadOrIgnored) {
                                          {"seed", "x"},
                                          {"tree_method", "exact"},
                                          {"booster", "gblinear"},
-                                         {"multi_strategy", "multi_output_tree"},
+                                         {"multi_strategy", "vectors"},
                                          {"sample_type", "heavy"},
                                          {"updater", ""},
                                          {"grow_policy", "leafwise"},

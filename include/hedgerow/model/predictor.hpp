@@ -9,6 +9,7 @@
 #include <hedgerow/model/detail/check_forest.hpp>
 #include <hedgerow/model/detail/checkpoint.hpp>
 #include <hedgerow/model/detail/predict/margins.hpp>
+#include <hedgerow/model/detail/predict/vector_walk.hpp>
 #include <hedgerow/model/detail/predict/walk_cpu.hpp>
 #include <hedgerow/model/detail/shap/shap.hpp>
 #include <hedgerow/model/prediction.hpp>
@@ -74,7 +75,8 @@ class Predictor {
         has_later_weights_(forest.attributes.contains(detail::latest_weights_attribute)),
         needs_base_margin_(forest.needs_base_margin()),
         base_margins_(detail::base_margins(context, forest)),
-        walk_(context, packing) {}
+        walk_(context, packing),
+        vector_walk_(context, forest, packing) {}
 
   Predictor(DeviceContext<BackendT>& context, const Forest& forest, const detail::Packing& packing, bool shap)
       : Predictor(context, forest, packing) {
@@ -183,7 +185,12 @@ class Predictor {
     if (options.output == Output::leaf) return walk_.run(detail::WalkWork{part.features, trees, out, true});
     if (gives_classes(options)) return choose_classes(part, trees, out);
     const detail::Transform transform = options.output == Output::value ? transform_ : detail::Transform::identity;
-    walk_.run(detail::WalkWork{part.features, trees, out, false, part.start, transform});
+    add_trees(detail::WalkWork{part.features, trees, out, false, part.start, transform});
+  }
+
+  void add_trees(const detail::WalkWork& work) const {
+    if (vector_walk_.is_needed()) return vector_walk_.run(walk_, work);
+    walk_.run(work);
   }
 
   /// The margins are wider than the result, so they need memory of their own. A CPU keeps a few on the stack.
@@ -196,7 +203,7 @@ class Predictor {
       const Index rows = detail::min(step, out.rows - first);
       const auto margins = row_major(storage.size() > 0 ? storage.data() : on_stack, rows, outputs(), BackendT::memory);
       const Part some = part.slice(first, rows);
-      walk_.run(detail::WalkWork{some.features, trees, margins, false, some.start});
+      add_trees(detail::WalkWork{some.features, trees, margins, false, some.start});
       context_->for_each(rows, detail::TransformRow{transform_, margins, out.slice(first, rows)});
     }
   }
@@ -209,6 +216,7 @@ class Predictor {
   bool has_later_weights_, needs_base_margin_;
   Buffer<float, BackendT> base_margins_;
   detail::Walk<BackendT> walk_;
+  detail::VectorWalk<BackendT> vector_walk_;
   std::unique_ptr<detail::Explainer> shap_;
 };
 

@@ -33,8 +33,9 @@ concept GrowsTrees =
 // clang-format on
 
 /// Grows one tree from gradients. For each level in turn, it builds the nodes' histograms, finds their best splits, and
-/// moves the rows to the children. It obeys all the parameters but `max_bin`, `base_score`, `cat_encoding`,
-/// `num_parallel_tree` and those of dropout, which are a trainer's.
+/// moves the rows to the children. With several `outputs` in its options, a tree has vector leaves. It obeys all the
+/// parameters but `max_bin`, `base_score`, `cat_encoding`, `num_parallel_tree` and those of dropout, which are a
+/// trainer's.
 template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
           Criterion<StatisticT::channels> CriterionT = NewtonGain,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>
@@ -60,7 +61,8 @@ class Grower {
   /// Collective, and blocks. `pages` is a BinnedMatrix, or any other PageSource. The tree's `output` is 0.
   Tree grow(const AnyPages<BackendT>& pages, std::span<const GradientPair> gradients, const TreeOptions& options = {});
 
-  /// Adds the last tree's leaves to the margins of all the rank's rows, whether or not they were sampled.
+  /// Adds the last tree's leaves to the margins of all the rank's rows, whether or not they were sampled. With vector
+  /// leaves, each output's margins follow those of the one before.
   void add_leaf_values(std::span<float> margins);
 
   /// For each of those rows, the place of its leaf in the last tree's `nodes`. It is in backend memory, and lasts until
@@ -87,7 +89,7 @@ class Grower {
   static Setup checked(Setup setup) {
     detail::check_criterion<CriterionT, channels>();
     detail::check_parameters(setup.parameters);
-    detail::check_choices<StagesT>(setup.parameters);
+    detail::check_choices<StagesT, StatisticT>(setup.parameters);
     return setup;
   }
 
@@ -120,6 +122,8 @@ class Grower {
            finder_.takes_several_trees();
   }
 
+  bool needs_rows_leaves() const { return finisher_.estimates_leaves() || options_.outputs > 1; }
+
   /// Adds the trees to any margins that they have. Returns false, having grown none, if they must grow one at a time.
   bool grow_together(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     finisher_.clear();
@@ -133,7 +137,7 @@ class Grower {
       search_level(pages, level_.depth + 1);
     }
 
-    const bool leaves_are_final = runs_ahead() && parameters().max_leaves == 0 && !finisher_.estimates_leaves();
+    const bool leaves_are_final = runs_ahead() && parameters().max_leaves == 0 && !needs_rows_leaves();
     nodes_.end_tree(node_values());
     category_sets_.end_tree();
     finisher_.fetch(nodes_.records(), [&] {
@@ -143,7 +147,7 @@ class Grower {
     {
       const auto scope = begin(Stage::leaves);
       finisher_.make(trees_, category_sets_, leaf_limit_, pages.layout().features());
-      finisher_.settle_leaves(nodes_, partitioners_, gradients_, parameters(), *options_.eta);
+      finisher_.settle_leaves(nodes_, partitioners_, gradients_, parameters(), node_values());
     }
     if (!leaves_are_final) add_to_margins(to_grow);
     return true;
@@ -169,11 +173,11 @@ class Grower {
     }
     const TreeInfo info{options_.round, facts[0].random,
                         nodes_.plant(facts, gradients_.quantiser().summaries(), trees_)};
-    finder_.begin_trees(pages, gradients_.quantiser(), feature_keys, trees_, info, options_);
+    finder_.begin_trees(pages, gradients_, feature_keys, trees_, info, options_);
     leaf_limit_.begin_trees(trees_);
     category_sets_.begin_tree(pages.layout().view().set_words);
     const Index state_bytes =
-        detail::state_bytes_of(parameters(), pages.rows(), !options_.weights.empty(), finisher_.estimates_leaves());
+        detail::state_bytes_of(parameters(), pages.rows(), !options_.weights.empty(), needs_rows_leaves());
     const double few_zeros = runs_ahead() ? detail::Tuning::least_skipped_features / static_cast<double>(features_) : 0;
     partitioners_.reset(gradients_.weights_with_zeros(few_zeros), trees_, state_bytes);
   }
@@ -210,7 +214,7 @@ class Grower {
     const auto scope = begin(Stage::leaves);
     for (Index tree = 0; tree < trees_; ++tree) {
       if (!to_grow[tree].margins.empty())
-        partitioners_.add_values(nodes_.records().data(), tree, to_grow[tree].margins.data());
+        finisher_.add_values(partitioners_, nodes_.records().data(), tree, to_grow[tree].margins);
     }
   }
 
@@ -273,7 +277,10 @@ Tree Grower<BackendT, StatisticT, CriterionT, StagesT>::grow(const AnyPages<Back
   const detail::TreeTask task{gradients, options};
   grow_together(pages, {&task, 1});
   Tree& tree = finisher_.first().tree;
-  return Tree{.nodes = tree.nodes, .category_sets = std::move(tree.category_sets)};
+  return Tree{.nodes = tree.nodes,
+              .category_sets = std::move(tree.category_sets),
+              .vector_values = std::move(tree.vector_values),
+              .vector_base_weights = std::move(tree.vector_base_weights)};
 }
 
 /// @cond the library's own
@@ -299,10 +306,11 @@ template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT>
 void Grower<BackendT, StatisticT, CriterionT, StagesT>::add_leaf_values(std::span<float> margins) {
   finisher_.require_tree();
-  require(detail::length(margins) == partitioners_.rows(), "the tree has ", partitioners_.rows(), " rows, not ",
+  const Index rows = partitioners_.rows() * options_.outputs;
+  require(detail::length(margins) == rows, "the tree has ", rows, options_.outputs > 1 ? " margins" : " rows", ", not ",
           margins.size());
   context().check_readable(margins.data(), "the margins");
-  partitioners_.add_values(nodes_.records().data(), 0, margins.data());
+  finisher_.add_values(partitioners_, nodes_.records().data(), 0, margins);
 }
 
 template <Backend BackendT, Statistic StatisticT, Criterion<StatisticT::channels> CriterionT,

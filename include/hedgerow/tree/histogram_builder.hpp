@@ -89,27 +89,39 @@ class HistogramBuilder {
                      detail::length(parents), detail::length(built) / detail::length(parents));
   }
 
+  /// @cond the library's own
+  /// As `add`, for a range of the nodes' planes, whose values begin with those given. If it `clears`, which is as
+  /// `build` does, the range must be all of them.
+  void add_planes(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+                  std::span<Totals<ChannelCount>> histograms, const FeatureLists& lists, detail::PlaneRange planes,
+                  bool clears);
+  /// @endcond
+
   bool takes_several_trees() const { return decltype(loop_)::takes_several_trees; }  ///< As Stages describes.
 
  private:
   detail::HistogramWork<ChannelCount> checked_work(const PageView& page,
                                                    std::span<const Quantised<ChannelCount>> values,
                                                    const NodeRows& rows, std::span<Totals<ChannelCount>> histograms,
-                                                   const FeatureLists& lists) {
+                                                   const FeatureLists& lists, detail::PlaneRange planes) {
     DeviceContext<BackendT>& context = team_.context();
     detail::check_rows(context, page, values, rows);
     require(rows.trees == 1 || takes_several_trees(), "this builder takes one tree at a time");
     const Index cells = detail::histogram_cells(page.layout, lists);
-    require(detail::length(histograms) == detail::length(rows.segments) * cells, rows.segments.size(),
+    require(detail::length(histograms) == detail::length(rows.segments) * planes.all * cells, rows.segments.size(),
             " histograms of ", cells, " cells do not make ", histograms.size());
     context.check_readable(histograms.data(), "the histograms");
     context.check_readable(lists.features, "the lists of features");
-    return {page, values.data(), rows, histograms.data(), lists};
+    return {page, values.data(), rows, histograms.data() + planes.first * cells, lists, planes};
   }
 
   void run(const detail::HistogramWork<ChannelCount>& work, bool is_clear) {
     if (work.page.rows == 0 || work.rows.segments.empty() || work.cells() == 0) return;
-    detail::add_with_zeros(team_.context(), work, is_clear, [&, this] { loop_.run(work); });
+    if (!work.page.sparse()) return loop_.run(work);
+    for (Index plane = 0; plane < work.planes.count; ++plane) {
+      const detail::HistogramWork<ChannelCount> one = work.of_plane(plane);
+      detail::add_with_zeros(team_.context(), one, is_clear, [&, this] { loop_.run(one); });
+    }
   }
 
   Team<BackendT> team_;
@@ -125,7 +137,7 @@ void HistogramBuilder<BackendT, ChannelCount, Which>::add(const PageView& page,
                                                           const NodeRows& rows,
                                                           std::span<Totals<ChannelCount>> histograms,
                                                           const FeatureLists& lists) {
-  run(checked_work(page, values, rows, histograms, lists), /*is_clear=*/false);
+  add_planes(page, values, rows, histograms, lists, {}, /*clears=*/false);
 }
 
 template <Backend BackendT, int ChannelCount, Loops Which>
@@ -134,10 +146,19 @@ void HistogramBuilder<BackendT, ChannelCount, Which>::build(const PageView& page
                                                             const NodeRows& rows,
                                                             std::span<Totals<ChannelCount>> histograms,
                                                             const FeatureLists& lists) {
-  const detail::HistogramWork<ChannelCount> work = checked_work(page, values, rows, histograms, lists);
-  if (loop_.clear_and_run(work)) return;
-  clear(histograms);
-  run(work, /*is_clear=*/true);
+  add_planes(page, values, rows, histograms, lists, {}, /*clears=*/true);
 }
+
+/// @cond the library's own
+template <Backend BackendT, int ChannelCount, Loops Which>
+void HistogramBuilder<BackendT, ChannelCount, Which>::add_planes(
+    const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
+    std::span<Totals<ChannelCount>> histograms, const FeatureLists& lists, detail::PlaneRange planes, bool clears) {
+  const detail::HistogramWork<ChannelCount> work = checked_work(page, values, rows, histograms, lists, planes);
+  if (clears && loop_.clear_and_run(work)) return;
+  if (clears) clear(histograms);
+  run(work, clears);
+}
+/// @endcond
 
 }  // namespace hedgerow::inline v1

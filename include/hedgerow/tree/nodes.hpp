@@ -5,6 +5,7 @@
 #include <span>
 
 #include <hedgerow/tree/criterion.hpp>
+#include <hedgerow/tree/detail/planes.hpp>
 #include <hedgerow/tree/detail/split/reliability.hpp>
 
 namespace hedgerow::inline v1 {
@@ -79,6 +80,8 @@ struct SplitLimits {
 
   /// @cond the library's own
   const std::int32_t* sources = nullptr;  ///< For each feature, the one that a criterion is told of. Null for itself.
+  detail::Planes planes = {};
+  detail::RowCounts counts = {};
   /// @endcond
 };
 

@@ -45,6 +45,12 @@ enum class NormalizeType {
   forest,  ///< As much as all of them together.
 };
 
+/// How a round fits several outputs.
+enum class MultiStrategy {
+  one_output_per_tree,
+  multi_output_tree,  ///< One tree for them all, with a vector in each leaf.
+};
+
 /// The parameters of trees and of a run, which docs/parameters.md describes. A designated initialiser must name them in
 /// this order.
 struct Parameters {
@@ -81,6 +87,9 @@ struct Parameters {
   double skip_drop = 0;
   SampleType sample_type = SampleType::uniform;
   NormalizeType normalize_type = NormalizeType::tree;
+  int min_data_in_leaf = 0;
+  MultiStrategy multi_strategy = MultiStrategy::one_output_per_tree;
+  double multi_projection_ratio = 1;
 };
 
 }  // namespace hedgerow::inline v1

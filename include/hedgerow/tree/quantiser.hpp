@@ -71,8 +71,12 @@ class Quantiser {
     return weightless == 0 ? 0 : weightless / (weightless + static_cast<double>(found_[tree].rows));
   }
 
-  /// Collective. Follows those, and gives what SplitLimits::noise asks for.
-  const Real* noise() {
+  Index weighted_rows() const { return found_[0].rows; }  ///< Of all ranks, in the first tree.
+
+  /// Collective. Follows those, and gives what SplitLimits::noise asks for: that of each tree, or of each of the so
+  /// many equal parts of a lone tree's rows.
+  const Real* noise(Index parts = 1) {
+    if (parts > 1) return noise_estimator_.estimate_parts(rows(), parts, first_scales_[0]);
     int more_bits = 0;
     for (const detail::LowWords<channels>& plane : planes_) more_bits += plane.bits;
     return noise_estimator_.estimate(rows(), summaries_.span(), scales(), more_bits);

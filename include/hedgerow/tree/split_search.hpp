@@ -121,6 +121,7 @@ struct SplitSearch {
     SplitSearch part = *this;
     part.nodes = nodes.subspan(first, count);
     if (histograms != nullptr) part.histograms += first * node_cells();
+    if (limits.counts.through != nullptr) part.limits.counts.through += first * layout.cells;
     part.limits.lists.features += first * limits.lists.stride;
     return part;
   }
@@ -138,7 +139,8 @@ struct SplitSearch {
     return feature >= 0 && !is_padding(node) && !layout.features[feature].categorical;
   }
 
-  HEDGEROW_HOST_DEVICE Index node_cells() const {
+  HEDGEROW_HOST_DEVICE Index node_cells() const { return limits.planes.count() * plane_cells(); }
+  HEDGEROW_HOST_DEVICE Index plane_cells() const {
     return limits.listed_cells ? slots() * layout.most_codes : layout.cells;
   }
   HEDGEROW_HOST_DEVICE Index first_cell(Index slot, Index feature) const {
@@ -155,12 +157,14 @@ class BestSplitTracker {
 
  public:
   HEDGEROW_HOST_DEVICE BestSplitTracker(const SplitSearch<StatisticT, CriterionT>& search, Index node, Index feature)
-      : criterion_(search.criterion),
+      : search_(search),
+        criterion_(search.criterion),
         scales_(search.scales_of(node)),
         info_(search.info(node)),
         directions_(search.limits.directions),
         cuts_(search.layout.cuts + search.layout.features[feature].first_cell),
         whole_(search.nodes[node].totals),
+        node_(static_cast<std::int32_t>(node)),
         feature_(static_cast<std::int32_t>(feature)),
         source_(search.limits.sources == nullptr ? feature_ : search.limits.sources[feature]),
         parent_score_(criterion_.score(scales_.to_real(whole_), info_)),
@@ -227,6 +231,12 @@ class BestSplitTracker {
     return {feature_, static_cast<std::uint16_t>(code), missing_left, kind};
   }
 
+  /// Whether there is a least number of rows for a leaf. It is applied here to all but runs of categories.
+  HEDGEROW_HOST_DEVICE bool counts_rows() const { return search_.limits.counts.through != nullptr; }
+  HEDGEROW_HOST_DEVICE detail::FeatureRows rows() const {
+    return search_.limits.counts.of(search_.layout, node_, feature_);
+  }
+
   HEDGEROW_HOST_DEVICE const Totals<channels>& whole() const { return whole_; }
   HEDGEROW_HOST_DEVICE Real parent_score() const { return parent_score_; }
   /// @endcond
@@ -253,8 +263,17 @@ class BestSplitTracker {
     return true;
   }
 
+  /// A lone category is taken to go right.
+  HEDGEROW_HOST_DEVICE bool leaves_enough_rows(const SplitRule& tried) const {
+    if (tried.kind == SplitKind::lowest || tried.kind == SplitKind::highest) return true;
+    const detail::FeatureRows counts = rows();
+    const Index missing_right = tried.missing_left ? 0 : counts.with(0);
+    return counts.may_part(tried.kind == SplitKind::one ? counts.with(tried.code) + missing_right
+                                                        : counts.through[tried.code] - missing_right);
+  }
+
   HEDGEROW_HOST_DEVICE bool allows(const Candidate<channels>& candidate, Real gain, const SplitRule& tried) const {
-    if (!criterion_.admits(candidate, gain, info_)) return false;
+    if (!criterion_.admits(candidate, gain, info_) || (counts_rows() && !leaves_enough_rows(tried))) return false;
     const int direction = detail::direction_of(tried, directions_);
     if (direction == 0) return true;
     const Real left = detail::bounded_value(criterion_, candidate.left, info_);
@@ -262,13 +281,14 @@ class BestSplitTracker {
     return direction > 0 ? left <= right : left >= right;
   }
 
+  const SplitSearch<StatisticT, CriterionT>& search_;
   const CriterionT& criterion_;
   Scales<channels> scales_;
   NodeInfo info_;
   const int* directions_;
   const detail::Key* cuts_;
   Totals<channels> whole_;
-  std::int32_t feature_, source_;
+  std::int32_t node_, feature_, source_;
   Real parent_score_;
   Split<channels> best_;
 };

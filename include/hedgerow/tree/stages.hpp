@@ -91,7 +91,7 @@ concept StagesOfGrower =
 namespace detail {
 
 /// A parameter that chooses a stage would have no effect once that stage is replaced.
-template <class StagesT>
+template <class StagesT, class StatisticT>
 void check_choices(const Parameters& parameters) {
   const auto refuse = [](bool chosen, bool replaced, const char* parameter, const char* stage) {
     require(!chosen || !replaced, parameter, " chooses the stage '", stage,
@@ -104,6 +104,18 @@ void check_choices(const Parameters& parameters) {
          "grow_policy=lossguide", "order");
   refuse(parameters.leaf_estimation_method == LeafEstimation::exact,
          !std::same_as<decltype(StagesT::leaves), LeavesByParameters>, "leaf_estimation_method=exact", "leaves");
+
+  // These two need histograms of several planes.
+  using Histograms = decltype(StagesT::histograms);
+  constexpr bool own_histograms =
+      !std::same_as<Histograms, TunedHistograms> && !std::same_as<Histograms, ReferenceHistograms>;
+  const bool vector_leaves = parameters.multi_strategy == MultiStrategy::multi_output_tree;
+  if (!vector_leaves && parameters.min_data_in_leaf <= 1) return;
+  const char* const parameter = vector_leaves ? "multi_strategy=multi_output_tree" : "min_data_in_leaf";
+  refuse(true, own_splits, parameter, "splits");
+  refuse(true, own_histograms, parameter, "histograms");
+  require(!vector_leaves || std::same_as<StatisticT, GradientAndHessian>, parameter,
+          " is not supported with a statistic of your own");
 }
 
 }  // namespace detail

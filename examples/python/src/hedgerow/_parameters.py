@@ -129,6 +129,7 @@ class Parameters:
     reg_lambda: float | None = option("1", "The L2 penalty on leaves.")
     reg_alpha: float | None = option("0", "The L1 penalty on leaves.")
     min_child_weight: float | None = option("1", "The least sum of Hessians in a child.")
+    min_data_in_leaf: int | None = option("0", "The least number of rows in a leaf, whatever their weights.")
     max_delta_step: float | None = option("0", "The largest magnitude of a leaf before learning_rate; 0 is no limit.")
     max_cat_to_onehot: int | None = option("4", "A feature with fewer categories is split one from the rest.")
     max_cat_threshold: int | None = option("64", "The most categories that a split sets apart.")
@@ -136,6 +137,12 @@ class Parameters:
         "'native'", "With 'target', trees see features of many categories as out-of-fold statistics of y."
     )
     num_parallel_tree: int | None = option("1", "The trees for each output in a round.")
+    multi_strategy: Literal["one_output_per_tree", "multi_output_tree"] | None = option(
+        "'one_output_per_tree'", "With 'multi_output_tree', one tree fits all outputs, with a vector in each leaf."
+    )
+    multi_projection_ratio: float | None = option(
+        "1", "Below 1, such a tree searches on that many random projections for each output, which is quicker."
+    )
     base_score: float | Sequence[float] | None = option("fitted", "The prediction before the first tree.")
     scale_pos_weight: float | None = option("1", "For a logistic objective, multiplies the weight of labels of 1.")
     histogram_budget: int | None = option("2 GiB", "The bytes that histograms may take. It never changes the model.")
@@ -169,9 +176,6 @@ class Parameters:
 
     booster: Literal["gbtree", "dart"] | None = option(
         "'gbtree'", "XGBoost's choice of model. These two are the same here: rate_drop turns dropout on."
-    )
-    multi_strategy: Literal["one_output_per_tree"] | None = option(
-        "'one_output_per_tree'", "XGBoost's choice for several outputs, of which there is only one here."
     )
     enable_categorical: bool | None = option("True", "XGBoost's switch. Categories are always read here.")
     validate_parameters: bool | None = option("True", "XGBoost's switch. Parameters are always checked here.")

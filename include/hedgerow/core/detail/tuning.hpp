@@ -45,6 +45,9 @@ struct Tuning {
   static constexpr HistogramCosts cpu_costs{0.15, 1.6, 4}, gpu_costs{0.7, 3, 12};
   /// A CPU task takes at least so many rows, since flushing its tile costs about as much as 300.
   static constexpr Index least_piece_rows = 4096;
+  /// With several planes it takes at most so many, whose codes then stay in the second-level cache from one to the
+  /// next.
+  static constexpr Index most_piece_rows_for_planes = 8192;
   /// The most features of two bytes that one CPU task adds.
   static constexpr Index most_direct_features = 16;
   /// A stretch of short rows, with their gradients, should fit in this much of a CPU's last-level cache.
@@ -132,6 +135,14 @@ struct Tuning {
   static constexpr Index few_tile_rows = 8, tiles_per_multiprocessor = 4;
   /// For SHAP values, so many blocks of so many warps are 7% quicker than one block of 16 warps, where they fit.
   static constexpr Index shap_blocks = 3, shap_warps = 6;
+
+  // Predicting with vector leaves.
+
+  /// A batch's leaves are found for all trees, and then read again. So many stay in a CPU's second-level caches, and
+  /// fill a GPU. A batch has at least so many rows, which share the trees' way into the cache.
+  static constexpr Index cpu_batch_leaves = Index{1} << 17, gpu_batch_leaves = Index{1} << 25, least_batch_rows = 512;
+  /// A CPU finds the coefficients for the SHAP values of so many rows at once.
+  static constexpr Index cpu_coefficient_rows = 128;
 
   // Reporting.
 

@@ -36,6 +36,17 @@ inline void check_symmetric(const Parameters& p) {
           "the nodes of a symmetric tree's level share one split, so they cannot each have a "
           "sample of features: use colsample_bylevel in place of colsample_bynode");
   require(!p.extra_trees, "extra_trees draws a threshold for each node, so a tree cannot also be symmetric");
+  require(p.min_data_in_leaf <= 1,
+          "a symmetric tree splits every node of a level, however few its rows, so it cannot keep to min_data_in_leaf");
+}
+
+inline void check_vector_leaves(const Parameters& p) {
+  const auto refuse = [](bool given, std::string_view what) {
+    require(!given, what, " is not supported with multi_strategy=multi_output_tree: leave out one or the other");
+  };
+  refuse(p.grow_policy == GrowPolicy::symmetric, "grow_policy=symmetric");
+  refuse(p.extra_trees, "extra_trees");
+  for (const int direction : p.monotone_constraints) refuse(direction != 0, "monotone_constraints");
 }
 
 /// What can be checked without the data.
@@ -59,6 +70,10 @@ inline void check_parameters(const Parameters& p) {
   };
   check_limit("max_depth", p.max_depth);
   check_limit("max_leaves", p.max_leaves);
+  check_limit("min_data_in_leaf", p.min_data_in_leaf);
+  require(p.min_data_in_leaf <= 1 || p.cat_encoding == CatEncoding::native,
+          "with cat_encoding=target, rows take other paths in training than in the model, so its leaves cannot keep to "
+          "min_data_in_leaf: use cat_encoding=native");
 
   const auto check_count = [](std::string_view name, Index value) {
     require(value >= 1, name, "=", value, " is out of range: use 1 or more");
@@ -75,6 +90,10 @@ inline void check_parameters(const Parameters& p) {
   check_share("colsample_bytree", p.colsample_bytree);
   check_share("colsample_bylevel", p.colsample_bylevel);
   check_share("colsample_bynode", p.colsample_bynode);
+  check_share("multi_projection_ratio", p.multi_projection_ratio);
+  require(p.multi_projection_ratio == 1 || p.multi_strategy == MultiStrategy::multi_output_tree,
+          "multi_projection_ratio has no effect while each output has its own trees: set "
+          "multi_strategy=multi_output_tree");
   require(p.feature_weights.empty() || p.colsample_bytree < 1 || p.colsample_bylevel < 1 || p.colsample_bynode < 1,
           "feature_weights has no effect while every feature is used: set colsample_bytree, colsample_bylevel or ",
           "colsample_bynode below 1");
@@ -88,6 +107,7 @@ inline void check_parameters(const Parameters& p) {
   check_chance("skip_drop", p.skip_drop);
 
   if (p.grow_policy == GrowPolicy::symmetric) check_symmetric(p);
+  if (p.multi_strategy == MultiStrategy::multi_output_tree) check_vector_leaves(p);
   for (const int direction : p.monotone_constraints) {
     require(direction >= -1 && direction <= 1, "monotone_constraints has ", direction,
             ": use 1 for a feature that the margin rises with, -1 where it falls, and 0 for a free one");

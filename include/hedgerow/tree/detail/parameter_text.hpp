@@ -19,6 +19,7 @@ inline std::array<std::string_view, 2> names_of(CatEncoding) { return {"native",
 inline std::array<std::string_view, 2> names_of(Absent) { return {"missing", "zero"}; }
 inline std::array<std::string_view, 2> names_of(SampleType) { return {"uniform", "weighted"}; }
 inline std::array<std::string_view, 2> names_of(NormalizeType) { return {"tree", "forest"}; }
+inline std::array<std::string_view, 2> names_of(MultiStrategy) { return {"one_output_per_tree", "multi_output_tree"}; }
 
 /// Calls `visit(name, alias, field)`.
 template <class ParametersT, class Visit>
@@ -56,6 +57,9 @@ void for_each_parameter(ParametersT& p, Visit visit) {
   visit("skip_drop", "", p.skip_drop);
   visit("sample_type", "", p.sample_type);
   visit("normalize_type", "", p.normalize_type);
+  visit("min_data_in_leaf", "min_child_samples", p.min_data_in_leaf);
+  visit("multi_strategy", "", p.multi_strategy);
+  visit("multi_projection_ratio", "", p.multi_projection_ratio);
 }
 
 template <class ValueT>

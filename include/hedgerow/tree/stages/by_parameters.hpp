@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/tree/detail/vector/evaluator.hpp>
 #include <hedgerow/tree/stages/quantile_leaves.hpp>
 #include <hedgerow/tree/stages/random_thresholds.hpp>
 #include <hedgerow/tree/stages/symmetric_splits.hpp>
@@ -23,19 +24,24 @@ class ChosenEvaluator {
         is_random_(setup.parameters.extra_trees),
         best_(*context_, setup.regularisation(), setup.criterion, setup.team.collective()),
         random_(setup),
-        symmetric_(is_symmetric_ ? setup
-                                 : StageSetup<BackendT, StatisticT, CriterionT>{
-                                       setup.team, {}, setup.statistic, setup.criterion}) {}
+        symmetric_(
+            is_symmetric_
+                ? setup
+                : StageSetup<BackendT, StatisticT, CriterionT>{setup.team, {}, setup.statistic, setup.criterion}),
+        vector_(setup) {}
 
   void evaluate(const LayoutView& layout, const Scales<channels>* scales, std::span<const Node<channels>> nodes,
                 std::span<const Totals<channels>> histograms, std::span<Split<channels>> splits,
                 std::span<std::uint32_t> sets, SplitLimits limits) {
+    if (limits.planes.outputs > 1)
+      return vector_.derive_and_evaluate({layout, scales, nodes, histograms, splits, sets, limits}, {});
     if (is_symmetric_) return symmetric_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
     if (is_random_) return random_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
     best_.evaluate(layout, scales, nodes, histograms, splits, sets, limits);
   }
 
   void derive_and_evaluate(const NodeBatch<channels>& batch, const Subtraction<channels>& pending) {
+    if (batch.limits.planes.outputs > 1) return vector_.derive_and_evaluate(batch, pending);
     if (!is_symmetric_ && !is_random_) return best_.derive_and_evaluate(batch, pending);
     const Index nodes = length(batch.nodes);
     subtract(*context_, pending, batch.histograms.data(), nodes / 2, length(batch.histograms) / nodes);
@@ -63,11 +69,13 @@ class ChosenEvaluator {
   SplitEvaluator<BackendT, StatisticT, CriterionT> best_;
   RandomThresholdEvaluator<BackendT, StatisticT, CriterionT> random_;
   SymmetricEvaluator<BackendT, StatisticT, CriterionT> symmetric_;
+  VectorEvaluator<BackendT, StatisticT, CriterionT> vector_;
 };
 
 }  // namespace detail
 
-/// SymmetricSplits for `grow_policy=symmetric`, RandomThresholds for `extra_trees`, and otherwise BestSplits.
+/// SymmetricSplits for `grow_policy=symmetric`, RandomThresholds for `extra_trees`, and otherwise BestSplits. For
+/// vector leaves it adds up the gains of all outputs.
 struct SplitsByParameters {
   template <Backend BackendT, class StatisticT, class CriterionT>
   auto make(const StageSetup<BackendT, StatisticT, CriterionT>& setup) const {

@@ -25,6 +25,10 @@ class Refitter {
       : setup_(setup), forest_(std::move(forest)), leaf_estimator_(make_stage(leaves, setup)) {
     detail::check_criterion<CriterionT, channels>();
     detail::check_parameters(setup.parameters);
+    require(setup.parameters.min_data_in_leaf <= 1,
+            "a refit keeps every split, so it cannot keep to min_data_in_leaf: leave it out");
+    require(setup.parameters.multi_strategy == MultiStrategy::one_output_per_tree,
+            "a refit is not supported with multi_strategy=multi_output_tree");
     detail::check_forest(forest_);
     for (const Tree& tree : forest_.trees) {
       require(tree.vector_values.empty() && tree.weight == 1,

@@ -41,6 +41,11 @@ struct TreeOptions {
   std::span<const float> margins = {};
   std::optional<double> quantile = {};
 
+  /// With more than one, which needs `multi_strategy=multi_output_tree`, the tree has vector leaves. The gradients and
+  /// the margins then have each output's in turn, and the labels may have a column for each.
+  int outputs = 1;
+  std::span<const double> quantiles = {};  ///< In host memory: one for each output, in place of `quantile`.
+
   /// @cond the library's own
   const detail::Reliability* reliabilities = nullptr;  ///< For each feature, in backend memory.
   const std::int32_t* sources = nullptr;               ///< As in SplitLimits.

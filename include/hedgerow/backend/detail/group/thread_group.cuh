@@ -43,6 +43,14 @@ struct ThreadBlock {
 
   __device__ void set_bits(std::uint32_t& word, std::uint32_t bits) const { atomicOr(&word, bits); }
 
+  /// Shared memory has quick atomics only for 32 bits, so the carry is added apart.
+  __device__ void add(std::int64_t& sum, std::int64_t value) const {
+    auto* const halves = reinterpret_cast<std::uint32_t*>(&sum);
+    const auto low = static_cast<std::uint32_t>(value);
+    const std::uint32_t carry = atomicAdd(halves, low) > ~low ? 1 : 0;
+    atomicAdd(halves + 1, static_cast<std::uint32_t>(value >> 32) + carry);
+  }
+
   __device__ Index* own_memory() const {
     extern __shared__ uint4 group_memory[];
     return reinterpret_cast<Index*>(group_memory);

@@ -36,6 +36,9 @@ struct SingleThread {
   /// Other lanes may set other bits of the word meanwhile.
   HEDGEROW_HOST_DEVICE void set_bits(std::uint32_t& word, std::uint32_t bits) const { word |= bits; }
 
+  /// Other lanes may add to the sum meanwhile.
+  HEDGEROW_HOST_DEVICE void add(std::int64_t& sum, std::int64_t value) const { sum += value; }
+
   /// What the loop was asked to give each group.
   HEDGEROW_HOST_DEVICE Index* own_memory() const { return nullptr; }
 

@@ -41,7 +41,12 @@ void for_each_with_scratch(DeviceContext<BackendT>& context, Index items, const 
   if constexpr (std::same_as<BackendT, Cpu>) {  // a thread keeps to one part, which then stays in its cache
     scratch.reset(min<Index>(items, context.backend().workers()) * room);
     context.backend().for_each_task(items, [&](Index item, int worker) {
-      run_portably([&] { job(SingleThread{}, item, scratch.data() + worker * room); });
+      const auto run = [&] { job(SingleThread{}, item, scratch.data() + worker * room); };
+      if constexpr (Vectorises<Job>) {
+        vectorised(context.backend().vectors(), run);
+      } else {
+        run_portably(run);
+      }
     });
   } else if (room <= GroupLoop<BackendT>::most_own_room(context)) {
     shape.own_room = room;

@@ -92,7 +92,7 @@ class SplitBounds {
     const std::vector<std::int32_t>& codes = tree.category_sets[split.categories];
     const Index begin = length(sets_), levels = categories.empty() ? 0 : length(categories[split.feature]);
     const bool with_unseen = codes.back() < levels && unseen_goes_right(tree, split, levels);
-    // A tree with vector leaves is shown once for each output.
+    // Many splits have the same set.
     const std::string_view bytes(reinterpret_cast<const char*>(codes.data()), codes.size() * sizeof codes[0]);
     const Index others = (with_unseen ? 2 * levels : 0) + (split.missing_left ? 1 : 0);
     if (const auto [known, added] = places_.insert({{others, bytes}, begin}); !added)

@@ -10,20 +10,25 @@
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/core/detail/keyed.hpp>
 #include <hedgerow/model/detail/predict/conditions.hpp>
-#include <hedgerow/model/detail/predict/scalar_trees.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 struct alignas(16) PackedNode {
   Slot slot;
-  std::uint32_t bound;  // at a leaf, the bits of its value
+  std::uint32_t bound;  // at a leaf, the bits of its value, or where its vector begins
   std::int32_t right;   // 0 at a leaf. The left child follows it.
 
   HEDGEROW_HOST_DEVICE bool is_leaf() const { return right == 0; }
   HEDGEROW_HOST_DEVICE bool is_categorical() const { return slot.reading == Reading::category; }
 };
 
+HEDGEROW_HOST_DEVICE inline bool holds_tree(const TreeRange& range, Index number) {
+  return number >= range.begin && number < range.end;
+}
+
 struct PackedTree {
+  static constexpr int every_output = -1;  // of a tree with vector leaves
+
   Index first_node, number;
   int output;
 };
@@ -33,6 +38,7 @@ struct PackedView {
   const PackedNode* nodes;
   const std::int32_t* ids;  // each node's number in the forest's tree
   const std::uint32_t* sets;
+  const float* vectors;
 
   /// `values(row, feature)` gives a float.
   template <class Values>
@@ -57,7 +63,12 @@ struct AddLeaves {
   HEDGEROW_HOST_DEVICE void operator()(Index row) const {
     for (const PackedTree& tree : forest.trees) {
       if (!holds_tree(range, tree.number)) continue;
-      margins(row, tree.output) += std::bit_cast<float>(forest.nodes[forest.leaf_of(tree, values, row)].bound);
+      const std::uint32_t leaf = forest.nodes[forest.leaf_of(tree, values, row)].bound;
+      if (tree.output != PackedTree::every_output) {
+        margins(row, tree.output) += std::bit_cast<float>(leaf);
+        continue;
+      }
+      for (Index k = 0; k < margins.columns; ++k) margins(row, k) += forest.vectors[leaf + k];
     }
   }
 };
@@ -77,20 +88,36 @@ struct WriteLeaves {
   }
 };
 
-/// The trees in host memory, in the order of scalar_trees. The nodes that a root reaches come breadth first.
+/// The trees' numbers by output, though none passes a tree with vector leaves. Those that add to one output stay in
+/// order, so its sum rounds as it would in any other arrangement.
+inline HostArray<Keyed> order_by_output(std::span<const Tree> trees) {
+  HostArray<Keyed> order;
+  Index vector_trees = 0;
+  for (Index number = 0; number < length(trees); ++number) {
+    const bool is_scalar = trees[number].vector_values.empty();
+    vector_trees += is_scalar ? 0 : 1;
+    order.push_back({(vector_trees << 32) + (is_scalar ? trees[number].output : PackedTree::every_output), number});
+  }
+  sort_by_key(order);
+  return order;
+}
+
+/// The trees in host memory, in that order and with their weights applied. The nodes that a root reaches come breadth
+/// first.
 struct Packing {
   Packing(std::span<const Tree> given, const Categories& categories) {
-    for (const ScalarTree& scalar : scalar_trees(given)) {
+    for (const Keyed next : order_by_output(given)) {
+      const Tree& tree = given[next.item];
       const Index first = length(nodes);
-      trees.push_back({first, scalar.number, scalar.output});
+      trees.push_back({first, next.item, tree.vector_values.empty() ? tree.output : PackedTree::every_output});
       for (ids.push_back(0); nodes.size() < ids.size();) {
         const std::int32_t id = ids[nodes.size()];
-        const TreeNode& node = scalar.tree->nodes[id];
+        const TreeNode& node = tree.nodes[id];
         if (node.is_leaf()) {
-          nodes.push_back({{}, std::bit_cast<std::uint32_t>(scalar.value(id)), 0});
+          nodes.push_back({{}, add_leaf(tree, id), 0});
         } else {
-          nodes.push_back({Slot::of(node), bounds.add(*scalar.tree, node, categories),
-                           static_cast<std::int32_t>(length(ids) - first)});
+          nodes.push_back(
+              {Slot::of(node), bounds.add(tree, node, categories), static_cast<std::int32_t>(length(ids) - first)});
           ids.push_back(node.right);
           ids.push_back(node.left);
         }
@@ -124,6 +151,17 @@ struct Packing {
   HostArray<PackedNode> nodes;
   HostArray<std::int32_t> ids;
   SplitBounds bounds;
+  HostArray<float> vectors;
+  Index outputs = 0;  // the length of each
+
+ private:
+  std::uint32_t add_leaf(const Tree& tree, Index id) {
+    if (tree.vector_values.empty()) return std::bit_cast<std::uint32_t>(tree.weight * tree.nodes[id].value);
+    outputs = length(tree.vector_values) / length(tree.nodes);
+    require(length(vectors) + outputs <= INT32_MAX, "the model's vector leaves take more than 8 GiB");
+    for (Index k = 0; k < outputs; ++k) vectors.push_back(tree.weight * tree.vector_values[id * outputs + k]);
+    return static_cast<std::uint32_t>(length(vectors) - outputs);
+  }
 };
 
 template <Backend BackendT>
@@ -137,15 +175,17 @@ class PackedTrees {
       : trees_(context, packing.trees),
         nodes_(context, packing.nodes),
         ids_(context, packing.ids),
-        sets_(context, packing.bounds.sets()) {}
+        sets_(context, packing.bounds.sets()),
+        vectors_(context, packing.vectors) {}
 
-  PackedView view() const { return {trees_.span(), nodes_.data(), ids_.data(), sets_.data()}; }
+  PackedView view() const { return {trees_.span(), nodes_.data(), ids_.data(), sets_.data(), vectors_.data()}; }
 
  private:
   Buffer<PackedTree, BackendT> trees_;
   Buffer<PackedNode, BackendT> nodes_;
   Buffer<std::int32_t, BackendT> ids_;
   Buffer<std::uint32_t, BackendT> sets_;
+  Buffer<float, BackendT> vectors_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -10,8 +10,8 @@ namespace hedgerow::inline v1::detail {
 struct WalkWork {
   RowSource features;
   TreeRange range;
-  MatrixView<float> out;  // a column for each output, or with `leaves` for each tree of the range
-  bool leaves;
+  MatrixView<float> out;                      // a column for each output, or with `leaves` for each tree of the range
+  bool leaves;                                // which is all that a walk can give of trees with vector leaves
   InputView start = {};                       // the margins before any tree
   Transform transform = Transform::identity;  // applied in place to the margins after the last
 };

@@ -1,6 +1,7 @@
 // Gauss-Legendre quadrature on [0, 1]: a sum over n points that is the exact integral of a polynomial of degree 2n - 1.
 #pragma once
 
+#include <map>
 #include <numbers>
 #include <utility>
 
@@ -34,5 +35,31 @@ inline HostArray<QuadraturePoint> gauss_legendre(int count) {
   }
   return points;
 }
+
+/// The rules that have been asked for, one after another.
+class QuadratureRules {
+ public:
+  /// For a path of d features, as a multiple of `step`. The degree is below d, so d / 2 points are exact. With n the
+  /// error is about exp(-2 n^2 / d) of a leaf's value, so on the very longest paths fewer leave no trace in a double.
+  static Index points_for(Index features, Index step) {
+    const auto enough = static_cast<Index>(5 * sqrt(static_cast<double>(features)).to_double()) + 1;
+    return round_up(min(divide_up(features, 2), enough), step);
+  }
+
+  /// Where the rule of so many points begins.
+  Index first_point(Index count) {
+    const auto [known, added] = first_points_.insert({count, length(points_)});
+    if (added) {
+      for (const QuadraturePoint point : gauss_legendre(static_cast<int>(count))) points_.push_back(point);
+    }
+    return known->second;
+  }
+
+  const HostArray<QuadraturePoint>& points() const { return points_; }
+
+ private:
+  HostArray<QuadraturePoint> points_;
+  std::map<Index, Index> first_points_;
+};
 
 }  // namespace hedgerow::inline v1::detail

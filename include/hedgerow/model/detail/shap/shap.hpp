@@ -8,7 +8,7 @@
 
 #include <hedgerow/core/detail/host_array.hpp>
 #include <hedgerow/model/detail/predict/row_source.hpp>
-#include <hedgerow/model/detail/shap/shap_tables.hpp>
+#include <hedgerow/model/detail/shap/vector_shap.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -20,13 +20,14 @@ struct ShapWork {
   Index rows, parts, levels;
   bool pairs;
   Lines<const Key> keys;
-  Lines<Real> sums;  // part after part
+  Lines<Real> sums;                   // part after part
+  Lines<const Real> of_vectors = {};  // the same cells from trees with vector leaves, if there are any
 
   HEDGEROW_HOST_DEVICE Index first_pass(Index part) const { return part * length(passes) / parts; }
   HEDGEROW_HOST_DEVICE Lines<Real> sums_of(Index part) const { return {sums[part * tables.cells(pairs)], sums.stride}; }
 
   HEDGEROW_HOST_DEVICE Real total(Index row, Index cell) const {
-    Real sum = 0;
+    Real sum = of_vectors.data == nullptr ? 0 : of_vectors[cell][row];
     for (Index part = 0; part < parts; ++part) sum += sums_of(part)[cell][row];
     return sum;
   }
@@ -168,50 +169,60 @@ class Shap final : public Explainer {
  public:
   /// Blocks.
   Shap(DeviceContext<BackendT>& context, const Forest& forest, const Packing& packing)
-      : Shap(context, forest.features + 1, ShapTables(forest.trees, packing), packing.bounds.sets()) {}
+      : Shap(context, forest, packing, ShapTables(forest.trees, packing)) {}
 
   void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
            const MatrixView<float>& out) const override {
     context_->for_each_share(out.rows * out.columns, ClearCells{out});
-    Buffer<Key, BackendT> keys(*context_);
-    Buffer<Real, BackendT> sums(*context_);
     const ShapView tables{steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
-    const ShapTree* tree = trees_.begin();
-    for (int output = 0; output < start.columns(); ++output) {
-      const Selection selection = select(tree, output, range);
-      const Index parts = parts_of(selection, pairs, tables.cells(pairs));
-      const Index step = rows_at_once(parts * tables.cells(pairs), parts, out);
-      for (Index first = 0; first < out.rows; first += step) {
-        const Index rows = min(step, out.rows - first);
-        // An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
-        const Index stride = rows < 256                         ? rows
-                             : BackendT::memory == Memory::host ? round_up(rows, 16) + 8
-                                                                : round_up(rows, 32);
-        keys.reset(max<Index>(1, slots_.size()) * stride);
-        sums.reset(parts * tables.cells(pairs) * stride);
-        const ShapWork work{tables,
-                            passes_.span().subspan(selection.first_pass, selection.passes),
-                            rows,
-                            parts,
-                            levels_,
-                            pairs,
-                            {keys.data(), stride},
-                            {sums.data(), stride}};
-        context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_.span(), {keys.data(), stride}}, 256);
+    const auto plan = vectors_.plan(range, tables, pairs);
+    const Index cells = tables.cells(pairs), vector_cells = plan.empty() ? 0 : start.columns() * cells;
+    HostArray<Selection> selections;
+    Index most_parts = 0;
+    for (const ShapTree* tree = trees_.begin(); length(selections) < start.columns();) {
+      selections.push_back(select(tree, length(selections), range));
+      most_parts = max(most_parts, parts_of(selections.back(), pairs, cells));
+    }
+
+    Buffer<Key, BackendT> keys(*context_);
+    Buffer<Real, BackendT> sums(*context_), of_vectors(*context_);
+    const Index step = rows_at_once(most_parts * cells + vector_cells, most_parts, plan.on_host.most_terms, out);
+    for (Index first = 0; first < out.rows; first += step) {
+      const Index rows = min(step, out.rows - first), stride = stride_for(rows, plan.empty());
+      keys.reset(max<Index>(1, slots_.size()) * stride);
+      if (!plan.empty()) context_->fill(keys.span(), 0);
+      context_->for_each(rows, ReadKeys{features.slice(first, rows), slots_.span(), {keys.data(), stride}}, 256);
+      of_vectors.reset(vector_cells * stride);
+      context_->fill(of_vectors.span(), 0);
+      if (!plan.empty()) vectors_.add(plan, tables, pairs, rows, {keys.data(), stride}, {of_vectors.data(), stride});
+      for (int output = 0; output < start.columns(); ++output) {
+        const Selection& selection = selections[output];
+        const Index parts = parts_of(selection, pairs, cells);
+        sums.reset(parts * cells * stride);
+        ShapWork work{tables,
+                      passes_.span().subspan(selection.first_pass, selection.passes),
+                      rows,
+                      parts,
+                      levels_,
+                      pairs,
+                      {keys.data(), stride},
+                      {sums.data(), stride}};
+        if (!plan.empty()) work.of_vectors = {of_vectors.data() + output * cells * stride, stride};
         context_->fill(sums.span(), 0);
-        ShapLoop<BackendT>::run(*context_, work);
-        context_->for_each(rows * (tables.columns + 1),
-                           WriteShap{work, features_.data(), width_, start.slice(first, rows), output, selection.mean,
-                                     out.slice(first, rows)},
-                           256);
+        if (parts > 0) ShapLoop<BackendT>::run(*context_, work);
+        const Real mean = selection.mean + (plan.means.empty() ? 0 : plan.means[output]);
+        context_->for_each(
+            rows * (tables.columns + 1),
+            WriteShap{work, features_.data(), width_, start.slice(first, rows), output, mean, out.slice(first, rows)},
+            256);
       }
     }
   }
 
  private:
-  Shap(DeviceContext<BackendT>& context, Index width, ShapTables tables, const HostArray<std::uint32_t>& sets)
+  Shap(DeviceContext<BackendT>& context, const Forest& forest, const Packing& packing, ShapTables tables)
       : context_(&context),
-        width_(width),
+        width_(forest.features + 1),
         levels_(tables.levels),
         trees_(std::move(tables.trees)),
         slots_(context, tables.slots),
@@ -219,7 +230,8 @@ class Shap final : public Explainer {
         passes_(context, tables.passes),
         steps_(context, tables.steps),
         terms_(context, tables.terms),
-        sets_(context, sets) {}
+        sets_(context, packing.bounds.sets()),
+        vectors_(context, forest, packing, tables) {}
 
   struct Selection {
     Index first_pass = 0, passes = 0, steps = 0;
@@ -227,7 +239,7 @@ class Shap final : public Explainer {
   };
 
   /// Moves past the output's trees, and adds up those of the range.
-  Selection select(const ShapTree*& tree, int output, TreeRange range) const {
+  Selection select(const ShapTree*& tree, Index output, TreeRange range) const {
     Selection selection;
     for (; tree != trees_.end() && tree->output == output; ++tree) {
       if (!holds_tree(range, tree->number)) continue;
@@ -243,16 +255,26 @@ class Shap final : public Explainer {
   /// depend on the rows or the backend.
   static Index parts_of(const Selection& selection, bool pairs, Index cells) {
     const Index work = selection.steps * (pairs ? 4 : 1);
-    return max<Index>(1, std::min({work / (2 * cells + 256), selection.passes, Index{64}}));
+    return min(std::clamp<Index>(work / (2 * cells + 256), 1, 64), selection.passes);
   }
 
-  /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output.
-  Index rows_at_once(Index cells, Index stacks, const MatrixView<float>& out) const {
-    const Index row_bytes = (cells + 1) * Index{sizeof(Real)} + slots_.size() * Index{sizeof(Key)} +
+  /// An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
+  static Index stride_for(Index rows, bool only_scalars) {
+    const Index padded = only_scalars ? rows : round_up(rows, VectorShap<BackendT>::stretch);
+    if (padded < 256) return padded;
+    return BackendT::memory == Memory::host ? round_up(padded, 16) + 8 : round_up(padded, 32);
+  }
+
+  /// Enough rows to fill a GPU, unless they are so wide that their scratch memory would far exceed the output. A CPU
+  /// reads the `coefficients` of vector leaves many times, so those must stay in its cache.
+  Index rows_at_once(Index cells, Index stacks, Index coefficients, const MatrixView<float>& out) const {
+    constexpr bool host = BackendT::memory == Memory::host;
+    const Index row_bytes = (cells + coefficients + 1) * Index{sizeof(Real)} + slots_.size() * Index{sizeof(Key)} +
                             stacks * ShapLoop<BackendT>::stack_bytes(*context_, levels_);
-    const Index least = Index{BackendT::memory == Memory::host ? 32 : 256} << 20, most = Index{1} << 30;
-    return divide_up(out.rows,
-                     divide_up(out.rows, divide_up(std::clamp(out.rows * out.columns * 4, least, most), row_bytes)));
+    const Index least = Index{host ? 32 : 256} << 20, most = Index{1} << 30;
+    const Index fitting = divide_up(std::clamp(out.rows * out.columns * 4, least, most), row_bytes);
+    if (host && coefficients > 0) return min(fitting, Tuning::cpu_coefficient_rows);
+    return divide_up(out.rows, divide_up(out.rows, fitting));
   }
 
   DeviceContext<BackendT>* context_;
@@ -264,6 +286,7 @@ class Shap final : public Explainer {
   Buffer<ShapStep, BackendT> steps_;
   Buffer<Quad, BackendT> terms_;
   Buffer<std::uint32_t, BackendT> sets_;
+  VectorShap<BackendT> vectors_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <span>
 #include <utility>
 #include <vector>
@@ -15,7 +14,40 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The trees are in the order of scalar_trees, and their passes follow one another.
+/// A packed tree, with the covers of its nodes.
+class CoveredTree {
+ public:
+  CoveredTree(const Tree& given, const Packing& packing, std::size_t place)
+      : packed(packing.trees[place]),
+        nodes(packing.nodes_of(place)),
+        given_(&given),
+        ids_(packing.ids.data() + packed.first_node) {
+    require(nodes.size() == 1 || cover(0) > 0, "tree ", packed.number,
+            " does not say how many rows reached its nodes, which SHAP values need: its root has a cover of 0");
+  }
+
+  /// Of a split's cover. Children that both have none share it evenly.
+  Real share(const PackedNode& split, std::int32_t child) const {
+    const Real whole = cover(split.right) + cover(split.right + 1);
+    return whole > 0 ? cover(child) / whole : 0.5;
+  }
+
+  PackedTree packed;
+  std::span<const PackedNode> nodes;
+
+ private:
+  Real cover(std::int32_t node) const {
+    const float found = given_->nodes[ids_[node]].cover;
+    require(is_finite(found) && found >= 0, "node ", ids_[node], " of tree ", packed.number, " has a cover of ", found,
+            ", and SHAP values need finite ones from 0");
+    return found;
+  }
+
+  const Tree* given_;
+  const std::int32_t* ids_;
+};
+
+/// One without vector leaves. They are in order of output, and their passes follow one another.
 struct ShapTree {
   Index number, first_pass, passes, steps;
   int output;
@@ -29,10 +61,13 @@ class ShapTables {
       if (features.empty() || features.back() != slot.feature) features.push_back(slot.feature);
     }
     last_tests_.resize(features.size());
-    for (std::size_t t = 0; t < packing.trees.size(); ++t) {
-      const PackedTree& tree = packing.trees[t];
-      add_tree({given[tree.number], tree, packing.nodes_of(t), packing.ids.data() + tree.first_node});
+    HostArray<Keyed> by_output;
+    for (Index at = 0; at < length(packing.trees); ++at) {
+      if (packing.trees[at].output != PackedTree::every_output) by_output.push_back({packing.trees[at].output, at});
     }
+    sort_by_key(by_output);
+    for (const Keyed next : by_output)
+      add_tree(CoveredTree(given[packing.trees[next.item].number], packing, next.item));
   }
 
   HostArray<Slot> slots;
@@ -44,20 +79,6 @@ class ShapTables {
   int levels = 0;
 
  private:
-  struct Source {
-    const Tree& given;
-    const PackedTree& packed;
-    std::span<const PackedNode> nodes;
-    const std::int32_t* ids;
-
-    Real cover(std::int32_t node) const {
-      const float cover = given.nodes[ids[node]].cover;
-      require(is_finite(cover) && cover >= 0, "node ", ids[node], " of tree ", packed.number, " has a cover of ", cover,
-              ", and SHAP values need finite ones from 0");
-      return cover;
-    }
-  };
-
   /// The last split on a feature on the way down.
   struct Test {
     std::int32_t depth = -1;
@@ -84,18 +105,16 @@ class ShapTables {
     Test test = {};
   };
 
-  void add_tree(const Source& source) {
+  void add_tree(const CoveredTree& source) {
     ShapTree tree{source.packed.number, length(passes), 0, 0, source.packed.output, 0};
-    require(source.nodes.size() == 1 || source.cover(0) > 0, "tree ", tree.number,
-            " does not say how many rows reached its nodes, which SHAP values need: its root has a cover of 0");
     const Index first_step = length(steps);
     HostArray<Split> splits;
     const int distinct = lay_out(source, splits, tree.mean);
     tree.steps = length(splits);
-    tree.passes = divide_up(points_for(distinct), Quad::points);
-    const QuadraturePoint* rule = rule_for(tree.passes);
+    tree.passes = QuadratureRules::points_for(distinct, Quad::points) / Quad::points;
+    const Index rule = rules_.first_point(tree.passes * Quad::points);
     for (Index pass = 0; pass < tree.passes; ++pass) {
-      const QuadraturePoint* points = rule + pass * Quad::points;
+      const QuadraturePoint* points = rules_.points().data() + rule + pass * Quad::points;
       const Index first_term = length(terms);
       for (Index s = 0; s < tree.steps; ++s) add_terms(steps[first_step + s], splits[s], points);
       require(length(terms) - first_term < INT32_MAX, "tree ", tree.number, " is too large for SHAP values");
@@ -105,23 +124,8 @@ class ShapTables {
     trees.push_back(tree);
   }
 
-  const QuadraturePoint* rule_for(Index count) {
-    const auto [known, added] = first_points_.insert({count, length(points_)});
-    if (added) {
-      for (const QuadraturePoint point : gauss_legendre(static_cast<int>(count) * Quad::points))
-        points_.push_back(point);
-    }
-    return points_.data() + known->second;
-  }
-
-  /// The degree is below the number of features d, so d / 2 points are exact. With n the error is about
-  /// exp(-2 n^2 / d) of a leaf's value, so on the very longest paths fewer leave no trace in a double.
-  static Index points_for(Index features) {
-    return min(divide_up(features, 2), static_cast<Index>(5 * sqrt(static_cast<double>(features)).to_double()) + 1);
-  }
-
   /// Adds the tree's steps, and returns the most features that a path has.
-  int lay_out(const Source& source, HostArray<Split>& splits, Real& mean) {
+  int lay_out(const CoveredTree& source, HostArray<Split>& splits, Real& mean) {
     int most_distinct = 0;
     std::uint32_t first_term = 0;  // of the next step
     HostArray<Replaced> replaced;  // one for each split above
@@ -172,14 +176,12 @@ class ShapTables {
     return most_distinct;
   }
 
-  /// Children that both have no cover share it evenly.
-  static Split split_at(const Source& source, const PackedNode& node, Real passing) {
+  static Split split_at(const CoveredTree& source, const PackedNode& node, Real passing) {
     Split split{passing, {node.right, node.right + 1}, {}, {}};
     if (source.nodes[node.right + 1].is_leaf()) std::swap(split.children[0], split.children[1]);
-    const Real cover = source.cover(node.right) + source.cover(node.right + 1);
     for (const int child : {0, 1}) {
       const PackedNode& below = source.nodes[split.children[child]];
-      split.shares[child] = cover > 0 ? source.cover(split.children[child]) / cover : 0.5;
+      split.shares[child] = source.share(node, split.children[child]);
       split.values[child] = below.is_leaf() ? std::bit_cast<float>(below.bound) : 1;
     }
     return split;
@@ -221,8 +223,7 @@ class ShapTables {
   }
 
   HostArray<Test> last_tests_;  // for each column
-  HostArray<QuadraturePoint> points_;
-  std::map<Index, Index> first_points_;  // of the rule for each number of passes
+  QuadratureRules rules_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -102,15 +102,22 @@ class KeptLeaves {
     HostArray<LeafNumbers> numbers;
     for (Index at = 0; at < length(packing.trees); ++at) {
       const PackedTree packed = packing.trees[at];
-      const ScalarTree scalar{&trees[packed.number], packed.number, packed.output};
-      std::vector<float> leaves;
+      const Tree& tree = trees[packed.number];
+      HostArray<Index> leaves;
       for (Index node = packed.first_node; node < packed.first_node + length(packing.nodes_of(at)); ++node) {
         if (!packing.nodes[node].is_leaf()) continue;
         packing.nodes[node].bound = static_cast<std::uint32_t>(leaves.size());
-        leaves.push_back(scalar.unweighted(packing.ids[node]));
+        leaves.push_back(packing.ids[node]);
       }
       numbers.push_back(make_room(length(leaves)));
-      outputs_[packed.output].push_back(KeptTree{trees_ + packed.number, numbers.back(), std::move(leaves)});
+      const bool is_scalar = tree.vector_values.empty();
+      for (Index output = max(packed.output, 0); output < (is_scalar ? packed.output + 1 : margins_.columns);
+           ++output) {
+        KeptTree& kept = outputs_[output].emplace_back(KeptTree{trees_ + packed.number, numbers.back(), {}});
+        for (const Index leaf : leaves)
+          kept.leaves.push_back(is_scalar ? tree.nodes[leaf].value
+                                          : tree.vector_values[leaf * margins_.columns + output]);
+      }
     }
     trees_ += length(trees);
     const PackedTrees<BackendT> packed(*context_, packing);

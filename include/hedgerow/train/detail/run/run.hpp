@@ -37,7 +37,7 @@ class Run {
   /// In place of that. Not collective. Blocks.
   void take_gradients(const InputView& first, const InputView& second);
 
-  /// Grows `num_parallel_tree` trees for each output, all from the same gradients.
+  /// Grows `num_parallel_tree` trees for each output, or with vector leaves for all at once, from the same gradients.
   void grow_round(Forest& forest);
 
   /// Scores that round, tells the callbacks, and settles whether it is the last.
@@ -131,7 +131,11 @@ class Run {
     return pages;
   }
 
-  /// What all of a round's trees for one output are told.
+  int outputs_per_tree() {
+    return config_.parameters.multi_strategy == MultiStrategy::multi_output_tree ? training_.rows().outputs() : 1;
+  }
+
+  /// What all of a round's trees are told whose outputs begin with this one.
   TreeOptions options_for(int output, Index round, double eta) {
     ScoredRows<BackendT>& rows = training_.rows();
     const Targets targets = rows.targets();
@@ -140,25 +144,29 @@ class Run {
     std::span<const float> margins = margins_of_output(output);
     if (config_.parameters.num_parallel_tree > 1) {  // then the first tree changes them before the second is grown
       margins_before_.reset(rows.outputs() * margins_rows_);
-      const std::span<float> before = margins_before_.span().subspan(output * margins_rows_, margins_rows_);
-      context().copy(margins.data(), margins_rows_, before.data());
+      const std::span<float> before = margins_before_.span().subspan(output * margins_rows_, margins.size());
+      context().copy(margins.data(), length(margins), before.data());
       margins = before;
     }
-    return TreeOptions{.weights = targets.weights,
-                       .row_ids = targets.row_ids,
-                       .round = round,
-                       .eta = eta / config_.parameters.num_parallel_tree,
-                       .labels = column_of(targets.labels, own_labels ? output : 0),
-                       .margins = margins,
-                       .quantile = config_.quantile_of(output),
-                       .reliabilities = columns > 0 ? reliabilities_.data() + output * columns : nullptr,
-                       .sources = sources_.size() > 0 ? sources_.data() : nullptr,
-                       .zero_features = zero_features_.size() > 0 ? zero_features_.data() : nullptr,
-                       .timer = &timer_};
+    return TreeOptions{
+        .weights = targets.weights,
+        .row_ids = targets.row_ids,
+        .round = round,
+        .eta = eta / config_.parameters.num_parallel_tree,
+        .labels = outputs_per_tree() > 1 ? targets.labels : column_of(targets.labels, own_labels ? output : 0),
+        .margins = margins,
+        .quantile = config_.quantile_of(output),
+        .outputs = outputs_per_tree(),
+        .quantiles = config_.quantiles,
+        .reliabilities = columns > 0 ? reliabilities_.data() + output * columns : nullptr,
+        .sources = sources_.size() > 0 ? sources_.data() : nullptr,
+        .zero_features = zero_features_.size() > 0 ? zero_features_.data() : nullptr,
+        .timer = &timer_};
   }
 
   std::span<float> margins_of_output(int output) {
-    return {training_.rows().margins().data + output * margins_rows_, static_cast<std::size_t>(margins_rows_)};
+    return {training_.rows().margins().data + output * margins_rows_,
+            static_cast<std::size_t>(outputs_per_tree() * margins_rows_)};
   }
 
   TrainerConfig<BackendT> config_;
@@ -229,9 +237,10 @@ void Run<BackendT>::grow_round(Forest& forest) {
   const AnyPages<BackendT> pages = begin_round(gradients, forest);
   HostArray<TreeTask> to_grow;
   const int copies = config_.parameters.num_parallel_tree;
-  for (int output = 0; output < gradients.columns; ++output) {
+  for (int output = 0; output < gradients.columns; output += outputs_per_tree()) {
     TreeOptions options = options_for(output, forest.rounds(), eta);
-    const std::span<const GradientPair> column(gradients.data + output * gradients.rows, gradients.rows);
+    const std::span<const GradientPair> column(gradients.data + output * gradients.rows,
+                                               options.outputs * gradients.rows);
     for (int copy = 0; copy < copies; ++copy) {
       options.tree = length(to_grow);
       to_grow.push_back(TreeTask{column, options, reweighs() ? std::span<float>() : margins_of_output(output)});

@@ -91,6 +91,8 @@ class TreesOf final : public TreeSource<BackendT> {
       grower_.add_trees(*pages_, to_grow, grown);
     } else {
       for (const TreeTask& task : to_grow) {
+        require(task.options.outputs == 1,
+                "multi_strategy=multi_output_tree is not supported with a grower of your own");
         {
           const auto scope = task.options.begin<BackendT>(TimedStage::grower);
           grown.push_back(grower_.grow(*pages_, task.gradients, task.options));

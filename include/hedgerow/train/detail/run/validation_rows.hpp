@@ -63,7 +63,8 @@ class RoundTrees {
     trees_ = queue_upload(*context_, packing.trees);
     nodes_ = queue_upload(*context_, packing.nodes);
     sets_ = queue_upload(*context_, packing.bounds.sets());
-    return {trees_.span(), nodes_.data(), nullptr, sets_.data()};
+    vectors_ = queue_upload(*context_, packing.vectors);
+    return {trees_.span(), nodes_.data(), nullptr, sets_.data(), vectors_.data()};
   }
 
  private:
@@ -72,6 +73,7 @@ class RoundTrees {
   Buffer<PackedTree, BackendT> trees_{*context_};
   Buffer<PackedNode, BackendT> nodes_{*context_};
   Buffer<std::uint32_t, BackendT> sets_{*context_};
+  Buffer<float, BackendT> vectors_{*context_};
 };
 
 /// No metric reads a row of weight zero, and most rows have none where the validation set is held out by weights.

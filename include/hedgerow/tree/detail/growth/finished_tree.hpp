@@ -13,10 +13,12 @@
 namespace hedgerow::inline v1::detail {
 
 inline void check_values(const Tree& tree) {
-  for (const TreeNode& node : tree.nodes) {
-    require(is_finite(node.value) && is_finite(node.base_weight), "a leaf's value is ", node.value,
+  const auto check = [](float value) {
+    require(is_finite(value), "a leaf's value is ", value,
             ": scale the labels down, lower eta, or raise lambda or set max_delta_step");
-  }
+  };
+  for (const TreeNode& node : tree.nodes) check(node.value), check(node.base_weight);
+  for (const float weight : tree.vector_base_weights) check(weight);
 }
 
 /// An evaluator writes its sets apart from its rules, so the two may disagree.

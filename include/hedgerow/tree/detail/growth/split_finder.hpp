@@ -9,6 +9,7 @@
 #include <hedgerow/tree/detail/growth/constraints.hpp>
 #include <hedgerow/tree/detail/growth/stage_calls.hpp>
 #include <hedgerow/tree/detail/histogram/level_histograms.hpp>
+#include <hedgerow/tree/detail/histogram/row_counter.hpp>
 #include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
 #include <hedgerow/tree/detail/sampling/tree_gradients.hpp>
 
@@ -33,7 +34,9 @@ class SplitFinder {
   SplitFinder(const Setup& setup, const StagesT& stages)
       : context_(&setup.context()),
         histograms_(setup.team, setup.parameters.histogram_budget, make_stage(stages.histograms, setup)),
-        evaluator_(make_stage(stages.splits, setup)) {}
+        evaluator_(make_stage(stages.splits, setup)),
+        counter_(setup.context(), setup.parameters.min_data_in_leaf),
+        may_have_planes_(counter_.is_needed() || setup.parameters.multi_strategy == MultiStrategy::multi_output_tree) {}
 
   /// Blocks.
   void prepare(const Parameters& parameters, Index features) {
@@ -45,22 +48,26 @@ class SplitFinder {
 
   /// How many trees may grow together, if each has levels of up to so many nodes.
   Index most_trees(const LayoutView& layout, Index nodes) const {
-    return takes_several_trees() ? histograms_.most_trees(layout, nodes) : 1;
+    return takes_several_trees() && !may_have_planes_ ? histograms_.most_trees(layout, nodes) : 1;
   }
 
   /// Collective. Follows the quantiser, and takes the key of each tree's features.
-  void begin_trees(const AnyPages<BackendT>& pages, Quantiser<BackendT, StatisticT>& quantiser,
+  void begin_trees(const AnyPages<BackendT>& pages, TreeGradients<BackendT, StatisticT>& gradients,
                    const PerTree<RandomKey>& random, Index trees, const TreeInfo& info, const TreeOptions& options) {
     options_ = options;
+    Quantiser<BackendT, StatisticT>& quantiser = gradients.quantiser();
+    const Planes planes{gradients.planes(), counter_.is_needed()};
+    counter_.begin_tree(quantiser.rows(), planes.outputs);
     const auto ask_to_fuse = [&, this](const PageView& page, Index own_bytes, Index& cells) {
       if (quantiser.low_words().empty()) cells = cells_to_fuse(page, own_bytes);
     };
     histograms_.begin_trees(pages, feature_sampler_.begin_trees(random, trees), feature_sampler_.per_node(), trees,
-                            ask_to_fuse);
+                            planes, ask_to_fuse);
     limits_ = SplitLimits{.directions = constraints_.directions(),
-                          .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(),
+                          .noise = histograms_.layout().categorical.empty() ? nullptr : quantiser.noise(planes.outputs),
                           .tree = info,
-                          .sources = options.sources};
+                          .sources = options.sources,
+                          .planes = planes};
     constraints_.begin_tree();
   }
 
@@ -68,7 +75,7 @@ class SplitFinder {
   bool minds_padding() const { return histograms_.fusing_sparse(); }
 
   const SplitLimits& limits() const { return limits_; }
-  Index bytes() const { return histograms_.bytes() + fused_bytes_; }
+  Index bytes() const { return histograms_.bytes() + fused_bytes_ + counter_.bytes(); }
 
   /// Collective. Writes the level's splits and sets.
   template <class Partitioners>
@@ -80,7 +87,7 @@ class SplitFinder {
       for (Index first = 0; first < length(level.nodes); first += histograms_.batch_nodes()) {
         const Index count = min(histograms_.batch_nodes(), length(level.nodes) - first);
         const BatchRows<channels> rows{partitioners.rows_of(first, count - histograms_.derived_nodes()),
-                                       quantiser.rows(), quantiser.low_words()};
+                                       quantiser.rows(), quantiser.low_words(), counter_.ones()};
         take_batch(pages, quantiser.scales(), level, first, count, rows, visit);
       }
     };
@@ -90,7 +97,7 @@ class SplitFinder {
     }
     for_each_batch([&](const NodeBatch<channels>& batch) {
       if constexpr (evaluator_derives) {
-        if (histograms_.derived_nodes() > 0)
+        if (histograms_.derived_nodes() > 0 && !counter_.is_needed())
           return evaluator_.derive_and_evaluate(batch, histograms_.pending(!level.is_last));
       }
       evaluate_batch(evaluator_, batch);
@@ -139,7 +146,8 @@ class SplitFinder {
         }
       }
       batch.histograms = histograms_.build(pages, rows, count, sampled);
-      if (!evaluator_derives) histograms_.derive();
+      if (!evaluator_derives || counter_.is_needed()) histograms_.derive();
+      batch.limits.counts = counter_.count(batch.layout, limits_.planes, count, batch.histograms.data());
     }
     const auto scope = options_.template begin<BackendT>(TimedStage::splits);
     visit(batch);
@@ -148,6 +156,8 @@ class SplitFinder {
   DeviceContext<BackendT>* context_;
   Histograms histograms_;
   Evaluator evaluator_;
+  RowCounter<BackendT, StatisticT> counter_;
+  bool may_have_planes_;
   Index fused_bytes_ = 0;
   FeatureSampler<BackendT> feature_sampler_{*context_};
   Constraints<BackendT> constraints_{*context_};

@@ -10,6 +10,7 @@
 #include <hedgerow/tree/detail/growth/category_sets.hpp>
 #include <hedgerow/tree/detail/growth/finished_tree.hpp>
 #include <hedgerow/tree/detail/growth/stage_calls.hpp>
+#include <hedgerow/tree/detail/vector/leaves.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -42,13 +43,16 @@ class TreeFinisher {
   }
 
   /// Collective. The nodes' records get the values too.
-  template <class Nodes, class Partitioners, class Gradients>
+  template <class Nodes, class Partitioners, class Gradients, class StatisticT, class CriterionT>
   void settle_leaves(Nodes& nodes, Partitioners& partitioners, const Gradients& gradients, const Parameters& parameters,
-                     double eta) {
+                     const NodeValues<StatisticT, CriterionT>& values) {
+    if constexpr (std::same_as<StatisticT, GradientAndHessian>) {
+      if (gradients.outputs() > 1) return settle_vectors(nodes, partitioners, gradients, values);
+    }
     bool corrected = false;
     for (Index tree = 0; tree < length(trees_); ++tree) {
       if (estimates_leaves())
-        estimate(trees_[tree], gradients.in_leaves(tree, find_leaves(partitioners, tree)), nodes, eta);
+        estimate(trees_[tree], gradients.in_leaves(tree, find_leaves(partitioners, tree)), nodes, values.eta);
       trees_[tree].fill_light_leaves(parameters.monotone_constraints);
       team_.on_all([&] { check_values(trees_[tree].tree); });
       partitioners.note_splits(trees_[tree].tree);
@@ -57,6 +61,14 @@ class TreeFinisher {
     if (!corrected) return;
     context().copy(records_.data(), length(records_), nodes.records().data());
     context().synchronize();
+  }
+
+  /// Adds one of the trees to the margins of its outputs. Unless its leaves are estimated or are vectors, that may come
+  /// before the trees are made.
+  template <class Partitioners>
+  void add_values(Partitioners& partitioners, const NodeRecord* records, Index tree, std::span<float> margins) {
+    if (length(margins) > partitioners.rows()) return vectors_.add(leaves_.span(), margins);
+    partitioners.add_values(records, tree, margins.data());
   }
 
   void move_to(std::vector<Tree>& grown) {
@@ -79,6 +91,22 @@ class TreeFinisher {
  private:
   DeviceContext<BackendT>& context() const { return team_.context(); }
 
+  /// An estimator is asked about each output in turn.
+  template <class Nodes, class Partitioners, class Gradients, class Values>
+  void settle_vectors(const Nodes& nodes, Partitioners& partitioners, const Gradients& gradients,
+                      const Values& values) {
+    FinishedTree& finished = trees_[0];
+    const TreeRows rows = gradients.in_leaves(0, find_leaves(partitioners, 0));
+    vectors_.fit(finished, rows, gradients.outputs(), gradients.weighted_rows(), values, nodes.all().data());
+    for (Index output = 0; estimates_leaves() && output < gradients.outputs(); ++output) {
+      vectors_.revise(finished.tree, output,
+                      [&] { estimate(finished, gradients.of_output(rows, output), nodes, values.eta); });
+    }
+    vectors_.finish(finished.tree, estimates_leaves());
+    team_.on_all([&] { check_values(finished.tree); });
+    partitioners.note_splits(finished.tree);
+  }
+
   template <class Nodes>
   void estimate(FinishedTree& finished, const TreeRows& rows, const Nodes& nodes, double eta) {
     const std::vector<double> values = estimator_.leaf_values(team_, finished.tree, rows);
@@ -99,6 +127,7 @@ class TreeFinisher {
 
   Team<BackendT> team_;
   Estimator estimator_;
+  VectorLeaves<BackendT> vectors_{team_};
   HostArray<NodeRecord> records_;
   HostArray<FinishedTree> trees_;
   Buffer<std::int32_t, BackendT> leaves_{context()};  // empty until they are asked for

@@ -56,17 +56,18 @@ struct CompleteFeature {
       }
       const LayoutView& layout = work.page.layout;
       Totals<ChannelCount>& zeros =
-          cells[layout.code_of_zero(work.listed() ? layout.features[work.lists(at.row, at.column)] : bins)];
+          cells[work.page.absent_code(work.listed() ? layout.features[work.lists(at.row, at.column)] : bins)];
       zeros = zeros + totals[at.row] - (noted == nullptr ? sum : sum - noted[at.item]);
     }
   }
 };
 
-/// Calls `add_entries`, and then adds the page's absent zeros too, if it has any.
+/// Calls `add_entries`, and then adds a sparse page's absent zeros too, if it has any. Where a node has several planes,
+/// it likewise adds the absent values that are missing, since only the cells then tell each plane's totals.
 template <Backend BackendT, int ChannelCount>
 void add_with_zeros(DeviceContext<BackendT>& context, const HistogramWork<ChannelCount>& work, bool is_clear,
                     FunctionRef<> add_entries) {
-  if (!work.page.sparse() || work.page.absent == Absent::missing) return add_entries();
+  if (work.page.absent == Absent::missing && work.planes.all == 1) return add_entries();
   const Index nodes = length(work.rows.segments), items = nodes * work.slots();
   const Index parts = divide_up(Tuning::enough_groups, nodes);
   const Index grain = divide_up(Tuning::simple_items_per_task, work.page.layout.most_codes);

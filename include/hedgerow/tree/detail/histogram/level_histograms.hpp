@@ -34,6 +34,9 @@ concept SubtractsPlainly = requires {
   { declaring_class(&Builder::subtract) } -> std::same_as<HistogramBuilder<BackendT, ChannelCount>*>;
 };
 
+template <class Builder>
+concept BuildsPlanes = requires { &Builder::add_planes; };
+
 struct ShiftLeft {
   std::int64_t* sums;
   int bits;
@@ -44,8 +47,9 @@ struct ShiftLeft {
 template <int ChannelCount>
 struct BatchRows {
   std::span<const NodeRows> of_pages;
-  std::span<const Quantised<ChannelCount>> values;
+  std::span<const Quantised<ChannelCount>> values;  // for each tree or output in turn
   std::span<const LowWords<ChannelCount>> low_words;
+  std::span<const Quantised<ChannelCount>> ones;  // for the plane that counts
 };
 
 /// The lighter child of each split is built from its rows, and its sibling is derived by subtraction. There are three
@@ -76,13 +80,15 @@ class LevelHistograms {
   /// own_bytes, cells)` sets the cells that the evaluator keeps of a node if it can fuse. A quarter of the budget is
   /// then its own.
   void begin_trees(const AnyPages<BackendT>& pages, std::span<const std::int32_t> features, Index per_node, Index trees,
-                   FunctionRef<const PageView&, Index, Index&> ask) {
+                   Planes planes, FunctionRef<const PageView&, Index, Index&> ask) {
     parents_ = {};
     trees_ = trees;
+    planes_ = planes;
     rows_ = trees * pages.rows();
     fused_cells_ = 0;
     const auto offer_to_fuse = [&] {
       const bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
+      if (planes.count() > 1) return;
       if (!is_default || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
       columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
       ask(fused_page_, budget_ / 4, fused_cells_);
@@ -99,7 +105,7 @@ class LevelHistograms {
     if (copies) columns_.select(pages.layout(), features);
     listed_cells_ = per_node * layout().most_codes;
     // With more cells than that, listing would send more to other ranks than subtraction does.
-    may_list_ = BuildsListedFeatures<Builder, ChannelCount> && 2 * listed_cells_ <= layout().cells;
+    may_list_ = BuildsListedFeatures<Builder, ChannelCount> && !planes.counted && 2 * listed_cells_ <= layout().cells;
     // The rank with the most rows sets the pace.
     if (may_list_) listing_size_ = trees * team_.all_reduce(listing_size(columns_, pages, per_node), Reduction::max);
     listing_ = may_list_ && listing_size_ == trees;
@@ -150,20 +156,23 @@ class LevelHistograms {
                                               Index nodes, const FeatureLists& lists) {
     current_.reset(nodes * node_cells());
     const auto built = current_.span().first((nodes - derived_nodes()) * node_cells());
-    bool is_clear = false;
-    const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values) {
+    bool is_clear = planes_.counted;
+    if (is_clear) builder_.clear(built);
+    const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values, int first_plane, int count) {
+      const PlaneRange planes{first_plane, count, planes_.count(), pages.rows()};
       columns_.for_each_page(pages, [&](const PlacedPage& page) {
         const NodeRows& of_page = rows.of_pages[page.number];  // several trees have only one
-        add(page.view, of_page.trees > 1 ? values : page.part_of(values), of_page, built, lists,
+        add(page.view, of_page.trees > 1 ? values : page.part_of(values), of_page, built, lists, planes,
             std::exchange(is_clear, true));
       });
     };
-    add_pages(rows.values);
+    add_pages(rows.values, 0, planes_.outputs);
     if (!is_clear) builder_.clear(built);
     for (const LowWords<ChannelCount>& words : rows.low_words) {
       team_.context().for_each(length(built) * ChannelCount, ShiftLeft{flatten(built).data(), words.bits});
-      add_pages({words.rows, rows.values.size()});
+      add_pages({words.rows, rows.values.size()}, 0, planes_.outputs);
     }
+    if (planes_.counted) add_pages(rows.ones, planes_.outputs, 1);
     builder_.merge_ranks(built);
     return current_.span();
   }
@@ -222,10 +231,16 @@ class LevelHistograms {
     return !fused_page_.sparse() && rows_ >= size * least_rows && size * fused_cells_ * cell_bytes <= budget_ / 8 * 3;
   }
 
-  Index node_cells() const { return listing_ ? listed_cells_ : layout().cells; }
+  Index node_cells() const { return planes_.count() * (listing_ ? listed_cells_ : layout().cells); }
 
   void add(const PageView& page, std::span<const Quantised<ChannelCount>> values, const NodeRows& rows,
-           std::span<Totals<ChannelCount>> histograms, [[maybe_unused]] const FeatureLists& lists, bool is_clear) {
+           std::span<Totals<ChannelCount>> histograms, [[maybe_unused]] const FeatureLists& lists,
+           [[maybe_unused]] PlaneRange planes, bool is_clear) {
+    if constexpr (BuildsPlanes<Builder>) {
+      if (planes.all > 1)
+        return builder_.add_planes(page, values, rows, histograms, listing_ ? lists : FeatureLists{}, planes,
+                                   !is_clear);
+    }
     if constexpr (BuildsWithoutClearing<Builder>) {
       if (!is_clear && !listing_) return builder_.build(page, values, rows, histograms);
     }
@@ -240,6 +255,7 @@ class LevelHistograms {
   Team<BackendT> team_;
   Index listed_cells_ = 0, listing_size_ = 0, trees_ = 1, rows_ = 0;
   Index fused_cells_ = 0;  // that the evaluator keeps of a node, or 0 if it declines
+  Planes planes_;
   PageView fused_page_;
   bool may_list_ = false, listing_ = false, fusing_ = false;
   Builder builder_;

@@ -21,10 +21,22 @@ struct HistogramWork {
   NodeRows rows;
   Totals<ChannelCount>* histograms;
   FeatureLists lists;
+  PlaneRange planes = {};  // the values and the histograms are those of the first
 
   HEDGEROW_HOST_DEVICE bool listed() const { return lists.features != nullptr; }
   HEDGEROW_HOST_DEVICE Index cells() const { return histogram_cells(page.layout, lists); }
-  HEDGEROW_HOST_DEVICE Totals<ChannelCount>* histogram_of(Index node) const { return histograms + node * cells(); }
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount>* histogram_of(Index node) const {
+    return histograms + node * planes.all * cells();
+  }
+
+  /// The work on one of the range's planes.
+  HEDGEROW_HOST_DEVICE HistogramWork of_plane(Index plane) const {
+    HistogramWork one = *this;
+    one.values += plane * planes.stride;
+    one.histograms += plane * cells();
+    one.planes.count = 1;
+    return one;
+  }
 
   /// For a row's number in a list.
   HEDGEROW_HOST_DEVICE std::uint32_t row_in_page(std::uint32_t number) const {
@@ -125,8 +137,10 @@ class ReferenceHistogramLoop {
     const Index nodes = length(work.rows.segments);
     starts_.reset(nodes + 1);
     context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
-    context_->for_each(work.page.rows * work.rows.trees,
-                       AddRow<BackendT, ChannelCount>{work, RowSequence{starts_.data(), nodes}});
+    for (Index plane = 0; plane < work.planes.count; ++plane) {
+      context_->for_each(work.page.rows * work.rows.trees,
+                         AddRow<BackendT, ChannelCount>{work.of_plane(plane), RowSequence{starts_.data(), nodes}});
+    }
   }
 
   /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.

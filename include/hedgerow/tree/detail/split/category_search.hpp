@@ -110,7 +110,9 @@ class CategorySearch {
   HEDGEROW_HOST_DEVICE void consider_prefixes(const Index* run, Index longest, SplitKind end, Index first_turn) {
     const Share mine = share_of(group_, longest);
     const auto cell_at = [&](Index at) { return categories_.cells[CategoryRank::code(run[at])]; };
+    const auto rows_at = [&](Index at) { return tracker_.rows().with(CategoryRank::code(run[at])); };
     Totals<channels> taken, expected;  // by the run so far
+    Index rows = !ThreadGroup::is_single && tracker_.counts_rows() ? sum_up(group_, longest, rows_at).before : 0;
     if constexpr (!ThreadGroup::is_single) {
       for (Index at = mine.begin; at < mine.end; ++at) {
         taken = taken + cell_at(at);
@@ -123,6 +125,7 @@ class CategorySearch {
     for (Index at = mine.begin; at < mine.end; ++at) {
       taken = taken + cell_at(at);
       expected = expected + shrinkage_.shrunk(cell_at(at));
+      if (tracker_.counts_rows() && !tracker_.rows().may_part(rows += rows_at(at))) continue;
       const SplitRule rule = tracker_.rule(end, CategoryRank::code(run[at]), true);
       if (tracker_.consider(tracker_.whole() - taken, tracker_.whole() - shrinkage_.without_surplus(expected, surplus_),
                             1, rule))

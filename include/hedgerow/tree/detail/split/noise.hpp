@@ -32,6 +32,19 @@ struct SquaredDeviation {
   }
 };
 
+template <int ChannelCount>
+struct WidenRow {
+  static constexpr bool vectorises = true;
+
+  const Quantised<ChannelCount>* rows;
+
+  HEDGEROW_HOST_DEVICE Totals<ChannelCount> operator()(Index row) const {
+    Totals<ChannelCount> wide;
+    for (int c = 0; c < ChannelCount; ++c) wide[c] = rows[row][c];
+    return wide;
+  }
+};
+
 template <class StatisticT>
 struct WriteNoise {
   static constexpr int channels = StatisticT::channels;
@@ -74,6 +87,23 @@ class NoiseEstimator {
     team_.context().for_each(
         trees, WriteNoise<StatisticT>{squares_.data(), summaries.data(), scales, more_bits, noise_.data()});
     return noise_.data();
+  }
+
+  /// The same for equal parts of one tree's rows, whose totals are yet to be found.
+  const Real* estimate_parts(std::span<const Quantised<channels>> rows, Index parts, const Scales<channels>& scales) {
+    DeviceContext<BackendT>& context = team_.context();
+    const Index count = length(rows) / parts;
+    Buffer<GradientSummary<channels>, BackendT> summaries(context, parts);
+    Buffer<Scales<channels>, BackendT> each(context, parts);
+    fill(context, summaries, {});
+    fill(context, each, scales);
+    for (Index part = 0; part < parts; ++part) {
+      context.reduce(count, WidenRow<channels>{rows.data() + part * count}, Plus{}, Totals<channels>{},
+                     &summaries.data()[part].total);
+    }
+    team_.all_reduce({reinterpret_cast<std::int64_t*>(summaries.data()), summaries.span().size_bytes() / 8},
+                     Reduction::sum, BackendT::memory);
+    return estimate(rows, summaries.span(), each.data(), 0);
   }
 
  private:

@@ -28,8 +28,9 @@ class HistogramLoop<BackendT> {
   /// A task may clear its own cells just before it adds to them, which saves their trip to memory and back.
   template <int ChannelCount>
   bool clear_and_run(const HistogramWork<ChannelCount>& work) {
-    const bool pays = work.page.rows > 0 && !work.page.sparse() && !work.listed() && !work.rows.segments.empty() &&
-                      (work.page.layout.narrow_features > tile_width || work.page.layout.most_codes > 256);
+    const bool pays =
+        work.page.rows > 0 && !work.page.sparse() && !work.listed() && !work.rows.segments.empty() &&
+        (work.page.layout.narrow_features > tile_width || work.page.layout.most_codes > 256 || work.planes.count > 1);
     if (pays) run(work, /*clears=*/true);
     return pays;
   }
@@ -43,37 +44,41 @@ class HistogramLoop<BackendT> {
     const Index nodes = length(work.rows.segments), others = work.slots() - narrow;
     const Index tiles = divide_up(narrow, tile_width), other_parts = direct_parts(others, nodes);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
-    const Index piece_rows = max(Tuning::least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    Index piece_rows = max(Tuning::least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
+    if (work.planes.count > 1) piece_rows = min(piece_rows, Tuning::most_piece_rows_for_planes);
     const Index stretch_count = stretches(work);
     cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretch_count);
     const auto is_one_piece = [&](Index node) {
       return stretch_count == 1 && divide_up(work.rows.segments[node].count, piece_rows) == 1;
     };
-    const auto clear = [&](Index node, const FeatureBins& bins) {
-      std::fill_n(work.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<ChannelCount>{});
+    const auto clear = [](const HistogramWork<ChannelCount>& of, Index node, const FeatureBins& bins) {
+      std::fill_n(of.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<ChannelCount>{});
     };
     cpu_->for_each_task(clears ? nodes * tiles : 0, [&](Index task, int) {
       const Index node = task / tiles, first = task % tiles * tile_width;
-      for (Index slot = first; !is_one_piece(node) && slot < min(narrow, first + tile_width); ++slot)
-        clear(node, work.feature_in(node, slot));
+      for (Index plane = 0; !is_one_piece(node) && plane < work.planes.count; ++plane) {
+        const HistogramWork<ChannelCount> one = work.of_plane(plane);
+        for (Index slot = first; slot < min(narrow, first + tile_width); ++slot)
+          clear(one, node, work.feature_in(node, slot));
+      }
     });
 
     // A task without a tile takes a whole node, so those start first.
     const Index untiled = nodes * other_parts;
-    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
+    const auto run_task = [&](const HistogramWork<ChannelCount>& one, Index task, int worker) {
       FeatureBins room[tile_width];
       const auto take_features = [&](Index node, Share slots, bool clearing) {
         std::size_t count = 0;
         for (Index slot = slots.begin; slot < slots.end; slot += slots.step) {
           room[count++] = work.feature_in(node, slot);
-          if (clearing) clear(node, room[count - 1]);
+          if (clearing) clear(one, node, room[count - 1]);
         }
         return std::span<const FeatureBins>(room, count);
       };
       if (task < untiled) {
         const Index node = task / other_parts;
         const Share slots{narrow + task % other_parts, work.slots(), other_parts};
-        return add_directly(work, node, take_features(node, slots, clears));
+        return add_directly(one, node, take_features(node, slots, clears));
       }
       const Piece piece = pieces_.data()[(task - untiled) / tiles];
       const Index first = (task - untiled) % tiles * tile_width;
@@ -81,7 +86,10 @@ class HistogramLoop<BackendT> {
       const auto features = take_features(piece.node, slots, clears && is_one_piece(piece.node));
       CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
       for (int channel = 0; channel < ChannelCount; channel += 2)
-        tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
+        tiles_.data()[worker].add(one, piece, features, channel, locks, cpu_->vectors());
+    };
+    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
+      for (Index plane = 0; plane < work.planes.count; ++plane) run_task(work.of_plane(plane), task, worker);
     });
   }
 

@@ -54,12 +54,22 @@ __device__ void add_rows(const Tile& tile, const ListPart& part, std::uint32_t r
   }
 }
 
+/// A job may count each tile once for each plane.
+template <class Job>
+concept TakesPlanes = Job::takes_planes;
+
 /// Neighbouring blocks take different tiles of the same rows, which they then find in the cache.
 template <class Tile, class Schedule, class Job, int ChannelCount>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Job::most_threads, 1)
     histogram_kernel(HistogramWork<ChannelCount> work, TileShape shape, unsigned tiles, Schedule schedule, Job job) {
   if (!await_earlier_kernels()) return;
-  Tile tile(work, shape, blockIdx.x % tiles);
+  unsigned number = blockIdx.x % tiles;
+  if constexpr (TakesPlanes<Job>) {
+    const unsigned of_plane = tiles / static_cast<unsigned>(work.planes.count);
+    work = work.of_plane(number / of_plane);
+    number %= of_plane;
+  }
+  Tile tile(work, shape, number);
   auto sink = job.sink_for(tile);
   const auto add_part = [&](std::uint32_t node, const ListPart& part, auto before_step) {
     __syncthreads();

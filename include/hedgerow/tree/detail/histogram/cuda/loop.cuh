@@ -77,6 +77,10 @@ struct AddToHistograms {
   }
 };
 
+struct AddToPlanes : AddToHistograms {
+  static constexpr bool takes_planes = true;
+};
+
 template <std::same_as<Cuda> BackendT>
 class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
  public:
@@ -90,6 +94,12 @@ class HistogramLoop<BackendT> : public ReferenceHistogramLoop<Cuda> {
     const Tiler tiler(work.page.layout, launcher_.gpu().shared_bytes(), ChannelCount);
     if (work.page.sparse()) return add_sparse(work, tiler.codes_in_tile(min(ChannelCount, 2)));
     const auto add = [&](Tiling tiling) {
+      if constexpr (ChannelCount == 2) {
+        if (work.planes.count > 1) {
+          tiling.tiles *= work.planes.count;
+          return launcher_.launch(work, tiling, grid_for(tiling, work.rows), AddToPlanes{});
+        }
+      }
       const Index sweepers = lockstep_blocks(tiling, work.page, work.rows);
       const TileGrid grid = grid_for(tiling, work.rows, max<Index>(sweepers, 1));
       for (; tiling.shape.channel < ChannelCount; tiling.shape.channel += 2) {

@@ -1,0 +1,66 @@
+// Each plane of each node of a batch as a node of its own, in a tree that is numbered as the plane is.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/tree/detail/split/node_categories.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+template <class CriterionT>
+struct PlaneNodes {
+  SplitSearch<GradientAndHessian, CriterionT> search;  // whose nodes have the totals over all outputs
+  Subtraction<2> pending;
+  Node<2>* nodes;
+  Real* scores;  // the criterion's, of each of those
+
+  HEDGEROW_HOST_DEVICE Planes planes() const { return search.limits.planes; }
+  HEDGEROW_HOST_DEVICE Index place(Index node, Index plane) const { return node * planes().count() + plane; }
+
+  /// Every code's cell is right, even that of the missing values.
+  HEDGEROW_HOST_DEVICE FeatureCells<2> cells_of(Index node, Index slot) const {
+    const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
+    if (pending.parent_histograms == nullptr || pair < 0) return {search.cells_of(node, slot)};
+    const Index first = search.first_cell(slot, search.limits.lists(node, slot));
+    return {search.histograms + pair * cells + first, pending.parent_histograms + pending.parents[pair] * cells + first,
+            pending.kept ? pending.derived + pair * cells + first : nullptr};
+  }
+
+  HEDGEROW_HOST_DEVICE FeatureCells<2> in_plane(FeatureCells<2> cells, Index plane) const {
+    const Index offset = plane * search.plane_cells();
+    cells.built += offset;
+    if (cells.parent != nullptr) cells.parent += offset;
+    if (cells.derived != nullptr) cells.derived += offset;
+    return cells;
+  }
+};
+
+/// Writes those nodes, from the cells of any one feature. That of the counting plane is padding.
+template <class CriterionT>
+struct SumPlanes {
+  PlaneNodes<CriterionT> of;
+
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item) const {
+    const auto& search = of.search;
+    const Index node = item / of.planes().count(), plane = item % of.planes().count();
+    Index slot = 0;
+    while (slot < search.slots() && search.feature_in(node, slot) < 0) ++slot;
+    Totals<2> sum;
+    if (slot < search.slots() && plane < of.planes().outputs) {
+      const FeatureCells<2> cells = of.in_plane(of.cells_of(node, slot), plane);
+      const int codes = search.layout.features[search.feature_in(node, slot)].codes;
+      for (auto code = static_cast<int>(group.lane()); code < codes; code += ThreadGroup::lanes())
+        sum = sum + cells[code];
+    }
+    sum = sum_over(group, sum);
+    if (group.lane() > 0) return;
+    Node<2> own = search.nodes[node];
+    own.totals = sum;
+    own.tree = static_cast<int>(plane);
+    of.nodes[item] = own;
+    of.scores[item] = sum[1] > 0 ? search.criterion.score(search.scales->to_real(sum), search.info(node)) : 0;
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail
