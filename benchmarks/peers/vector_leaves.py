@@ -100,7 +100,7 @@ def predicting(args: argparse.Namespace) -> None:
         if torch:
             torch.cuda.synchronize()
 
-    print_line("Output", "Rows", "Vector leaves, s", "A tree for each, s", "Times as fast")
+    print_line("Output", "Rows", "Vectors, s", "Scalars, s", "Times as fast")
     for method, rows in (("predict", args.rows), ("predict", 1000), ("shap_values", args.rows // 100)):
         given = torch.as_tensor(x[:rows], device=args.device) if torch else x[:rows]
         calls: list[Callable[[], Any]] = [partial(finish, getattr(model, method), given) for model in models]
@@ -164,7 +164,7 @@ def main() -> None:
     add("--threads", type=count, default=CORES)
     add("--repeats", type=count, default=3)
     add("--rows", type=count, default=100_000)
-    add("--rounds", type=count, default=10, help="for training")
+    add("--rounds", type=count, default=20, help="for training")
     add("--loss", type=float, default=0.35, help="to reach on Fashion-MNIST")
     add("--libraries", nargs="+", default=[*LIBRARIES, "catboost"], help="to run on Fashion-MNIST")
     add("--folder", type=Path, default="/usr/share/datasets/fashion-mnist", help="as Debian's package has it")

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <map>
 
+#include <gmock/gmock.h>
+
 #include "support/backend.hpp"
 #include "support/trees/forests.hpp"
 #include "support/trees/random_forests.hpp"
@@ -208,6 +210,32 @@ TEST_F(Shap, HasTheSameBitsOnEveryBackendAndInAnyBatch) {
     EXPECT_TRUE(std::equal(last.rbegin(), last.rend(), cells.rbegin()));
   }
   EXPECT_EQ(print.bits(), 17386190455401725224U);
+}
+
+TEST_F(Shap, OfVectorLeavesIsThatOfATreeForEachOutput) {
+  const ForestShape shape{
+      .features = 14, .outputs = 19, .rounds = 3, .depth = 14, .leaf_chance = 0.3, .vector_leaves = true};
+  const hr::Forest forest = random_forest(shape);
+  hr::Forest scalars = forest;
+  scalars.trees.clear();
+  for (const hr::Tree& tree : forest.trees) {
+    if (tree.vector_values.empty()) scalars.trees.push_back(tree);
+    for (int k = 0; !tree.vector_values.empty() && k < shape.outputs; ++k) {
+      hr::Tree& one = scalars.trees.emplace_back(hr::Tree{tree.nodes, k, tree.category_sets, tree.weight});
+      for (std::size_t at = 0; at < one.nodes.size(); ++at)
+        one.nodes[at].value = tree.vector_values[at * shape.outputs + k];
+    }
+  }
+  scalars.round_ends = {std::ssize(scalars.trees)};
+  hr::DeviceContext<hr::Cpu> cpu{{.threads = 1, .vectors = hr::Vectors::portable}};
+  for (const auto& [output, rows] : {std::pair(hr::Output::contribs, 300), std::pair(hr::Output::interactions, 35)}) {
+    const Table table = random_rows(shape, rows);
+    const Floats found = explainer(forest).predict(table.view(), {output});
+    EXPECT_THAT(found,
+                testing::Pointwise(testing::FloatNear(1e-6F), explainer(scalars).predict(table.view(), {output})));
+    const Floats last = hr::Predictor(cpu, forest, {.shap = true}).predict(table.view().slice(rows - 1, 1), {output});
+    EXPECT_TRUE(std::equal(last.rbegin(), last.rend(), found.rbegin()));
+  }
 }
 
 // On a GPU the depth sets how many warps' stacks fit in shared memory, if any do, and a window has 32 splits.

@@ -62,6 +62,12 @@ TEST_F(Walks, OfManyRowsFollowTheRules) {
   expect_the_rules({.rounds = 3}, {Tested::memory == hr::Memory::device ? 300'001 : 10'001});
 }
 
+TEST_F(Walks, OfLongVectorsFollowTheRules) {
+  for (const int outputs : {16, 37}) expect_the_rules({.outputs = outputs, .vector_leaves = true}, {1, 13});
+  expect_the_rules({.outputs = 2, .rounds = 300, .depth = 2, .vector_leaves = true},
+                   {Tested::memory == hr::Memory::device ? 80'001 : 1100});
+}
+
 // Each shape is too much for one more of the tuned forms.
 TEST_F(Walks, OfWideRowsFollowTheRules) {
   for (const int features : {150, 450, 2500, 9000, 60'000})

@@ -12,6 +12,15 @@ HEDGEROW_HOST_DEVICE inline void fetch_soon([[maybe_unused]] const void* address
 #endif
 }
 
+/// The same for an address that a CPU would not foresee either.
+HEDGEROW_HOST_DEVICE inline void fetch_line(const void* address) {
+#ifdef __CUDA_ARCH__
+  fetch_soon(address);
+#else
+  __builtin_prefetch(address);
+#endif
+}
+
 /// A functor's loads cannot pass the stores of its last item, so one that streams may ask for its next beforehand.
 template <class Functor>
 concept FetchesAhead = requires(const Functor functor, Index item) { functor.fetch_ahead(item); };

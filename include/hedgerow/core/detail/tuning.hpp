@@ -45,9 +45,6 @@ struct Tuning {
   static constexpr HistogramCosts cpu_costs{0.15, 1.6, 4}, gpu_costs{0.7, 3, 12};
   /// A CPU task takes at least so many rows, since flushing its tile costs about as much as 300.
   static constexpr Index least_piece_rows = 4096;
-  /// With several planes it takes at most so many, whose codes then stay in the second-level cache from one to the
-  /// next.
-  static constexpr Index most_piece_rows_for_planes = 8192;
   /// The most features of two bytes that one CPU task adds.
   static constexpr Index most_direct_features = 16;
   /// A stretch of short rows, with their gradients, should fit in this much of a CPU's last-level cache.

@@ -59,10 +59,10 @@ class Choices {
   }
 
   /// Sums what each of this lane's share of the choices sets apart, in one plane, but for an amount that it returns and
-  /// that is to be added to each. It writes the cells that are to be derived.
+  /// that is to be added to each. It writes the cells that are to be derived, and asks for those that lie `ahead`.
   template <class ThreadGroup>
-  HEDGEROW_HOST_DEVICE Totals<2> sum(const ThreadGroup& group, const FeatureCells<2> cells,
-                                     const ChoiceSums out) const {
+  HEDGEROW_HOST_DEVICE Totals<2> sum(const ThreadGroup& group, const FeatureCells<2> cells, const ChoiceSums out,
+                                     Index ahead = 0) const {
     const Share mine = share_of(group, count_);
     if (are_proposed_) return sum_sets(group, cells, mine, out), Totals<2>{};
     if (group.lane() == 0 && cells.derived != nullptr) {
@@ -73,6 +73,9 @@ class Choices {
     Totals<2> sum;
     if (mine.begin == 0 && mine.end > 0) out.set(0, sum);
     for (auto code = static_cast<int>(max<Index>(mine.begin, 1)); code < mine.end; ++code) {
+      fetch_line(cells.built + code + ahead);
+      if (cells.parent != nullptr) fetch_line(cells.parent + code + ahead);
+      if (cells.derived != nullptr && ThreadGroup::is_single) fetch_line(cells.derived + code + ahead);
       const Totals<2> cell = cells[code];
       if (cells.derived != nullptr) cells.derived[code] = cell;
       out.set(code, sum = accumulates ? sum + cell : cell);

@@ -82,28 +82,37 @@ class VectorFeatureSearch {
 
   HEDGEROW_HOST_DEVICE void add_output(Index output) {
     const FeatureCells<2> cells = of_.in_plane(cells_, output);
-    if (output + 1 < outputs() && mine_.begin < mine_.end) {
-      const FeatureCells<2> next = of_.in_plane(cells_, output + 1);
-      fetch_soon(next.built + mine_.begin);
-      if (next.parent != nullptr) fetch_soon(next.parent + mine_.begin);
-    }
     const Totals<2> missing = cells[0], total = of_.nodes[of_.place(node_, output)].totals;
     const Real score = of_.scores[of_.place(node_, output)];
-    const Totals<2> before = choices_.sum(group_, cells, apart_);
-    const ChoiceSums apart = apart_, pooled = pooled_;
-    const Share mine = mine_;
-    for (Index choice = mine.begin; choice < mine.end; ++choice)
-      pooled.gradients[choice] += apart.gradients[choice] + before[0];
-    for (Index choice = mine.begin; choice < mine.end; ++choice)
-      pooled.hessians[choice] += apart.hessians[choice] + before[1];
-    const Asker ask = asker();
-    for (int way = 0, end = ways(); way < end; ++way) {
-      const Totals<2> offset = way == 0 ? before + missing : before;
-      Index* const gains = gains_ + way * room_;
-      for (Index choice = mine.begin; choice < mine.end; ++choice) {
-        const Real gain = ask.gain(apart[choice] + offset, total, score, choice, way == 0);
-        gains[choice] = std::bit_cast<Index>((std::bit_cast<double>(gains[choice]) + gain).to_double());
+    const Totals<2> before = choices_.sum(group_, cells, apart_, output + 1 < outputs() ? of_.search.plane_cells() : 0);
+    add_to(pooled_.gradients, apart_.gradients, before[0], mine_);
+    add_to(pooled_.hessians, apart_.hessians, before[1], mine_);
+    Asker ask = asker();
+    for (int way = 0; way < ways(); ++way) {
+      const Totals<2> added = way == 0 ? before + missing : before;
+      // A gain is likely to branch on these. Given as constants, they let a CPU's loop be vectorised.
+      ask.info.lowest = -infinity, ask.info.highest = infinity;
+      if (ThreadGroup::is_single && ask.info.regularisation.max_delta_step == 0) {
+        ask.info.regularisation.max_delta_step = 0;
+        add_gains(ask, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
+        continue;
       }
+      add_gains(ask, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
+    }
+  }
+
+  // These two take copies, which no store can alias.
+
+  HEDGEROW_HOST_DEVICE static void add_to(Index* sums, const Index* terms, Index added, const Share mine) {
+    for (Index choice = mine.begin; choice < mine.end; ++choice) sums[choice] += terms[choice] + added;
+  }
+
+  HEDGEROW_HOST_DEVICE static void add_gains(const Asker ask, const ChoiceSums apart, const Totals<2> added,
+                                             const Totals<2> total, Real score, bool missing_left, const Share mine,
+                                             Index* gains) {
+    for (Index choice = mine.begin; choice < mine.end; ++choice) {
+      const Real gain = ask.gain(apart[choice] + added, total, score, choice, missing_left);
+      gains[choice] = std::bit_cast<Index>((std::bit_cast<double>(gains[choice]) + gain).to_double());
     }
   }
 

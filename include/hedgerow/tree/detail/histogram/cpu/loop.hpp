@@ -2,10 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
 #include <hedgerow/tree/detail/histogram/cpu/direct.hpp>
+#include <hedgerow/tree/detail/histogram/cpu/plane_tile.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/sparse.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/tile.hpp>
 
@@ -45,51 +47,49 @@ class HistogramLoop<BackendT> {
     const Index tiles = divide_up(narrow, tile_width), other_parts = direct_parts(others, nodes);
     const Index pieces_wanted = tiles == 0 ? 1 : divide_up(1 + Index{6} * (cpu_->workers() - 1), tiles);
     Index piece_rows = max(Tuning::least_piece_rows, divide_up(count_rows(work.rows.segments), pieces_wanted));
-    if (work.planes.count > 1) piece_rows = min(piece_rows, Tuning::most_piece_rows_for_planes);
+    if (work.planes.count > 1) piece_rows = prepare_planes();
     const Index stretch_count = stretches(work);
     cut_into_pieces(work.rows.segments, piece_rows, pieces_, stretch_count);
     const auto is_one_piece = [&](Index node) {
       return stretch_count == 1 && divide_up(work.rows.segments[node].count, piece_rows) == 1;
     };
-    const auto clear = [](const HistogramWork<ChannelCount>& of, Index node, const FeatureBins& bins) {
-      std::fill_n(of.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<ChannelCount>{});
-    };
-    cpu_->for_each_task(clears ? nodes * tiles : 0, [&](Index task, int) {
-      const Index node = task / tiles, first = task % tiles * tile_width;
-      for (Index plane = 0; !is_one_piece(node) && plane < work.planes.count; ++plane) {
-        const HistogramWork<ChannelCount> one = work.of_plane(plane);
-        for (Index slot = first; slot < min(narrow, first + tile_width); ++slot)
-          clear(one, node, work.feature_in(node, slot));
-      }
+    cpu_->for_each_task(clears ? nodes * tiles * work.planes.count : 0, [&](Index task, int) {
+      const Index node = task / tiles % nodes, first = task % tiles * tile_width;
+      for (Index slot = first; !is_one_piece(node) && slot < min(narrow, first + tile_width); ++slot)
+        clear(work.of_plane(task / tiles / nodes), node, std::array{work.feature_in(node, slot)});
     });
 
     // A task without a tile takes a whole node, so those start first.
     const Index untiled = nodes * other_parts;
-    const auto run_task = [&](const HistogramWork<ChannelCount>& one, Index task, int worker) {
+    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
       FeatureBins room[tile_width];
-      const auto take_features = [&](Index node, Share slots, bool clearing) {
+      const auto take_features = [&](Index node, Share slots) {
         std::size_t count = 0;
-        for (Index slot = slots.begin; slot < slots.end; slot += slots.step) {
+        for (Index slot = slots.begin; slot < slots.end; slot += slots.step)
           room[count++] = work.feature_in(node, slot);
-          if (clearing) clear(one, node, room[count - 1]);
-        }
         return std::span<const FeatureBins>(room, count);
       };
       if (task < untiled) {
         const Index node = task / other_parts;
-        const Share slots{narrow + task % other_parts, work.slots(), other_parts};
-        return add_directly(one, node, take_features(node, slots, clears));
+        const auto features = take_features(node, Share{narrow + task % other_parts, work.slots(), other_parts});
+        for (Index plane = 0; plane < work.planes.count; ++plane) {
+          if (clears) clear(work.of_plane(plane), node, features);
+          add_directly(work.of_plane(plane), node, features);
+        }
+        return;
       }
       const Piece piece = pieces_.data()[(task - untiled) / tiles];
       const Index first = (task - untiled) % tiles * tile_width;
-      const Share slots{first, min(narrow, first + tile_width), 1};
-      const auto features = take_features(piece.node, slots, clears && is_one_piece(piece.node));
+      const auto features = take_features(piece.node, Share{first, min(narrow, first + tile_width), 1});
+      const bool is_uncleared = clears && is_one_piece(piece.node);
       CellLocks* locks = piece.is_all_of(work.rows.segments) ? nullptr : &locks_;
+      if constexpr (ChannelCount == 2) {
+        if (work.planes.count > 1)
+          return plane_tiles_.data()[worker].add(work, piece, features, locks, is_uncleared, cpu_->vectors());
+      }
+      if (is_uncleared) clear(work, piece.node, features);
       for (int channel = 0; channel < ChannelCount; channel += 2)
-        tiles_.data()[worker].add(one, piece, features, channel, locks, cpu_->vectors());
-    };
-    cpu_->for_each_task(untiled + pieces_.size() * tiles, [&](Index task, int worker) {
-      for (Index plane = 0; plane < work.planes.count; ++plane) run_task(work.of_plane(plane), task, worker);
+        tiles_.data()[worker].add(work, piece, features, channel, locks, cpu_->vectors());
     });
   }
 
@@ -97,6 +97,21 @@ class HistogramLoop<BackendT> {
 
  private:
   static constexpr Index tile_width = CpuTile::width;
+
+  template <int ChannelCount>
+  static void clear(const HistogramWork<ChannelCount>& work, Index node, std::span<const FeatureBins> features) {
+    for (const FeatureBins& bins : features)
+      std::fill_n(work.histogram_of(node) + bins.first_cell, Index{bins.codes}, Totals<ChannelCount>{});
+  }
+
+  /// Returns the most rows of a piece.
+  Index prepare_planes() {
+    if (plane_tiles_.size() == 0) {
+      plane_tiles_.reset(cpu_->workers());
+      std::memset(plane_tiles_.data(), 0, plane_tiles_.size() * sizeof(PlaneTile));
+    }
+    return PlaneTile::most_rows;
+  }
 
   /// Only short rows share lines, and a stretch of them should fit in the last-level cache.
   template <int ChannelCount>
@@ -120,6 +135,7 @@ class HistogramLoop<BackendT> {
   SparseHistogramLoop sparse_;
   Buffer<Piece, Cpu> pieces_;
   Buffer<CpuTile, Cpu> tiles_;  // one for each worker
+  Buffer<PlaneTile, Cpu> plane_tiles_{*context_};
   CellLocks locks_;
 };
 
