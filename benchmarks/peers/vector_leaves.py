@@ -1,6 +1,6 @@
 """Trees with vector leaves, beside XGBoost's and CatBoost's.
 
-    python benchmarks/peers/vector_leaves.py training       # whole fits with 10, 32 and 100 outputs
+    python benchmarks/peers/vector_leaves.py training       # with 10, 32 and 100 outputs, from binned rows
     python benchmarks/peers/vector_leaves.py predicting     # beside one tree for each of 32 outputs
     python benchmarks/peers/vector_leaves.py fashion        # the time to reach a test loss on Fashion-MNIST
 
@@ -14,6 +14,7 @@ import gzip
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -44,7 +45,10 @@ def table(rows: int, outputs: int, classes: bool) -> tuple[Any, Any]:
     hidden = np.tanh(x[:, :16]) + x[:, 16:32] * (x[:, 32:48] > 0)
     mixtures = random.standard_normal((16, outputs), np.float32) / np.arange(1, 17, dtype=np.float32)[:, None]
     y = hidden @ mixtures + random.standard_normal((rows, outputs), np.float32) / 2
-    return x, y.argmax(axis=1) if classes else y
+    if classes:
+        y = y.argmax(axis=1)
+        y[-outputs:] = np.arange(outputs)  # so that none is absent
+    return x, y
 
 
 def estimator(library: str, classes: bool, args: argparse.Namespace, **params: Any) -> Any:
@@ -52,38 +56,52 @@ def estimator(library: str, classes: bool, args: argparse.Namespace, **params: A
     return getattr(import_module(library), name)(device=args.device, n_jobs=args.threads, max_depth=6, **params)
 
 
-def loss_of(model: Any, x: Any, y: Any) -> float:
+def loss_of(predictions: Any, y: Any) -> float:
     if y.ndim > 1:
-        return float(np.sqrt(np.mean((model.predict(x) - y) ** 2)))
-    return float(-np.mean(np.log(model.predict_proba(x)[np.arange(len(y)), y])))
+        return float(np.sqrt(np.mean((predictions - y) ** 2)))
+    return float(-np.mean(np.log(predictions[np.arange(len(y)), y])))
 
 
-def times_of(calls: list[Callable[[], Any]], repeats: int) -> list[float]:
-    def seconds(call: Callable[[], Any]) -> float:
+def timed(calls: list[Callable[[], Any]], repeats: int) -> tuple[list[float], list[Any]]:
+    """Each call's time, and its last result."""
+    times: list[list[float]] = [[] for _ in calls]
+    results = []
+    for _, (call, taken) in product(range(repeats), zip(calls, times, strict=True)):
         start = perf_counter()
-        call()
-        return perf_counter() - start
+        results.append(call())
+        taken.append(perf_counter() - start)
+    return [median(taken) for taken in times], results[-len(calls) :]
 
-    return [median(times) for times in zip(*([seconds(call) for call in calls] for _ in range(repeats)), strict=True)]
 
+def binned_fits(x: Any, y: Any, params: dict[str, Any], args: argparse.Namespace) -> list[Callable[[int], Any]]:
+    """Ours and XGBoost's, for some rounds. Each has binned the rows already."""
+    hedgerow, xgboost, classes = import_module("hedgerow"), import_module("xgboost"), y.ndim == 1
+    rows, matrix = hedgerow.Dataset(x, y), xgboost.QuantileDMatrix(x, y, nthread=args.threads)
 
-def warm_up(args: argparse.Namespace) -> None:
-    for library in LIBRARIES:
-        estimator(library, False, args, n_estimators=2, **VECTORS).fit(*table(1000, 3, False))
+    def ours(rounds: int) -> Any:
+        return estimator("hedgerow", classes, args, n_estimators=rounds, **params).fit(rows)
+
+    def theirs(rounds: int) -> Any:
+        model = estimator("xgboost", classes, args, **params)
+        task = {"objective": "multi:softprob", "num_class": y.max() + 1} if classes else {}
+        return xgboost.train(model.get_xgb_params() | task, matrix, rounds)
+
+    for fit in (ours, theirs):
+        fit(1)
+    return [ours, theirs]
 
 
 def training(args: argparse.Namespace) -> None:
-    warm_up(args)
     print_line("Case", "Ours, s", "XGBoost, s", "Times as fast", "Our loss", "XGBoost's")
-    for classes in (True, False):
-        for outputs in (10, 32, 100):
-            x, y = table(args.rows + TEST_ROWS, outputs, classes)
-            for method, params in METHODS.items():
-                models = [estimator(name, classes, args, n_estimators=args.rounds, **params) for name in LIBRARIES]
-                ours, theirs = times_of([partial(m.fit, x[TEST_ROWS:], y[TEST_ROWS:]) for m in models], args.repeats)
-                losses = [f"{loss_of(model, x[:TEST_ROWS], y[:TEST_ROWS]):.4f}" for model in models]
-                name = f"{outputs} {'classes' if classes else 'targets'}, {method}"
-                print_line(name, figure(ours), figure(theirs), f"{theirs / ours:.1f}", *losses)
+    for classes, outputs in product((True, False), (10, 32, 100)):
+        x, y = table(args.rows + TEST_ROWS, outputs, classes)
+        for method, params in METHODS.items():
+            fits = binned_fits(x[TEST_ROWS:], y[TEST_ROWS:], params, args)
+            (ours, theirs), models = timed([partial(fit, args.rounds) for fit in fits], args.repeats)
+            found = models[0].model_.predict(x[:TEST_ROWS]), models[1].inplace_predict(x[:TEST_ROWS])
+            name = f"{outputs} {'classes' if classes else 'targets'}, {method}"
+            losses = [f"{loss_of(predictions, y[:TEST_ROWS]):.4f}" for predictions in found]
+            print_line(name, figure(ours), figure(theirs), f"{theirs / ours:.1f}", *losses)
 
 
 def predicting(args: argparse.Namespace) -> None:
@@ -104,8 +122,8 @@ def predicting(args: argparse.Namespace) -> None:
     for method, rows in (("predict", args.rows), ("predict", 1000), ("shap_values", args.rows // 100)):
         given = torch.as_tensor(x[:rows], device=args.device) if torch else x[:rows]
         calls: list[Callable[[], Any]] = [partial(finish, getattr(model, method), given) for model in models]
-        times_of(calls, 1)
-        vector, scalar = times_of(calls, args.repeats)
+        timed(calls, 1)
+        (vector, scalar), _ = timed(calls, args.repeats)
         print_line(method, str(rows), figure(vector), figure(scalar), f"{scalar / vector:.1f}")
 
 
@@ -149,7 +167,7 @@ def fashion(args: argparse.Namespace) -> None:
         if not name.startswith(tuple(args.libraries)):
             continue
         if rounds := rounds_to_reach(make, train, test, args.loss):
-            (seconds,) = times_of([partial(make(n_estimators=rounds).fit, *train)], args.repeats)
+            (seconds,), _ = timed([partial(make(n_estimators=rounds).fit, *train)], args.repeats)
             print_line(name, str(rounds), figure(seconds))
         else:
             print_line(name, "never", "")
