@@ -42,7 +42,7 @@ def table(rows: int, outputs: int, classes: bool) -> tuple[Any, Any]:
     """The outputs are mixtures of 16 hidden effects, with noise. A row's class is its highest output."""
     random = np.random.default_rng(outputs)
     x = random.standard_normal((rows, FEATURES), np.float32)
-    hidden = np.tanh(x[:, :16]) + x[:, 16:32] * (x[:, 32:48] > 0)
+    hidden = np.tanh(x[:, :16]) + x[:, 16:32] * (x[:, 32:48] > np.linspace(-0.9, 0.7, 16, dtype=np.float32))
     mixtures = random.standard_normal((16, outputs), np.float32) / np.arange(1, 17, dtype=np.float32)[:, None]
     y = hidden @ mixtures + random.standard_normal((rows, outputs), np.float32) / 2
     if classes:

@@ -1,7 +1,8 @@
 // Adding a piece of a node to several planes of up to 64 one-byte features, on one CPU thread.
 //
 // The piece's codes are fetched once. A cell here has four planes side by side, which one vector instruction updates,
-// and the cells of two features fit in the first-level cache.
+// and the cells of a few features fit in the first-level cache. They have 32 bits, and are flushed before they could
+// overflow.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Starts as all zero bytes, and its cells are so again between calls.
+/// Starts as all zero bytes.
 class alignas(64) PlaneTile {
  public:
   /// The most of a piece, whose codes and values stay in the second-level cache.
@@ -28,28 +29,32 @@ class alignas(64) PlaneTile {
     for (Index first = 0; first < work.planes.count; first += at_once) {
       const Index planes = min(at_once, work.planes.count - first);
       fetch_values(work.of_plane(first), rows, planes);
-      Totals<2>* const histogram = work.of_plane(first).histogram_of(piece.node);
-      for (Index pair = 0; pair < length(features); pair += 2) {
-        const Index both = min<Index>(2, length(features) - pair);
-        vectorised(vectors, [&, this] { add_rows(rows, codes_[pair], codes_[pair + both - 1]); });
-        for (Index k = 0; k < both; ++k) {
-          Totals<2>* const out = histogram + features[pair + k].first_cell;
-          const auto move = [&] { flush(cells_[k], features[pair + k].codes, planes, out, work.cells(), overwrites); };
-          locks == nullptr ? move() : locks->hold(out, move);
+      for (Index begin = 0, end = 0; begin < rows; begin = end) {
+        end = vectorised(vectors, [=, this] { return end_of_room(begin, rows); });
+        const Sink sink{work.of_plane(first).histogram_of(piece.node), planes, work.cells(), overwrites && begin == 0};
+        for (Index group = 0; group < length(features); group += group_width) {
+          vectorised(vectors, [=, this] { add_rows(begin, end, group); });
+          for (Index k = 0; k < min(group_width, length(features) - group); ++k) {
+            const FeatureBins bins = features[group + k];
+            const auto move = [&, this] { vectorised(vectors, [=, this] { flush(cells_[k], bins, sink); }); };
+            locks == nullptr ? move() : locks->hold(sink.histogram + bins.first_cell, move);
+          }
         }
-        for (Index k = 0; k < 2; ++k) std::memset(cells_[k], 0, features[pair + min(k, both - 1)].codes * sizeof(Cell));
       }
     }
   }
 
  private:
-  static constexpr Index at_once = 4;
+  static constexpr Index at_once = 4, group_width = 2;
 
-  struct Cell {
-    std::int64_t of[2 * at_once];
-  };
-  struct Values {
+  struct alignas(32) Cell {
     std::int32_t of[2 * at_once];
+  };
+
+  struct Sink {
+    Totals<2>* histogram;
+    Index planes, stride;
+    bool overwrites;
   };
 
   void fetch_codes(const PageView& page, Index rows, std::span<const FeatureBins> features) {
@@ -79,28 +84,43 @@ class alignas(64) PlaneTile {
     }
   }
 
-  void add_rows(Index rows, const std::uint8_t* first_codes, const std::uint8_t* second_codes) {
-    for (Index at = 0; at < rows; ++at) {
-      Cell values, first = cells_[0][first_codes[at]], second = cells_[1][second_codes[at]];
-      for (Index k = 0; k < 2 * at_once; ++k) values.of[k] = values_[at].of[k];
-      for (Index k = 0; k < 2 * at_once; ++k) first.of[k] += values.of[k], second.of[k] += values.of[k];
-      Cell &to_first = cells_[0][first_codes[at]], &to_second = cells_[1][second_codes[at]];
-      to_first = first, to_second = second;
+  /// Of the rows from `begin` whose sums cannot overflow.
+  Index end_of_room(Index begin, Index end) const {
+    for (;; end = begin + (end - begin + 1) / 2) {
+      std::int64_t sizes[2 * at_once] = {}, most = 0;
+      for (Index at = begin; at < end; ++at) {
+        for (Index k = 0; k < 2 * at_once; ++k) sizes[k] += std::abs(values_[at].of[k]);
+      }
+      for (const std::int64_t size : sizes) most = max(most, size);
+      if (most <= INT32_MAX) return end;
     }
   }
 
-  static void flush(const Cell* cells, Index codes, Index planes, Totals<2>* out, Index stride, bool overwrites) {
-    for (Index plane = 0; plane < planes; ++plane, out += stride) {
+  /// Past the last feature it adds stale codes, to cells that are never flushed. So their sums may wrap around.
+  void add_rows(Index begin, Index end, Index group) {
+    using Vector = std::uint32_t __attribute__((vector_size(sizeof(Cell)), may_alias));
+    const auto vector = [](Cell& cell) -> Vector& { return *reinterpret_cast<Vector*>(&cell); };
+    std::memset(cells_, 0, sizeof cells_);
+    for (Index at = begin; at < end; ++at) {
+      const Vector values = vector(values_[at]);
+      for (Index k = 0; k < group_width; ++k) vector(cells_[k][codes_[group + k][at]]) += values;
+    }
+  }
+
+  static void flush(const Cell* cells, const FeatureBins bins, const Sink sink) {
+    const Index codes = bins.codes;
+    for (Index plane = 0; plane < sink.planes; ++plane) {
+      Totals<2>* const out = sink.histogram + plane * sink.stride + bins.first_cell;
       const auto sum_of = [&](Index code) {
         return Totals<2>{{cells[code].of[2 * plane], cells[code].of[2 * plane + 1]}};
       };
-      for (Index code = 0; overwrites && code < codes; ++code) out[code] = sum_of(code);
-      for (Index code = 0; !overwrites && code < codes; ++code) out[code] = out[code] + sum_of(code);
+      for (Index code = 0; sink.overwrites && code < codes; ++code) out[code] = sum_of(code);
+      for (Index code = 0; !sink.overwrites && code < codes; ++code) out[code] = out[code] + sum_of(code);
     }
   }
 
-  Cell cells_[2][256];
-  Values values_[most_rows];
+  Cell cells_[group_width][256];
+  Cell values_[most_rows];
   std::uint8_t codes_[CpuTile::width][most_rows + 64];  // the padding keeps the features out of one cache set
   std::uint32_t rows_[most_rows];
 };
