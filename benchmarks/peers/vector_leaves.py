@@ -95,10 +95,11 @@ def training(args: argparse.Namespace) -> None:
     print_line("Case", "Ours, s", "XGBoost, s", "Times as fast", "Our loss", "XGBoost's")
     for classes, outputs in product((True, False), (10, 32, 100)):
         x, y = table(args.rows + TEST_ROWS, outputs, classes)
+        test = import_module("xgboost").DMatrix(x[:TEST_ROWS])
         for method, params in METHODS.items():
             fits = binned_fits(x[TEST_ROWS:], y[TEST_ROWS:], params, args)
             (ours, theirs), models = timed([partial(fit, args.rounds) for fit in fits], args.repeats)
-            found = models[0].model_.predict(x[:TEST_ROWS]), models[1].inplace_predict(x[:TEST_ROWS])
+            found = models[0].model_.predict(x[:TEST_ROWS]), models[1].predict(test)
             name = f"{outputs} {'classes' if classes else 'targets'}, {method}"
             losses = [f"{loss_of(predictions, y[:TEST_ROWS]):.4f}" for predictions in found]
             print_line(name, figure(ours), figure(theirs), f"{theirs / ours:.1f}", *losses)

@@ -9,7 +9,7 @@
 namespace hedgerow::inline v1::detail {
 
 /// Where a tree's values are. Each of its nodes has one, or a padded vector.
-struct LeafTable {
+struct alignas(16) LeafTable {
   Index first;
   int output;  // as in a PackedTree
 };
@@ -45,9 +45,18 @@ struct SumLeafVectors {
     for (int r = 0; r < rows; ++r) {
       for (int k = 0; k < width; ++k) sums[r][k] = is_inside(r, k) ? start(first_row + r, part * width + k) : 0;
     }
-    for (Index tree = 0; tree < length(trees); ++tree) {
-      const LeafTable table = trees[tree];
-      const auto found = *reinterpret_cast<const Floats<rows>*>(leaves + tree * leaf_stride + first_row);
+    // A GPU waits for the next tree's leaves and this one's vectors together.
+    const Index last = length(trees) - 1;
+    const auto column = [&](Index tree) { return leaves + min(tree, last) * leaf_stride + first_row; };
+    Floats<rows> next{};
+    LeafTable next_table{};
+    if (last >= 0) next = *reinterpret_cast<const Floats<rows>*>(column(0)), next_table = trees[0];
+    for (Index tree = 0; tree <= last; ++tree) {
+      const Floats<rows> found = next;
+      const LeafTable table = next_table;
+      next = *reinterpret_cast<const Floats<rows>*>(column(tree + 1));
+      next_table = trees[min(tree + 1, last)];
+      fetch_soon(column(tree + 6));
       if (table.output == PackedTree::every_output) {
         const auto* vectors = reinterpret_cast<const Floats<width>*>(values + table.first) + part;
         for (int r = 0; r < rows; ++r) {

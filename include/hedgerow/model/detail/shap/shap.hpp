@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -174,8 +175,10 @@ class Shap final : public Explainer {
   void run(const RowSource& features, const InputView& start, TreeRange range, bool pairs,
            const MatrixView<float>& out) const override {
     context_->for_each_share(out.rows * out.columns, ClearCells{out});
-    const ShapView tables{steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
-    const auto plan = vectors_.plan(range, tables, pairs);
+    const ShapView tables = view();
+    std::optional<Plan> own_plan;
+    if (pairs || range.begin > 0 || range.end < tree_count_) own_plan.emplace(vectors_.plan(range, tables, pairs));
+    const Plan& plan = own_plan ? *own_plan : usual_plan_;
     const Index cells = tables.cells(pairs), vector_cells = plan.empty() ? 0 : start.columns() * cells;
     HostArray<Selection> selections;
     Index most_parts = 0;
@@ -220,6 +223,8 @@ class Shap final : public Explainer {
   }
 
  private:
+  using Plan = typename VectorShap<BackendT>::Plan;
+
   Shap(DeviceContext<BackendT>& context, const Forest& forest, const Packing& packing, ShapTables tables)
       : context_(&context),
         width_(forest.features + 1),
@@ -231,7 +236,13 @@ class Shap final : public Explainer {
         steps_(context, tables.steps),
         terms_(context, tables.terms),
         sets_(context, packing.bounds.sets()),
-        vectors_(context, forest, packing, tables) {}
+        vectors_(context, forest, packing, tables),
+        tree_count_(length(forest.trees)),
+        usual_plan_(vectors_.plan(TreeRange{0, tree_count_}, view(), false)) {}
+
+  ShapView view() const {
+    return {steps_.data(), terms_.data(), sets_.data(), static_cast<std::int32_t>(features_.size())};
+  }
 
   struct Selection {
     Index first_pass = 0, passes = 0, steps = 0;
@@ -287,6 +298,8 @@ class Shap final : public Explainer {
   Buffer<Quad, BackendT> terms_;
   Buffer<std::uint32_t, BackendT> sets_;
   VectorShap<BackendT> vectors_;
+  Index tree_count_;
+  Plan usual_plan_;  // for single features, in all the trees
 };
 
 }  // namespace hedgerow::inline v1::detail

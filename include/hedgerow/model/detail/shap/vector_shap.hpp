@@ -56,10 +56,10 @@ template <Backend BackendT>
 class VectorShap {
   using Find = FindCoefficients<BackendT::memory>;
   using Add = AddVectorTerms<BackendT::memory>;
-  static_assert(Find::stretch == Add::rows);
+  static_assert(Add::rows % Find::stretch == 0);
 
  public:
-  static constexpr Index stretch = Find::stretch;  ///< The keys and the sums need room for a multiple of so many rows.
+  static constexpr Index stretch = Add::rows;  ///< The keys and the sums need room for a multiple of so many rows.
 
   /// Blocks.
   VectorShap(DeviceContext<BackendT>& context, const Forest& forest, const Packing& packing, const ShapTables& tables)
@@ -107,14 +107,14 @@ class VectorShap {
   void add(const Plan& plan, const ShapView& view, bool pairs, Index rows, Lines<const Key> keys,
            Lines<Real> sums) const {
     Buffer<Real, BackendT> coefficients(*context_, plan.on_host.most_terms * sums.stride);
-    const Index stretches = divide_up(rows, stretch);
+    const Index stretches = divide_up(rows, stretch), short_stretches = stretches * stretch / Find::stretch;
     for (const TermPlan::Chunk& chunk : plan.on_host.chunks) {
       const PathsView paths{paths_.data() + chunk.first_path, features_.data(), conditions_.data(), points_.data(),
                             view.sets};
-      context_->for_each(stretches * chunk.paths,
+      context_->for_each(short_stretches * chunk.paths,
                          Find{paths,
                               plan.firsts.data() + (chunk.first_path - plan.first_path),
-                              stretches,
+                              short_stretches,
                               pairs,
                               keys,
                               {coefficients.data(), sums.stride}},

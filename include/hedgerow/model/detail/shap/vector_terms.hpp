@@ -124,7 +124,11 @@ struct CellTerms {
 template <Memory Place>
 struct AddVectorTerms {
   static constexpr bool vectorises = true;
-  static constexpr int rows = Place == Memory::host ? 32 : 1, width = Place == Memory::host ? 4 : 16;
+  static constexpr int rows = Place == Memory::host ? 32 : 4, width = Place == Memory::host ? 4 : 8;
+
+  struct alignas(16) Coefficients {
+    Real of[rows];
+  };
 
   const CellTerms* cells;
   const VectorTerm* terms;
@@ -141,10 +145,10 @@ struct AddVectorTerms {
     Real totals[width][rows];
     for (std::int32_t at = cell.begin; at < cell.end; ++at) {
       const VectorTerm term = terms[at];
-      const Real* const by = coefficients[term.coefficient] + row;
+      const Coefficients by = *reinterpret_cast<const Coefficients*>(coefficients[term.coefficient] + row);
       for (int k = 0; k < width; ++k) {
         const Real value = vectors[term.vector + first + k];
-        for (int r = 0; r < rows; ++r) totals[k][r] += by[r] * value;
+        for (int r = 0; r < rows; ++r) totals[k][r] += by.of[r] * value;
       }
     }
     for (int k = 0; k < width; ++k) {

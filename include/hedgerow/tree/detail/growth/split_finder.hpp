@@ -81,7 +81,8 @@ class SplitFinder {
   template <class Partitioners>
   void find_splits(const AnyPages<BackendT>& pages, const Quantiser<BackendT, StatisticT>& quantiser,
                    Partitioners& partitioners, const Level<channels>& level) {
-    if (level.depth > 0 && partitioners.may_be_overlapped()) feature_sampler_.allow_overlap();
+    follows_partition_ = level.depth > 0 && partitioners.may_be_overlapped();
+    if (follows_partition_) feature_sampler_.allow_overlap();
     feature_sampler_.begin_level(level.depth);
     const auto for_each_batch = [&](BatchVisitor<channels> visit) {
       for (Index first = 0; first < length(level.nodes); first += histograms_.batch_nodes()) {
@@ -145,7 +146,7 @@ class SplitFinder {
           return;
         }
       }
-      batch.histograms = histograms_.build(pages, rows, count, sampled);
+      batch.histograms = histograms_.build(pages, rows, count, sampled, std::exchange(follows_partition_, false));
       if (!evaluator_derives || counter_.is_needed()) histograms_.derive();
       batch.limits.counts = counter_.count(batch.layout, limits_.planes, count, batch.histograms.data());
     }
@@ -157,7 +158,7 @@ class SplitFinder {
   Histograms histograms_;
   Evaluator evaluator_;
   RowCounter<BackendT, StatisticT> counter_;
-  bool may_have_planes_;
+  bool may_have_planes_, follows_partition_ = false;
   Index fused_bytes_ = 0;
   FeatureSampler<BackendT> feature_sampler_{*context_};
   Constraints<BackendT> constraints_{*context_};

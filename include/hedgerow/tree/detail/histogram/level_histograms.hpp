@@ -43,6 +43,18 @@ struct ShiftLeft {
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { sums[at] *= std::int64_t{1} << bits; }
 };
 
+template <int ChannelCount>
+struct ClearPart {
+  std::span<Totals<ChannelCount>> cells;
+  Index parts;
+
+  template <class ThreadGroup>
+  HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index part) const {
+    for (Index at = part * ThreadGroup::lanes() + group.lane(); at < length(cells); at += parts * ThreadGroup::lanes())
+      cells[at] = Totals<ChannelCount>{};
+  }
+};
+
 /// The rows that a batch's histograms are built from.
 template <int ChannelCount>
 struct BatchRows {
@@ -59,6 +71,7 @@ struct BatchRows {
 template <Backend BackendT, int ChannelCount, class Builder>
 class LevelHistograms {
   static constexpr Index cell_bytes = sizeof(Totals<ChannelCount>);
+  static constexpr bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
 
  public:
   static constexpr bool subtracts_plainly = SubtractsPlainly<Builder, BackendT, ChannelCount>;
@@ -87,7 +100,6 @@ class LevelHistograms {
     rows_ = trees * pages.rows();
     fused_cells_ = 0;
     const auto offer_to_fuse = [&] {
-      const bool is_default = std::same_as<Builder, HistogramBuilder<BackendT, ChannelCount>>;
       if (planes.count() > 1) return;
       if (!is_default || !team_.alone() || !pages.all_resident() || pages.page_rows().size() != 1) return;
       columns_.for_each_page(pages, [&](const PlacedPage& page) { fused_page_ = page.view; });
@@ -151,13 +163,23 @@ class LevelHistograms {
     current_.swap(above_);
   }
 
-  /// Collective. The histograms of a batch of so many nodes, but for those that are to be derived.
+  /// Collective. The histograms of a batch of so many nodes, but for those that are to be derived. If it `overlaps`,
+  /// they may be cleared beside the last loop to be queued, as GroupShape describes.
   std::span<const Totals<ChannelCount>> build(const AnyPages<BackendT>& pages, const BatchRows<ChannelCount>& rows,
-                                              Index nodes, const FeatureLists& lists) {
+                                              Index nodes, const FeatureLists& lists, bool overlaps) {
+    // New memory may be what that loop is still using.
+    overlaps =
+        overlaps && BackendT::memory == Memory::device && is_default && nodes * node_cells() <= current_.capacity();
     current_.reset(nodes * node_cells());
     const auto built = current_.span().first((nodes - derived_nodes()) * node_cells());
-    bool is_clear = planes_.counted;
-    if (is_clear) builder_.clear(built);
+    bool is_clear = overlaps || planes_.counted;
+    if (overlaps) {
+      const Index parts = min(divide_up(length(built), 1024), 2 * Tuning::enough_groups);
+      GroupLoop<BackendT>::run(team_.context(), parts, ClearPart<ChannelCount>{built, parts},
+                               GroupShape{.overlaps = true});
+    } else if (is_clear) {
+      builder_.clear(built);
+    }
     const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values, int first_plane, int count) {
       const PlaneRange planes{first_plane, count, planes_.count(), pages.rows()};
       columns_.for_each_page(pages, [&](const PlacedPage& page) {

@@ -41,9 +41,9 @@ struct ListProposedFeatures {
   }
 };
 
-/// Describes each plane as a tree, given the root's plane nodes.
+/// Describes each plane as a tree. Its weight is noted at the root, for the deeper levels.
 struct DescribePlane {
-  const Node<2>* roots;
+  const Node<2>*first, *firsts;  // a batch's first node, and its plane nodes
   const TreeFacts* of_tree;
   const Scales<2>* scales_of_tree;
   Index features, outputs;
@@ -51,12 +51,11 @@ struct DescribePlane {
   Scales<2>* scales;
 
   HEDGEROW_HOST_DEVICE void operator()(Index plane) const {
-    if (roots[plane].depth > 0) return;
     TreeFacts own = *of_tree;
     if (own.fitted.features != nullptr && plane < outputs) own.fitted.features += plane * features;
-    own.fitted.tree_weight = roots[plane].totals[1];
-    facts[plane] = own;
+    own.fitted.tree_weight = firsts[plane].totals[1];
     scales[plane] = *scales_of_tree;
+    if (first->depth == 0 && first->totals[1] > 0) facts[plane] = own;  // padding has a depth of 0 too
   }
 };
 
@@ -90,9 +89,9 @@ class Proposer {
     const Index planes = of.planes().count(), nodes = length(search.nodes), count = nodes * planes;
     facts_.reset(planes);
     scales_.reset(planes);
-    context_->for_each(planes,
-                       DescribePlane{of.nodes, search.limits.tree.each, search.scales, length(search.layout.features),
-                                     of.planes().outputs, facts_.data(), scales_.data()});
+    context_->for_each(
+        planes, DescribePlane{search.nodes.data(), of.nodes, search.limits.tree.each, search.scales,
+                              length(search.layout.features), of.planes().outputs, facts_.data(), scales_.data()});
     lists_.reset(count * search.slots());
     context_->for_each_share(lists_.size(), ListProposedFeatures<CriterionT>{search, lists_.data()});
 

@@ -3,6 +3,7 @@
 // Shared memory gives a warp 32 different words in one cycle, so a level of up to 32 such nodes costs one load.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include <hedgerow/core/detail/host_array.hpp>
@@ -32,7 +33,8 @@ struct NodeByRank {
 /// Up to four consecutive trees of one output. A spare lane has a lone leaf, under a number that is in no range.
 ///
 /// Its nodes follow it, breadth first, and then their payloads: a leaf's value, or where a categorical split's set
-/// begins. The nodes that no walk loads are left out, as are the payloads before the first that is needed.
+/// begins. In a forest with vector leaves, every leaf has its number instead, as a float. The nodes that no walk loads
+/// are left out, as are the payloads before the first that is needed.
 struct alignas(16) RankedGroup {
   static constexpr int lanes = 4;
 
@@ -145,7 +147,9 @@ class RankedTrees {
         node = NodeByRank::split(columns.test_of(packing.nodes[visit.node]), first_word + visit.right);
       if (at < layout.loaded) words[nodes + at] = node.bits;
       if (at < layout.first_payload || visit.node < 0) continue;
-      words[payloads + at] = packing.nodes[visit.node].bound;
+      const bool is_numbered = visit.right == 0 && !packing.vectors.empty();
+      words[payloads + at] = is_numbered ? std::bit_cast<std::uint32_t>(static_cast<float>(packing.ids[visit.node]))
+                                         : packing.nodes[visit.node].bound;
       ids[payloads + at] = packing.ids[visit.node];
     }
     chunk.lowest = min(chunk.lowest, group.numbers[0]);

@@ -20,7 +20,7 @@ namespace hedgerow::inline v1::detail {
 struct RankedView {
   std::span<const std::int32_t> categorical;
   ChunkedView columns, trees;
-  const std::int32_t* ids;
+  const std::int32_t* ids;  // null if the payloads are those numbers
   const std::uint32_t* sets;
   std::uint32_t chunk_bytes;  // of the largest
 };
@@ -119,6 +119,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(most_walk_threads, resident_walk_b
         if (number < first_tree || number >= end_tree) continue;
         if (adds) {
           margin.value += shared.load<float>(payload);
+        } else if (active && forest.ids == nullptr) {
+          work.out(row, number - first_tree) = shared.load<float>(payload);
         } else if (active) {
           const std::int32_t id = forest.ids[chunk.first_word + payload / ChunkedTable::word_bytes];
           work.out(row, number - first_tree) = static_cast<float>(id);
@@ -149,7 +151,7 @@ class RowWalk {
     categorical_ = Buffer(context, columns.categorical);
     columns_ = Table(context, thresholds);
     trees_ = Table(context, trees.table);
-    ids_ = Buffer(context, trees.ids);
+    if (packing.vectors.empty()) ids_ = Buffer(context, trees.ids);
     chunk_bytes_ = max(thresholds.largest_chunk, trees.table.largest_chunk);
   }
 

@@ -63,13 +63,9 @@ template <class Tile, class Schedule, class Job, int ChannelCount>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Job::most_threads, 1)
     histogram_kernel(HistogramWork<ChannelCount> work, TileShape shape, unsigned tiles, Schedule schedule, Job job) {
   if (!await_earlier_kernels()) return;
-  unsigned number = blockIdx.x % tiles;
-  if constexpr (TakesPlanes<Job>) {
-    const unsigned of_plane = tiles / static_cast<unsigned>(work.planes.count);
-    work = work.of_plane(number / of_plane);
-    number %= of_plane;
-  }
-  Tile tile(work, shape, number);
+  const unsigned of_plane = TakesPlanes<Job> ? tiles / static_cast<unsigned>(work.planes.count) : tiles;
+  Tile tile(work, shape, TakesPlanes<Job> ? blockIdx.x % tiles % of_plane : blockIdx.x % tiles);
+  if constexpr (TakesPlanes<Job>) tile.plane = blockIdx.x % tiles / of_plane;
   auto sink = job.sink_for(tile);
   const auto add_part = [&](std::uint32_t node, const ListPart& part, auto before_step) {
     __syncthreads();

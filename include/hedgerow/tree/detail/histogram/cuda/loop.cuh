@@ -52,7 +52,7 @@ class HistogramSink {
  private:
   /// Null if the slot holds no feature.
   __device__ auto* cells_of(std::uint32_t node, [[maybe_unused]] unsigned slot) const {
-    auto* cells = tile_.work.histogram_of(node) + tile_.first_code();
+    auto* cells = tile_.work.histogram_of(node) + tile_.plane * tile_.work.cells() + tile_.first_code();
     if constexpr (HasFeatureSlots<Tile>) {
       const Index stored = tile_.stored(slot);
       cells = stored < 0 ? nullptr : cells + tile_.work.feature_in(node, stored).first_cell;

@@ -84,10 +84,11 @@ class TileCells {
   const HistogramWork<ChannelCount>& work;
   const TileShape& shape;
   unsigned index, thread = threadIdx.x;
+  unsigned plane = 0;  // a copy of the work for it would be kept in local memory, and be many times slower
 
  protected:
   __device__ TileValues values_of(std::uint32_t number) const {
-    const std::int32_t* values = &work.values[number][first_channel()];
+    const std::int32_t* values = &(work.values + plane * work.planes.stride)[number][first_channel()];
     if constexpr (ChannelCount % 2 == 0) {
       const int2 pair = __ldg(reinterpret_cast<const int2*>(values));
       return {{pair.x, pair.y}};
