@@ -64,6 +64,10 @@ TEST_F(Walks, OfManyRowsFollowTheRules) {
 
 TEST_F(Walks, OfLongVectorsFollowTheRules) {
   for (const int outputs : {16, 37}) expect_the_rules({.outputs = outputs, .vector_leaves = true}, {1, 13});
+  for (const int outputs : {13, 32, 70}) {
+    expect_the_rules({.outputs = outputs, .rounds = 21, .depth = 7, .vector_leaves = true, .scalar_leaves = false},
+                     {Tested::memory == hr::Memory::device ? 36'001 : 50});
+  }
   expect_the_rules({.outputs = 2, .rounds = 300, .depth = 2, .vector_leaves = true},
                    {Tested::memory == hr::Memory::device ? 80'001 : 1100});
 }

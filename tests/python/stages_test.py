@@ -16,7 +16,7 @@ X, y = table()
 CHOICES = [
     {"grow_policy": "symmetric"},
     {"extra_trees": True},
-    {"min_data_in_leaf": 20},
+    {"min_child_samples": 20},
     {"booster": "dart", "rate_drop": 0.1, "skip_drop": 0.5},
     {"objective": "reg:absoluteerror", "leaf_estimation_method": "exact"},
 ]

@@ -268,6 +268,13 @@ TEST_F(VectorLeaves, LearnFromFewProjectionsOfAThousandOutputs) {
   EXPECT_LT(error_at(1e-9, 2), start / 2) << "one projection";
 }
 
+TEST_F(VectorLeaves, LoseNoRoundToAProjectionThatCancels) {
+  const Table table = Table::random({.rows = 300, .classes = 2});
+  const hr::Forest forest =
+      hr::HistTrainer(context(), hr::Softprob(2), as_vectors({.eta = 0.05}, 0.5)).fit(table.dataset(), 20);
+  for (const hr::Tree& tree : forest.trees) EXPECT_GT(tree.nodes.size(), 1U);
+}
+
 TEST_F(VectorLeaves, LearnFromCategoriesButNotFromIds) {
   const auto error_with = [&](double effect, int count) {
     const LevelTable levels({.rows = 4000, .levels = count, .effect = effect});
@@ -325,6 +332,9 @@ TEST_F(VectorLeaves, RefuseWhatTheyCannotDo) {
   const hr::Forest scalar = fit(five.dataset(), {}, 1);
   EXPECT_REFUSED(hr::HistTrainer(context(), hr::SquaredError{}, as_vectors({})).refit(scalar, five.dataset()),
                  "a refit is not supported");
+  EXPECT_REFUSED(
+      hr::HistTrainer(context(), hr::SquaredError{}).refit(fit(five.dataset(), as_vectors({}), 1), five.dataset()),
+      "vector leaves");
   using OwnSplits = hr::Stages<hr::TunedHistograms, hr::BestSplits>;
   EXPECT_REFUSED((hr::detail::check_choices<OwnSplits, hr::GradientAndHessian>(as_vectors({}))), "stage 'splits'");
   EXPECT_REFUSED((hr::detail::check_choices<hr::Stages<>, Outputs>(as_vectors({}))), "a statistic of your own");

@@ -190,12 +190,9 @@ class Cuda {
 
   /// How many blocks of a kernel the GPU can run at once.
   template <class... Parameters>
-  Index resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes) const {
+  Index resident_blocks(void (*kernel)(Parameters...), int threads, std::size_t shared_bytes) {
     const auto binding = bind();
-    int each = 0;
-    detail::check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, reinterpret_cast<const void*>(kernel),
-                                                                     threads, shared_bytes),
-                       "sizing a launch");
+    const int each = launcher_.occupancy(reinterpret_cast<const void*>(kernel), threads, shared_bytes);
     return Index{properties_.multiProcessorCount} * detail::max(each, 1);
   }
   /// @endcond

@@ -76,9 +76,9 @@ class Quantiser {
   /// Collective. Follows those, and gives what SplitLimits::noise asks for: that of each tree, or of each of the so
   /// many equal parts of a lone tree's rows.
   const Real* noise(Index parts = 1) {
-    if (parts > 1) return noise_estimator_.estimate_parts(rows(), parts, first_scales_[0]);
     int more_bits = 0;
     for (const detail::LowWords<channels>& plane : planes_) more_bits += plane.bits;
+    if (parts > 1) return noise_estimator_.estimate_parts(rows(), parts, scales(), more_bits);
     return noise_estimator_.estimate(rows(), summaries_.span(), scales(), more_bits);
   }
   /// @endcond

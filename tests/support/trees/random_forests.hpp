@@ -16,6 +16,7 @@ struct ForestShape {
   int depth = 5;
   double leaf_chance = 0.2;
   bool vector_leaves = false;  ///< In every other round.
+  bool scalar_leaves = true;   ///< In the others.
   std::uint64_t seed = 1;
 };
 
@@ -63,7 +64,7 @@ inline hedgerow::Forest random_forest(const ForestShape& shape) {
   hedgerow::Forest forest{.features = shape.features};
   for (int output = 0; output < shape.outputs; ++output) forest.base_score.push_back(random.bell().to_float());
   for (int round = 0; round < shape.rounds; ++round) {
-    const bool vectors = shape.vector_leaves && round % 2 == 1;
+    const bool vectors = shape.vector_leaves && (round % 2 == 1 || !shape.scalar_leaves);
     for (int output = 0; output < (vectors ? 1 : shape.outputs); ++output) {
       hedgerow::Tree& tree = forest.trees.emplace_back(random_tree(shape, random));
       tree.output = output;

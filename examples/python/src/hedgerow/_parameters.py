@@ -19,7 +19,7 @@ from ._progress import Callback
 
 Importance = Literal["weight", "gain", "cover", "total_gain", "total_cover"]
 Class = TypeVar("Class", bound=type)
-_ALIASES = PYTHON_NAMES | {"min_split_loss": "gamma"}
+_ALIASES = PYTHON_NAMES | {"min_split_loss": "gamma", "min_child_samples": "min_data_in_leaf"}
 
 
 def option(usual: str, meaning: str, default: Any = None) -> Any:

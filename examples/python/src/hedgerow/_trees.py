@@ -13,6 +13,7 @@ class Node(NamedTuple):
     tree: int
     round: int
     output: int
+    """0 for a tree with vector leaves, whose values are lists."""
     node: int
     depth: int
     feature: str | None

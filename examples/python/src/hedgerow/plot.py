@@ -119,6 +119,12 @@ def _question(node: Node, schema: Schema) -> str:
     return f"{node.feature} < {node.threshold:.6g}"
 
 
+def _values(leaf: Node) -> str:
+    """Of a vector, only the first three."""
+    values = np.ravel(leaf.value or 0)
+    return "\n".join([f"{value:.4g}" for value in values[:3]] + ["…"] * (len(values) > 3))
+
+
 def tree(fitted: Model | Estimator, number: int = 0, *, max_depth: int = 3, ax: Axes | None = None) -> Axes:
     """The top of one tree. A row goes left if the answer is yes, and a missing value takes the dashed branch."""
     model = _model_in(fitted)
@@ -136,11 +142,7 @@ def tree(fitted: Model | Estimator, number: int = 0, *, max_depth: int = 3, ax: 
         for child, place in zip(children, places, strict=True):
             axes.plot([x, place], [node.depth, node.depth + 1], "--" if child == node.missing else "-", color="0.5")
         is_leaf = node.value is not None
-        words = (
-            ", ".join(f"{value:.4g}" for value in np.ravel(node.value or 0)[:3])
-            if is_leaf
-            else textwrap.fill(_question(node, model._schema), 18)
-        )
+        words = _values(node) if is_leaf else textwrap.fill(_question(node, model._schema), 18)
         box = {"boxstyle": "round", "facecolor": "#dcefdc" if is_leaf else "white", "edgecolor": "0.5"}
         words += "" if is_leaf or children else "\n…"
         axes.text(x, node.depth, words, ha="center", va="center", size=8, color="black", bbox=box, parse_math=False)

@@ -1,8 +1,10 @@
 // Launching kernels, and what must be known of each for that.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <unordered_map>
+#include <utility>
 
 #include <hedgerow/backend/detail/cuda/kernels.cuh>
 
@@ -33,6 +35,17 @@ class Launcher {
     check_cuda(cudaLaunchKernelExC(&config, kernel, arguments), "launching a kernel");
   }
 
+  /// How many blocks of a kernel a multiprocessor can run at once. It is asked at every level of a tree, so it
+  /// remembers.
+  int occupancy(const void* kernel, int threads, std::size_t shared_bytes) {
+    const std::lock_guard lock(mutex_);
+    int& blocks = occupancies_[{kernel, shared_bytes << 16 | static_cast<std::size_t>(threads)}];
+    if (blocks == 0)
+      check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, shared_bytes),
+                 "sizing a launch");
+    return blocks;
+  }
+
  private:
   /// Lets the kernel have all the card's shared memory, and returns whether it can wait for the one before it. A new
   /// card may run code that was compiled for an old one, which has no instruction for that.
@@ -49,6 +62,7 @@ class Launcher {
 
   std::mutex mutex_;
   std::unordered_map<const void*, bool> can_await_;
+  std::map<std::pair<const void*, std::size_t>, int> occupancies_;
 };
 
 }  // namespace hedgerow::inline v1::detail

@@ -127,6 +127,8 @@ void prepare_to_refit(const TrainerConfig<BackendT>& config, Forest& model, cons
   check_model_fits(config, model, schema, outputs, "refit");
   keep_best_rounds(model);
   adopt_categories(model, schema);
+  for (const Tree& tree : model.trees)
+    require(tree.vector_values.empty(), "cannot refit the model: it has vector leaves");
   bool regular = length(model.trees) == model.rounds() * outputs * parallel;
   for (Index round = 0; round < model.rounds(); ++round)
     regular = regular && model.round_ends[round] == (round + 1) * outputs * parallel;

@@ -45,6 +45,20 @@ struct WidenRow {
   }
 };
 
+/// Gives a part of a tree's rows the tree's scales, and its total in their units.
+template <int ChannelCount>
+struct DescribePart {
+  const Scales<ChannelCount>* of_tree;
+  int more_bits;
+  GradientSummary<ChannelCount>* summaries;
+  Scales<ChannelCount>* scales;
+
+  HEDGEROW_HOST_DEVICE void operator()(Index part) const {
+    scales[part] = *of_tree;
+    for (int c = 0; c < ChannelCount; ++c) summaries[part].total[c] *= std::int64_t{1} << more_bits;
+  }
+};
+
 template <class StatisticT>
 struct WriteNoise {
   static constexpr int channels = StatisticT::channels;
@@ -90,20 +104,21 @@ class NoiseEstimator {
   }
 
   /// The same for equal parts of one tree's rows, whose totals are yet to be found.
-  const Real* estimate_parts(std::span<const Quantised<channels>> rows, Index parts, const Scales<channels>& scales) {
+  const Real* estimate_parts(std::span<const Quantised<channels>> rows, Index parts, const Scales<channels>* scales,
+                             int more_bits) {
     DeviceContext<BackendT>& context = team_.context();
     const Index count = length(rows) / parts;
     Buffer<GradientSummary<channels>, BackendT> summaries(context, parts);
     Buffer<Scales<channels>, BackendT> each(context, parts);
     fill(context, summaries, {});
-    fill(context, each, scales);
     for (Index part = 0; part < parts; ++part) {
       context.reduce(count, WidenRow<channels>{rows.data() + part * count}, Plus{}, Totals<channels>{},
                      &summaries.data()[part].total);
     }
     team_.all_reduce({reinterpret_cast<std::int64_t*>(summaries.data()), summaries.span().size_bytes() / 8},
                      Reduction::sum, BackendT::memory);
-    return estimate(rows, summaries.span(), each.data(), 0);
+    context.for_each(parts, DescribePart<channels>{scales, more_bits, summaries.data(), each.data()});
+    return estimate(rows, summaries.span(), each.data(), more_bits);
   }
 
  private:

@@ -13,8 +13,9 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// A projection adds up the outputs' gradients with random signs, and divides by the root of their number. Its square
-/// is then their mean square on average, and its Hessian is their mean. An item is some projections of some rows.
+/// A projection adds up the outputs' gradients with random signs, and with random sizes from 1 to 2, without which two
+/// outputs that are alike would often cancel. It is scaled so that on average its square is their mean square, and its
+/// Hessian is their mean. An item is some projections of some rows.
 template <Memory Place>
 struct ProjectGradients {
   static constexpr bool vectorises = true;
@@ -26,6 +27,12 @@ struct ProjectGradients {
   GradientPair* projected;
 
   HEDGEROW_HOST_DEVICE Index stretches() const { return divide_up(rows, stretch); }
+
+  /// From the lowest byte. Its square is about 7 / 3 on average.
+  HEDGEROW_HOST_DEVICE static double factor_of(std::uint64_t bits) {
+    return std::bit_cast<double>(bits_of(1) | (bits & 0x80) << 56 | (bits & 0x7f) << 45);
+  }
+
   Index items() const { return stretches() * divide_up(projections, at_once); }
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
@@ -33,20 +40,20 @@ struct ProjectGradients {
     const int count = stretch == 1 ? 1 : static_cast<int>(min<Index>(stretch, rows - first_row));
     const auto wanted = static_cast<int>(min<Index>(at_once, projections - first));
     Real sums[at_once][stretch], hessians[stretch], least[stretch];
-    const RandomKey of_outputs = random[first / 64];
+    const RandomKey of_outputs = random[first];
     for (Index output = 0; output < outputs; ++output) {
       const GradientPair* pairs = gradients + output * rows + first_row;
-      const std::uint64_t signs = of_outputs[output].bits() >> first % 64;
+      const std::uint64_t draws = of_outputs[output].bits();
       for (int at = 0; at < count; ++at) {
         hessians[at] += pairs[at].hessian;
         least[at] = pick(pairs[at].hessian < 0, -1, least[at]);
       }
       for (int j = 0; j < at_once; ++j) {
-        for (int at = 0; at < (j < wanted ? count : 0); ++at)
-          sums[j][at] += std::bit_cast<double>(bits_of(pairs[at].gradient) ^ signs >> j << 63);
+        const double factor = factor_of(draws >> 8 * j);  // its product with a float is exact, and so may fuse
+        for (int at = 0; at < (j < wanted ? count : 0); ++at) sums[j][at] += factor * pairs[at].gradient;
       }
     }
-    const Real share = 1 / Real(static_cast<double>(outputs)), root = sqrt(share);
+    const Real share = 1 / Real(static_cast<double>(outputs)), root = sqrt(share * 3 / 7);
     for (int j = 0; j < at_once; ++j) {
       for (int at = 0; at < (j < wanted ? count : 0); ++at) {
         const Real hessian = pick(least[at] < 0, -1, hessians[at] * share);  // so that the quantiser refuses it

@@ -1,0 +1,105 @@
+// Adding up the vectors of many rows' leaves on a GPU.
+//
+// A thread takes one row and 32 outputs, and the trees' vectors pass through shared memory. Each of eight neighbouring
+// threads reads the eight parts of its vector in another order, so they never meet in a bank, whatever their leaves.
+#pragma once
+
+#include <cstdint>
+
+#include <hedgerow/model/detail/predict/leaf_vectors.hpp>
+#include <hedgerow/model/detail/shared_copy.cuh>
+
+namespace hedgerow::inline v1::detail {
+
+struct VectorSlab {
+  static constexpr int parts = 8, width = 4, most_threads = 1024;
+
+  Floats<width> of[parts];
+};
+
+/// Neighbouring blocks take different outputs of the same rows. The trees come `at_once`.
+template <class Slab>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
+    leaf_vectors_kernel(LeafVectorWork work, unsigned slabs, int at_once) {
+  extern __shared__ uint4 slab_memory[];
+  using Part = Floats<Slab::width>;
+  auto* const staged = reinterpret_cast<Part*>(slab_memory);
+  const auto outputs = static_cast<int>(work.margins.columns), trees = static_cast<int>(work.trees.size());
+  const int parts = (outputs + Slab::width - 1) / Slab::width;
+  const auto first_part = static_cast<int>(blockIdx.x % slabs * Slab::parts),
+             twist = static_cast<int>(threadIdx.x % Slab::parts);
+  const Index own_row = Index{blockIdx.x / slabs} * blockDim.x + threadIdx.x, row = min(own_row, work.margins.rows - 1);
+  const auto output_of = [&](int j, int k) { return (first_part + (j ^ twist)) * Slab::width + k; };
+
+  Part sums[Slab::parts];
+#pragma unroll
+  for (int at = 0; at < Slab::parts * Slab::width; ++at)
+    sums[at / Slab::width].of[at % Slab::width] =
+        work.start(row, min(output_of(at / Slab::width, at % Slab::width), outputs - 1));
+
+  for (int first = 0; first < trees; first += at_once) {
+    const int end = min(first + at_once, trees);
+    const LeafTable last = work.trees[end - 1];
+    const auto* const from = reinterpret_cast<const Part*>(work.values + work.trees[first].first) + first_part + twist;
+    const auto nodes = static_cast<int>((last.first - work.trees[first].first) / (parts * Slab::width)) + last.nodes;
+    __syncthreads();
+    for (auto at = static_cast<int>(threadIdx.x); at < nodes * Slab::parts && first_part + twist < parts;
+         at += static_cast<int>(blockDim.x))
+      start_copy(from + Index{at / Slab::parts} * parts, staged + at);
+    finish_copies();
+
+    const float* leaf = &work.leaves(row, first);
+    float next = *leaf;
+    for (int tree = first, before = 0; tree < end; ++tree) {
+      const LeafTable table = work.trees[tree];
+      const int own = (before + table.place_of(next)) * Slab::parts + twist;
+      before += table.nodes;
+      if (tree + 1 < end) next = *(leaf += work.leaves.column_stride);
+      if (tree + 5 < trees) fetch_soon(leaf + 4 * work.leaves.column_stride);
+#pragma unroll
+      for (int j = 0; j < Slab::parts; ++j) {
+        const Part part = staged[own ^ j];
+#pragma unroll
+        for (int k = 0; k < Slab::width; ++k) sums[j].of[k] += part.of[k];
+      }
+    }
+  }
+
+  if (own_row > row) return;
+#pragma unroll
+  for (int j = 0; j < Slab::parts; ++j) {
+    float* const out = &work.margins(row, output_of(j, 0));
+    if (work.margins.column_stride == 1 && output_of(j, Slab::width) <= outputs &&
+        reinterpret_cast<std::uintptr_t>(out) % sizeof(Part) == 0) {
+      *reinterpret_cast<Part*>(out) = sums[j];
+      continue;
+    }
+#pragma unroll
+    for (int k = 0; k < Slab::width; ++k) {
+      if (output_of(j, k) < outputs) out[k * work.margins.column_stride] = sums[j].of[k];
+    }
+  }
+}
+
+template <std::same_as<Cuda> BackendT>
+struct LeafVectorLoop<BackendT> {
+  static void run(DeviceContext<Cuda>& context, const LeafVectorWork& work) {
+    Cuda& gpu = context.backend();
+    const Index rows = work.margins.rows, table_bytes = work.largest_table * Index{sizeof(VectorSlab)};
+    const Index slabs = divide_up(work.margins.columns, VectorSlab::parts * VectorSlab::width);
+    // The blocks come in whole waves. Each copies every vector, so it should have more rows than a tree has leaves.
+    const Index wave = gpu.properties().multiProcessorCount;
+    const Index blocks = round_up(divide_up(rows, VectorSlab::most_threads) * slabs, wave) / slabs;
+    const Index threads = round_up(divide_up(rows, blocks), warp_size);
+    const bool suits = table_bytes > 0 && table_bytes <= gpu.shared_bytes() && !work.trees.empty() &&
+                       threads >= max(work.largest_table, Tuning::least_staged_rows) &&
+                       work.margins.columns >= Tuning::least_staged_outputs;
+    if (!suits) return ReferenceLeafVectorLoop<Cuda>::run(context, work);
+    const Index at_once = min(gpu.shared_bytes() / table_bytes, length(work.trees));
+    gpu.launch(Cuda::Shape{divide_up(rows, threads) * slabs, static_cast<int>(threads),
+                           static_cast<std::size_t>(at_once * table_bytes)},
+               leaf_vectors_kernel<VectorSlab>, work, static_cast<unsigned>(slabs), static_cast<int>(at_once));
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail
