@@ -29,6 +29,7 @@ struct FiveThreads {
   void wait() const { shared->barrier.arrive_and_wait(); }
   bool any(bool holds) const { return scan(static_cast<int>(holds), hr::detail::Plus{}).total > 0; }
   void set_bits(std::uint32_t& word, std::uint32_t bits) const { std::atomic_ref(word) |= bits; }
+  void add(std::int64_t& sum, std::int64_t value) const { std::atomic_ref(sum) += value; }
   Index* own_memory() const { return nullptr; }
 
   template <class ValueT, class Combine>
@@ -73,6 +74,29 @@ TEST(ThreadGroups, OfSeveralLanesGiveTheCutsOfOne) {
       const Table table = varied_table(rows, 8, max_bin == 256);
       EXPECT_EQ(sketch_of(grouped, table.view(), table.w, max_bin), sketch_of(single, table.view(), table.w, max_bin));
     }
+  }
+}
+
+TEST(ThreadGroups, OfSeveralLanesGrowTheVectorLeavesOfOne) {
+  Context single(test_options());
+  hr::DeviceContext<Grouped> grouped({.threads = 1});
+  for (const int levels : {3, 45}) {
+    const LevelTable table({.rows = 600, .levels = levels, .effect = 2, .missing_share = 0.1});
+    hr::Cuts cuts;
+    cuts.add_categories(levels);
+    cuts.add_feature(std::vector{-1.0F, -0.5F, 0.0F, 0.2F, 0.4F, 1.0F, 2.0F});
+    std::vector<hr::GradientPair> gradients(1200);
+    for (std::size_t row = 0; row < 600; ++row) {
+      gradients[row] = {table.table.y[row], 1};
+      gradients[600 + row] = {std::abs(table.table.y[row]), 0.5F};
+    }
+    const auto grow = [&](auto& context) {
+      const hr::Parameters parameters{
+          .max_depth = 3, .min_data_in_leaf = 40, .multi_strategy = hr::MultiStrategy::multi_output_tree};
+      return hr::Grower(context, parameters)
+          .grow(hr::BinnedMatrix(context, cuts, table.table.view()), gradients, {.outputs = 2});
+    };
+    EXPECT_EQ(grow(grouped), grow(single)) << levels << " levels";
   }
 }
 

@@ -295,7 +295,7 @@ TEST_F(VectorLeaves, MayBeExactQuantiles) {
   Table table{1};
   for (int row = 0; row < 202; ++row) {
     table.x.push_back(static_cast<float>(row % 2));
-    table.y.push_back(static_cast<float>(row / 2 + row % 2 * 1000));
+    table.y.push_back(static_cast<float>((row >> 1) + row % 2 * 1000));
   }
   const hr::Parameters parameters{.eta = 1, .leaf_estimation_method = hr::LeafEstimation::exact};
   const std::vector<float> found =

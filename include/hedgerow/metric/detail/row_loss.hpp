@@ -9,18 +9,6 @@
 
 namespace hedgerow::inline v1::detail {
 
-template <class ValueT>
-MatrixView<ValueT> columns_of(const MatrixView<ValueT>& matrix, Index column, Index count) {
-  // A rank with no rows has a null pointer, to which nothing may be added.
-  ValueT* first = matrix.rows > 0 ? &matrix(0, column) : matrix.data;
-  return {first, matrix.rows, count, matrix.row_stride, matrix.column_stride, matrix.memory};
-}
-
-template <class ValueT>
-MatrixView<ValueT> column_of(const MatrixView<ValueT>& matrix, Index column) {
-  return columns_of(matrix, column, 1);
-}
-
 struct IsClass {
   Index classes;
   HEDGEROW_HOST_DEVICE bool operator()(float label) const {

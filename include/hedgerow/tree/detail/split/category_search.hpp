@@ -125,7 +125,8 @@ class CategorySearch {
     for (Index at = mine.begin; at < mine.end; ++at) {
       taken = taken + cell_at(at);
       expected = expected + shrinkage_.shrunk(cell_at(at));
-      if (tracker_.counts_rows() && !tracker_.rows().may_part(rows += rows_at(at))) continue;
+      if (tracker_.counts_rows()) rows += rows_at(at);
+      if (tracker_.counts_rows() && !tracker_.rows().may_part(rows)) continue;
       const SplitRule rule = tracker_.rule(end, CategoryRank::code(run[at]), true);
       if (tracker_.consider(tracker_.whole() - taken, tracker_.whole() - shrinkage_.without_surplus(expected, surplus_),
                             1, rule))

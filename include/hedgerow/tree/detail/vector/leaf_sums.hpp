@@ -96,7 +96,7 @@ struct SumLeaves {
     const Share mine = of.rows_of(group, item);
     for (Index row = mine.begin; row < mine.end; row += ThreadGroup::lanes()) {
       const Sums<2> values = local.weighted(item, row);
-      Index* const leaf = own_sums + 2 * local.rows.leaves[row];
+      Index* const leaf = own_sums + Index{2} * local.rows.leaves[row];
       group.add(leaf[0], rounded(values[0] * scales[0]));
       group.add(leaf[1], max<std::int64_t>(rounded(values[1] * scales[1]), values[1] > 0 ? 1 : 0));
     }

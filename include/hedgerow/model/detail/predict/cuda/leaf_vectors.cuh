@@ -86,7 +86,7 @@ struct LeafVectorLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const LeafVectorWork& work) {
     Cuda& gpu = context.backend();
     const Index rows = work.margins.rows, table_bytes = work.largest_table * Index{sizeof(VectorSlab)};
-    const Index slabs = divide_up(work.margins.columns, VectorSlab::parts * VectorSlab::width);
+    const Index slabs = divide_up(work.margins.columns, Index{VectorSlab::parts} * VectorSlab::width);
     // The blocks come in whole waves. Each copies every vector, so it should have more rows than a tree has leaves.
     const Index wave = gpu.properties().multiProcessorCount;
     const Index blocks = round_up(divide_up(rows, VectorSlab::most_threads) * slabs, wave) / slabs;
