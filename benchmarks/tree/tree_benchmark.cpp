@@ -139,4 +139,9 @@ void colsample_bynode(benchmark::State& state, Bench& bench) {
 }
 COMPONENT_BENCHMARK(colsample_bynode)->ArgName("percent")->Arg(25);
 
+void min_data_in_leaf(benchmark::State& state, Bench& bench) {
+  measure_tree(state, bench, {.max_depth = 8, .min_data_in_leaf = 100});
+}
+COMPONENT_BENCHMARK(min_data_in_leaf);
+
 }  // namespace tree_benchmark
