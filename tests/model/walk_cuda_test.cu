@@ -79,6 +79,7 @@ class GpuWalks : public OnBackend {
     const detail::TreeRange all{0, trees}, some{trees / 3, trees - trees / 4};
     for (const Question& question :
          {Question{all}, Question{some, false, detail::Transform::softmax}, Question{some, true}}) {
+      if (!question.leaves && !packing.vectors.empty()) continue;  // a VectorWalk adds those up, from the leaves
       SCOPED_TRACE(hr::join(table.rows(), " by ", table.features, ", trees from ", question.range.begin, " of ", trees,
                             question.leaves ? ", leaves, " : ", ", gpu.backend().shared_bytes(), " shared bytes"));
       const auto expected =
