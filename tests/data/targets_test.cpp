@@ -19,7 +19,7 @@ TEST_F(TargetColumns, JoinBatchesFromEitherMemoryAndOfEitherWidth) {
   };
   const hr::detail::CheckedData checked(context(), data);
   const hr::Targets targets = checked.targets();
-  EXPECT_EQ(download(std::span(targets.labels.data, 8)), (Floats{1, 2, 3, 4, 1, 3, 2, 4}));
+  EXPECT_EQ(download(std::span(targets.labels.data, 8)), (Floats{1, 3, 1, 2, 2, 4, 3, 4}));
   EXPECT_EQ(download(targets.upper_labels), (Floats{1, 2, 1, 2}));
   EXPECT_EQ(download(targets.group_starts), (std::vector<Index>{0, 1, 3, 4}));
   EXPECT_EQ(download(targets.row_ids), (std::vector<Index>{9, 4, 4, Index{1} << 60}));

@@ -146,13 +146,13 @@ class Column:
     @cached_property
     def factorized(self) -> "Column":
         """Codes for the distinct values."""
-        values, present = self.unpacked()
+        values, present = replace(self, values=np.ascontiguousarray(self.values)).unpacked()
         if self.is_objects:
             places: dict[object, int] = {}
             given = np.array([places.setdefault(value, len(places)) for value in values[present]], np.intp)
             distinct = np.fromiter(places, object, len(places))
         else:
-            distinct, given = _distinct(values[present])
+            distinct, given = _distinct(values if present.all() else values[present])
         return Column.of_codes(spread(given, present), Levels(distinct))
 
     def without(self, missing: float) -> "Column":

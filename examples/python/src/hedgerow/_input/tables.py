@@ -15,6 +15,7 @@ from . import arrays
 from .columns import Column, Levels, column_of_arrow, column_of_pandas
 
 _LARGEST = float(np.finfo(np.float32).max)
+_ROWS_WORTH_A_VIEW = 10_000  # a shorter column is quicker to copy than to describe to the toolkit
 
 Absent = Literal["zero", "missing"]
 """What an entry stands for that a sparse matrix leaves out."""
@@ -110,9 +111,11 @@ class Matrix:
         levels = {feature: self.levels[at] for feature, at in enumerate(order) if at in self.levels}
         return replace(self, array=self.array[:, order], labels=_taken(self.labels, order), levels=levels)
 
-    def with_columns(self, changed: Mapping[int, Column]) -> Self:
+    def with_columns(self, changed: Mapping[int, Column]) -> "Table":
         if not changed:
             return self
+        if isinstance(self.array, np.ndarray) and self.rows >= _ROWS_WORTH_A_VIEW:
+            return Frame(list(map(Column.of, self.array.T)), self.rows, self.labels).with_columns(changed)
         copy = self._as_own_floats()
 
         def cells_of(column: Column) -> Any:

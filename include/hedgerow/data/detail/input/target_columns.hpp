@@ -73,6 +73,14 @@ struct DivideBy {
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { values[at] = (Real(values[at]) / unit).to_float(); }
 };
 
+struct CopyRow {
+  MatrixView<const float> from;
+  MatrixView<float> to;
+  HEDGEROW_HOST_DEVICE void operator()(Index row) const {
+    for (Index column = 0; column < from.columns; ++column) to(row, column) = from(row, column);
+  }
+};
+
 template <Backend BackendT>
 class TargetColumns {
  public:
@@ -98,6 +106,7 @@ class TargetColumns {
     check_labels(*context_, targets(), IsFinite{}, "every row needs a finite label. Correct it or drop the row");
     check_base_margin();
     close_groups();
+    if (shape_.labels > 1) store_labels_by_target();
   }
 
   /// Tells a rank what only the others know: where its rows lie among theirs, and the labels' width if it has no rows.
@@ -124,7 +133,8 @@ class TargetColumns {
   }
 
   Targets targets() const {
-    return {row_major(labels_.data(), rows_, shape_.labels, BackendT::memory),
+    return {by_target_ ? column_major(labels_.data(), rows_, shape_.labels, BackendT::memory)
+                       : row_major(labels_.data(), rows_, shape_.labels, BackendT::memory),
             weights_.span(),
             upper_labels_.span(),
             group_starts_.span(),
@@ -179,6 +189,15 @@ class TargetColumns {
                           context_->download(base_margin_.data() + *cell), ": it must be finite"));
   }
 
+  /// Objectives and metrics read one target at a time.
+  void store_labels_by_target() {
+    Buffer<float, BackendT> turned(*context_, labels_.size());
+    context_->for_each(rows_,
+                       CopyRow{targets().labels, column_major(turned.data(), rows_, shape_.labels, BackendT::memory)});
+    labels_.swap(turned);
+    by_target_ = true;
+  }
+
   void close_groups() {
     if (runs_.empty()) return;
     HostArray<Index> starts(runs_.size() + 1);
@@ -194,6 +213,7 @@ class TargetColumns {
   DeviceContext<BackendT>* context_;
   TargetShape shape_;
   Index rows_ = 0, first_row_ = 0;
+  bool by_target_ = false;
   Buffer<float, BackendT> labels_{*context_}, weights_{*context_}, upper_labels_{*context_}, base_margin_{*context_};
   Buffer<Index, BackendT> group_starts_{*context_}, row_ids_{*context_};
   HostArray<Keyed> runs_;  // each group's id and first row

@@ -199,11 +199,7 @@ struct SearchCategories {
   }
 
   HEDGEROW_HOST_DEVICE FeatureCells<channels> cells_of(Index node, Index slot) const {
-    const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
-    if (pending.parent_histograms == nullptr || pair < 0) return {search.cells_of(node, slot)};
-    const Index first = search.first_cell(slot, search.limits.lists(node, slot));
-    return {search.histograms + pair * cells + first, pending.parent_histograms + pending.parents[pair] * cells + first,
-            pending.derived + pair * cells + first};
+    return pending_cells(search, pending, node, slot, /*keeps=*/true);
   }
 };
 

@@ -41,6 +41,18 @@ struct SumPair {
   }
 };
 
+/// A node's cells for one slot, which may be still to derive. If it `keeps` those, it says where.
+template <class StatisticT, class CriterionT>
+HEDGEROW_HOST_DEVICE FeatureCells<StatisticT::channels> pending_cells(const SplitSearch<StatisticT, CriterionT>& search,
+                                                                      const Subtraction<StatisticT::channels>& pending,
+                                                                      Index node, Index slot, bool keeps) {
+  const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
+  if (pending.parent_histograms == nullptr || pair < 0) return {search.cells_of(node, slot)};
+  const Index first = search.first_cell(slot, search.limits.lists(node, slot));
+  return {search.histograms + pair * cells + first, pending.parent_histograms + pending.parents[pair] * cells + first,
+          keeps ? pending.derived + pair * cells + first : nullptr};
+}
+
 /// The length of one list of a feature's categories, for any group.
 HEDGEROW_HOST_DEVICE inline Index category_list_room(const LayoutView& layout) {
   return 32 * layout.set_words + GroupShape::most_lanes;

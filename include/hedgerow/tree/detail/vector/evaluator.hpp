@@ -57,16 +57,19 @@ class VectorEvaluator<BackendT, GradientAndHessian, CriterionT> {
     nodes_.reset(nodes * batch.limits.planes.count());
     scores_.reset(nodes_.size());
     const PlaneNodes<CriterionT> of{search, pending, nodes_.data(), scores_.data()};
-    const GroupShape shape{.lanes = GroupShape::fewest_lanes, .grain = 16};
+    GroupShape shape{.lanes = GroupShape::fewest_lanes, .grain = 16};
     GroupLoop<BackendT>::run(*context_, nodes_.size(), SumPlanes<CriterionT>{of}, shape);
     const Proposals proposals = layout.categorical.empty() ? Proposals{} : proposer_.propose(of);
 
+    using Search = VectorFeatureSearch<SingleThread, CriterionT>;
+    while (shape.lanes < GroupShape::most_lanes && shape.lanes * Search::codes_in_registers < layout.most_codes)
+      shape.lanes *= 2;
     candidates_.reset(search.items());
     sets_.reset(nodes * CandidateSets::node_words(layout));
     const CandidateSets sets(layout, sets_.data());
     for_each_with_scratch(*context_, search.items(),
                           SearchAllOutputs<CriterionT>{of, proposals, candidates_.data(), sets}, shape,
-                          VectorFeatureSearch<SingleThread, CriterionT>::lists * Choices::most(layout), scratch_);
+                          Search::lists * Choices::most(layout), scratch_);
     loop_.choose(candidates_.data(), search.slots(), batch.splits);
     context_->for_each_share(length(batch.sets),
                              CopyChosenSets<2>{sets, batch.splits.data(), layout.set_words, batch.sets.data()});

@@ -13,7 +13,8 @@ namespace hedgerow::inline v1::detail {
 template <class ThreadGroup, class CriterionT>
 class VectorFeatureSearch {
  public:
-  static constexpr Index lists = 6;  // of scratch memory, each with room for the most choices
+  static constexpr Index lists = 6;             // of scratch memory, each with room for the most choices
+  static constexpr int codes_in_registers = 2;  // for each lane
 
   HEDGEROW_HOST_DEVICE VectorFeatureSearch(const ThreadGroup& group, const PlaneNodes<CriterionT>& of,
                                            const Proposals& proposals, Index node, Index slot, Index* scratch)
@@ -35,11 +36,16 @@ class VectorFeatureSearch {
     for (Index output = group_.lane(); output < outputs(); output += ThreadGroup::lanes())
       missing_ = missing_ + of_.in_plane(cells_, output)[0];
     missing_ = sum_over(group_, missing_);
-    for (Index choice = mine_.begin; choice < mine_.end; ++choice) {
-      pooled_.set(choice, {});
-      gains_[choice] = gains_[room_ + choice] = 0;
+    const FeatureBins& bins = choices_.bins();
+    if (!ThreadGroup::is_single && !bins.categorical && bins.codes <= codes_in_registers * ThreadGroup::lanes()) {
+      add_outputs_in_registers();
+    } else {
+      for (Index choice = mine_.begin; choice < mine_.end; ++choice) {
+        pooled_.set(choice, {});
+        gains_[choice] = gains_[room_ + choice] = 0;
+      }
+      for (Index output = 0; output < outputs(); ++output) add_output(output);
     }
-    for (Index output = 0; output < outputs(); ++output) add_output(output);
     const LaneSplit<2> best = group_.scan(best_of_mine(), Maximum{}).total;
     const bool has_set = best.split.rule.splits() && choices_.bins().categorical;
     return has_set ? with_set(best.split, best.turn / 2, set) : best.split;
@@ -99,6 +105,49 @@ class VectorFeatureSearch {
       }
       add_gains(ask, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
     }
+  }
+
+  /// The same for all outputs, if the choices are thresholds and each lane has only a few. A GPU's time goes in waiting
+  /// for one output after another, and here it waits for memory only once for each.
+  HEDGEROW_HOST_DEVICE void add_outputs_in_registers() {
+    constexpr int each = codes_in_registers;
+    const int first = each * static_cast<int>(group_.lane()), codes = choices_.bins().codes;
+    const Index first_place = of_.place(node_, 0), ahead = of_.search.plane_cells();
+    Asker ask = asker();
+    ask.info.lowest = -infinity, ask.info.highest = infinity;
+    Totals<2> pooled[each];
+    Real gains[each][2];
+    for (Index output = 0; output < outputs(); ++output) {
+      const FeatureCells<2> cells = of_.in_plane(cells_, output);
+      const Totals<2> missing = cells[0], total = of_.nodes[first_place + output].totals;
+      const Real score = of_.scores[first_place + output];
+      Totals<2> own[each], sum;
+      for (int k = 0; k < each; ++k) own[k] = cells[min(first + k, codes - 1)];
+      if (output + 1 < outputs() && first < codes) {
+        fetch_line(cells.built + first + ahead);
+        if (cells.parent != nullptr) fetch_line(cells.parent + first + ahead);
+      }
+      for (int k = 0; k < each; ++k) {
+        if (cells.derived != nullptr && first + k < codes) cells.derived[first + k] = own[k];
+        if (first + k == 0 || first + k >= codes) own[k] = Totals<2>{};
+        sum = sum + own[k];
+      }
+      Totals<2> apart = group_.scan(sum, Plus{}).before;
+      for (int k = 0; k < each; ++k) {
+        const int choice = min(first + k, choices_.count() - 1);
+        apart = apart + own[k];
+        pooled[k] = pooled[k] + apart;
+        gains[k][0] += ask.gain(apart + missing, total, score, choice, true);
+        if (ways() == 2) gains[k][1] += ask.gain(apart, total, score, choice, false);
+      }
+    }
+    for (int k = 0; k < each; ++k) {
+      if (first + k >= choices_.count()) continue;
+      pooled_.set(first + k, pooled[k]);
+      for (int way = 0; way < 2; ++way)
+        gains_[way * room_ + first + k] = std::bit_cast<Index>(gains[k][way].to_double());
+    }
+    group_.wait();
   }
 
   // These two take copies, which no store can alias.

@@ -113,15 +113,23 @@ struct SumLeaves {
   }
 };
 
-/// An item is an output. Children come after their parents.
+/// An item is one output of one node. A leaf adds its sums to all the nodes above it.
+template <class BackendT>
 struct SumSplits {
-  const TreeNode* tree;
+  struct Link {
+    std::int32_t parent = -1;
+    bool is_leaf = false;
+  };
+
+  const Link* links;
   LeafSumsView of;
 
-  HEDGEROW_HOST_DEVICE void operator()(Index output) const {
-    Totals<2>* const sums = of.sums + output * of.nodes;
-    for (Index at = of.nodes - 1; at >= 0; --at) {
-      if (!tree[at].is_leaf()) sums[at] = sums[tree[at].left] + sums[tree[at].right];
+  HEDGEROW_HOST_DEVICE void operator()(Index item) const {
+    const Index node = item % of.nodes;
+    if (!links[node].is_leaf) return;
+    const Totals<2> own = of.sums[item];
+    for (Index above = links[node].parent; above >= 0; above = links[above].parent) {
+      for (int c = 0; c < 2; ++c) BackendT::atomic_add(&of.sums[item - node + above][c], own[c]);
     }
   }
 };
@@ -135,8 +143,7 @@ class LeafSums {
   LeafSumsView sum(const Tree& tree, const TreeRows& rows, Index outputs, Index weighted_rows) {
     DeviceContext<BackendT>& context = team_.context();
     const Index nodes = length(tree.nodes);
-    tree_.reset(nodes);
-    context.copy(tree.nodes.data(), nodes, tree_.data());
+    upload_links(tree);
     largest_.reset(outputs);
     sums_.reset(outputs * nodes);
     fill(context, largest_, {});
@@ -153,13 +160,27 @@ class LeafSums {
     const LeafSumsView view{sums_.data(), largest_.data(), nodes, min(spare_bits, 50)};
     for_each_with_scratch(context, outputs * of.parts, SumLeaves<BackendT>{of, view}, {}, 2 * nodes, scratch_);
     team_.all_reduce(flatten(sums_.span()), Reduction::sum, BackendT::memory);
-    context.for_each(outputs, SumSplits{tree_.data(), view}, 16);
+    context.for_each(sums_.size(), SumSplits<BackendT>{links_.data(), view});
     return view;
   }
 
  private:
+  using Link = typename SumSplits<BackendT>::Link;
+
+  void upload_links(const Tree& tree) {
+    host_links_ = HostArray<Link>(tree.nodes.size());
+    for (std::int32_t at = 0; at < length(tree.nodes); ++at) {
+      const TreeNode& node = tree.nodes[at];
+      host_links_[at].is_leaf = node.is_leaf();
+      if (!node.is_leaf()) host_links_[node.left].parent = host_links_[node.right].parent = at;
+    }
+    links_.reset(length(host_links_));
+    team_.context().copy(host_links_.data(), links_.size(), links_.data());
+  }
+
   Team<BackendT> team_;
-  Buffer<TreeNode, BackendT> tree_{team_.context()};
+  HostArray<Link> host_links_;
+  Buffer<Link, BackendT> links_{team_.context()};
   Buffer<Totals<2>, BackendT> largest_{team_.context()}, sums_{team_.context()};
   Buffer<Index, BackendT> scratch_{team_.context()};
 };

@@ -19,11 +19,7 @@ struct PlaneNodes {
 
   /// Every code's cell is right, even that of the missing values.
   HEDGEROW_HOST_DEVICE FeatureCells<2> cells_of(Index node, Index slot) const {
-    const Index pair = node - length(search.nodes) / 2, cells = search.node_cells();
-    if (pending.parent_histograms == nullptr || pair < 0) return {search.cells_of(node, slot)};
-    const Index first = search.first_cell(slot, search.limits.lists(node, slot));
-    return {search.histograms + pair * cells + first, pending.parent_histograms + pending.parents[pair] * cells + first,
-            pending.kept ? pending.derived + pair * cells + first : nullptr};
+    return pending_cells(search, pending, node, slot, pending.kept);
   }
 
   HEDGEROW_HOST_DEVICE FeatureCells<2> in_plane(FeatureCells<2> cells, Index plane) const {

@@ -17,19 +17,32 @@ struct VectorSlab {
   Floats<width> of[parts];
 };
 
-/// Neighbouring blocks take different outputs of the same rows. The trees come `at_once`.
+/// Neighbouring blocks take different outputs of the same rows. The trees come `at_once`, into each half of the
+/// shared memory in turn, while those in the other half are added.
 template <class Slab>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     leaf_vectors_kernel(LeafVectorWork work, unsigned slabs, int at_once) {
   extern __shared__ uint4 slab_memory[];
   using Part = Floats<Slab::width>;
-  auto* const staged = reinterpret_cast<Part*>(slab_memory);
+  const auto half_for = [&](int first) {
+    return reinterpret_cast<Part*>(slab_memory) + first / at_once % 2 * at_once * work.largest_table * Slab::parts;
+  };
   const auto outputs = static_cast<int>(work.margins.columns), trees = static_cast<int>(work.trees.size());
   const int parts = (outputs + Slab::width - 1) / Slab::width;
   const auto first_part = static_cast<int>(blockIdx.x % slabs * Slab::parts),
              twist = static_cast<int>(threadIdx.x % Slab::parts);
   const Index own_row = Index{blockIdx.x / slabs} * blockDim.x + threadIdx.x, row = min(own_row, work.margins.rows - 1);
   const auto output_of = [&](int j, int k) { return (first_part + (j ^ twist)) * Slab::width + k; };
+
+  const auto stage = [&](int first) {
+    const LeafTable last = work.trees[min(first + at_once, trees) - 1];
+    const auto* const from = reinterpret_cast<const Part*>(work.values + work.trees[first].first) + first_part + twist;
+    const auto nodes = static_cast<int>((last.first - work.trees[first].first) / (parts * Slab::width)) + last.nodes;
+    for (auto at = static_cast<int>(threadIdx.x); at < nodes * Slab::parts && first_part + twist < parts;
+         at += static_cast<int>(blockDim.x))
+      start_copy(from + Index{at / Slab::parts} * parts, half_for(first) + at);
+  };
+  stage(0);
 
   Part sums[Slab::parts];
 #pragma unroll
@@ -39,14 +52,9 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
 
   for (int first = 0; first < trees; first += at_once) {
     const int end = min(first + at_once, trees);
-    const LeafTable last = work.trees[end - 1];
-    const auto* const from = reinterpret_cast<const Part*>(work.values + work.trees[first].first) + first_part + twist;
-    const auto nodes = static_cast<int>((last.first - work.trees[first].first) / (parts * Slab::width)) + last.nodes;
-    __syncthreads();
-    for (auto at = static_cast<int>(threadIdx.x); at < nodes * Slab::parts && first_part + twist < parts;
-         at += static_cast<int>(blockDim.x))
-      start_copy(from + Index{at / Slab::parts} * parts, staged + at);
+    const Part* const staged = half_for(first);
     finish_copies();
+    if (end < trees) stage(end);
 
     const float* leaf = &work.leaves(row, first);
     float next = *leaf;
@@ -85,7 +93,7 @@ template <std::same_as<Cuda> BackendT>
 struct LeafVectorLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const LeafVectorWork& work) {
     Cuda& gpu = context.backend();
-    const Index rows = work.margins.rows, table_bytes = work.largest_table * Index{sizeof(VectorSlab)};
+    const Index rows = work.margins.rows, table_bytes = 2 * work.largest_table * Index{sizeof(VectorSlab)};
     const Index slabs = divide_up(work.margins.columns, Index{VectorSlab::parts} * VectorSlab::width);
     // The blocks come in whole waves. Each copies every vector, so it should have more rows than a tree has leaves.
     const Index wave = gpu.properties().multiProcessorCount;
