@@ -24,9 +24,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     leaf_vectors_kernel(LeafVectorWork work, unsigned slabs, int at_once) {
   extern __shared__ uint4 slab_memory[];
   using Part = Floats<Slab::width>;
-  const auto half_for = [&](int first) {
-    return reinterpret_cast<Part*>(slab_memory) + first / at_once % 2 * at_once * work.largest_table * Slab::parts;
-  };
+  const auto half = static_cast<int>(at_once * work.largest_table);  // in vectors
+  int* const origins = reinterpret_cast<int*>(reinterpret_cast<Slab*>(slab_memory) + 2 * half);  // of each tree's node 0
   const auto outputs = static_cast<int>(work.margins.columns), trees = static_cast<int>(work.trees.size());
   const int parts = (outputs + Slab::width - 1) / Slab::width;
   const auto first_part = static_cast<int>(blockIdx.x % slabs * Slab::parts),
@@ -34,15 +33,20 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
   const Index own_row = Index{blockIdx.x / slabs} * blockDim.x + threadIdx.x, row = min(own_row, work.margins.rows - 1);
   const auto output_of = [&](int j, int k) { return (first_part + (j ^ twist)) * Slab::width + k; };
 
-  const auto stage = [&](int first) {
-    const LeafTable last = work.trees[min(first + at_once, trees) - 1];
+  const auto stage = [&](int first, int turn) {
+    const int count = min(at_once, trees - first);
+    const auto nodes_before = [&](int tree) {
+      return static_cast<int>(work.trees[first + tree].first - work.trees[first].first) / (parts * Slab::width);
+    };
     const auto* const from = reinterpret_cast<const Part*>(work.values + work.trees[first].first) + first_part + twist;
-    const auto nodes = static_cast<int>((last.first - work.trees[first].first) / (parts * Slab::width)) + last.nodes;
-    for (auto at = static_cast<int>(threadIdx.x); at < nodes * Slab::parts && first_part + twist < parts;
-         at += static_cast<int>(blockDim.x))
-      start_copy(from + Index{at / Slab::parts} * parts, half_for(first) + at);
+    const int nodes = nodes_before(count - 1) + work.trees[first + count - 1].nodes;
+    const auto thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x);
+    for (int at = thread; at < nodes * Slab::parts && first_part + twist < parts; at += threads)
+      start_copy(from + Index{at / Slab::parts} * parts, reinterpret_cast<Part*>(slab_memory) + turn * half * Slab::parts + at);
+    for (int tree = thread; tree < count; tree += threads)
+      origins[turn * at_once + tree] = turn * half + nodes_before(tree) - work.trees[first + tree].first_leaf;
   };
-  stage(0);
+  stage(0, 0);
 
   Part sums[Slab::parts];
 #pragma unroll
@@ -50,23 +54,21 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     sums[at / Slab::width].of[at % Slab::width] =
         work.start(row, min(output_of(at / Slab::width, at % Slab::width), outputs - 1));
 
-  for (int first = 0; first < trees; first += at_once) {
+  const float* leaf = &work.leaves(row, 0);
+  float next = *leaf;
+  for (int first = 0, turn = 0; first < trees; first += at_once, turn = 1 - turn) {
     const int end = min(first + at_once, trees);
-    const Part* const staged = half_for(first);
     finish_copies();
-    if (end < trees) stage(end);
-
-    const float* leaf = &work.leaves(row, first);
-    float next = *leaf;
-    for (int tree = first, before = 0; tree < end; ++tree) {
-      const LeafTable table = work.trees[tree];
-      const int own = (before + table.place_of(next)) * Slab::parts + twist;
-      before += table.nodes;
-      if (tree + 1 < end) next = *(leaf += work.leaves.column_stride);
+    if (end < trees) stage(end, 1 - turn);
+    const int* origin = origins + turn * at_once;
+#pragma unroll 1
+    for (int tree = first; tree < end; ++tree) {
+      const int own = ((*origin++ + static_cast<int>(next)) * Slab::parts + twist) * int{sizeof(Part)};  // in bytes
+      if (tree + 1 < trees) next = *(leaf += work.leaves.column_stride);
       if (tree + 5 < trees) fetch_soon(leaf + 4 * work.leaves.column_stride);
 #pragma unroll
       for (int j = 0; j < Slab::parts; ++j) {
-        const Part part = staged[own ^ j];
+        const Part part = *reinterpret_cast<const Part*>(reinterpret_cast<const char*>(slab_memory) + (own ^ j * int{sizeof(Part)}));
 #pragma unroll
         for (int k = 0; k < Slab::width; ++k) sums[j].of[k] += part.of[k];
       }
@@ -93,13 +95,13 @@ template <std::same_as<Cuda> BackendT>
 struct LeafVectorLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const LeafVectorWork& work) {
     Cuda& gpu = context.backend();
-    const Index rows = work.margins.rows, table_bytes = 2 * work.largest_table * Index{sizeof(VectorSlab)};
+    const Index rows = work.margins.rows, table_bytes = 2 * (work.largest_table * Index{sizeof(VectorSlab)} + Index{sizeof(int)});
     const Index slabs = divide_up(work.margins.columns, Index{VectorSlab::parts} * VectorSlab::width);
     // The blocks come in whole waves. Each copies every vector, so it should have more rows than a tree has leaves.
     const Index wave = gpu.properties().multiProcessorCount;
     const Index blocks = round_up(divide_up(rows, VectorSlab::most_threads) * slabs, wave) / slabs;
     const Index threads = round_up(divide_up(rows, blocks), warp_size);
-    const bool suits = table_bytes > 0 && table_bytes <= gpu.shared_bytes() && !work.trees.empty() &&
+    const bool suits = work.largest_table > 0 && table_bytes <= gpu.shared_bytes() && !work.trees.empty() &&
                        threads >= max(work.largest_table, Tuning::least_staged_rows) &&
                        work.margins.columns >= Tuning::least_staged_outputs;
     if (!suits) return ReferenceLeafVectorLoop<Cuda>::run(context, work);
