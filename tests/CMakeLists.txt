@@ -63,7 +63,7 @@ function(hedgerow_add_backend_tests target extension)
   hedgerow_add_unit(${target} stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
-    train/dropout_test.cpp train/vector_leaves_test.cpp train/min_data_test.cpp
+    train/dropout_test.cpp train/vector_leaves_test.cpp train/min_data_test.cpp train/paging_test.cpp data/page_file_test.cpp
     train/input/absent_test.cpp tree/sparse_search_test.cpp
     train/input/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
 endfunction()

@@ -128,6 +128,26 @@ TEST(Cpu, TakesNoMoreCoresThanAnyOfItsControlGroupsQuotas) {
   std::filesystem::remove_all(root);
 }
 
+TEST(Cpu, TakesAsFreeTheLeastMemoryThatAnyLimitLeaves) {
+  const std::filesystem::path root = testing::TempDir() + hr::join("memory-", getpid());
+  const auto free_after = [&](const char* file, const char* text) {
+    std::filesystem::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text;
+    return hr::detail::free_host_bytes(root.string());
+  };
+  EXPECT_EQ(free_after("proc/meminfo", "MemFree:  5 kB\nMemAvailable:    100 kB\n"), 102400);
+  EXPECT_EQ(free_after("proc/self/cgroup", "4:memory:/old\n0::/job/step\n"), 102400);
+  EXPECT_EQ(free_after("sys/fs/cgroup/job/step/memory.max", "max\n"), 102400);
+  EXPECT_EQ(free_after("sys/fs/cgroup/job/memory.max", "90000\n"), 90000);
+  EXPECT_EQ(free_after("sys/fs/cgroup/job/memory.current", "30000\n"), 60000);
+  EXPECT_EQ(free_after("sys/fs/cgroup/job/memory.stat", "anon 9\ninactive_file 4000\nactive_file 500\n"), 64500);
+  EXPECT_EQ(free_after("sys/fs/cgroup/job/step/memory.high", "50000\n"), 50000);
+  EXPECT_EQ(free_after("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"), 50000);
+  EXPECT_EQ(free_after("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "40000\n"), 40000);
+  EXPECT_EQ(free_after("sys/fs/cgroup/memory/old/memory.usage_in_bytes", "41000\n"), 0);
+  std::filesystem::remove_all(root);
+}
+
 TEST(Cpu, RefusesWhatWouldChangeResults) {
   EXPECT_REFUSED(Context({.threads = -2}), "nthread=-2");
   std::fesetround(FE_UPWARD);

@@ -16,8 +16,9 @@ class ApproxCuts : public OnBackend {
   void with_bins(const std::vector<float>& weights, Use use) {
     const hr::Dataset dataset{x, x, weights};
     const hr::detail::CheckedData data(context(), dataset);
-    auto bins =
-        hr::Approx{}.prepare(hr::TrainingRows(hr::Team(context()), data, hr::Schema{1}), hr::Parameters{.max_bin = 17});
+    hr::detail::PagePlanner planner;
+    auto bins = hr::Approx{}.prepare(hr::TrainingRows(hr::Team(context()), data, hr::Schema{1}, planner),
+                                     hr::Parameters{.max_bin = 17});
     use(bins);
   }
 

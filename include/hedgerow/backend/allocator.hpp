@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include <hedgerow/core/detail/wrapping.hpp>
@@ -18,6 +19,8 @@ namespace hedgerow::inline v1 {
 ///     // Aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, it returns null or throws std::bad_alloc.
 ///     void* allocate(std::size_t bytes);
 ///     void deallocate(void* pointer, std::size_t bytes);
+///     // Optional, and without a stream. How much more it could give, by which a trainer decides what to page.
+///     std::size_t free_bytes();
 template <class AllocatorT, class... Stream>
 concept Allocator =
   requires(AllocatorT a, std::size_t bytes, Stream... stream) { { a.allocate(bytes, stream...) } -> std::same_as<void*>; } &&
@@ -29,6 +32,11 @@ struct MemoryUse {
   std::size_t current = 0;
   std::size_t peak = 0;  ///< The most at any time.
 };
+
+namespace detail {
+template <class Owner>
+concept KnowsFreeBytes = requires(Owner owner) { owner.free_bytes(); };
+}  // namespace detail
 
 /// Holds any Allocator; copies share it. `Stream` is nothing on the CPU, and cudaStream_t on CUDA.
 template <class... Stream>
@@ -45,6 +53,8 @@ class AnyAllocator {
       deallocate_ = [](void* held, void* at, std::size_t bytes, Stream... stream) {
         static_cast<AllocatorT*>(held)->deallocate(at, bytes, stream...);
       };
+      if constexpr (detail::KnowsFreeBytes<AllocatorT>)
+        free_bytes_ = [](void* held) -> std::size_t { return static_cast<AllocatorT*>(held)->free_bytes(); };
     }
   }
 
@@ -61,6 +71,11 @@ class AnyAllocator {
     deallocate_(held_.get(), pointer, bytes, stream...);
   }
 
+  /// Nothing if the allocator does not say.
+  std::optional<std::size_t> free_bytes() const {
+    return free_bytes_ != nullptr ? std::optional(free_bytes_(held_.get())) : std::nullopt;
+  }
+
  private:
   template <Allocator<Stream...> AllocatorT>
   struct MustBeAllocator {};
@@ -68,6 +83,7 @@ class AnyAllocator {
   std::shared_ptr<void> held_;
   void* (*allocate_)(void*, std::size_t, Stream...) = nullptr;
   void (*deallocate_)(void*, void*, std::size_t, Stream...) = nullptr;
+  std::size_t (*free_bytes_)(void*) = nullptr;
 };
 
 }  // namespace hedgerow::inline v1

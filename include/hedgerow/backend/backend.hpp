@@ -56,6 +56,8 @@ struct AnyFunctor {
 ///     static Integer atomic_add(Integer* at, Integer value);  // returns what was there
 ///     static void atomic_min(Integer* at, Integer value);
 ///     static void atomic_max(std::uint32_t* at, std::uint32_t value);
+///     // Optional. How much more it could allocate. Without it, pages are streamed only beyond a given page_budget.
+///     std::size_t free_bytes();
 template <class BackendT>
 concept Backend =
   std::constructible_from<BackendT, typename BackendT::Options> &&

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hedgerow/backend/allocator.hpp>
+#include <hedgerow/backend/detail/free_memory.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
@@ -27,6 +28,29 @@ template <class BackendT>
 concept Downloads = requires(BackendT backend) { backend.download(nullptr, 0, nullptr, do_nothing); };
 template <class BackendT>
 concept KnowsWhatItReads = requires(BackendT backend) { backend.can_read(nullptr); };
+
+template <class BackendT>
+concept NamesMemory = requires(BackendT backend) { backend.memory_name(); };
+
+/// A backend that does not say has no limit.
+template <class BackendT>
+Index free_bytes_of([[maybe_unused]] BackendT& backend) {
+  if constexpr (KnowsFreeBytes<BackendT>) {
+    return static_cast<Index>(min<std::size_t>(backend.free_bytes(), unlimited_bytes));
+  } else {
+    return unlimited_bytes;
+  }
+}
+
+/// What tells a host's devices apart.
+template <class BackendT>
+std::string memory_name_of([[maybe_unused]] BackendT& backend) {
+  if constexpr (NamesMemory<BackendT>) {
+    return backend.memory_name();
+  } else {
+    return {};
+  }
+}
 
 struct [[maybe_unused]] NoBinding {};
 

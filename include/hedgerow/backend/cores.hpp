@@ -2,27 +2,16 @@
 #pragma once
 
 #include <climits>
-#include <cstdio>
 #include <cstdlib>
 #include <string>
 #include <thread>
 
 #include <sched.h>
 
-#include <hedgerow/core/detail/indices.hpp>
+#include <hedgerow/backend/detail/kernel_files.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
-
-/// The start of a file of the kernel's, or nothing.
-inline std::string small_file(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "r");
-  if (file == nullptr) return {};
-  std::string text(4096, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), file));
-  std::fclose(file);
-  return text;
-}
 
 /// From a quota and its period, rounded up. Anything else, such as "max" or -1, is no limit.
 inline int cores_in_quota(const std::string& text) {
@@ -33,15 +22,11 @@ inline int cores_in_quota(const std::string& text) {
 
 /// The least CPU quota of the process's control group and of those above it. `root` stands for the file system's.
 inline int quota_cores(const std::string& root = {}) {
-  const std::string groups = root + "/sys/fs/cgroup", lines = small_file(root + "/proc/self/cgroup").insert(0, 1, '\n');
-  int cores =
-      cores_in_quota(small_file(groups + "/cpu/cpu.cfs_quota_us") + small_file(groups + "/cpu/cpu.cfs_period_us"));
-  const std::size_t line = lines.find("\n0::/");
-  std::string group = line == std::string::npos ? "" : lines.substr(line + 4, lines.find('\n', line + 1) - line - 4);
-  for (;; group.resize(group.rfind('/'))) {
-    cores = min(cores, cores_in_quota(small_file(groups + group + "/cpu.max")));
-    if (group.empty()) return cores;
-  }
+  const std::string first = root + "/sys/fs/cgroup/cpu/cpu.cfs_";
+  int cores = cores_in_quota(small_file(first + "quota_us") + small_file(first + "period_us"));
+  for_each_control_group(
+      root, "", [&](const std::string& folder) { cores = min(cores, cores_in_quota(small_file(folder + "cpu.max"))); });
+  return cores;
 }
 
 inline int usable_cores() {

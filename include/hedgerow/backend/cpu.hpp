@@ -16,6 +16,7 @@
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/cpu/radix_sort.hpp>
 #include <hedgerow/backend/detail/cpu/thread_pool.hpp>
+#include <hedgerow/backend/detail/free_memory.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/backend/executor.hpp>
 #include <hedgerow/backend/vectors.hpp>
@@ -70,6 +71,12 @@ class Cpu {
   Vectors vectors() const { return vectors_; }      ///< The widest instructions that it uses.
   std::string description() const { return join("cpu (", workers(), workers() > 1 ? " threads)" : " thread)"); }
   MemoryUse memory_use() const { return allocator_.use(); }
+
+  /// What the allocator says, or else what the machine, the control groups and the process's limits leave.
+  std::size_t free_bytes() const {
+    const std::optional<std::size_t> known = allocator_.free_bytes();
+    return known ? *known : detail::free_host_bytes();
+  }
 
   void* allocate(std::size_t bytes) { return allocator_.allocate(bytes); }
   void deallocate(void* pointer, std::size_t bytes) { allocator_.deallocate(pointer, bytes); }

@@ -110,6 +110,13 @@ class Cuda {
   std::string description() const { return join("cuda:", ordinal_, " (", properties_.name, ")"); }
   MemoryUse memory_use() const { return allocator_->use(); }
 
+  /// What the allocator says. One that does not is taken to have the whole card, since a pool may hold most of it.
+  std::size_t free_bytes() const {
+    const auto binding = bind();
+    return allocator_->free_bytes().value_or(properties_.totalGlobalMem -
+                                             detail::min(properties_.totalGlobalMem, memory_use().current));
+  }
+
   /// Raises an InputError if the pointer is on another GPU, or not in the memory that is claimed.
   void check_placement(const void* data, Memory claimed, std::string_view what) const {
     const auto binding = bind();
@@ -155,6 +162,9 @@ class Cuda {
 
   /// @cond the library's own
   using Shape = detail::LaunchShape;
+
+  /// The same in every process that has this GPU.
+  std::string memory_name() const { return {properties_.uuid.bytes, sizeof properties_.uuid.bytes}; }
 
   /// A copy to the host, as DeviceContext describes. Blocks.
   void download(const void* from, std::size_t bytes, void* to, detail::FunctionRef<> meanwhile) {

@@ -19,6 +19,10 @@ struct PageShape {
   std::optional<Index> entries = {};
   Absent absent = Absent::missing;  ///< What those rows' absent entries stand for.
 
+  /// @cond the library's own
+  bool keeps_columns = true;  ///< Whether short rows are copied by column unasked.
+  /// @endcond
+
   static PageShape of(const Features& features) {
     if (!features.sparse()) return {features.rows()};
     return {features.rows(), features.sparse()->values.rows(), features.sparse()->absent};
@@ -27,15 +31,20 @@ struct PageShape {
 
 namespace detail {
 
+inline bool is_sparse_page(const LayoutView& layout, const PageShape& shape) {
+  return shape.entries && 4 * *shape.entries + 8 * shape.rows < shape.rows * layout.row_bytes &&
+         layout.cells <= UINT32_MAX;
+}
+
+/// Each further output partitions the rows again, so a column copy may take as much as its margins and gradients.
+inline Index column_row_bytes_for(Index outputs) { return Tuning::column_copy_row_bytes + 12 * (outputs - 1); }
+
 inline std::uint64_t new_edition() {
   static std::atomic<std::uint64_t> last = 0;
   return ++last;
 }
 
 }  // namespace detail
-
-template <Backend BackendT>
-class BinnedMatrix;
 
 /// Rows as bin codes: dense, at one or two bytes a cell, or sparse.
 template <Backend BackendT>
@@ -87,11 +96,14 @@ class EllpackPage {
   static std::uint8_t* bytes(Buffer<Word, BackendT>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
   bool sparse() const { return row_starts_.size() > 0; }
 
+  /// Of its codes.
+  Index bytes() const { return 8 * (by_row_.size() + row_starts_.size()) + 4 * cells_.capacity(); }
+
   void append_batch(const detail::RowBatch& batch);
 
   /// Takes the rows of a page with finer cuts, keeping this page's memory. `table` has the cell in `layout` of each of
   /// that page's cells.
-  void coarsen(const EllpackPage& fine, BinLayout<BackendT> layout, const Index* table);
+  void coarsen(const PageView& from, BinLayout<BackendT> layout, const Index* table);
 
   PageView unchecked_view() const {
     if (sparse()) {
@@ -182,8 +194,8 @@ EllpackPage<BackendT>::EllpackPage(DeviceContext<BackendT>& context, BinLayout<B
                                    Index first_row)
     : context_(&context), layout_(std::move(layout)), rows_(shape.rows), first_row_(first_row), absent_(shape.absent) {
   require(rows_ >= 0 && rows_ <= most_rows, "a page cannot have ", rows_, " rows: the most is ", most_rows);
-  const LayoutView& view = layout_.view();
-  if (shape.entries && 4 * *shape.entries + 8 * rows_ < rows_ * view.row_bytes && view.cells <= UINT32_MAX) {
+  if (!shape.keeps_columns) column_limit_ = 0;
+  if (detail::is_sparse_page(layout_.view(), shape)) {
     row_starts_.reset(rows_ + 1);
     context.fill(row_starts_.span().first(1), 0);
     cells_.reset(*shape.entries);
@@ -219,18 +231,17 @@ void EllpackPage<BackendT>::append_batch(const detail::RowBatch& batch) {
 }
 
 template <Backend BackendT>
-void EllpackPage<BackendT>::coarsen(const EllpackPage& fine, BinLayout<BackendT> layout, const Index* table) {
-  const PageView from = fine.view();
+void EllpackPage<BackendT>::coarsen(const PageView& from, BinLayout<BackendT> layout, const Index* table) {
   // Every code is about to be written, so only padding that is new needs clearing.
-  const bool same_padding = !sparse() && rows_ == fine.rows_ &&
+  const bool same_padding = !sparse() && rows_ == from.rows &&
                             layout.view().narrow_features == layout_.view().narrow_features &&
                             layout.view().stored.size() == layout_.view().stored.size();
   layout_ = std::move(layout);
-  rows_ = filled_ = fine.rows_;
-  absent_ = fine.absent_;
+  rows_ = filled_ = from.rows;
+  absent_ = from.absent;
   edition_ = detail::new_edition();
-  row_starts_.reset(fine.row_starts_.size());
-  cells_.reset(fine.cells_.size());
+  row_starts_.reset(from.sparse() ? rows_ + 1 : 0);
+  cells_.reset(from.entries);
   index_ends_.reset(0);
   if (sparse()) {
     context_->copy(from.row_starts, rows_ + 1, row_starts_.data());

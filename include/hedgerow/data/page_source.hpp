@@ -68,15 +68,40 @@ class PageList {
   std::span<const PageT> pages_;
 };
 
+template <Backend BackendT>
+class BinnedMatrix;
+
 namespace detail {
 
 template <class Source>
 concept Resident = Source::resident;
 
+/// Brings a streamed page into backend memory. A view lasts until the next call.
+class PageFetcher {
+ public:
+  virtual PageView whole() = 0;
+
+  /// Whether the next two may be called. Only the codes that they ask for are then right.
+  virtual bool fetches_parts() const = 0;
+  virtual PageView with_features(std::span<const FeatureBins> features) = 0;
+  virtual PageView with_rows(const std::uint8_t* wanted, Index count) = 0;  ///< With a flag for each row.
+
+ protected:
+  ~PageFetcher() = default;
+};
+
+/// It is given a page and null, or else only a page's sizes and the way to its codes.
+using LazyVisitor = FunctionRef<const PageView&, PageFetcher*>;
+
 /// A page with its place among the others.
 struct PlacedPage {
   Index number, first_row;
   PageView view;
+  PageFetcher* fetcher = nullptr;  // if the view has only the page's sizes
+
+  bool comes_in_parts() const { return fetcher != nullptr && fetcher->fetches_parts(); }
+  PlacedPage with(const PageView& codes) const { return {number, first_row, codes}; }
+  PlacedPage whole() const { return with(fetcher != nullptr ? fetcher->whole() : view); }
 
   /// Its part of a list that has an item for each row of all the pages, or is empty.
   template <class Item>
@@ -94,11 +119,12 @@ class AnyPages {
   template <PageSource<BackendT> Source>
   AnyPages(const Source& source)
       : source_(&source),
-        lend_([](const void* held, PageVisitor visit) { static_cast<const Source*>(held)->for_each_page(visit); }),
+        lend_(lend<Source>),
         layout_(&source.layout()),
         page_rows_(source.page_rows()),
         resident_(detail::Resident<Source>) {
     for (const Index rows : page_rows_) rows_ += rows;
+    if constexpr (std::same_as<Source, BinnedMatrix<BackendT>>) resident_ = source.is_whole();
   }
 
   const BinLayout<BackendT>& layout() const { return *layout_; }
@@ -114,21 +140,37 @@ class AnyPages {
   bool all_resident() const { return resident_; }
 
   void for_each_placed(detail::FunctionRef<const detail::PlacedPage&> visit) const {
+    for_each_lazily([&](const detail::PlacedPage& page) { visit(page.whole()); });
+  }
+
+  /// The visit fetches what it needs of a streamed page.
+  void for_each_lazily(detail::FunctionRef<const detail::PlacedPage&> visit) const {
     Index number = 0, first_row = 0;
-    lend_(source_, [&](const PageView& page) {
+    lend_(source_, [&](const PageView& page, detail::PageFetcher* fetcher) {
       require(number < detail::length(page_rows_) && page.rows == page_rows_[number], "page ", number,
               " of the source has ", page.rows, " rows, which is not what its page_rows says");
       require(page.layout.features.size() == layout_->features().size() && page.layout.cells == layout_->view().cells,
               "page ", number, " of the source has other features or bins than its layout");
-      visit(detail::PlacedPage{number++, std::exchange(first_row, first_row + page.rows), page});
+      visit(detail::PlacedPage{number++, std::exchange(first_row, first_row + page.rows), page, fetcher});
     });
     require(number == detail::length(page_rows_), "the source lent ", number, " of its ", page_rows_.size(), " pages");
   }
   /// @endcond
 
  private:
+  template <class Source>
+  static void lend(const void* held, detail::LazyVisitor visit) {
+    const Source& source = *static_cast<const Source*>(held);
+    if constexpr (std::same_as<Source, BinnedMatrix<BackendT>>) {
+      source.for_each_lazily(visit);
+    } else {
+      const auto visit_whole = [&](const PageView& page) { visit(page, nullptr); };
+      source.for_each_page(PageVisitor(visit_whole));
+    }
+  }
+
   const void* source_;
-  void (*lend_)(const void*, PageVisitor);
+  void (*lend_)(const void*, detail::LazyVisitor);
   const BinLayout<BackendT>* layout_;
   std::vector<Index> page_rows_;
   Index rows_ = 0;

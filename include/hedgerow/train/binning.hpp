@@ -10,6 +10,7 @@
 
 #include <hedgerow/core/detail/members.hpp>
 #include <hedgerow/data/detail/input/checked_data.hpp>
+#include <hedgerow/train/detail/page_planner.hpp>
 #include <hedgerow/tree/parameters.hpp>
 #include <hedgerow/tree/statistic.hpp>
 
@@ -35,8 +36,11 @@ class TrainingRows {
  public:
   /// @cond the library's own
   TrainingRows(const Team<BackendT>& team, const detail::CheckedData<BackendT>& data, const Schema& schema,
-               detail::BinningMemo<BackendT>* memo = nullptr)
-      : team_(&team), data_(&data), schema_(&schema), memo_(memo) {}
+               detail::PagePlanner& planner, detail::BinningMemo<BackendT>* memo = nullptr)
+      : team_(&team), data_(&data), schema_(&schema), planner_(&planner), memo_(memo) {}
+
+  detail::PagePlanner& planner() const { return *planner_; }
+  const PageShape& shape() const { return is_binned() ? memo_->matrix->shape() : data_->shape(); }
   /// @endcond
 
   const Team<BackendT>& team() const { return *team_; }  ///< The context and the other ranks.
@@ -75,23 +79,32 @@ class TrainingRows {
     return cuts;
   }
 
-  /// Collective. Cuts that do not fit the schema, or that differ between ranks, are an InputError.
-  BinnedMatrix<BackendT> bin(const Cuts& cuts) const {
+  /// Collective. Cuts that do not fit the schema, or that differ between ranks, are an InputError. The matrix streams
+  /// the pages that the run has no room for.
+  BinnedMatrix<BackendT> bin(const Cuts& cuts) const { return bin(cuts, true); }
+
+  /// @cond the library's own
+  BinnedMatrix<BackendT> bin(const Cuts& cuts, bool for_growing) const {
     team().agree([&] { check_fit(cuts); });
     if (!team().alone()) team().agree_on({join(fingerprint(cuts))}, "fingerprints of the given cuts");
     std::unique_ptr<BinnedMatrix<BackendT>> matrix;
     team().agree([&] {
-      matrix = std::make_unique<BinnedMatrix<BackendT>>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts));
+      matrix =
+          std::make_unique<BinnedMatrix<BackendT>>(is_binned() ? earlier_matrix(cuts) : bin_anew(cuts, for_growing));
     });
     if (memo_ != nullptr && memo_->records) memo_->matrix = std::make_unique<BinnedMatrix<BackendT>>(matrix->shared());
+    planner_->watch(*matrix);
     return std::move(*matrix);
   }
+  /// @endcond
 
  private:
   bool is_binned() const { return memo_ != nullptr && !memo_->records; }
 
-  BinnedMatrix<BackendT> bin_anew(const Cuts& cuts) const {
-    return data_->bin(BinLayout<BackendT>(team().context(), cuts, schema().feature_names));
+  BinnedMatrix<BackendT> bin_anew(const Cuts& cuts, bool for_growing) const {
+    const BinLayout<BackendT> layout(team().context(), cuts, schema().feature_names);
+    return data_->bin(layout, for_growing ? planner_->for_growing(layout.view(), shape())
+                                          : planner_->for_reading(layout.view(), shape()));
   }
 
   Cuts earlier_cuts(int max_bin) const {
@@ -130,8 +143,10 @@ class TrainingRows {
     const Index most = SketchOptions{}.counters_per_pass;
     const Index bins = BackendT::memory == Memory::host ? 256 : detail::max(max_bin, 256);
     const Index least = data_->rows() == 0 || data_->in_place() ? detail::min(bins << 10, most) : most;
-    const Index page_bytes = data_->sparse() ? 0 : data_->rows() * data_->columns();
-    return team().all_reduce(detail::max(least, page_bytes / 96), Reduction::max);
+    const Index page_bytes = data_->sparse() ? 0 : detail::min(data_->rows() * data_->columns(), planner_->budget());
+    const Index wanted = team().all_reduce(detail::max(least, page_bytes / 96), Reduction::max);
+    return team().all_reduce(detail::min(wanted, detail::max<Index>(1, planner_->scratch_bytes() / 96)),
+                             Reduction::min);
   }
 
   void check_fit(const Cuts& cuts) const {
@@ -157,6 +172,7 @@ class TrainingRows {
   const Team<BackendT>* team_;
   const detail::CheckedData<BackendT>* data_;
   const Schema* schema_;
+  detail::PagePlanner* planner_;
   detail::BinningMemo<BackendT>* memo_;
 };
 

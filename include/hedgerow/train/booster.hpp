@@ -64,8 +64,9 @@ class Booster {
   virtual void copy(std::span<const float> from, float* to) = 0;
 
   /// Copies features to the device as floats, and gives a `view` of them to train on. That is optional: `fit` takes
-  /// host memory too, but then copies it to a GPU once for each pass of the sketch. Give the weights that `fit` will
-  /// get, so that rows of weight zero have no say in whether narrowing to floats has merged too many values.
+  /// host memory too, but then copies it to a GPU once for each pass of the sketch. Features that would crowd the
+  /// device are left where they are. Give the weights that `fit` will get, so that rows of weight zero have no say in
+  /// whether narrowing to floats has merged too many values.
   virtual Uploaded upload(const Features& features, const InputView& weights = {}) = 0;
 
   /// As Trainer::fit, for the settings' number of rounds.

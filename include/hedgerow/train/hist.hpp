@@ -13,9 +13,8 @@ template <Backend BackendT>
 struct FixedBins {
   BinnedMatrix<BackendT> matrix;
 
-  /// Each further output partitions the rows again, so a column copy may take as much as its margins and gradients.
   const BinnedMatrix<BackendT>& for_round(const MatrixView<const GradientPair>& gradients) {
-    matrix.keep_columns_within(32 + (gradients.columns - 1) * Index{sizeof(float) + sizeof(GradientPair)});
+    matrix.keep_columns_within(column_row_bytes_for(gradients.columns));
     return matrix;
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <hedgerow/data/dataset.hpp>
+#include <hedgerow/data/paging.hpp>
 #include <hedgerow/model/forest.hpp>
 #include <hedgerow/tree/parameters.hpp>
 
@@ -40,6 +41,7 @@ struct Progress {
   const Forest* forest = nullptr;  ///< Whole, so saving it makes a checkpoint. Null in cross-validation.
   Index histogram_bytes = 0;       ///< The most memory that histograms have taken so far. 0 in cross-validation.
   std::span<const StageTime> stage_times = {};  ///< Empty in cross-validation.
+  PagingReport paging = {};  ///< Of this rank's training and validation rows. Zeros in cross-validation.
 };
 
 /// Of the loss by each margin, from either memory, with a column for each output.
@@ -77,6 +79,7 @@ struct FitOptions {
 
   /// @cond the library's own
   bool validates_on_training_features = false;  ///< Then `on_binned` must wait for the validation sets.
+  int fold = 0, folds = 1;                      ///< The runs of a cross-validation share the memory.
   /// @endcond
 };
 

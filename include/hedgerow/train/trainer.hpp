@@ -291,11 +291,13 @@ CrossValidation Trainer<BackendT, BinningT, StatisticT, CriterionT, StagesT>::cr
   config_.agree_on_count("early_stopping_rounds", options.early_stopping_rounds);
   CrossValidation result;
   bound([&] {
-    const FitOptions of_fold{.derivatives = options.derivatives,
-                             .early_stopping_tolerance = options.early_stopping_tolerance};
+    FitOptions of_fold{.derivatives = options.derivatives,
+                       .early_stopping_tolerance = options.early_stopping_tolerance,
+                       .folds = options.folds};
     agree_on(of_fold);
     const auto begin_fold = [&](const Dataset& fold, Forest& forest, auto& made) {
       made = this->begin(fold, of_fold, forest);
+      ++of_fold.fold;
     };
     result = detail::cross_validate<BackendT>(config_, data, rounds, options, begin_fold);
   });

@@ -34,8 +34,8 @@ concept GrowsTrees =
 
 /// Grows one tree from gradients. For each level in turn, it builds the nodes' histograms, finds their best splits, and
 /// moves the rows to the children. With several `outputs` in its options, a tree has vector leaves. It obeys all the
-/// parameters but `max_bin`, `base_score`, `cat_encoding`, `num_parallel_tree` and those of dropout, which are a
-/// trainer's.
+/// parameters but `max_bin`, `base_score`, `cat_encoding`, `num_parallel_tree` and those of dropout and paging, which
+/// are a trainer's.
 template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
           Criterion<StatisticT::channels> CriterionT = NewtonGain,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>
@@ -192,10 +192,11 @@ class Grower {
   NextLevel expand(const AnyPages<BackendT>& pages) {
     const auto scope = begin(Stage::partition);
     const Index size = detail::length(level_.nodes);
-    // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding.
+    // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding, and
+    // streamed pages would be fetched for it.
     const bool is_limited = leaf_limit_.applies_at(level_.depth);
-    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && !is_limited &&
-                        !finder_.minds_padding() && size <= trees_ * detail::Tuning::most_padded_nodes;
+    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && pages.all_resident() &&
+                        !is_limited && !finder_.minds_padding() && size <= trees_ * detail::Tuning::most_padded_nodes;
     const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
     Index pairs = size;
     if (!padded) pairs = is_limited ? nodes_.admit_splits(node_values(), leaf_limit_, priority) : nodes_.count_splits();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <hedgerow/data/absent.hpp>
@@ -90,6 +91,9 @@ struct Parameters {
   int min_data_in_leaf = 0;
   MultiStrategy multi_strategy = MultiStrategy::one_output_per_tree;
   double multi_projection_ratio = 1;
+  std::optional<Index> page_budget = {};
+  std::optional<Index> pinned_budget = {};
+  std::string page_folder = {};
 };
 
 }  // namespace hedgerow::inline v1

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include <hedgerow/backend/allocator.hpp>
@@ -19,8 +20,9 @@ class CountedMemory {
   void* allocate(std::size_t bytes, Stream... stream) {
     void* pointer = held_.allocate(bytes, stream...);
     if (pointer == nullptr) {
-      throw DeviceError(join("out of memory: ", bytes, " more bytes are needed beside the ", use().current,
-                             " in use. Free memory, spread the rows over more ranks, or lower max_bin or max_depth"));
+      throw DeviceError(
+          join("out of memory: ", bytes, " more bytes are needed beside the ", use().current,
+               " in use. Free memory, spread the rows over more ranks, or lower page_budget or histogram_budget"));
     }
     const std::size_t now = std::atomic_ref(use_.current) += bytes;
     const std::atomic_ref peak(use_.peak);
@@ -34,6 +36,7 @@ class CountedMemory {
     std::atomic_ref(use_.current) -= bytes;
   }
 
+  std::optional<std::size_t> free_bytes() const { return held_.free_bytes(); }
   MemoryUse use() const { return {std::atomic_ref(use_.current), std::atomic_ref(use_.peak)}; }
 
  private:

@@ -161,6 +161,15 @@ struct Tuning {
   /// Hessians are constant or else change in nearly every round, so after so many changes running they go unchecked.
   static constexpr Index most_checked_changes = 3;
 
+  // Paging.
+
+  /// Each page adds to every histogram of a level, which takes an H100 a twentieth of the time that the bus needs for a
+  /// page of this size. Pages are an eighth of the budget within these bounds, but a small table has up to 64.
+  static constexpr Index gpu_page_bytes = Index{256} << 20, cpu_page_bytes = Index{64} << 20,
+                         least_page_bytes = Index{16} << 20;
+  /// An H100 reads 0.66 billion scattered codes a second from host memory, and 50 GB in order.
+  static constexpr Index bytes_per_scattered_read = 75;
+
   // Uploading.
 
   /// A smaller copy from pageable memory does not repay starting threads.

@@ -141,7 +141,7 @@ class BoosterOn final : public Booster {
   }
 
   Uploaded upload(const Features& features, const InputView& weights) override {
-    if (features.memory() == BackendT::memory || features.rows() == 0) return {features};
+    if (features.memory() == BackendT::memory || features.rows() == 0 || !has_room_for(features)) return {features};
     const auto storage = std::make_shared<UploadedFeatures<BackendT>>(context_);
     storage->narrowing = narrowing_of(context_, features, weights);
     const auto uploaded = [&](Features copy) {
@@ -206,6 +206,13 @@ class BoosterOn final : public Booster {
   }
 
  private:
+  /// Floats on the device only save time, so they must leave two thirds of its memory to the bins and the rows' state.
+  bool has_room_for(const Features& features) {
+    const Index cells = features.sparse() ? 3 * features.sparse()->values.rows() : features.rows() * features.columns();
+    return 3 * (4 * cells + 16 * features.rows()) + 2 * static_cast<Index>(memory_use().current) <=
+           free_bytes_of(context_.backend());
+  }
+
   template <class Options>
   void take_defaults(Options& options) const {
     if (options.early_stopping_rounds == 0) options.early_stopping_rounds = settings_.early_stopping_rounds;

@@ -61,12 +61,14 @@ class ChangingBins {
         bins_(value_bins(max_bin)),
         levels_(rows.schema().levels()),
         weights_(rows.targets().weights),
-        fine_(rows.bin(fine_cuts)),
-        coarse_(team_.context(), fine_.layout(), PageShape{}),
+        coarse_paging_(plan_coarse(rows, fine_cuts, bins_)),
+        fine_(rows.bin(fine_cuts, /*for_growing=*/false)),
+        coarse_(team_.context(), fine_.layout(), PageShape{}, coarse_paging_),
         hessians_(team_.context(), fine_.rows()),
         quantiser_(team_.context(), {}, team_.collective()),
         fine_weights_(team_) {
     for (Index f = 0; f < fine_cuts.features(); ++f) fine_bins_.push_back(levels_[f] > 0 ? 0 : length(fine_cuts[f]));
+    rows.planner().watch(coarse_);
     team_.context().fill(hessians_.span(), GradientPair{0, -1});  // no sum is negative, so the first round is a change
   }
 
@@ -90,6 +92,21 @@ class ChangingBins {
   const BinLayout<BackendT>& layout() const { return fine_.layout(); }
 
  private:
+  /// The coarse pages are read most, so they come first. The Hessians and their integers take 12 bytes a row.
+  static Paging plan_coarse(const TrainingRows<BackendT>& rows, const Cuts& fine_cuts, int bins) {
+    const std::vector<int> levels = rows.schema().levels();
+    HostArray<FeatureBins> features(fine_cuts.features());
+    for (Index f = 0; f < min(length(features), length(levels)); ++f) {
+      const int values = levels[f] > 0 ? levels[f] : static_cast<int>(min<Index>(length(fine_cuts[f]), bins));
+      features[f].codes = 1 + static_cast<std::uint16_t>(values);
+    }
+    LayoutView layout;
+    const HostArray<FeatureBins> stored = arrange(features, layout);
+    layout.stored = stored;
+    rows.planner().set_aside(12 * rows.shape().rows);
+    return rows.planner().for_growing(layout, rows.shape(), 0.75);
+  }
+
   void cut_again(std::span<const GradientPair> hessians) {
     quantiser_.quantise(hessians, weights_);
     const FineBins values{fine_.layout().view(), fine_weights_.build(fine_, quantiser_.rows()).data()};
@@ -105,6 +122,7 @@ class ChangingBins {
   std::vector<int> levels_;
   std::vector<Index> fine_bins_;
   std::span<const float> weights_;
+  Paging coarse_paging_;
   BinnedMatrix<BackendT> fine_, coarse_;
   Buffer<GradientPair, BackendT> hessians_;
   Quantiser<BackendT, HessianAlone> quantiser_;

@@ -52,6 +52,10 @@ inline void check_vector_leaves(const Parameters& p) {
 /// What can be checked without the data.
 inline void check_parameters(const Parameters& p) {
   check_amount("eta", p.eta);
+  require(p.page_budget.value_or(0) >= 0, "page_budget=", p.page_budget.value_or(0),
+          " is out of range: use 0 or more bytes");
+  require(p.pinned_budget.value_or(0) >= 0, "pinned_budget=", p.pinned_budget.value_or(0),
+          " is out of range: use 0 or more bytes");
   check_amount("gamma", p.gamma);
   check_amount("lambda", p.lambda);
   check_amount("alpha", p.alpha);

@@ -21,9 +21,9 @@ inline std::array<std::string_view, 2> names_of(SampleType) { return {"uniform",
 inline std::array<std::string_view, 2> names_of(NormalizeType) { return {"tree", "forest"}; }
 inline std::array<std::string_view, 2> names_of(MultiStrategy) { return {"one_output_per_tree", "multi_output_tree"}; }
 
-/// Calls `visit(name, alias, field)`.
+/// Calls `visit(name, alias, field)` on those that all ranks must share.
 template <class ParametersT, class Visit>
-void for_each_parameter(ParametersT& p, Visit visit) {
+void for_each_shared_parameter(ParametersT& p, Visit visit) {
   visit("max_depth", "", p.max_depth);
   visit("max_bin", "", p.max_bin);
   visit("eta", "learning_rate", p.eta);
@@ -62,6 +62,15 @@ void for_each_parameter(ParametersT& p, Visit visit) {
   visit("multi_projection_ratio", "", p.multi_projection_ratio);
 }
 
+/// The same on all.
+template <class ParametersT, class Visit>
+void for_each_parameter(ParametersT& p, Visit visit) {
+  for_each_shared_parameter(p, visit);
+  visit("page_budget", "", p.page_budget);
+  visit("pinned_budget", "", p.pinned_budget);
+  visit("page_folder", "", p.page_folder);
+}
+
 template <class ValueT>
 std::string value_text(const ValueT& value) {
   if constexpr (std::is_enum_v<ValueT>) {
@@ -75,10 +84,10 @@ std::string value_text(const ValueT& value) {
   }
 }
 
-/// As name=value.
+/// Those that ranks share, as name=value.
 inline std::vector<std::string> describe(const Parameters& parameters) {
   std::vector<std::string> texts;
-  for_each_parameter(parameters, [&](std::string_view name, std::string_view, const auto& value) {
+  for_each_shared_parameter(parameters, [&](std::string_view name, std::string_view, const auto& value) {
     texts.push_back(join(name, "=", value_text(value)));
   });
   return texts;

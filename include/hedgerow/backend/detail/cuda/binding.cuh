@@ -37,6 +37,13 @@ inline void check_cuda(cudaError_t status, std::string_view doing) {
   throw DeviceError(join("CUDA failed while ", doing, ": ", cudaGetErrorString(status), remedy));
 }
 
+/// Of the current GPU.
+inline std::size_t unclaimed_bytes() {
+  std::size_t left = 0, all = 0;
+  check_cuda(cudaMemGetInfo(&left, &all), "asking for the free memory");
+  return left;
+}
+
 /// False if an allocation found too little memory. Any other failure is a DeviceError.
 inline bool allocated(cudaError_t status) {
   if (status != cudaErrorMemoryAllocation) check_cuda(status, "allocating");

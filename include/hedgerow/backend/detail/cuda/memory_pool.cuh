@@ -22,7 +22,17 @@ class MemoryPool {
 
   void deallocate(void* pointer, std::size_t, cudaStream_t stream) { cudaFreeAsync(pointer, stream); }
 
+  std::size_t free_bytes() const {
+    return unclaimed_bytes() + size_of(cudaMemPoolAttrReservedMemCurrent) - size_of(cudaMemPoolAttrUsedMemCurrent);
+  }
+
  private:
+  std::uint64_t size_of(cudaMemPoolAttr part) const {
+    std::uint64_t bytes = 0;
+    check_cuda(cudaMemPoolGetAttribute(pool_.get(), part, &bytes), "asking for the free memory");
+    return bytes;
+  }
+
   explicit MemoryPool(int ordinal) {
     cudaMemPoolProps properties{};
     properties.allocType = cudaMemAllocationTypePinned;

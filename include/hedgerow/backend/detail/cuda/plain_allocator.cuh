@@ -40,6 +40,8 @@ class PlainAllocator {
     }
   }
 
+  static std::size_t free_bytes() { return unclaimed_bytes(); }
+
  private:
   static constexpr int largest_class = 20;
   static constexpr std::size_t most_kept_bytes = std::size_t{1} << largest_class;

@@ -49,6 +49,7 @@ class CheckedData {
   Index columns() const { return columns_; }
   bool sparse() const { return shape_.entries.has_value(); }
   Index rows() const { return shape_.rows; }
+  const PageShape& shape() const { return shape_; }
 
   /// Whether reading the rows again costs no more than the values that are read.
   bool in_place() const {
@@ -94,8 +95,8 @@ class CheckedData {
   }
 
   /// Blocks.
-  BinnedMatrix<BackendT> bin(const BinLayout<BackendT>& layout) const {
-    BinnedMatrix<BackendT> matrix(*context_, layout, shape_);
+  BinnedMatrix<BackendT> bin(const BinLayout<BackendT>& layout, const Paging& paging = {}) const {
+    BinnedMatrix<BackendT> matrix(*context_, layout, shape_, paging);
     for_each_batch([&](const RowBatch& batch, const InputView&) { matrix.append_batch(batch); });
     return matrix;
   }

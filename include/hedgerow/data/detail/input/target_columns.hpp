@@ -106,6 +106,7 @@ class TargetColumns {
     check_labels(*context_, targets(), IsFinite{}, "every row needs a finite label. Correct it or drop the row");
     check_base_margin();
     close_groups();
+    for (Buffer<float, BackendT>* cells : {&labels_, &weights_, &upper_labels_, &base_margin_}) trim(*cells);
     if (shape_.labels > 1) store_labels_by_target();
   }
 
@@ -187,6 +188,14 @@ class TargetColumns {
     if (!cell) return;
     throw InputError(join("row ", *cell / shape_.base_margin, " (counting from 0) has the base_margin ",
                           context_->download(base_margin_.data() + *cell), ": it must be finite"));
+  }
+
+  /// Batches leave room for more.
+  void trim(Buffer<float, BackendT>& cells) {
+    if (cells.capacity() == cells.size()) return;
+    Buffer<float, BackendT> exact(*context_, cells.size());
+    context_->copy(cells.data(), cells.size(), exact.data());
+    cells.swap(exact);
   }
 
   /// Objectives and metrics read one target at a time.

@@ -15,7 +15,7 @@ BinnedFeatures bin_training_rows(const TrainerConfig<BackendT>& config, const Da
   config.team.agree([&] { require(!data.bins, "the features are binned already"); });
   TrainingSet<BackendT> training(config, data);
   BinningMemo<BackendT> memo{.records = true};
-  training.bin(prepare, &memo);
+  training.bin(prepare, {}, &memo);
   config.team.on_all(
       [&] { require(memo.matrix != nullptr, "the binning policy made no matrix with TrainingRows::bin"); });
   BinnedSchema columns = *training.columns();
@@ -36,8 +36,12 @@ BinnedFeatures bin_validation_rows(const TrainerConfig<BackendT>& config, const 
     require(training.schema != nullptr, "the training bins must be a trainer's: make them with trainer.bin(data)");
     layout = &matrix_of(config.team.context(), training).layout();
   });
-  const ValidationRows<BackendT> rows(config.team, Validation{"valid", data}, *training.schema, *layout,
-                                      config.objective);
+  // Only the number of the training rows matters here, whose state is still to come.
+  const Targets like_training{.labels = {.rows = training.rows()}};
+  const Validation set{"valid", data};
+  PagePlanner planner =
+      MemoryPlan<BackendT>(config, like_training, 1, {.validation = {&set, 1}}).planner(layout->view().cells);
+  const ValidationRows<BackendT> rows(config.team, set, *training.schema, *layout, config.objective, planner);
   BinnedFeatures bins(rows.bins());
   bins.schema = training.schema;
   return bins;

@@ -75,7 +75,7 @@ class Monitor {
 
   void add_set(const Validation& set, const BinLayout<BackendT>& layout, const Forest& forest, Index trees) {
     ValidationRows<BackendT>& rows =
-        validation_.emplace_back(team(), set, *training_->columns(), layout, config_->objective);
+        validation_.emplace_back(team(), set, *training_->columns(), layout, config_->objective, training_->planner());
     rows.agree(team(), [&] {
       const Index given = rows.targets().labels.columns, expected = training_->rows().targets().labels.columns;
       require(given == expected, "there are ", given, " columns of labels where ", expected, " are expected");

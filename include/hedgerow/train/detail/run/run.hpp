@@ -194,7 +194,9 @@ Run<BackendT>::Run(const TrainerConfig<BackendT>& config, const Dataset& data, F
                    MakeTreeSource<BackendT> make_trees, Forest& forest)
     : config_(config), options_(std::move(options)), training_(config_, data, earlier) {
   training_.bin(
-      [&](const TrainingRows<BackendT>& rows, const Parameters& parameters) { make_trees(rows, parameters, trees_); });
+      [&](const TrainingRows<BackendT>& rows, const Parameters& parameters) { make_trees(rows, parameters, trees_); },
+      RunExtras{options_.validation, options_.score_training || options_.folds > 1, options_.folds - 1 - options_.fold,
+                options_.folds});
   team().agree_on({join("outputs=", training_.rows().outputs())}, "parameters");
   team().agree([&] {
     check_pages(trees_->layout(), margins_rows_);
@@ -279,7 +281,9 @@ void Run<BackendT>::review_round(Forest& forest) {
   for (int stage = 0; stage < timed_stages; ++stage)
     times[stage] = StageTime{timed_stage_names[stage], timer_.seconds(stage)};
   out_of_patience_ = monitor_->out_of_patience(forest);
-  interrupted_ = report(team(), options_, Progress{forest.rounds(), scores, &forest, trees_->histogram_bytes(), times});
+  interrupted_ = report(
+      team(), options_,
+      Progress{forest.rounds(), scores, &forest, trees_->histogram_bytes(), times, training_.planner().report()});
 }
 
 template <Backend BackendT>

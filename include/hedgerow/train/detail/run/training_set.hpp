@@ -9,6 +9,7 @@
 #include <hedgerow/train/detail/categories/choose_coding.hpp>
 #include <hedgerow/train/detail/run/binned_schema.hpp>
 #include <hedgerow/train/detail/run/label_precision.hpp>
+#include <hedgerow/train/detail/run/memory_plan.hpp>
 #include <hedgerow/train/detail/run/zero_features.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -44,6 +45,7 @@ class TrainingSet {
   }
 
   ScoredRows<BackendT>& rows() { return rows_; }
+  PagePlanner& planner() { return planner_; }
   const Schema& schema() const { return columns_->schema; }
   const PageCoding& coding() const { return columns_->coding; }
   const std::shared_ptr<const BinnedSchema>& columns() const { return columns_; }
@@ -56,12 +58,16 @@ class TrainingSet {
   }
 
   /// Calls `prepare(rows, parameters)`, which reads the features for the last time.
-  void bin(FunctionRef<const TrainingRows<BackendT>&, const Parameters&> prepare,
+  void bin(FunctionRef<const TrainingRows<BackendT>&, const Parameters&> prepare, const RunExtras& extras,
            BinningMemo<BackendT>* memo = nullptr) {
     const Team<BackendT>& team = config_->team;
-    const Parameters parameters = page_parameters();
+    Parameters parameters = page_parameters();
+    const MemoryPlan<BackendT> plan(*config_, rows_.targets(), rows_.outputs(), extras);
+    parameters.histogram_budget = plan.histogram_budget();
+    planner_ = plan.planner(most_cells());
     recode(coding().recoding(false));
-    prepare(TrainingRows<BackendT>(team, rows_.data(), coding().schema(), given_.matrix ? &given_ : memo), parameters);
+    prepare(TrainingRows<BackendT>(team, rows_.data(), coding().schema(), planner_, given_.matrix ? &given_ : memo),
+            parameters);
     rows_.data().stop_recoding();
     verify_narrowing(team, std::exchange(narrowing_, NarrowingCheck()), parameters.max_bin, schema().feature_names);
     check_label_precision(team, rows_.targets());
@@ -73,6 +79,15 @@ class TrainingSet {
   }
 
  private:
+  /// Of one histogram. A sparse table has no more cells than values.
+  Index most_cells() {
+    const PageShape& shape = rows_.data().shape();
+    Index cells = 0;
+    for (const int levels : coding().schema().levels()) cells += levels > 0 ? levels + 1 : config_->parameters.max_bin;
+    return shape.entries ? min(cells, *shape.entries * config_->team.collective().size() + 2 * schema().features)
+                         : cells;
+  }
+
   void take_bins(const Dataset& data, const EarlierModel& earlier) {
     const Team<BackendT>& team = config_->team;
     team.agree([&] {
@@ -105,6 +120,7 @@ class TrainingSet {
   ScoredRows<BackendT> rows_;
   std::shared_ptr<const BinnedSchema> columns_;
   BinningMemo<BackendT> given_;
+  PagePlanner planner_;
 };
 
 }  // namespace hedgerow::inline v1::detail

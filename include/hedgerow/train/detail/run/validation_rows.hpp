@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 
+#include <hedgerow/train/detail/page_planner.hpp>
 #include <hedgerow/train/detail/run/binned_schema.hpp>
 #include <hedgerow/train/detail/run/scored_rows.hpp>
 
@@ -16,7 +17,7 @@ namespace hedgerow::inline v1::detail {
 template <Backend BackendT>
 BinnedMatrix<BackendT> bin_for_validation(DeviceContext<BackendT>& context, CheckedData<BackendT>& rows,
                                           const Dataset& data, const BinnedSchema& training,
-                                          const BinLayout<BackendT>& layout) {
+                                          const BinLayout<BackendT>& layout, PagePlanner& planner) {
   const Schema& schema = training.schema;
   const Index columns = rows.columns();
   require(columns < 0 || columns == schema.features || (columns < schema.features && rows.sparse()), "there are ",
@@ -27,8 +28,9 @@ BinnedMatrix<BackendT> bin_for_validation(DeviceContext<BackendT>& context, Chec
   rows.read_by(schema, data.categories.empty() ? schema.categories : data.categories);
   rows.recode(training.coding.recoding(true), schema);
   const bool numeric = layout.view().categorical.empty();
-  BinnedMatrix<BackendT> matrix =
-      rows.bin(numeric ? layout : BinLayout<BackendT>(context, cuts_of(context, layout, 1), layout.feature_names()));
+  const BinLayout<BackendT> own =
+      numeric ? layout : BinLayout<BackendT>(context, cuts_of(context, layout, 1), layout.feature_names());
+  BinnedMatrix<BackendT> matrix = rows.bin(own, planner.for_reading(own.view(), rows.shape()));
   rows.stop_recoding();
   return matrix;
 }
@@ -92,14 +94,15 @@ class ValidationRows : public ScoredRows<BackendT> {
  public:
   /// Collective.
   ValidationRows(const Team<BackendT>& team, const Validation& set, const BinnedSchema& training,
-                 const BinLayout<BackendT>& layout, const AnyObjective<BackendT>& objective)
+                 const BinLayout<BackendT>& layout, const AnyObjective<BackendT>& objective, PagePlanner& planner)
       : ScoredRows<BackendT>(team, set.name, set.data, objective) {
     DeviceContext<BackendT>& context = team.context();
     this->agree(team, [&] {
       bins_ = std::make_unique<BinnedMatrix<BackendT>>(
           set.data.bins ? checked_for_validation(context, set.data, training, layout)
-                        : bin_for_validation(context, this->data(), set.data, training, layout));
+                        : bin_for_validation(context, this->data(), set.data, training, layout, planner));
     });
+    planner.watch(*bins_);
   }
 
   const BinnedMatrix<BackendT>& bins() const { return *bins_; }

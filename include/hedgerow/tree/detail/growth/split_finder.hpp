@@ -87,8 +87,11 @@ class SplitFinder {
     const auto for_each_batch = [&](BatchVisitor<channels> visit) {
       for (Index first = 0; first < length(level.nodes); first += histograms_.batch_nodes()) {
         const Index count = min(histograms_.batch_nodes(), length(level.nodes) - first);
-        const BatchRows<channels> rows{partitioners.rows_of(first, count - histograms_.derived_nodes()),
-                                       quantiser.rows(), quantiser.low_words(), counter_.ones()};
+        const auto for_each_page = [&, listed = count - histograms_.derived_nodes()](bool only_listed,
+                                                                                     ListedVisitor visit_page) {
+          partitioners.for_each_listed(pages, first, listed, only_listed, visit_page);
+        };
+        const BatchRows<channels> rows{for_each_page, quantiser.rows(), quantiser.low_words(), counter_.ones()};
         take_batch(pages, quantiser.scales(), level, first, count, rows, visit);
       }
     };

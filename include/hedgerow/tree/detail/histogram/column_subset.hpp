@@ -82,20 +82,21 @@ class ColumnSubset {
 
   const LayoutView& layout() const { return layout_; }
 
-  /// Lends the chosen columns of each page. Those of resident pages are copied once, and others' for each visit.
+  /// The chosen columns of a page. Those of resident pages are copied once, and others' for each visit.
+  PlacedPage narrow(const PlacedPage& page, bool is_resident) {
+    if (has_all_) return page;
+    const Index number = is_resident ? page.number : 0;
+    if (number == length(copies_)) copies_.emplace_back(*context_);
+    Copy& copy = copies_[number];
+    if (!is_resident || number == copied_) {
+      copy.view = page.view.sparse() ? filter(page.view, copy) : gather(page.view, copy);
+      ++copied_;
+    }
+    return page.with(copy.view);
+  }
+
   void for_each_page(const AnyPages<BackendT>& pages, FunctionRef<const PlacedPage&> visit) {
-    if (has_all_) return pages.for_each_placed(visit);
-    pages.for_each_placed([&](PlacedPage page) {
-      const Index number = pages.all_resident() ? page.number : 0;
-      if (number == length(copies_)) copies_.emplace_back(*context_);
-      Copy& copy = copies_[number];
-      if (!pages.all_resident() || number == copied_) {
-        copy.view = page.view.sparse() ? filter(page.view, copy) : gather(page.view, copy);
-        ++copied_;
-      }
-      page.view = copy.view;
-      visit(page);
-    });
+    pages.for_each_placed([&](const PlacedPage& page) { visit(narrow(page, pages.all_resident())); });
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <hedgerow/core/detail/members.hpp>
 #include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/histogram/listing_cost.hpp>
+#include <hedgerow/tree/detail/partition/page_needs.hpp>
 #include <hedgerow/tree/detail/rounding.hpp>
 #include <hedgerow/tree/histogram_builder.hpp>
 #include <hedgerow/tree/split_evaluator.hpp>
@@ -58,7 +59,7 @@ struct ClearPart {
 /// The rows that a batch's histograms are built from.
 template <int ChannelCount>
 struct BatchRows {
-  std::span<const NodeRows> of_pages;
+  FunctionRef<bool, ListedVisitor> for_each_page;   // which is told whether only the listed rows are read
   std::span<const Quantised<ChannelCount>> values;  // for each tree or output in turn
   std::span<const LowWords<ChannelCount>> low_words;
   std::span<const Quantised<ChannelCount>> ones;  // for the plane that counts
@@ -180,21 +181,24 @@ class LevelHistograms {
     } else if (is_clear) {
       builder_.clear(built);
     }
-    const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values, int first_plane, int count) {
-      const PlaneRange planes{first_plane, count, planes_.count(), pages.rows()};
-      columns_.for_each_page(pages, [&](const PlacedPage& page) {
-        const NodeRows& of_page = rows.of_pages[page.number];  // several trees have only one
-        add(page.view, of_page.trees > 1 ? values : page.part_of(values), of_page, built, lists, planes,
-            std::exchange(is_clear, true));
+    // Counts are not shifted, so they come with the last words.
+    const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values, bool is_last) {
+      rows.for_each_page(is_default, [&](const PlacedPage& whole, const NodeRows& listed) {
+        const PlacedPage page = columns_.narrow(whole, pages.all_resident());
+        add(page.view, listed.trees > 1 ? values : page.part_of(values), listed, built,
+            lists,  // several trees have one page
+            PlaneRange{0, planes_.outputs, planes_.count(), pages.rows()}, std::exchange(is_clear, true));
+        if (!is_last || !planes_.counted) return;
+        add(page.view, page.part_of(rows.ones), listed, built, lists,
+            PlaneRange{planes_.outputs, 1, planes_.count(), pages.rows()}, true);
       });
     };
-    add_pages(rows.values, 0, planes_.outputs);
+    add_pages(rows.values, rows.low_words.empty());
     if (!is_clear) builder_.clear(built);
     for (const LowWords<ChannelCount>& words : rows.low_words) {
       team_.context().for_each(length(built) * ChannelCount, ShiftLeft{flatten(built).data(), words.bits});
-      add_pages({words.rows, rows.values.size()}, 0, planes_.outputs);
+      add_pages({words.rows, rows.values.size()}, &words == &rows.low_words.back());
     }
-    if (planes_.counted) add_pages(rows.ones, planes_.outputs, 1);
     builder_.merge_ranks(built);
     return current_.span();
   }
@@ -215,9 +219,11 @@ class LevelHistograms {
   FusedRows<ChannelCount> fused_rows(const BatchRows<ChannelCount>& rows, Index size, bool has_children) {
     const bool kept = has_children && size <= batch_nodes() && keeps_fused(size);
     current_.reset(kept ? size * fused_cells_ : 0);
+    NodeRows of_page;
+    rows.for_each_page(false, [&](const PlacedPage&, const NodeRows& listed) { of_page = listed; });
     return FusedRows<ChannelCount>{.page = fused_page_,
                                    .values = rows.values,
-                                   .rows = rows.of_pages[0],
+                                   .rows = of_page,
                                    .parents = parents_.data(),
                                    .above = above_.data(),
                                    .kept = kept ? current_.data() : nullptr,

@@ -18,13 +18,13 @@ Index listing_size(ColumnSubset<BackendT>& columns, const AnyPages<BackendT>& pa
   const HistogramCosts costs = BackendT::memory == Memory::host ? Tuning::cpu_costs : Tuning::gpu_costs;
   const auto real = [](Index count) { return static_cast<double>(count); };
   double whole = 0, listing = 0;
-  columns.for_each_page(pages, [&](const PlacedPage& placed) {
-    const PageView& page = placed.view;
+  pages.for_each_lazily([&](const PlacedPage& placed) {
+    const PageView page = pages.all_resident() ? columns.narrow(placed, true).view : placed.view;
     const double rows = real(page.rows), entries = real(page.entries);
     const double fetched = real(min(layout.row_bytes, 64 * listed));  // a line of the cache for each feature
     const double listed_row = fetched * costs.fetched_byte + real(listed) * costs.listed_feature;
-    whole += rows * costs.row + (page.sparse() ? entries : rows * real(length(layout.stored)));
-    listing += rows * costs.row + (page.sparse() ? entries * costs.listed_feature : rows * listed_row);
+    whole += rows * costs.row + (page.entries > 0 ? entries : rows * real(length(layout.stored)));
+    listing += rows * costs.row + (page.entries > 0 ? entries * costs.listed_feature : rows * listed_row);
   });
   if (listing <= whole / 2.4) return 1;  // the root has no sibling, which counts against subtraction
   return 2 + static_cast<Index>(max(0, listing - whole / 3).to_double() /

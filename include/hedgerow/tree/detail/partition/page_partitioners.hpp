@@ -1,4 +1,6 @@
 // A partitioner for each of a rank's pages.
+//
+// Where pages are not resident, each one's rows move at its next visit, which the level's histograms make anyway.
 #pragma once
 
 #include <concepts>
@@ -12,6 +14,7 @@
 #include <hedgerow/tree/detail/growth/expansion.hpp>
 #include <hedgerow/tree/detail/growth/several_trees.hpp>
 #include <hedgerow/tree/detail/partition/column_cache.hpp>
+#include <hedgerow/tree/detail/partition/page_needs.hpp>
 #include <hedgerow/tree/row_partitioner.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -28,6 +31,8 @@ struct IsNoNode {
 
 template <Backend BackendT, class Partitioner>
 class PagePartitioners {
+  static constexpr bool is_default = std::same_as<Partitioner, RowPartitioner<BackendT>>;
+
  public:
   explicit PagePartitioners(DeviceContext<BackendT>& context) : context_(&context) {}
 
@@ -43,13 +48,14 @@ class PagePartitioners {
   bool takes_several_trees() const { return each_.size() == 1 && detail::takes_several_trees(each_[0]); }
 
   /// Whether `split` is known to end with a loop that touches only the routes and the partitioners' own memory.
-  bool may_be_overlapped() const { return std::same_as<Partitioner, RowPartitioner<BackendT>> && rows_ > 0; }
+  bool may_be_overlapped() const { return is_default && rows_ > 0 && !pending_; }
 
   /// Puts every row in the root of each tree. Those whose weight is zero need not be listed. `state_bytes` are as for a
   /// ColumnCache.
   void reset(std::span<const float> weights, Index trees, Index state_bytes) {
     nodes_ = trees_ = trees;
     state_bytes_ = state_bytes;
+    pending_.reset();
     if constexpr (MayTakeSeveralTrees<Partitioner>) {
       if (trees > 1) return each_[0].reset(rows_, weights, trees);
     }
@@ -65,27 +71,33 @@ class PagePartitioners {
 
   Index rows() const { return rows_; }
 
-  /// For each page, the rows of some of the level's nodes. They last until the next call.
-  std::span<const NodeRows> rows_of(Index first_node, Index nodes) {
-    lists_.clear();
-    for (Partitioner& partitioner : each_) {
-      const NodeRows listed = partitioner.rows();
-      require(length(listed.segments) >= first_node + nodes, "the partitioner gave the rows of ",
-              listed.segments.size(), " nodes, where ", first_node + nodes, " were to be listed");
-      lists_.push_back(listed.slice(first_node, nodes));
-    }
-    return {lists_.data(), lists_.size()};
+  /// Visits each page with the rows of some of the level's nodes. With `only_those`, other rows may lack their codes.
+  void for_each_listed(const AnyPages<BackendT>& pages, Index first_node, Index nodes, bool only_those,
+                       ListedVisitor visit) {
+    pages.for_each_lazily([&](const PlacedPage& page) {
+      if (pending_) move_rows(pages, page);
+      const NodeRows all = each_[page.number].rows();
+      require(length(all.segments) >= first_node + nodes, "the partitioner gave the rows of ", all.segments.size(),
+              " nodes, where ", first_node + nodes, " were to be listed");
+      const NodeRows listed = all.slice(first_node, nodes);
+      visit(only_those ? needs_.with_rows(page, listed) : page.whole(), listed);
+    });
+    pending_.reset();
   }
 
+  /// The routes must last until the next level has been visited.
   void split(const AnyPages<BackendT>& pages, std::span<const Route> routes, NextLevel next,
              std::span<const std::uint32_t> sets) {
-    pages.for_each_placed([&](const PlacedPage& page) {
-      const bool caches = BackendT::memory == Memory::device && each_.size() == 1;
-      const PageView view =
-          caches ? columns_.add_columns(page.view, pages.layout().features(), state_bytes_) : page.view;
-      each_[page.number].split(view, routes, next, sets);
-    });
+    pending_ = Move{routes, next, sets};
+    needs_.begin_level(routes);
     nodes_ += next.size;
+    if (pages.all_resident() || next.listed == 0) {
+      pages.for_each_lazily([&](const PlacedPage& page) { move_rows(pages, page); });
+      return pending_.reset();
+    }
+    kept_sets_.reset(length(sets));
+    context_->copy(sets.data(), length(sets), kept_sets_.data());
+    pending_->sets = kept_sets_.span();
   }
 
   void note_splits(const Tree& tree) {
@@ -105,6 +117,19 @@ class PagePartitioners {
   }
 
  private:
+  struct Move {
+    std::span<const Route> routes;
+    NextLevel next;
+    std::span<const std::uint32_t> sets;
+  };
+
+  void move_rows(const AnyPages<BackendT>& pages, const PlacedPage& page) {
+    PageView view = is_default ? needs_.with_split_features(page, pages.layout().features()) : page.whole().view;
+    if (BackendT::memory == Memory::device && each_.size() == 1 && pages.all_resident())
+      view = columns_.add_columns(view, pages.layout().features(), state_bytes_);
+    each_[page.number].split(view, pending_->routes, pending_->next, pending_->sets);
+  }
+
   Positions positions(std::size_t page, Index tree) {
     const Positions all = each_[page].positions();
     const Index rows = page_rows_[page];
@@ -122,7 +147,9 @@ class PagePartitioners {
   Index rows_ = 0, nodes_ = 0, trees_ = 1, state_bytes_ = 0;
   ColumnCache<BackendT> columns_{*context_};
   HostArray<Partitioner> each_;
-  HostArray<NodeRows> lists_;
+  std::optional<Move> pending_;
+  Buffer<std::uint32_t, BackendT> kept_sets_{*context_};
+  PageNeeds<BackendT> needs_{*context_};
 };
 
 }  // namespace hedgerow::inline v1::detail

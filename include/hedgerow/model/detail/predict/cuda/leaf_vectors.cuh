@@ -25,7 +25,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
   extern __shared__ uint4 slab_memory[];
   using Part = Floats<Slab::width>;
   const auto half = static_cast<int>(at_once * work.largest_table);  // in vectors
-  int* const origins = reinterpret_cast<int*>(reinterpret_cast<Slab*>(slab_memory) + 2 * half);  // of each tree's node 0
+  int* const origins =
+      reinterpret_cast<int*>(reinterpret_cast<Slab*>(slab_memory) + 2 * half);  // of each tree's node 0
   const auto outputs = static_cast<int>(work.margins.columns), trees = static_cast<int>(work.trees.size());
   const int parts = (outputs + Slab::width - 1) / Slab::width;
   const auto first_part = static_cast<int>(blockIdx.x % slabs * Slab::parts),
@@ -42,7 +43,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     const int nodes = nodes_before(count - 1) + work.trees[first + count - 1].nodes;
     const auto thread = static_cast<int>(threadIdx.x), threads = static_cast<int>(blockDim.x);
     for (int at = thread; at < nodes * Slab::parts && first_part + twist < parts; at += threads)
-      start_copy(from + Index{at / Slab::parts} * parts, reinterpret_cast<Part*>(slab_memory) + turn * half * Slab::parts + at);
+      start_copy(from + Index{at / Slab::parts} * parts,
+                 reinterpret_cast<Part*>(slab_memory) + turn * half * Slab::parts + at);
     for (int tree = thread; tree < count; tree += threads)
       origins[turn * at_once + tree] = turn * half + nodes_before(tree) - work.trees[first + tree].first_leaf;
   };
@@ -68,7 +70,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
       if (tree + 5 < trees) fetch_soon(leaf + 4 * work.leaves.column_stride);
 #pragma unroll
       for (int j = 0; j < Slab::parts; ++j) {
-        const Part part = *reinterpret_cast<const Part*>(reinterpret_cast<const char*>(slab_memory) + (own ^ j * int{sizeof(Part)}));
+        const Part part =
+            *reinterpret_cast<const Part*>(reinterpret_cast<const char*>(slab_memory) + (own ^ j * int{sizeof(Part)}));
 #pragma unroll
         for (int k = 0; k < Slab::width; ++k) sums[j].of[k] += part.of[k];
       }
@@ -95,7 +98,8 @@ template <std::same_as<Cuda> BackendT>
 struct LeafVectorLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const LeafVectorWork& work) {
     Cuda& gpu = context.backend();
-    const Index rows = work.margins.rows, table_bytes = 2 * (work.largest_table * Index{sizeof(VectorSlab)} + Index{sizeof(int)});
+    const Index rows = work.margins.rows,
+                table_bytes = 2 * (work.largest_table * Index{sizeof(VectorSlab)} + Index{sizeof(int)});
     const Index slabs = divide_up(work.margins.columns, Index{VectorSlab::parts} * VectorSlab::width);
     // The blocks come in whole waves. Each copies every vector, so it should have more rows than a tree has leaves.
     const Index wave = gpu.properties().multiProcessorCount;

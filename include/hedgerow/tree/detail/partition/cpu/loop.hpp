@@ -26,10 +26,11 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
     std::fill_n(work.children.data(), work.children.size(), Segment{});
     const auto room = min<Index>(block_rows_, work.id_of_child(0) + length(work.children));
     next_groups_.reset(group_counts_.size() * room);
-    dividers_.reset(min<Index>(cpu().workers(), group_counts_.size()));
+    // For each worker. They are not kept, since a streamed table has a partitioner for each of many pages.
+    Buffer<RowDivider, Cpu> dividers(context(), min<Index>(cpu().workers(), group_counts_.size()));
     cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
       Group *first = next_groups_.data() + block * room, *next = first;
-      vectorised(cpu().vectors(), [&] { next = divide_block(work, block, dividers_.data()[worker], next); });
+      vectorised(cpu().vectors(), [&] { next = divide_block(work, block, dividers.data()[worker], next); });
       group_counts_.data()[block] = next - first;
     });
     groups_.swap(next_groups_);
@@ -123,8 +124,7 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
   Index block_rows_ = 0, room_ = 0;  // the room is for the groups of one block
   Buffer<std::uint16_t, Cpu> rows_{context()};
   Buffer<Group, Cpu> groups_{context()}, next_groups_{context()};
-  Buffer<Index, Cpu> group_counts_{context()};   // for each block
-  Buffer<RowDivider, Cpu> dividers_{context()};  // for each worker
+  Buffer<Index, Cpu> group_counts_{context()};  // for each block
   bool settled_ = true;
 };
 

@@ -1,0 +1,46 @@
+// How much memory pages take, and how many rows each should have.
+#pragma once
+
+#include <algorithm>
+
+#include <hedgerow/data/ellpack_page.hpp>
+#include <hedgerow/data/paging.hpp>
+
+namespace hedgerow::inline v1::detail {
+
+/// Of the codes alone.
+inline Index page_bytes(const LayoutView& layout, const PageShape& shape) {
+  return is_sparse_page(layout, shape) ? 4 * *shape.entries + 8 * shape.rows : shape.rows * layout.row_bytes;
+}
+
+/// With what a whole page keeps beside them to be partitioned sooner, if rows of up to `row_bytes` are copied by
+/// column.
+inline Index whole_page_bytes(const LayoutView& layout, const PageShape& shape,
+                              Index row_bytes = Tuning::column_copy_row_bytes) {
+  if (is_sparse_page(layout, shape)) return page_bytes(layout, shape) + 4 * *shape.entries;
+  return page_bytes(layout, shape) + (layout.row_bytes <= row_bytes ? shape.rows * end_of_codes(layout) : 0);
+}
+
+/// How a matrix keeps to its budget.
+struct PagePlan {
+  bool is_whole = true;  // whether every page stays, with its copies
+  Index page_rows = 0;
+  Index resident_bytes = INT64_MAX;
+
+  /// Two pages' room is left for streaming: one is visited, and a second holds a copy of some or all of its columns.
+  static PagePlan of(const LayoutView& layout, const PageShape& shape, const Paging& paging, Memory place,
+                     Index most_rows) {
+    const Index bytes = page_bytes(layout, shape);
+    if (bytes == 0 || (!paging.is_tight && whole_page_bytes(layout, shape) <= paging.budget)) return {true, most_rows};
+    const Index most = place == Memory::host ? Tuning::cpu_page_bytes : Tuning::gpu_page_bytes;
+    const Index each = std::clamp(paging.budget / 8, min(bytes / 64, Tuning::least_page_bytes), most);
+    const auto rows = static_cast<Index>(Unsigned128(shape.rows) * each / bytes);
+    return divided(bytes, shape.rows, max<Index>(rows, 1), paging.budget);
+  }
+
+  static PagePlan divided(Index bytes, Index rows, Index page_rows, Index budget) {
+    return {false, page_rows, bytes <= budget ? budget : budget - 2 * page_rows * divide_up(bytes, rows)};
+  }
+};
+
+}  // namespace hedgerow::inline v1::detail
