@@ -42,6 +42,11 @@ void join_job(Job& job, const std::string& subcommand, std::span<const std::stri
 hr::Settings fit_to_job(hr::Settings settings, const Job& job) {
   const int share = job.threads();
   if (settings.nthread == 0) settings.nthread = share;
+  // On the CPU a page_budget is of the memory that the floats would take too.
+  const hr::Parameters& parameters = settings.parameters;
+  const bool is_bounded = settings.device.kind == hr::Device::Kind::cpu && parameters.page_budget;
+  spool_beyond(std::min(room_for_tables(job.memory()), is_bounded ? *parameters.page_budget : INT64_MAX),
+               parameters.page_folder);
   return settings;
 }
 

@@ -25,7 +25,8 @@ hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::
 /// Collective. Of the words it reads only the timeout.
 void join_job(Job& job, const std::string& subcommand, std::span<const std::string> words);
 
-/// Collective. Ranks on one host share its cores, unless nthread says otherwise.
+/// Collective. Ranks on one host share its cores, unless nthread says otherwise, and its memory for the files that they
+/// read.
 hedgerow::Settings fit_to_job(hedgerow::Settings settings, const Job& job);
 
 /// Refuses a name whose extension stands for a format of data other than those that can be written.

@@ -66,6 +66,7 @@ void predict(const PredictArguments& arguments) {
   const std::vector<float> class_values = classes_as_numbers(classes, out);
   const auto booster = open_booster(settings);
 
+  spool_beyond(room_for_tables(hr::detail::free_host_bytes()), settings.parameters.page_folder);
   DatasetSource source = arguments.data;
   source.use = Use::prediction;
   source.threads = settings.nthread;

@@ -6,6 +6,7 @@
 
 #include <hedgerow/io/replace_file.hpp>
 
+#include "files/spool.hpp"
 #include "process/interrupts.hpp"
 
 namespace cli {
@@ -45,6 +46,10 @@ void Report::record(const hr::CrossValidation& result) {
   if (!result.rounds.empty()) json_["best_num_round"] = result.best_round + 1;
 }
 
+void Report::record_paging(const hr::PagingReport& paging) {
+  paging.for_each_figure([&](const char* name, hr::Index figure) { json_["paging"][name] = figure; });
+}
+
 void Report::record_stages(std::span<const hr::StageTime> times) { stage_times_.assign(times.begin(), times.end()); }
 
 void Report::save(const std::filesystem::path& path, hr::Booster& booster, const hr::Device& device, int ranks) {
@@ -54,6 +59,7 @@ void Report::save(const std::filesystem::path& path, hr::Booster& booster, const
   json_["device"] = booster.description();
   json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;
   json_["peak_resident_bytes"] = peak_resident_bytes();
+  json_["spooled_bytes"] = most_spooled_bytes();
   const WritingGuard guard(path);
   hr::replace_file(path, [&](std::ostream& stream) { stream << json_.dump(1) << '\n'; });
 }

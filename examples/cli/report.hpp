@@ -23,6 +23,7 @@ class Report {
   void record(const hedgerow::CrossValidation& result);
   void record_opening(double taken) { json_["open_seconds"] = taken; }
   void record_histograms(hedgerow::Index bytes) { json_["peak_histogram_bytes"] = bytes; }
+  void record_paging(const hedgerow::PagingReport& paging);
   void record_stages(std::span<const hedgerow::StageTime> times);
 
   /// Does nothing if the path is empty.

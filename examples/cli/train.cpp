@@ -88,6 +88,7 @@ class Training {
 
   void conclude(const hr::Forest& forest) {
     save_with_schema(forest, inputs_.training.schema, arguments_.model);
+    report_.record_paging(paging_);
     report_.save(arguments_.report, *booster_, settings_.device, job_.size());
     if (settings_.verbosity > 0) summarise(forest);
     if (!scores_.empty()) std::cout << describe(scores_) << '\n';
@@ -150,6 +151,7 @@ class Training {
 
   void record(const hr::Progress& progress) {
     report_.record_histograms(progress.histogram_bytes);
+    paging_ = progress.paging;
     report_.record_stages(progress.stage_times);
     if (validates() || !settings_.eval_metric.empty()) {
       report_.record(progress.scores);
@@ -188,6 +190,10 @@ class Training {
          << (job_.size() > 1 ? join(job_.size(), " ranks, the first on ") : "") << booster_->description() << "; saved "
          << arguments_.model.string();
     say(text.str());
+    if (paging_.streamed_pages > 0) {
+      say(join(paging_.streamed_pages, " of ", paging_.pages, " pages did not fit, and were streamed: ",
+               paging_.pinned_bytes, " bytes from host memory and ", paging_.file_bytes, " from a file"));
+    }
     if (settings_.early_stopping_rounds <= 0 || new_rounds_ == 0) return;
     hr::Score best = watched_;
     best.value = std::stod(forest.attributes.at("best_score"));
@@ -205,6 +211,7 @@ class Training {
   Report report_;
   std::unique_ptr<hr::Booster> booster_;
   Inputs inputs_;
+  hr::PagingReport paging_;
   std::vector<hr::Score> scores_;  ///< Those that were asked for, of the round at which the model would end.
   hr::Score watched_;              ///< The one that early stopping goes by.
 };

@@ -66,8 +66,8 @@ TEST_F(PageFiles, ThatCannotGrowAreAnError) {
   const rlimit small{10000, usual.rlim_max};
   const auto handler = std::signal(SIGXFSZ, SIG_IGN);
   setrlimit(RLIMIT_FSIZE, &small);
-  const auto raised = raises<hr::DeviceError>({folder, "cannot grow beyond 10000 bytes", "page_folder"},
-                                              [&] { empty_matrix().append(table.view()); });
+  const auto raised =
+      raises<hr::DeviceError>({folder, "cannot grow to", "page_folder"}, [&] { empty_matrix().append(table.view()); });
   setrlimit(RLIMIT_FSIZE, &usual);
   std::signal(SIGXFSZ, handler);
   EXPECT_TRUE(raised);

@@ -5,7 +5,7 @@ pkg_check_modules(GMime REQUIRED IMPORTED_TARGET GLOBAL gmime-3.0)  # which turn
 
 add_library(
   hedgerow_files STATIC
-  dataset.cpp messages.cpp output.cpp
+  dataset.cpp messages.cpp output.cpp spool.cpp
   columns/codes.cpp columns/columns.cpp columns/targets.cpp
   delimited/census.cpp delimited/delimited.cpp delimited/layout.cpp delimited/row_parser.cpp delimited/scanner.cpp delimited/shares.cpp
   libsvm/libsvm.cpp libsvm/libsvm_parser.cpp

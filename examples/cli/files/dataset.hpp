@@ -13,6 +13,7 @@
 #include <hedgerow/data/narrowing_check.hpp>
 
 #include "files/ranks/peers.hpp"
+#include "files/spool.hpp"
 
 namespace cli {
 
@@ -25,25 +26,30 @@ class Matrix {
   Matrix() = default;
 
   /// Leaves the cells unset, so that a page is first touched by the thread that fills it.
-  Matrix(std::int64_t row_count, std::int64_t column_count)
-      : rows(row_count),
-        columns(column_count),
-        cells_(std::make_unique_for_overwrite<float[]>(static_cast<std::size_t>(row_count * column_count))) {}
+  Matrix(std::int64_t row_count, std::int64_t column_count) : rows(row_count), columns(column_count) {
+    const std::size_t bytes = sizeof(float) * rows * columns;
+    cells_ = {static_cast<float*>(allocate_spooled(bytes)), Free{bytes}};
+  }
 
   const float* data() const { return cells_.get(); }
   float* data() { return cells_.get(); }
 
  private:
-  std::unique_ptr<float[]> cells_;
+  struct Free {
+    std::size_t bytes;
+    void operator()(float* cells) const { free_spooled(cells, bytes); }
+  };
+
+  std::unique_ptr<float, Free> cells_;
 };
 
 /// Compressed rows: row `r` has the entries from `offsets[r]` up to `offsets[r + 1]`, in rising order of index.
 /// Every value is finite or missing.
 struct SparseMatrix {
   std::int64_t columns = 0;
-  std::vector<std::int64_t> offsets;
-  std::vector<std::int32_t> indices;
-  std::vector<float> values;
+  Spooled<std::int64_t> offsets;
+  Spooled<std::int32_t> indices;
+  Spooled<float> values;
 };
 
 /// What a model knows of its columns.

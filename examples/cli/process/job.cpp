@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/collective/detail/memory_share.hpp>
 #include <hedgerow/collective/team.hpp>
 
 #include "process/launcher.hpp"
@@ -110,5 +111,7 @@ int Job::threads() const {
   const std::vector<std::string> place = place_of_this_process();
   return hr::default_threads(static_cast<int>(std::ranges::count(peers().gather(place), place)));
 }
+
+std::int64_t Job::memory() const { return hr::detail::share_of_free_memory(HostTeam(collective_).team).of_backend; }
 
 }  // namespace cli

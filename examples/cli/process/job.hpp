@@ -46,6 +46,9 @@ class Job {
   /// Collective. This rank's part of the cores that it may use.
   int threads() const;
 
+  /// Collective. Likewise of its host's free memory, in bytes.
+  std::int64_t memory() const;
+
  private:
   hedgerow::AnyCollective collective_;
   std::chrono::milliseconds timeout_{};

@@ -120,20 +120,27 @@ auto with_upload(hr::Booster& booster, const Dataset& data, const Ranks& ranks, 
 }
 
 /// `rate` is that of the first round, if `after_round` may change it.
-hr::Forest fit(hr::Booster& booster, const Ranks& ranks, const Dataset& data,
-               const std::vector<std::pair<std::string, Dataset>>& validation, const hr::Forest* from,
-               nb::handle objective_hooks, const nb::callable& after_round, std::optional<double> rate) {
+std::pair<hr::Forest, nb::dict> fit(hr::Booster& booster, const Ranks& ranks, const Dataset& data,
+                                    const std::vector<std::pair<std::string, Dataset>>& validation,
+                                    const hr::Forest* from, nb::handle objective_hooks, const nb::callable& after_round,
+                                    std::optional<double> rate) {
   Objective objective(booster, objective_hooks);
   Steering steering(after_round, rate.value_or(0));
   hr::FitOptions options{.from = from};
   for (const auto& [name, rows] : validation) options.validation.push_back({name, rows.view()});
   if (!objective_hooks.is_none()) options.derivatives = std::ref(objective);
   if (rate) options.learning_rate = [&](Index) { return steering.rate(ranks); };
+  hr::PagingReport paging;
+  options.on_round = [&](const hr::Progress& progress) { paging = progress.paging; };
   options.should_stop = [&](const hr::Progress& progress) { return steering.wants_no_more(progress); };
-  return with_upload(booster, data, ranks, [&](const hr::Dataset& rows, const std::function<void()>& free_copies) {
-    options.on_binned = free_copies;
-    return booster.fit(rows, options);
-  });
+  hr::Forest forest =
+      with_upload(booster, data, ranks, [&](const hr::Dataset& rows, const std::function<void()>& free_copies) {
+        options.on_binned = free_copies;
+        return booster.fit(rows, options);
+      });
+  const nb::dict figures;
+  paging.for_each_figure([&](const char* name, Index figure) { figures[name] = figure; });
+  return {std::move(forest), figures};
 }
 
 Index cross_validate(hr::Booster& booster, const Ranks& ranks, const Dataset& data, int folds,

@@ -123,15 +123,26 @@ hr::MatrixView<float> Array::result() const {
 }
 
 hr::Dataset Dataset::view() const {
+  if (source.is_valid()) {
+    const auto read = [this](const auto& visit) {
+      const nb::gil_scoped_acquire locked;
+      for (const nb::handle item : source()) {
+        const auto& batch = nb::cast<const Batch&>(item);
+        const nb::gil_scoped_release unlocked;
+        visit(batch.view);
+      }
+    };
+    return {.feature_names = feature_names, .categories = categories, .batches = read};
+  }
   if (batches.size() == 1) {
     const hr::Batch& all = batches[0].view;
     return {all.features,  all.labels, all.weights, all.upper_labels, all.base_margin, all.groups, all.row_ids,
             feature_names, categories, {},          bins.features};
   }
-  const auto source = [this](const auto& visit) {
+  const auto visit_each = [this](const auto& visit) {
     for (const Batch& batch : batches) visit(batch.view);
   };
-  return {.feature_names = feature_names, .categories = categories, .batches = source};
+  return {.feature_names = feature_names, .categories = categories, .batches = visit_each};
 }
 
 void bind_data(nb::module_& module) {
@@ -153,7 +164,11 @@ void bind_data(nb::module_& module) {
   const nb::class_<Bins> opaque(module, "Bins");
   nb::class_<Dataset>(module, "Dataset")
       .def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories>())
-      .def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories, Bins>());
+      .def(nb::init<std::vector<Batch>, std::vector<std::string>, hr::Categories, Bins>())
+      .def_static("streamed",
+                  [](const nb::callable& source, std::vector<std::string> names, hr::Categories categories) {
+                    return Dataset{{}, std::move(names), std::move(categories), {}, source};
+                  });
 }
 
 }  // namespace binding

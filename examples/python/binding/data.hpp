@@ -45,7 +45,8 @@ struct Dataset {
   std::vector<Batch> batches;
   std::vector<std::string> feature_names;
   hr::Categories categories;
-  Bins bins = {};  ///< If there are any, the one batch has no features.
+  Bins bins = {};          ///< If there are any, the one batch has no features.
+  nb::object source = {};  ///< In place of the batches, a function that gives an iterator of them.
 
   /// It reads the batches where they are, so it sees later changes to their views.
   hr::Dataset view() const;

@@ -28,6 +28,17 @@ struct PagingReport {
   Index file_bytes = 0;
   Index moved_bytes = 0;  ///< Read from host memory or the file so far.
 
+  /// Calls `visit(name, figure)` on each of those.
+  template <class Visit>
+  void for_each_figure(Visit visit) const {
+    visit("pages", pages);
+    visit("streamed_pages", streamed_pages);
+    visit("resident_bytes", resident_bytes);
+    visit("pinned_bytes", pinned_bytes);
+    visit("file_bytes", file_bytes);
+    visit("moved_bytes", moved_bytes);
+  }
+
   /// Counts another's too.
   PagingReport& operator+=(const PagingReport& more) {
     pages += more.pages;

@@ -142,7 +142,7 @@ void keep_rows(std::vector<Value>& values, std::int64_t rows, KeptRows kept) {
 }
 
 void keep_rows(SparseMatrix& matrix, KeptRows kept) {
-  std::vector<std::int64_t> offsets = {0};
+  Spooled<std::int64_t> offsets = {0};
   std::int64_t next = 0;
   for (const std::int64_t row : kept) {
     for (std::int64_t entry = matrix.offsets[row]; entry < matrix.offsets[row + 1]; ++entry, ++next) {

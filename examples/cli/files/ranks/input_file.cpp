@@ -1,5 +1,6 @@
 #include "files/ranks/input_file.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -23,10 +24,13 @@ constexpr std::string_view rank_mark = "{rank}";
 }
 
 /// zlib unpacks what is gzip, and passes anything else on as it is.
-std::string read_to_end(gzFile file, const std::string& name) {
-  std::string bytes;
+Spooled<char> read_to_end(gzFile file, const std::string& name) {
+  Spooled<char> bytes;
   std::array<char, 1 << 16> block;
-  for (int count = 0; (count = gzread(file, block.data(), block.size())) > 0;) bytes.append(block.data(), count);
+  for (int count = 0; (count = gzread(file, block.data(), block.size())) > 0;) {
+    bytes.resize(bytes.size() + count);
+    std::copy_n(block.data(), count, bytes.end() - count);
+  }
   int fault = Z_OK;
   gzerror(file, &fault);
   if (fault == Z_ERRNO) refuse_unreadable(name);
@@ -66,6 +70,7 @@ InputFile::InputFile(const Peers& peers, const std::filesystem::path& path)
   void* const address = is_plain ? mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
   if (address != MAP_FAILED) {
     mapped_ = {static_cast<char*>(address), Unmap{size}};
+    passing_.emplace(bytes());
   } else {
     copied_ = read_to_end(file.get(), name_);
   }

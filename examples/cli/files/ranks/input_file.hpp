@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,7 +25,8 @@ class InputFile {
 
   const std::string& name() const { return name_; }
   std::string_view bytes() const {
-    return mapped_ ? std::string_view(mapped_.get(), mapped_.get_deleter().size) : copied_;
+    return mapped_ ? std::string_view(mapped_.get(), mapped_.get_deleter().size)
+                   : std::string_view(copied_.data(), copied_.size());
   }
 
   /// Lets a mapped file's whole pages within `part` leave this process's memory. They can still be read.
@@ -38,7 +40,8 @@ class InputFile {
 
   std::string name_;
   std::unique_ptr<char, Unmap> mapped_;
-  std::string copied_;
+  std::optional<PassingThrough> passing_;
+  Spooled<char> copied_;
 };
 
 /// Refuses a file that is not described as the first rank's is. A description begins with the number of columns.

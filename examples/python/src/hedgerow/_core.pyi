@@ -1,6 +1,6 @@
 import enum
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol, TypeAlias
 
 version: str
@@ -46,6 +46,10 @@ class Dataset:
     def __init__(
         self, batches: list[Batch], names: list[str], categories: list[list[str]], bins: Bins = ..., /
     ) -> None: ...
+    @staticmethod
+    def streamed(
+        source: Callable[[], Iterator[Batch]], names: list[str], categories: list[list[str]], /
+    ) -> Dataset: ...
 
 class CategoryType(enum.Enum):
     text = 0
@@ -171,7 +175,7 @@ class Booster:
         objective: _Objective | None,
         after_round: _AfterRound,
         rate: float | None,
-    ) -> Forest: ...
+    ) -> tuple[Forest, dict[str, int]]: ...
     def cross_validate(
         self, ranks: Ranks, data: Dataset, folds: int, objective: _Objective | None, after_round: _AfterRound
     ) -> int:

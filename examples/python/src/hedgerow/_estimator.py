@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._dataset import fields_of
 from ._errors import InputError
-from ._input import arrays, queries
+from ._input import arrays, queries, streams
 from ._input.classes import Labelling, as_attributes
 from ._input.rows import Part, Rows
 from ._model import Model, Output
@@ -36,8 +36,12 @@ def _in_order_of(training: Any, y: Any) -> Any:
 def _part_of(rows: Rows | tuple[Any, Any]) -> Part:
     if isinstance(rows, Rows):
         return Part(**fields_of(rows))
+    if streams.are_batches(rows):
+        return Part(rows, None)
     if not isinstance(rows, tuple | list) or len(rows) != 2:
-        raise InputError("eval_set is a list, each item of which is a pair (X, y), a hedgerow.Rows or a Dataset")
+        raise InputError(
+            "eval_set is a list, each item of which is a pair (X, y), a hedgerow.Rows, a Dataset or batches"
+        )
     return Part(*rows)
 
 
@@ -93,6 +97,9 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
         Args:
             X: A frame, an array or a sparse matrix; or a hedgerow.Dataset, which then also has y and the next three.
+                For rows that do not fit in memory, give batches without y: a list, another iterable or a function that
+                gives one, of pairs (X, y) or of hedgerow.Rows. Or give an Arrow dataset, with columns' names for y
+                and the next three.
             sample_weight: One for each row. They also apply to a Python objective's result.
             base_margin: Margins start from these instead of the base score.
             qid: Each row's query, or other group, of any type and in any order.
@@ -185,6 +192,7 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, fitted: Fitted) -> None:
         self.model_: Model = fitted.model
         self.evals_result_ = fitted.history
+        self.paging_ = fitted.paging
 
     def _apply(self, method: Callable[..., Any], X: Any, **options: Any) -> Any:
         """Every prediction goes through here, so that a subclass can make it a partition at a time."""
@@ -213,7 +221,7 @@ class Estimator(Parameters, BaseEstimator):  # type: ignore[misc]
 
     def _carry_out(self, work: Work, verbose: bool) -> Outcome:
         """Checks what can be checked before any rank starts. Each set of rows is one part as yet."""
-        training, *validation = (self._completed(part) for (part,) in (work.training, *work.validation))
+        training, *validation = (self._completed(streams.opened(part)) for (part,) in (work.training, *work.validation))
         if any(part.y is None for part in (training, *validation)):
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None")
         check_choice("importance_type", self.importance_type or "gain", get_args(Importance))

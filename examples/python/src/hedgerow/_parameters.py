@@ -1,6 +1,7 @@
 """The estimators' parameters, and their way into the toolkit, which checks them."""
 
 import inspect
+import os
 import textwrap
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -146,6 +147,11 @@ class Parameters:
     base_score: float | Sequence[float] | None = option("fitted", "The prediction before the first tree.")
     scale_pos_weight: float | None = option("1", "For a logistic objective, multiplies the weight of labels of 1.")
     histogram_budget: int | None = option("2 GiB", "The bytes that histograms may take. It never changes the model.")
+    page_budget: int | None = option(
+        "what is free", "The bytes of the device's memory for bins. The rest are streamed."
+    )
+    pinned_budget: int | None = option("3/4 of what is free", "The bytes of host memory for bins that a GPU streams.")
+    page_folder: str | os.PathLike[str] | None = option("$TMPDIR, or /var/tmp", "Where bins beyond both are kept.")
 
     random_state: int | np.random.RandomState | None = option("0", "Seeds every random draw.")
     subsample: float | None = option("1", "The share of the rows that a tree is grown on.")

@@ -52,6 +52,7 @@ class Fitted:
     classes: Classes | None = None
     failure: BaseException | None = None
     """What cut the fit short. It is raised once the estimator has the model."""
+    paging: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

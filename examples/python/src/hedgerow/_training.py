@@ -4,7 +4,8 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from . import _core
@@ -13,6 +14,7 @@ from ._errors import InputError
 from ._functions import Objective, ObjectiveHooks
 from ._input.rows import MatchedRows, Part, tables_in, targets_alone, warn_of_unseen
 from ._input.schema import Schema, missing_of
+from ._input.tables import Stream
 from ._model import Model
 from ._parameters import settings_of
 from ._progress import Progress, asks_to_stop
@@ -62,14 +64,14 @@ class Run:
         start = self.work.start._forest if self.work.start else None
         rate = self._settings.learning_rate if self.work.steered else None
         try:
-            forest = self._booster.fit(self._ranks, data, named, start, hooks, after_round, rate)
+            forest, paging = self._booster.fit(self._ranks, data, named, start, hooks, after_round, rate)
         except BaseException as error:
             if not advanced or self.parameters.get("process_type") == "update":  # a part of a refit cannot be resumed
                 raise
             self._ranks.abort(type(error).__name__)
             return Fitted(self._model_of(self._booster.forest()), history, failure=error)
         self.team.gather(lambda: None)  # so that no rank hangs up on one that is still talking
-        return Fitted(self._model_of(forest), history)
+        return Fitted(self._model_of(forest), history, paging=paging)
 
     def _cross_validate(self, data: _core.Dataset, folds: int, hooks: ObjectiveHooks | None) -> CrossValidation:
         means: dict[str, list[float]] = {}
@@ -126,14 +128,14 @@ class Run:
         if (absent := self.parameters["absent"]) is None:
             absent = work.start._schema.absent if work.start else "zero"
         tables = team.agree(lambda: tables_in(work.training, missing, absent))
-        filled = [table for of_part in tables for table in of_part if table.rows > 0]
-        labelled = team.gather(lambda: [Schema.of_labels(table) for table in filled[:1]])
+        filled = Stream(lambda: (table for of_part in tables for table in of_part if table.rows > 0))
+        labelled = team.gather(lambda: [Schema.of_labels(table) for table in islice(filled, 1)])
         if not any(labelled):
             raise InputError("there are no rows to train on")
         first = next(chain.from_iterable(labelled))
         if work.start is None:
             types = self.parameters["feature_types"]
-            schema = first.merged(team.gather(lambda: first.with_kinds_of(list(map(first.in_order, filled)), types)))
+            schema = first.merged(team.gather(lambda: first.with_kinds_of(map(first.in_order, filled), types)))
         else:
             schema = work.start._schema
             if not schema.names and not schema.numbered and schema.features == first.features:
@@ -161,7 +163,10 @@ class Run:
 
     def _features(self, rows: MatchedRows) -> _core.Dataset:
         schema = self._schema
-        return _core.Dataset(rows.batches(schema, self._booster.stream), schema.names, schema.lists())
+        batches = partial(rows.batches, schema, self._booster.stream)
+        if rows.are_streamed:
+            return _core.Dataset.streamed(batches, schema.names, schema.lists())
+        return _core.Dataset(list(batches()), schema.names, schema.lists())
 
     def _open_on_features(self) -> list[_core.Dataset]:
         """Gives the training rows, and then each validation set."""

@@ -11,6 +11,7 @@ from .._errors import InputError
 from . import arrays
 from .columns import Column
 from .rows import Part
+from .tables import Stream
 
 
 def _id_of(name: str) -> int:
@@ -53,6 +54,8 @@ def grouped(part: Part) -> Part:
     part = replace(part, qid=ids_of(part.qid))
     if (order := gathering_order(part.qid)) is None:
         return part
+    if isinstance(part.X, Stream):
+        raise InputError("rows that come in batches cannot be reordered: give each query's rows together")
     given = {name: value for name, value in vars(part).items() if value is not None and name != "store"}
     for name, value in given.items():
         if (rows := value.shape[0] if hasattr(value, "shape") else len(value)) != len(order):

@@ -1,6 +1,6 @@
 """Features with what is known of each row, and the toolkit's datasets of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from typing import Any
@@ -10,7 +10,7 @@ from .._errors import InputError
 from . import arrays
 from .matching import Matched, matched, unseen_in, warn_of
 from .schema import Schema
-from .tables import Absent, Table, tables_of
+from .tables import Absent, Stream, Table, tables_of
 
 
 @dataclass(eq=False)
@@ -46,32 +46,47 @@ _TARGETS = {
 }
 
 
-def tables_in(parts: Sequence[Part], missing: float | None, absent: Absent) -> list[list[Table]]:
-    return [tables_of(part.X, missing, absent) for part in parts]
+def tables_in(parts: Sequence[Part], missing: float | None, absent: Absent) -> list[Iterable[Table]]:
+    def tables(X: Any) -> Iterable[Table]:
+        return (
+            Stream(lambda: chain.from_iterable(map(tables, X)))
+            if isinstance(X, Stream)
+            else tables_of(X, missing, absent)
+        )
+
+    return [tables(part.X) for part in parts]
 
 
 @dataclass
 class MatchedRows:
-    """Parts whose features have been matched to a schema."""
+    """Parts whose features have been matched to a schema, or will be as they are read."""
 
     parts: Sequence[Part]
-    matches: list[list[Matched]]
+    matches: list[Iterable[Matched]]
 
     @staticmethod
-    def of(parts: Sequence[Part], tables: Sequence[Sequence[Table]], schema: Schema) -> "MatchedRows":
-        return MatchedRows(parts, [[matched(table, schema) for table in of_part] for of_part in tables])
+    def of(parts: Sequence[Part], tables: Sequence[Iterable[Table]], schema: Schema) -> "MatchedRows":
+        def matches(of_part: Iterable[Table]) -> Iterable[Matched]:
+            each = Stream(lambda: (matched(table, schema) for table in of_part))
+            return each if isinstance(of_part, Stream) else list(each)
+
+        return MatchedRows(parts, list(map(matches, tables)))
+
+    @property
+    def are_streamed(self) -> bool:
+        return any(isinstance(matches, Stream) for matches in self.matches)
 
     @property
     def rows(self) -> int:
-        return sum(match.table.rows for match in chain.from_iterable(self.matches))
+        return sum(map(_rows_in, self.parts, self.matches))
 
     def unseen(self, schema: Schema) -> dict[int, set[str]]:
-        return unseen_in(chain.from_iterable(self.matches), schema)
+        return unseen_in(chain.from_iterable(self.matches), schema) if schema.categories else {}
 
-    def batches(self, schema: Schema, stream: int | None) -> list[_core.Batch]:
+    def batches(self, schema: Schema, stream: int | None) -> Iterator[_core.Batch]:
         """Their categories have the schema's codes."""
-        both = zip(self.parts, self.matches, strict=True)
-        return [batch for part, matches in both for batch in _batches_of(part, matches, schema, stream)]
+        for part, matches in zip(self.parts, self.matches, strict=True):
+            yield from _batches_of(part, matches, schema, stream)
 
     def infinite_columns(self, schema: Schema) -> list[str]:
         tables = (match.coded(schema) for match in chain.from_iterable(self.matches))
@@ -100,12 +115,17 @@ def targets_alone(part: Part, rows: int, stream: int | None) -> _core.Batch:
     return _core.Batch(_core.Features(), **lent)
 
 
-def _batches_of(part: Part, matches: list[Matched], schema: Schema, stream: int | None) -> list[_core.Batch]:
-    targets = _targets_of(part, sum(match.table.rows for match in matches))
-    batches, first = [], 0
+def _rows_in(part: Part, matches: Iterable[Matched]) -> int:
+    """A stream is not read for this."""
+    return len(part.y) if isinstance(matches, Stream) else sum(match.table.rows for match in matches)
+
+
+def _batches_of(part: Part, matches: Iterable[Matched], schema: Schema, stream: int | None) -> Iterator[_core.Batch]:
+    targets, first = _targets_of(part, _rows_in(part, matches)), 0
     for match in matches:
         if (count := match.table.rows) > 0:
             own = {name: arrays.lend(array[first : first + count], stream) for name, array in targets.items()}
-            batches.append(_core.Batch(match.coded(schema).lent(stream), **own))
+            yield _core.Batch(match.coded(schema).lent(stream), **own)
         first += count
-    return batches
+    if isinstance(matches, Stream) and first != len(part.y):
+        raise InputError(f"X has {first} rows, but y has {len(part.y)}")

@@ -96,17 +96,19 @@ class Schema:
         ]
         raise InputError(f"X must have the model's columns, but it {' and '.join(faults) or 'repeats one'}")
 
-    def with_kinds_of(self, tables: Sequence[Table], feature_types: FeatureTypes | None) -> "Schema":
-        """Finds the categories and dates in tables whose columns are in order."""
-        schemas = [replace(self, categories={}, integer_types={}, times={}, declared=set()) for _ in tables]
+    def with_kinds_of(self, tables: Iterable[Table], feature_types: FeatureTypes | None) -> "Schema":
+        """Finds the categories and dates in tables whose columns are in order. It holds one table at a time."""
         asked = self._categorical_by_feature(feature_types)
-        work = [
-            (schema, table, feature)
-            for schema, table in zip(schemas, tables, strict=True)
-            for feature in sorted({*table.not_numbers(), *(at for at in asked if asked[at] and at < table.width)})
-        ]
-        check_each(work, lambda item: item[0]._learn(item[1], item[2], asked.get(item[2])))
-        return self.merged(schemas)
+        found = self.merged([])
+        for table in tables:
+            found = self.merged([found, self._kinds_in(table, asked)])
+        return found
+
+    def _kinds_in(self, table: Table, asked: Mapping[int, bool]) -> "Schema":
+        schema = self.merged([])
+        features = sorted({*table.not_numbers(), *(at for at in asked if asked[at] and at < table.width)})
+        check_each(features, lambda feature: schema._learn(table, feature, asked.get(feature)))
+        return schema
 
     def _learn(self, table: Table, feature: int, categorical: bool | None) -> None:
         """`categorical` is what the user has said, if anything."""

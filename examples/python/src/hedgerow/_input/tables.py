@@ -1,10 +1,10 @@
 """Features of every form as the toolkit's views. No value is copied if the toolkit can read its type."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self
+from typing import Any, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from sklearn.utils import check_array
@@ -16,6 +16,8 @@ from .columns import Column, Levels, column_of_arrow, column_of_pandas
 
 _LARGEST = float(np.finfo(np.float32).max)
 _ROWS_WORTH_A_VIEW = 10_000  # a shorter column is quicker to copy than to describe to the toolkit
+
+T = TypeVar("T")
 
 Absent = Literal["zero", "missing"]
 """What an entry stands for that a sparse matrix leaves out."""
@@ -184,6 +186,16 @@ class Matrix:
 Table = Frame | Matrix
 
 
+@dataclass(eq=False)
+class Stream(Generic[T]):
+    """Items that are made again whenever they are read, and so need not all be in memory."""
+
+    read: Callable[[], Iterator[T]]
+
+    def __iter__(self) -> Iterator[T]:
+        return self.read()
+
+
 def _taken(labels: Sequence[Any] | None, order: list[int]) -> list[Any] | None:
     return None if labels is None else [labels[at] for at in order]
 
@@ -202,6 +214,8 @@ def _tables_as_given(X: Any) -> list[Table]:
         return [X]
     if hasattr(X, "__dask_graph__"):
         raise InputError("X is a Dask collection: use the estimators of hedgerow.dask, or compute it first")
+    if hasattr(X, "scanner"):
+        raise InputError("only fit and cv read an Arrow dataset: to predict, give each of its to_batches()")
     if type(X) is dict or (isinstance(X, list) and X and isinstance(X[0], dict)):
         raise InputError("X holds records: give pandas.DataFrame(records), with columns= if some may lack a key")
     X = arrays.adopted(X)

@@ -47,7 +47,7 @@ class PageFile {
     while (!bytes.empty()) {
       const Index count = pwrite(descriptor_, bytes.data(), bytes.size(), size_);
       if (count < 0 && errno == EINTR) continue;
-      if (count < 0) refuse_growth(errno);
+      if (count < 0) refuse_size(size_ + length(bytes), errno);
       size_ += count;
       bytes = bytes.subspan(count);
     }
@@ -69,9 +69,9 @@ class PageFile {
   /// Lets the disk work while the last page is being used.
   void read_ahead(Index offset, Index bytes) const { posix_fadvise(descriptor_, offset, bytes, POSIX_FADV_WILLNEED); }
 
-  [[noreturn]] void refuse_growth(int reason) const {
-    throw DeviceError(join("the page file in ", folder_, " cannot grow beyond ", size_, " bytes (",
-                           std::strerror(reason), "): make room there, or give another page_folder"));
+  [[noreturn]] void refuse_size(Index bytes, int reason) const {
+    throw DeviceError(join("the page file in ", folder_, " cannot grow to ", bytes, " bytes (", std::strerror(reason),
+                           "): make room there, or give another page_folder"));
   }
 
  private:

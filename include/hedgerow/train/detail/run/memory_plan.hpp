@@ -1,13 +1,9 @@
 // How much of the free memory a run's pages may have. They get what its rows' state and its histograms will leave.
 #pragma once
 
-#include <algorithm>
-#include <functional>
-#include <string>
-#include <vector>
+#include <span>
 
-#include <unistd.h>
-
+#include <hedgerow/collective/detail/memory_share.hpp>
 #include <hedgerow/train/detail/page_planner.hpp>
 #include <hedgerow/train/detail/trainer_config.hpp>
 
@@ -21,29 +17,6 @@ struct RunExtras {
   int runs = 1;        // in all
 };
 
-/// One rank's share of what is free now.
-struct FreeMemory {
-  Index of_backend = 0, of_host = 0;
-
-  /// Collective. Ranks share a host's memory if it has the same name, and then a device's if it has the same
-  /// description.
-  template <Backend BackendT>
-  static FreeMemory measure(const Team<BackendT>& team) {
-    DeviceContext<BackendT>& context = team.context();
-    FreeMemory free{free_bytes_of(context.backend())};
-    if (BackendT::memory == Memory::device) free.of_host = free_host_bytes();
-    if (team.alone()) return free;
-    char host[256] = {};
-    gethostname(host, sizeof host - 1);
-    const auto number_of = [](const std::string& name) { return static_cast<Index>(std::hash<std::string>{}(name)); };
-    const Index mine[] = {number_of(host), number_of(host + memory_name_of(context.backend()))};
-    const std::vector<Index> all = team.all_gather({mine[0], mine[1]});
-    Index sharing[2] = {};
-    for (std::size_t at = 0; at < all.size(); ++at) sharing[at % 2] += all[at] == mine[at % 2] ? 1 : 0;
-    return {free.of_backend / sharing[1], free.of_host / sharing[0]};
-  }
-};
-
 template <Backend BackendT>
 class MemoryPlan {
  public:
@@ -54,7 +27,7 @@ class MemoryPlan {
         targets_(targets),
         outputs_(outputs),
         extras_(extras),
-        free_(FreeMemory::measure(config.team)) {
+        free_(share_of_free_memory(config.team)) {
     config.team.agree([&] {
       if (!parameters_.page_folder.empty()) const PageFile trial(parameters_.page_folder);
     });
