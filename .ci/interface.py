@@ -17,7 +17,7 @@ SECTIONS = {
     "Trainers": "Trainer HistTrainer Parts Parameters FitOptions Validation Progress Score FoldOptions CrossValidation "
     "Trains",
     "Boosters": "make_booster Settings Booster BoosterPredictor",
-    "Binned rows": "Sketch Cuts BinnedMatrix PageSource Page PageView LayoutView FeatureBins",
+    "Binned rows": "Sketch Cuts BinnedMatrix Paging PagingReport PageSource Page PageView LayoutView FeatureBins",
     "Growing trees": "Grower TreeOptions apply_tree find_leaves Stages StageSetup StagesOfGrower GrowsTrees",
     "The histogram stage": "BuildsHistograms Channels Sums Quantised Totals Scales NodeRows Segment",
     "The split stage": "EvaluatesSplits Node Split SplitRule SplitKind SplitSearch BestSplitTracker better "

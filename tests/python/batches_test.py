@@ -95,6 +95,9 @@ def test_an_arrow_dataset_names_its_targets(tmp_path):
     )
     features = dataset.to_table().drop_columns(["label", "weight"])
     assert bytes_of(found) == bytes_of(Regressor(**SAMPLED).fit(features, labels, weights))
+    filtered = Regressor(**SAMPLED).fit(dataset.filter(ds.field("weight") > 0), "label", "weight")
+    kept = weights > 0
+    assert bytes_of(filtered) == bytes_of(Regressor(**SAMPLED).fit(features.filter(kept), labels[kept], weights[kept]))
     with pytest.raises(InputError, match="no column 'lable'"):
         Regressor().fit(dataset, "lable")
     with pytest.raises(InputError, match="to_batches"):

@@ -139,7 +139,7 @@ class Model:
             values = predictor.predict_few(X, kind, rounds)
             return values if output == "margin" else self._as_classes(values)
         tables, matched = self._match(Part(X, None, base_margin=base_margin), schema)
-        data, rows = _core.Dataset(matched.batches(schema, booster.stream), [], []), matched.rows
+        data, rows = _core.Dataset(list(matched.batches(schema, booster.stream)), [], []), matched.rows
         columns = predictor.columns(kind, rounds)
         result = arrays.empty((rows, columns), tables[0].like)
         if rows * columns > 0:

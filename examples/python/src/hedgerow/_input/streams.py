@@ -121,14 +121,23 @@ def _of_arrow(part: Part) -> Part:
             targets[name] = values[0] if len(values) == 1 else np.column_stack(values)
 
     def features() -> Iterator[Any]:
-        yield from dataset.to_batches(
-            columns=[column for column in columns if column not in taken],
-            batch_size=max(_ARROW_BATCH_CELLS // len(columns), 1),
-            batch_readahead=1,
-            fragment_readahead=1,
-        )
+        options = {"columns": [column for column in columns if column not in taken], "use_threads": False}
+        for scanner in _scanners(dataset, batch_size=max(_ARROW_BATCH_CELLS // len(columns), 1), **options):
+            yield from scanner.to_batches()
 
     return replace(part, X=Stream(features), **targets)
+
+
+def _scanners(dataset: Any, **options: Any) -> Iterator[Any]:
+    """One for each of Parquet's row groups, since a scanner reads as far ahead as it can."""
+    try:
+        fragments = dataset.get_fragments()
+    except ValueError:  # a filtered dataset does not tell them
+        yield dataset.scanner(**options)
+        return
+    for fragment in fragments:
+        for piece in fragment.split_by_row_group() if hasattr(fragment, "split_by_row_group") else [fragment]:
+            yield piece.scanner(schema=dataset.schema, **options)
 
 
 def _names_in(given: Any) -> list[str]:
