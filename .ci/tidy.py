@@ -40,7 +40,8 @@ def system_flags() -> list[str]:
 def tidy(unit: dict[str, str], build: Path) -> bool:
     words = shlex.split(unit["command"])
     flags = ["-std=c++20", *system_flags(), *(word for word in words if word.startswith("-D"))]
-    flags += [f"-I{ROOT / folder}" for folder in ("tests", "benchmarks", "examples/cli")]
+    flags += [f"-I{ROOT / folder}" for folder in ("tests", "benchmarks", "examples/cli", "examples/c")]
+    flags += ["-isystem", str(ROOT / "examples/c/include")]
     # The library takes most of the time, so only the units that stand for it lint it.
     flags += ["-I" if Path(unit["file"]).stem.startswith("library") else "-isystem", str(ROOT / "include")]
     for word in words:
@@ -86,7 +87,7 @@ def mpi_flags(commands: str) -> list[str]:
 
 
 def with_every_header(unit: dict[str, str], build: Path, others: str) -> dict[str, str]:
-    """A unit of src, which instantiates the library, with the rest of the headers whose dependencies are there."""
+    """A unit that instantiates the library, with the rest of the headers whose dependencies are there."""
     source = Path(unit["file"])
     absent = absent_transports(others)
     kinds = (".hpp", ".cuh") if source.suffix == ".cu" else (".hpp",)
@@ -108,7 +109,7 @@ def other_projects(others: str) -> list[dict[str, str]]:
     examples, binding = ROOT / "examples/composition", ROOT / "examples/python/binding"
     sources = [
         source
-        for source in sorted([*examples.glob("*.cpp"), *binding.glob("*.cpp"), *binding.glob("*.cu")])
+        for source in sorted([*examples.glob("*.cpp"), *binding.glob("*.cpp")])
         if not any(name in source.name for name in absent_transports(others))
     ]
     return [{"file": str(source), "command": shlex.join([*nvcc, *flags])} for source in sources]
@@ -119,7 +120,7 @@ def main() -> None:
     listed = json.loads((build / "compile_commands.json").read_text())
     commands = " ".join(unit["command"] for unit in listed)
     listed = [
-        with_every_header(unit, build, commands) if Path(unit["file"]).parent == ROOT / "src" else unit
+        with_every_header(unit, build, commands) if Path(unit["file"]).stem.startswith("booster_") else unit
         for unit in listed
     ]
     units = {unit["file"]: unit for unit in listed}

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 
-# The components are linked from src, as optimised as they ship. The tests' own code is mostly not worth the time.
+# The components are linked from examples/c, as optimised as they ship. The tests' own code is mostly not worth the time.
 set(CMAKE_CUDA_FLAGS_RELEASE -DNDEBUG)
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
@@ -65,7 +65,9 @@ function(hedgerow_add_backend_tests target extension)
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
     train/dropout_test.cpp train/vector_leaves_test.cpp train/min_data_test.cpp train/paging_test.cpp data/page_file_test.cpp
     train/input/absent_test.cpp tree/sparse_search_test.cpp
-    train/input/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp)
+    train/input/binned_input_test.cpp testing/checks_test.cpp compatibility/manual/stages_test.cpp bindings/c_test.cpp)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/examples/c)
+  target_link_libraries(${target} PRIVATE hedgerow::c hedgerow::json)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)

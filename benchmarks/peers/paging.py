@@ -2,7 +2,7 @@
 
     python benchmarks/peers/paging.py gpu --share 0.25    # with a quarter as much GPU memory as the bins take
     python benchmarks/peers/paging.py gpu --rows 340000000 --libraries hedgerow    # more than 80 GB of bins
-    python benchmarks/peers/paging.py cpu --features 100 --rows 25000000    # with a tenth of the floats' size
+    python benchmarks/peers/paging.py cpu --features 200 --rows 12500000    # with a tenth of the floats' size
 
 It needs the Python package, and for a GPU CuPy. The batches are drawn again for each pass, so no floats are kept.
 """

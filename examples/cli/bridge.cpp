@@ -13,8 +13,6 @@ namespace cli {
 namespace hr = hedgerow;
 namespace fs = std::filesystem;
 
-hr::Settings default_settings() { return {.parameters = {.absent = hr::Absent::zero}}; }
-
 hr::Settings parse_settings(std::span<const std::string> words, hr::Settings settings) {
   for (const std::string& word : words) {
     const std::size_t equals = word.find('=');
@@ -48,6 +46,16 @@ hr::Settings fit_to_job(hr::Settings settings, const Job& job) {
   spool_beyond(std::min(room_for_tables(job.memory()), is_bounded ? *parameters.page_budget : INT64_MAX),
                parameters.page_folder);
   return settings;
+}
+
+std::unique_ptr<hr::Booster> open_booster(const hr::Settings& settings, const Job& job) {
+  return boosters::open(settings, boosters::ranks_of(job.collective(), settings));
+}
+
+void set_classes(int counted, hr::Settings& settings, std::unique_ptr<hr::Booster>& booster) {
+  if (counted == 0) return;
+  settings.num_class = counted;
+  booster = booster->with(settings);
 }
 
 void check_format(const fs::path& path, std::initializer_list<std::string_view> written) {

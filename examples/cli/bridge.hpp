@@ -9,18 +9,15 @@
 #include <string_view>
 #include <vector>
 
-#include <hedgerow/train/booster.hpp>
-
+#include "boosters/factory.hpp"
 #include "files/dataset.hpp"
 #include "process/job.hpp"
 
 namespace cli {
 
-/// The library's, except that an entry which LibSVM leaves out is a zero.
-hedgerow::Settings default_settings();
-
 /// Applies words of the form name=value.
-hedgerow::Settings parse_settings(std::span<const std::string> words, hedgerow::Settings settings = default_settings());
+hedgerow::Settings parse_settings(std::span<const std::string> words,
+                                  hedgerow::Settings settings = boosters::default_settings());
 
 /// Collective. Of the words it reads only the timeout.
 void join_job(Job& job, const std::string& subcommand, std::span<const std::string> words);
@@ -28,6 +25,12 @@ void join_job(Job& job, const std::string& subcommand, std::span<const std::stri
 /// Collective. Ranks on one host share its cores, unless nthread says otherwise, and its memory for the files that they
 /// read.
 hedgerow::Settings fit_to_job(hedgerow::Settings settings, const Job& job);
+
+/// Collective.
+std::unique_ptr<hedgerow::Booster> open_booster(const hedgerow::Settings& settings, const Job& job = {});
+
+/// Collective. Gives the booster the number of classes, if that had to be counted.
+void set_classes(int counted, hedgerow::Settings& settings, std::unique_ptr<hedgerow::Booster>& booster);
 
 /// Refuses a name whose extension stands for a format of data other than those that can be written.
 void check_format(const std::filesystem::path& path, std::initializer_list<std::string_view> written);

@@ -4,7 +4,6 @@
 #include "bridge.hpp"
 #include "commands.hpp"
 #include "files/messages.hpp"
-#include "process/devices.hpp"
 #include "process/failure.hpp"
 #include "process/interrupts.hpp"
 #include "report.hpp"

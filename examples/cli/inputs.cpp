@@ -82,7 +82,7 @@ Dataset read_and_review(DatasetSource source, const Schema* schema, const Job& j
 InputPlan::InputPlan(DatasetSource training, const ValidationFiles& valid, const hr::Settings& settings)
     : training_(std::move(training)),
       binary_(settings.objective.starts_with("binary:")),
-      counts_(counts_classes(settings)) {
+      counts_(boosters::counts_classes(settings)) {
   require(!training_.label.empty() || is_libsvm(training_.path), "--label is needed: name the label's column in ",
           shown(training_.path), ". If the file is LibSVM, give it the extension .svm instead");
   training_.use = Use::training;

@@ -26,11 +26,6 @@ struct Inputs {
   int counted_classes = 0;  ///< If the objective needs their number, and the settings lack it.
 };
 
-/// Whether the number of classes has to come from the labels.
-inline bool counts_classes(const hedgerow::Settings& settings) {
-  return settings.num_class == 0 && settings.objective.starts_with("multi:");
-}
-
 /// What to read. Options that do not fit together are refused here, before any long work.
 class InputPlan {
  public:

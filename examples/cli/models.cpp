@@ -6,6 +6,7 @@
 
 #include <hedgerow/io/model_file.hpp>
 
+#include "boosters/attributes.hpp"
 #include "bridge.hpp"
 #include "classes.hpp"
 #include "process/interrupts.hpp"
@@ -16,40 +17,19 @@ namespace {
 
 namespace hr = hedgerow;
 namespace fs = std::filesystem;
+using boosters::class_names_of;
 using hr::join;
 
-constexpr const char* class_names_key = "class_names";
 constexpr const char* date_features_key = "date_features";
 constexpr const char* duration_features_key = "duration_features";
 
-/// Another program may have its own use for an attribute, so anything but a list of simple values counts as empty.
-nlohmann::json list_in(const hr::Forest& forest, const char* key) {
-  const auto attribute = forest.attributes.find(key);
-  if (attribute == forest.attributes.end()) return nlohmann::json::array();
-  const auto list = nlohmann::json::parse(attribute->second, nullptr, /*allow_exceptions=*/false);
-  return list.is_array() && std::ranges::all_of(list, &nlohmann::json::is_primitive) ? list : nlohmann::json::array();
-}
-
 std::vector<std::int64_t> features_in(const hr::Forest& forest, const char* key) {
   std::vector<std::int64_t> features;
-  for (const nlohmann::json& number : list_in(forest, key)) {
+  for (const nlohmann::json& number : boosters::list_in(forest, key)) {
     if (number.is_number_integer() && number >= 0 && number < forest.features) features.push_back(number);
   }
   std::ranges::sort(features);
   return features;
-}
-
-std::optional<double> missing_in(const hr::Forest& forest) {
-  const auto attribute = forest.attributes.find("missing");
-  return attribute == forest.attributes.end() ? std::nullopt : hr::parse_number<double>(attribute->second);
-}
-
-/// In a model from Python they may be numbers or booleans.
-std::vector<std::string> class_names_of(const hr::Forest& forest) {
-  const nlohmann::json names = list_in(forest, class_names_key);
-  std::vector<std::string> texts;
-  for (const nlohmann::json& name : names) texts.push_back(name.is_string() ? name.get<std::string>() : name.dump());
-  return texts;
 }
 
 }  // namespace
@@ -73,7 +53,8 @@ void save_with_schema(hr::Forest forest, const Schema& schema, const fs::path& p
   if (!schema.class_names.empty() && schema.class_names != class_names_of(forest)) {
     const std::vector<float> numbers = numbered_classes(schema.class_names);
     const nlohmann::json wholes = std::vector<int>(numbers.begin(), numbers.end());
-    forest.attributes[class_names_key] = (numbers.empty() ? nlohmann::json(schema.class_names) : wholes).dump();
+    forest.attributes[boosters::class_names_key] =
+        (numbers.empty() ? nlohmann::json(schema.class_names) : wholes).dump();
   }
   for (const auto& [key, features] :
        {std::pair{date_features_key, schema.date_features}, {duration_features_key, schema.duration_features}}) {
@@ -100,7 +81,7 @@ Schema schema_of(const hr::Forest& forest) {
           features_in(forest, date_features_key),
           forest.records_dates,
           features_in(forest, duration_features_key),
-          missing_in(forest)};
+          boosters::missing_in(forest)};
 }
 
 void check_base_margin(const hr::Forest& forest, const fs::path& path, const DatasetSource& rows) {

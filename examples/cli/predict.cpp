@@ -7,7 +7,6 @@
 #include "files/output.hpp"
 #include "files/writers/writers.hpp"
 #include "models.hpp"
-#include "process/devices.hpp"
 #include "process/interrupts.hpp"
 #include "process/launcher.hpp"
 #include "results.hpp"

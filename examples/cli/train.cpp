@@ -9,7 +9,6 @@
 #include "commands.hpp"
 #include "files/messages.hpp"
 #include "models.hpp"
-#include "process/devices.hpp"
 #include "process/failure.hpp"
 #include "process/interrupts.hpp"
 #include "report.hpp"
@@ -68,7 +67,8 @@ class Training {
   void prepare() {
     earlier_ = load_if_named(arguments_.from);
     if (earlier_) check_base_margin(*earlier_, arguments_.from, arguments_.data);
-    settings_ = parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : default_settings());
+    settings_ =
+        parse_settings(arguments_.parameters, earlier_ ? hr::Settings::of(*earlier_) : boosters::default_settings());
     if (settings_.refit) prepare_to_refit();
     plan_ = std::make_unique<InputPlan>(arguments_.data, arguments_.valid, settings_);
     hr::require(

@@ -9,6 +9,8 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/toolkit)  # as it does in a source archive
 endif()
 include(${toolkit}/cmake/enable_cuda.cmake)
 add_subdirectory(${toolkit} toolkit)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_subdirectory(${toolkit}/examples/c/boosters boosters)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
@@ -17,22 +19,17 @@ find_package(nanobind CONFIG REQUIRED)
 function(add_extension name library)
   nanobind_add_module(${name} STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN hedgerow ${ARGN})
   target_link_libraries(${name} PRIVATE ${library})
-  set_target_properties(${name} PROPERTIES CUDA_VISIBILITY_PRESET hidden CXX_SCAN_FOR_MODULES OFF
-                                           INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   install(TARGETS ${name} LIBRARY DESTINATION hedgerow)
 endfunction()
 
-add_extension(_core hedgerow::json binding/module.cpp binding/data.cpp binding/forest.cpp binding/booster.cpp
-              binding/predictor.cpp binding/metrics.cpp ${toolkit}/src/booster_cpu.cpp)
-if(CMAKE_CUDA_COMPILER_LOADED)
-  target_sources(_core PRIVATE ${toolkit}/src/booster_cuda.cu)
-  target_link_libraries(_core PRIVATE hedgerow::cuda)
-  target_compile_definitions(_core PRIVATE WITH_CUDA)
-endif()
+add_extension(_core "hedgerow_factory;hedgerow::json" binding/module.cpp binding/data.cpp binding/forest.cpp
+              binding/booster.cpp binding/predictor.cpp binding/metrics.cpp)
 if(TARGET hedgerow::gloo)
   add_extension(_gloo hedgerow::gloo binding/gloo.cpp)
+  target_include_directories(_gloo PRIVATE ${toolkit}/examples/c)
 endif()
-if(TARGET hedgerow::nccl)
-  add_extension(_nccl hedgerow::nccl binding/nccl_module.cpp binding/nccl.cu)
+if(TARGET hedgerow_factory_nccl)
+  add_extension(_nccl hedgerow_factory_nccl binding/nccl_module.cpp)
   set_target_properties(_nccl PROPERTIES INSTALL_RPATH "$ORIGIN/../nvidia/nccl/lib")  # where pip puts NCCL
 endif()

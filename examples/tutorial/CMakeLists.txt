@@ -5,7 +5,7 @@ add_custom_command(OUTPUT valid_y.txt DEPENDS ../demo/nycflights.py
 add_custom_target(tutorial_table DEPENDS valid_y.txt)
 add_custom_target(tutorial)
 
-# Each program stands alone. Here a preface lets it link the components that src has compiled, which saves minutes.
+# Each program stands alone. Here a preface lets it link the components that examples/c has compiled, which saves minutes.
 set(preface_cpp "#include <hedgerow/hedgerow.hpp>\nHEDGEROW_DECLARE_INSTANCES(hedgerow::Cpu);")
 set(preface_cu "#include <hedgerow/hedgerow.cuh>\n${preface_cpp}\nHEDGEROW_DECLARE_INSTANCES(hedgerow::Cuda);")
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)

@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 CXX, NVCC = sys.argv[1:3]
 FLAGS = ["-std=c++20", f"-I{ROOT / 'include'}"]
-SOURCE = ROOT / "src/booster_cpu.cpp"  # it instantiates all of training and predicting
+SOURCE = ROOT / "examples/c/boosters/booster_cpu.cpp"  # it instantiates all of training and predicting
 
 
 def captures_in(source, folder):

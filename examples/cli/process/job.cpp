@@ -9,6 +9,7 @@
 #include <hedgerow/collective/detail/memory_share.hpp>
 #include <hedgerow/collective/team.hpp>
 
+#include "boosters/factory.hpp"
 #include "process/launcher.hpp"
 
 #ifdef HEDGEROW_WITH_MPI
@@ -94,7 +95,7 @@ void Job::abort(int) const {}
 
 #endif
 
-void Job::agree(const std::function<void()>& step) const { HostTeam(collective_).team.agree(step); }
+void Job::agree(const std::function<void()>& step) const { boosters::agree(collective_, step); }
 
 void Job::agree_on(const std::vector<std::string>& texts, std::string_view what) const {
   HostTeam(collective_).team.agree_on(texts, what);

@@ -11,19 +11,14 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include "boosters/factory.hpp"
 #include "data.hpp"
-#include "ranks.hpp"
 
 namespace binding {
 namespace {
 
+using boosters::Ranks;
 using hr::Index;
-
-#ifdef WITH_CUDA
-constexpr bool has_cuda = true;
-#else
-constexpr bool has_cuda = false;
-#endif
 
 bool on_gpu(const hr::Settings& settings) { return settings.device.kind == hr::Device::Kind::cuda; }
 
@@ -31,15 +26,6 @@ void inherit_from(hr::Settings& settings, const hr::Forest& model) {
   const hr::Settings stored = hr::Settings::of(model);
   settings.inherited_parameters = stored.inherited_parameters;
   settings.parameters.max_delta_step = stored.parameters.max_delta_step;
-}
-
-std::unique_ptr<hr::Booster> open(const hr::Settings& settings, const Ranks& ranks) {
-  require(has_cuda || !on_gpu(settings),
-          "device cuda cannot be used: this build has no CUDA. Use device='cpu', or install where there is nvcc");
-  if constexpr (has_cuda) {
-    if (on_gpu(settings)) return hr::make_booster<hr::Cuda>(settings, ranks);
-  }
-  return hr::make_booster<hr::Cpu>(settings, {ranks.host});
 }
 
 /// Points the batches at copies in the booster's memory, if there is room for all.
@@ -167,7 +153,7 @@ Bins bin(hr::Booster& booster, const Dataset& data, const Bins* training) {
 void bind_booster(nb::module_& module) {
   using namespace nb::literals;
   const nb::call_guard<nb::gil_scoped_release> unlocked;
-  module.attr("has_cuda") = has_cuda;
+  module.attr("has_cuda") = boosters::has_cuda();
 
   nb::class_<hr::Settings>(module, "Settings")
       .def(nb::init())
@@ -186,7 +172,7 @@ void bind_booster(nb::module_& module) {
   });
 
   nb::class_<hr::Booster>(module, "Booster", nb::is_weak_referenceable())
-      .def_static("open", open, unlocked)
+      .def_static("open", boosters::open, unlocked)
       .def_prop_ro("stream", &hr::Booster::stream)
       .def("with_settings", &hr::Booster::with, unlocked)
       .def("bin", bin, "data"_a, "training"_a.none())

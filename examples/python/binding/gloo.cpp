@@ -4,15 +4,16 @@
 
 #include <hedgerow/collective/gloo.hpp>
 
-#include "ranks.hpp"
+#include "boosters/factory.hpp"
 
 namespace binding {
 namespace {
 
+namespace hr = hedgerow;
 namespace nb = nanobind;
 
-Ranks connect(const nb::callable& all_gather, int rank, int size, const std::string& address,
-              const hr::Settings& settings) {
+boosters::Ranks connect(const nb::callable& all_gather, int rank, int size, const std::string& address,
+                        const hr::Settings& settings) {
   hr::GatheringStore store([&](const std::string& mine) {
     const nb::gil_scoped_acquire locked;
     std::vector<std::string> all;

@@ -1,10 +1,10 @@
 // hedgerow._nccl.
 #include <nanobind/nanobind.h>
 
-#include "ranks.hpp"
+#include "boosters/factory.hpp"
 
 NB_MODULE(_nccl, module) {
-  module.def("with_nccl", [](const binding::Ranks& ranks, const hedgerow::Settings& settings) {
-    return binding::with_nccl(ranks.host, settings.collective_timeout);
+  module.def("with_nccl", [](const boosters::Ranks& ranks, const hedgerow::Settings& settings) {
+    return boosters::with_nccl(ranks.host, settings.collective_timeout);
   });
 }

@@ -72,6 +72,11 @@ namespace detail {
 template <class CollectiveT>
 concept Confirms = requires(CollectiveT collective) { collective.confirm(); };
 
+inline std::int64_t combine(std::int64_t a, std::int64_t b, Reduction how) {
+  if (how == Reduction::sum) return a + b;
+  return (a < b) == (how == Reduction::min) ? a : b;
+}
+
 inline void check_timeout(const CollectiveOptions& options) {
   constexpr std::chrono::milliseconds longest = std::chrono::hours(24 * 20);  // Gloo counts milliseconds in an int
   require(options.timeout.count() > 0 && options.timeout <= longest, "a collective_timeout of ",

@@ -42,7 +42,7 @@ class ThreadRank {
       for (const Call& call : calls) {
         const auto* theirs = reinterpret_cast<const std::int64_t*>(call.out.data());
         if (theirs == numbers.data()) continue;
-        for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = combine(numbers[i], theirs[i], how);
+        for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = detail::combine(numbers[i], theirs[i], how);
       }
       spread(mine.out, calls);
     });
@@ -92,10 +92,6 @@ class ThreadRank {
   };
 
   ThreadRank(std::shared_ptr<Meeting> meeting, int rank) : meeting_(std::move(meeting)), rank_(rank) {}
-
-  static std::int64_t combine(std::int64_t a, std::int64_t b, Reduction how) {
-    return how == Reduction::sum ? a + b : how == Reduction::min ? std::min(a, b) : std::max(a, b);
-  }
 
   static void spread(std::span<const std::byte> result, const detail::HostArray<Call>& calls) {
     for (const Call& call : calls) {

@@ -114,6 +114,7 @@ class InputView {
   /// @cond the library's own
   HEDGEROW_HOST_DEVICE const void* data() const { return data_; }
   Index row_stride() const { return row_stride_; }
+  Index column_stride() const { return column_stride_; }
   bool holds_doubles() const { return doubles_; }
 
   /// A cell as it is stored, if the view holds doubles.

@@ -74,7 +74,7 @@ class Booster {
 
   virtual CrossValidation cross_validate(const Dataset& data, FoldOptions options = {}) = 0;
 
-  /// All the rounds that the last `fit` finished, also if it then raised an exception.
+  /// All the rounds that the last `fit` or `start` has finished, also if it then raised an exception.
   virtual const Forest& forest() const = 0;
 
   /// Checks the forest and copies it to the device.
@@ -87,6 +87,13 @@ class Booster {
   /// Collective. A booster with other settings, which shares this one's context and ranks, and so can use its bins.
   /// The settings' device and threads have no effect. Only one of the two may train at a time.
   virtual std::unique_ptr<Booster> with(const Settings& settings) const = 0;
+
+  /// As a Trainer's, for a fit that goes a round at a time.
+  virtual void start(const Dataset& data, FitOptions options = {}) = 0;
+  virtual MatrixView<const float> margins() const = 0;
+
+  /// Adds a round, by the objective's derivatives unless it is given some. Returns whether the run has been stopped.
+  virtual bool step(const std::optional<Derivatives>& derivatives = {}) = 0;
 };
 
 /// The ranks that a booster trains with.

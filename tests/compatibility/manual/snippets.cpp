@@ -44,7 +44,7 @@ void categories(const std::vector<float>& y) {
   const hr::Dataset data{.features = hr::row_major(x.data(), 3, 2), .labels = y, .categories = {{}, {"Lima", "Oslo"}}};
 }
 
-// What src compiles.
+// What examples/c compiles.
 extern template std::unique_ptr<hr::Booster> hr::make_booster<hr::Cpu>(const hr::Settings&, const hr::Ranks<hr::Cpu>&);
 
 void boosting(const hr::Dataset& data) {

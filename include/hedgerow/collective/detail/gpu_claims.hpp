@@ -18,12 +18,14 @@ namespace hedgerow::inline v1::detail {
 /// `environment` maps a variable's name to its value, or to null. The innermost launcher comes first.
 template <class Environment>
 std::string remedy_for_sharing(Environment environment) {
+  constexpr const char* under_spark =
+      "Under Spark, set spark.task.resource.gpu.amount=1 and use the GPU in the task's resources";
   constexpr std::pair<const char*, const char*> remedies[] = {
       {"__DASK_PARENT_PID",
        "Under Dask, start one worker for each GPU, as dask_cuda.LocalCUDACluster does, and do not use CUDA in a "
        "process before it starts workers"},
-      {"SPARK_AUTH_SOCKET_TIMEOUT",
-       "Under Spark, set spark.task.resource.gpu.amount=1 and use the GPU in the task's resources"},
+      {"SPARK_AUTH_SOCKET_TIMEOUT", under_spark},  // a Python worker
+      {"SPARK_USER", under_spark},                 // an executor
       {"LOCAL_RANK", "Under torchrun, set --nproc-per-node to at most the number of GPUs"},
       {"OMPI_COMM_WORLD_LOCAL_RANK",
        "Under Open MPI, start at most one rank for each GPU of a host, as with mpirun "

@@ -137,7 +137,7 @@ struct Tuning {
 
   /// A batch's leaves are found for all trees, and then read again. So many stay in a CPU's second-level caches, and
   /// fill a GPU. A batch has at least so many rows, which share the trees' way into the cache.
-  static constexpr Index cpu_batch_leaves = Index{1} << 17, gpu_batch_leaves = Index{1} << 25, least_batch_rows = 512;
+  static constexpr Index cpu_batch_leaves = Index{1} << 17, gpu_batch_leaves = Index{1} << 26, least_batch_rows = 512;
   /// A GPU's block copies the vectors to shared memory, 32 outputs at a time, if it has so many rows and outputs.
   static constexpr Index least_staged_rows = 256, least_staged_outputs = 13;
   /// A CPU finds the coefficients for the SHAP values of so many rows at once.

@@ -169,13 +169,27 @@ class BoosterOn final : public Booster {
   }
 
   Forest fit(const Dataset& data, FitOptions options) override {
-    take_defaults(options);
-    if (settings_.validation_fraction == 0) return fit_all(data, std::move(options));
-    const Folds<BackendT> folds = hold_out(data);
-    const std::vector<float> kept = folds.weights(0, false), held_out = folds.weights(0, true);
-    options.validation.insert(options.validation.begin(), Validation{"held_out", reweighted(data, held_out)});
-    options.validates_on_training_features = true;
-    return fit_all(reweighted(data, kept), std::move(options));
+    Forest forest;
+    with_held_out(data, options, [&](const Dataset& rows) { forest = fit_all(rows, std::move(options)); });
+    return forest;
+  }
+
+  void start(const Dataset& data, FitOptions options) override {
+    require(!settings_.refit, "process_type=update refits a whole model, and cannot go a step at a time");
+    with_held_out(data, options, [&](const Dataset& rows) { trainer_.start(rows, std::move(options)); });
+    context_.synchronize();
+  }
+
+  MatrixView<const float> margins() const override { return trainer_.margins(); }
+
+  bool step(const std::optional<Derivatives>& derivatives) override {
+    if (derivatives) {
+      trainer_.step(derivatives->gradients, derivatives->hessians);
+    } else {
+      trainer_.step();
+    }
+    context_.synchronize();
+    return trainer_.stopped();
   }
 
   CrossValidation cross_validate(const Dataset& data, FoldOptions options) override {
@@ -217,6 +231,17 @@ class BoosterOn final : public Booster {
   void take_defaults(Options& options) const {
     if (options.early_stopping_rounds == 0) options.early_stopping_rounds = settings_.early_stopping_rounds;
     if (options.early_stopping_tolerance == 0) options.early_stopping_tolerance = settings_.early_stopping_tolerance;
+  }
+
+  /// Completes the options, and calls `use` on the rows to train on.
+  void with_held_out(const Dataset& data, FitOptions& options, FunctionRef<const Dataset&> use) {
+    take_defaults(options);
+    if (settings_.validation_fraction == 0) return use(data);
+    const Folds<BackendT> folds = hold_out(data);
+    const std::vector<float> kept = folds.weights(0, false), held_out = folds.weights(0, true);
+    options.validation.insert(options.validation.begin(), Validation{"held_out", reweighted(data, held_out)});
+    options.validates_on_training_features = true;
+    use(reweighted(data, kept));
   }
 
   Folds<BackendT> hold_out(const Dataset& data) {

@@ -55,8 +55,6 @@ class ClusterTeam(Team):
         return [theirs for _, theirs in outcomes]
 
     def connect(self, settings: _core.Settings) -> _core.Ranks:
-        if not settings.on_gpu and settings.collective != "auto":
-            raise InputError(f"collective={settings.collective!r} is how GPUs talk: leave it out, or use device='cuda'")
         if self.size == 1:
             return _core.Ranks()
         gloo = self.agree(lambda: _transport("Gloo", "use one worker"))

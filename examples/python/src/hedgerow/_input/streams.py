@@ -83,7 +83,7 @@ def _of_batches(part: Part, source: Callable[[], Iterable[Any]]) -> Part:
             pieces.setdefault(name, []).append(values.copy())  # the source may reuse its memory
     if not pieces:
         raise InputError("the batches have no rows")
-    whole = {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
+    whole: dict[str, Any] = {name: np.concatenate(pieces.pop(name)) for name in list(pieces)}
 
     def features() -> Iterator[Any]:
         end = 0
@@ -114,7 +114,7 @@ def _of_arrow(part: Part) -> Part:
     taken = [column for names in named.values() for column in names]
     if lacking := [column for column in taken if column not in columns]:
         raise InputError(f"the dataset has no column {lacking[0]!r}")
-    targets = {}
+    targets: dict[str, Any] = {}
     for name, names in named.items():
         if names:
             values = [column.to_numpy() for column in dataset.to_table(columns=names).columns]

@@ -37,10 +37,10 @@ BinnedFeatures bin_validation_rows(const TrainerConfig<BackendT>& config, const 
     layout = &matrix_of(config.team.context(), training).layout();
   });
   // Only the number of the training rows matters here, whose state is still to come.
-  const Targets like_training{.labels = {.rows = training.rows()}};
+  const Targets like_training{.labels = MatrixView<const float>{.rows = training.rows()}};
   const Validation set{"valid", data};
   PagePlanner planner =
-      MemoryPlan<BackendT>(config, like_training, 1, {.validation = {&set, 1}}).planner(layout->view().cells);
+      MemoryPlan<BackendT>(config, like_training, 1, RunExtras{.validation = {&set, 1}}).planner(layout->view().cells);
   const ValidationRows<BackendT> rows(config.team, set, *training.schema, *layout, config.objective, planner);
   BinnedFeatures bins(rows.bins());
   bins.schema = training.schema;

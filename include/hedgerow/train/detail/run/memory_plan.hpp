@@ -39,7 +39,7 @@ class MemoryPlan {
     free_.of_backend /= 1 + extras.later_runs;
     free_.of_host /= 1 + extras.later_runs;
     // Ranks must take a level's nodes in the same batches.
-    const Index for_histograms = max((free_.of_backend - state_bytes()) / 3, Tuning::least_page_bytes);
+    const Index for_histograms = max((free_.of_backend - state_bytes()) / 2, Tuning::least_page_bytes);
     const Index agreed = config.team.all_reduce(for_histograms, Reduction::min);
     histogram_budget_ = parameters_.histogram_budget;
     if (histogram_budget_ == Parameters{}.histogram_budget) histogram_budget_ = min(histogram_budget_, agreed);

@@ -12,7 +12,7 @@
 namespace hedgerow::inline v1::detail {
 
 struct VectorSlab {
-  static constexpr int parts = 8, width = 4, most_threads = 1024;
+  static constexpr int parts = 8, width = 4, most_threads = 768;  // with more, the sums would not fit in registers
 
   Floats<width> of[parts];
 };
@@ -67,7 +67,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     for (int tree = first; tree < end; ++tree) {
       const int own = ((*origin++ + static_cast<int>(next)) * Slab::parts + twist) * int{sizeof(Part)};  // in bytes
       if (tree + 1 < trees) next = *(leaf += work.leaves.column_stride);
-      if (tree + 5 < trees) fetch_soon(leaf + 4 * work.leaves.column_stride);
+      if (tree + 5 < trees && twist == 0) fetch_soon(leaf + 4 * work.leaves.column_stride);
 #pragma unroll
       for (int j = 0; j < Slab::parts; ++j) {
         const Part part =

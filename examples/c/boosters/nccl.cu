@@ -1,12 +1,11 @@
-// The part of hedgerow._nccl that needs nvcc.
 #include <hedgerow/collective/nccl.cuh>
 
-#include "ranks.hpp"
+#include "boosters/factory.hpp"
 
-namespace binding {
+namespace boosters {
 
 Ranks with_nccl(const hr::AnyCollective& host, std::chrono::milliseconds timeout) {
   return Ranks{host, [=](hr::Cuda& gpu) { return hr::Nccl(gpu, host, hr::CollectiveOptions{timeout}); }};
 }
 
-}  // namespace binding
+}  // namespace boosters

@@ -1,0 +1,84 @@
+#include "library/ranks.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include <hedgerow/backend/cpu.hpp>
+#include <hedgerow/collective/team.hpp>
+#ifdef HEDGEROW_WITH_GLOO
+#include <hedgerow/collective/gloo.hpp>
+#endif
+
+namespace c {
+namespace {
+
+/// An all-reduce gathers every rank's numbers, a piece at a time so that many ranks need little memory.
+class Gathering {
+ public:
+  explicit Gathering(const hedgerow_ranks& ranks) : ranks_(ranks) {}
+
+  hr::CollectiveTraits traits() const { return {}; }
+  int rank() const { return ranks_.rank; }
+  int size() const { return ranks_.size; }
+
+  void all_gather(std::span<const std::byte> mine, std::span<std::byte> all) {
+    if (has_failed_) throw hr::CollectiveError("the ranks have parted after a failure: open new boosters");
+    const std::int32_t status = mine.empty() ? 0 : ranks_.all_gather(ranks_.user, mine.data(), mine.size(), all.data());
+    has_failed_ = status != 0;
+    if (has_failed_) throw hr::CollectiveError(hr::join("all_gather returned ", status, " on rank ", rank()));
+  }
+
+  void all_reduce(std::span<std::int64_t> numbers, hr::Reduction how) {
+    for (std::size_t first = 0; first < numbers.size(); first += most_numbers) {
+      const std::span piece = numbers.subspan(first, std::min(most_numbers, numbers.size() - first));
+      gathered_.resize(piece.size() * size());
+      all_gather(std::as_bytes(piece), std::as_writable_bytes(std::span(gathered_)));
+      std::copy_n(gathered_.begin(), piece.size(), piece.begin());
+      for (std::size_t other = piece.size(); other < gathered_.size(); other += piece.size()) {
+        for (std::size_t at = 0; at < piece.size(); ++at)
+          piece[at] = hr::detail::combine(piece[at], gathered_[other + at], how);
+      }
+    }
+  }
+
+  void broadcast(std::span<std::byte> bytes, int root) {
+    std::vector<std::byte> all(bytes.size() * size());
+    all_gather(bytes, all);
+    std::copy_n(all.data() + root * bytes.size(), bytes.size(), bytes.begin());
+  }
+
+  /// Only the caller can reach the others.
+  void abort(std::string_view) { has_failed_ = true; }
+
+ private:
+  static constexpr std::size_t most_numbers = 1 << 17;
+
+  hedgerow_ranks ranks_;
+  std::vector<std::int64_t> gathered_;
+  bool has_failed_ = false;
+};
+
+}  // namespace
+
+hr::AnyCollective join_ranks(const hedgerow_ranks& ranks, [[maybe_unused]] std::chrono::milliseconds timeout) {
+  hr::detail::check_rank(ranks.rank, ranks.size);
+  if (ranks.size == 1) return {};
+  require(ranks.all_gather != nullptr, "all_gather is NULL");
+  hr::AnyCollective gathering = Gathering(ranks);
+  hr::DeviceContext<hr::Cpu> host({.threads = 1});
+  const hr::Team team(host, gathering);
+  team.agree_on({ranks.address != nullptr ? "an address" : "no address"}, "ways to talk");
+  if (ranks.address == nullptr) return gathering;
+#ifdef HEDGEROW_WITH_GLOO
+  hr::GatheringStore store([&](const std::string& mine) {
+    std::vector<std::string> all;
+    for (std::vector<std::string>& texts : team.all_gather_texts({mine})) all.push_back(std::move(texts.at(0)));
+    return all;
+  });
+  return hr::Gloo(store, {ranks.rank, ranks.size, ranks.address, timeout});
+#else
+  throw hr::InputError("this build has no Gloo: train on one rank, or build where Gloo is installed");
+#endif
+}
+
+}  // namespace c
