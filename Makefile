@@ -2,7 +2,7 @@
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
-.PHONY: build demo tutorial test test-python dist bench lint reference configure
+.PHONY: build demo tutorial test test-python test-bindings dist bench lint reference configure
 
 build: configure
 	cmake --build --preset release --target hedgerow_command
@@ -19,6 +19,9 @@ test: configure
 
 test-python:
 	.ci/check/python
+
+test-bindings: build
+	.ci/check/bindings
 
 dist:
 	.ci/dist

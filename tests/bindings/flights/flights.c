@@ -1,0 +1,74 @@
+/* Usage: flights TABLE MODEL PARAMETER... Trains on the demo's table, and prints the seconds that the fit took. */
+#define _POSIX_C_SOURCE 200809L /* NOLINT: the name is POSIX's */
+
+#include <hedgerow.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { COLUMNS = 10, FIRST_TEXT = 7, MOST_ROWS = 400000, MOST_NAMES = 200, LINE = 256 };
+
+static float cells[MOST_ROWS][COLUMNS]; /* the label, and then the features */
+static const char* header[COLUMNS];
+static const char* names[COLUMNS][MOST_NAMES];
+static int name_counts[COLUMNS];
+
+static void check(hedgerow_status status) {
+  if (status == HEDGEROW_OK) return;
+  fprintf(stderr, "%s\n", hedgerow_last_error());
+  exit(1);
+}
+
+/* Names are listed as they are met, which need not be the command's order. */
+static float code_of(int column, const char* name) {
+  int code = 0;
+  while (code < name_counts[column] && strcmp(names[column][code], name) != 0) ++code;
+  if (code == name_counts[column]) names[column][name_counts[column]++] = strdup(name);
+  return (float)code;
+}
+
+static int64_t read_table(FILE* file) {
+  char line[LINE];
+  int64_t row = -1;
+  for (; row < MOST_ROWS && fgets(line, LINE, file) != NULL; ++row) {
+    for (int column = 0; column < COLUMNS; ++column) {
+      const char* cell = strtok(column == 0 ? line : NULL, ",\r\n");
+      if (row < 0) header[column] = strdup(cell);
+      if (row >= 0) cells[row][column] = column < FIRST_TEXT ? strtof(cell, NULL) : code_of(column, cell);
+    }
+  }
+  fclose(file);
+  return row;
+}
+
+static double seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+int main(int count, const char** words) {
+  const int64_t rows = read_table(fopen(words[1], "r"));
+  const hedgerow_array labels = {&cells[0][0], HEDGEROW_FLOAT32, rows, 1, COLUMNS, 1, HEDGEROW_HOST};
+  const hedgerow_array features = {&cells[0][1], HEDGEROW_FLOAT32, rows, COLUMNS - 1, COLUMNS, 1, HEDGEROW_HOST};
+  hedgerow_data* data = NULL;
+  hedgerow_booster* booster = NULL;
+  hedgerow_model* model = NULL;
+
+  const double start = seconds();
+  check(hedgerow_data_from_dense(&features, &data));
+  check(hedgerow_data_set_target(data, "labels", &labels));
+  check(hedgerow_data_set_names(data, header + 1, COLUMNS - 1));
+  for (int column = FIRST_TEXT; column < COLUMNS; ++column)
+    check(hedgerow_data_set_categories(data, column - 1, names[column], name_counts[column]));
+  check(hedgerow_booster_open(words + 3, count - 3, NULL, NULL, &booster));
+  check(hedgerow_fit(booster, data, NULL, 0, &model));
+  printf("%f\n", seconds() - start);
+
+  check(hedgerow_model_save(model, words[2]));
+  hedgerow_model_free(model);
+  hedgerow_booster_free(booster);
+  hedgerow_data_free(data);
+  return 0;
+}
