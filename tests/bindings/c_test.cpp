@@ -111,9 +111,9 @@ TEST_F(CInterface, TrainsTheTrainersModelFromEveryFormInEitherMemory) {
   const auto cells = upload(table.x), values = upload(sparse.values);
   const auto offsets = upload(std::vector<Index>(sparse.offsets.begin(), sparse.offsets.end()));
   const auto indices = upload(std::vector<std::int32_t>(sparse.indices.begin(), sparse.indices.end()));
-  std::vector<hedgerow_array> columns;
+  std::vector<hedgerow_array> columns(table.features);
   for (Index at = 0; at < table.features; ++at)
-    columns.push_back({cells.data() + at, HEDGEROW_FLOAT32, table.rows(), 1, table.features, 1, backend_memory});
+    columns[at] = {cells.data() + at, HEDGEROW_FLOAT32, table.rows(), 1, table.features, 1, backend_memory};
   const hedgerow_array whole = floats(cells.data(), table.rows(), table.features, backend_memory),
                        starts{offsets.data(), HEDGEROW_INT64, offsets.size(), 1, 0, 0, backend_memory},
                        places{indices.data(), HEDGEROW_INT32, indices.size(), 1, 0, 0, backend_memory},
@@ -139,14 +139,16 @@ struct ArrowBatch {
   template <class Struct>
   static void keep(Struct*) {}
 
-  ArrowBatch(Index rows, const std::int32_t* codes, const float* numbers)
-      : code_buffers{nullptr, codes}, number_buffers{nullptr, numbers} {
+  ArrowBatch(Index rows, const std::int32_t* codes, const float* numbers) {
+    code_buffers[1] = codes;
+    number_buffers[1] = numbers;
     batch.length = rows;
     columns[0].length = columns[1].length = rows + 1;
   }
 
   const std::int32_t ends[4] = {0, 1, 2, 4};
-  const void *code_buffers[2], *number_buffers[2], *name_buffers[3] = {nullptr, ends, "abcc"}, *no_nulls = nullptr;
+  const void *code_buffers[2] = {}, *number_buffers[2] = {}, *name_buffers[3] = {nullptr, ends, "abcc"},
+             *no_nulls = nullptr;
   ArrowSchema text{"u", "", nullptr, 0, 0, nullptr, nullptr, keep, nullptr};
   ArrowSchema types[2] = {{"i", "shop", nullptr, 0, 0, nullptr, &text, keep, nullptr},
                           {"f", "size", nullptr, 0, 0, nullptr, nullptr, keep, nullptr}};

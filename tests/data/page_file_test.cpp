@@ -25,7 +25,7 @@ class PageFiles : public OnBackend {
   /// The one way to a file without a name is through the descriptor that this process holds.
   fs::path open_file() const {
     for (const fs::directory_entry& entry : fs::directory_iterator("/proc/self/fd")) {
-      if (std::error_code gone; fs::read_symlink(entry, gone).string().starts_with(folder)) return entry;
+      if (std::error_code gone; fs::read_symlink(entry, gone).string().starts_with(folder)) return entry.path();
     }
     return {};
   }

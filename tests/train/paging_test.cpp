@@ -23,13 +23,13 @@ struct Outcome {
 
 template <class TrainerT>
 Outcome outcome_of(TrainerT trainer, const hr::Dataset& data, Index rounds,
-                   std::vector<hr::Validation> validation = {}) {
+                   const std::vector<hr::Validation>& validation = {}) {
   Outcome outcome;
   const auto note = [&](const hr::Progress& progress) {
     for (const hr::Score& score : progress.scores) outcome.scores.push_back(score.value);
     outcome.paging = progress.paging;
   };
-  outcome.forest = trainer.fit(data, rounds, {.validation = std::move(validation), .on_round = note});
+  outcome.forest = trainer.fit(data, rounds, {.validation = validation, .on_round = note});
   return outcome;
 }
 

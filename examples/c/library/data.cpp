@@ -89,7 +89,7 @@ void select_columns(const std::vector<std::string>& names, hr::Dataset& rows) {
   rows.categories = std::move(categories);
 }
 
-auto data_of(hr::Features features) { return std::make_unique<hedgerow_data>(hedgerow_data{{std::move(features)}}); }
+auto data_of(const hr::Features& features) { return std::make_unique<hedgerow_data>(hedgerow_data{{features}}); }
 
 }  // namespace
 
@@ -156,7 +156,7 @@ hedgerow_status hedgerow_data_from_columns(const hedgerow_array* columns, int64_
       view.rows = array.rows;
       view.memory = memory_of(array.memory);
     }
-    return data_of(std::move(view));
+    return data_of(view);
   });
 }
 

@@ -9,8 +9,8 @@
 using namespace c;
 
 struct hedgerow_predictor {  // NOLINT(readability-identifier-naming)
-  hedgerow_predictor(const hr::Forest& model, const hr::Settings& settings)
-      : forest(model),
+  hedgerow_predictor(hr::Forest model, const hr::Settings& settings)
+      : forest(std::move(model)),
         absent(settings.parameters.absent),
         booster(boosters::open({.device = settings.device, .nthread = settings.nthread})),
         plain(booster->predictor(forest)) {}

@@ -204,6 +204,7 @@ static SEXP predict(SEXP predictor, SEXP data, SEXP count, SEXP output, SEXP rou
 
 #define ROUTINE(name, arguments) {#name, (DL_FUNC)(void (*)(void))(name), arguments}
 
+/* NOLINTNEXTLINE(readability-identifier-naming): R looks for this name */
 void R_init_hedgerow(DllInfo* library) {
   static const R_CallMethodDef routines[] = {ROUTINE(data_new, 4),       ROUTINE(fit, 4),
                                              ROUTINE(model_read, 1),     ROUTINE(model_save, 2),

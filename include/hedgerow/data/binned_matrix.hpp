@@ -180,7 +180,7 @@ void BinnedMatrix<BackendT>::close_page() {
 
 template <Backend BackendT>
 void BinnedMatrix<BackendT>::coarsen(const BinnedMatrix& fine, const Cuts& cuts) {
-  const BinnedMatrix source = fine;  // which may be this one
+  const BinnedMatrix source = fine;  // NOLINT(performance-unnecessary-copy-initialization): it may be this one
   const LayoutView& from = source.layout().view();
   require(cuts.features() == detail::length(from.features), "the cuts have ", cuts.features(),
           " features but the matrix has ", from.features.size());

@@ -7,12 +7,12 @@
 #include <string.h>
 #include <time.h>
 
-enum { COLUMNS = 10, FIRST_TEXT = 7, MOST_ROWS = 400000, MOST_NAMES = 200, LINE = 256 };
+enum { columns = 10, first_text = 7, most_rows = 400000, most_names = 200, longest_line = 256 };
 
-static float cells[MOST_ROWS][COLUMNS]; /* the label, and then the features */
-static const char* header[COLUMNS];
-static const char* names[COLUMNS][MOST_NAMES];
-static int name_counts[COLUMNS];
+static float cells[most_rows][columns]; /* the label, and then the features */
+static const char* header[columns];
+static const char* names[columns][most_names];
+static int name_counts[columns];
 
 static void check(hedgerow_status status) {
   if (status == HEDGEROW_OK) return;
@@ -29,13 +29,13 @@ static float code_of(int column, const char* name) {
 }
 
 static int64_t read_table(FILE* file) {
-  char line[LINE];
+  char line[longest_line];
   int64_t row = -1;
-  for (; row < MOST_ROWS && fgets(line, LINE, file) != NULL; ++row) {
-    for (int column = 0; column < COLUMNS; ++column) {
+  for (; row < most_rows && fgets(line, longest_line, file) != NULL; ++row) {
+    for (int column = 0; column < columns; ++column) {
       const char* cell = strtok(column == 0 ? line : NULL, ",\r\n");
       if (row < 0) header[column] = strdup(cell);
-      if (row >= 0) cells[row][column] = column < FIRST_TEXT ? strtof(cell, NULL) : code_of(column, cell);
+      if (row >= 0) cells[row][column] = column < first_text ? strtof(cell, NULL) : code_of(column, cell);
     }
   }
   fclose(file);
@@ -50,8 +50,8 @@ static double seconds(void) {
 
 int main(int count, const char** words) {
   const int64_t rows = read_table(fopen(words[1], "r"));
-  const hedgerow_array labels = {&cells[0][0], HEDGEROW_FLOAT32, rows, 1, COLUMNS, 1, HEDGEROW_HOST};
-  const hedgerow_array features = {&cells[0][1], HEDGEROW_FLOAT32, rows, COLUMNS - 1, COLUMNS, 1, HEDGEROW_HOST};
+  const hedgerow_array labels = {&cells[0][0], HEDGEROW_FLOAT32, rows, 1, columns, 1, HEDGEROW_HOST};
+  const hedgerow_array features = {&cells[0][1], HEDGEROW_FLOAT32, rows, columns - 1, columns, 1, HEDGEROW_HOST};
   hedgerow_data* data = NULL;
   hedgerow_booster* booster = NULL;
   hedgerow_model* model = NULL;
@@ -59,8 +59,8 @@ int main(int count, const char** words) {
   const double start = seconds();
   check(hedgerow_data_from_dense(&features, &data));
   check(hedgerow_data_set_target(data, "labels", &labels));
-  check(hedgerow_data_set_names(data, header + 1, COLUMNS - 1));
-  for (int column = FIRST_TEXT; column < COLUMNS; ++column)
+  check(hedgerow_data_set_names(data, header + 1, columns - 1));
+  for (int column = first_text; column < columns; ++column)
     check(hedgerow_data_set_categories(data, column - 1, names[column], name_counts[column]));
   check(hedgerow_booster_open(words + 3, count - 3, NULL, NULL, &booster));
   check(hedgerow_fit(booster, data, NULL, 0, &model));

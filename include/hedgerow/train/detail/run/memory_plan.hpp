@@ -50,7 +50,7 @@ class MemoryPlan {
   /// `cells` are about those of one histogram.
   PagePlanner planner(Index cells) const {
     const Index beside = state_bytes() + scoring_bytes() + histogram_bytes(cells);
-    Index room = max<Index>(free_.of_backend - free_.of_backend / 10 - beside, 0);
+    auto room = max<Index>(free_.of_backend - free_.of_backend / 10 - beside, 0);
     if (config_.dropout) room /= 2;  // which keeps the rows' leaves in every tree
     const Paging paging{parameters_.page_budget ? *parameters_.page_budget / extras_.runs : room,
                         parameters_.pinned_budget ? *parameters_.pinned_budget / extras_.runs : free_.of_host / 4 * 3,
