@@ -286,12 +286,30 @@ TEST_F(CInterface, KeepsModelsAndTheirClassesAndExplainsThem) {
   EXPECT_EQ(gains[0], hr::feature_importance(forest).at(0).total_gain);
 }
 
+std::int32_t gather(void* user, const void* mine, std::size_t bytes, void* all) {
+  auto& rank = *static_cast<hr::ThreadRank*>(user);
+  rank.all_gather({static_cast<const std::byte*>(mine), bytes}, {static_cast<std::byte*>(all), bytes * rank.size()});
+  return 0;
+}
+
+// So many ranks have more addresses to exchange than the first all-gather holds.
+TEST_F(CInterface, MeetsThroughTheAllGatherAndThenTalksByGloo) {
+  const auto shards = table.shards(10);
+  const auto found = on_ranks(10, [&](hr::ThreadRank rank) {
+    hedgerow_ranks ranks{rank.rank(), 10, gather, &rank, rank.rank() == 4 ? nullptr : "127.0.0.1"};
+    Booster refused, plain;
+    EXPECT_WRONG(hedgerow_booster_open(nullptr, 0, nullptr, &ranks, &refused.handle), "others have none");
+    ranks.address = "127.0.0.1";
+    if (hedgerow_booster_open(nullptr, 0, nullptr, &ranks, &plain.handle) != HEDGEROW_OK)
+      return std::string(hedgerow_last_error());
+    return bytes_of(
+        fit(open({on_gpu ? "collective=staged" : "collective=auto"}, nullptr, &ranks), dense(shards[rank.rank()])));
+  });
+  if (found[0].starts_with("this build has no Gloo")) GTEST_SKIP() << found[0];
+  EXPECT_EQ(found, std::vector(10, expected()));
+}
+
 TEST_F(CInterface, JoinsRanksThroughTheCallersAllGather) {
-  const auto gather = [](void* user, const void* mine, std::size_t bytes, void* all) -> std::int32_t {
-    auto& rank = *static_cast<hr::ThreadRank*>(user);
-    rank.all_gather({static_cast<const std::byte*>(mine), bytes}, {static_cast<std::byte*>(all), bytes * rank.size()});
-    return 0;
-  };
   const auto shards = table.shards(3);
   const auto found = on_ranks(3, [&](hr::ThreadRank rank) {
     const hedgerow_ranks ranks{rank.rank(), 3, gather, &rank, nullptr};

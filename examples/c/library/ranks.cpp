@@ -1,9 +1,8 @@
 #include "library/ranks.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <string>
 
-#include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/collective/team.hpp>
 #ifdef HEDGEROW_WITH_GLOO
 #include <hedgerow/collective/gloo.hpp>
@@ -47,6 +46,23 @@ class Gathering {
     std::copy_n(all.data() + root * bytes.size(), bytes.size(), bytes.begin());
   }
 
+  /// Short texts take one call, since a call may be slow: Spark's takes a second.
+  std::vector<std::string> all_gather_texts(const std::string& mine) {
+    for (std::size_t room = 1024;;) {
+      std::string frame = hr::join(mine.size(), " ", mine), all(room * size(), '\0');
+      frame.resize(room);
+      all_gather(std::as_bytes(std::span(frame)), std::as_writable_bytes(std::span(all)));
+      std::vector<std::string> texts;
+      for (std::size_t first = 0; first < all.size(); first += frame.size()) {
+        std::size_t digits = 0;
+        const std::size_t length = std::stoull(all.substr(first, frame.size()), &digits);
+        texts.push_back(all.substr(first + digits + 1, length));
+        room = std::max(room, digits + 1 + length);
+      }
+      if (room == frame.size()) return texts;
+    }
+  }
+
   /// Only the caller can reach the others.
   void abort(std::string_view) { has_failed_ = true; }
 
@@ -64,17 +80,12 @@ hr::AnyCollective join_ranks(const hedgerow_ranks& ranks, [[maybe_unused]] std::
   hr::detail::check_rank(ranks.rank, ranks.size);
   if (ranks.size == 1) return {};
   require(ranks.all_gather != nullptr, "all_gather is NULL");
-  hr::AnyCollective gathering = Gathering(ranks);
-  hr::DeviceContext<hr::Cpu> host({.threads = 1});
-  const hr::Team team(host, gathering);
-  team.agree_on({ranks.address != nullptr ? "an address" : "no address"}, "ways to talk");
+  Gathering gathering(ranks);
+  const std::vector<std::string> ways = gathering.all_gather_texts(ranks.address != nullptr ? "Gloo" : "gathering");
+  require(std::ranges::count(ways, ways[0]) == ranks.size, "some ranks have an address, and others have none");
   if (ranks.address == nullptr) return gathering;
 #ifdef HEDGEROW_WITH_GLOO
-  hr::GatheringStore store([&](const std::string& mine) {
-    std::vector<std::string> all;
-    for (std::vector<std::string>& texts : team.all_gather_texts({mine})) all.push_back(std::move(texts.at(0)));
-    return all;
-  });
+  hr::GatheringStore store([&](const std::string& mine) { return gathering.all_gather_texts(mine); });
   return hr::Gloo(store, {ranks.rank, ranks.size, ranks.address, timeout});
 #else
   throw hr::InputError("this build has no Gloo: train on one rank, or build where Gloo is installed");

@@ -15,7 +15,7 @@ public final class Flights {
     List<String[]> lines = Files.readAllLines(Path.of(words[0])).stream().map(line -> line.split(",")).toList();
     List<String[]> rows = lines.subList(1, lines.size());
     List<List<String>> lists =
-        IntStream.range(7, 10).mapToObj(at -> rows.stream().map(row -> row[at]).distinct().toList()).toList();
+        IntStream.range(7, 10).mapToObj(at -> rows.stream().map(row -> row[at]).distinct().sorted().toList()).toList();
     double[] labels = rows.stream().mapToDouble(row -> Double.parseDouble(row[0])).toArray();
     float[] cells = new float[rows.size() * 9];
     for (int cell = 0; cell < cells.length; ++cell) {

@@ -20,22 +20,26 @@ static void check(hedgerow_status status) {
   exit(1);
 }
 
-/* Names are listed as they are met, which need not be the command's order. */
-static float code_of(int column, const char* name) {
-  int code = 0;
-  while (code < name_counts[column] && strcmp(names[column][code], name) != 0) ++code;
-  if (code == name_counts[column]) names[column][name_counts[column]++] = strdup(name);
-  return (float)code;
+/* A name's place in its column's list, which it joins if it is new. As the command's, that is in order of bytes. */
+static int place_of(int column, const char* name) {
+  const char** list = names[column];
+  int place = 0;
+  while (place < name_counts[column] && strcmp(list[place], name) < 0) ++place;
+  if (place < name_counts[column] && strcmp(list[place], name) == 0) return place;
+  for (int later = name_counts[column]++; later > place; --later) list[later] = list[later - 1];
+  list[place] = strdup(name);
+  return place;
 }
 
-static int64_t read_table(FILE* file) {
+static int64_t read_table(const char* path) {
+  FILE* file = fopen(path, "r");
   char line[longest_line];
   int64_t row = -1;
   for (; row < most_rows && fgets(line, longest_line, file) != NULL; ++row) {
     for (int column = 0; column < columns; ++column) {
       const char* cell = strtok(column == 0 ? line : NULL, ",\r\n");
       if (row < 0) header[column] = strdup(cell);
-      if (row >= 0) cells[row][column] = column < first_text ? strtof(cell, NULL) : code_of(column, cell);
+      if (row >= 0) cells[row][column] = column < first_text ? strtof(cell, NULL) : (float)place_of(column, cell);
     }
   }
   fclose(file);
@@ -49,7 +53,8 @@ static double seconds(void) {
 }
 
 int main(int count, const char** words) {
-  const int64_t rows = read_table(fopen(words[1], "r"));
+  read_table(words[1]); /* which completes the lists */
+  const int64_t rows = read_table(words[1]);
   const hedgerow_array labels = {&cells[0][0], HEDGEROW_FLOAT32, rows, 1, columns, 1, HEDGEROW_HOST};
   const hedgerow_array features = {&cells[0][1], HEDGEROW_FLOAT32, rows, columns - 1, columns, 1, HEDGEROW_HOST};
   hedgerow_data* data = NULL;

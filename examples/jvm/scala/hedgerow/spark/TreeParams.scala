@@ -66,6 +66,7 @@ private object Placement {
       val place = sys.env.getOrElse("CUDA_VISIBLE_DEVICES", "").split(",").indexOf(resource.addresses.head)
       "device" -> s"cuda:${if (place >= 0) place else resource.addresses.head}"
     }
-    Map("nthread" -> task.cpus().toString) ++ settings ++ gpu
+    val cores = task.cpus(): @scala.annotation.nowarn // its successor is not in Spark before 4.3
+    Map("nthread" -> cores.toString) ++ settings ++ gpu
   }
 }
