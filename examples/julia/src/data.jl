@@ -22,6 +22,15 @@ function codes_of(values, names)
     Float32[ismissing(x) ? NaN32 : code(x) for x in values]
 end
 
+"A column's codes and its names. Each cell is hashed once."
+function coded(values)
+    met = Dict{eltype(values),Int32}()
+    turns = Int32[get!(met, x, length(met) + 1) for x in values]
+    distinct = sort!(collect(keys(met)); by = Base.Fix1(getindex, met))
+    names = names_in(distinct)
+    codes_of(distinct, names)[turns], names
+end
+
 function set_categories(data, feature, names)
     @checked data_set_categories(data::Ptr{Cvoid}, feature::Int64, names::Ptr{Cstring}, length(names)::Int64)
 end
@@ -41,8 +50,9 @@ function features_of(X::SparseMatrixCSC)
 end
 
 function features_of(columns::Vector{<:Pair})
-    lists = [is_text(values) || nonmissingtype(eltype(values)) in (String, Symbol) ? names_in(values) : nothing for (_, values) in columns]
-    vectors = Any[list === nothing ? numbers(values) : codes_of(values, list) for ((_, values), list) in zip(columns, lists)]
+    read(values) = nonmissingtype(eltype(values)) in (String, Symbol) || is_text(values) ? coded(values) : (numbers(values), nothing)
+    parts = Any[read(values) for (_, values) in columns]
+    vectors, lists = Any[first(part) for part in parts], Any[last(part) for part in parts]
     arrays, names = CArray[CArray(vector) for vector in vectors], String[string(name) for (name, _) in columns]
     data = Handle(free_data, vectors) do out
         @checked data_from_columns(arrays::Ptr{CArray}, length(arrays)::Int64, out::Ref{Ptr{Cvoid}})

@@ -5,5 +5,6 @@ column(place) = place > 7 ? String[row[place] for row in rows] : Int[parse(Int, 
 X, y = [name => column(place) for (place, name) in enumerate(header) if place > 1], column(1)
 parameters = [Symbol(name) => value for (name, value) in split.(ARGS[3:end], "=")]
 Hedgerow.fit(X, y; parameters..., num_round = "1")  # which compiles it
+GC.gc()  # of the text, as R's system.time does
 println(@elapsed model = Hedgerow.fit(X, y; parameters...))
 Hedgerow.save(ARGS[2], model)

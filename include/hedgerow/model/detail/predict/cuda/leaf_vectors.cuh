@@ -62,7 +62,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
     const int end = min(first + at_once, trees);
     finish_copies();
     if (end < trees) stage(end, 1 - turn);
-    const int* origin = turn == 0 ? origins : origins + at_once;
+    const int* origin = origins + turn * at_once;  // NOLINT(bugprone-implicit-widening-*): turn is 0 or 1
 #pragma unroll 1
     for (int tree = first; tree < end; ++tree) {
       const int own = ((*origin++ + static_cast<int>(next)) * Slab::parts + twist) * int{sizeof(Part)};  // in bytes
