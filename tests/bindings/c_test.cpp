@@ -394,6 +394,13 @@ TEST_F(CInterface, RefusesEveryNullAndEveryWrongSize) {
   std::jthread([] { EXPECT_STREQ(hedgerow_last_error(), ""); }).join();
 }
 
+TEST_F(CInterface, RefusesHalfOfTheStrides) {
+  hedgerow_array by_column = floats(table.x.data(), 4, 2);
+  by_column.column_stride = 4;
+  Data data;
+  EXPECT_WRONG(hedgerow_data_from_dense(&by_column, &data.handle), "give both, or neither");
+}
+
 TEST_F(CInterface, NeverTakesAModelsMissingNumberForAValue) {
   hr::Forest forest = forest_of(table.dataset());
   forest.attributes["missing"] = "-999.0";

@@ -4,6 +4,7 @@ import weakref
 from itertools import count
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
@@ -102,6 +103,14 @@ def test_an_arrow_dataset_names_its_targets(tmp_path):
         Regressor().fit(dataset, "lable")
     with pytest.raises(InputError, match="to_batches"):
         found.predict(dataset)
+
+
+def test_the_index_that_pandas_stores_is_no_feature(tmp_path):
+    rows = pd.DataFrame({"a": X[:, 0], "y": y}).sort_values("y", ignore_index=True).sample(frac=1, random_state=0)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    expected = bytes_of(Regressor(n_estimators=3).fit(rows[["a"]], rows.y))
+    assert bytes_of(Regressor(n_estimators=3, page_budget=1e3).fit(ds.dataset(tmp_path), "y")) == expected
+    assert bytes_of(Regressor(n_estimators=3).fit(pa.table(rows[["a"]]), rows.y)) == expected
 
 
 def changing(change):

@@ -42,7 +42,7 @@ typedef struct hedgerow_array {
   const void* data;
   int32_t type;
   int64_t rows, columns;             /* A vector has one column. */
-  int64_t row_stride, column_stride; /* In elements. */
+  int64_t row_stride, column_stride; /* In elements. Give both or neither. */
   int32_t memory;
 } hedgerow_array;
 

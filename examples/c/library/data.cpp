@@ -1,6 +1,9 @@
 #include "library/data.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <map>
+#include <ranges>
 #include <utility>
 
 namespace c {
@@ -21,6 +24,9 @@ hedgerow_array checked(const hedgerow_array* pointer, const char* what) {
     array.row_stride = array.columns;
     array.column_stride = 1;
   }
+  require(
+      cells == 0 || ((array.rows == 1 || array.row_stride != 0) && (array.columns == 1 || array.column_stride != 0)),
+      what, " have only one of their two strides: give both, or neither");
   return array;
 }
 
@@ -89,6 +95,20 @@ void select_columns(const std::vector<std::string>& names, hr::Dataset& rows) {
   rows.categories = std::move(categories);
 }
 
+/// Such a column has no type in R or Julia, as when one row is scored.
+bool is_all_nan(const hr::Features& features, Index feature) {
+  if (features.sparse() != nullptr) return false;
+  const hr::ColumnarView view = columns_of(features);
+  const hr::ColumnView& column = view.columns[feature];
+  const auto all_are = [&](const auto* values) {
+    return std::ranges::all_of(std::views::iota(Index{0}, view.rows),
+                               [&](Index row) { return std::isnan(values[row * column.stride]); });
+  };
+  if (view.memory != hr::Memory::host) return false;
+  if (column.element == hr::Element::float32) return all_are(static_cast<const float*>(column.data));
+  return column.element == hr::Element::float64 && all_are(static_cast<const double*>(column.data));
+}
+
 auto data_of(const hr::Features& features) { return std::make_unique<hedgerow_data>(hedgerow_data{{features}}); }
 
 }  // namespace
@@ -125,6 +145,11 @@ hr::Dataset matched_to(const std::vector<std::string>& names, const hr::Categori
   for (Index at = 0;
        at < std::min(rows.features.columns(), std::max(std::ssize(categories), std::ssize(rows.categories))); ++at) {
     if (has_list(rows.categories, at) == has_list(categories, at)) continue;
+    if (has_list(categories, at) && is_all_nan(rows.features, at)) {
+      rows.categories.resize(rows.features.columns());
+      rows.categories[at] = categories[at];
+      continue;
+    }
     throw hr::InputError(
         hr::join(hr::describe_feature(at, names),
                  has_list(categories, at) ? " has numbers, but had categories" : " has categories, but had numbers",

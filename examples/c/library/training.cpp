@@ -66,6 +66,8 @@ struct hedgerow_booster {  // NOLINT(readability-identifier-naming)
     const Index count = std::ssize(class_names);
     require(count > 0 || !boosters::counts_classes(settings), settings.objective,
             " needs num_class, or names for the classes");
+    require(count == 0 || earlier || settings.objective != "reg:squarederror",
+            "the labels are classes: give objective=binary:logistic, or multi:softprob for more than two");
     const Index wanted = settings.objective.starts_with("multi:") ? settings.num_class : 2;
     require(count == 0 || (count > 1 && (wanted == 0 || count == wanted)), "the labels have ", count,
             count == 1 ? " class" : " classes", ", which does not suit ", settings.objective,

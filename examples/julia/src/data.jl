@@ -10,6 +10,7 @@ number(x) = throw(ArgumentError("a $(typeof(x)) is not a number: give text in a 
 
 numbers(values::VecOrMat{<:Union{element_types...}}) = eltype(values) in element_types ? values : number.(values)
 numbers(values::AbstractVecOrMat) = collect(Float64, number.(values))
+numbers(value) = throw(ArgumentError("a column must be a vector, not a $(typeof(value))"))
 floats(values) = eltype(values) == Float32 ? numbers(values) : convert(Array{Float64}, numbers(values))
 
 "In the order of their bytes."
@@ -64,7 +65,7 @@ end
 
 "A matrix stays one. Named columns become pairs of a name and a vector."
 table_of(X::Union{AbstractMatrix,Vector{<:Pair}}) = X
-table_of(X::AbstractDict) = sort!(Pair[pair for pair in X]; by = string ∘ first)
+table_of(X::AbstractDict) = throw(ArgumentError("a Dict's columns have no order: give a NamedTuple, or a vector of pairs"))
 table_of(X::AbstractArray) = throw(ArgumentError("give a matrix with a row for each case, or named columns"))
 table_of(X) = Pair[name => getproperty(X, name) for name in propertynames(X)]
 

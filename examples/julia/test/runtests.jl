@@ -18,7 +18,8 @@ const model = fit(rows, y; num_round = 40)
 @testset "named columns" begin
     @test maximum(abs, predict(model, rows) - y) < 0.05
     @test predict(model, (; note = fill(nothing, n), reverse(collect(pairs(rows)))...)) == predict(model, rows)
-    @test predict(model, Dict(pairs(rows))) == predict(model, rows)
+    @test predict(model, collect(pairs(rows))) == predict(model, rows)
+    @test_throws "no order" predict(model, Dict(pairs(rows)))
     @test predict(model, map(column -> column[19:19], rows)) == predict(model, rows)[19:19]
     @test isempty(predict(model, map(column -> column[1:0], rows)))
     @test all(isfinite, predict(model, (; rows..., shop = fill("new", n))))

@@ -20,6 +20,13 @@ numbers <- function(column, what) {
   if (is.matrix(column)) `storage.mode<-`(column, "double") else as.double(column)
 }
 
+# A variable that was one of the training data's `columns` must not be found outside the data.
+frame_of <- function(terms, data, columns) {
+  lacking <- setdiff(intersect(all.vars(terms), columns), names(data))
+  if (length(lacking) > 0) stop("the data has no column '", lacking[1], "'", call. = FALSE)
+  model.frame(terms, data, na.action = na.pass)
+}
+
 features_of <- function(x) {
   if (inherits(x, "dgCMatrix")) return(list(values = x))
   if (is.matrix(x)) return(list(values = numbers(x, "x")))

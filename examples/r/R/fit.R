@@ -19,6 +19,7 @@ hedgerow.default <- function(x, y, ..., weights = NULL, base_margin = NULL, grou
   }
   result <- .Call(C_fit, words_of(parameters), if (!is.null(from)) handle_of(from), sets, after_round)
   model <- model_of(result[[1]])
+  model$label <- if (!is.null(from)) from$label else if (is.factor(y) || is.logical(y)) unname(y[0])
   model$scores <- as.data.frame(do.call(rbind, scores))
   if (result[[2]]) warning("the fit was interrupted, and the model has its first ", model$rounds, " rounds", call. = FALSE)
   model
@@ -36,10 +37,11 @@ hedgerow.formula <- function(formula, data, ..., validation = NULL) {
   sum_of_used <- Reduce(function(left, right) call("+", left, right), used)
   training <- model.frame(`[[<-`(formula, 3, sum_of_used), data, na.action = na.pass)
   if (!is.null(validation)) {
-    held_out <- model.frame(terms(training), validation, na.action = na.pass)
+    held_out <- frame_of(terms(training), validation, names(data))
     validation <- list(held_out[-1], model.response(held_out))
   }
   model <- hedgerow.default(training[-1], training[[1]], ..., validation = validation)
+  model$columns <- intersect(all.vars(terms(training)), names(data))
   model$terms <- stats::delete.response(terms(training))
   environment(model$terms) <- topenv(environment(formula)) # or a saved model would hold its caller's data
   model

@@ -28,7 +28,7 @@ predict.hedgerow <- function(object, newdata, type = c("response", "class", "mar
                              rounds = NULL, base_margin = NULL) {
   type <- match.arg(type)
   if (!is.null(object$terms) && is.data.frame(newdata)) {
-    newdata <- model.frame(object$terms, newdata, na.action = na.pass)
+    newdata <- frame_of(object$terms, newdata, object$columns)
   } else if (is.data.frame(newdata) && all(names_of(object) %in% names(newdata))) {
     newdata <- newdata[names(newdata) %in% names_of(object)]
   }
@@ -50,7 +50,8 @@ best_classes <- function(model, margins) {
     stop("a model of ", model$objective, " has no one class for each row", call. = FALSE)
   }
   places <- if (is_binary) as.integer(margins > 0) else max.col(margins, "first") - 1L
-  if (length(model$classes) > 0) factor(model$classes[places + 1], model$classes) else places
+  if (length(model$classes) == 0) return(if (is.logical(model$label)) places == 1 else places)
+  factor(model$classes[places + 1], union(levels(model$label), model$classes), ordered = is.ordered(model$label))
 }
 
 by_feature <- function(model, values) {

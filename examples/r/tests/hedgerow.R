@@ -28,6 +28,12 @@ refuses(predict(model, transform(rows, shop = 1)), "'shop' has numbers")
 by_formula <- fit(y ~ . - id, cbind(rows, y, id = 1:600), num_round = 40)
 stopifnot(identical(by_formula$bytes, model$bytes), identical(predict(by_formula, rows), predict(model, rows)))
 stopifnot(identical(fit(y ~ log(count) * flag, rows)$feature_names, c("log(count)", "flag")))
+size <- rows$size
+refuses(predict(by_formula, rows[-1]), "no column 'size'")
+stopifnot(identical(predict(model, transform(rows[35, ], shop = NA)), predict(model, rows)[35]))
+flowers <- transform(iris[51:150, ], Species = as.ordered(Species))
+stopifnot(mean(predict(fit(Species ~ ., flowers), flowers, type = "class") == flowers$Species) > 0.9)
+stopifnot(identical(predict(fit(flag ~ I(!flag), rows), rows, type = "class"), rows$flag))
 refuses(fit(y ~ size + offset(count), rows), "base_margin")
 
 # Dense and sparse matrices give one model.

@@ -114,6 +114,10 @@ public final class JavaTest {
           () -> booster.listener((rounds, latest) -> 1 / (rounds - 1) > 0).fit(dense));
       refuses(HedgerowException.class, "did you mean max_depth", () -> new Booster(Map.of("max_dept", 3)));
       refuses(HedgerowException.class, "600 rows but 601 labels", () -> booster.fit(dense.addTargets("labels", 1)));
+      Table classed =
+          new Table(1).addDense(new float[] {0, 1}).addTargets("labels", 0, 1).classes(List.of("no", "yes"));
+      refuses(HedgerowException.class, "give objective=binary:logistic", () -> booster.fit(classed));
+      new Booster(Map.of("monotone_constraints", new int[] {1, 0})).close();
       refuses(IllegalArgumentException.class, "whole rows", () -> dense.addDense(new double[3]));
       refuses(IllegalArgumentException.class, "sparse", () -> sparse.addDense(new double[2]));
     }

@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.lang.ref.Cleaner;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 
@@ -67,6 +68,12 @@ final class Native {
     return pieces.subList(0, pieces.size() - 1);
   }
 
+  /** Arrays are written as lists are. */
+  private static String textOf(Object value) {
+    String listed = Arrays.deepToString(new Object[] {value});
+    return listed.substring(1, listed.length() - 1);
+  }
+
   /** As name=value. Several metrics are several words. */
   static List<String> words(Map<String, ?> parameters) {
     return parameters.entrySet()
@@ -74,7 +81,7 @@ final class Native {
         .flatMap(entry -> {
           boolean several = entry.getKey().equals("eval_metric") && entry.getValue() instanceof List;
           List<?> values = several ? (List<?>) entry.getValue() : List.of(entry.getValue());
-          return values.stream().map(value -> entry.getKey() + "=" + value);
+          return values.stream().map(value -> entry.getKey() + "=" + textOf(value));
         })
         .toList();
   }

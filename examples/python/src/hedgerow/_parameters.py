@@ -209,7 +209,7 @@ def check_choice(name: str, value: str, choices: tuple[str, ...]) -> None:
 def _text_of(value: Any) -> str:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return f"[{','.join(map(_text_of, value))}]"
-    return str(value)
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)  # 1e6 is a whole number
 
 
 def _by_number(name: str, value: Any, features: list[str]) -> Any:

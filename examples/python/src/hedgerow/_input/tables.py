@@ -215,7 +215,7 @@ def _tables_as_given(X: Any) -> list[Table]:
     if hasattr(X, "__dask_graph__"):
         raise InputError("X is a Dask collection: use the estimators of hedgerow.dask, or compute it first")
     if hasattr(X, "scanner"):
-        raise InputError("only fit and cv read an Arrow dataset: to predict, give each of its to_batches()")
+        raise InputError("only fit and cv read an Arrow dataset: predict each of its to_batches(columns=features)")
     if type(X) is dict or (isinstance(X, list) and X and isinstance(X[0], dict)):
         raise InputError("X holds records: give pandas.DataFrame(records), with columns= if some may lack a key")
     X = arrays.adopted(X)
@@ -253,6 +253,8 @@ def _of_arrow(X: Any) -> list[Table]:
     import pyarrow as pa
 
     table = pa.table(X)
+    # pandas stores a frame's index as such a column. It is no feature, and may give the labels away.
+    table = table.select([at for at, name in enumerate(table.column_names) if not name.startswith("__index_level_")])
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # each batch then keeps its own
         table = table.unify_dictionaries()
     batches = [batch for batch in table.to_batches() if batch.num_rows > 0]
