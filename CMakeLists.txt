@@ -4,6 +4,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" hedgerow_version "${hedgerow_versi
 project(hedgerow VERSION ${hedgerow_version} DESCRIPTION "Building blocks for gradient-boosted trees" LANGUAGES CXX)
 
 set(HEDGEROW_CUDA AUTO CACHE STRING "Build this project's programs for CUDA too: AUTO where nvcc is found, ON or OFF")
+option(HEDGEROW_SYCL "Build them for SYCL too, which needs Intel's icpx as the C++ compiler" OFF)
 set(HEDGEROW_GPU_TESTS AUTO CACHE STRING "Build and run the GPU tests with the rest: AUTO where there is a GPU, ON or OFF")
 option(HEDGEROW_PROGRAMS "Build the command and the model converter" ${PROJECT_IS_TOP_LEVEL})
 option(HEDGEROW_C "Build the C library, as the programs also do" OFF)

@@ -2,7 +2,7 @@
 CMAKE_FLAGS ?=
 BENCH_FLAGS ?=
 
-.PHONY: build demo tutorial test test-python test-bindings dist bench lint reference configure
+.PHONY: build demo tutorial test test-python test-bindings test-sycl dist bench lint reference configure
 
 build: configure
 	cmake --build --preset release --target hedgerow_command
@@ -22,6 +22,9 @@ test-python:
 
 test-bindings: build
 	.ci/check/bindings
+
+test-sycl:
+	.ci/check/sycl
 
 dist:
 	.ci/dist

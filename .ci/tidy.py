@@ -1,4 +1,7 @@
-"""Runs clang-tidy on every translation unit of a build folder, CUDA ones included, and on the other projects'."""
+"""Runs clang-tidy on every translation unit of a build folder, CUDA ones included, and on the other projects'.
+
+Of a build with SYCL, it takes only what no other build has.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +50,15 @@ def tidy(unit: dict[str, str], build: Path) -> bool:
     for word in words:
         if any(
             library in word
-            for library in ("openmpi/include", "nanobind/include", "include/python3", "/gmime", "/glib", "/pyarrow/")
+            for library in (
+                "openmpi/include",
+                "nanobind/include",
+                "include/python3",
+                "/gmime",
+                "/glib",
+                "/pyarrow/",
+                "sycl/include",
+            )
         ):
             flags += ["-isystem", word.removeprefix("-isystem=").removeprefix("-I")]
     if unit["file"].endswith(".cu"):
@@ -95,6 +106,7 @@ def with_every_header(unit: dict[str, str], build: Path, others: str) -> dict[st
         header
         for header in sorted((ROOT / "include").rglob("*.*"))
         if header.suffix in kinds and not any(name in header.name for name in absent)
+        if "#include <sycl/" not in header.read_text()
     ]
     whole = build / f"library{source.suffix}"
     whole.write_text("".join(f'#include "{file}"\n' for file in (source, *headers)))
@@ -115,9 +127,18 @@ def other_projects(others: str) -> list[dict[str, str]]:
     return [{"file": str(source), "command": shlex.join([*nvcc, *flags])} for source in sources]
 
 
-def main() -> None:
-    build = Path(sys.argv[1]).resolve()
-    listed = json.loads((build / "compile_commands.json").read_text())
+def sycl_units(listed: list[dict[str, str]], build: Path) -> list[dict[str, str]]:
+    """What only a SYCL compiler sees. clang reads SYCL's headers as C++."""
+    booster = next(unit for unit in listed if unit["file"].endswith("booster_sycl.cpp"))
+    headers = Path(shlex.split(booster["command"])[0]).parents[1] / "include"
+    library = build / "library_sycl.cpp"
+    library.write_text(f'#include "{booster["file"]}"\n')
+    sources = [library, ROOT / "tests/backend/sycl_test.cpp", ROOT / "examples/composition/own_resources.cpp"]
+    command = shlex.join([f"-isystem={headers}", "-DSYCL_LANGUAGE_VERSION=202012", "-DHEDGEROW_SYCL_BOOSTER"])
+    return [{"file": str(source), "command": command} for source in sources]
+
+
+def other_units(listed: list[dict[str, str]], build: Path) -> list[dict[str, str]]:
     commands = " ".join(unit["command"] for unit in listed)
     listed = [
         with_every_header(unit, build, commands) if Path(unit["file"]).stem.startswith("booster_") else unit
@@ -127,9 +148,15 @@ def main() -> None:
     units |= {unit["file"]: unit for unit in other_projects(commands)}
     for fuzzer in map(str, ROOT.glob("tests/*/fuzz_*.cpp")):  # which are listed only when fuzzers are built
         units.setdefault(fuzzer, {"file": fuzzer, "command": "-DHEDGEROW_FUZZ_READER=read_npy"})
-    chosen = [
-        unit for name, unit in without_repeats(units, build).items() if all(part in name for part in sys.argv[2:])
-    ]
+    return list(without_repeats(units, build).values())
+
+
+def main() -> None:
+    build = Path(sys.argv[1]).resolve()
+    listed = json.loads((build / "compile_commands.json").read_text())
+    has_sycl = any("-fsycl" in unit["command"] for unit in listed)
+    units = sycl_units(listed, build) if has_sycl else other_units(listed, build)
+    chosen = [unit for unit in units if all(part in unit["file"] for part in sys.argv[2:])]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         clean = list(pool.map(lambda unit: tidy(unit, build), chosen))
     print(f"clang-tidy: {sum(clean)} of {len(clean)} translation units are clean")

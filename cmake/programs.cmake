@@ -14,6 +14,7 @@ endif()
 add_library(hedgerow_warnings INTERFACE)
 target_compile_options(hedgerow_warnings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-Wno-sign-conversion>"
+  "$<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-Wno-sycl-implicit-float-size-conversion>"  # which is for devices without doubles
   "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
 if(HEDGEROW_WERROR)
   target_compile_options(hedgerow_warnings INTERFACE

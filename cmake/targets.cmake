@@ -14,6 +14,10 @@ if(NOT TARGET hedgerow::hedgerow)
   # A compiler would keep quiet about a policy's faults, which show where the headers call it.
   set_target_properties(hedgerow::hedgerow PROPERTIES SYSTEM OFF)
 
+  # Intel's compiler reorders arithmetic by default, and links code that flushes subnormal numbers.
+  target_compile_options(hedgerow::hedgerow INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
+  target_link_options(hedgerow::hedgerow INTERFACE $<$<LINK_LANG_AND_ID:CXX,IntelLLVM>:-fp-model=precise>)
+
   # CUB comes with nvcc, or from whichever CCCL the consumer links: looking for one here could only conflict with that.
   # Device code uses std::span and std::bit_cast. A policy that lacks HEDGEROW_HOST_DEVICE would otherwise compile to
   # an empty kernel with only a warning.
@@ -21,6 +25,13 @@ if(NOT TARGET hedgerow::hedgerow)
   target_compile_features(hedgerow::cuda INTERFACE cuda_std_20)
   target_compile_options(hedgerow::cuda INTERFACE
     "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--expt-relaxed-constexpr;-Werror=cross-execution-space-call>")
+endif()
+
+# With an image for each kernel, a driver compiles only those that run.
+if(CMAKE_CXX_COMPILER_ID STREQUAL IntelLLVM AND NOT TARGET hedgerow::sycl)
+  hedgerow_add_library(sycl hedgerow::hedgerow)
+  target_compile_options(hedgerow::sycl INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fsycl>)
+  target_link_options(hedgerow::sycl INTERFACE -fsycl -fsycl-device-code-split=per_kernel)
 endif()
 
 # CMake 3.25.1 does not know CUDA C++20.

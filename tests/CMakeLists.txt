@@ -28,7 +28,7 @@ endfunction()
 function(hedgerow_add_tests target prefix)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE hedgerow::hedgerow hedgerow_warnings reference_maths GTest::gmock GTest::gtest_main)
-  if(NOT target MATCHES "native|race|fast_math|other_card")  # whose flags must reach the components
+  if(NOT target MATCHES "native|race|port|fast_math|other_card")  # whose flags must reach the components
     target_link_libraries(${target} PRIVATE hedgerow_boosters)
   endif()
   if(prefix STREQUAL "cuda")
@@ -40,18 +40,19 @@ function(hedgerow_add_tests target prefix)
 endfunction()
 
 # Each of these files is compiled for every backend: support/backend.hpp takes the one that the compiler implies.
-function(hedgerow_add_backend_tests target extension)
-  hedgerow_add_unit(${target} component_tests ${extension}
+# `kind` tells apart the units that have one extension.
+function(hedgerow_add_backend_tests target extension kind)
+  hedgerow_add_unit(${target} ${kind}component_tests ${extension}
     core/real_test.cpp core/ordering_test.cpp backend/primitives_test.cpp collective/team_test.cpp data/quantile_sketch_test.cpp
     data/features_test.cpp data/targets_test.cpp data/ellpack_page_test.cpp data/tuned_loops_test.cpp
     tree/quantiser_test.cpp tree/histogram_builder_test.cpp
     tree/split_evaluator_test.cpp tree/row_partitioner_test.cpp)
-  hedgerow_add_unit(${target} objective_tests ${extension}
+  hedgerow_add_unit(${target} ${kind}objective_tests ${extension}
     core/special_functions_test.cpp model/links_test.cpp metric/mean_losses_test.cpp metric/survival_losses_test.cpp
     objective/objective_test.cpp objective/quantiles_test.cpp objective/survival_test.cpp objective/every_objective_test.cpp
     objective/label_scales_test.cpp
     objective/ranking_test.cpp objective/position_bias_test.cpp metric/ranking_test.cpp metric/auc_test.cpp)
-  hedgerow_add_unit(${target} training_tests ${extension}
+  hedgerow_add_unit(${target} ${kind}training_tests ${extension}
     tree/grower_test.cpp train/trainer_test.cpp
     train/memory_test.cpp train/composition_test.cpp train/one_model_test.cpp train/concepts_test.cpp
     tree/categories_test.cpp tree/shrinkage_test.cpp train/input/category_coding_test.cpp train/input/target_encoding_test.cpp
@@ -60,7 +61,7 @@ function(hedgerow_add_backend_tests target extension)
     tree/sampling_test.cpp train/constraints_test.cpp train/rounds_test.cpp train/folds_test.cpp
     model/predictor_test.cpp model/walk_test.cpp model/shap_test.cpp model/threads_test.cpp
     compatibility/manual/skeletons_test.cpp ${ARGN})
-  hedgerow_add_unit(${target} stage_tests ${extension}
+  hedgerow_add_unit(${target} ${kind}stage_tests ${extension}
     tree/grower_results_test.cpp tree/stages/own_stages_test.cpp tree/stages/symmetric_test.cpp
     tree/stages/random_thresholds_test.cpp tree/stages/quantile_leaves_test.cpp tree/stages/refit_test.cpp
     train/dropout_test.cpp train/vector_leaves_test.cpp train/min_data_test.cpp train/paging_test.cpp data/page_file_test.cpp
@@ -71,7 +72,7 @@ function(hedgerow_add_backend_tests target extension)
 endfunction()
 
 hedgerow_add_tests(cpu_tests cpu support/heap.cpp)
-hedgerow_add_backend_tests(cpu_tests cpp backend/cpu_test.cpp backend/thread_group_test.cpp model/one_row_test.cpp
+hedgerow_add_backend_tests(cpu_tests cpp "" backend/cpu_test.cpp backend/thread_group_test.cpp model/one_row_test.cpp
   tree/stages/own_fusion_test.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL Release)  # these compile loops of their own, whose vector instructions are under test
   set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/objective_tests.cpp ${CMAKE_CURRENT_BINARY_DIR}/component_tests.cpp
@@ -83,7 +84,7 @@ endif()
 hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp
   model/importance_test.cpp model/slice_test.cpp
-  core/containers_test.cpp data/narrowing_rule_test.cpp core/device_test.cpp core/exact_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
+  core/containers_test.cpp data/narrowing_rule_test.cpp core/device_test.cpp core/exact_test.cpp core/unsigned128_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
   io/model_damage_test.cpp io/model_syntax_test.cpp model/forest_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp
   collective/gpu_claims_test.cpp collective/listening_address_test.cpp train/traffic_test.cpp)
@@ -148,12 +149,20 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)  # these only compile, or make builds of t
   endif()
 endif()
 
+if(HEDGEROW_SYCL)
+  hedgerow_add_tests(sycl_tests "" support/heap.cpp)
+  hedgerow_add_backend_tests(sycl_tests cpp sycl_ backend/sycl_test.cpp)
+  target_link_libraries(sycl_tests PRIVATE hedgerow::sycl)
+  target_compile_options(sycl_tests PRIVATE "SHELL:-Xarch_device -O2")
+  add_test(NAME sycl COMMAND sycl_tests --gtest_brief=1)  # in one process, since each compiles the kernels that it runs
+endif()
+
 if(NOT HEDGEROW_HAS_CUDA)
   return()
 endif()
 
 hedgerow_add_tests(cuda_tests cuda)
-hedgerow_add_backend_tests(cuda_tests cu backend/cuda_test.cu model/graph_test.cu model/walk_cuda_test.cu
+hedgerow_add_backend_tests(cuda_tests cu "" backend/cuda_test.cu model/graph_test.cu model/walk_cuda_test.cu
   train/input/large_table_test.cu)
 target_link_libraries(cuda_tests PRIVATE hedgerow::cuda)
 

@@ -33,6 +33,11 @@ def included_by(header: Path) -> frozenset[Path]:
     return frozenset(direct.union(*map(included_by, direct)))
 
 
+def needs_sycl(header: Path) -> bool:
+    """.ci/check/sycl compiles those."""
+    return "#include <sycl/" in header.read_text()
+
+
 def chains_of(headers: list[Path]) -> Iterator[list[Path]]:
     """A header is as good as alone after those that it would include anyway, so one file can check several."""
     left = sorted(headers, key=lambda header: -len(included_by(header)))
@@ -48,7 +53,8 @@ def chains_of(headers: list[Path]) -> Iterator[list[Path]]:
 def check(folder: Path) -> bool:
     mpi = shlex.split(subprocess.check_output(["mpicxx", "--showme:compile"], text=True))
     flags = ["-std=c++20", f"-I{INCLUDE}", "-DOMPI_SKIP_MPICXX", *(word for word in mpi if word.startswith("-I"))]
-    host, device = sorted(INCLUDE.rglob("*.hpp")), sorted(INCLUDE.rglob("*.cuh")) if NVCC else []
+    host = [header for header in sorted(INCLUDE.rglob("*.hpp")) if not needs_sycl(header)]
+    device = sorted(INCLUDE.rglob("*.cuh")) if NVCC else []
     compilers = {".cpp": ["g++", *flags], ".cu": [str(NVCC), *flags, "--expt-relaxed-constexpr"]}
     alone = {".cpp": [*compilers[".cpp"], "-fsyntax-only"], ".cu": [*compilers[".cu"], "--cuda", "-o", os.devnull]}
     groups = {kind: headers for kind, headers in {".cu": device, ".cpp": host}.items() if headers}

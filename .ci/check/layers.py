@@ -12,7 +12,20 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2] / "include" / "hedgerow"
-LAYERS = ["core", "backend", "collective", "data", "model", "tree", "metric", "objective", "train", "io", "testing"]
+LAYERS = [
+    "dialect",
+    "core",
+    "backend",
+    "collective",
+    "data",
+    "model",
+    "tree",
+    "metric",
+    "objective",
+    "train",
+    "io",
+    "testing",
+]
 
 
 def layer_of(path: Path) -> int:

@@ -11,7 +11,12 @@ ROOT = Path(__file__).resolve().parents[2]
 TUTORIAL = [*ROOT.glob("examples/tutorial/*.cpp"), *ROOT.glob("examples/tutorial/*.cu")]
 COMPILED = TUTORIAL + [
     source
-    for pattern in ("examples/composition/*pp", "tests/compatibility/manual/*", "examples/c/boosters/booster*")
+    for pattern in (
+        "examples/composition/*pp",
+        "tests/compatibility/manual/*",
+        "tests/compatibility/port/*",
+        "examples/c/boosters/booster*",
+    )
     for source in ROOT.glob(pattern)
 ]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "examples/README.md"]

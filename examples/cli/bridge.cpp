@@ -42,7 +42,7 @@ hr::Settings fit_to_job(hr::Settings settings, const Job& job) {
   if (settings.nthread == 0) settings.nthread = share;
   // On the CPU a page_budget is of the memory that the floats would take too.
   const hr::Parameters& parameters = settings.parameters;
-  const bool is_bounded = settings.device.kind == hr::Device::Kind::cpu && parameters.page_budget;
+  const bool is_bounded = settings.device.backend == "cpu" && parameters.page_budget;
   spool_beyond(std::min(room_for_tables(job.memory()), is_bounded ? *parameters.page_budget : INT64_MAX),
                parameters.page_folder);
   return settings;

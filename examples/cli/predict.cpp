@@ -30,7 +30,7 @@ hr::Settings settings_for_predicting(const std::vector<std::string>& words) {
 
 /// Short enough for the bar to move and for Ctrl-C to be felt, and long enough to keep the device busy.
 hr::Index rows_in_batch(hr::Index rows, const hr::Settings& settings, const hr::PredictOptions& options) {
-  const bool slow = options.needs_shap() && settings.device.kind == hr::Device::Kind::cpu;
+  const bool slow = options.needs_shap() && settings.device.backend == "cpu";
   return std::max<hr::Index>(rows / 200, slow ? 1 << 11 : 1 << 18);
 }
 

@@ -57,7 +57,7 @@ void Report::save(const std::filesystem::path& path, hr::Booster& booster, const
   for (const hr::StageTime& time : stage_times_) json_["stage_seconds"][std::string(time.stage)] = time.seconds;
   json_["ranks"] = ranks;
   json_["device"] = booster.description();
-  json_["peak_device_bytes"] = device.kind == hr::Device::Kind::cuda ? booster.memory_use().peak : 0;
+  json_["peak_device_bytes"] = device.backend == "cpu" ? 0 : booster.memory_use().peak;
   json_["peak_resident_bytes"] = peak_resident_bytes();
   json_["spooled_bytes"] = most_spooled_bytes();
   const WritingGuard guard(path);

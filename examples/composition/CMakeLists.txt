@@ -1,4 +1,5 @@
-# A project of its own, on the installed package. Each program is built as C++, and again as CUDA where there is nvcc.
+# A project of its own, on the installed package. Each program is built as C++, again as CUDA where there is nvcc,
+# and as SYCL if the compiler is icpx. KINDS chooses among cpp, cu and sycl.
 #
 #     cmake -S examples/composition -B build/composition -DCMAKE_PREFIX_PATH=PREFIX
 #     cmake --build build/composition && ctest --test-dir build/composition
@@ -6,40 +7,50 @@ cmake_minimum_required(VERSION 3.25)
 project(hedgerow_composition LANGUAGES CXX)
 enable_testing()
 
-set(extensions cpp)
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
   enable_language(CUDA)
-  list(APPEND extensions cu)
 endif()
-
 find_package(hedgerow REQUIRED OPTIONAL_COMPONENTS mpi)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+if(NOT KINDS)
+  set(KINDS cpp)
+  if(CMAKE_CUDA_COMPILER)
+    list(APPEND KINDS cu)
+  endif()
+  if(TARGET hedgerow::sycl)
+    list(APPEND KINDS sycl)
+  endif()
+endif()
+set(cpp_library hedgerow::hedgerow)
+set(cu_library hedgerow::cuda)
+set(sycl_library hedgerow::sycl)
 
 # CMake knows a file's language by its extension, so the same source is given each.
-function(add_source target name extension)
+function(add_source target name kind)
+  string(REPLACE sycl sycl.cpp extension ${kind})
   file(CONFIGURE OUTPUT ${name}.${extension} CONTENT "#include \"${PROJECT_SOURCE_DIR}/${name}.cpp\"\n")
   target_sources(${target} PRIVATE ${PROJECT_BINARY_DIR}/${name}.${extension})
-  target_link_libraries(${target} PRIVATE $<IF:$<STREQUAL:${extension},cu>,hedgerow::cuda,hedgerow::hedgerow>)
+  target_link_libraries(${target} PRIVATE ${${kind}_library})
 endfunction()
 
 function(add_example name)
   cmake_parse_arguments(PARSE_ARGV 1 its "" "" "LINKS;LAUNCHER")
-  foreach(extension IN LISTS extensions)
-    set(target ${name}_${extension})
+  foreach(kind IN LISTS KINDS)
+    set(target ${name}_${kind})
     add_executable(${target})
-    add_source(${target} ${name} ${extension})
-    target_link_libraries(${target} PRIVATE instances_${extension} ${its_LINKS})
+    add_source(${target} ${name} ${kind})
+    target_link_libraries(${target} PRIVATE instances_${kind} ${its_LINKS})
     add_test(NAME ${target} COMMAND ${CMAKE_COMMAND} "-DCOMMAND=${its_LAUNCHER};$<TARGET_FILE:${target}>"
              -DSOURCE=${PROJECT_SOURCE_DIR}/${name}.cpp -P ${PROJECT_SOURCE_DIR}/check.cmake)
     set_tests_properties(${target} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped, since" TIMEOUT 120)
   endforeach()
 endfunction()
 
-foreach(extension IN LISTS extensions)
-  add_library(instances_${extension} STATIC)
-  add_source(instances_${extension} instances ${extension})
+foreach(kind IN LISTS KINDS)
+  add_library(instances_${kind} STATIC)
+  add_source(instances_${kind} instances ${kind})
 endforeach()
 
 add_example(train_and_predict)
@@ -56,7 +67,11 @@ add_example(boosting_loop)
 add_example(sketch_alone)
 add_example(histograms_alone)
 add_example(random_forest)
-add_example(own_resources LINKS OpenMP::OpenMP_CXX)
+add_example(own_resources)
+if(cpp IN_LIST KINDS)
+  find_package(OpenMP REQUIRED COMPONENTS CXX)
+  target_link_libraries(own_resources_cpp PRIVATE OpenMP::OpenMP_CXX)
+endif()
 add_example(own_collective)
 if(TARGET hedgerow::mpi)
   set(MPI_LAUNCHER "mpiexec;-n" CACHE STRING "What comes before the number of ranks and the program")

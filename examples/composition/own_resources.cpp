@@ -1,4 +1,4 @@
-// A context that works with what it is lent: an allocator, and a stream on a GPU or OpenMP's threads on a CPU.
+// A context that works with what it is lent: an allocator, and CUDA's stream, SYCL's queue or OpenMP's threads.
 #include <atomic>
 #include <cstdio>
 #include <functional>
@@ -36,6 +36,30 @@ class Resources {
 
  private:
   cudaStream_t stream_ = nullptr;
+};
+
+#elif defined(SYCL_LANGUAGE_VERSION)
+
+struct QueueAllocator {
+  void* allocate(std::size_t bytes, sycl::queue& queue) {
+    void* pointer = sycl::aligned_alloc_device(64, bytes, queue);
+    if (pointer != nullptr) bytes_lent += bytes;
+    return pointer;
+  }
+
+  void deallocate(void* pointer, std::size_t bytes, sycl::queue& queue) {
+    sycl::free(pointer, queue);
+    bytes_returned += bytes;
+  }
+};
+
+class Resources {
+ public:
+  hr::Sycl::Options options() const { return {.queue = queue_, .allocator = QueueAllocator{}}; }
+  bool used_by(hr::Sycl& device) const { return device.queue() == queue_; }
+
+ private:
+  sycl::queue queue_{sycl::property::queue::in_order{}};
 };
 
 #else
@@ -84,10 +108,10 @@ int main() {
   Resources resources;
   hr::DeviceContext<Backend> usual, borrowing(resources.options());
   std::printf("the same model: %d\n", fit(usual) == fit(borrowing));
-  std::printf("on our stream or threads: %d\n", resources.used_by(borrowing.backend()));
+  std::printf("on our stream, queue or threads: %d\n", resources.used_by(borrowing.backend()));
   std::printf("in our memory, all returned: %d\n", bytes_lent > table.x.size() && bytes_lent == bytes_returned);
 }
 
 //> the same model: 1
-//> on our stream or threads: 1
+//> on our stream, queue or threads: 1
 //> in our memory, all returned: 1

@@ -19,8 +19,8 @@ namespace hr = hedgerow;
 std::string train_on(const char* device) {
   hr::Settings settings;
   settings.set("device", device);
-  const auto booster = settings.device.kind == hr::Device::Kind::cpu ? hr::make_booster<hr::Cpu>(settings)
-                                                                     : hr::make_booster<hr::Cuda>(settings);
+  const auto booster =
+      settings.device.backend == "cpu" ? hr::make_booster<hr::Cpu>(settings) : hr::make_booster<hr::Cuda>(settings);
   const Table table = Table::random({});
   const hr::Forest forest = hr::from_bytes(hr::to_json(booster->fit(table.dataset())));
   booster->predictor(forest)->predict(table.view());

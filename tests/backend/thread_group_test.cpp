@@ -1,16 +1,16 @@
-// The cut rule and the search among categories on groups of several lanes, as a GPU runs them, for machines that have
-// none.
+// The algorithms for groups of threads on groups of several lanes, as a GPU runs them, for machines that have none.
 #include <barrier>
+#include <numeric>
 #include <thread>
 
+#include <hedgerow/backend/group_primitives.hpp>
+
 #include "data/varied_table.hpp"
+#include "support/binned.hpp"
+#include "support/forms.hpp"
 #include "support/levels.hpp"
 
 namespace thread_group_test {
-
-struct Grouped : hr::Cpu {
-  explicit Grouped(const Options& options) : hr::Cpu(options) {}
-};
 
 struct FiveThreads {
   static constexpr bool is_single = false;
@@ -19,6 +19,7 @@ struct FiveThreads {
   struct Shared {
     std::barrier<> barrier{size};
     std::array<const void*, size> values = {};
+    std::vector<Index> memory;
   };
 
   Shared* shared;
@@ -30,13 +31,14 @@ struct FiveThreads {
   bool any(bool holds) const { return scan(static_cast<int>(holds), hr::detail::Plus{}).total > 0; }
   void set_bits(std::uint32_t& word, std::uint32_t bits) const { std::atomic_ref(word) |= bits; }
   void add(std::int64_t& sum, std::int64_t value) const { std::atomic_ref(sum) += value; }
-  Index* own_memory() const { return nullptr; }
+  std::uint32_t count(std::uint32_t& counter) const { return std::atomic_ref(counter)++; }
+  Index* own_memory() const { return shared->memory.data(); }
 
   template <class ValueT, class Combine>
-  hr::detail::Scanned<ValueT> scan(const ValueT& mine, Combine combine) const {
+  hr::Scanned<ValueT> scan(const ValueT& mine, Combine combine) const {
     shared->values[number] = &mine;
     wait();
-    hr::detail::Scanned<ValueT> scanned{};
+    hr::Scanned<ValueT> scanned{};
     for (Index lane = 0; lane < size; ++lane) {
       if (lane == number) scanned.before = scanned.total;
       scanned.total = combine(scanned.total, *static_cast<const ValueT*>(shared->values[lane]));
@@ -46,25 +48,60 @@ struct FiveThreads {
   }
 };
 
-}  // namespace thread_group_test
+struct Grouped : hr::Cpu {
+  explicit Grouped(const Options& options) : hr::Cpu(options) {}
 
-template <>
-struct hedgerow::detail::GroupLoop<thread_group_test::Grouped> {
-  static Index most_own_room(DeviceContext<thread_group_test::Grouped>&) { return 0; }
+  static hr::GroupLimits group_limits() { return {.own_room = 2048, .at_once = 2}; }
 
   template <class Job>
-  static void run(DeviceContext<thread_group_test::Grouped>&, Index count, const Job& job, GroupShape = {}) {
+  static void for_each_group(Index count, const Job& job, hr::GroupShape shape) {
     for (Index item = 0; item < count; ++item) {
-      thread_group_test::FiveThreads::Shared shared;
-      std::array<std::jthread, thread_group_test::FiveThreads::size> threads;
-      for (Index lane = 0; lane < length(threads); ++lane) {
-        threads[lane] = std::jthread([&, lane] { job(thread_group_test::FiveThreads{&shared, lane}, item); });
-      }
+      FiveThreads::Shared shared{.memory = std::vector<Index>(shape.own_room, -1)};
+      std::array<std::jthread, FiveThreads::size> threads;
+      for (Index lane = 0; lane < FiveThreads::size; ++lane)
+        threads[lane] = std::jthread([&, lane] { job(FiveThreads{&shared, lane}, item); });
     }
   }
 };
 
-namespace thread_group_test {
+TEST(ThreadGroups, OfSeveralLanesScanAndSort) {
+  Grouped backend({.threads = 1});
+  for (const Index count : {Index{2}, Index{9001}}) {
+    Random random(count);
+    std::vector<std::uint32_t> keys(count), totals(count + 1), expected_totals(count + 1);
+    for (std::uint32_t& key : keys) key = static_cast<std::uint32_t>(random.below(300) << 9);
+    hr::scan_on_groups(backend, count, hr::detail::Load<std::uint32_t>{keys.data()}, totals.data());
+    std::partial_sum(keys.begin(), keys.end(), expected_totals.begin() + 1);
+    EXPECT_EQ(totals, expected_totals);
+
+    std::vector<Index> places(count);
+    std::iota(places.begin(), places.end(), 0);
+    std::vector<Index> expected_places = places;
+    std::ranges::stable_sort(expected_places, {}, [&](Index place) { return keys[place]; });
+    hr::sort_on_groups(backend, std::span(keys), std::span(places));
+    EXPECT_EQ(places, expected_places);
+  }
+}
+
+TEST(ThreadGroups, OfSeveralLanesSumSearchAndPartitionAsOne) {
+  Context single(test_options());
+  hr::DeviceContext<Grouped> grouped({.threads = 1});
+  const CodedTable dense(9000, {255, 3, 255, 255, 255, 400, 2000});
+  CodedTable sparse(9000, std::vector(12, 100));
+  sparse.table = thinned(sparse.table, 9);
+  Random random(1);
+  std::vector<hr::GradientPair> gradients(9000);
+  for (hr::GradientPair& pair : gradients) pair = {random.between(-1, 1).to_float(), 1};
+  const Compressed rows(sparse.table);
+  for (const double share : {1.0, 0.3}) {
+    const auto grow = [&](auto& context, const hr::Cuts& cuts, const hr::Features& features) {
+      return hr::Grower(context, {.max_depth = 4, .colsample_bynode = share})
+          .grow(hr::BinnedMatrix(context, cuts, features), gradients);
+    };
+    EXPECT_EQ(grow(grouped, dense.cuts, dense.table.view()), grow(single, dense.cuts, dense.table.view()));
+    EXPECT_EQ(grow(grouped, sparse.cuts, rows.view()), grow(single, sparse.cuts, rows.view()));
+  }
+}
 
 TEST(ThreadGroups, OfSeveralLanesGiveTheCutsOfOne) {
   Context single(test_options());

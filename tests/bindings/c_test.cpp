@@ -38,7 +38,8 @@ using Booster = Owned<hedgerow_booster, hedgerow_booster_free>;
 using Predictor = Owned<hedgerow_predictor, hedgerow_predictor_free>;
 
 constexpr bool on_gpu = Tested::memory == hr::Memory::device;
-constexpr const char* device = on_gpu ? "device=cuda" : "device=cpu";
+const std::string device_parameter = hr::join("device=", tested_device);
+const char* const device = device_parameter.c_str();
 constexpr std::int32_t backend_memory = on_gpu ? HEDGEROW_DEVICE : HEDGEROW_HOST;
 
 hedgerow_array floats(const float* cells, Index rows, Index columns = 1, std::int32_t memory = HEDGEROW_HOST) {

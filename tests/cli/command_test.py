@@ -180,6 +180,8 @@ class Command(CommandTest):
             f"{TRAIN} eta 0.1": "name=value",
             f"{TRAIN} max_bin=70000": "max_bin",
             f"{TRAIN} device=cuda:63": "cuda:63",
+            f"{TRAIN} device=sycl:gpu:63": "sycl:gpu:63",
+            f"{TRAIN} device=tpu": "not a device",
             f"{TRAIN} objective=binary:logistic": "label 2",
             f"{TRAIN} --report train.csv": "something else",
             f"{TRAIN} --report model.json": "something else",

@@ -1,5 +1,7 @@
 #include <map>
 
+#include <hedgerow/backend/detail/cuda/choose_ordinal.hpp>
+#include <hedgerow/backend/detail/sycl/choose_device.hpp>
 #include <hedgerow/core/device.hpp>
 
 #include "support/expect.hpp"
@@ -9,13 +11,17 @@ namespace device_test {
 using hedgerow::Device;
 
 TEST(Device, ReadsEverySpelling) {
-  const std::map<std::string, std::string> names = {{"cpu", "cpu"},  {"CPU", "cpu"},       {"cuda", "cuda"},
-                                                    {"gpu", "cuda"}, {"Cuda:0", "cuda:0"}, {"GPU:12", "cuda:12"}};
+  const std::map<std::string, std::string> names = {
+      {"cpu", "cpu"},   {"CPU", "cpu"},           {"cuda", "cuda"},
+      {"gpu", "cuda"},  {"Cuda:0", "cuda:0"},     {"GPU:12", "cuda:12"},
+      {"SYCL", "sycl"}, {"sycl:cpu", "sycl:cpu"}, {"sycl:GPU:01", "sycl:gpu:1"}};
   for (const auto& [typed, name] : names) EXPECT_EQ(Device::parse(typed).name(), name);
+  EXPECT_EQ(Device::parse("hip:gpu:2"), (Device{"hip", "gpu", 2}));
 }
 
 TEST(Device, RefusesAllElse) {
-  for (const char* typed : {"", "tpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:0,1", "cpu:0", "cuda:4294967296", " cpu"}) {
+  for (const char* typed : {"", "0", ":", "cuda:", "cuda:-1", "cuda:1x", "cuda:0,1", "cuda:4294967296", " cpu",
+                            "sycl::0", "sycl:gpu:", "sycl:0:gpu", "sycl:gpu:cpu"}) {
     EXPECT_REFUSED(Device::parse(typed), typed, "cuda:N");
   }
 }
@@ -53,6 +59,27 @@ TEST(Device, AnOrdinalNeverWrapsAround) {
   EXPECT_REFUSED(choose({}, 0), "no GPU");
   EXPECT_REFUSED(choose({}, 2, {{"LOCAL_RANK", "2"}}), "LOCAL_RANK=2");
   EXPECT_REFUSED(choose({}, 2, {{"LOCAL_RANK", "first"}}), "LOCAL_RANK=first");
+}
+
+TEST(Device, SyclsOrdinalsFollowTheSameRules) {
+  const auto choose_among = [](int visible, std::optional<int> requested, const char* local_rank) {
+    return hedgerow::detail::choose_sycl_ordinal("sycl:gpu", requested, visible,
+                                                 [&](const char*) { return local_rank; });
+  };
+  EXPECT_EQ(choose_among(4, {}, nullptr), 0);
+  EXPECT_EQ(choose_among(4, {}, "3"), 3);
+  EXPECT_EQ(choose_among(4, 1, "3"), 1);
+  EXPECT_REFUSED(choose_among(0, {}, nullptr), "sycl:gpu does not exist");
+  EXPECT_REFUSED(choose_among(2, 2, nullptr), "sycl:gpu:2 does not exist");
+  EXPECT_REFUSED(choose_among(2, {}, "2"), "device=sycl:gpu:N");
+}
+
+TEST(Device, OneThatLacksAnAspectIsRefusedByName) {
+  using hedgerow::detail::check_aspects;
+  check_aspects("sycl:gpu (Some GPU)", {true, true, true});
+  EXPECT_REFUSED(check_aspects("sycl:gpu (Some GPU)", {false, true, true}), "Some GPU", "doubles", "fp64");
+  EXPECT_REFUSED(check_aspects("sycl:gpu (Some GPU)", {true, false, true}), "Some GPU", "64-bit atomics");
+  EXPECT_REFUSED(check_aspects("sycl:gpu (Some GPU)", {true, true, false}), "Some GPU", "unified shared memory");
 }
 
 }  // namespace device_test

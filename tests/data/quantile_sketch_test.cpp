@@ -51,8 +51,8 @@ std::vector<float> cuts_by_sorting(const Table& table, Index feature, int bins) 
   std::vector<hr::detail::CellScratch> scratch(cells.size() + 1);
   std::vector<hr::detail::ScaledWeight> marks(bins);
   std::vector<hr::detail::BinStart> found(bins);
-  found.resize(hr::detail::CutRule(hr::detail::SingleThread{}, cells, bins, scratch.data())
-                   .write_bins(found.data(), marks.data()));
+  found.resize(
+      hr::detail::CutRule(hr::SingleThread{}, cells, bins, scratch.data()).write_bins(found.data(), marks.data()));
   std::vector<float> cuts;
   for (std::size_t bin = 1; bin < found.size(); ++bin) cuts.push_back(found[bin].value);
   return cuts;

@@ -1,4 +1,4 @@
-// The backend under test: CUDA where nvcc compiles the test, else the CPU.
+// The backend under test: CUDA or SYCL where the test is compiled as that, else the CPU.
 #pragma once
 
 #include <memory>
@@ -9,6 +9,9 @@
 #include <hedgerow/hedgerow.cuh>
 #else
 #include <hedgerow/hedgerow.hpp>
+#endif
+#ifdef SYCL_LANGUAGE_VERSION
+#include <hedgerow/backend/sycl.hpp>
 #endif
 
 #include "support/expect.hpp"
@@ -21,17 +24,31 @@ HEDGEROW_DECLARE_INSTANCES(hr::Cpu);
 #if defined(HEDGEROW_CUDA_BOOSTER) && defined(__CUDACC__)
 HEDGEROW_DECLARE_INSTANCES(hr::Cuda);
 #endif
+#if defined(HEDGEROW_SYCL_BOOSTER) && defined(SYCL_LANGUAGE_VERSION)
+HEDGEROW_DECLARE_INSTANCES(hr::Sycl);
+#endif
 
 #ifdef __CUDACC__
+#define TESTED_ON_DEVICE
 using Tested = hr::Cuda;
+inline constexpr const char* tested_device = "cuda";
 inline Tested::Options test_options() { return {}; }
 
 /// Lesser devices, for which the loops are tuned otherwise.
 inline std::vector<Tested::Options> lesser_options() {
   return {Tested::Options{.shared_bytes = 64 << 10}, Tested::Options{.shared_bytes = 48 << 10}};
 }
+#elif defined(SYCL_LANGUAGE_VERSION)
+#define TESTED_ON_DEVICE
+using Tested = hr::Sycl;
+inline constexpr const char* tested_device = "sycl";
+
+/// With HEDGEROW_SYCL_AS_GPU set, every test has the work-groups of a GPU.
+inline Tested::Options test_options() { return {.as_gpu = std::getenv("HEDGEROW_SYCL_AS_GPU") != nullptr}; }
+inline std::vector<Tested::Options> lesser_options() { return {Tested::Options{.as_gpu = !test_options().as_gpu}}; }
 #else
 using Tested = hr::Cpu;
+inline constexpr const char* tested_device = "cpu";
 inline Tested::Options test_options() { return {.threads = 3}; }
 inline std::vector<Tested::Options> lesser_options() {
   return {Tested::Options{.threads = 1, .vectors = hr::Vectors::portable},
@@ -40,8 +57,14 @@ inline std::vector<Tested::Options> lesser_options() {
 #endif
 
 /// The same device under another name, for which no loop is tuned.
-struct Plain : Tested {
-  explicit Plain(const Options& options) : Tested(options) {}
+struct Untuned : Tested {
+  explicit Untuned(const Options& options) : Tested(options) {}
+};
+
+/// Without groups of threads either, it runs the reference loops.
+struct Plain : Untuned {
+  using Untuned::Untuned;
+  void group_limits() = delete;
 };
 
 using Context = hr::DeviceContext<Tested>;

@@ -188,7 +188,8 @@ TEST(Booster, RefusesSettingsThatContradictOneAnother) {
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"eval_metric", "rsme"}})), "rsme", "rmse");
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"huber_slope", "2"}})), "huber_slope has no effect");
   EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"scale_pos_weight", "2"}})), "scale_pos_weight has no effect");
-  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"device", "cuda"}})), "make_booster<Cuda>");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"device", "cuda"}})), "cuda", "not a device of the backend Cpu");
+  EXPECT_REFUSED(make_booster<Cpu>(settings_of({{"device", "cpu:0"}})), "cpu:0", "write cpu");
 }
 
 }  // namespace booster_test

@@ -18,11 +18,13 @@ struct CountingAllocator {
   Ledger* ledger;
 
   template <class... Stream>
-  void* allocate(std::size_t bytes, Stream...) {
+  void* allocate(std::size_t bytes, [[maybe_unused]] Stream... stream) {
     if (ledger->calls++ == ledger->refuse_call) return nullptr;
     void* pointer = nullptr;
 #ifdef __CUDACC__
     cudaMalloc(&pointer, bytes);
+#elif defined(SYCL_LANGUAGE_VERSION)
+    pointer = sycl::aligned_alloc_device(64, bytes, stream...);
 #else
     pointer = std::aligned_alloc(64, hr::detail::round_up(static_cast<Index>(bytes), 64));
 #endif
@@ -32,11 +34,13 @@ struct CountingAllocator {
   }
 
   template <class... Stream>
-  void deallocate(void* pointer, std::size_t bytes, Stream...) {
+  void deallocate(void* pointer, std::size_t bytes, [[maybe_unused]] Stream... stream) {
     EXPECT_EQ(ledger->live.extract(pointer).mapped(), bytes);
     ledger->current -= bytes;
 #ifdef __CUDACC__
     cudaFree(pointer);
+#elif defined(SYCL_LANGUAGE_VERSION)
+    sycl::free(pointer, stream...);
 #else
     std::free(pointer);
 #endif

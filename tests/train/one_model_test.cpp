@@ -1,34 +1,15 @@
-// One hash for every compiler, flag and device that builds this file. A change to the arithmetic changes it on purpose.
+// Hashes that every compiler, flag and device must give. A change to the arithmetic changes them on purpose.
 #include "support/backend.hpp"
 #include "support/levels.hpp"
+#include "train/pinned_model.hpp"
 
 namespace one_model_test {
-
-class Hash {
- public:
-  template <class BackendT>
-  void add(hr::DeviceContext<BackendT>& context, const hr::Forest& forest, const Table& table) {
-    add(bits_of(forest));
-    add(bits_of(hr::Predictor(context, forest).predict(table.view())));
-  }
-
-  std::uint64_t value = 0;
-
- private:
-  void add(const std::vector<std::uint32_t>& words) {
-    for (const std::uint32_t word : words) value = std::rotl((value ^ word) * 0x9e3779b97f4a7c15U, 29);
-  }
-};
-
-inline Table table_of(int classes) {
-  return Table::random({.rows = 5000, .features = 11, .classes = classes, .weighted = true});
-}
 
 class OneModel : public OnBackend {
  protected:
   void train(const hr::AnyObjective<Tested>& objective, int classes,
              const hr::Parameters& parameters = {.alpha = 0.1}) {
-    const Table table = table_of(classes);
+    const Table table = pinned_table(classes);
     const hr::Forest forest = hr::HistTrainer{context(), objective, parameters}.fit(table.dataset(), 8);
     for (const Tested::Options& options : lesser_options()) {
       Context lesser(options);
@@ -37,16 +18,14 @@ class OneModel : public OnBackend {
     hash.add(context(), forest, table);
   }
 
-  Hash hash;
+  ModelHash hash;
 };
-
-constexpr std::uint64_t pinned = 5555519306306455629U;
 
 TEST_F(OneModel, HasThePinnedHash) {
   train(hr::SquaredError{}, 0);
   train(hr::Logistic{}, 2);
   train(hr::Softprob(3), 3);
-  EXPECT_EQ(hash.value, pinned);
+  EXPECT_EQ(hash.value, pinned_hash);
 }
 
 /// The usual policies, in types with constructors, which a kernel cannot keep in shared memory as they are.
@@ -62,23 +41,23 @@ struct OwnGain : hr::NewtonGain {
 
 template <class BackendT>
 std::uint64_t hash_with_own_policies(hr::DeviceContext<BackendT>& context) {
-  Hash hash;
+  ModelHash hash;
   const hr::AnyObjective<BackendT> objectives[] = {OwnLoss(0), hr::Logistic{}, hr::Softprob(3)};
   const hr::Parts<hr::Hist, OwnStatistic, OwnGain> parts{hr::Hist{}, OwnStatistic(0), OwnGain(0)};
   for (int at = 0; at < 3; ++at) {
-    const Table table = table_of(at == 0 ? 0 : at + 1);
+    const Table table = pinned_table(at == 0 ? 0 : at + 1);
     hr::Trainer trainer{context, objectives[at], hr::Parameters{.alpha = 0.1}, parts};
     hash.add(context, trainer.fit(table.dataset(), 8), table);
   }
   return hash.value;
 }
 
-TEST_F(OneModel, HasThePinnedHashWithOwnPolicies) { EXPECT_EQ(hash_with_own_policies(context()), pinned); }
+TEST_F(OneModel, HasThePinnedHashWithOwnPolicies) { EXPECT_EQ(hash_with_own_policies(context()), pinned_hash); }
 
-#ifdef __CUDACC__
-TEST(OneModelOnTheHost, HasThePinnedHashThroughNvcc) {
+#ifdef TESTED_ON_DEVICE
+TEST(OneModelOnTheHost, HasThePinnedHashThroughTheDevicesCompiler) {
   hr::DeviceContext<hr::Cpu> cpu;
-  EXPECT_EQ(hash_with_own_policies(cpu), pinned);
+  EXPECT_EQ(hash_with_own_policies(cpu), pinned_hash);
 }
 #endif
 

@@ -172,6 +172,8 @@ Tested::Options limited_to(std::size_t limit, Context& lender) {
   options.allocator = Limited{&lender.backend(), limit};
 #ifdef __CUDACC__
   options.stream = lender.backend().stream();
+#elif defined(SYCL_LANGUAGE_VERSION)
+  options.queue = lender.backend().queue();
 #endif
   return options;
 }

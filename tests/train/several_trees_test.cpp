@@ -4,7 +4,7 @@
 
 namespace several_trees_test {
 
-#ifndef __CUDACC__
+#ifndef TESTED_ON_DEVICE
 /// The reference evaluator, which notes the most trees that it has seen in a batch.
 struct CountingEvaluator {
   hr::SplitEvaluator<hr::Cpu, hr::GradientAndHessian, hr::NewtonGain, hr::Loops::reference> evaluator;
@@ -35,7 +35,7 @@ class SeveralTrees : public OnBackend {
   void expect_the_same(const Objective& objective, const hr::Parameters& parameters, const hr::Dataset& data,
                        [[maybe_unused]] int together) {
     const hr::Forest expected = hr::HistTrainer(cpu_, objective, parameters).fit(data, 3);
-#ifdef __CUDACC__
+#ifdef TESTED_ON_DEVICE
     EXPECT_EQ(bits_of(hr::HistTrainer(context(), objective, parameters).fit(data, 3)), bits_of(expected));
 #else
     int most_trees = 0;

@@ -68,7 +68,7 @@ TEST_F(ColumnCaches, BeginAnewWhenAPageIsCutAgain) {
   EXPECT_FALSE(has_columns());
 }
 
-#ifdef __CUDACC__
+#ifdef TESTED_ON_DEVICE
 TEST_F(ColumnCaches, ChangeNoModel) {
   CodedTable coded = long_rows();
   for (Index row = 0; row < coded.table.rows(); ++row)

@@ -102,7 +102,7 @@ TEST_F(FusedSearch, TakesSumsBeyond32Bits) {
   }
 }
 
-#ifndef __CUDACC__
+#ifndef TESTED_ON_DEVICE
 TEST_F(FusedSearch, StoresLargeNodesInTurnsIfTheBudgetIsSmall) {
   use(CodedTable(300000, std::vector(5, 255)));
   expect_the_stored_tree({.max_depth = 7, .histogram_budget = 220 << 10}, "room for one beside three tiles");

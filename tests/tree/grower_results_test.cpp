@@ -104,7 +104,7 @@ TEST_F(GrowerResults, ARouteToAChildThatDoesNotExistIsRefused) {
   EXPECT_NO_THROW(split({{0, 9}, 1, 0}));
 }
 
-#ifdef __CUDACC__
+#ifdef TESTED_ON_DEVICE
 TEST_F(GrowerResults, HostMemoryIsRefusedOnAGpu) {
   const hr::BinnedMatrix bins(context(), coded.cuts, coded.table.view());
   const hr::PageView page = bins.pages()[0].view();

@@ -70,6 +70,10 @@ TEST_F(Growers, TunedLoopsOnAnyDeviceGrowThePlainOnesTree) {
     for (const hr::Parameters& parameters : settings) {
       const hr::Tree expected = tree_on(plain, parameters);
       EXPECT_TRUE(tree_on(context(), parameters) == expected);
+#ifdef __CUDACC__  // the loops on groups, which other backends run, with lanes that really run at once
+      hr::DeviceContext<Untuned> untuned(test_options());
+      EXPECT_TRUE(tree_on(untuned, parameters) == expected);
+#endif
       for (const Tested::Options& options : lesser_options()) {
         Context lesser(options);
         EXPECT_TRUE(tree_on(lesser, parameters) == expected);

@@ -26,6 +26,16 @@ endif()
 target_link_libraries(hedgerow_boosters INTERFACE hedgerow::hedgerow)
 target_compile_definitions(hedgerow_boosters INTERFACE HEDGEROW_CPU_BOOSTER $<$<BOOL:${with_cuda}>:HEDGEROW_CUDA_BOOSTER>)
 
+if(HEDGEROW_SYCL)
+  if(NOT TARGET hedgerow::sycl)
+    message(FATAL_ERROR "HEDGEROW_SYCL needs Intel's compiler: configure a new build folder with CXX=icpx")
+  endif()
+  add_library(hedgerow_booster_sycl STATIC booster_sycl.cpp)
+  target_link_libraries(hedgerow_booster_sycl PRIVATE hedgerow::sycl ${warnings})
+  target_link_libraries(hedgerow_boosters INTERFACE hedgerow_booster_sycl)
+  target_compile_definitions(hedgerow_boosters INTERFACE HEDGEROW_SYCL_BOOSTER)
+endif()
+
 # The one place where `device` becomes a backend.
 add_library(hedgerow_factory STATIC factory.cpp)
 target_include_directories(hedgerow_factory PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/..)

@@ -14,6 +14,21 @@ constexpr bool cuda_is_linked = true;
 constexpr bool cuda_is_linked = false;
 #endif
 
+#ifdef HEDGEROW_SYCL_BOOSTER
+constexpr bool sycl_is_linked = true;
+#else
+constexpr bool sycl_is_linked = false;
+#endif
+
+void check_backend(const hr::Device& device) {
+  require(device.backend == "cpu" || device.backend == "cuda" || device.backend == "sycl", "device='", device.name(),
+          "' is not a device: write cpu, cuda, cuda:N, sycl, sycl:cpu, sycl:gpu or sycl:gpu:N, with N from 0");
+  require(device.backend != "cuda" || cuda_is_linked, "device ", device.name(),
+          " cannot be used: this build has no CUDA. Use device=cpu, or build where nvcc is installed");
+  require(device.backend != "sycl" || sycl_is_linked, "device ", device.name(),
+          " cannot be used: this build has no SYCL. Use device=cpu, or build with icpx and -DHEDGEROW_SYCL=ON");
+}
+
 }  // namespace
 
 bool has_cuda() { return cuda_is_linked; }
@@ -25,19 +40,22 @@ void agree(const hr::AnyCollective& host, hr::detail::FunctionRef<> step) {
 
 std::unique_ptr<hr::Booster> open(hr::Settings settings, Ranks ranks) {
   if (counts_classes(settings)) settings.num_class = 2;
-  const bool on_gpu = settings.device.kind == hr::Device::Kind::cuda;
-  const bool by_nccl = on_gpu && ranks.host.size() > 1 && settings.collective != "staged";
+  const std::string& backend = settings.device.backend;
+  const bool by_nccl = backend == "cuda" && ranks.host.size() > 1 && settings.collective != "staged";
   agree(ranks.host, [&] {
-    require(on_gpu || settings.collective == "auto", "collective=", settings.collective,
-            " is how GPUs talk: leave it out, or use device=cuda");
-    require(!on_gpu || cuda_is_linked, "device ", settings.device.name(),
-            " cannot be used: this build has no CUDA. Use device=cpu, or build where nvcc is installed");
+    check_backend(settings.device);
+    require(
+        backend == "cuda" || settings.collective == "auto" || (backend == "sycl" && settings.collective == "staged"),
+        "collective=", settings.collective, " is how CUDA's GPUs talk: leave it out, or use device=cuda");
     require(!by_nccl || ranks.connect,
             "this build has no NCCL: use collective=staged, or build where NCCL is installed");
   });
   if (!by_nccl) ranks.connect = nullptr;
   if constexpr (cuda_is_linked) {
-    if (on_gpu) return hr::make_booster<hr::Cuda>(settings, ranks);
+    if (backend == "cuda") return hr::make_booster<hr::Cuda>(settings, ranks);
+  }
+  if constexpr (sycl_is_linked) {
+    if (backend == "sycl") return hr::make_booster<hr::Sycl>(settings, {ranks.host});
   }
   return hr::make_booster<hr::Cpu>(settings, {ranks.host});
 }

@@ -11,7 +11,7 @@ namespace boosters {
 
 namespace hr = hedgerow;
 
-/// A CPU takes only the host collective.
+/// The other backends take only the host collective.
 using Ranks = hr::Ranks<hr::Cuda>;
 
 bool has_cuda();

@@ -20,7 +20,7 @@ namespace {
 using boosters::Ranks;
 using hr::Index;
 
-bool on_gpu(const hr::Settings& settings) { return settings.device.kind == hr::Device::Kind::cuda; }
+bool on_gpu(const hr::Settings& settings) { return settings.device.backend == "cuda"; }
 
 void inherit_from(hr::Settings& settings, const hr::Forest& model) {
   const hr::Settings stored = hr::Settings::of(model);

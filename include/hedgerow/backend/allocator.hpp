@@ -14,9 +14,9 @@ namespace hedgerow::inline v1 {
 
 // clang-format off
 /// Gives a context all of its backend memory. On CUDA each member has a last argument of `cudaStream_t`, and is ordered
-/// on that stream.
+/// on that stream. On SYCL that argument is a `sycl::queue&`.
 ///
-///     // Aligned to 64 bytes on the CPU and 256 on CUDA. To refuse, it returns null or throws std::bad_alloc.
+///     // Aligned to 64 bytes, or to 256 on CUDA. To refuse, it returns null or throws std::bad_alloc.
 ///     void* allocate(std::size_t bytes);
 ///     void deallocate(void* pointer, std::size_t bytes);
 ///     // Optional, and without a stream. How much more it could give, by which a trainer decides what to page.
@@ -38,7 +38,7 @@ template <class Owner>
 concept KnowsFreeBytes = requires(Owner owner) { owner.free_bytes(); };
 }  // namespace detail
 
-/// Holds any Allocator; copies share it. `Stream` is nothing on the CPU, and cudaStream_t on CUDA.
+/// Holds any Allocator; copies share it. `Stream` is the last argument of its members, if they have one.
 template <class... Stream>
 class AnyAllocator {
  public:

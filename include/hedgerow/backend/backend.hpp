@@ -10,10 +10,10 @@
 
 namespace hedgerow::inline v1 {
 
-// Named here so that a component can declare its tuned loops without either backend's headers. Those are partial
-// specialisations, on `std::same_as<Cuda> BackendT`, since a full one would be compiled in every file that includes it.
+// Named here so that code can choose a backend without its headers.
 class Cpu;
 class Cuda;
+class Sycl;
 
 /// The items of a loop that fall to one thread: consecutive ones on a CPU, interleaved ones on a GPU.
 struct Share {
@@ -35,7 +35,7 @@ struct AnyFunctor {
 
 // clang-format off
 /// A kind of device. It is made from its `Options`. Its primitives take effect in the order of the calls, and may
-/// return before they have. A new backend runs the reference version of every loop.
+/// return before they have. docs/porting.md describes how to write one.
 ///
 ///     static constexpr Memory memory;     // where allocate places bytes: host or device
 ///     void* allocate(std::size_t bytes);  // aligned to 64
@@ -58,6 +58,10 @@ struct AnyFunctor {
 ///     static void atomic_max(std::uint32_t* at, std::uint32_t value);
 ///     // Optional. How much more it could allocate. Without it, pages are streamed only beyond a given page_budget.
 ///     std::size_t free_bytes();
+///     // Only for a Booster. The first raises an InputError for a device that is not this backend's.
+///     static Options options_for(const Device& device, int threads);
+///     std::string description() const;
+///     MemoryUse memory_use() const;
 template <class BackendT>
 concept Backend =
   std::constructible_from<BackendT, typename BackendT::Options> &&

@@ -10,6 +10,7 @@
 #include <hedgerow/backend/allocator.hpp>
 #include <hedgerow/backend/detail/free_memory.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
+#include <hedgerow/backend/detail/hooks.hpp>
 #include <hedgerow/backend/detail/storage.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
 #include <hedgerow/core/detail/tuning.hpp>
@@ -61,7 +62,11 @@ struct KnownAnswers {
     const volatile double tiny = 0x1p-60;
     const bool keeps_subnormals = std::bit_cast<std::uint32_t>(subnormal + subnormal) == 1U << 10;
     const bool rounds_to_nearest = Real(1) + tiny == 1 && Real(1) - tiny == 1;
-    return keeps_subnormals && rounds_to_nearest ? 0 : 1;
+    const volatile double above_one = 1 + 0x1p-30, below_one = 1 - 0x1p-30, opaque_49 = 49;
+    const Real one = opaque_49 / 49, small = tiny;  // the reciprocal of 49 gives less
+    const bool keeps_order = one == 1 && (one + small) - one == 0;
+    const bool rounds_products = Real(above_one) * below_one - one == 0;
+    return keeps_subnormals && rounds_to_nearest && keeps_order && rounds_products ? 0 : 1;
   }
 };
 
@@ -80,8 +85,9 @@ class DeviceContext {
     // The host has its share of the arithmetic whatever the backend is.
     if (reduce(1, detail::KnownAnswers{}, detail::Plus{}, 0) + detail::KnownAnswers{}(0) != 0) {
       throw DeviceError(
-          "this device or its host flushes subnormal numbers or does not round to nearest, so its models would differ "
-          "from other devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true");
+          "this device or its host flushes subnormal numbers, reorders arithmetic or does not round to nearest, so its "
+          "models would differ from other devices'. Build and link without -ffast-math, --use_fast_math and -ftz=true, "
+          "and give Intel's compiler -fp-model=precise");
     }
   }
   DeviceContext(const DeviceContext&) = delete;

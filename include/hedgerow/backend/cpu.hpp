@@ -22,6 +22,7 @@
 #include <hedgerow/backend/vectors.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
 #include <hedgerow/core/detail/tuning.hpp>
+#include <hedgerow/core/device.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
@@ -58,6 +59,12 @@ class Cpu {
   };
 
   static constexpr Memory memory = Memory::host;
+
+  /// For the parameters `device` and `nthread`.
+  static Options options_for(const Device& device, int threads) {
+    require(device == Device{}, "device='", device.name(), "' is not a device of the backend Cpu: write cpu");
+    return Options{.threads = threads};
+  }
 
   /// Starts its threads, unless it is lent an executor.
   explicit Cpu(const Options& options)
@@ -143,11 +150,11 @@ class Cpu {
     detail::radix_sort(*this, keys, values);
   }
 
-  // nvcc also compiles these for the GPU, where they are never called.
+  // A device pass compiles these too, and never calls them.
 
   template <class ValueT>
   HEDGEROW_HOST_DEVICE static ValueT atomic_add([[maybe_unused]] ValueT* at, ValueT value) {
-#ifndef __CUDA_ARCH__
+#ifndef HEDGEROW_DEVICE_PASS
     value = std::atomic_ref(*at).fetch_add(value, std::memory_order_relaxed);
 #endif
     return value;
@@ -189,7 +196,7 @@ class Cpu {
 
   template <bool Raise, class ValueT>
   HEDGEROW_HOST_DEVICE static void improve([[maybe_unused]] ValueT* at, [[maybe_unused]] ValueT value) {
-#ifndef __CUDA_ARCH__
+#ifndef HEDGEROW_DEVICE_PASS
     const std::atomic_ref cell(*at);
     ValueT seen = cell.load(std::memory_order_relaxed);
     while ((Raise ? seen < value : value < seen) && !cell.compare_exchange_weak(seen, value)) {

@@ -13,10 +13,12 @@
 #include <cub/device/device_radix_sort.cuh>
 
 #include <hedgerow/backend/detail/counted_memory.hpp>
+#include <hedgerow/backend/detail/cuda/choose_ordinal.hpp>
 #include <hedgerow/backend/detail/cuda/launcher.cuh>
 #include <hedgerow/backend/detail/cuda/mailbox.cuh>
 #include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
+#include <hedgerow/backend/detail/cuda/thread_block.cuh>
 #include <hedgerow/backend/detail/cuda/timeline.cuh>
 #include <hedgerow/backend/detail/cuda/uploader.cuh>
 #include <hedgerow/backend/detail/storage.hpp>
@@ -30,7 +32,7 @@ inline int choose_gpu(std::optional<int> requested) {
   int visible = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&visible); status != cudaSuccess) {
     cudaGetLastError();
-    throw InputError(join("device ", Device{Device::Kind::cuda, requested}.name(), " cannot be used: ",
+    throw InputError(join("device ", Device{"cuda", "", requested}.name(), " cannot be used: ",
                           cudaGetErrorString(status), ". Check that there is a GPU and a driver, or use device=cpu"));
   }
   return choose_ordinal(requested, visible, [](const char* name) { return std::getenv(name); });
@@ -67,6 +69,13 @@ class Cuda {
   };
 
   static constexpr Memory memory = Memory::device;
+
+  /// For the parameters `device` and `nthread`.
+  static Options options_for(const Device& device, int /*threads*/) {
+    require(device.backend == "cuda" && device.kind.empty(), "device='", device.name(),
+            "' is not a device of the backend Cuda: write cuda, or cuda:N with N from 0");
+    return Options{.ordinal = device.ordinal};
+  }
 
   /// Keep the result while making CUDA calls of your own.
   [[nodiscard]] auto bind() const { return detail::Binding(driver_, primary_); }
@@ -264,6 +273,17 @@ class Cuda {
     run(Scratch<std::byte>(*this, static_cast<Index>(bytes)).data);
     if (key_pair.Current() != keys.data()) copy(key_pair.Current(), keys.size_bytes(), keys.data());
     if (value_pair.Current() != values.data()) copy(value_pair.Current(), values.size_bytes(), values.data());
+  }
+
+  /// A group is a block. The rest of its shared memory is for the scans, and for the cache.
+  GroupLimits group_limits() const {
+    return {shared_bytes_ / 3 / Index{sizeof(Index)}, Index{2} * properties_.multiProcessorCount};
+  }
+
+  template <class Job>
+  void for_each_group(Index count, const Job& job, GroupShape shape) {
+    launch(Shape{count, shape.lanes, shape.own_room * sizeof(Index), true}, detail::group_kernel<Job>, job,
+           shape.overlaps);
   }
 
   // The host compiler sees these too, and never calls them.

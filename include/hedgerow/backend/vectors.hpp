@@ -31,7 +31,7 @@ HEDGEROW_DETAIL_LOOP auto run_portably(const Loop& loop) {
   return loop();
 }
 
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
 template <class Loop>
 HEDGEROW_DETAIL_LOOP __attribute__((target("avx2,bmi2,fma"))) auto run_with_avx2(const Loop& loop) {
   return loop();
@@ -47,7 +47,7 @@ HEDGEROW_DETAIL_LOOP __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw,b
 #undef HEDGEROW_DETAIL_LOOP
 
 inline Vectors widest_vectors() {
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
   __builtin_cpu_init();
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2") || !__builtin_cpu_supports("fma"))
     return Vectors::portable;
@@ -62,7 +62,7 @@ inline Vectors widest_vectors() {
 /// Everything that `loop` calls is compiled into it, once for each set: keep it to the loop itself.
 template <class Loop>
 auto vectorised([[maybe_unused]] Vectors vectors, const Loop& loop) {
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
   if (vectors == Vectors::avx512) return run_with_avx512(loop);
   if (vectors == Vectors::avx2) return run_with_avx2(loop);
 #endif
@@ -88,7 +88,7 @@ struct WordVector<8> {
 /// As `vectorised`, for a loop that spells out its vectors. It is given the WordVector to use.
 template <class Loop>
 void vectorised_in_words([[maybe_unused]] Vectors vectors, const Loop& loop) {
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
   if (vectors == Vectors::avx512) return run_with_avx512([&] { loop(WordVector<8>()); });
   if (vectors == Vectors::avx2) return run_with_avx2([&] { loop(WordVector<4>()); });
 #endif

@@ -1,21 +1,14 @@
-// The version, and the only macros that depend on the compiler.
+// The version, and what every file needs of its compiler.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
+#include <hedgerow/dialect/dialect.hpp>
+
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__) || \
     defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(__NO_SIGNED_ZEROS__)
 #error "hedgerow needs IEEE arithmetic to give one model everywhere: compile this file without -ffast-math or its parts"
-#endif
-
-/// Marks a function that a backend may call: every method of a policy needs it to run on a GPU.
-#ifdef __CUDACC__
-#define HEDGEROW_HOST_DEVICE __host__ __device__
-#define HEDGEROW_DETAIL_DEVICE __device__
-#else
-#define HEDGEROW_HOST_DEVICE
-#define HEDGEROW_DETAIL_DEVICE
 #endif
 
 namespace hedgerow::inline v1 {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -71,10 +72,9 @@ class ExactSum {
     const Digits digits = digits_times(negative ? -1 : 1);
     int top = digit_count - 1;
     while (top > 2 && digits[top] == 0) --top;
-    detail::Unsigned128 leading = 0;
-    for (int i = top; i >= top - 2; --i) leading = leading << 32 | static_cast<std::uint64_t>(digits[i]);
-    for (int i = 0; i < top - 2; ++i) leading |= digits[i] != 0 ? 1U : 0U;
-    const double magnitude = __builtin_ldexp(static_cast<double>(leading), 32 * (top - 2) - 1074);
+    detail::Unsigned128 leading(static_cast<std::uint64_t>(digits[top - 1]) << 32 | digits[top - 2], digits[top]);
+    for (int i = 0; i < top - 2; ++i) leading.low |= digits[i] != 0 ? 1U : 0U;
+    const double magnitude = __builtin_ldexp(leading.to_double(), 32 * (top - 2) - 1074);
     return negative ? -magnitude : magnitude;
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1 {
@@ -35,7 +36,7 @@ class RandomKey {
 
   /// From 0 to `end` - 1.
   HEDGEROW_HOST_DEVICE Index below(Index end) const {
-    return static_cast<Index>(detail::Unsigned128{bits_} * static_cast<std::uint64_t>(end) >> 64);
+    return static_cast<Index>((detail::Unsigned128(bits_) * end).high);
   }
 
  private:

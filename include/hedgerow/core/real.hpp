@@ -1,7 +1,7 @@
 // Floating point spelled out, so that every compiler and device rounds alike.
 //
-// Compilers fuse a product with the sum that follows it when the target has such an instruction, and libm and CUDA
-// round exp and log differently. `Real` rounds after each operation, and the functions here use basic operations only.
+// Compilers fuse a product with the sum that follows it when the target has such an instruction, and each maths library
+// rounds exp and log differently. `Real` rounds after each operation, and the functions here use basic operations only.
 #pragma once
 
 #include <bit>
@@ -35,8 +35,8 @@ class Real {
   HEDGEROW_HOST_DEVICE constexpr float to_float() const { return static_cast<float>(value_); }
 
   HEDGEROW_HOST_DEVICE friend Real operator*(Real a, Real b) {
-#ifdef __CUDA_ARCH__
-    return __dmul_rn(a.value_, b.value_);
+#ifdef HEDGEROW_DEVICE_PASS
+    return dialect::multiply(a.value_, b.value_);
 #else
     return a.value_ * b.value_ + detail::minus_zero;
 #endif
@@ -74,7 +74,7 @@ HEDGEROW_HOST_DEVICE inline std::uint64_t bits_of(Real x) { return std::bit_cast
 
 /// Chooses by the bits. A CPU then has no branch to mispredict, and g++ can vectorise the loop around it.
 HEDGEROW_HOST_DEVICE inline Real pick(bool first, Real a, Real b) {
-#ifdef __CUDA_ARCH__
+#ifdef HEDGEROW_DEVICE_PASS
   return first ? a : b;
 #else
   const std::uint64_t mask = 0 - static_cast<std::uint64_t>(first);
@@ -130,8 +130,8 @@ using v1::min;
 
 /// Correctly rounded, as IEEE 754 requires of every implementation.
 HEDGEROW_HOST_DEVICE inline Real sqrt(Real x) {
-#ifdef __CUDA_ARCH__
-  return __dsqrt_rn(x.to_double());
+#ifdef HEDGEROW_DEVICE_PASS
+  return dialect::square_root(x.to_double());
 #else
   return __builtin_sqrt(x.to_double());
 #endif

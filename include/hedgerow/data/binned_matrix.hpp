@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <hedgerow/core/detail/host_array.hpp>
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/data/detail/paging/page_size.hpp>
 #include <hedgerow/data/detail/paging/page_store.hpp>
 
@@ -120,7 +121,8 @@ class BinnedMatrix {
     PageShape part{.rows = detail::min(plan_.page_rows, rows() - first_row),
                    .absent = shape_.absent,
                    .keeps_columns = plan_.is_whole};
-    if (shape_.entries) part.entries = static_cast<Index>(detail::Unsigned128(*shape_.entries) * part.rows / rows());
+    if (shape_.entries)
+      part.entries = static_cast<Index>((detail::Unsigned128(*shape_.entries) * part.rows / rows()).low);
     return part;
   }
 

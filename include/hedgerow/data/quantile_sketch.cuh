@@ -1,6 +1,6 @@
 // QuantileSketch for the CPU and CUDA.
 #pragma once
 
-#include <hedgerow/backend/detail/group/thread_group.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/data/detail/sketch/counting_cuda.cuh>
 #include <hedgerow/data/quantile_sketch.hpp>

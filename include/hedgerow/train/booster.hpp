@@ -57,7 +57,7 @@ class Booster {
   virtual std::string description() const = 0;
   virtual MemoryUse memory_use() const = 0;  ///< The bytes that the context has taken from its allocator.
 
-  /// On a GPU, the context's cudaStream_t. Make it wait for the work that writes an input.
+  /// The context's stream, if its backend has one as CUDA does. Make it wait for the work that writes an input.
   virtual std::optional<std::uintptr_t> stream() const = 0;
 
   /// From the host's memory or the booster's, to either.

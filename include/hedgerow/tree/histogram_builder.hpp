@@ -10,6 +10,7 @@
 #include <hedgerow/collective/team.hpp>
 #include <hedgerow/tree/detail/histogram/absent_zeros.hpp>
 #include <hedgerow/tree/detail/histogram/cpu/loop.hpp>
+#include <hedgerow/tree/detail/histogram/group_loop.hpp>
 #include <hedgerow/tree/detail/histogram/subtraction.hpp>
 
 namespace hedgerow::inline v1 {

@@ -10,6 +10,7 @@
 #include <hedgerow/data/ellpack_page.hpp>
 #include <hedgerow/tree/detail/partition/check_routes.hpp>
 #include <hedgerow/tree/detail/partition/cpu/loop.hpp>
+#include <hedgerow/tree/detail/partition/group_loop.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -97,7 +97,7 @@ TEST_P(DataForms, BatchesRanksAndAnotherBackendGiveOneModel) {
   const Outcome expected = on_one_cpu_thread();
   EXPECT_EQ(fit(context(), in_batches(table)), expected);
   EXPECT_EQ(fit(context(), in_batches(table, true)), expected);
-#ifndef __CUDACC__
+#ifndef TESTED_ON_DEVICE
   hr::DeviceContext<MinimalBackend> minimal;
   EXPECT_EQ(fit(minimal, in_batches(table, true)), expected);
 #endif

@@ -115,7 +115,7 @@ struct SumShareInWindow {
     }
     flush();
   }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_call(term, Index{}); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { name_call(term, Index{}); }
 };
 
 /// The sum of `term(item)`. Blocks.

@@ -7,14 +7,14 @@ namespace hedgerow::inline v1::detail {
 
 /// Asks a GPU to bring the address into its cache. A CPU finds such streams by itself.
 HEDGEROW_HOST_DEVICE inline void fetch_soon([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#ifdef HEDGEROW_DEVICE_PASS
+  dialect::prefetch(address);
 #endif
 }
 
 /// The same for an address that a CPU would not foresee either.
 HEDGEROW_HOST_DEVICE inline void fetch_line(const void* address) {
-#ifdef __CUDA_ARCH__
+#ifdef HEDGEROW_DEVICE_PASS
   fetch_soon(address);
 #else
   __builtin_prefetch(address);
@@ -40,7 +40,7 @@ concept NamesCalls = requires { &Functor::name_calls; };
 /// not at all under -isystem. The same call from a device function is always an error. So a functor that wraps a
 /// user's code repeats its calls of that code in a device function `name_calls`.
 template <class Functor, class... Arguments>
-HEDGEROW_DETAIL_DEVICE void name_call(const Functor& functor, Arguments... arguments) {
+HEDGEROW_DEVICE_ONLY void name_call(const Functor& functor, Arguments... arguments) {
   static_cast<void>(functor(arguments...));
   if constexpr (NamesCalls<Functor>) functor.name_calls();
 }
@@ -72,6 +72,12 @@ struct GridWalk {
  private:
   Share share_;
   Index columns_, row_step_, column_step_;
+};
+
+template <class ValueT>
+struct Load {
+  const ValueT* items;
+  HEDGEROW_HOST_DEVICE ValueT operator()(Index item) const { return items[item]; }
 };
 
 struct Plus {
@@ -109,7 +115,7 @@ struct EachItem {
       local(item);
     }
   }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_call(functor, Index{}); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { name_call(functor, Index{}); }
 };
 
 template <class ValueT>

@@ -12,7 +12,7 @@ namespace hedgerow::inline v1::detail {
 
 /// It starts uninitialised, and is aligned as backend memory is.
 template <class BackendT>
-class HostBlock {
+class port::HostBlock {
  public:
   HostBlock(DeviceContext<BackendT>&, Index bytes)
       : bytes_(static_cast<std::byte*>(::operator new(bytes, alignment, std::nothrow))) {}
@@ -32,8 +32,5 @@ class HostBlock {
 
   std::unique_ptr<std::byte, Free> bytes_;
 };
-
-template <std::same_as<Cuda> BackendT>
-class HostBlock<BackendT>;  // needs hedgerow.cuh
 
 }  // namespace hedgerow::inline v1::detail

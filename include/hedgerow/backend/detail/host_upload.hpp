@@ -58,9 +58,6 @@ struct ReferenceHostUpload {
 };
 
 template <class BackendT>
-struct HostUpload : ReferenceHostUpload<BackendT> {};
-
-template <std::same_as<Cuda> BackendT>
-struct HostUpload<BackendT>;  // comes with that backend
+struct port::HostUpload : ReferenceHostUpload<BackendT> {};
 
 }  // namespace hedgerow::inline v1::detail

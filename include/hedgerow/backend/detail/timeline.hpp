@@ -12,7 +12,7 @@ namespace hedgerow::inline v1::detail {
 
 /// By the host's clock.
 template <class BackendT>
-class Timeline {
+class port::Timeline {
  public:
   explicit Timeline(DeviceContext<BackendT>& context) : context_(&context) {}
 
@@ -32,8 +32,5 @@ class Timeline {
   DeviceContext<BackendT>* context_;
   std::vector<double> marks_;
 };
-
-template <std::same_as<Cuda> BackendT>
-class Timeline<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

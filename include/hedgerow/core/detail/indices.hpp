@@ -8,14 +8,12 @@
 
 namespace hedgerow::inline v1::detail {
 
-__extension__ using Unsigned128 = unsigned __int128;
-
 HEDGEROW_HOST_DEVICE constexpr Index divide_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 HEDGEROW_HOST_DEVICE constexpr Index round_up(Index value, Index step) { return divide_up(value, step) * step; }
 
-/// Unlike std::integral, it includes 128 bits whatever the compiler's flags.
+/// An integer or an enumerator.
 template <class Number>
-concept WholeNumber = !std::is_floating_point_v<Number> && !std::is_class_v<Number>;
+concept WholeNumber = std::is_integral_v<Number> || std::is_enum_v<Number>;
 
 /// For integers; `Real` has its own. Unlike std::min they take their arguments by value, since device code cannot refer
 /// to a constant of the host.
@@ -44,7 +42,7 @@ HEDGEROW_HOST_DEVICE Index partition_point(Index begin, Index end, Predicate bef
 
 /// The place, which a build that checks the standard containers' bounds checks too.
 HEDGEROW_HOST_DEVICE constexpr std::size_t in_bounds(std::size_t at, [[maybe_unused]] std::size_t size) {
-#if defined(_GLIBCXX_ASSERTIONS) && !defined(__CUDA_ARCH__)
+#if defined(_GLIBCXX_ASSERTIONS) && !defined(HEDGEROW_DEVICE_PASS)
   if (at >= size) __builtin_trap();
 #endif
   return at;

@@ -5,6 +5,7 @@
 
 namespace hedgerow::inline v1::detail {
 
+#ifndef HEDGEROW_DEVICE_PASS
 /// An empty instruction hides where a product came from, so that it cannot be fused.
 template <class Number>
 [[gnu::always_inline]] inline Number opaque(Number number) {
@@ -17,6 +18,7 @@ template <class Number>
 #endif
   return number;
 }
+#endif
 
 class alignas(16) RealPair {
  public:
@@ -25,7 +27,7 @@ class alignas(16) RealPair {
 
   HEDGEROW_HOST_DEVICE Real operator[](int lane) const { return lanes_[lane]; }
 
-#ifdef __CUDA_ARCH__
+#ifdef HEDGEROW_DEVICE_PASS
   HEDGEROW_HOST_DEVICE RealPair operator+(RealPair b) const { return {(*this)[0] + b[0], (*this)[1] + b[1]}; }
   HEDGEROW_HOST_DEVICE RealPair operator*(RealPair b) const { return {(*this)[0] * b[0], (*this)[1] * b[1]}; }
 

@@ -23,6 +23,8 @@ struct Tuning {
   static constexpr Index simple_items_per_task = 4096;
   /// Several ranges for each CPU thread even out cores of unequal speed.
   static constexpr Index ranges_per_thread = 8;
+  /// A SYCL runtime makes a CPU's vectors of so many lanes of a work-group.
+  static constexpr Index vector_lanes = 16;
   /// So many thread groups fill a GPU, and a prime number of them share out items whose cost goes in a cycle. A loop
   /// has more only while their scratch memory stays below `small_scratch`.
   static constexpr Index enough_groups = 263;
@@ -45,6 +47,8 @@ struct Tuning {
   static constexpr HistogramCosts cpu_costs{0.15, 1.6, 4}, gpu_costs{0.7, 3, 12};
   /// A CPU task takes at least so many rows, since flushing its tile costs about as much as 300.
   static constexpr Index least_piece_rows = 4096;
+  /// A group of one thread asks for a row so many places before it adds it.
+  static constexpr Index rows_fetched_ahead = 16;
   /// The most features of two bytes that one CPU task adds.
   static constexpr Index most_direct_features = 16;
   /// A stretch of short rows, with their gradients, should fit in this much of a CPU's last-level cache.

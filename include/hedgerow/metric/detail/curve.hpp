@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/core/fixed_point.hpp>
 #include <hedgerow/metric/detail/relevance.hpp>
 
@@ -128,7 +129,7 @@ class GlobalCurves {
     if (good == 0 || bad == 0) return result;
     if (kind == CurveKind::roc) {
       const Unsigned128 twice = context.reduce(all.end, RocAreaAt{curve, all}, Plus{}, Unsigned128{0});
-      result.area = Real(static_cast<double>(twice)) / static_cast<double>(Unsigned128{good} * bad * 2);
+      result.area = Real(twice.to_double()) / (Unsigned128{good} * bad * 2).to_double();
     } else {
       result.area = exact_sum(context, all.end, PrecisionAreaAt{curve, all}).value() / result.positives;
     }

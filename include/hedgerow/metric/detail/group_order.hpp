@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/metric/detail/groups.hpp>
 
 namespace hedgerow::inline v1::detail {

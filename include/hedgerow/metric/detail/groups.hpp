@@ -112,7 +112,7 @@ HEDGEROW_HOST_DEVICE inline Real scale_for_sum(Real bound) { return power_of_two
 
 /// For magnitudes below 2^62. A CPU converts it in two halves, since AVX2 has no vectors of a wider conversion.
 HEDGEROW_HOST_DEVICE inline std::int64_t whole_part(Real value) {
-#ifdef __CUDA_ARCH__
+#ifdef HEDGEROW_DEVICE_PASS
   return static_cast<std::int64_t>(value.to_double());
 #else
   const auto high = static_cast<std::int32_t>(value.to_double() * 0x1p-31);

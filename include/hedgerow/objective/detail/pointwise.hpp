@@ -29,7 +29,7 @@ struct PointwiseGradient {
     gradients(row, 0) = loss.gradient(margins(row, 0), labels(row, 0));
   }
 
-  HEDGEROW_DETAIL_DEVICE void name_calls() const {
+  HEDGEROW_DEVICE_ONLY void name_calls() const {
     static_cast<void>(loss.gradient(Real(), Real()));
     if constexpr (ChecksLabels<LossT>) static_cast<void>(loss.accepts(0.0F));
   }

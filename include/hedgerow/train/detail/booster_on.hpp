@@ -41,17 +41,8 @@ struct UploadedFeatures {
   NarrowingCheck narrowing;
 };
 
-template <Backend BackendT>
-typename BackendT::Options options_of(const Settings& settings) {
-  constexpr bool cpu = std::same_as<BackendT, Cpu>;
-  require(cpu == (settings.device.kind == Device::Kind::cpu), "device=", settings.device.name(), " needs make_booster<",
-          cpu ? "Cuda" : "Cpu", ">");
-  if constexpr (cpu) {
-    return typename BackendT::Options{.threads = settings.nthread};
-  } else {
-    return typename BackendT::Options{.ordinal = settings.device.ordinal};
-  }
-}
+template <class BackendT>
+concept HasStream = requires(BackendT backend) { backend.stream(); };
 
 template <Backend BackendT>
 class PredictorOn final : public BoosterPredictor {
@@ -102,7 +93,7 @@ Goal<BackendT> agreed_goal(const Settings& settings, const AnyCollective& host) 
 /// What the boosters of one context share.
 template <Backend BackendT>
 struct OpenDevice {
-  explicit OpenDevice(const Settings& settings) : context(options_of<BackendT>(settings)) {}
+  explicit OpenDevice(const Settings& settings) : context(BackendT::options_for(settings.device, settings.nthread)) {}
 
   DeviceContext<BackendT> context;
   AnyCollective host, for_training;
@@ -128,10 +119,10 @@ class BoosterOn final : public Booster {
   MemoryUse memory_use() const override { return context_.backend().memory_use(); }
 
   std::optional<std::uintptr_t> stream() const override {
-    if constexpr (BackendT::memory == Memory::host) {
-      return std::nullopt;
-    } else {
+    if constexpr (HasStream<BackendT>) {
       return reinterpret_cast<std::uintptr_t>(context_.backend().stream());
+    } else {
+      return std::nullopt;
     }
   }
 

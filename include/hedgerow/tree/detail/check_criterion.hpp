@@ -46,7 +46,7 @@ constexpr void check_criterion() {
 
 /// See `name_call`.
 template <int ChannelCount, class CriterionT>
-HEDGEROW_DETAIL_DEVICE void name_criterion_calls(const CriterionT& criterion) {
+HEDGEROW_DEVICE_ONLY void name_criterion_calls(const CriterionT& criterion) {
   const Candidate<ChannelCount> candidate{};
   const NodeInfo node{};
   static_cast<void>(criterion.score(candidate.left, node));

@@ -117,7 +117,7 @@ struct QuantiseRow {
 
   HEDGEROW_HOST_DEVICE void fetch_ahead(Index row) const { fetch_soon(gradients + row); }
 
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { static_cast<void>(statistic(Index{}, GradientPair{})); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { static_cast<void>(statistic(Index{}, GradientPair{})); }
 
   HEDGEROW_HOST_DEVICE GradientSummary<channels> operator()(Index row) const {
     return quantise(row, std::make_integer_sequence<int, channels>());
@@ -150,15 +150,12 @@ struct QuantiseRow {
 
 /// A backend may offer a loop that repeats that pass until the scales are right, without the host.
 template <class BackendT, int ChannelCount>
-class RoundingLoop {
+class port::RoundingLoop {
  public:
   static constexpr bool exists = false;
 
   explicit RoundingLoop(DeviceContext<BackendT>&) {}
 };
-
-template <std::same_as<Cuda> BackendT, int ChannelCount>
-class RoundingLoop<BackendT, ChannelCount>;
 
 /// What a pass at a finer scale finds.
 template <int ChannelCount>

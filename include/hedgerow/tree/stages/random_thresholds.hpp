@@ -109,8 +109,8 @@ void RandomThresholdEvaluator<BackendT, StatisticT, CriterionT>::evaluate(
                                                    limits);
   detail::check_batch(*context_, search, splits, sets);
   merged_.reset(detail::length(histograms));
-  detail::GroupLoop<BackendT>::run(*context_, search.items(),
-                                   detail::KeepOneThreshold<StatisticT, CriterionT>{search, merged_.data()});
+  detail::for_each_group(*context_, search.items(),
+                         detail::KeepOneThreshold<StatisticT, CriterionT>{search, merged_.data()});
   best_.evaluate(layout, scales, nodes, merged_.span(), splits, sets, limits);
 }
 

@@ -67,7 +67,7 @@ class SymmetricEvaluator {
     for_each_batch([&](const NodeBatch<channels>& batch) {
       const SplitSearch<StatisticT, CriterionT> search = search_of(batch);
       if (pooled.nodes.empty()) clear(batch.layout);
-      detail::GroupLoop<BackendT>::run(
+      detail::for_each_group(
           *context_, search.slots(),
           detail::AddToLevel<StatisticT, CriterionT>{search, gains_.data(), pooled_.data(), pooled_node_.data()});
       pooled = NodeBatch<channels>{batch.layout,
@@ -105,10 +105,9 @@ class SymmetricEvaluator {
 
   void apply(Index rival, const NodeBatch<channels>& batch) {
     const std::uint32_t* set = rival_sets_.data() + rival * batch.layout.set_words;
-    detail::GroupLoop<BackendT>::run(
-        *context_, detail::length(batch.nodes),
-        detail::ApplyRule<StatisticT, CriterionT>{search_of(batch), rivals_.data() + rival, set, batch.splits.data(),
-                                                  batch.sets.data()});
+    detail::for_each_group(*context_, detail::length(batch.nodes),
+                           detail::ApplyRule<StatisticT, CriterionT>{search_of(batch), rivals_.data() + rival, set,
+                                                                     batch.splits.data(), batch.sets.data()});
   }
 
   DeviceContext<BackendT>* context_;
@@ -141,7 +140,7 @@ void SymmetricEvaluator<BackendT, StatisticT, CriterionT>::evaluate_level(LevelB
   const SplitSearch<StatisticT, CriterionT> search = search_of(pooled);
   choose_from_table(search);
   if (!pooled.layout.categorical.empty()) propose_set(pooled, for_each_batch);
-  detail::GroupLoop<BackendT>::run(
+  detail::for_each_group(
       *context_, 1,
       detail::ChooseRule<StatisticT, CriterionT>{search, rivals_.data(), rival_sets_.data(), proposed_gain_.data()});
   for_each_batch([&](const NodeBatch<channels>& batch) { apply(0, batch); });

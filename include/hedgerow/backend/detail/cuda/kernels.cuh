@@ -72,12 +72,6 @@ __device__ inline void pause_briefly() {
 #endif
 }
 
-template <class ValueT>
-struct Load {
-  const ValueT* items;
-  HEDGEROW_HOST_DEVICE ValueT operator()(Index item) const { return items[item]; }
-};
-
 template <class Functor>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) share_kernel(Index count, Functor functor) {
   static_cast<void>(&name_call<Functor, Share>);

@@ -1,50 +1,14 @@
-// Work that a group of threads shares, such as that on one feature's list. On a GPU the group is a block. On any other
-// backend it is a single thread, so an algorithm that is written for a group serves them all.
-//
-// A group's threads are called its lanes. Every lane makes the same calls of `scan`, `any` and `wait`, and of the
-// functions here that take a group.
+// What algorithms on groups of threads are written with. Every lane makes the same calls of the functions that take a
+// group.
 #pragma once
 
 #include <cstdint>
 
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/backend/detail/functors.hpp>
+#include <hedgerow/backend/thread_groups.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// Values combined over the lower lanes, and over all. Both start from a value of zeros.
-template <class ValueT>
-struct Scanned {
-  ValueT before, total;
-};
-
-struct SingleThread {
-  static constexpr bool is_single = true;
-
-  HEDGEROW_HOST_DEVICE static constexpr int lanes() { return 1; }
-  HEDGEROW_HOST_DEVICE Index lane() const { return 0; }
-
-  /// The value is made of 64-bit words. It also waits.
-  template <class ValueT, class Combine>
-  HEDGEROW_HOST_DEVICE Scanned<ValueT> scan(const ValueT& mine, Combine) const {
-    return {ValueT{}, mine};
-  }
-
-  /// Whether it holds for any lane. It also waits.
-  HEDGEROW_HOST_DEVICE bool any(bool holds) const { return holds; }
-
-  /// Other lanes may set other bits of the word meanwhile.
-  HEDGEROW_HOST_DEVICE void set_bits(std::uint32_t& word, std::uint32_t bits) const { word |= bits; }
-
-  /// Other lanes may add to the sum meanwhile.
-  HEDGEROW_HOST_DEVICE void add(std::int64_t& sum, std::int64_t value) const { sum += value; }
-
-  /// What the loop was asked to give each group.
-  HEDGEROW_HOST_DEVICE Index* own_memory() const { return nullptr; }
-
-  /// Afterwards each lane sees what the others have written.
-  HEDGEROW_HOST_DEVICE void wait() const {}
-};
 
 /// A list of one lane's own. The lanes' lists are interleaved, so that a GPU reads them together.
 template <class ThreadGroup>
@@ -55,10 +19,20 @@ struct LaneList {
   HEDGEROW_HOST_DEVICE Index& operator[](Index at) const { return first[at * ThreadGroup::lanes()]; }
 };
 
+/// One of so many runs of consecutive items, which are as even as can be.
+HEDGEROW_HOST_DEVICE inline Share even_part(Index count, Index part, Index parts) {
+  return {count * part / parts, count * (part + 1) / parts, 1};
+}
+
 /// The consecutive items that fall to this lane.
 template <class ThreadGroup>
 HEDGEROW_HOST_DEVICE Share share_of(const ThreadGroup& group, Index count) {
-  return {count * group.lane() / ThreadGroup::lanes(), count * (group.lane() + 1) / ThreadGroup::lanes(), 1};
+  return even_part(count, group.lane(), ThreadGroup::lanes());
+}
+
+/// How many groups should share out so many simple items.
+inline Index parts_for(Index count, GroupLimits limits) {
+  return max<Index>(1, min(count / Tuning::simple_items_per_task, 4 * limits.at_once));
 }
 
 template <class ThreadGroup, class Term>
@@ -98,30 +72,24 @@ struct SingleThreadJob {
   HEDGEROW_HOST_DEVICE void operator()(Index item) const { job(SingleThread{}, item); }
 };
 
-/// What a loop asks of its groups. A backend may give fewer lanes.
-struct GroupShape {
-  static constexpr int fewest_lanes = 128, most_lanes = 512;
-
-  int lanes = 256;     // a power of two within those
-  Index own_room = 0;  // of memory that is close to the group, in items, and at most the loop's `most_own_room`
-  Index grain = 1;     // as in a for_each
-
-  /// Whether it may run beside the loop before it, since neither touches what the other writes.
-  bool overlaps = false;
-};
-
-template <class BackendT>
-struct GroupLoop {
-  static Index most_own_room(DeviceContext<BackendT>&) { return 0; }
-
-  /// Calls `job(group, item)` for each item, on every lane of some group.
-  template <class Job>
-  static void run(DeviceContext<BackendT>& context, Index count, const Job& job, GroupShape shape = {}) {
+/// Calls `job(group, item)` for each item, on every lane of some group.
+template <class BackendT, class Job>
+void for_each_group(DeviceContext<BackendT>& context, Index count, const Job& job, GroupShape shape = {}) {
+  if constexpr (HasThreadGroups<BackendT>) {
+    if (count > 0) context.backend().for_each_group(count, job, shape);
+  } else {
     context.for_each(count, SingleThreadJob<Job>{job}, shape.grain);
   }
-};
+}
 
-template <std::same_as<Cuda> BackendT>
-struct GroupLoop<BackendT>;  // needs hedgerow.cuh
+/// A backend without groups has no memory close to them.
+template <class BackendT>
+GroupLimits group_limits([[maybe_unused]] DeviceContext<BackendT>& context) {
+  if constexpr (HasThreadGroups<BackendT>) {
+    return context.backend().group_limits();
+  } else {
+    return {};
+  }
+}
 
 }  // namespace hedgerow::inline v1::detail

@@ -48,13 +48,13 @@ void for_each_with_scratch(DeviceContext<BackendT>& context, Index items, const 
         run_portably(run);
       }
     });
-  } else if (room <= GroupLoop<BackendT>::most_own_room(context)) {
+  } else if (room <= group_limits(context).own_room) {
     shape.own_room = room;
-    GroupLoop<BackendT>::run(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);
+    for_each_group(context, items, ScratchJob<Job>{job, items, items, room, nullptr}, shape);
   } else {
     const Index groups = min(items, max(Tuning::enough_groups, Tuning::small_scratch / room));
     scratch.reset(groups * room);
-    GroupLoop<BackendT>::run(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, shape);
+    for_each_group(context, groups, ScratchJob<Job>{job, items, groups, room, scratch.data()}, shape);
   }
 }
 

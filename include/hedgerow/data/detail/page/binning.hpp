@@ -234,9 +234,6 @@ struct ReferenceBinningLoop {
 };
 
 template <class BackendT>
-struct BinningLoop : ReferenceBinningLoop<BackendT> {};
-
-template <std::same_as<Cuda> BackendT>
-struct BinningLoop<BackendT>;  // needs hedgerow.cuh
+struct port::BinningLoop : ReferenceBinningLoop<BackendT> {};
 
 }  // namespace hedgerow::inline v1::detail

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/data/ellpack_page.hpp>
 #include <hedgerow/data/paging.hpp>
 
@@ -34,7 +35,7 @@ struct PagePlan {
     if (bytes == 0 || (!paging.is_tight && whole_page_bytes(layout, shape) <= paging.budget)) return {true, most_rows};
     const Index most = place == Memory::host ? Tuning::cpu_page_bytes : Tuning::gpu_page_bytes;
     const Index each = std::clamp(paging.budget / 8, min(bytes / 64, Tuning::least_page_bytes), most);
-    const auto rows = static_cast<Index>(Unsigned128(shape.rows) * each / bytes);
+    const auto rows = static_cast<Index>((Unsigned128(shape.rows) * each / bytes).low);
     return divided(bytes, shape.rows, max<Index>(rows, 1), paging.budget);
   }
 

@@ -105,7 +105,7 @@ class CountedCuts {
     fill(context(), counters_, KeyCell{});
     nodes_.extend(nodes_.size() + new_nodes);
     fill(context(), nodes_, TrieNode{}, nodes_.size() - new_nodes);
-    GroupLoop<BackendT>::run(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
+    for_each_group(context(), finders_.size(), GrowTrie{finders_.data(), counted_.data(), divided(), trie()});
   }
 
   void merge_ranks() {
@@ -124,9 +124,9 @@ class CountedCuts {
     Buffer<std::uint32_t, BackendT> children_end(context(), next_cells_);
     Buffer<CellScratch, BackendT> scratch(context(), next_cells_);
     const DividedCells later{cells.data(), children_end.data()};
-    GroupLoop<BackendT>::run(context(), finders_.size(),
-                             AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later,
-                                            scratch.data(), bins_, budget_, found_.writer()});
+    for_each_group(context(), finders_.size(),
+                   AbsorbCounters{finders_.data(), counted_.data(), counters_.data(), divided(), later, scratch.data(),
+                                  bins_, budget_, found_.writer()});
     cells_.swap(cells);
     children_end_.swap(children_end);
   }

@@ -50,13 +50,13 @@ struct Counting {
 };
 
 template <class BackendT>
-struct CountingLoop {
+struct ReferenceCountingLoop {
   static void run(DeviceContext<BackendT>& context, const RowBatch& batch, const Counting<BackendT>& counting) {
     for_each_value(context, batch, counting.first_feature, length(counting.features), counting);
   }
 };
 
-template <std::same_as<Cuda> BackendT>
-struct CountingLoop<BackendT>;  // needs hedgerow.cuh
+template <class BackendT>
+struct port::CountingLoop : ReferenceCountingLoop<BackendT> {};
 
 }  // namespace hedgerow::inline v1::detail

@@ -36,7 +36,7 @@ BinLists choose_cuts(DeviceContext<BackendT>& context, std::span<const Index> mo
   Buffer<KeyCell, BackendT> cells(context, starts.back());
   Buffer<CellScratch, BackendT> scratch(context, starts.back());
   FoundBins<BackendT> found(context, most_cells, bins);
-  GroupLoop<BackendT>::run(
+  for_each_group(
       context, length(most_cells),
       ChooseCuts<Source>{write_cells, bins, first_cells.data(), cells.data(), scratch.data(), found.writer()});
   return found.download(with_shares);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/data/detail/sketch/counting.hpp>
 #include <hedgerow/data/detail/sketch/found_bins.hpp>
 
@@ -119,7 +120,7 @@ struct AbsorbCounters {
     const auto children_of = [&](Index i) -> Index {
       if (!is_coarse(i)) return 0;
       const KeyCell cell = mine.cells[i];
-      const auto by_weight = static_cast<Index>(Unsigned128(budget) * cell.weight / weight);
+      const auto by_weight = static_cast<Index>((Unsigned128(budget) * cell.weight / weight).low);
       const std::uint32_t shift = shift_for(cell, max<Index>(2, (3 * by_weight + budget / coarse) / 4));
       return (cell.max >> shift) - (cell.min >> shift) + 1;
     };

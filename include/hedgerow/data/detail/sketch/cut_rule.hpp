@@ -10,6 +10,7 @@
 
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/core/detail/keys.hpp>
+#include <hedgerow/core/detail/unsigned128.hpp>
 #include <hedgerow/core/real.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -73,7 +74,7 @@ class CutRule {
     const Index count = write_targets(marks);
     turn_into_edges(marks, count, edges);
 
-    const auto edge = [&](Index k) { return static_cast<Index>(marks[k]); };
+    const auto edge = [&](Index k) { return static_cast<Index>(marks[k].low); };
     const auto is_new = [&](Index k) { return edge(k) < length(cells_) && (k == 0 || edge(k) != edge(k - 1)); };
     const auto start_of = [&](Index k) {
       const Real share = Real(static_cast<double>(scratch_[edge(k)].below)) / static_cast<double>(total());
@@ -104,7 +105,7 @@ class CutRule {
   HEDGEROW_HOST_DEVICE void for_each_run(Weight bin, Visit visit) const {
     Weight start = below(start_of_first_run(bin));
     const auto end_run = [&](Weight end) {
-      if (end > start) visit(start, end - start, static_cast<std::uint32_t>((end - start + bin - 1) / bin));
+      if (end > start) visit(start, end - start, static_cast<std::uint32_t>(((end - start + bin - 1) / bin).low));
     };
     for (Index at = candidates_.begin; at < candidates_.end; ++at) {
       const Index cell = scratch_[at].heavy;
@@ -147,7 +148,7 @@ class CutRule {
     targets += needed.before;
     for_each_run(bin_, [&](Weight start, Weight weight, std::uint32_t bins) {
       const Weight step = weight / bins;
-      const auto excess = static_cast<std::uint32_t>(weight - step * bins);
+      const auto excess = static_cast<std::uint32_t>((weight - step * bins).low);
       for (std::uint32_t k = 0; k < bins; ++k) *targets++ = start + step * k + excess * k / bins;
     });
     group_.wait();

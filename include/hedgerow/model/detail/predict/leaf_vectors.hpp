@@ -100,9 +100,6 @@ struct ReferenceLeafVectorLoop {
 };
 
 template <class BackendT>
-struct LeafVectorLoop : ReferenceLeafVectorLoop<BackendT> {};
-
-template <std::same_as<Cuda> BackendT>
-struct LeafVectorLoop<BackendT>;
+struct port::LeafVectorLoop : ReferenceLeafVectorLoop<BackendT> {};
 
 }  // namespace hedgerow::inline v1::detail

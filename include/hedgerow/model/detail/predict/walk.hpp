@@ -52,13 +52,9 @@ class ReferenceWalk {
 };
 
 template <class BackendT>
-class Walk : public ReferenceWalk<BackendT> {
+class port::Walk : public ReferenceWalk<BackendT> {
  public:
   using ReferenceWalk<BackendT>::ReferenceWalk;
 };
-
-/// Declared here, so that a file that forgets predictor.cuh fails to compile instead of getting the reference walk.
-template <std::same_as<Cuda> BackendT>
-class Walk<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

@@ -31,7 +31,7 @@ struct ByPlace {
 
   std::size_t next(std::size_t at, const Key* keys) const {
     const Key &key = keys[nodes.slots[at]], bound = nodes.bounds[at];
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
     // Compilers take twice the instructions for this, and a quarter longer.
     asm("cmp {%2, %1|%1, %2}; adc %0, %0" : "+r"(at) : "m"(key), "r"(bound) : "cc");
     return at;

@@ -57,7 +57,7 @@ struct AddPart {
   HEDGEROW_HOST_DEVICE static void fetch_ahead([[maybe_unused]] const Quad* terms,
                                                [[maybe_unused]] const ShapStep& step,
                                                [[maybe_unused]] const ShapPass& pass) {
-#ifndef __CUDA_ARCH__
+#ifndef HEDGEROW_DEVICE_PASS
     constexpr Index distance = 96, lines = 4, in_line = 2;  // in terms: about twelve steps ahead, and one step's worth
     if (step.terms + distance + lines * in_line > pass.terms) return;
     for (Index line = 0; line < lines; ++line) __builtin_prefetch(terms + step.terms + distance + line * in_line);
@@ -109,10 +109,7 @@ struct ReferenceShapLoop {
 };
 
 template <class BackendT>
-struct ShapLoop : ReferenceShapLoop<BackendT> {};
-
-template <std::same_as<Cuda> BackendT>
-struct ShapLoop<BackendT>;
+struct port::ShapLoop : ReferenceShapLoop<BackendT> {};
 
 struct ReadKeys {
   RowSource features;

@@ -134,7 +134,7 @@ class FusedLoop<BackendT> {
     if (lists.features == nullptr) return nullptr;
     const Index count = lists.stride == 0 ? 1 : nodes;
     allowed_.reset(count * features);
-    GroupLoop<Cuda>::run(*context_, count, MarkListed{lists, features, allowed_.data()}, GroupShape{block_threads});
+    for_each_group(*context_, count, MarkListed{lists, features, allowed_.data()}, GroupShape{block_threads});
     return allowed_.data();
   }
 

@@ -8,14 +8,11 @@
 namespace hedgerow::inline v1::detail {
 
 template <class BackendT>
-class FusedLoop {
+class port::FusedLoop {
  public:
   static constexpr bool exists = false;
 
   explicit FusedLoop(DeviceContext<BackendT>&) {}
 };
-
-template <std::same_as<Cuda> BackendT>
-class FusedLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

@@ -103,7 +103,7 @@ class CategorySets {
   void measure() {
     sizes_.reset(count());
     starts_.reset(count() + 1);
-    GroupLoop<BackendT>::run(*context_, count(), CountMembers{bits_.data(), words_, sizes_.data()}, shape());
+    for_each_group(*context_, count(), CountMembers{bits_.data(), words_, sizes_.data()}, shape());
     context_->exclusive_scan(count(), SizeOfSet{sizes_.data()}, starts_.data());
   }
 
@@ -111,8 +111,7 @@ class CategorySets {
     const HostArray<Index> starts = download(*context_, starts_);
     if (const Index total = starts[count()]; total > 0) {
       codes_.reset(total);
-      GroupLoop<BackendT>::run(*context_, count(), ListMembers{bits_.data(), words_, starts_.data(), codes_.data()},
-                               shape());
+      for_each_group(*context_, count(), ListMembers{bits_.data(), words_, starts_.data(), codes_.data()}, shape());
       if (length(fetched_) < total) fetched_.resize(total);
       context_->download(codes_.data(), total, fetched_.data());
     }

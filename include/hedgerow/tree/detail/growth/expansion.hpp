@@ -100,7 +100,7 @@ struct RecordLeaf {
   NodeRecord* records;
 
   HEDGEROW_HOST_DEVICE void operator()(Index at) const { records[at].node = values.as_leaf(nodes[at]); }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<StatisticT::channels>(values.criterion); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { name_criterion_calls<StatisticT::channels>(values.criterion); }
 };
 
 /// The k-th split of a level puts its lighter child at place k of the next level and the other at `pairs` + k. The

@@ -86,7 +86,7 @@ struct RefitNodes {
     return !(values.cover(node) > 0) || values.cover(node) < values.regularisation.min_child_weight;
   }
 
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<channels>(values.criterion); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { name_criterion_calls<channels>(values.criterion); }
 };
 
 }  // namespace hedgerow::inline v1::detail

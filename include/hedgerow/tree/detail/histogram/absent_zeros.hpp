@@ -73,9 +73,8 @@ void add_with_zeros(DeviceContext<BackendT>& context, const HistogramWork<Channe
   const Index grain = divide_up(Tuning::simple_items_per_task, work.page.layout.most_codes);
   Buffer<Totals<ChannelCount>, BackendT> totals(context, nodes), noted(context, is_clear ? 0 : items);
   fill(context, totals, {});
-  GroupLoop<BackendT>::run(
-      context, nodes * parts, SumNodeRows<BackendT, ChannelCount>{work, parts, totals.data()},
-      GroupShape{.grain = divide_up(Tuning::simple_items_per_task * nodes * parts, work.page.rows)});
+  for_each_group(context, nodes * parts, SumNodeRows<BackendT, ChannelCount>{work, parts, totals.data()},
+                 GroupShape{.grain = divide_up(Tuning::simple_items_per_task * nodes * parts, work.page.rows)});
   if (!is_clear) context.for_each_share(items, CompleteFeature<ChannelCount>{work, nullptr, noted.data()}, grain);
   add_entries();
   context.for_each_share(items, CompleteFeature<ChannelCount>{work, totals.data(), is_clear ? nullptr : noted.data()},

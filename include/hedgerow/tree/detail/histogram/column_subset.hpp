@@ -132,8 +132,8 @@ class ColumnSubset {
   }
 
   void renumber(const LayoutView& whole, std::uint32_t* table) {
-    GroupLoop<BackendT>::run(*context_, features_.size(), RenumberCell{whole, features_.data(), table, cuts_.data()},
-                             GroupShape{GroupShape::fewest_lanes, 0, 256});
+    for_each_group(*context_, features_.size(), RenumberCell{whole, features_.data(), table, cuts_.data()},
+                   GroupShape{GroupShape::fewest_lanes, 0, 256});
   }
 
   PageView gather(const PageView& page, Copy& copy) {

@@ -176,8 +176,7 @@ class LevelHistograms {
     bool is_clear = overlaps || planes_.counted;
     if (overlaps) {
       const Index parts = min(divide_up(length(built), 1024), 2 * Tuning::enough_groups);
-      GroupLoop<BackendT>::run(team_.context(), parts, ClearPart<ChannelCount>{built, parts},
-                               GroupShape{.overlaps = true});
+      for_each_group(team_.context(), parts, ClearPart<ChannelCount>{built, parts}, GroupShape{.overlaps = true});
     } else if (is_clear) {
       builder_.clear(built);
     }

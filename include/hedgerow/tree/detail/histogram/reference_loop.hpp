@@ -1,4 +1,4 @@
-// The reference histogram loop: the definition that the tuned ones must equal, and what a new backend starts with.
+// The reference histogram loop: the definition that the tuned ones must equal.
 #pragma once
 
 #include <cstdint>
@@ -99,6 +99,7 @@ template <class BackendT, int ChannelCount>
 struct AddRow {
   HistogramWork<ChannelCount> work;
   RowSequence sequence;
+  Index first_slot;  // of a dense page
 
   HEDGEROW_HOST_DEVICE void operator()(Index item) const {
     const auto place = static_cast<std::uint32_t>(item);
@@ -118,7 +119,7 @@ struct AddRow {
       }
       return;
     }
-    for (Index slot = 0; slot < work.slots(); ++slot) {
+    for (Index slot = first_slot; slot < work.slots(); ++slot) {
       const FeatureBins bins = work.feature_in(node, slot);
       add_to(bins.first_cell + page.in_rows(bins)[row]);
     }
@@ -134,13 +135,8 @@ class ReferenceHistogramLoop {
 
   template <int ChannelCount>
   void run(const HistogramWork<ChannelCount>& work) {
-    const Index nodes = length(work.rows.segments);
-    starts_.reset(nodes + 1);
-    context_->exclusive_scan(nodes, RowCount{work.rows.segments.data()}, starts_.data());
-    for (Index plane = 0; plane < work.planes.count; ++plane) {
-      context_->for_each(work.page.rows * work.rows.trees,
-                         AddRow<BackendT, ChannelCount>{work.of_plane(plane), RowSequence{starts_.data(), nodes}});
-    }
+    const RowSequence sequence = sequence_of(work.rows);
+    for (Index plane = 0; plane < work.planes.count; ++plane) add_rows(work.of_plane(plane), sequence);
   }
 
   /// The same on histograms that are not cleared, if a loop can do that faster than in two steps. Says whether it did.
@@ -149,19 +145,25 @@ class ReferenceHistogramLoop {
     return false;
   }
 
+ protected:
+  DeviceContext<BackendT>& context() const { return *context_; }
+
+  RowSequence sequence_of(const NodeRows& rows) {
+    const Index nodes = length(rows.segments);
+    starts_.reset(nodes + 1);
+    context_->exclusive_scan(nodes, RowCount{rows.segments.data()}, starts_.data());
+    return {starts_.data(), nodes};
+  }
+
+  /// For one plane.
+  template <int ChannelCount>
+  void add_rows(const HistogramWork<ChannelCount>& work, RowSequence sequence, Index first_slot = 0) {
+    context_->for_each(work.page.rows * work.rows.trees, AddRow<BackendT, ChannelCount>{work, sequence, first_slot});
+  }
+
  private:
   DeviceContext<BackendT>* context_;
   Buffer<std::uint32_t, BackendT> starts_;
 };
-
-template <class BackendT>
-class HistogramLoop : public ReferenceHistogramLoop<BackendT> {
- public:
-  using ReferenceHistogramLoop<BackendT>::ReferenceHistogramLoop;
-};
-
-/// Declared here, so that a file that forgets hedgerow.cuh fails to compile instead of getting the reference loop.
-template <std::same_as<Cuda> BackendT>
-class HistogramLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

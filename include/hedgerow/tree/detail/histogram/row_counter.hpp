@@ -72,8 +72,8 @@ class RowCounter {
     through_.reset(nodes * layout.cells);
     const GroupShape shape{.lanes = GroupShape::fewest_lanes,
                            .grain = divide_up(Tuning::simple_items_per_task, layout.most_codes)};
-    GroupLoop<BackendT>::run(*context_, nodes * length(layout.stored),
-                             AccumulateCounts<channels>{layout, planes, histograms, through_.data()}, shape);
+    for_each_group(*context_, nodes * length(layout.stored),
+                   AccumulateCounts<channels>{layout, planes, histograms, through_.data()}, shape);
     return RowCounts{through_.data(), least_};
   }
 

@@ -62,7 +62,7 @@ class PageNeeds {
     const Index nodes = length(rows.segments), parts = divide_up(4 * Tuning::enough_groups, nodes);
     flags_.reset(page.view.rows);
     fill(*context_, flags_, 0);
-    GroupLoop<BackendT>::run(*context_, nodes * parts, MarkRows{rows, parts, flags_.data()}, GroupShape{.grain = 64});
+    for_each_group(*context_, nodes * parts, MarkRows{rows, parts, flags_.data()}, GroupShape{.grain = 64});
     const Index count = context_->reduce(nodes, RowsOfNode{rows.segments.data()}, Plus{}, Index{0});
     return page.with(page.fetcher->with_rows(flags_.data(), count));
   }

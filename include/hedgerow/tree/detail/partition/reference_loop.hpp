@@ -24,6 +24,7 @@ struct PartitionWork {
   Index trees = 1;              // whose rows are numbered on from one to the next
 
   HEDGEROW_HOST_DEVICE Index rows() const { return trees * page.rows; }
+  HEDGEROW_HOST_DEVICE Index row_in_page(Index row) const { return trees == 1 ? row : row % page.rows; }
 
   HEDGEROW_HOST_DEVICE std::uint32_t id_of_child(std::int32_t child) const {
     return first_id + static_cast<std::uint32_t>(routes.size()) + child;
@@ -36,7 +37,7 @@ struct PartitionWork {
 
   HEDGEROW_HOST_DEVICE bool sends_left(Index node, Index row) const {
     const SplitRule rule = routes[node].rule;
-    return rule.sends_left(page.code(trees == 1 ? row : row % page.rows, page.layout.features[rule.feature]),
+    return rule.sends_left(page.code(row_in_page(row), page.layout.features[rule.feature]),
                            sets + node * page.layout.set_words);
   }
 
@@ -174,14 +175,5 @@ class ReferencePartitionLoop {
   DeviceContext<BackendT>* context_;
   Buffer<std::uint32_t, BackendT> list_{*context_}, earlier_{*context_};
 };
-
-template <class BackendT>
-class PartitionLoop : public ReferencePartitionLoop<BackendT> {
- public:
-  using ReferencePartitionLoop<BackendT>::ReferencePartitionLoop;
-};
-
-template <std::same_as<Cuda> BackendT>
-class PartitionLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

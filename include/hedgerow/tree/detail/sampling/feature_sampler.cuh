@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-#include <hedgerow/backend/detail/group/thread_group.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/sampling/feature_sampler.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -50,8 +50,8 @@ struct LowestKeysLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const ListLowestKeys<DrawKey>& work, Index lists, bool overlaps) {
     const auto lanes = static_cast<int>(std::clamp<std::uint64_t>(std::bit_ceil<std::uint64_t>(work.drawn),
                                                                   GroupShape::fewest_lanes, GroupShape::most_lanes));
-    GroupLoop<Cuda>::run(context, lists, ListLowestKeysInBlock<DrawKey>{work},
-                         GroupShape{.lanes = lanes, .overlaps = overlaps});
+    for_each_group(context, lists, ListLowestKeysInBlock<DrawKey>{work},
+                   GroupShape{.lanes = lanes, .overlaps = overlaps});
   }
 };
 

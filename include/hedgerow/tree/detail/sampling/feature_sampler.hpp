@@ -106,16 +106,13 @@ struct ListLowestKeys {
 };
 
 template <class BackendT>
-struct LowestKeysLoop {
+struct port::LowestKeysLoop {
   template <class DrawKey>
   static void run(DeviceContext<BackendT>& context, const ListLowestKeys<DrawKey>& work, Index lists,
                   bool /*overlaps*/) {
     context.for_each(lists, work, divide_up(1024, work.drawn));
   }
 };
-
-template <std::same_as<Cuda> BackendT>
-struct LowestKeysLoop<BackendT>;
 
 template <Backend BackendT>
 class FeatureSampler {

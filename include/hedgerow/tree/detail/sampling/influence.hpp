@@ -121,12 +121,9 @@ class ReferenceInfluenceLoop {
 };
 
 template <class BackendT>
-class InfluenceLoop : public ReferenceInfluenceLoop<BackendT> {
+class port::InfluenceLoop : public ReferenceInfluenceLoop<BackendT> {
  public:
   using ReferenceInfluenceLoop<BackendT>::ReferenceInfluenceLoop;
 };
-
-template <std::same_as<Cuda> BackendT>
-class InfluenceLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

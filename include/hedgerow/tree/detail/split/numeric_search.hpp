@@ -61,7 +61,7 @@ struct SearchFeature {
     out[item] = search.scans(node, feature) ? best_threshold(search, node, feature, search.cells_of(node, slot))
                                             : Split<StatisticT::channels>{};
   }
-  HEDGEROW_DETAIL_DEVICE void name_calls() const { name_criterion_calls<StatisticT::channels>(search.criterion); }
+  HEDGEROW_DEVICE_ONLY void name_calls() const { name_criterion_calls<StatisticT::channels>(search.criterion); }
 };
 
 template <int ChannelCount>
@@ -107,14 +107,5 @@ class ReferenceSplitLoop {
  private:
   DeviceContext<BackendT>* context_;
 };
-
-template <class BackendT>
-class SplitLoop : public ReferenceSplitLoop<BackendT> {
- public:
-  using ReferenceSplitLoop<BackendT>::ReferenceSplitLoop;
-};
-
-template <std::same_as<Cuda> BackendT>
-class SplitLoop<BackendT>;
 
 }  // namespace hedgerow::inline v1::detail

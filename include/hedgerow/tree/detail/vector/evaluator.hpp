@@ -58,7 +58,7 @@ class VectorEvaluator<BackendT, GradientAndHessian, CriterionT> {
     scores_.reset(nodes_.size());
     const PlaneNodes<CriterionT> of{search, pending, nodes_.data(), scores_.data()};
     GroupShape shape{.lanes = GroupShape::fewest_lanes, .grain = 16};
-    GroupLoop<BackendT>::run(*context_, nodes_.size(), SumPlanes<CriterionT>{of}, shape);
+    for_each_group(*context_, nodes_.size(), SumPlanes<CriterionT>{of}, shape);
     const Proposals proposals = layout.categorical.empty() ? Proposals{} : proposer_.propose(of);
 
     using Search = VectorFeatureSearch<SingleThread, CriterionT>;

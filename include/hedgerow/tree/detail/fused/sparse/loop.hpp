@@ -58,7 +58,7 @@ class SparseFusedLoop {
  private:
   /// A tile fills the memory that is close to a group, if there is any.
   Index tile_entries() const {
-    const Index fitting = GroupLoop<BackendT>::most_own_room(*context_) / TileList::room_per_entry - 1;
+    const Index fitting = group_limits(*context_).own_room / TileList::room_per_entry - 1;
     return fitting < 0 ? Tuning::cpu_tile_entries : min(fitting, Tuning::gpu_tile_entries);
   }
 
@@ -84,10 +84,10 @@ class SparseFusedLoop {
   }
 
   template <class Job>
-  void for_each_group(const Job& job) {
-    if constexpr (std::same_as<BackendT, Cuda>) {
-      GroupLoop<BackendT>::run(*context_, job.list.groups, InOwnMemory<Job>{job},
-                               GroupShape{Tuning::tile_lanes, job.list.room()});
+  void run_on_tiles(const Job& job) {
+    if constexpr (HasThreadGroups<BackendT>) {
+      for_each_group(*context_, job.list.groups, InOwnMemory<Job>{job},
+                     GroupShape{Tuning::tile_lanes, job.list.room()});
     } else {
       for_each_with_scratch(*context_, job.list.groups, job, GroupShape{Tuning::tile_lanes}, job.list.room(), scratch_);
     }
@@ -112,7 +112,7 @@ class SparseFusedLoop {
     candidates_.reset(nodes * columns);
     fill(*context_, cells_, {});
     const LongHistograms histograms{columns_.long_features(), codes, cells_.data()};
-    for_each_group(AddLongColumns<BackendT>{list_of(columns_.long_tiles(), page, nodes), histograms});
+    run_on_tiles(AddLongColumns<BackendT>{list_of(columns_.long_tiles(), page, nodes), histograms});
     context_->for_each(
         lists_.size(),
         CompleteLongColumn{histograms, page.layout, page.absent, search.nodes.data(), allowed_, lists_.data()},
@@ -136,8 +136,8 @@ class SparseFusedLoop {
     const Split<2>* const earlier = columns_.long_features().empty() ? nullptr : splits.data();
     context_->for_each(candidates_.size(), BeginShortColumns<StatisticT, CriterionT>{
                                                search, earlier, list.groups, ceilings.data(), candidates_.data()});
-    for_each_group(SearchShortColumns<StatisticT, CriterionT>{search, list, page.absent, allowed_, ceilings.data(),
-                                                              candidates_.data()});
+    run_on_tiles(SearchShortColumns<StatisticT, CriterionT>{search, list, page.absent, allowed_, ceilings.data(),
+                                                            candidates_.data()});
     loop.choose(candidates_.data(), list.groups, splits);
   }
 

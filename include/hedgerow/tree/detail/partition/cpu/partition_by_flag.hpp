@@ -26,7 +26,7 @@ inline Index partition_singly(FlaggedItems work, Index first, Index ones) {
   return ones;
 }
 
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
 /// For each set of eight flags, the bytes of the flagged items.
 alignas(16) inline constexpr auto flagged_bytes = [] {
   std::array<std::array<char, 16>, 256> table{};
@@ -60,7 +60,7 @@ __attribute__((target("avx2,bmi2"))) inline Index partition_by_eights(FlaggedIte
 
 /// Returns the number of ones.
 inline Index partition_by_flag([[maybe_unused]] Vectors vectors, const FlaggedItems& work) {
-#ifdef __x86_64__
+#ifdef HEDGEROW_DETAIL_X86
   if (vectors != Vectors::portable) return partition_by_eights(work);
 #endif
   return partition_singly(work, 0, 0);

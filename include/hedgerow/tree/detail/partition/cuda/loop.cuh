@@ -253,8 +253,8 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cuda> {
 
   void list_sample(const SampleWork& work) {
     const auto tiles = static_cast<std::uint32_t>(divide_up(work.tree_rows, ListSampleInBlock::tile_rows));
-    GroupLoop<Cuda>::run(context(), tiles * length(work.roots), ListSampleInBlock{work, tiles, list()},
-                         GroupShape{block_threads});
+    for_each_group(context(), tiles * length(work.roots), ListSampleInBlock{work, tiles, list()},
+                   GroupShape{block_threads});
   }
 
   void run(const PartitionWork& work) {

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/detail/group/thread_group.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/partition/reference_loop.hpp>
 
 namespace hedgerow::inline v1::detail {

@@ -6,7 +6,7 @@
 
 #include <cub/warp/warp_scan.cuh>
 
-#include <hedgerow/backend/detail/group/thread_group.cuh>
+#include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/detail/histogram/subtraction.hpp>
 #include <hedgerow/tree/detail/split/cuda/run_search.cuh>
 

@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include <hedgerow/backend/cuda.cuh>
-#include <hedgerow/backend/detail/group/thread_group.hpp>
+#include <hedgerow/backend/detail/cuda/kernels.cuh>
+#include <hedgerow/backend/thread_groups.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -43,13 +43,11 @@ struct ThreadBlock {
 
   __device__ void set_bits(std::uint32_t& word, std::uint32_t bits) const { atomicOr(&word, bits); }
 
-  /// Shared memory has quick atomics only for 32 bits, so the carry is added apart.
   __device__ void add(std::int64_t& sum, std::int64_t value) const {
-    auto* const halves = reinterpret_cast<std::uint32_t*>(&sum);
-    const auto low = static_cast<std::uint32_t>(value);
-    const std::uint32_t carry = atomicAdd(halves, low) > ~low ? 1 : 0;
-    atomicAdd(halves + 1, static_cast<std::uint32_t>(value >> 32) + carry);
+    add_in_halves(sum, value, [](std::uint32_t& half, std::uint32_t more) { return atomicAdd(&half, more); });
   }
+
+  __device__ std::uint32_t count(std::uint32_t& counter) const { return atomicAdd(&counter, 1U); }
 
   __device__ Index* own_memory() const {
     extern __shared__ uint4 group_memory[];
@@ -66,19 +64,5 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kern
   if (overlaps || await_earlier_kernels()) job(ThreadBlock{}, Index{blockIdx.x});
   if (overlaps) await_earlier_kernels();
 }
-
-template <std::same_as<Cuda> BackendT>
-struct GroupLoop<BackendT> {
-  /// The rest of a block's shared memory is for the scans, and for the cache.
-  static Index most_own_room(DeviceContext<Cuda>& context) {
-    return context.backend().shared_bytes() / 3 / Index{sizeof(Index)};
-  }
-
-  template <class Job>
-  static void run(DeviceContext<Cuda>& context, Index count, const Job& job, GroupShape group = {}) {
-    const Cuda::Shape shape{count, group.lanes, group.own_room * sizeof(Index), true};
-    if (count > 0) context.backend().launch(shape, group_kernel<Job>, job, group.overlaps);
-  }
-};
 
 }  // namespace hedgerow::inline v1::detail
