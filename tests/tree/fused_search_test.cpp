@@ -15,6 +15,11 @@ struct StoredHistograms {
 
 class FusedSearch : public Growing {
  protected:
+  void SetUp() override {
+    if (!hr::detail::FusedLoop<Tested>::exists) GTEST_SKIP() << "this backend has no fused loop";
+    Growing::SetUp();
+  }
+
   /// On this device and on lesser ones. Another builder keeps the evaluator from fusing.
   template <class CriterionT = hr::NewtonGain>
   void expect_the_stored_tree(const hr::Parameters& parameters, const char* what) {

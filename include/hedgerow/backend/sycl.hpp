@@ -13,6 +13,7 @@
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/free_memory.hpp>
 #include <hedgerow/backend/detail/sycl/device.hpp>
+#include <hedgerow/backend/detail/sycl/host_block.hpp>
 #include <hedgerow/backend/detail/sycl/kernels.hpp>
 #include <hedgerow/backend/group_primitives.hpp>
 #include <hedgerow/core/device.hpp>

@@ -12,6 +12,7 @@
 #include <hedgerow/tree/detail/fused/sparse/loop.hpp>
 #include <hedgerow/tree/detail/split/cpu/category_search.hpp>
 #include <hedgerow/tree/detail/split/cpu/numeric_search.hpp>
+#include <hedgerow/tree/detail/split/group_loop.hpp>
 
 namespace hedgerow::inline v1 {
 

@@ -173,7 +173,7 @@ TEST_F(Narrowing, RefusesValuesThatMergeAcrossBatches) {
 
 TEST_F(Narrowing, RefusesFeaturesThatABoosterHasUploaded) {
   hr::Settings settings;
-  settings.set("device", Tested::memory == hr::Memory::host ? "cpu" : "cuda");
+  settings.set("device", tested_device);
   settings.num_round = 1;
   const auto booster = hr::make_booster<Tested>(settings);
   const auto fit = [&](const std::vector<float>& weights) {

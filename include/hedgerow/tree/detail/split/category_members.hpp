@@ -41,9 +41,11 @@ HEDGEROW_HOST_DEVICE Split<ChannelCount> write_members(
     const Shrinkage<StatisticT>& shrinkage, const Totals<ChannelCount>& whole, Split<ChannelCount> split,
     std::uint32_t* set) {
   const SplitRule rule = split.rule;
-  const int levels = categories.codes - 1;
-  for (auto word = static_cast<int>(group.lane()); 32 * word < levels; word += ThreadGroup::lanes())
-    set[word] = rule.kind == SplitKind::all ? UINT32_MAX >> max(32 * (word + 1) - levels, 0) : 0;
+  // The shift stays out of the loop, where Intel's runtime for CPUs vectorises it wrongly.
+  const int last_level = categories.codes - 2, last_word = last_level / 32;
+  const std::uint32_t filled = rule.kind == SplitKind::all ? UINT32_MAX : 0;
+  for (auto word = static_cast<int>(group.lane()); word < last_word; word += ThreadGroup::lanes()) set[word] = filled;
+  if (group.lane() == 0) set[last_word] = filled >> (31 - last_level % 32);
   if (rule.kind == SplitKind::all) return split;
   group.wait();
 

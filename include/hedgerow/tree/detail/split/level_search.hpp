@@ -9,7 +9,6 @@
 
 #include <cstdint>
 
-#include <hedgerow/tree/detail/split/group_loop.hpp>
 #include <hedgerow/tree/detail/split/node_categories.hpp>
 
 namespace hedgerow::inline v1::detail {
