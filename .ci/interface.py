@@ -28,7 +28,8 @@ SECTIONS = {
     "Other policies": "Statistic Criterion Candidate NodeInfo Regularisation GainCeiling Binning TrainingRows Schema "
     "Dropout Reweighting",
     "Arithmetic": "Real RandomKey",
-    "Devices": "DeviceContext Buffer Allocator Executor Backend",
+    "Devices": "DeviceContext Buffer Allocator Executor Device Backend",
+    "Groups of threads": "HasThreadGroups SingleThread Scanned GroupShape GroupLimits scan_on_groups sort_on_groups",
     "Ranks": "Team Collective CollectiveTraits KeyValueStore",
     "Checks": "check_histograms check_splits SplitPromise check_partition check_stages check_trainer check_predictor",
 }
