@@ -49,7 +49,8 @@ struct SingleThread {
 
 /// What a loop asks of its groups.
 struct GroupShape {
-  static constexpr int fewest_lanes = 128, most_lanes = 512;  ///< That a loop asks for.
+  static constexpr int fewest_lanes = 128;  ///< That a loop asks for.
+  static constexpr int most_lanes = 512;
 
   int lanes = 256;     ///< A power of two. A backend may give fewer.
   Index own_room = 0;  ///< Of memory that is close to the group, in items of 8 bytes, and within the GroupLimits.
