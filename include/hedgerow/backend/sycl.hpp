@@ -1,11 +1,13 @@
 // The primitives on one SYCL queue. It needs a SYCL compiler. Nothing opens a device until a Sycl is constructed.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <sycl/sycl.hpp>
 
@@ -52,17 +54,18 @@ class Sycl {
       : queue_(queue_of(options)),
         allocator_(options.allocator ? *options.allocator : OwnAllocator(detail::SyclMemory{queue_})),
         is_allocator_lent_(options.allocator.has_value()),
-        is_cpu_(queue_.get_device().is_cpu() && !options.as_gpu) {
+        tuned_for_cpu_(queue_.get_device().is_cpu() && !options.as_gpu) {
     const sycl::device device = queue_.get_device();
     detail::check_aspects(description(), {device.has(sycl::aspect::fp64), device.has(sycl::aspect::atomic64),
                                           device.has(sycl::aspect::usm_device_allocations)});
     const auto local_bytes = static_cast<Index>(device.get_info<sycl::info::device::local_mem_size>());
     const auto widest = static_cast<Index>(std::bit_floor(device.get_info<sycl::info::device::max_work_group_size>()));
     const Index units = device.get_info<sycl::info::device::max_compute_units>();
-    // The rest of the local memory is for the scans. An Intel GPU counts each of a core's eight engines as a unit.
-    limits_.own_room = (is_cpu_ ? local_bytes : detail::min<Index>(local_bytes, 64 << 10)) * 3 / 4 / 8;
+    // A job may have three quarters of the local memory, in items of 8 bytes. The rest is for the scans.
+    limits_.own_room = (tuned_for_cpu_ ? local_bytes : detail::min<Index>(local_bytes, 64 << 10)) * 3 / 4 / 8;
+    // An Intel GPU counts each of a core's eight engines as a unit, so this is two groups for each core.
     limits_.at_once = device.is_cpu() ? units : detail::divide_up(units, 4);
-    lanes_ = detail::min<Index>(widest, is_cpu_ ? detail::Tuning::vector_lanes : detail::WorkGroup::most_lanes);
+    lanes_ = detail::min<Index>(widest, tuned_for_cpu_ ? detail::Tuning::vector_lanes : detail::WorkGroup::most_lanes);
   }
   Sycl(const Sycl&) = delete;
   Sycl& operator=(const Sycl&) = delete;
@@ -105,6 +108,7 @@ class Sycl {
     allocator_.deallocate(pointer, bytes, queue_);
   }
 
+  /// As on CUDA, a source in ordinary host memory has been read when this returns.
   void copy(const void* from, std::size_t bytes, void* to) {
     detail::check_sycl("copying", [&, this] { queue_.memcpy(to, from, bytes); });
     if (kind_of(from) == sycl::usm::alloc::unknown) synchronize();
@@ -114,11 +118,19 @@ class Sycl {
     detail::check_sycl("running kernels", [this] { queue_.wait_and_throw(); });
   }
 
+  /// @cond the library's own
+  /// The device's place among all that the runtime lists. Ranks on one host divide the free memory if theirs are equal.
+  std::string memory_name() const {
+    const std::vector<sycl::device> all = sycl::device::get_devices();
+    return join("sycl:", std::find(all.begin(), all.end(), queue_.get_device()) - all.begin());
+  }
+  /// @endcond
+
   /// A CPU runs a work-group's lanes as vectors, which suits only items that are little work.
   template <class Functor>
   void for_each_share(Index count, const Functor& functor, Index grain) {
-    const Index lanes = is_cpu_ && grain < detail::Tuning::simple_items_per_task ? 1 : lanes_;
-    launch(groups_for(count, is_cpu_ ? grain : lanes), lanes, 0, detail::ShareKernel<Functor>{functor, count});
+    const Index lanes = tuned_for_cpu_ && grain < detail::Tuning::simple_items_per_task ? 1 : lanes_;
+    launch(groups_for(count, tuned_for_cpu_ ? grain : lanes), lanes, 0, detail::ShareKernel<Functor>{functor, count});
   }
 
   template <class ValueT, class Map, class Combine>
@@ -151,7 +163,7 @@ class Sycl {
   /// One core of a CPU runs a whole work-group, so there more lanes would only add barriers and atomics.
   template <class Job>
   void for_each_group(Index count, const Job& job, GroupShape shape) {
-    if (is_cpu_) return launch(count, 1, shape.own_room, detail::GroupKernel<Job, SingleThread>{job});
+    if (tuned_for_cpu_) return launch(count, 1, shape.own_room, detail::GroupKernel<Job, SingleThread>{job});
     launch(count, detail::min<Index>(shape.lanes, lanes_), shape.own_room,
            detail::GroupKernel<Job, detail::WorkGroup>{job});
   }
@@ -204,7 +216,7 @@ class Sycl {
 
   sycl::queue queue_;
   detail::CountedMemory<sycl::queue&> allocator_;
-  bool is_allocator_lent_, is_cpu_;
+  bool is_allocator_lent_, tuned_for_cpu_;
   GroupLimits limits_;
   Index lanes_ = 1;  // the most in a work-group
 };

@@ -23,8 +23,8 @@ auto check_sycl(std::string_view doing, const Call& call) {
   }
 }
 
-/// Those of one kind, or without a kind, of the one that the runtime prefers. A GPU is listed once for each driver, so
-/// they are all of the preferred platform.
+/// The devices of this kind, or without one, of the kind that the runtime prefers. The runtime lists a GPU once for
+/// each driver, so only those of the preferred platform are taken.
 inline std::vector<sycl::device> sycl_devices(std::optional<sycl::info::device_type> kind) {
   if (sycl::device::get_devices(kind.value_or(sycl::info::device_type::all)).empty()) return {};
   const sycl::device best([&](const sycl::device& device) {
@@ -35,7 +35,9 @@ inline std::vector<sycl::device> sycl_devices(std::optional<sycl::info::device_t
 }
 
 inline std::string sycl_name(std::optional<sycl::info::device_type> kind) {
-  return kind == sycl::info::device_type::cpu ? "sycl:cpu" : kind == sycl::info::device_type::gpu ? "sycl:gpu" : "sycl";
+  if (kind == sycl::info::device_type::cpu) return "sycl:cpu";
+  if (kind == sycl::info::device_type::gpu) return "sycl:gpu";
+  return "sycl";
 }
 
 inline std::string describe(const sycl::device& device) {

@@ -20,7 +20,7 @@ inline Index* first_of(const LocalMemory& memory) { return memory[0].items; }
 
 /// Each work-group has a run of the items, and its lanes take turns. A GPU then reads them together, and a CPU as a
 /// vector.
-inline Share share_of(const sycl::nd_item<1>& item, Index count) {
+inline Share interleaved_share(const sycl::nd_item<1>& item, Index count) {
   const auto lanes = static_cast<Index>(item.get_local_range(0));
   const Index run = round_up(divide_up(count, static_cast<Index>(item.get_group_range(0))), lanes);
   const Index first = static_cast<Index>(item.get_group(0)) * run;
@@ -33,7 +33,7 @@ struct ShareKernel {
   Index count;
 
   void operator()(sycl::nd_item<1> item, const LocalMemory&) const {
-    if (const Share mine = share_of(item, count); mine.begin < mine.end) functor(mine);
+    if (const Share mine = interleaved_share(item, count); mine.begin < mine.end) functor(mine);
   }
 };
 
@@ -47,7 +47,7 @@ struct ReduceKernel {
   ValueT* out;
 
   void operator()(sycl::nd_item<1> item, const LocalMemory& memory) const {
-    const Share mine = share_of(item, count);
+    const Share mine = interleaved_share(item, count);
     ValueT partial = identity;
     for (Index at = mine.begin; at < mine.end; at += mine.step) partial = combine(partial, map(at));
     auto* const partials = reinterpret_cast<ValueT*>(first_of(memory));
