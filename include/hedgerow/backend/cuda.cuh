@@ -15,9 +15,9 @@
 #include <hedgerow/backend/detail/counted_memory.hpp>
 #include <hedgerow/backend/detail/cuda/choose_ordinal.hpp>
 #include <hedgerow/backend/detail/cuda/launcher.cuh>
-#include <hedgerow/backend/detail/cuda/mailbox.cuh>
 #include <hedgerow/backend/detail/cuda/memory_pool.cuh>
 #include <hedgerow/backend/detail/cuda/plain_allocator.cuh>
+#include <hedgerow/backend/detail/cuda/small_transfers.cuh>
 #include <hedgerow/backend/detail/cuda/thread_block.cuh>
 #include <hedgerow/backend/detail/cuda/timeline.cuh>
 #include <hedgerow/backend/detail/cuda/uploader.cuh>
@@ -157,8 +157,8 @@ class Cuda {
 
   void copy(const void* from, std::size_t bytes, void* to) {
     const auto binding = bind();
-    if (detail::Letter::suits(from, bytes, to))
-      return launch(Shape{.awaits = true}, detail::deliver_kernel<detail::Letter>, detail::Letter(from, bytes),
+    if (detail::ShortUpload::suits(from, bytes, to))
+      return launch(Shape{.awaits = true}, detail::upload_kernel<detail::ShortUpload>, detail::ShortUpload(from, bytes),
                     static_cast<std::uint32_t*>(to));
     if (uploader_->try_copy(to, from, bytes)) return;
     detail::check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
@@ -179,16 +179,16 @@ class Cuda {
   void download(const void* from, std::size_t bytes, void* to, detail::FunctionRef<> meanwhile) {
     const auto binding = bind();
     const bool whole_words = (reinterpret_cast<std::uintptr_t>(from) | bytes) % 4 == 0;
-    if (bytes > 0 && bytes <= detail::Mailbox::bytes && whole_words && can_read(from)) {
-      if (detail::Mailbox mailbox; mailbox.borrow()) {
+    if (bytes > 0 && bytes <= detail::DownloadStaging::bytes && whole_words && can_read(from)) {
+      if (detail::DownloadStaging staging; staging.borrow()) {
         const detail::Event delivered;
         const detail::CopyWord words{static_cast<const std::uint32_t*>(from),
-                                     static_cast<std::uint32_t*>(mailbox.on_device())};
+                                     static_cast<std::uint32_t*>(staging.on_device())};
         for_each_share(static_cast<Index>(bytes / 4), detail::EachItem<detail::CopyWord>{words}, 0);
         delivered.record(stream_);
         meanwhile();
         delivered.wait();
-        std::memcpy(to, mailbox.on_host(), bytes);
+        std::memcpy(to, staging.on_host(), bytes);
         return;
       }
     }

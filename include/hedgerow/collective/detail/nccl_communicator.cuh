@@ -76,7 +76,7 @@ class NcclCommunicator {
       spare_.push_back(event);
     }
     check_cuda(cudaEventRecord(spare_.back(), gpu_->stream()), "recording an event");
-    if (queued_.empty()) patience_ = Deadline(timeout_);
+    if (queued_.empty()) deadline_ = Deadline(timeout_);
     queued_.push_back(Call{name, spare_.back()});
     spare_.pop_back();
   }
@@ -137,14 +137,14 @@ class NcclCommunicator {
     while (failure_.empty()) {
       for (; !queued_.empty() && cudaEventQuery(queued_.front().done) != cudaErrorNotReady; queued_.pop_front()) {
         spare_.push_back(queued_.front().done);
-        patience_ = Deadline(timeout_);
+        deadline_ = Deadline(timeout_);
       }
       if (queued_.empty() && closing_) return;
       if (!queued_.empty()) {
         ncclResult_t state = ncclSuccess;
         ncclCommGetAsyncError(handle_, &state);
         if (state != ncclInProgress) fail_unless_success(state, queued_.front().name);
-        if (patience_.has_passed()) fail_unless_success(ncclInProgress, queued_.front().name);
+        if (deadline_.has_passed()) fail_unless_success(ncclInProgress, queued_.front().name);
       }
       changed_.wait_for(lock, std::chrono::milliseconds(20));
     }
@@ -161,7 +161,7 @@ class NcclCommunicator {
   std::string failure_;
   std::deque<Call> queued_;
   std::vector<cudaEvent_t> spare_;
-  Deadline patience_{timeout_};  // with the first of the queued calls
+  Deadline deadline_{timeout_};  // of the first of the queued calls
   bool closing_ = false;
   std::thread watcher_;
 };

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include <hedgerow/backend/detail/cuda/binding.cuh>
-#include <hedgerow/core/detail/indices.hpp>
 
 namespace hedgerow::inline v1::detail {
 

@@ -8,13 +8,15 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Its size is known only at run time, so that one kernel serves short lists and long ones. CUB's scans need it sooner.
+/// Its size is known only at run time, so that one kernel serves short lists and long ones. That rules out CUB's scans,
+/// which need the size when they are compiled.
 struct ThreadBlock {
   static constexpr bool is_single = false;
 
   __device__ static int lanes() { return static_cast<int>(blockDim.x); }
   __device__ Index lane() const { return threadIdx.x; }
 
+  /// Within each warp by shuffles, and then over the warps' totals in shared memory.
   template <class ValueT, class Combine>
   __device__ Scanned<ValueT> scan(ValueT through, Combine combine) const {
     alignas(ValueT) __shared__ std::int64_t room[GroupShape::most_lanes / warp_size * sizeof(ValueT) / 8];
@@ -57,8 +59,8 @@ struct ThreadBlock {
   __device__ void wait() const { __syncthreads(); }
 };
 
-/// One that overlaps starts once the kernel before it has seen all earlier ones end. It waits for that kernel last, so
-/// that later ones need wait only for this.
+/// With `overlaps`, the job runs beside the kernel before it, which has already seen all earlier ones end. This kernel
+/// then waits for that one after the job instead of before, so that the next kernel need wait only for this one.
 template <class Job>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(GroupShape::most_lanes) group_kernel(Job job, bool overlaps) {
   if (overlaps || await_earlier_kernels()) job(ThreadBlock{}, Index{blockIdx.x});

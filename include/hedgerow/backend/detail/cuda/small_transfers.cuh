@@ -11,8 +11,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// For downloads.
-using Mailbox = PinnedMemory<std::size_t{256} << 10>;
+/// A kernel writes a short download here, and the host then copies it out.
+using DownloadStaging = PinnedMemory<std::size_t{256} << 10>;
 
 struct CopyWord {
   const std::uint32_t* from;
@@ -21,26 +21,26 @@ struct CopyWord {
 };
 
 /// An upload that is short enough to be a kernel's argument.
-struct Letter {
+struct ShortUpload {
   static constexpr std::size_t most_words = 520;
 
-  /// Pinned memory may be written by work that is still queued.
+  /// The source is read at once, so it must be pageable: work that is still queued may write to pinned memory.
   static bool suits(const void* from, std::size_t bytes, const void* to) {
     return bytes <= 4 * most_words && (reinterpret_cast<std::uintptr_t>(to) | bytes) % 4 == 0 &&
            is_upload_from_pageable(from, to);
   }
 
-  Letter(const void* from, std::size_t bytes) : count(static_cast<std::uint32_t>(bytes / 4)) {
+  ShortUpload(const void* from, std::size_t bytes) : count(static_cast<std::uint32_t>(bytes / 4)) {
     std::memcpy(words, from, bytes);
   }
 
   std::uint32_t count, words[most_words] = {};
 };
 
-template <class LetterT>
-HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) deliver_kernel(const LetterT letter, std::uint32_t* to) {
+template <class UploadT>
+HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads) upload_kernel(const UploadT upload, std::uint32_t* to) {
   if (!await_earlier_kernels()) return;
-  for (unsigned word = threadIdx.x; word < letter.count; word += block_threads) to[word] = letter.words[word];
+  for (unsigned word = threadIdx.x; word < upload.count; word += block_threads) to[word] = upload.words[word];
 }
 
 }  // namespace hedgerow::inline v1::detail
