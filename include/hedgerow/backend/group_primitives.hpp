@@ -1,6 +1,7 @@
 // A prefix sum and a sort on groups of threads, for a backend whose platform does not bring its own.
 #pragma once
 
+#include <bit>
 #include <span>
 #include <utility>
 
@@ -28,6 +29,7 @@ void scan_on_groups(BackendT& backend, Index count, const Map& map, ValueT* out)
 template <class BackendT, class Key, class Value>
 void sort_on_groups(BackendT& backend, std::span<Key> keys, std::span<Value> values) {
   using Pass = detail::RadixPass<Key, Value>;
+  if (keys.size() < 2) return;
   const Index count = detail::length(keys), parts = detail::parts_for(count, backend.group_limits());
   const detail::Scratch<Key, BackendT> other_keys(backend, count);
   const detail::Scratch<Value, BackendT> other_values(backend, count);

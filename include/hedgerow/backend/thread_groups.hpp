@@ -68,7 +68,8 @@ struct GroupLimits {
 
 namespace detail {
 
-/// A group's `add` where only atomics of 32 bits are quick. `add_half` returns what was there.
+/// A group's `add` where only atomics of 32 bits are quick. `add_half` returns what was there, which shows whether the
+/// low half has wrapped, and so whether to carry. The sum is right once all lanes have finished adding.
 template <class AddHalf>
 HEDGEROW_DEVICE_ONLY void add_in_halves(std::int64_t& sum, std::int64_t value, AddHalf add_half) {
   auto* const halves = reinterpret_cast<std::uint32_t*>(&sum);

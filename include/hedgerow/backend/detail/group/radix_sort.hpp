@@ -1,9 +1,6 @@
 // A group's part in one pass of a radix sort.
 #pragma once
 
-#include <bit>
-#include <cstdint>
-
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -21,8 +18,9 @@ struct BitwiseOr {
   }
 };
 
-/// An item is one of so many parts of the keys. Without `places` it counts the part's keys of each digit, and with them
-/// it moves those keys there. Each lane has consecutive keys and its own counters, which keeps the sort stable.
+/// The keys are divided into `parts`, and a group takes one. It runs twice for each pass. Without `places` it counts
+/// the part's keys of each digit. With `places`, the prefix sums of those counts, it moves the keys there. Each lane
+/// has consecutive keys and its own counters, which keeps the sort stable.
 template <class Key, class Value>
 struct RadixPass {
   static constexpr Index digits = 16;

@@ -12,8 +12,8 @@ struct alignas(8) InWords {
   HEDGEROW_HOST_DEVICE InWords operator+(const InWords& other) const { return {value + other.value}; }
 };
 
-/// An item is one of so many parts, which starts from its entry in `starts`, or from zero without them. It writes the
-/// running totals to `out` and its own last total to `totals`, if they are given.
+/// The items are divided into `parts`. A group scans one, from its entry in `starts`, or from zero without them. It
+/// writes the running totals to `out` and its own last total to `totals`, if they are given.
 template <class ValueT, class Map>
 struct ScanPart {
   Map map;

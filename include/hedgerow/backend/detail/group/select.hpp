@@ -14,7 +14,7 @@ HEDGEROW_HOST_DEVICE inline int count_below(const Index* items, int count, Index
   return below;
 }
 
-/// For distinct numbers, at most one for each lane, which counts those below its own. It waits.
+/// For distinct numbers, at most one for each lane. A number's place is the count of those below it. It waits.
 template <class ThreadGroup>
 HEDGEROW_HOST_DEVICE void sort_by_counting(const ThreadGroup& group, Index* items, int count) {
   const bool has_one = group.lane() < count;
@@ -27,7 +27,7 @@ HEDGEROW_HOST_DEVICE void sort_by_counting(const ThreadGroup& group, Index* item
 
 /// A bitonic network in which every comparison ascends, so that the count need not be a power of two. It waits.
 template <class ThreadGroup>
-HEDGEROW_HOST_DEVICE void sort_together(const ThreadGroup& group, Index* items, int count) {
+HEDGEROW_HOST_DEVICE void bitonic_sort(const ThreadGroup& group, Index* items, int count) {
   for (int half = 1; half < count; half *= 2) {
     for (int gap = half; gap > 0; gap /= 2) {
       const int partner = gap == half ? 2 * half - 1 : gap;
@@ -43,8 +43,8 @@ HEDGEROW_HOST_DEVICE void sort_together(const ThreadGroup& group, Index* items, 
   }
 }
 
-/// A number that at least `kept` of the lists' are not above, and seldom many more. The lists are put in `buckets`, of
-/// which there are at least so many, and it is the `kept`-th of their minima.
+/// A bound that at least `kept` of the lanes' numbers do not exceed, and seldom many more. The lanes' lists are dealt
+/// into `buckets`, of which there are at least `kept`. The bound is the `kept`-th lowest of the buckets' minima.
 template <class ThreadGroup>
 HEDGEROW_HOST_DEVICE Index bound_on_lowest(const ThreadGroup& group, const LaneList<ThreadGroup>& mine, Index kept,
                                            int buckets, Index* scratch) {
@@ -63,12 +63,13 @@ HEDGEROW_HOST_DEVICE Index bound_on_lowest(const ThreadGroup& group, const LaneL
 }
 
 /// Writes the `kept` lowest in order, and waits. The numbers are distinct and not negative, and the lanes have
-/// `count` in all, which is at least so many. `out` has room for all of them, and for a number from each lane.
+/// `count` in all, which is at least `kept`. `out` has room for all of them, and for a number from each lane.
 template <class ThreadGroup>
 HEDGEROW_HOST_DEVICE void sort_lowest(const ThreadGroup& group, const LaneList<ThreadGroup>& mine, Index count,
                                       Index kept, Index* out) {
   if constexpr (ThreadGroup::is_single) {
-    // Few numbers are below the bound, so the branch is well predicted.
+    // Whenever twice `kept` numbers are held, the lower half stays and its greatest becomes the bound. Few later
+    // numbers are below that, so the branch is well predicted.
     Index held = 0, bound = INT64_MAX;
     for (Index at = 0; at < mine.count; ++at) {
       if (mine[at] > bound) continue;
@@ -92,7 +93,7 @@ HEDGEROW_HOST_DEVICE void sort_lowest(const ThreadGroup& group, const LaneList<T
     }
     group.wait();
     if (places.total <= ThreadGroup::lanes()) return sort_by_counting(group, out, static_cast<int>(places.total));
-    sort_together(group, out, static_cast<int>(places.total));
+    bitonic_sort(group, out, static_cast<int>(places.total));
   }
 }
 

@@ -8,6 +8,7 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// A group takes every `groups`-th item, and uses the same memory for each.
 template <class Job>
 struct ScratchJob {
   Job job;
