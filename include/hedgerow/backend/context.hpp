@@ -21,6 +21,8 @@ namespace hedgerow::inline v1 {
 
 namespace detail {
 
+// Members that a backend may have beside those of its concept.
+
 template <class BackendT>
 concept Binds = requires(BackendT backend) { backend.bind(); };
 template <class BackendT>
@@ -30,9 +32,6 @@ concept Downloads = requires(BackendT backend) { backend.download(nullptr, 0, nu
 template <class BackendT>
 concept KnowsWhatItReads = requires(BackendT backend) { backend.can_read(nullptr); };
 
-template <class BackendT>
-concept NamesMemory = requires(BackendT backend) { backend.memory_name(); };
-
 /// A backend that does not say has no limit.
 template <class BackendT>
 Index free_bytes_of([[maybe_unused]] BackendT& backend) {
@@ -40,16 +39,6 @@ Index free_bytes_of([[maybe_unused]] BackendT& backend) {
     return static_cast<Index>(min<std::size_t>(backend.free_bytes(), unlimited_bytes));
   } else {
     return unlimited_bytes;
-  }
-}
-
-/// What tells a host's devices apart.
-template <class BackendT>
-std::string memory_name_of([[maybe_unused]] BackendT& backend) {
-  if constexpr (NamesMemory<BackendT>) {
-    return backend.memory_name();
-  } else {
-    return {};
   }
 }
 

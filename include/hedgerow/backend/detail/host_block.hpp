@@ -1,7 +1,6 @@
 // Host memory for what a device has no room for.
 #pragma once
 
-#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <new>

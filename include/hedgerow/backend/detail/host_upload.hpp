@@ -1,8 +1,6 @@
 // Uploading floats that must first be made on the host: from doubles, from columns, or from cells with gaps.
 #pragma once
 
-#include <concepts>
-
 #include <hedgerow/backend/buffer.hpp>
 #include <hedgerow/core/detail/function_ref.hpp>
 #include <hedgerow/core/detail/host_array.hpp>

@@ -11,6 +11,7 @@
 
 #include <unistd.h>
 
+#include <hedgerow/collective/detail/host_name.hpp>
 #include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -58,12 +59,10 @@ struct GpuClaim {
       for (const int shift : {4, 0})
         uuid += "0123456789abcdef"[static_cast<unsigned char>(uuid_bytes[at]) >> shift & 15];
     }
-    char host[256] = {};
-    gethostname(host, sizeof host - 1);
     const char *visible = environment("CUDA_VISIBLE_DEVICES"), *host_id = environment("NCCL_HOSTID");
     // NCCL takes ranks with different NCCL_HOSTIDs to be on different hosts, whatever their GPUs.
     return {join(uuid, " ", host_id != nullptr ? host_id : ""),
-            join("host ", host, ", process ", getpid(), ", cuda:", ordinal, ", ", uuid, ", CUDA_VISIBLE_DEVICES",
+            join("host ", host_name(), ", process ", getpid(), ", cuda:", ordinal, ", ", uuid, ", CUDA_VISIBLE_DEVICES",
                  visible != nullptr ? join("='", visible, "'") : " is not set"),
             remedy_for_sharing(environment)};
   }

@@ -13,7 +13,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <hedgerow/backend/cores.hpp>
+#include <hedgerow/backend/detail/kernel_files.hpp>
+#include <hedgerow/collective/detail/host_name.hpp>
 #include <hedgerow/core/messages.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -63,8 +64,7 @@ struct ListeningAddress {
 
   /// `interfaces` is the value of GLOO_SOCKET_IFNAME or null. If there is one, its first interface replaces the name.
   static ListeningAddress of_this_process(const std::string& name, const char* interfaces) {
-    char host[256] = {};
-    gethostname(host, sizeof host - 1);
+    const std::string host = host_name();
     // Hosts may have the same name, and containers on one host each have their own loopback.
     struct stat network_namespace = {};
     stat("/proc/self/ns/net", &network_namespace);
