@@ -20,10 +20,11 @@ inline int cores_in_quota(const std::string& text) {
   return quota > 0 && period > 0 ? static_cast<int>(min<Index>(1 + (quota - 1) / period, INT_MAX)) : INT_MAX;
 }
 
-/// The least CPU quota of the process's control group and of those above it. `root` stands for the file system's.
+/// The least CPU quota of the process's control group and of those above it. Of version 1 of control groups, only the
+/// top one is read, which is a container's own. `root` stands for the file system's.
 inline int quota_cores(const std::string& root = {}) {
-  const std::string first = root + "/sys/fs/cgroup/cpu/cpu.cfs_";
-  int cores = cores_in_quota(small_file(first + "quota_us") + small_file(first + "period_us"));
+  const std::string version_1 = root + "/sys/fs/cgroup/cpu/cpu.cfs_";
+  int cores = cores_in_quota(small_file(version_1 + "quota_us") + small_file(version_1 + "period_us"));
   for_each_control_group(
       root, "", [&](const std::string& folder) { cores = min(cores, cores_in_quota(small_file(folder + "cpu.max"))); });
   return cores;

@@ -222,7 +222,8 @@ class Gloo {
     gloo::allreduce(call);
   }
 
-  /// Buffers of unequal lengths would make Gloo end the process, so the ranks first compare their calls.
+  /// Buffers of unequal lengths would make Gloo end the process, so the ranks first compare their calls. Modulo 3,
+  /// `kind` says which function is called, and the quotient is its reduction or its root.
   template <class Call>
   void in_step(std::string_view name, std::int64_t kind, std::size_t bytes, Call call) {
     guarded(name, [&] {

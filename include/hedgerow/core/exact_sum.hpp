@@ -58,7 +58,7 @@ class ExactSum {
     return *this;
   }
 
-  /// The cells after carrying, when those of 2^30 sums can be added without overflow.
+  /// Carries, and gives the cells. Those of up to 2^30 sums can then be added without overflow.
   HEDGEROW_HOST_DEVICE std::span<std::int64_t, cell_count> cells() {
     carry();
     return cells_;

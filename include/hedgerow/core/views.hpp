@@ -14,7 +14,7 @@ namespace hedgerow::inline v1 {
 /// Where a view points.
 enum class Memory {
   host,
-  device,  ///< The context's GPU's.
+  device,  ///< That of the context's device, such as a GPU.
 };
 
 /// A matrix with any strides, which count elements and may be negative. A functor may read it.

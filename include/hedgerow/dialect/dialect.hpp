@@ -1,4 +1,4 @@
-// How this file's compiler spells code for a device. Nothing outside this folder asks which compiler that is.
+// How this file's compiler spells code for a device. Code that the backends share never asks which that is.
 //
 // A port names a header of its own in HEDGEROW_DIALECT. docs/porting.md lists what that may define.
 #pragma once

@@ -51,7 +51,8 @@ inline void save_model(const Forest& forest, const std::filesystem::path& path) 
   const bool binary = detail::lower_case(path.extension().string()) == ".ubj";
   const detail::LazyDocument document = detail::write_document(forest);
   const auto write = [&](std::ostream& stream) {
-    binary ? detail::UbjsonWriter(document, stream).write() : detail::JsonWriter(document, stream).write();
+    if (binary) return detail::UbjsonWriter(document, stream).write();
+    detail::JsonWriter(document, stream).write();
   };
   replace_file(path, write, ReplaceOptions{.durable = true});
 }

@@ -64,6 +64,7 @@ void check_splits(DeviceContext<BackendT>& context, const Stage& stage, SplitPro
   const StageSetup<BackendT> setup{Team<BackendT>(context)};
   EvaluatesSplits<2> auto evaluator = make_stage(stage, setup);
   auto reference = ReferenceSplits{}.make(setup);
+  // Variants 0 and 1 have all features, 2 and 3 a list, and 4 only the categorical one. The odd ones are sparse.
   for (const int variant : {0, 1, 2, 3, 4}) {
     const detail::SampleLevel<BackendT> level(context, variant % 2 == 1);
     const bool listed = variant >= 2;

@@ -119,7 +119,8 @@ struct Tuning {
   /// Rows for each multiprocessor, from which the walk by rows is the quicker. On 28 features it takes 40 microseconds
   /// for up to 30,000 rows, where the walk by trees takes 27 for 10,000 and 46 for 30,000.
   static constexpr Index least_ranked_rows = 160;
-  /// Ranking must also be repaid by the trees. The walks tie at about 150 features, which have 300 slots.
+  /// That walk first replaces each value by its rank among the thresholds, which the trees must repay. The walks tie
+  /// at about 150 features, which have 300 slots.
   static constexpr Index free_slots = 64, slots_per_tree = 2;
   /// The share of shared memory for a chunk of trees. It leaves room for two blocks of 28 features.
   static constexpr Index chunk_percent = 22;
@@ -153,7 +154,7 @@ struct Tuning {
   /// A timed round of small trees takes 14% longer on an H100.
   static constexpr Index rounds_per_timing = 64;
 
-  // Ranking.
+  // Learning to rank.
 
   /// While a row's group has on average at most so many rows, counting those before it is quicker than a radix sort.
   static constexpr Index cpu_counted_group = 64, gpu_counted_group = 350;

@@ -21,14 +21,15 @@ inline std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-/// The items of "[a, b]", "(a, b,)" or "a,b". An item may itself be a list.
+/// The items of "a,b" or "a, b,". A comma within brackets divides nothing, so an item may itself be a list.
 inline HostArray<std::string_view> list_items(std::string_view text) {
   HostArray<std::string_view> items;
   int depth = 0;
   std::size_t begin = 0;
   text = trimmed(text);
   for (std::size_t at = 0; at < text.size(); ++at) {
-    depth += text[at] == '[' || text[at] == '(' ? 1 : text[at] == ']' || text[at] == ')' ? -1 : 0;
+    if (text[at] == '[' || text[at] == '(') ++depth;
+    if (text[at] == ']' || text[at] == ')') --depth;
     if (text[at] != ',' || depth != 0) continue;
     items.push_back(trimmed(text.substr(begin, at - begin)));
     begin = at + 1;

@@ -100,7 +100,7 @@ inline void read_objective_parameters(const Json& document, Forest& forest) {
     if (!object.contains(stored.name)) continue;
     const std::string text = text_member(object, stored.name);
     if (!stored.implied || text != stored.usual) values[stored.name] = text;
-    if (stored.usual.empty()) alphas_of(stored.name, forest);
+    if (stored.usual.empty()) alphas_of(stored.name, forest);  // which checks their number
   }
   if (!is_debiased(values)) return;
   for (const char* name : bias_estimates) {

@@ -91,8 +91,8 @@ inline void forget_what_is_implied(Forest& forest) {
   if (stated != parallel_trees_of(forest)) forest.parallel_trees = stated;
 }
 
-/// Early stopping in hedgerow 0.1 and in XGBoost's estimators keeps the rounds after the
-/// best one. They are no part of the model. Any other file is taken as XGBoost's Booster takes it, with all its rounds.
+/// Early stopping in hedgerow 0.1 and in XGBoost's estimators keeps the rounds after the best one. They are no part
+/// of the model. Any other file is taken as XGBoost's Booster takes it, with all its rounds.
 inline void mark_best_rounds(const std::vector<int>& version, Forest& forest) {
   const NamedValues& attributes = forest.attributes;
   if (!attributes.contains("best_iteration") || (version != first_version() && !attributes.contains("scikit_learn")))
