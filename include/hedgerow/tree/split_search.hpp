@@ -26,6 +26,14 @@ HEDGEROW_HOST_DEVICE Real bounded_value(const CriterionT& criterion, const Sums<
   return clamp(criterion.leaf_value(sums, node), node.lowest, node.highest);
 }
 
+/// The gain that a split must exceed, since a smaller one could be rounding.
+HEDGEROW_HOST_DEVICE inline Real least_gain_for(Real parent_score) { return abs(parent_score) * 0x1p-40; }
+
+/// Whether a categorical feature has so few categories that each is tried alone.
+HEDGEROW_HOST_DEVICE inline bool is_one_hot(const FeatureBins& bins, const Regularisation& rules) {
+  return bins.codes - 1 < rules.max_cat_to_onehot;
+}
+
 /// Whether the right child's value must be the higher (1) or the lower (-1). A split of the missing values from all
 /// others says nothing about the feature's order.
 HEDGEROW_HOST_DEVICE inline int direction_of(const SplitRule& rule, const int* directions) {
@@ -128,6 +136,11 @@ struct SplitSearch {
 
   HEDGEROW_HOST_DEVICE const Scales<channels>& scales_of(Index node) const { return scales[nodes[node].tree]; }
 
+  /// The feature that a criterion is told of in place of this one.
+  HEDGEROW_HOST_DEVICE std::int32_t source_of(Index feature) const {
+    return limits.sources == nullptr ? static_cast<std::int32_t>(feature) : limits.sources[feature];
+  }
+
   /// An item is one slot of one node.
   HEDGEROW_HOST_DEVICE Index items() const { return detail::length(nodes) * slots(); }
 
@@ -135,6 +148,8 @@ struct SplitSearch {
   HEDGEROW_HOST_DEVICE bool is_categorical(Index feature) const {
     return feature >= 0 && layout.features[feature].categorical;
   }
+
+  /// Whether there are thresholds to try: the feature is numeric, and the node is not padding.
   HEDGEROW_HOST_DEVICE bool scans(Index node, Index feature) const {
     return feature >= 0 && !is_padding(node) && !layout.features[feature].categorical;
   }
@@ -166,7 +181,7 @@ class BestSplitTracker {
         whole_(search.nodes[node].totals),
         node_(static_cast<std::int32_t>(node)),
         feature_(static_cast<std::int32_t>(feature)),
-        source_(search.limits.sources == nullptr ? feature_ : search.limits.sources[feature]),
+        source_(search.source_of(feature)),
         parent_score_(criterion_.score(scales_.to_real(whole_), info_)),
         best_{{}, least_gain()} {}
 
@@ -231,7 +246,7 @@ class BestSplitTracker {
     return {feature_, static_cast<std::uint16_t>(code), missing_left, kind};
   }
 
-  /// Whether there is a least number of rows for a leaf. It is applied here to all but runs of categories.
+  /// Whether min_data_in_leaf applies. The tracker enforces it for every rule but a run of categories.
   HEDGEROW_HOST_DEVICE bool counts_rows() const { return search_.limits.counts.through != nullptr; }
   HEDGEROW_HOST_DEVICE detail::FeatureRows rows() const {
     return search_.limits.counts.of(search_.layout, node_, feature_);
@@ -242,8 +257,7 @@ class BestSplitTracker {
   /// @endcond
 
  private:
-  /// A smaller gain could be rounding.
-  HEDGEROW_HOST_DEVICE Real least_gain() const { return abs(parent_score_) * 0x1p-40; }
+  HEDGEROW_HOST_DEVICE Real least_gain() const { return detail::least_gain_for(parent_score_); }
 
   HEDGEROW_HOST_DEVICE bool divides(const Totals<channels>& left) const {
     return left[StatisticT::weight] > 0 && left[StatisticT::weight] < whole_[StatisticT::weight];

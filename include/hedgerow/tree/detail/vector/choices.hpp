@@ -52,19 +52,23 @@ class Choices {
     return are_proposed_ && choice > 0 ? shortlist_[places_ >> 4 * choice & 15] : -1;
   }
 
-  /// For a category's code.
+  /// Whether a choice sets apart the category with this code.
   HEDGEROW_HOST_DEVICE bool sets_apart(Index choice, int code) const {
     if (proposer(choice) < 0) return code == choice;
     return (sets_[proposer(choice) * set_words_ + (code - 1) / 32] >> (code - 1) % 32 & 1) != 0;
   }
 
-  /// Sums what each of this lane's share of the choices sets apart, in one plane, but for an amount that it returns and
-  /// that is to be added to each. It writes the cells that are to be derived, and asks for those that lie `ahead`.
+  /// Sums what each of this lane's choices sets apart, in one plane. For thresholds, `out` lacks the sum of the earlier
+  /// lanes' cells, which is returned. It also writes the cells that are to be derived, and prefetches those that lie
+  /// `ahead` cells further on.
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE Totals<2> sum(const ThreadGroup& group, const FeatureCells<2> cells, const ChoiceSums out,
                                      Index ahead = 0) const {
     const Share mine = share_of(group, count_);
-    if (are_proposed_) return sum_sets(group, cells, mine, out), Totals<2>{};
+    if (are_proposed_) {
+      sum_sets(group, cells, mine, out);
+      return Totals<2>{};
+    }
     if (group.lane() == 0 && cells.derived != nullptr) {
       cells.derived[0] = cells[0];
       cells.derived[bins_.codes - 1] = cells[bins_.codes - 1];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include <hedgerow/tree/detail/vector/feature_search.hpp>
 #include <hedgerow/tree/stages/setup.hpp>
@@ -33,9 +34,10 @@ struct SearchAllOutputs {
   }
 };
 
-/// Any other statistic has no outputs to tell apart.
+/// Vector leaves need GradientAndHessian, as check_choices enforces. With any other statistic this is never called.
 template <Backend BackendT, class StatisticT, class CriterionT>
-struct VectorEvaluator {
+class VectorEvaluator {
+ public:
   explicit VectorEvaluator(const StageSetup<BackendT, StatisticT, CriterionT>&) {}
   void derive_and_evaluate(const NodeBatch<StatisticT::channels>&, const Subtraction<StatisticT::channels>&) {}
 };

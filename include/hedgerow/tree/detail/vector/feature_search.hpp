@@ -54,15 +54,17 @@ class VectorFeatureSearch {
  private:
   HEDGEROW_HOST_DEVICE Index outputs() const { return of_.planes().outputs; }
   HEDGEROW_HOST_DEVICE Totals<2> whole() const { return of_.search.nodes[node_].totals; }
+
+  /// The ways to place the missing values: way 0 sends them left, and way 1, if there are any, sends them right.
   HEDGEROW_HOST_DEVICE int ways() const { return missing_ == Totals<2>{} ? 1 : 2; }
 
-  /// What the criterion is asked, in a form that a CPU keeps in registers.
-  struct Asker {
+  /// The criterion with the arguments that all choices share, in a form that a CPU keeps in registers.
+  struct CandidateScorer {
     CriterionT criterion;
     Scales<2> scales;
     NodeInfo info;
     int source;
-    const Key* cuts;  // or null
+    const Key* cuts;  // null for a categorical feature
 
     HEDGEROW_HOST_DEVICE Candidate<2> candidate(const Totals<2>& left, const Totals<2>& whole, Real score, Index choice,
                                                 bool missing_left) const {
@@ -78,14 +80,14 @@ class VectorFeatureSearch {
     }
   };
 
-  HEDGEROW_HOST_DEVICE Asker asker() const {
+  HEDGEROW_HOST_DEVICE CandidateScorer make_scorer() const {
     const auto& search = of_.search;
     const FeatureBins& bins = choices_.bins();
-    return {search.criterion, *search.scales, search.info(node_),
-            search.limits.sources == nullptr ? feature_ : search.limits.sources[feature_],
+    return {search.criterion, *search.scales, search.info(node_), search.source_of(feature_),
             bins.categorical ? nullptr : search.layout.cuts + bins.first_cell};
   }
 
+  /// Adds one output's sums and gains to those of this lane's choices.
   HEDGEROW_HOST_DEVICE void add_output(Index output) {
     const FeatureCells<2> cells = of_.in_plane(cells_, output);
     const Totals<2> missing = cells[0], total = of_.nodes[of_.place(node_, output)].totals;
@@ -93,17 +95,18 @@ class VectorFeatureSearch {
     const Totals<2> before = choices_.sum(group_, cells, apart_, output + 1 < outputs() ? of_.search.plane_cells() : 0);
     add_to(pooled_.gradients, apart_.gradients, before[0], mine_);
     add_to(pooled_.hessians, apart_.hessians, before[1], mine_);
-    Asker ask = asker();
+    CandidateScorer scorer = make_scorer();
     for (int way = 0; way < ways(); ++way) {
       const Totals<2> added = way == 0 ? before + missing : before;
-      // A gain is likely to branch on these. Given as constants, they let a CPU's loop be vectorised.
-      ask.info.lowest = -infinity, ask.info.highest = infinity;
-      if (ThreadGroup::is_single && ask.info.regularisation.max_delta_step == 0) {
-        ask.info.regularisation.max_delta_step = 0;
-        add_gains(ask, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
+      // A gain is likely to branch on the bounds and on max_delta_step. These assignments change no value, but they
+      // show the compiler constants, so that it can vectorise a CPU's loop in the first of the two calls.
+      scorer.info.lowest = -infinity, scorer.info.highest = infinity;
+      if (ThreadGroup::is_single && scorer.info.regularisation.max_delta_step == 0) {
+        scorer.info.regularisation.max_delta_step = 0;
+        add_gains(scorer, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
         continue;
       }
-      add_gains(ask, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
+      add_gains(scorer, apart_, added, total, score, way == 0, mine_, gains_ + way * room_);
     }
   }
 
@@ -113,8 +116,8 @@ class VectorFeatureSearch {
     constexpr int each = codes_in_registers;
     const int first = each * static_cast<int>(group_.lane()), codes = choices_.bins().codes;
     const Index first_place = of_.place(node_, 0), ahead = of_.search.plane_cells();
-    Asker ask = asker();
-    ask.info.lowest = -infinity, ask.info.highest = infinity;
+    CandidateScorer scorer = make_scorer();
+    scorer.info.lowest = -infinity, scorer.info.highest = infinity;
     Totals<2> pooled[each];
     Real gains[each][2];
     for (Index output = 0; output < outputs(); ++output) {
@@ -137,8 +140,8 @@ class VectorFeatureSearch {
         const int choice = min(first + k, choices_.count() - 1);
         apart = apart + own[k];
         pooled[k] = pooled[k] + apart;
-        gains[k][0] += ask.gain(apart + missing, total, score, choice, true);
-        if (ways() == 2) gains[k][1] += ask.gain(apart, total, score, choice, false);
+        gains[k][0] += scorer.gain(apart + missing, total, score, choice, true);
+        if (ways() == 2) gains[k][1] += scorer.gain(apart, total, score, choice, false);
       }
     }
     for (int k = 0; k < each; ++k) {
@@ -156,18 +159,18 @@ class VectorFeatureSearch {
     for (Index choice = mine.begin; choice < mine.end; ++choice) sums[choice] += terms[choice] + added;
   }
 
-  HEDGEROW_HOST_DEVICE static void add_gains(const Asker ask, const ChoiceSums apart, const Totals<2> added,
-                                             const Totals<2> total, Real score, bool missing_left, const Share mine,
-                                             Index* gains) {
+  HEDGEROW_HOST_DEVICE static void add_gains(const CandidateScorer scorer, const ChoiceSums apart,
+                                             const Totals<2> added, const Totals<2> total, Real score,
+                                             bool missing_left, const Share mine, Index* gains) {
     for (Index choice = mine.begin; choice < mine.end; ++choice) {
-      const Real gain = ask.gain(apart[choice] + added, total, score, choice, missing_left);
+      const Real gain = scorer.gain(apart[choice] + added, total, score, choice, missing_left);
       gains[choice] = std::bit_cast<Index>((std::bit_cast<double>(gains[choice]) + gain).to_double());
     }
   }
 
   /// The criterion admits a split by its summed gain, and by the children's mean sums over the outputs.
   HEDGEROW_HOST_DEVICE LaneSplit<2> best_of_mine() const {
-    const Asker ask = asker();
+    const CandidateScorer scorer = make_scorer();
     Real score = 0;
     for (Index output = 0; output < outputs(); ++output) score += of_.scores[of_.place(node_, output)];
     const bool counted = of_.planes().counted;
@@ -176,20 +179,20 @@ class VectorFeatureSearch {
     const std::int64_t present = whole()[1] - missing_[1];
 
     LaneSplit<2> best;
-    Real bar = abs(score) * 0x1p-40;  // a smaller gain could be rounding
+    Real bar = least_gain_for(score);
     for (Index choice = mine_.begin; choice < mine_.end; ++choice) {
       const Totals<2> apart = pooled_[choice];
       for (int way = 0; way < ways() && apart[1] < present; ++way) {
         const Totals<2> left = way == 0 ? apart + missing_ : apart;
-        const Real gain = std::bit_cast<double>(gains_[way * room_ + choice]) * lasting_share(ask, choice);
+        const Real gain = std::bit_cast<double>(gains_[way * room_ + choice]) * lasting_share(scorer, choice);
         if (!(gain > bar) || left[1] <= 0) continue;
         const bool missing_left = way == 0 && (ways() == 2 || apart[1] >= present - apart[1]);
-        Candidate<2> mean = ask.candidate(left, whole(), score, choice, missing_left);
+        Candidate<2> mean = scorer.candidate(left, whole(), score, choice, missing_left);
         for (int c = 0; c < 2; ++c) {
           mean.left[c] /= static_cast<double>(outputs());
           mean.right[c] /= static_cast<double>(outputs());
         }
-        if (!ask.criterion.admits(mean, gain, ask.info)) continue;
+        if (!scorer.criterion.admits(mean, gain, scorer.info)) continue;
         if (counted && !may_part(apart_[choice][0] + rows_before + (way == 0 ? counts[0][0] : 0))) continue;
         bar = gain;
         best = {Split<2>{left, gain, SplitRule{feature_, static_cast<std::uint16_t>(choice), missing_left}},
@@ -204,11 +207,11 @@ class VectorFeatureSearch {
   }
 
   /// A proposed set keeps as much of its gain as its own output expects new rows to show.
-  HEDGEROW_HOST_DEVICE Real lasting_share(const Asker& ask, Index choice) const {
+  HEDGEROW_HOST_DEVICE Real lasting_share(const CandidateScorer& scorer, Index choice) const {
     if (choices_.proposer(choice) < 0) return 1;
     const Index place = of_.place(node_, choices_.proposer(choice));
     const Split<2> own = proposals_.splits[place];
-    const Real found = ask.gain(own.left, of_.nodes[place].totals, of_.scores[place], choice, own.rule.missing_left);
+    const Real found = scorer.gain(own.left, of_.nodes[place].totals, of_.scores[place], choice, own.rule.missing_left);
     return found > own.gain ? own.gain / found : 1;
   }
 
@@ -251,7 +254,7 @@ class VectorFeatureSearch {
   Share mine_;
   Index room_;
   ChoiceSums apart_, pooled_;  // in the output in hand, and over all so far
-  Index* gains_;               // the bits of each choice's with the missing values, and then without
+  Index* gains_;               // each choice's summed gain, as the bits of a double, for one way after the other
   Totals<2> missing_;          // over all outputs
 };
 

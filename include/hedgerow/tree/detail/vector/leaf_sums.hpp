@@ -79,6 +79,7 @@ struct LeafSumsView {
   }
 };
 
+/// A group sums its part of an output's rows by leaf in scratch memory, and then adds those sums to the shared ones.
 template <class BackendT>
 struct SumLeaves {
   static constexpr bool vectorises = true;
@@ -107,7 +108,7 @@ struct SumLeaves {
     }
   }
 
-  /// For a magnitude below 2^51.
+  /// The nearest integer, for a magnitude below 2^51. Adding 1.5 * 2^52 leaves it in the low bits of the double.
   HEDGEROW_HOST_DEVICE static std::int64_t rounded(Real value) {
     return static_cast<std::int64_t>(bits_of(value + 0x1.8p52) - bits_of(0x1.8p52));
   }
@@ -115,7 +116,7 @@ struct SumLeaves {
 
 /// An item is one output of one node. A leaf adds its sums to all the nodes above it.
 template <class BackendT>
-struct SumSplits {
+struct AddToAncestors {
   struct Link {
     std::int32_t parent = -1;
     bool is_leaf = false;
@@ -160,12 +161,12 @@ class LeafSums {
     const LeafSumsView view{sums_.data(), largest_.data(), nodes, min(spare_bits, 50)};
     for_each_with_scratch(context, outputs * of.parts, SumLeaves<BackendT>{of, view}, {}, 2 * nodes, scratch_);
     team_.all_reduce(flatten(sums_.span()), Reduction::sum, BackendT::memory);
-    context.for_each(sums_.size(), SumSplits<BackendT>{links_.data(), view});
+    context.for_each(sums_.size(), AddToAncestors<BackendT>{links_.data(), view});
     return view;
   }
 
  private:
-  using Link = typename SumSplits<BackendT>::Link;
+  using Link = typename AddToAncestors<BackendT>::Link;
 
   void upload_links(const Tree& tree) {
     host_links_ = HostArray<Link>(tree.nodes.size());

@@ -13,7 +13,7 @@ namespace hedgerow::inline v1::detail {
 
 /// An item is one output of one node. It writes what a scalar tree has as the node's base weight.
 template <class CriterionT>
-struct WeighOutput {
+struct FindBaseWeight {
   NodeValues<GradientAndHessian, CriterionT> values;
   LeafSumsView sums;
   const Node<2>* nodes;
@@ -62,11 +62,11 @@ class VectorLeaves {
     const LeafSumsView sums = sums_.sum(tree, rows, outputs, weighted_rows);
     weights_.reset(length(ids) * outputs);
     context_->for_each(weights_.size(),
-                       WeighOutput<CriterionT>{values, sums, nodes, ids_.data(), outputs, weights_.data()});
+                       FindBaseWeight<CriterionT>{values, sums, nodes, ids_.data(), outputs, weights_.data()});
     tree.vector_base_weights = context_->download(weights_.span());
   }
 
-  /// Follows that. Calls `change` while the tree's nodes have one output's values, and keeps what it leaves there.
+  /// Follows `fit`. Calls `change` while the tree's nodes have one output's values, and keeps what it leaves there.
   static void revise(Tree& tree, Index output, FunctionRef<> change) {
     const Index size = length(tree.nodes), outputs = length(tree.vector_base_weights) / size;
     float* const weights = tree.vector_base_weights.data() + output;
@@ -79,7 +79,7 @@ class VectorLeaves {
     for (Index at = 0; at < size; ++at) weights[at * outputs] = tree.nodes[at].base_weight;
   }
 
-  /// Puts the tree in the form that a model keeps. `revised` says whether that was called.
+  /// Puts the tree in the form that a model keeps. `revised` says whether `revise` was called.
   void finish(Tree& tree, bool revised) {
     const Index outputs = length(tree.vector_base_weights) / length(tree.nodes);
     tree.vector_values = tree.vector_base_weights;
@@ -90,7 +90,7 @@ class VectorLeaves {
     if (revised) weights_ = Buffer(*context_, tree.vector_values);
   }
 
-  /// Adds the last tree's. `margins` has each output's in turn.
+  /// Adds the last tree's leaves to the margins. `margins` has each output's in turn.
   void add(std::span<const std::int32_t> leaves, std::span<float> margins) {
     if (leaves.empty()) return;
     context_->for_each_share(length(margins),

@@ -1,4 +1,5 @@
-// Each plane of each node of a batch as a node of its own, in a tree that is numbered as the plane is.
+// Each plane of each node of a batch as a node of its own, called a *plane node*. Its `tree` is the plane's number, so
+// the usual search takes the planes for trees that grow together.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +32,7 @@ struct PlaneNodes {
   }
 };
 
-/// Writes those nodes, from the cells of any one feature. That of the counting plane is padding.
+/// Writes the plane nodes and their scores, from the cells of any one feature. The counting plane's node is padding.
 template <class CriterionT>
 struct SumPlanes {
   PlaneNodes<CriterionT> of;

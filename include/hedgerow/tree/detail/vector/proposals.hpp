@@ -11,12 +11,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Such a feature needs no proposals, since each of its categories is tried alone.
-HEDGEROW_HOST_DEVICE inline bool is_one_hot(const FeatureBins& bins, const Regularisation& rules) {
-  return bins.codes - 1 < rules.max_cat_to_onehot;
-}
-
-/// Those of a batch. The splits and the sets are the plane nodes'.
+/// The proposals of a batch. There is a split and a set for each of its PlaneNodes.
 struct Proposals {
   static constexpr int most = 8;  // for a node
 
@@ -25,7 +20,7 @@ struct Proposals {
   const std::int32_t* shortlists = nullptr;  // for each node, the planes of the best, and then -1
 };
 
-/// An item is one slot of a plane node.
+/// Keeps only the features that need proposals, which one-hot ones do not. An item is one slot of a plane node.
 template <class CriterionT>
 struct ListProposedFeatures {
   SplitSearch<GradientAndHessian, CriterionT> search;
@@ -43,7 +38,8 @@ struct ListProposedFeatures {
 
 /// Describes each plane as a tree. Its weight is noted at the root, for the deeper levels.
 struct DescribePlane {
-  const Node<2>*first, *firsts;  // a batch's first node, and its plane nodes
+  const Node<2>* first;            // of the batch
+  const Node<2>* planes_of_first;  // its plane nodes
   const TreeFacts* of_tree;
   const Scales<2>* scales_of_tree;
   Index features, outputs;
@@ -53,13 +49,13 @@ struct DescribePlane {
   HEDGEROW_HOST_DEVICE void operator()(Index plane) const {
     TreeFacts own = *of_tree;
     if (own.fitted.features != nullptr && plane < outputs) own.fitted.features += plane * features;
-    own.fitted.tree_weight = firsts[plane].totals[1];
+    own.fitted.tree_weight = planes_of_first[plane].totals[1];
     scales[plane] = *scales_of_tree;
     if (first->depth == 0 && first->totals[1] > 0) facts[plane] = own;  // padding has a depth of 0 too
   }
 };
 
-/// An item is a plane node, which counts the better proposals of its node.
+/// An item is a plane node. Its proposal's place in the shortlist is the number of better ones that its node has.
 struct ShortlistProposal {
   const Split<2>* splits;
   Index planes;
@@ -113,7 +109,7 @@ class Proposer {
   }
 
  private:
-  /// It is for the gain of all outputs together.
+  /// Gamma applies to the gain of all outputs together, and so must not veto one output's proposal.
   static Regularisation without_gamma(Regularisation rules) {
     rules.gamma = 0;
     return rules;

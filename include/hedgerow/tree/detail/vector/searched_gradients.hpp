@@ -28,7 +28,7 @@ struct ProjectGradients {
 
   HEDGEROW_HOST_DEVICE Index stretches() const { return divide_up(rows, stretch); }
 
-  /// From the lowest byte. Its square is about 7 / 3 on average.
+  /// The lowest byte gives the sign and seven bits of the fraction. The factor's square is about 7 / 3 on average.
   HEDGEROW_HOST_DEVICE static double factor_of(std::uint64_t bits) {
     return std::bit_cast<double>(bits_of(1) | (bits & 0x80) << 56 | (bits & 0x7f) << 45);
   }
@@ -39,14 +39,15 @@ struct ProjectGradients {
     const Index first = item / stretches() * at_once, first_row = item % stretches() * stretch;
     const int count = stretch == 1 ? 1 : static_cast<int>(min<Index>(stretch, rows - first_row));
     const auto wanted = static_cast<int>(min<Index>(at_once, projections - first));
-    Real sums[at_once][stretch], hessians[stretch], least[stretch];
+    Real sums[at_once][stretch], hessians[stretch];
+    Real negative[stretch];  // -1 for a row that has a negative Hessian in any output
     const RandomKey of_outputs = random[first];
     for (Index output = 0; output < outputs; ++output) {
       const GradientPair* pairs = gradients + output * rows + first_row;
       const std::uint64_t draws = of_outputs[output].bits();
       for (int at = 0; at < count; ++at) {
         hessians[at] += pairs[at].hessian;
-        least[at] = pick(pairs[at].hessian < 0, -1, least[at]);
+        negative[at] = pick(pairs[at].hessian < 0, -1, negative[at]);
       }
       for (int j = 0; j < at_once; ++j) {
         const double factor = factor_of(draws >> 8 * j);  // its product with a float is exact, and so may fuse
@@ -56,7 +57,7 @@ struct ProjectGradients {
     const Real share = 1 / Real(static_cast<double>(outputs)), root = sqrt(share * 3 / 7);
     for (int j = 0; j < at_once; ++j) {
       for (int at = 0; at < (j < wanted ? count : 0); ++at) {
-        const Real hessian = pick(least[at] < 0, -1, hessians[at] * share);  // so that the quantiser refuses it
+        const Real hessian = pick(negative[at] < 0, -1, hessians[at] * share);  // so that the quantiser refuses it
         projected[(first + j) * rows + first_row + at] = {(sums[j][at] * root).to_float(), hessian.to_float()};
       }
     }
