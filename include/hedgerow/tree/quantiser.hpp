@@ -29,7 +29,8 @@ class Quantiser {
         summaries_(context, 1),
         scales_(context, 1),
         rows_(context),
-        low_words_{Buffer<Quantised<channels>, BackendT>(context), Buffer<Quantised<channels>, BackendT>(context)} {}
+        low_word_buffers_{Buffer<Quantised<channels>, BackendT>(context),
+                          Buffer<Quantised<channels>, BackendT>(context)} {}
 
   /// Collective, and blocks. `weights` is empty for ones. Calls that are likely to need the same scales should name the
   /// same `series`. A value that is not finite, or a negative weight, is an InputError on every rank.
@@ -50,7 +51,7 @@ class Quantiser {
 
   const detail::GradientSummary<channels>* summaries() const { return summaries_.data(); }
 
-  /// Whether that erased rows that matter. `least_leaf` is the weight below which a leaf learns nothing.
+  /// Whether rounding erased rows that matter. `least_leaf` is the weight below which a leaf learns nothing.
   bool needs_more_bits(Index tree, Real least_leaf) const {
     const detail::GradientSummary<channels>& found = found_[tree];
     return spare_bits(found) > 0 &&
@@ -61,11 +62,11 @@ class Quantiser {
   /// and `total` are then those of `rows` extended by the `low_words`.
   void refine(std::span<const GradientPair> gradients, std::span<const float> weights, Real least_leaf);
 
-  std::span<const detail::LowWords<channels>> low_words() const { return {planes_.data(), planes_.size()}; }
+  std::span<const detail::LowWords<channels>> low_words() const { return {low_words_.data(), low_words_.size()}; }
 
   const Scales<channels>& scales_on_host(Index tree) const { return last_scales_[tree]; }
 
-  /// Of all ranks' rows.
+  /// The share of all ranks' rows whose weight is zero.
   double weightless_share(Index tree) const {
     const auto weightless = static_cast<double>(found_[tree].weightless_rows);
     return weightless == 0 ? 0 : weightless / (weightless + static_cast<double>(found_[tree].rows));
@@ -73,18 +74,18 @@ class Quantiser {
 
   Index weighted_rows() const { return found_[0].rows; }  ///< Of all ranks, in the first tree.
 
-  /// Collective. Follows those, and gives what SplitLimits::noise asks for: that of each tree, or of each of the so
-  /// many equal parts of a lone tree's rows.
+  /// Collective. Follows any `refine`, and gives what SplitLimits::noise asks for. That is the noise of each tree or,
+  /// with several `parts`, of each equal part of a lone tree's rows.
   const Real* noise(Index parts = 1) {
     int more_bits = 0;
-    for (const detail::LowWords<channels>& plane : planes_) more_bits += plane.bits;
+    for (const detail::LowWords<channels>& words : low_words_) more_bits += words.bits;
     if (parts > 1) return noise_estimator_.estimate_parts(rows(), parts, scales(), more_bits);
     return noise_estimator_.estimate(rows(), summaries_.span(), scales(), more_bits);
   }
   /// @endcond
 
  private:
-  /// A low word is then as small as a first one usually is, which the tuned loops are quickest for.
+  /// With so many bits, a low word is as small as a first one usually is, which the tuned loops are quickest for.
   static constexpr int bits_per_word = 15;
   static constexpr std::size_t most_series = 1 << 16;  // later ones share their guesses
 
@@ -110,7 +111,7 @@ class Quantiser {
     };
     if constexpr (decltype(loop_)::exists) {
       if (team_.alone()) {
-        loop_.settle(rows, detail::for_each_tree(count, rounding_of), count, summaries_.data(), scales_.data());
+        loop_.settle(rows, detail::make_per_tree(count, rounding_of), count, summaries_.data(), scales_.data());
         team_.context().download(summaries_.data(), count, found_.items, meanwhile);
         for (Index tree = 0; tree < count; ++tree) {
           while (!review(trees[tree], tree)) continue;  // it retraces the loop's guesses
@@ -132,7 +133,7 @@ class Quantiser {
   detail::GradientSummary<channels> summarise(Index rows, const Quantise& quantise,
                                               detail::GradientSummary<channels>* summary) {
     team_.context().reduce(rows, quantise, detail::MergeSummaries{}, detail::GradientSummary<channels>{}, summary);
-    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary), 3 * channels + 4);
+    const std::span<std::int64_t> numbers(reinterpret_cast<std::int64_t*>(summary), detail::summary_words<channels>);
     team_.all_reduce(numbers.first(channels), Reduction::max, BackendT::memory);
     team_.all_reduce(numbers.subspan(channels), Reduction::sum, BackendT::memory);
     return team_.context().download(summary);
@@ -160,8 +161,8 @@ class Quantiser {
   Buffer<Quantised<channels>, BackendT> rows_;
   detail::PerTree<detail::GradientSummary<channels>> found_;
   detail::PerTree<Scales<channels>> first_scales_, last_scales_;  // of `rows`, and of those extended by the low words
-  Buffer<Quantised<channels>, BackendT> low_words_[2];
-  detail::HostArray<detail::LowWords<channels>> planes_;
+  Buffer<Quantised<channels>, BackendT> low_word_buffers_[2];
+  detail::HostArray<detail::LowWords<channels>> low_words_;
   detail::NoiseEstimator<BackendT, StatisticT> noise_estimator_{team_};
 };
 
@@ -182,7 +183,7 @@ void Quantiser<BackendT, StatisticT>::quantise_trees(std::span<const detail::Wei
   rows_.reset(count * detail::length(trees[0].gradients));
   summaries_.reset(count);
   scales_.reset(count);
-  planes_.clear();
+  low_words_.clear();
   if (trees[0].weights.empty()) return settle<false>(trees, meanwhile);
   settle<true>(trees, meanwhile);
 }
@@ -192,7 +193,7 @@ void Quantiser<BackendT, StatisticT>::refine(std::span<const GradientPair> gradi
                                              Real least_leaf) {
   detail::GradientSummary<channels>& found = found_[0];
   int bits = 0;
-  for (Buffer<Quantised<channels>, BackendT>& words : low_words_) {
+  for (Buffer<Quantised<channels>, BackendT>& words : low_word_buffers_) {
     const int more = detail::min(int{bits_per_word}, spare_bits(found) - bits);
     if (more <= 0 || !needs_more_bits(0, least_leaf)) break;
     words.reset(rows_.size());
@@ -204,7 +205,7 @@ void Quantiser<BackendT, StatisticT>::refine(std::span<const GradientPair> gradi
     team_.all_reduce({reinterpret_cast<std::int64_t*>(&finer), channels + 2}, Reduction::sum, Memory::host);
     found.total = finer.total;
     found.erased = finer.erased;
-    planes_.push_back(detail::LowWords<channels>{words.data(), more});
+    low_words_.push_back(detail::LowWords<channels>{words.data(), more});
     bits += more;
   }
   if (bits == 0) return;

@@ -7,11 +7,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The first finds the coarse scale, the second the fine one, and the third uses that.
+/// The first pass finds the coarse scale, the second the fine one, and the third uses that.
 inline constexpr int most_rounding_passes = 3;
-
-template <int ChannelCount>
-inline constexpr int summary_words = sizeof(GradientSummary<ChannelCount>) / sizeof(std::int64_t);
 
 template <class Quantise, int ChannelCount = Quantise::channels, int Words = summary_words<ChannelCount>>
 HEDGEROW_DETAIL_KERNEL void __launch_bounds__(block_threads, ChannelCount <= 2 ? 4 : 1)

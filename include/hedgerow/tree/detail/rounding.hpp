@@ -2,8 +2,8 @@
 #pragma once
 
 #include <bit>
-#include <concepts>
 #include <cstdint>
+#include <span>
 #include <utility>
 
 #include <hedgerow/backend/context.hpp>
@@ -91,6 +91,10 @@ struct GradientSummary {
   }
 };
 
+/// A summary is reduced as so many integers: the first `ChannelCount` by their maximum, and the rest by their sum.
+template <int ChannelCount>
+inline constexpr int summary_words = sizeof(GradientSummary<ChannelCount>) / sizeof(std::int64_t);
+
 struct MergeSummaries {
   template <int ChannelCount>
   HEDGEROW_HOST_DEVICE GradientSummary<ChannelCount> operator()(const GradientSummary<ChannelCount>& a,
@@ -104,6 +108,7 @@ struct MergeSummaries {
   }
 };
 
+/// Writes a row's integers at the fine scale, and returns the summary of that one row.
 template <class StatisticT, bool Weighted>
 struct QuantiseRow {
   static constexpr bool vectorises = true;
@@ -134,7 +139,7 @@ struct QuantiseRow {
         ((static_cast<int>(rounded[Channel] == 0) & static_cast<int>(!(values[Channel] == 0))) | ...) != 0;
     rounded[StatisticT::weight] = scales.fine.channels[StatisticT::weight].round_weight(values[StatisticT::weight]);
     ((out[row][Channel] = rounded[Channel]), ...);
-    // It is chosen among integers, since a GPU would turn it into another NaN.
+    // A fault's marker is chosen with integer masks. As a double, a GPU would turn it into another NaN.
     const std::int64_t negative =
         (GradientSummary<channels>::negative_bits & -static_cast<std::int64_t>(values[StatisticT::weight] < 0)) |
         (GradientSummary<channels>::bad_weight_bits & -static_cast<std::int64_t>(!(weight >= 0)));

@@ -26,7 +26,7 @@ bool takes_several_trees([[maybe_unused]] const Worker& worker) {
   }
 }
 
-/// An item for each tree. A functor can carry it, which is quicker than a copy.
+/// An item for each tree. A functor can carry it to a GPU as an argument, which is quicker than a separate upload.
 template <class Item>
 struct PerTree {
   Item items[Tuning::most_trees_together];
@@ -37,7 +37,7 @@ struct PerTree {
 
 /// `make(tree)` for each tree. The items need no default, since the last one fills the places that are left.
 template <class Make>
-auto for_each_tree(Index trees, const Make& make) {
+auto make_per_tree(Index trees, const Make& make) {
   return [&]<std::size_t... Place>(std::index_sequence<Place...>) {
     return PerTree<decltype(make(trees))>{{make(min<Index>(Place, trees - 1))...}};
   }(std::make_index_sequence<Tuning::most_trees_together>());
