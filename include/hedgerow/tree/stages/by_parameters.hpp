@@ -13,6 +13,8 @@
 namespace hedgerow::inline v1 {
 namespace detail {
 
+/// Holds every shipped evaluator, and passes each call to the one that the parameters choose. The symmetric one refuses
+/// some parameters, so it is made from the defaults unless it is chosen.
 template <Backend BackendT, class StatisticT, class CriterionT>
 class ChosenEvaluator {
   static constexpr int channels = StatisticT::channels;
@@ -44,6 +46,7 @@ class ChosenEvaluator {
     if (batch.limits.planes.outputs > 1) return vector_.derive_and_evaluate(batch, pending);
     if (!is_symmetric_ && !is_random_) return best_.derive_and_evaluate(batch, pending);
     const Index nodes = length(batch.nodes);
+    if (nodes == 0) return;
     subtract(*context_, pending, batch.histograms.data(), nodes / 2, length(batch.histograms) / nodes);
     evaluate_batch(*this, batch);
   }
