@@ -34,8 +34,8 @@ concept GrowsTrees =
 
 /// Grows one tree from gradients. For each level in turn, it builds the nodes' histograms, finds their best splits, and
 /// moves the rows to the children. With several `outputs` in its options, a tree has vector leaves. It obeys all the
-/// parameters but `max_bin`, `base_score`, `cat_encoding`, `num_parallel_tree` and those of dropout and paging, which
-/// are a trainer's.
+/// parameters but `max_bin`, `base_score`, `cat_encoding`, `absent`, `num_parallel_tree` and those of dropout and
+/// paging, which are a trainer's.
 template <Backend BackendT, Statistic StatisticT = GradientAndHessian,
           Criterion<StatisticT::channels> CriterionT = NewtonGain,
           StagesOfGrower<BackendT, StatisticT, CriterionT> StagesT = Stages<>>
@@ -153,6 +153,7 @@ class Grower {
     return true;
   }
 
+  /// Samples and quantises the gradients, and searches the roots. Returns false as `grow_together` does.
   bool search_roots(const AnyPages<BackendT>& pages, std::span<const detail::TreeTask> to_grow) {
     const auto scope = begin(Stage::quantising);
     return gradients_.take(pages.rows(), to_grow, runs_ahead(), [&] {
@@ -188,15 +189,19 @@ class Grower {
     finder_.find_splits(pages, gradients_.quantiser(), partitioners_, level_);
   }
 
+  /// A lone GPU assumes that every node of a small level splits, so that the host need not wait for their count. Other
+  /// ranks would be sent that padding, and streamed pages would be fetched for it.
+  bool may_pad(const AnyPages<BackendT>& pages, Index nodes) const {
+    return BackendT::memory == Memory::device && setup_.team.alone() && pages.all_resident() &&
+           !finder_.minds_padding() && nodes <= trees_ * detail::Tuning::most_padded_nodes;
+  }
+
   /// Makes the level's splits. None of the next level's nodes is listed if the trees end there.
   NextLevel expand(const AnyPages<BackendT>& pages) {
     const auto scope = begin(Stage::partition);
     const Index size = detail::length(level_.nodes);
-    // A lone GPU assumes that every node of a small level splits. Other ranks would be sent that padding, and
-    // streamed pages would be fetched for it.
     const bool is_limited = leaf_limit_.applies_at(level_.depth);
-    const bool padded = BackendT::memory == Memory::device && setup_.team.alone() && pages.all_resident() &&
-                        !is_limited && !finder_.minds_padding() && size <= trees_ * detail::Tuning::most_padded_nodes;
+    const bool padded = !is_limited && may_pad(pages, size);
     const auto priority = [&](const detail::RankedNode& node) { return detail::priority_of(order_, node); };
     Index pairs = size;
     if (!padded) pairs = is_limited ? nodes_.admit_splits(node_values(), leaf_limit_, priority) : nodes_.count_splits();

@@ -52,10 +52,6 @@ inline void check_vector_leaves(const Parameters& p) {
 /// What can be checked without the data.
 inline void check_parameters(const Parameters& p) {
   check_amount("eta", p.eta);
-  require(p.page_budget.value_or(0) >= 0, "page_budget=", p.page_budget.value_or(0),
-          " is out of range: use 0 or more bytes");
-  require(p.pinned_budget.value_or(0) >= 0, "pinned_budget=", p.pinned_budget.value_or(0),
-          " is out of range: use 0 or more bytes");
   check_amount("gamma", p.gamma);
   check_amount("lambda", p.lambda);
   check_amount("alpha", p.alpha);
@@ -86,6 +82,12 @@ inline void check_parameters(const Parameters& p) {
   check_count("max_cat_threshold", p.max_cat_threshold);
   check_count("num_parallel_tree", p.num_parallel_tree);
   check_count("histogram_budget", p.histogram_budget);
+
+  const auto check_bytes = [](std::string_view name, Index value) {
+    require(value >= 0, name, "=", value, " is out of range: use 0 or more bytes");
+  };
+  check_bytes("page_budget", p.page_budget.value_or(0));
+  check_bytes("pinned_budget", p.pinned_budget.value_or(0));
 
   const auto check_share = [](std::string_view name, double value) {
     require(value > 0 && value <= 1, name, "=", value, " is out of range: use a share above 0 and at most 1");

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <hedgerow/core/detail/typed_values.hpp>
@@ -21,7 +23,7 @@ inline std::array<std::string_view, 2> names_of(SampleType) { return {"uniform",
 inline std::array<std::string_view, 2> names_of(NormalizeType) { return {"tree", "forest"}; }
 inline std::array<std::string_view, 2> names_of(MultiStrategy) { return {"one_output_per_tree", "multi_output_tree"}; }
 
-/// Calls `visit(name, alias, field)` on those that all ranks must share.
+/// Calls `visit(name, alias, field)` on the parameters that all ranks must share.
 template <class ParametersT, class Visit>
 void for_each_shared_parameter(ParametersT& p, Visit visit) {
   visit("max_depth", "", p.max_depth);
@@ -62,7 +64,7 @@ void for_each_shared_parameter(ParametersT& p, Visit visit) {
   visit("multi_projection_ratio", "", p.multi_projection_ratio);
 }
 
-/// The same on all.
+/// The same on every parameter, with those that each rank sets for itself.
 template <class ParametersT, class Visit>
 void for_each_parameter(ParametersT& p, Visit visit) {
   for_each_shared_parameter(p, visit);
@@ -84,7 +86,7 @@ std::string value_text(const ValueT& value) {
   }
 }
 
-/// Those that ranks share, as name=value.
+/// The parameters that ranks share, as name=value.
 inline std::vector<std::string> describe(const Parameters& parameters) {
   std::vector<std::string> texts;
   for_each_shared_parameter(parameters, [&](std::string_view name, std::string_view, const auto& value) {

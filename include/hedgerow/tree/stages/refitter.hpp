@@ -58,7 +58,7 @@ class Refitter {
     return detail::in_canonical_order(forest_.trees[round.begin + options.tree]);
   }
 
-  /// Collective. Those of the other nodes are zero.
+  /// Collective. Returns each leaf's totals over all ranks. Those of the other nodes are zero.
   Buffer<Totals<channels>, BackendT> sum_leaves(Index nodes) {
     const Quantiser<BackendT, StatisticT>& quantiser = gradients_.quantiser();
     const Index rows = leaves_.size(), copies = detail::max<Index>(1, detail::min<Index>(rows / (16 * nodes), 64));
@@ -79,7 +79,7 @@ class Refitter {
     return sums;
   }
 
-  /// Returns the nodes, which have the bounds.
+  /// Gives the tree its values, covers and gains. Returns its nodes as a grower has them, with their monotone bounds.
   detail::HostArray<Node<channels>> refit(Tree& tree, const detail::NodeValues<StatisticT, CriterionT>& values,
                                           const int* directions) {
     const Index size = detail::length(tree.nodes);
@@ -92,7 +92,7 @@ class Refitter {
     return detail::download(context(), nodes);
   }
 
-  /// A leaf that has too few rows keeps what it has from its parent's.
+  /// Takes the estimator's values. A leaf that is too light keeps the value that it was given from its parent's rows.
   void estimate_leaves(Tree& tree, const detail::HostArray<Node<channels>>& nodes, double eta) {
     const std::vector<double> values =
         leaf_estimator_.leaf_values(setup_.team, tree, gradients_.in_leaves(0, leaves_.span()));

@@ -83,7 +83,7 @@ class SymmetricEvaluator {
     return pooled;
   }
 
-  /// Sets up the first candidate for the level's split.
+  /// Two rivals compete for the level's rule. The first is the best in the table of gains summed over the nodes.
   void choose_from_table(const SplitSearch<StatisticT, CriterionT>& pooled) {
     candidates_.reset(pooled.slots());
     context_->for_each(pooled.slots(),
@@ -91,7 +91,7 @@ class SymmetricEvaluator {
     loop_.choose(candidates_.data(), pooled.slots(), rivals_.span().first(1));
   }
 
-  /// Makes the second rival, and finds its gain in the level's nodes.
+  /// The second is the set of categories that the pooled node would choose. This also finds its gain in the level.
   void propose_set(const NodeBatch<channels>& pooled, LevelBatches<channels> for_each_batch) {
     SplitLimits limits = pooled.limits;
     limits.lists = FeatureLists{pooled.layout.categorical.data(), detail::length(pooled.layout.categorical)};
@@ -103,6 +103,7 @@ class SymmetricEvaluator {
     });
   }
 
+  /// Gives each node of the batch its split by that rival's rule.
   void apply(Index rival, const NodeBatch<channels>& batch) {
     const std::uint32_t* set = rival_sets_.data() + rival * batch.layout.set_words;
     detail::for_each_group(*context_, detail::length(batch.nodes),

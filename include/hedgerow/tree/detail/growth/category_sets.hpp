@@ -19,7 +19,7 @@ HEDGEROW_HOST_DEVICE inline int count_bits(std::uint32_t word) {
   return static_cast<int>(((word + (word >> 4)) & 0x0f0f0f0f) * 0x01010101 >> 24);
 }
 
-/// An item is a set, as it is for the next.
+/// Counts the categories in each set. An item is a set.
 struct CountMembers {
   const std::uint32_t* bits;
   Index words;
@@ -32,6 +32,7 @@ struct CountMembers {
   }
 };
 
+/// Lists them in ascending order, from each set's place in `starts`. An item is a set.
 struct ListMembers {
   const std::uint32_t* bits;
   Index words;
@@ -86,7 +87,7 @@ class CategorySets {
     if (words_ > 0) measure();
   }
 
-  /// Follows that. Gives up the sets, and tells each split's record the place of its own. Blocks.
+  /// Follows `end_tree`. Gives up the sets, and tells each split's record the place of its own. Blocks.
   std::vector<std::vector<std::int32_t>> take(HostArray<NodeRecord>& records) {
     if (words_ > 0) fetch();
     for (Index set = 0; set < length(owners_); ++set) {

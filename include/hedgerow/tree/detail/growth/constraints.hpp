@@ -12,7 +12,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// A node's state is a bit for each set that holds every feature of its path, and then the feature above it.
+/// A node's state has a bit for each set that holds every feature on its path. One more word follows those bits, with
+/// the feature that its parent split on.
 struct InteractionSets {
   const std::uint32_t* sets_of_feature;
   Index words;

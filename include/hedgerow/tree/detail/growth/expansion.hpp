@@ -45,7 +45,7 @@ struct CountSplit {
   HEDGEROW_HOST_DEVICE std::int32_t operator()(Index node) const { return splits[node].rule.splits() ? 1 : 0; }
 };
 
-/// A model file holds only finite numbers.
+/// The nearest finite float, since a model file holds only finite numbers.
 HEDGEROW_HOST_DEVICE inline float saturate(Real value) {
   return clamp(value, -largest_float, largest_float).to_float();
 }
@@ -138,7 +138,7 @@ struct ExpandNode {
     parents[pair] = -1;
   }
 
-  /// An evaluator may be a user's.
+  /// The evaluator may be a user's, so a split is checked before it is made.
   HEDGEROW_HOST_DEVICE bool is_sound(const Node<channels>& node, const Split<channels>& split) const {
     const std::int64_t whole = node.totals[StatisticT::weight], left = split.left[StatisticT::weight];
     return whole > 0 && left >= 0 && left <= whole && split.gain >= 0 && fits_feature(split.rule, layout.features);
@@ -154,6 +154,7 @@ struct ExpandNode {
     const auto id = static_cast<std::int32_t>(first_id + at);
     Node<channels> left = child_of(node, id, false, split.left),
                    right = child_of(node, id, true, node.totals - split.left);
+    // A split without gain was forced, so the criterion has not checked its children's weights.
     const Real least_cover = split.gain > 0 ? 0 : values.regularisation.min_child_weight;
     const bool left_too_light = !(values.cover(left) > 0) || values.cover(left) < least_cover;
     const bool right_too_light = !(values.cover(right) > 0) || values.cover(right) < least_cover;

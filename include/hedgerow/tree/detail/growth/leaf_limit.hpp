@@ -60,7 +60,7 @@ class LeafLimit {
     }
     for (const Index id : from_the_left_) known_[id].place = splits_++;
     for (Index tree = 0; tree < trees_; ++tree) {
-      if (first_new_ == 0 && nodes[tree].feature >= 0) wait(tree);
+      if (first_new_ == 0 && nodes[tree].feature >= 0) enqueue(tree);
       merge_new_splits(taken_[tree]);
     }
   }
@@ -95,7 +95,7 @@ class LeafLimit {
 
   Waiting waiting(Index id) const { return {known_[id].priority, known_[id].place, id}; }
 
-  void wait(Index id) {
+  void enqueue(Index id) {
     queue_.push_back(waiting(id));
     std::push_heap(queue_.begin(), queue_.end());
   }
@@ -118,7 +118,7 @@ class LeafLimit {
       }
       merged_.push_back(*next);
       for (const Index child : known_[*next++].children) {
-        if (child >= first_new_ && (!is_full || waiting(weakest) < waiting(child))) wait(child);
+        if (child >= first_new_ && (!is_full || waiting(weakest) < waiting(child))) enqueue(child);
       }
     }
     for (; next != taken.end(); ++next) known_[*next].taken = false;

@@ -26,7 +26,8 @@ class TreeFinisher {
     leaves_.reset(0);
   }
 
-  /// The first of three steps, which all block. `meanwhile` is as for a download.
+  /// Brings the records to the host. `make` and `settle_leaves` follow, and all three block. `meanwhile` is as for a
+  /// download.
   void fetch(const Buffer<NodeRecord, BackendT>& records, FunctionRef<> meanwhile) {
     records_.resize(records.size());
     context().download(records.data(), records.size(), records_.data(), meanwhile);
@@ -42,7 +43,7 @@ class TreeFinisher {
     });
   }
 
-  /// Collective. The nodes' records get the values too.
+  /// Collective. Gives the leaves their final values, both in the trees and in the nodes' records.
   template <class Nodes, class Partitioners, class Gradients, class StatisticT, class CriterionT>
   void settle_leaves(Nodes& nodes, Partitioners& partitioners, const Gradients& gradients, const Parameters& parameters,
                      const NodeValues<StatisticT, CriterionT>& values) {

@@ -20,10 +20,11 @@ namespace hedgerow::inline v1::detail {
 /// The features with the lowest keys are a sample without replacement. The low half is the feature, so none tie.
 HEDGEROW_HOST_DEVICE inline std::uint64_t sampling_key(std::int32_t feature, RandomKey random, const double* weights) {
   const RandomKey draw = random[feature];
-  std::uint64_t turn = draw.bits() >> 32;
-  // The first of several exponential waits to end is each one's in proportion to its rate.
-  if (weights != nullptr) turn = key_of((-log(draw.uniform()) / weights[feature]).to_float());
-  return turn << 32 | static_cast<std::uint32_t>(feature);
+  std::uint64_t order = draw.bits() >> 32;
+  // With weights, the key is an exponential variate whose rate is the weight. Each feature's chance of having the
+  // lowest key is then in proportion to its weight.
+  if (weights != nullptr) order = key_of((-log(draw.uniform()) / weights[feature]).to_float());
+  return order << 32 | static_cast<std::uint32_t>(feature);
 }
 
 /// Rounded down in float, as in XGBoost, where 0.29 of 100 is 29.
@@ -88,7 +89,7 @@ struct CopyListOfTree {
   }
 };
 
-/// An item is a list.
+/// Lists the `kept` features that have the lowest keys, in ascending order. An item is a list.
 template <class DrawKey>
 struct ListLowestKeys {
   DrawKey draw;
@@ -187,7 +188,7 @@ class FeatureSampler {
     ListLowestKeys<DrawTreeKey>{draw_key, keys.data(), features_, per_tree_, list}(0);
   }
 
-  /// Makes so many lists.
+  /// Makes `count` lists, each of which keeps `kept` of `drawn` features.
   template <class DrawKey>
   void draw(Index count, Index drawn, Index kept, Buffer<std::int32_t, BackendT>& lists, const DrawKey& draw_key) {
     keys_.reset(count * drawn);

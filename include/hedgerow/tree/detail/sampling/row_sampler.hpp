@@ -6,7 +6,6 @@
 #include <hedgerow/core/random.hpp>
 #include <hedgerow/tree/detail/sampling/influence.hpp>
 #include <hedgerow/tree/parameters.hpp>
-#include <hedgerow/tree/quantiser.hpp>
 
 namespace hedgerow::inline v1::detail {
 

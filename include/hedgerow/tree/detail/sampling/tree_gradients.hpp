@@ -5,6 +5,7 @@
 
 #include <hedgerow/tree/detail/sampling/row_sampler.hpp>
 #include <hedgerow/tree/detail/vector/searched_gradients.hpp>
+#include <hedgerow/tree/quantiser.hpp>
 #include <hedgerow/tree/stages/leaves.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -78,7 +79,7 @@ class TreeGradients {
   Index weighted_rows() const { return quantiser_.weighted_rows() / planes(); }  ///< Of all ranks.
 
   /// The rows' weights, for all the trees or the same for each; or none if at most this share of them is zero.
-  /// Early work goes by how many were in the last trees.
+  /// While the host has not yet seen these trees' counts, it goes by those of the last trees.
   std::span<const float> weights_with_zeros(double share) const {
     for (Index tree = 0; tree < trees_; ++tree) {
       if (quantiser_.weightless_share(tree) > share)
