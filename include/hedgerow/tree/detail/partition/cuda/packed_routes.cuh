@@ -57,7 +57,8 @@ struct alignas(8) NarrowRoute {
   __device__ static NarrowRoute of(const Route& route, const PageView& page) {
     const std::uint32_t first = route.rule.missing_left ? 0 : 1,
                         offset = page.layout.features[route.rule.feature].offset;
-    return {offset << 11 | 1U << 10 | first << 9 | (route.rule.code + 1 - first), PackedChildren::of(route)};
+    const std::uint32_t last = min<std::uint32_t>(route.rule.code, 255);  // no code of the page is higher
+    return {offset << 11 | 1U << 10 | first << 9 | (last + 1 - first), PackedChildren::of(route)};
   }
 
   __device__ std::uint32_t fetch(const PageView& page, std::uint32_t row) const {
@@ -83,7 +84,7 @@ struct alignas(16) DenseRoute {
             route.rule.missing_left,
             1,
             bins.wide(),
-            bins.categorical,
+            route.rule.kind != SplitKind::threshold,
             place >= 0,
             PackedChildren::of(route),
             static_cast<std::uint32_t>(place >= 0 ? place : bins.offset)};
