@@ -25,11 +25,11 @@ struct SumNodeRows {
 
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item) const {
-    const Index node = item / parts, part = item % parts;
+    const Index node = item / parts;
     const Segment rows = work.rows.segments[node];
+    const Share part = even_part(rows.count, item % parts, parts);
     Totals<ChannelCount> sum;
-    for (Index at = rows.count * part / parts + group.lane(), end = rows.count * (part + 1) / parts; at < end;
-         at += ThreadGroup::lanes()) {
+    for (Index at = part.begin + group.lane(); at < part.end; at += ThreadGroup::lanes()) {
       const Quantised<ChannelCount> value = work.values[work.rows[static_cast<std::uint32_t>(rows.begin + at)]];
       for (int c = 0; c < ChannelCount; ++c) sum[c] += value[c];
     }
@@ -38,7 +38,8 @@ struct SumNodeRows {
   }
 };
 
-/// An item is one slot of one node. It notes the sum of its cells, or else gives the zeros what that still lacks.
+/// An item is one slot of one node. Before a page's entries are added, it notes the sum of the slot's cells. Afterwards
+/// it adds to the cell of the absent entries whatever part of the node's total the stored entries did not bring.
 template <int ChannelCount>
 struct CompleteFeature {
   HistogramWork<ChannelCount> work;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/data/page_source.hpp>
@@ -22,8 +23,8 @@ struct MarkRows {
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item) const {
     const Segment own = rows.segments[item / parts];
-    const Index part = item % parts, end = own.count * (part + 1) / parts;
-    for (Index at = own.count * part / parts + group.lane(); at < end; at += ThreadGroup::lanes())
+    const Share part = even_part(own.count, item % parts, parts);
+    for (Index at = part.begin + group.lane(); at < part.end; at += ThreadGroup::lanes())
       flags[rows[static_cast<std::uint32_t>(own.begin + at)]] = 1;
   }
 };
@@ -43,7 +44,8 @@ class PageNeeds {
     features_.clear();
   }
 
-  /// `all` are the features, in host memory. It blocks for the level's first page that comes in parts.
+  /// The page with the codes of at least the features that the level splits on. `all` are the features, in host memory.
+  /// It blocks for the level's first page that comes in parts.
   PageView with_split_features(const PlacedPage& page, std::span<const FeatureBins> all) {
     if (!page.comes_in_parts()) return page.whole().view;
     if (features_.empty()) {
@@ -56,7 +58,7 @@ class PageNeeds {
     return page.fetcher->with_features({features_.data(), features_.size()});
   }
 
-  /// It blocks for each such page.
+  /// The page with the codes of at least these rows. It blocks for each page that comes in parts.
   PlacedPage with_rows(const PlacedPage& page, const NodeRows& rows) {
     if (!page.comes_in_parts() || rows.list == nullptr) return page.whole();
     const Index nodes = length(rows.segments), parts = divide_up(4 * Tuning::enough_groups, nodes);

@@ -12,6 +12,8 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// Whether gains may be bounded in float. A criterion that derives from NewtonGain may have other gains, and a bound
+/// needs a Hessian that is never negative.
 template <class StatisticT, class CriterionT>
 concept HasFloatCeiling = std::same_as<CriterionT, NewtonGain> && StatisticT::weight == 1;
 
@@ -66,12 +68,12 @@ class FloatCeiling {
   }
 
  private:
-  /// By more than all the rounding in a ceiling, and so far that the product of two is finite.
+  /// Lowers the value by more than all the rounding in a ceiling, and caps it so that the product of two is finite.
   HEDGEROW_HOST_DEVICE static float rounded_down(Real value) {
     return clamp(value * (1 - 0x1p-19), 0, 0x1p62).to_float();
   }
 
-  /// Its sign does not matter.
+  /// The sum with its magnitude less `alpha_`, or zero. The result is squared, so its sign does not matter.
   HEDGEROW_HOST_DEVICE float soft_threshold(float sum) const {
     if (alpha_ == 0) return sum;
     const float size = std::bit_cast<float>(std::bit_cast<std::int32_t>(sum) & INT32_MAX) - alpha_;

@@ -9,6 +9,7 @@
 
 #include <hedgerow/tree/detail/split/cuda/score_ceiling.cuh>
 #include <hedgerow/tree/detail/split/cuda/split_key.cuh>
+#include <hedgerow/tree/detail/split/float_ceiling.hpp>
 
 namespace hedgerow::inline v1::detail {
 
@@ -108,7 +109,7 @@ __device__ Split<ChannelCount> search_runs(const SplitSearch<StatisticT, Criteri
   const bool has_thresholds = run.feature >= 0 && run.count > 0 && run.below[weight] < run.present[weight];
   Split<ChannelCount> best;
   Real parent_score = not_a_number;
-  if constexpr (!HasScoreCeiling<StatisticT, CriterionT>) {
+  if constexpr (!HasFloatCeiling<StatisticT, CriterionT>) {
     judge_runs(search, node, run, has_thresholds, best, parent_score);
   } else {
     const Scales<ChannelCount>& scales = search.scales_of(node);

@@ -10,17 +10,12 @@
 // units of the integer sums, where no float overflows.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 
 #include <hedgerow/backend/cuda.cuh>
 #include <hedgerow/tree/split_search.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// A criterion that derives from NewtonGain may have other gains, and the bound needs a Hessian that is never negative.
-template <class StatisticT, class CriterionT>
-concept HasScoreCeiling = std::same_as<CriterionT, NewtonGain> && StatisticT::weight == 1;
 
 /// A gradient and a Hessian, each within 2^-22 of its size.
 struct RoughSums {
@@ -109,8 +104,8 @@ inline constexpr float no_ceiling = -1;
 
 /// Of the split into these children. It is `no_ceiling` if it cannot be taken.
 __device__ inline float ceiling_of(const RoughChild& left, const RoughChild& right) {
-  constexpr float underflow = 0x1p-100F;  // outweighs what that can lose
-  const float ceiling = left.add_ceiling_to(right.add_ceiling_to(underflow));
+  constexpr float slack = 0x1p-100F;  // outweighs what underflow can lose
+  const float ceiling = left.add_ceiling_to(right.add_ceiling_to(slack));
   return left.may_be_heavy_enough() && right.may_be_heavy_enough() ? ceiling : no_ceiling;
 }
 
