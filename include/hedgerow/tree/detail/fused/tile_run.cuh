@@ -61,7 +61,7 @@ class TileRun {
     const bool has_copies = shape_.copies > 1;
     RunSums<2> sums;
     if (!has_copies &&
-        hold_low_words(to, sums, [&](int k) { return less(held_.low(k), int2{empty_word, empty_word}); }))
+        hold_low_words(to, sums, [&](int k) { return minus(held_.low(k), int2{empty_word, empty_word}); }))
       return sums;
     return hold_exactly<1>(to, [&](int k) { return has_copies ? built(k) : join_words(held_.low(k), nullptr, k); });
   }
@@ -71,10 +71,10 @@ class TileRun {
     const auto parent = [&](int k) { return __ldg(kth(parent_low, k)); };
     const int2* const built_high = held_.high;
     RunSums<2> sums;
-    const bool fits = hold_low_words(to, sums, [&](int k) { return less(parent(k), held_.low(k)); });
+    const bool fits = hold_low_words(to, sums, [&](int k) { return minus(parent(k), held_.low(k)); });
     if (fits && parent_high == nullptr && built_high == nullptr) return sums;
     return hold_exactly<2>(to, [&](int k) {
-      return join_words(parent(k), parent_high, k) - join_words(less(parent(k), held_.low(k)), built_high, k);
+      return join_words(parent(k), parent_high, k) - join_words(minus(parent(k), held_.low(k)), built_high, k);
     });
   }
 
@@ -111,8 +111,8 @@ class TileRun {
   }
 
  private:
-  /// It wraps around.
-  __device__ static int2 less(int2 a, int2 b) {
+  /// The difference of each pair of words, which wraps around.
+  __device__ static int2 minus(int2 a, int2 b) {
     return {static_cast<int>(static_cast<unsigned>(a.x) - b.x), static_cast<int>(static_cast<unsigned>(a.y) - b.y)};
   }
 

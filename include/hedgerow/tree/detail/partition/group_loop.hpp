@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/tree/detail/partition/reference_loop.hpp>
@@ -11,7 +12,7 @@ namespace hedgerow::inline v1::detail {
 
 /// A route with its feature's codes at hand.
 struct LocalRoute {
-  CodeColumn codes;  // without any, the rule is no threshold or the page is sparse
+  CodeColumn codes;  // null unless the rule is a threshold and the page is dense
   SplitRule rule;
   std::int32_t children[2];  // the right one first
 };
@@ -33,7 +34,7 @@ struct PartitionRows {
     const Index nodes = length(work.routes);
     auto* const routes = reinterpret_cast<LocalRoute*>(group.own_memory());
     auto* const counters = reinterpret_cast<std::uint32_t*>(routes + nodes);
-    for (Index node = group.lane(); node < nodes; node += ThreadGroup::lanes()) routes[node] = at_hand(node);
+    for (Index node = group.lane(); node < nodes; node += ThreadGroup::lanes()) routes[node] = local_route(node);
     for (Index child = group.lane(); child < work.listed; child += ThreadGroup::lanes()) counters[child] = 0;
     group.wait();
     const Share all = even_part(work.rows(), part, parts);
@@ -51,7 +52,7 @@ struct PartitionRows {
   }
 
  private:
-  HEDGEROW_HOST_DEVICE LocalRoute at_hand(Index node) const {
+  HEDGEROW_HOST_DEVICE LocalRoute local_route(Index node) const {
     const Route route = work.routes[node];
     const bool is_simple = route.rule.splits() && route.rule.kind == SplitKind::threshold && !work.page.sparse();
     return {is_simple ? work.page.column(work.page.layout.features[route.rule.feature]) : CodeColumn{},

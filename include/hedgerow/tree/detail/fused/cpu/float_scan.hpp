@@ -1,4 +1,4 @@
-// The search of a narrow node by NewtonGain, with a filter in float. That has twice the lanes, and half the steps.
+// The search of a narrow node by NewtonGain, with a filter in float. A vector holds twice as many floats as doubles.
 #pragma once
 
 #include <bit>
@@ -51,11 +51,11 @@ class FloatScan {
     }
   }
 
-  /// The most promising split is tried first, which raises the bar for the others. A ceiling's bits are ordered as it
-  /// is.
+  /// The most promising split is tried first, which raises the bar for the others. Ceilings are compared by their bits,
+  /// which are in the same order. The lowest byte of `highest` holds the complement of the code that has it.
   [[gnu::noinline]] Split<2> try_those_that_pass(Index feature, PackedSums sums, int count) {
-    constexpr std::int32_t code_bits = 255;
-    alignas(64) std::int32_t ceilings[code_bits + 1];
+    constexpr std::int32_t code_mask = 255;
+    alignas(64) std::int32_t ceilings[code_mask + 1];
     const std::int32_t highest = vectorised(vectors_, [&] {
       std::int32_t most = 0;
       for (int at = 0; at < (count & -PackedSums::lanes); ++at) ceilings[at] = -1;
@@ -63,7 +63,7 @@ class FloatScan {
         const auto ceiling =
             std::bit_cast<std::int32_t>(numerator / denominator) | -static_cast<std::int32_t>(!divides);
         ceilings[at] = max(ceilings[at], ceiling);
-        most = max(most, (ceiling | code_bits) - at);
+        most = max(most, (ceiling | code_mask) - at);
       });
       return most;
     });
@@ -76,12 +76,12 @@ class FloatScan {
       ceiling_.raise_to(by.best().gain);
     };
     BestSplitTracker<StatisticT, NewtonGain> in_order = search_.tracker(node_, feature), trial = in_order;
-    try_at(trial, ~highest & code_bits);
+    try_at(trial, ~highest & code_mask);
     const auto [first, last] = vectorised(vectors_, [&, bar = std::bit_cast<std::int32_t>(ceiling_.bar())] {
-      std::int32_t low = code_bits, high = 0;
+      std::int32_t low = code_mask, high = 0;
       for (int at = 0; at < (count & -PackedSums::lanes); ++at) {
         const std::int32_t fails = -static_cast<std::int32_t>(ceilings[at] < bar);
-        low = min(low, (at | fails) & code_bits);
+        low = min(low, (at | fails) & code_mask);
         high = max(high, at | fails);
       }
       return std::pair{low, high};

@@ -16,7 +16,7 @@ namespace hedgerow::inline v1::detail {
 /// Starts as all zero bytes.
 class alignas(64) PlaneTile {
  public:
-  /// The most of a piece, whose codes and values stay in the second-level cache.
+  /// The most rows of a piece, whose codes and values stay in the second-level cache.
   static constexpr Index most_rows = 8192;
 
   /// `locks` is null if no other task adds to these features of the node. If it `overwrites`, the histograms' cells
@@ -37,7 +37,11 @@ class alignas(64) PlaneTile {
           for (Index k = 0; k < min(group_width, length(features) - group); ++k) {
             const FeatureBins bins = features[group + k];
             const auto move = [&, this] { vectorised(vectors, [=, this] { flush(cells_[k], bins, sink); }); };
-            locks == nullptr ? move() : locks->hold(sink.histogram + bins.first_cell, move);
+            if (locks == nullptr) {
+              move();
+            } else {
+              locks->hold(sink.histogram + bins.first_cell, move);
+            }
           }
         }
       }
@@ -84,7 +88,7 @@ class alignas(64) PlaneTile {
     }
   }
 
-  /// Of the rows from `begin` whose sums cannot overflow.
+  /// The end of a run of rows from `begin` whose sums cannot overflow. The run is halved until that holds.
   Index end_of_room(Index begin, Index end) const {
     for (;; end = begin + (end - begin + 1) / 2) {
       std::int64_t sizes[2 * at_once] = {}, most = 0;

@@ -68,7 +68,11 @@ class alignas(64) CpuTile {
         std::uint64_t* cells = cells_ + (empty && full ? 0 : first * feature_cells);
         const std::uint64_t* codes = codes_[first / group_width];
         const bool joint = JointCodes::suit(group) && (!empty || !full || rows >= least_tiled_rows);
-        joint ? add_jointly(codes, rows, group, cells, next) : add_group(codes, rows, length(group), cells, next);
+        if (joint) {
+          add_jointly(codes, rows, group, cells, next);
+        } else {
+          add_group(codes, rows, length(group), cells, next);
+        }
         if (!full) continue;
         if (joint) {
           JointCodes(group.first(4)).separate(cells, feature_cells);
@@ -102,8 +106,11 @@ class alignas(64) CpuTile {
                       std::span<const FeatureBins> features, int channel, std::int64_t& room, Vectors vectors) {
     fetch_values(work.values, channel, wanted);
     const std::uint32_t rows = vectorised(vectors, [&, this] { return pack_values(length(wanted), room); });
-    work.listed() ? fetch_scattered(work.page, wanted.first(rows), features)
-                  : fetch_adjacent(work.page, wanted.first(rows), features);
+    if (work.listed()) {
+      fetch_scattered(work.page, wanted.first(rows), features);
+    } else {
+      fetch_adjacent(work.page, wanted.first(rows), features);
+    }
     return rows;
   }
 
@@ -120,7 +127,11 @@ class alignas(64) CpuTile {
     for (std::uint64_t* out = values_; const std::uint32_t row : rows) {
       std::uint64_t pair = 0;
       const std::int32_t* first = &values[row][ChannelCount > 2 ? channel : 0];
-      ChannelCount % 2 == 0 || channel + 1 < ChannelCount ? std::memcpy(&pair, first, 8) : std::memcpy(&pair, first, 4);
+      if (ChannelCount % 2 == 0 || channel + 1 < ChannelCount) {
+        std::memcpy(&pair, first, 8);
+      } else {
+        std::memcpy(&pair, first, 4);
+      }
       *out++ = pair;
     }
   }
@@ -150,7 +161,8 @@ class alignas(64) CpuTile {
       }
     };
     if (length(features) <= 16) return fetch(std::make_integer_sequence<int, 2>());
-    length(features) <= 32 ? fetch(std::make_integer_sequence<int, 4>()) : fetch(std::make_integer_sequence<int, 8>());
+    if (length(features) <= 32) return fetch(std::make_integer_sequence<int, 4>());
+    fetch(std::make_integer_sequence<int, 8>());
   }
 
   void fetch_scattered(PageView page, std::span<const std::uint32_t> rows, std::span<const FeatureBins> features) {
@@ -232,7 +244,11 @@ class alignas(64) CpuTile {
         for (int code = 0, codes = bins.codes; code < codes; ++code)
           add_packed(totals[code], channel, std::exchange(cells[code], 0));
       };
-      locks == nullptr ? move() : locks->hold(totals, move);
+      if (locks == nullptr) {
+        move();
+      } else {
+        locks->hold(totals, move);
+      }
       cells += feature_cells;
     }
   }

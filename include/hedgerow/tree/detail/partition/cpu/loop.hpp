@@ -22,11 +22,11 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
   using ReferencePartitionLoop::ReferencePartitionLoop;
 
   void run(const PartitionWork& work) {
-    if (work.first_id == 0) plant_root(work.page);
+    if (work.first_id == 0) begin_tree(work.page);
     std::fill_n(work.children.data(), work.children.size(), Segment{});
     const auto room = min<Index>(block_rows_, work.id_of_child(0) + length(work.children));
     next_groups_.reset(group_counts_.size() * room);
-    // For each worker. They are not kept, since a streamed table has a partitioner for each of many pages.
+    // There is one for each worker. They are not kept, since a streamed table has a partitioner for each of many pages.
     Buffer<RowDivider, Cpu> dividers(context(), min<Index>(cpu().workers(), group_counts_.size()));
     cpu().for_each_task(group_counts_.size(), [&](Index block, int worker) {
       Group *first = next_groups_.data() + block * room, *next = first;
@@ -61,7 +61,7 @@ class PartitionLoop<BackendT> : public ReferencePartitionLoop<Cpu> {
     return rows_.span().subspan(block * block_rows_ + group.begin, group.count);
   }
 
-  void plant_root(const PageView& page) {
+  void begin_tree(const PageView& page) {
     const Index rows = page.rows, least = page.index_ends != nullptr ? indexed_rows : Tuning::least_block_rows;
     block_rows_ = std::clamp<Index>(divide_up(rows, Index{2} * cpu().workers()), least, RowDivider::most_rows);
     const Index blocks = divide_up(rows, block_rows_);

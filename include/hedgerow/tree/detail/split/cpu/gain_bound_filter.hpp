@@ -99,16 +99,16 @@ class GainBoundFilter {
 
   /// Writes the higher ceiling of the two splits at each of those sums. Returns the place of about the highest.
   int find_ceilings(const LeftSums<channels>& left, double* ceilings) const {
-    constexpr std::uint64_t place_bits = 0xffff;
+    constexpr std::uint64_t place_mask = 0xffff;
     std::fill_n(ceilings, left.padded(), 0);
     std::uint64_t highest = 0;
     for_each_split(left, [&](int at, bool divides, std::uint64_t too_large, const Quotient& of) {
       const Real ceiling = pick(divides, pick(too_large >> 52 == 0, of.numerator / of.denominator, infinity), 0);
       const std::uint64_t bits = max(bits_of(ceiling), bits_of(ceilings[at]));  // a NaN is highest
       ceilings[at] = std::bit_cast<double>(bits);
-      highest = max(highest, (bits & ~place_bits) | static_cast<std::uint64_t>(at));
+      highest = max(highest, (bits & ~place_mask) | static_cast<std::uint64_t>(at));
     });
-    return min(static_cast<int>(highest & place_bits), left.count - 1);
+    return min(static_cast<int>(highest & place_mask), left.count - 1);
   }
 
   bool passes(double ceiling) const { return !(ceiling < bar_); }
@@ -122,7 +122,7 @@ class GainBoundFilter {
   }
 
  private:
-  static constexpr double zero = 0x1.8p52;
+  static constexpr double bias = 0x1.8p52;  // adding a small integer to its bits adds that to its value
 
   /// Calls `visit` without a branch. Its ceiling means nothing if a side is too light or a sum is too large.
   template <class Left, class Visit>
@@ -182,14 +182,14 @@ class GainBoundFilter {
   /// Before AVX-512 no instruction converts 64-bit integers, but smaller ones can be added to a double's own bits.
   Doubles in_doubles(const Totals<channels>& totals) const {
     Doubles sums;
-    for (int c = 0; c < channels; ++c) sums[c] = (std::bit_cast<double>(bits_of(zero) + totals[c]) - zero) * units_[c];
+    for (int c = 0; c < channels; ++c) sums[c] = (std::bit_cast<double>(bits_of(bias) + totals[c]) - bias) * units_[c];
     return sums;
   }
 
-  /// Has one of its top 12 bits set if a sum is too large for that.
+  /// Has one of its top 12 bits set if a sum is too large for `in_doubles`.
   static std::uint64_t excess(const Totals<channels>& totals) {
     std::uint64_t bits = 0;
-    for (int c = 0; c < channels; ++c) bits |= (bits_of(zero) + totals[c]) ^ bits_of(zero);
+    for (int c = 0; c < channels; ++c) bits |= (bits_of(bias) + totals[c]) ^ bits_of(bias);
     return bits;
   }
 

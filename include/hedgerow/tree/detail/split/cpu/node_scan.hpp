@@ -19,7 +19,7 @@ struct ScanScratch {
   std::uint16_t* codes;
 };
 
-/// That of every worker.
+/// Owns the ScanScratch of every worker.
 template <int ChannelCount>
 class ScanRoom {
  public:
@@ -50,7 +50,11 @@ const Totals<ChannelCount>* derive_cells(Vectors vectors, const FeatureCells<Cha
   const auto subtract = [=] {
     for (int code = 0; code < codes; ++code) cells.derived[code] = cells.parent[code] - cells.built[code];
   };
-  codes <= Tuning::few_codes_for_vectors ? subtract() : vectorised(vectors, subtract);
+  if (codes <= Tuning::few_codes_for_vectors) {
+    subtract();
+  } else {
+    vectorised(vectors, subtract);
+  }
   return cells.derived;
 }
 
@@ -97,7 +101,7 @@ class NodeScan {
     if (present[StatisticT::weight] <= 0) return false;
     const Totals<channels> missing = search_.nodes[node_].totals - present;
     for (int code = 1; code < codes; below = below + cells[code++]) {
-      if (filter_.passes(below + missing) || (code > 1 && counts(missing) && filter_.passes(below))) return true;
+      if (filter_.passes(below + missing) || (code > 1 && is_occupied(missing) && filter_.passes(below))) return true;
     }
     return false;
   }
@@ -127,7 +131,7 @@ class NodeScan {
       const Totals<channels> cell = cells[code];
       left.set(count, sum = sum + cell);
       listed[count] = static_cast<std::uint16_t>(code);
-      count += static_cast<Index>(counts(cell));
+      count += static_cast<Index>(is_occupied(cell));
     }
     sums.count = static_cast<int>(count - 1);
     sums.present = sum;
@@ -135,7 +139,7 @@ class NodeScan {
     std::fill_n(listed + sums.count, LeftSums<channels>::lanes, 0);
   }
 
-  static bool counts(const Totals<channels>& cell) {
+  static bool is_occupied(const Totals<channels>& cell) {
     std::int64_t bits = 0;
     for (int c = 0; c < channels; ++c) bits |= cell[c];
     return bits != 0;
