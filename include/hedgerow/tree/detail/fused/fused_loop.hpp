@@ -1,9 +1,7 @@
 // Building and searching histograms in one loop, which a backend may offer.
 #pragma once
 
-#include <concepts>
-
-#include <hedgerow/tree/detail/histogram/reference_loop.hpp>
+#include <hedgerow/backend/context.hpp>
 
 namespace hedgerow::inline v1::detail {
 

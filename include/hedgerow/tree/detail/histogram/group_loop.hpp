@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/backend/vectors.hpp>

@@ -38,6 +38,7 @@ concept SubtractsPlainly = requires {
 template <class Builder>
 concept BuildsPlanes = requires { &Builder::add_planes; };
 
+/// Makes room in the sums for the next, lower words of the rows' values.
 struct ShiftLeft {
   std::int64_t* sums;
   int bits;
@@ -184,8 +185,8 @@ class LevelHistograms {
     const auto add_pages = [&](std::span<const Quantised<ChannelCount>> values, bool is_last) {
       rows.for_each_page(is_default, [&](const PlacedPage& whole, const NodeRows& listed) {
         const PlacedPage page = columns_.narrow(whole, pages.all_resident());
-        add(page.view, listed.trees > 1 ? values : page.part_of(values), listed, built,
-            lists,  // several trees have one page
+        // Several trees grow together only if there is one page, so all the values are that page's.
+        add(page.view, listed.trees > 1 ? values : page.part_of(values), listed, built, lists,
             PlaneRange{0, planes_.outputs, planes_.count(), pages.rows()}, std::exchange(is_clear, true));
         if (!is_last || !planes_.counted) return;
         add(page.view, page.part_of(rows.ones), listed, built, lists,

@@ -9,7 +9,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// In one node's histogram. One for a list has room for any feature in each slot.
+/// The number of cells in one node's histogram. With lists, each slot has room for any feature.
 HEDGEROW_HOST_DEVICE inline Index histogram_cells(const LayoutView& layout, const FeatureLists& lists) {
   return lists.features == nullptr ? layout.cells : lists.count * layout.most_codes;
 }
@@ -38,7 +38,7 @@ struct HistogramWork {
     return one;
   }
 
-  /// For a row's number in a list.
+  /// The page's row for a number in a list, where several trees number their rows on from one to the next.
   HEDGEROW_HOST_DEVICE std::uint32_t row_in_page(std::uint32_t number) const {
     return rows.trees == 1 ? number : number % static_cast<std::uint32_t>(page.rows);
   }

@@ -53,7 +53,7 @@ class RowCounter {
  public:
   RowCounter(DeviceContext<BackendT>& context, int least) : context_(&context), least_(least) {}
 
-  /// Any leaf has one row.
+  /// Every leaf has at least one row, so a limit of 1 needs no count.
   bool is_needed() const { return least_ > 1; }
 
   /// `values` has each output's in turn.

@@ -106,7 +106,7 @@ class FusedLoop<BackendT> {
 
   Cpu& cpu() const { return context_->backend(); }
 
-  /// Of the cells that the workers use in their tiles, which are a narrow node's only histogram.
+  /// The size of the cells that the workers use in their tiles, which are a narrow node's only histogram.
   Index tile_bytes(const LayoutView& layout) const {
     const Index features = min(length(layout.stored), CpuTile::width);
     return cpu().workers() * features * CpuTile::feature_cells * Index{sizeof(std::uint64_t)};

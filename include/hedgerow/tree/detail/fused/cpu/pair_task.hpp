@@ -115,7 +115,7 @@ struct PairTask {
     });
   }
 
-  /// For any other, whose built node has this histogram. The kept nodes already have their magnitudes.
+  /// For a pair that is not narrow, whose built node has this histogram. The kept nodes already have their magnitudes.
   void search_stored(const Totals<2>* histogram, Totals<2>* room) {
     for (Index at = 0; at < length(features); ++at) {
       const Totals<2>* cells = histogram + bins[at].first_cell;

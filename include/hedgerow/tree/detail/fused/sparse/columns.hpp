@@ -17,7 +17,7 @@ struct ColumnTile {
   Index begin;
   std::int32_t count;
   std::int32_t first_feature;
-  std::int32_t long_column = -1;  // its place among those
+  std::int32_t long_column = -1;  // its column's place among the long ones, if it is long
 };
 
 struct NameRowOfEntries {

@@ -64,9 +64,9 @@ struct NodeSplit {
   };
 };
 
-/// One lane's part in that. It may share its first node of a tile and its last with other lanes, and the one with such
-/// a node's last entry writes for them all. Few tiles have a better split, so this is kept out of the search's
-/// registers.
+/// One lane's part in updating the GroupSplits. It may share its first node of a tile and its last with other lanes,
+/// and the lane with such a node's last entry writes for them all. Few tiles have a better split, so this is kept out
+/// of the search's registers.
 template <class StatisticT, class CriterionT>
 class LaneSplits {
  public:

@@ -2,6 +2,8 @@
 // its time and memory follow the entries, however many cells and nodes there are.
 #pragma once
 
+#include <algorithm>
+#include <concepts>
 #include <cstdint>
 #include <span>
 

@@ -17,6 +17,7 @@ struct NodeFeatures {
   }
 };
 
+/// No list names a feature twice, so adding its bit sets it.
 template <class BackendT>
 struct MarkListedFeature {
   FeatureLists lists;

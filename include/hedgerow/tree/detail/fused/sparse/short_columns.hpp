@@ -63,7 +63,7 @@ struct EntrySearch {
     }
   }
 
-  /// Whether a threshold may, if the sums of the values below it are in this range.
+  /// Whether a threshold may beat the best split so far, if the sums of the values below it are in this range.
   HEDGEROW_HOST_DEVICE bool may_win(const Totals<2>& low, const Totals<2>& high) const {
     const Totals<2> missing = whole - present;
     return ceiling.passes(low, high, whole) ||

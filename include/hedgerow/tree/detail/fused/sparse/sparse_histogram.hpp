@@ -88,7 +88,7 @@ class SparseHistogram {
     return first_within(near, far, least);
   }
 
-  /// The same among those up to `at`, which is one.
+  /// The same among the entries up to `at`, whose own key is at least this.
   HEDGEROW_HOST_DEVICE int first_up_to(int at, std::uint64_t least) const {
     return at == 0 || key(at - 1) < least ? at : first_within(0, at, least);
   }
@@ -142,6 +142,7 @@ class SparseHistogram {
     for (int at = range.begin; at < range.end; ++at)
       counts += std::uint64_t{from[at].key != NodeEntry::in_no_node} << place_of_count(from[at].key);
     const Scanned<std::uint64_t> scanned = group_.scan(counts, Plus{});
+    // The product's 16-bit fields are the running sums of the counts, which is where each digit's entries end.
     const std::uint64_t ends = scanned.total * 0x0001000100010001;
     std::uint64_t next = (ends << count_bits) + scanned.before;
     for (int at = range.begin; at < range.end; ++at) {

@@ -3,9 +3,9 @@
 //
 // A *sink* says what becomes of the sums. A block makes one with `job.sink_for(tile)`, and all its threads call these.
 //
-//     void begin(node, part);          // before a part's rows
+//     void begin(node, part);             // before a part's rows
 //     void drain(node, part, word, sum);  // by any one thread, for a word that nears overflow
-//     void end(node, part);            // after them
+//     void end(node, part);               // after a part's rows
 #pragma once
 
 #include <cstdint>
@@ -20,14 +20,13 @@ namespace hedgerow::inline v1::detail {
 template <int AtOnce, class Tile, class BeforeStep, class Drain>
 __device__ void add_rows(const Tile& tile, const ListPart& part, std::uint32_t reader, BeforeStep before_step,
                          const Drain& drain) {
-  constexpr int at_once = AtOnce;
   const NodeRows& list = tile.work.rows;
-  std::uint32_t place = reader < part.width ? min(part.begin + reader, part.end) : part.end, later[at_once];
-  typename Tile::Row next[at_once];
+  std::uint32_t place = reader < part.width ? min(part.begin + reader, part.end) : part.end, later[AtOnce];
+  typename Tile::Row next[AtOnce];
   int pending = 0;
   const auto fetch_numbers = [&] {
 #pragma unroll
-    for (int k = 0; k < at_once; ++k, place = min(place + part.stride, part.end)) {
+    for (int k = 0; k < AtOnce; ++k, place = min(place + part.stride, part.end)) {
       pending += place < part.end ? 1 : 0;
       later[k] = list[min(place, part.end - 1)];
     }
@@ -36,19 +35,19 @@ __device__ void add_rows(const Tile& tile, const ListPart& part, std::uint32_t r
   const std::uint32_t first_number = later[0] - tile.work.row_in_page(later[0]);
   const auto fetch_rows = [&] {
 #pragma unroll
-    for (int k = 0; k < at_once; ++k) next[k] = tile.load(later[k], later[k] - first_number);
+    for (int k = 0; k < AtOnce; ++k) next[k] = tile.load(later[k], later[k] - first_number);
     fetch_numbers();
   };
 
   fetch_rows();
-  for (std::uint32_t step = 0; step < part.steps; step += at_once, pending -= at_once) {
-    before_step(step / at_once);
-    typename Tile::Row rows[at_once];
+  for (std::uint32_t step = 0; step < part.steps; step += AtOnce, pending -= AtOnce) {
+    before_step(step / AtOnce);
+    typename Tile::Row rows[AtOnce];
 #pragma unroll
-    for (int k = 0; k < at_once; ++k) rows[k] = next[k];
+    for (int k = 0; k < AtOnce; ++k) rows[k] = next[k];
     fetch_rows();
 #pragma unroll
-    for (int k = 0; k < at_once; ++k) {
+    for (int k = 0; k < AtOnce; ++k) {
       if (k < pending) tile.add(rows[k], drain);
     }
   }

@@ -27,7 +27,7 @@ __device__ inline std::uint32_t sum_through_lane(std::uint32_t value) {
   return value;
 }
 
-/// The least memory that a tile must have for that.
+/// The least shared memory that a launch needs, since a NodeLine works in the tile's.
 inline constexpr std::size_t schedule_bytes = (warp_size + 2) * sizeof(std::uint32_t);
 
 /// The nodes laid end to end, each as long as it costs, which is less than 2^31 in all. Each thread of the block

@@ -4,7 +4,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <type_traits>
 
 #include <hedgerow/tree/detail/histogram/cuda/kernel.cuh>
 

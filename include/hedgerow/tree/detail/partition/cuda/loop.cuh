@@ -11,7 +11,7 @@
 namespace hedgerow::inline v1::detail {
 
 /// Counters that are zero between launches. They lie far apart if there is room, since atomics on one line of the cache
-/// queue.
+/// must wait for one another.
 struct ListLengths {
   static constexpr std::uint32_t room = 1 << 14;
 

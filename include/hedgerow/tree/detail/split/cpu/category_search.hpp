@@ -1,5 +1,5 @@
 // The search among categories on the CPU. Where the criterion has a ceiling, a vector loop passes over those that
-// cannot be the best alone.
+// cannot be the best alone. `search_categories` chooses between this and the search that any backend can run.
 #pragma once
 
 #include <concepts>

@@ -128,8 +128,8 @@ class SplitLoop<BackendT> {
     if (search.items() > INT32_MAX) return ReferenceSplitLoop<Cuda>(*context_).search(search, pending, candidates);
     Subtraction<ChannelCount> in_search = pending;
     WholeSubtraction<ChannelCount> whole;
-    if (needs_unsearched_cells(search,
-                               pending)) {  // the search then stores nothing, and the subtraction runs beside it
+    if (needs_unsearched_cells(search, pending)) {
+      // The search then stores nothing, and the subtraction runs beside it.
       in_search.kept = false;
       whole.subtract = SubtractSibling<ChannelCount>{pending, search.histograms, search.node_cells()};
       whole.cells = length(search.nodes) / 2 * search.node_cells();

@@ -38,14 +38,15 @@ struct WholeBlock {
   }
 };
 
-/// The highest of the threads' floats, if that is not negative. The bits of those are ordered as they are.
+/// The highest of the threads' floats, if that is not negative. Such floats have the same order as their bits.
 template <class Threads>
 __device__ float highest_float(float value) {
   return __int_as_float(Threads::highest(__float_as_int(value)));
 }
 
 /// Whether this thread holds the best split, or is the first while none holds any. Any two with the same feature
-/// and code are equal, and may both lead. A gain is positive, so its bits are ordered as it is.
+/// and code are equal, and may both lead. The threads compare four words in turn until one leads: the halves of
+/// the gain, which is positive and so has the order of its bits, then the feature, and then the code.
 template <class Threads, int ChannelCount>
 __device__ bool holds_best(const Split<ChannelCount>& split) {
   bool leads = split.rule.splits();
