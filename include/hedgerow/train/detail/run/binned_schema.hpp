@@ -23,11 +23,12 @@ struct HashTargets {
   HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index row) const {
     RandomKey hash = RandomKey(row)[key_of(targets.weight(row))];
     for (Index column = 0; column < targets.labels.columns; ++column) hash = hash[key_of(targets.labels(row, column))];
+    if (!targets.upper_labels.empty()) hash = hash[key_of(targets.upper_labels[row])];
     return hash.bits();
   }
 };
 
-/// Of this rank's labels and weights, or 0 if the coding does not depend on them. Blocks.
+/// Of this rank's labels, upper labels and weights, or 0 if the coding does not depend on them. Blocks.
 template <Backend BackendT>
 std::uint64_t fingerprint_for(const PageCoding& coding, DeviceContext<BackendT>& context, const Targets& targets) {
   return coding.has_statistics() ? context.reduce(targets.rows(), HashTargets{targets}, Plus{}, std::uint64_t{0}) : 0;

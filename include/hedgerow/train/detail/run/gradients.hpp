@@ -104,8 +104,9 @@ class RoundGradients {
 
   MatrixView<GradientPair> copy(const InputView& first, const InputView& second) {
     const MatrixView<GradientPair> pairs = view();
+    check_view(context(), first, "gradients");
+    check_view(context(), second, "Hessians");
     for (const InputView& given : {first, second}) {
-      check_view(context(), given, "gradients");
       require(given.rows() == pairs.rows && (pairs.rows == 0 || given.columns() == pairs.columns), "the margins are ",
               pairs.rows, " by ", pairs.columns, ", but the gradients or Hessians ", given.rows(), " by ",
               given.columns());
