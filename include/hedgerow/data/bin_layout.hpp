@@ -145,7 +145,12 @@ inline HostArray<FeatureBins> arrange(std::span<FeatureBins> features, LayoutVie
   return stored;
 }
 
-/// Finds the feature of each of some cells that ascend.
+/// Where the codes of a dense row end, rounded up to an even number of bytes.
+HEDGEROW_HOST_DEVICE inline Index end_of_codes(const LayoutView& layout) {
+  return round_up(layout.narrow_features, 2) + 2 * (length(layout.stored) - layout.narrow_features);
+}
+
+/// Finds the feature and the code of each cell that it is given. The cells must come in ascending order.
 struct CellOwner {
   std::span<const FeatureBins> features;
   Index feature = -1, first_cell = 0, end_cell = 0;
@@ -200,7 +205,7 @@ class BinLayout {
     detail::HostArray<FeatureBins> features(cuts.features());
     for (Index feature = 0; feature < cuts.features(); ++feature) {
       const Index bins = detail::length(cuts[feature]);
-      features[feature].codes = static_cast<std::int32_t>(bins + 1) & 0x1ffff;
+      features[feature].codes = static_cast<std::int32_t>(bins + 1) & 0x1ffff;  // the mask only shows that it fits
       features[feature].categorical = cuts.categorical(feature);
       if (cuts.categorical(feature)) view_.set_words = detail::max(view_.set_words, detail::divide_up(bins, 32));
     }

@@ -31,8 +31,11 @@ struct PageShape {
 
 namespace detail {
 
+/// A sparse page has a cell's number for each entry, and a start for each row.
+inline Index sparse_page_bytes(Index rows, Index entries) { return 4 * entries + 8 * rows; }
+
 inline bool is_sparse_page(const LayoutView& layout, const PageShape& shape) {
-  return shape.entries && 4 * *shape.entries + 8 * shape.rows < shape.rows * layout.row_bytes &&
+  return shape.entries && sparse_page_bytes(shape.rows, *shape.entries) < shape.rows * layout.row_bytes &&
          layout.cells <= UINT32_MAX;
 }
 
@@ -93,7 +96,7 @@ class EllpackPage {
 
   using Word = std::uint64_t;  // clears eight times faster than bytes
 
-  static std::uint8_t* bytes(Buffer<Word, BackendT>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
+  static std::uint8_t* bytes_of(Buffer<Word, BackendT>& words) { return reinterpret_cast<std::uint8_t*>(words.data()); }
   bool sparse() const { return row_starts_.size() > 0; }
 
   /// Of its codes.
@@ -134,7 +137,7 @@ class EllpackPage {
   void copy_to_columns(Index first, Index count) {
     if (by_column_.size() > 0)
       detail::BinningLoop<BackendT>::copy_to_columns(
-          *context_, detail::CopyToColumns{unchecked_view(), first, bytes(by_column_)}, count);
+          *context_, detail::CopyToColumns{unchecked_view(), first, bytes_of(by_column_)}, count);
   }
 
   void index_rows() {
@@ -144,7 +147,7 @@ class EllpackPage {
 
   void append_dense(const detail::Binner<BackendT>& binner) {
     const detail::RowBatch& batch = binner.batch;
-    std::uint8_t* rows = bytes(by_row_) + filled_ * binner.layout.row_bytes;
+    std::uint8_t* rows = bytes_of(by_row_) + filled_ * binner.layout.row_bytes;
     if (batch.is_sparse) {
       if (batch.omits_zeros())
         context_->for_each_share(batch.rows * batch.columns, detail::WriteZeros{binner.layout, rows});
@@ -198,7 +201,7 @@ EllpackPage<BackendT>::EllpackPage(DeviceContext<BackendT>& context, BinLayout<B
   if (detail::is_sparse_page(layout_.view(), shape)) {
     row_starts_.reset(rows_ + 1);
     context.fill(row_starts_.span().first(1), 0);
-    cells_.reset(*shape.entries);
+    cells_.reset(*shape.entries);  // this only reserves the memory, since each batch extends the cells
     cells_.reset(0);
   } else {
     clear_dense();
@@ -248,8 +251,9 @@ void EllpackPage<BackendT>::coarsen(const PageView& from, BinLayout<BackendT> la
     return context_->for_each(cells_.size(), detail::CoarsenCell{from.cells, table, cells_.data()});
   }
   if (!same_padding) clear_dense();
-  const detail::CoarsenCodes work{from, layout_.view(), table, bytes(by_row_)};
-  if (by_column_.size() > 0 && detail::BinningLoop<BackendT>::coarsen_with_columns(*context_, work, bytes(by_column_)))
+  const detail::CoarsenCodes work{from, layout_.view(), table, bytes_of(by_row_)};
+  if (by_column_.size() > 0 &&
+      detail::BinningLoop<BackendT>::coarsen_with_columns(*context_, work, bytes_of(by_column_)))
     return;
   detail::BinningLoop<BackendT>::coarsen(*context_, work);
   copy_to_columns(0, rows_);

@@ -126,26 +126,22 @@ class TrainingRows {
             " features but the data has ", schema().features);
     const std::vector<int> levels = schema().levels();
     Cuts cuts;
-    for (Index feature = 0; feature < found.features(); ++feature) {
-      if (levels[feature] > 0) {
-        cuts.add_categories(levels[feature]);
-      } else {
-        cuts.add_feature(found[feature].subspan(1));
-      }
-    }
+    for (Index feature = 0; feature < found.features(); ++feature)
+      detail::add_feature(cuts, levels[feature], found[feature]);
     return cuts;
   }
 
-  /// Collective. A counter takes up to about 96 bytes with its cells, so this many fit where the page will be. A small
-  /// table gets more than that, and many more if each pass must fetch all its rows.
-  /// A GPU sorts out each feature's counters with one block, so it keeps as many features in a pass at any `max_bin`.
+  /// Collective. The sketch's counters may take as much memory as the page, which is allocated afterwards. A small
+  /// table gets more than that, and many more if each pass must fetch all its rows. A device gives each feature one
+  /// group of threads, so it keeps as many features in a pass at any `max_bin`.
   Index counters_per_pass(int max_bin) const {
+    constexpr Index counter_bytes = 96;  // at most, with the counter's cells
     const Index most = SketchOptions{}.counters_per_pass;
     const Index bins = BackendT::memory == Memory::host ? 256 : detail::max(max_bin, 256);
     const Index least = data_->rows() == 0 || data_->in_place() ? detail::min(bins << 10, most) : most;
     const Index page_bytes = data_->sparse() ? 0 : detail::min(data_->rows() * data_->columns(), planner_->budget());
-    const Index wanted = team().all_reduce(detail::max(least, page_bytes / 96), Reduction::max);
-    return team().all_reduce(detail::min(wanted, detail::max<Index>(1, planner_->scratch_bytes() / 96)),
+    const Index wanted = team().all_reduce(detail::max(least, page_bytes / counter_bytes), Reduction::max);
+    return team().all_reduce(detail::min(wanted, detail::max<Index>(1, planner_->scratch_bytes() / counter_bytes)),
                              Reduction::min);
   }
 
@@ -162,11 +158,11 @@ class TrainingRows {
   }
 
   static std::uint64_t fingerprint(const Cuts& cuts) {
-    std::uint64_t print = 0;
+    std::uint64_t hash = 0;
     for (Index feature = 0; feature < cuts.features(); ++feature) {
-      for (const float cut : cuts[feature]) print = detail::scramble(print + detail::key_of(cut));
+      for (const float cut : cuts[feature]) hash = detail::scramble(hash + detail::key_of(cut));
     }
-    return print;
+    return hash;
   }
 
   const Team<BackendT>* team_;

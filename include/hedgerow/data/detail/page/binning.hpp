@@ -147,11 +147,6 @@ struct BinSparseRow {
   }
 };
 
-/// Where the codes of a dense row end, rounded up to an even number of bytes.
-HEDGEROW_HOST_DEVICE inline Index end_of_codes(const LayoutView& layout) {
-  return round_up(layout.narrow_features, 2) + 2 * (length(layout.stored) - layout.narrow_features);
-}
-
 struct CopyToColumns {
   PageView page;
   Index first_row;

@@ -11,11 +11,11 @@ namespace hedgerow::inline v1::detail {
 
 /// Of the codes alone.
 inline Index page_bytes(const LayoutView& layout, const PageShape& shape) {
-  return is_sparse_page(layout, shape) ? 4 * *shape.entries + 8 * shape.rows : shape.rows * layout.row_bytes;
+  return is_sparse_page(layout, shape) ? sparse_page_bytes(shape.rows, *shape.entries) : shape.rows * layout.row_bytes;
 }
 
-/// With what a whole page keeps beside them to be partitioned sooner, if rows of up to `row_bytes` are copied by
-/// column.
+/// Of the codes and of what a whole page keeps to speed up partitioning: an index of a sparse page's rows, or a copy by
+/// column of dense rows that have at most `row_bytes`.
 inline Index whole_page_bytes(const LayoutView& layout, const PageShape& shape,
                               Index row_bytes = Tuning::column_copy_row_bytes) {
   if (is_sparse_page(layout, shape)) return page_bytes(layout, shape) + 4 * *shape.entries;
@@ -28,7 +28,7 @@ struct PagePlan {
   Index page_rows = 0;
   Index resident_bytes = INT64_MAX;
 
-  /// Two pages' room is left for streaming: one is visited, and a second holds a copy of some or all of its columns.
+  /// A matrix that cannot be whole gets pages of about an eighth of its budget.
   static PagePlan of(const LayoutView& layout, const PageShape& shape, const Paging& paging, Memory place,
                      Index most_rows) {
     const Index bytes = page_bytes(layout, shape);
@@ -39,6 +39,8 @@ struct PagePlan {
     return divided(bytes, shape.rows, max<Index>(rows, 1), paging.budget);
   }
 
+  /// If some pages must be streamed, the budget keeps room for two: one is visited, and the second holds a copy of some
+  /// or all of its columns.
   static PagePlan divided(Index bytes, Index rows, Index page_rows, Index budget) {
     return {false, page_rows, bytes <= budget ? budget : budget - 2 * page_rows * divide_up(bytes, rows)};
   }

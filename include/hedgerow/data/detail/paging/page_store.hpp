@@ -13,7 +13,7 @@
 
 #include <hedgerow/backend/cpu.hpp>
 #include <hedgerow/backend/detail/host_block.hpp>
-#include <hedgerow/data/detail/page/binning.hpp>
+#include <hedgerow/backend/detail/transfer.hpp>
 #include <hedgerow/data/detail/paging/page_file.hpp>
 #include <hedgerow/data/page_source.hpp>
 #include <hedgerow/data/paging.hpp>
@@ -94,7 +94,8 @@ class PageStore {
   /// Its bytes are a dense page's rows, or a sparse page's starts and then its entries.
   struct Stored {
     PageView shape;
-    bool is_sparse = false, has_columns = false;  // which follow those bytes
+    bool is_sparse = false;
+    bool has_columns = false;  // whether a copy by column follows those bytes in the block
     Index first_bytes = 0, bytes = 0;
     std::unique_ptr<HostBlock<BackendT>> block;  // or null, if it is in the file
     Index block_bytes = 0, offset = 0;
@@ -150,7 +151,7 @@ class PageStore {
     }
   }
 
-  /// The threads that convert a table on its way to a GPU serve as well to read a file.
+  /// The threads that convert a table on its way to a device serve as well to read a file.
   void read(const Stored& stored, std::byte* to) {
     const auto read_part = [&](Index first, Index count, void* out) {
       file_->read(stored.offset + first, {static_cast<std::byte*>(out), static_cast<std::size_t>(count)});
@@ -164,7 +165,7 @@ class PageStore {
     }
   }
 
-  /// Whatever was there is lost.
+  /// Backend memory for the page that is being visited. The page that was there before is lost.
   std::uint8_t* room_for(const Stored& stored) {
     loaded_ = -1;
     visited_.reset(stored.bytes);

@@ -100,9 +100,7 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(FeatureTiles::threads)
 template <std::same_as<Cuda> BackendT>
 struct CountingLoop<BackendT> {
   static void run(DeviceContext<Cuda>& context, const RowBatch& batch, const Counting<Cuda>& counting) {
-    if (batch.is_sparse) {
-      return for_each_value(context, batch, counting.first_feature, length(counting.features), counting);
-    }
+    if (batch.is_sparse) return ReferenceCountingLoop<Cuda>::run(context, batch, counting);
     Cuda& gpu = context.backend();
     const Index bytes = counting.most_counters * Index{sizeof(SharedCounters::Cell)};
     if (FeatureTiles::fit(gpu, bytes)) return launch<SharedCounters>(gpu, batch, counting, bytes);
