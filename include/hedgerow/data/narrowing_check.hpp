@@ -48,9 +48,11 @@ class NarrowingCheck {
       try {
         rule.verify(*counts, feature, feature_names);
       } catch (const InputError& error) {
-        if (!first.empty())
+        if (first.empty()) {
+          first = error.what();
+        } else {
           others += join(others.empty() ? ". So too " : ", ", describe_feature(feature, feature_names));
-        if (first.empty()) first = error.what();
+        }
       }
     }
     require(first.empty(), first, others);

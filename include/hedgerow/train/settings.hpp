@@ -213,7 +213,7 @@ inline void Settings::set(std::string_view name, std::string_view value) {
   for (const detail::Setter& setter : detail::setters) {
     if (name == setter.name || name == setter.alias) return setter.set(*this, {name, value});
   }
-  if (!detail::set_parameter(parameters, {name, value}) && !detail::is_how_it_always_is(name, value))
+  if (!detail::set_parameter(parameters, {name, value}) && !detail::has_fixed_value(name, value))
     detail::refuse_unknown(name);
 }
 

@@ -49,7 +49,7 @@ struct HeldOutShare {
   }
 };
 
-/// Which fold each of a rank's rows is in. It depends on the seed and the rows' ids, and not on where the ranks part.
+/// Which fold each of a rank's rows is in. It depends on the seed and the rows' ids, and not on which rank has them.
 template <Backend BackendT>
 class Folds {
  public:
@@ -64,7 +64,11 @@ class Folds {
     const std::string_view name = config.task->objective;
     const bool classifies = (name.starts_with("binary:") || config.task->multiclass()) && targets.labels.columns == 1;
     const bool grouped = team.all_reduce(targets.groups(), Reduction::max) > 0;
-    folding_ = grouped ? Folding::by_group : classifies ? Folding::stratified : Folding::random;
+    if (grouped) {
+      folding_ = Folding::by_group;
+    } else if (classifies) {
+      folding_ = Folding::stratified;
+    }
     const Index strata = folding_ == Folding::stratified ? max(2, rows.outputs()) : 1;
     const Units units = units_of(team.context(), targets, strata, RandomKey(config.parameters.seed)[no_round]);
     deal(units, keys_at(team, units, fold_ends(team, units, strata, sizes)), sizes.folds);
@@ -165,7 +169,7 @@ class Folds {
   std::vector<int> fold_of_;
 };
 
-/// The same rows with other weights, which must outlive the result.
+/// The same rows with other weights. Both arguments must outlive the result.
 inline Dataset reweighted(const Dataset& data, const std::vector<float>& weights) {
   Dataset result = data;
   if (!data.batches) {

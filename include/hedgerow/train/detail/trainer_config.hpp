@@ -18,14 +18,14 @@ namespace hedgerow::inline v1::detail {
 
 /// For ranks to compare. The forest need not have been checked.
 inline std::string summary_of(const Forest& forest) {
-  RandomKey print;
-  for (const float score : forest.base_score) print = print[key_of(score)];
+  RandomKey hash;
+  for (const float score : forest.base_score) hash = hash[key_of(score)];
   for (const Tree& tree : forest.trees) {
-    print = print[key_of(tree.weight)];
-    for (const TreeNode& node : tree.nodes) print = print[key_of(node.value)][key_of(node.threshold)][node.feature];
+    hash = hash[key_of(tree.weight)];
+    for (const TreeNode& node : tree.nodes) hash = hash[key_of(node.value)][key_of(node.threshold)][node.feature];
   }
   const BestRound best = BestRound::stored_in(forest).value_or(BestRound{-1});
-  return join(forest.rounds(), " rounds, fingerprint ", print[best.round][bits_of(best.score)].bits());
+  return join(forest.rounds(), " rounds, fingerprint ", hash[best.round][bits_of(best.score)].bits());
 }
 
 template <Backend BackendT>

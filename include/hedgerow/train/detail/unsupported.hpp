@@ -48,7 +48,7 @@ inline constexpr Unsupported unsupported_parameters[] = {
 };
 
 /// Whether the name is one of those, with the value that is fixed here. With any other it raises an InputError.
-inline bool is_how_it_always_is(std::string_view name, std::string_view value) {
+inline bool has_fixed_value(std::string_view name, std::string_view value) {
   const std::string word = value == "1" ? "true" : value == "0" ? "false" : lower_case(value);
   for (const Unsupported& parameter : unsupported_parameters) {
     if (parameter.name != name) continue;

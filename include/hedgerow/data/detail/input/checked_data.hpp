@@ -38,10 +38,10 @@ class CheckedData {
       if (narrowing && !data.bins) NarrowingScan<BackendT>(context, *narrowing).add(batch.features, batch.weights);
     });
     targets_.finish();
-    // Each pass needs the rows in order, so a matrix that is stored by column is turned once.
+    // Each pass needs the rows in order, so a matrix that is stored by column is transposed once.
     if (const SparseView* sparse = data.features.sparse();
         sparse && sparse->by_column && shape_.rows > 0 && columns_ > 0) {
-      turned_rows_ = turned_.emplace(context, *sparse).rows_from(0);
+      transposed_rows_ = transposed_.emplace(context, *sparse).rows_from(0);
     }
   }
 
@@ -87,7 +87,8 @@ class CheckedData {
     });
   }
 
-  /// Gives a sketch one pass. Its first reads no dense value, so none is fetched, and no pass reads a category's code.
+  /// Gives a sketch one pass. The first pass reads no dense value, so none is fetched for it. No pass reads a
+  /// categorical feature, so the rows are recoded only if that replaces some by statistics.
   void push_to(QuantileSketch<BackendT>& sketch, Index features, bool first_pass) const {
     if (first_pass && !sparse()) return sketch.push_batch(RowBatch{rows(), features}, weights_of(0, rows()));
     read_through(recoder_ && recoder_->has_statistics() ? &*recoder_ : nullptr,
@@ -104,7 +105,7 @@ class CheckedData {
   /// Lets go of the dataset, and keeps the targets.
   void release() {
     data_ = nullptr;
-    turned_.reset();
+    transposed_.reset();
     translation_.reset();
     recoder_.reset();
   }
@@ -121,7 +122,7 @@ class CheckedData {
     require(data_ != nullptr, "the features have been released");
     require(!data_->bins, "this needs the features' own values, which bins do not keep: give the features instead");
     Index rows = 0;
-    std::uint64_t print = 0;
+    std::uint64_t hash = 0;
     const auto visit_recoded = [&](Index first_row, const RowBatch& part) {
       visit(part, weights_of(first_row, part.rows));
     };
@@ -129,21 +130,21 @@ class CheckedData {
       apply(recoder, part, first_row, visit_recoded);
     };
     const auto visit_part = [&](Index first, const RowBatch& part) {
-      if (data_->batches) print += fingerprint(*context_, {part, InputView(), rows + first});
+      if (data_->batches) hash += fingerprint(*context_, {part, InputView(), rows + first});
       apply(translation_ ? &*translation_ : nullptr, part, rows + first, visit_translated);
     };
-    if (turned_) return visit_part(0, {shape_.rows, columns_, true, InputView(), turned_rows_});
+    if (transposed_) return visit_part(0, {shape_.rows, columns_, true, InputView(), transposed_rows_});
     for_each_source_batch([&](const Batch& batch) {
       const Index count = batch.features.rows();
       if (count == 0) return;
       require(rows + count <= shape_.rows && batch.features.columns() == columns_, changed,
               "has more rows or other columns");
       detail::for_each_batch(*context_, batch.features, visit_part);
-      if (data_->batches) print += targets_fingerprint(batch, rows);
+      if (data_->batches) hash += targets_fingerprint(batch, rows);
       rows += count;
     });
     require(rows == shape_.rows, changed, "has ", rows, " rows where it had ", shape_.rows);
-    require(print == fingerprint_, changed, "has other values, or has them in another order");
+    require(hash == fingerprint_, changed, "has other values, or has them in another order");
   }
 
   InputView weights_of(Index first, Index count) const {
@@ -180,6 +181,7 @@ class CheckedData {
     fingerprint_ += targets_fingerprint(batch, first);
   }
 
+  /// Of the labels and weights. The factor keeps it apart from the fingerprint of features that have the same values.
   std::uint64_t targets_fingerprint(const Batch& batch, Index first_row) const {
     TargetColumns<BackendT> copy(*context_);
     copy.append(Batch{batch.features, batch.labels, batch.weights});
@@ -195,8 +197,8 @@ class CheckedData {
   Index columns_ = -1;
   std::uint64_t fingerprint_ = 0;
   TargetColumns<BackendT> targets_{*context_};
-  std::optional<SparseRows<BackendT>> turned_;
-  SparseLines turned_rows_;
+  std::optional<SparseRows<BackendT>> transposed_;
+  SparseLines transposed_rows_;
   std::optional<Recoder<BackendT>> translation_, recoder_;
 };
 

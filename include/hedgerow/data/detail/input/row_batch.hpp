@@ -11,7 +11,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Its batches are checked already, so components take them as they are.
+/// The sketch and the matrix make it a friend, since its batches are checked already and can be taken as they are.
 template <Backend BackendT>
 class CheckedData;
 
@@ -140,13 +140,13 @@ struct RowFingerprint {
   Index first_row;  // negative to leave the rows' places out
 
   HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index row) const {
-    std::uint64_t print = 0;
+    std::uint64_t hash = 0;
     batch.for_each_in(row, 0, batch.columns, [&](Index feature, float value) {
       if (batch.omits_zeros() ? key_of(value) == key_of(0.0F) : is_missing(value)) return;
-      print += scramble(static_cast<std::uint64_t>(feature) << 32 | (is_missing(value) ? 0 : key_of(value)));
+      hash += scramble(static_cast<std::uint64_t>(feature) << 32 | (is_missing(value) ? 0 : key_of(value)));
     });
-    print = scramble(print + key_of(weights.empty() ? 1 : weights(row)));
-    return first_row < 0 ? print : scramble(print + static_cast<std::uint64_t>(first_row + row));
+    hash = scramble(hash + key_of(weights.empty() ? 1 : weights(row)));
+    return first_row < 0 ? hash : scramble(hash + static_cast<std::uint64_t>(first_row + row));
   }
 };
 

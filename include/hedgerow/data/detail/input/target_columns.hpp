@@ -118,7 +118,7 @@ class TargetColumns {
 
   /// Collective. lambda and min_child_weight count in rows of weight 1. Weights that are all far below that, as those
   /// that add up to 1 are, would forbid every split. The largest is then taken as the unit.
-  void take_whole_weights(const Team<BackendT>& team) {
+  void scale_up_small_weights(const Team<BackendT>& team) {
     const float mine = context_->reduce(
         weights_.size(), WeightOf{row_major(weights_.data(), weights_.size(), 1, BackendT::memory)}, Maximum{}, 0.0F);
     const float largest = value_of(static_cast<Key>(team.all_reduce(Index{key_of(mine)}, Reduction::max)));
@@ -200,10 +200,10 @@ class TargetColumns {
 
   /// Objectives and metrics read one target at a time.
   void store_labels_by_target() {
-    Buffer<float, BackendT> turned(*context_, labels_.size());
-    context_->for_each(rows_,
-                       CopyRow{targets().labels, column_major(turned.data(), rows_, shape_.labels, BackendT::memory)});
-    labels_.swap(turned);
+    Buffer<float, BackendT> transposed(*context_, labels_.size());
+    context_->for_each(
+        rows_, CopyRow{targets().labels, column_major(transposed.data(), rows_, shape_.labels, BackendT::memory)});
+    labels_.swap(transposed);
     by_target_ = true;
   }
 

@@ -81,12 +81,12 @@ struct CopyWholeRows {
 
 template <std::same_as<Cuda> BackendT>
 struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
-  using Plain = ReferenceBinningLoop<Cuda>;
+  using Reference = ReferenceBinningLoop<Cuda>;
 
   static void bin(DeviceContext<Cuda>& context, const BinDenseRows<Cuda>& work) {
     Cuda& gpu = context.backend();
     const Index bytes = max<Index>(1, work.binner.layout.most_numeric_codes) * Index{sizeof(Key)};
-    if (!FeatureTiles::fit(gpu, bytes)) return Plain::bin(context, work);
+    if (!FeatureTiles::fit(gpu, bytes)) return Reference::bin(context, work);
     const FeatureTiles tiles(gpu, work.binner.batch.rows, work.binner.batch.columns, bytes);
     gpu.launch(tiles.shape(), binning_kernel<Cuda>, tiles, work);
   }
@@ -95,7 +95,7 @@ struct BinningLoop<BackendT> : ReferenceBinningLoop<Cuda> {
     Cuda& gpu = context.backend();
     const bool wide = work.coarse.narrow_features < length(work.coarse.features);
     const Index bytes = work.fine.layout.most_codes * (wide ? 2 : 1);
-    if (!FeatureTiles::fit(gpu, bytes)) return Plain::coarsen(context, work);
+    if (!FeatureTiles::fit(gpu, bytes)) return Reference::coarsen(context, work);
     const FeatureTiles tiles(gpu, work.fine.rows, length(work.coarse.features), bytes);
     gpu.launch(tiles.shape(), wide ? coarsening_kernel<std::uint16_t> : coarsening_kernel<std::uint8_t>, tiles, work);
   }

@@ -108,9 +108,8 @@ struct CountingLoop<BackendT> {
       KeyCell* shared = counting.counters + first_counter;
       if (count == 0) return;
       const auto count_into = [&](KeyCell* counters) {
-        batch.is_sparse
-            ? count_rows(batch, counting, block, counters)
-            : dense.data()[worker].count(batch.dense, counting, block, counters, context.backend().vectors());
+        if (batch.is_sparse) return count_rows(batch, counting, block, counters);
+        dense.data()[worker].count(batch.dense, counting, block, counters, context.backend().vectors());
       };
       if (slices == 1) return count_into(shared);
 
@@ -122,7 +121,7 @@ struct CountingLoop<BackendT> {
     });
   }
 
-  struct AddPlainly {
+  struct AddWithoutAtomics {
     const Counting<Cpu>& counting;
     KeyCell* counters;
     Index first_counter, row;
@@ -139,7 +138,7 @@ struct CountingLoop<BackendT> {
     const RowBatch batch = shared_batch;  // locals cannot alias the counters
     const Counting<Cpu> counting = shared;
     for (Index row = block.first_row; row < block.last_row; ++row) {
-      const AddPlainly add{counting, counters, block.first_counter, row, counting.rows.weight_of(row)};
+      const AddWithoutAtomics add{counting, counters, block.first_counter, row, counting.rows.weight_of(row)};
       if (add.weight != 0) batch.for_each_in(row, block.first_feature, block.last_feature, add);
     }
   }

@@ -1,6 +1,7 @@
 // How the page holds a categorical feature, where that is not by the model's own codes.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -57,11 +58,12 @@ struct CodedFeature {
 
   bool changes_nothing() const { return only_reordered() && std::is_sorted(category_of.begin(), category_of.end()); }
 
-  /// Which statistic a column of the page is, or their number.
+  /// Which of the statistics a column of the page holds, or their number if it holds none of them.
   Index statistic_in(Index column) const {
-    if (column == feature || statistics.size() < 2) return column == feature ? 0 : length(statistics);
-    const Index nth = column - statistics[1].column + 1;
-    return nth >= 1 ? min(nth, length(statistics)) : length(statistics);
+    if (column == feature) return 0;
+    const Index count = length(statistics);
+    if (count < 2 || column < statistics[1].column) return count;
+    return min(column - statistics[1].column + 1, count);
   }
 
   Index feature;

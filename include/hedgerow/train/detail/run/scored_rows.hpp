@@ -34,7 +34,7 @@ class ScoredRows {
       require(given == 0 || given == outputs_, "base_margin has ", given, " columns, but the model has ", outputs_,
               " outputs: give one for each");
     });
-    data_->target_columns().take_whole_weights(team);
+    data_->target_columns().scale_up_small_weights(team);
     const Index rows = team.all_reduce(targets().rows(), Reduction::max);
     const Real weight = total_weight(team, targets());
     team.on_all([&] {

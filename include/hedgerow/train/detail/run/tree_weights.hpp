@@ -23,7 +23,7 @@ class TreeWeights {
   template <Backend BackendT>
   void choose_dropped(const TrainerConfig<BackendT>& config, const Forest& forest) {
     if (!config.dropout) return;
-    RandomKey print;
+    RandomKey hash;
     config.team.agree([&] {
       constexpr std::uint64_t no_tree = ~std::uint64_t{0};
       dropped_ = config.dropout.choose(by_round(forest), RandomKey(config.parameters.seed)[forest.rounds()][no_tree]);
@@ -31,10 +31,10 @@ class TreeWeights {
         require(dropped_[at] > (at == 0 ? -1 : dropped_[at - 1]) && dropped_[at] < forest.rounds(),
                 "the dropout chose the rounds ", list_text(dropped_), " of ", forest.rounds(),
                 ": give earlier rounds, counted from 0, once each and in ascending order");
-        print = print[dropped_[at]];
+        hash = hash[dropped_[at]];
       }
     });
-    config.team.agree_on({join(dropped_.size(), " rounds, fingerprint ", print.bits())}, "dropped rounds");
+    config.team.agree_on({join(dropped_.size(), " rounds, fingerprint ", hash.bits())}, "dropped rounds");
   }
 
   /// The latest, with zeros for the dropped trees.
