@@ -53,7 +53,7 @@ struct SparseView {
   InputView values = {};   ///< One contiguous column, with a row for each index. The indices are in the same memory.
   bool by_column = false;  ///< Whether it is CSC.
   /// A promise that this is CSR whose indices are in range and ascend in each row. It saves the check of a matrix in
-  /// the backend's memory, for which a GPU must be waited for.
+  /// the backend's memory, which would make the host wait for a device.
   bool trusted = false;
   Absent absent = Absent::missing;  ///< What the entries that it leaves out stand for.
 };

@@ -92,7 +92,8 @@ struct PageView {
   const std::uint8_t* by_column = nullptr;  ///< A second copy of the codes, which only narrow dense pages have.
   /// If that has only some features: for each offset in a row, the feature's offset among them, or -1.
   const std::int32_t* column_places = nullptr;
-  std::uint64_t edition = 0;  ///< Unless it is 0, no other codes in this process have had it.
+  /// Tells these codes from all others in the process, so that a cache of them can be kept. It is 0 if none may be.
+  std::uint64_t edition = 0;
 
   /// The feature's offset among the columns, or -1.
   HEDGEROW_HOST_DEVICE std::int32_t column_place(const FeatureBins& feature) const {

@@ -99,7 +99,7 @@ class QuantileSketch {
     return cuts_;
   }
 
-  /// Like the call above, but the sketch keeps a view instead of a copy.
+  /// The same, but it moves the cuts out of the sketch, which is of no further use.
   Cuts cuts() && {
     std::ignore = cuts();
     return std::move(cuts_);

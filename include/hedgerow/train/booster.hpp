@@ -64,7 +64,7 @@ class Booster {
   virtual void copy(std::span<const float> from, float* to) = 0;
 
   /// Copies features to the device as floats, and gives a `view` of them to train on. That is optional: `fit` takes
-  /// host memory too, but then copies it to a GPU once for each pass of the sketch. Features that would crowd the
+  /// host memory too, but then copies it to the device once for each pass of the sketch. Features that would crowd the
   /// device are left where they are. Give the weights that `fit` will get, so that rows of weight zero have no say in
   /// whether narrowing to floats has merged too many values.
   virtual Uploaded upload(const Features& features, const InputView& weights = {}) = 0;
@@ -100,8 +100,8 @@ class Booster {
 template <class BackendT>
 struct Ranks {
   AnyCollective host = {};  ///< Through it they agree that each has opened its device, and by default they train.
-  std::function<AnyCollective(BackendT& backend)> connect =
-      {};  ///< Makes another collective to train with, such as an Nccl.
+  /// Makes another collective to train with, such as an Nccl.
+  std::function<AnyCollective(BackendT& backend)> connect = {};
 };
 
 /// Collective. Opens the settings' device, which must be of this backend. `Ranks{host, connect}` has a host collective,

@@ -120,7 +120,8 @@ class Trainer {
   CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {});
 
   /// Collective. Bins the features as `fit` would. In `Dataset::bins`, the result gives the same models to any trainer
-  /// with the same binning, `max_bin` and `cat_encoding`, which then need not bin.
+  /// with the same binning, `max_bin`, `absent` and `cat_encoding`, which then need not bin. Target statistics remain
+  /// those of this trainer's objective and seed, and of this data's base margins, groups and row ids.
   BinnedFeatures bin(const Dataset& data);
 
   /// The same for validation rows, given the bins of the training rows.

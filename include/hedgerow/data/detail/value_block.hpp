@@ -1,4 +1,4 @@
-// A block of a dense batch, turned so that a CPU can go through one feature at a time while its tables stay in cache.
+// A block of a dense batch, transposed so that a CPU can take one feature at a time while its tables stay in cache.
 #pragma once
 
 #include <hedgerow/backend/vectors.hpp>
@@ -8,8 +8,9 @@
 namespace hedgerow::inline v1::detail {
 
 struct alignas(64) ValueBlock {
-  static constexpr Index most_rows = 1024, most_features = 16;  // a line of the cache holds so many floats
-  static constexpr Key missing_key = 0;                         // which is no number's
+  static constexpr Index most_rows = 1024;
+  static constexpr Index most_features = 16;  // a cache line holds so many floats
+  static constexpr Key missing_key = 0;       // no number has this key
 
   float values[most_features][most_rows + 16];  // the padding keeps one row's values out of one cache set
 

@@ -33,6 +33,7 @@ class PagePlanner {
   /// For a matrix that trees are grown on. It may have up to a share of what is left.
   Paging for_growing(const LayoutView& layout, const PageShape& shape, double share = 1) {
     const Index bytes = page_bytes(layout, shape);
+    // A grower's cache of columns takes about a quarter of a row and 32 bytes more, up to its limit.
     const Index cached = layout.row_bytes > copies_.column_row_bytes && !is_sparse_page(layout, shape)
                              ? shape.rows * min(copies_.cached_columns, layout.row_bytes / 4 + 32)
                              : 0;

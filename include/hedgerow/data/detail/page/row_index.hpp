@@ -47,7 +47,7 @@ class IndexedFeature {
   /// The number of steps in `write_codes`.
   Index steps() const { return codes_ + Index{ends_[codes_ - 1] - begin_}; }
 
-  /// For each row of the block, that has an entry.
+  /// Writes the code of each of the block's rows that has an entry, and leaves the others as they are.
   void write_codes(std::uint16_t* by_row) const {
     std::uint32_t at = begin_;
     for (int code = 0; code < codes_; ++code) {

@@ -15,7 +15,7 @@ namespace hedgerow::inline v1::detail {
 /// would instead hide a few extreme categories among many ordinary ones.
 class MeanBins {
  public:
-  /// Fewer than a number's, since trees would otherwise tell a category's folds apart, and learn their labels.
+  /// With as many bins as a numeric feature has, trees would tell a category's folds apart, and learn their labels.
   static constexpr Index count = 32;
 
   /// A key is a mean's, and an item its category's weight, which is positive.

@@ -41,7 +41,7 @@ class PageCoding {
     return found;
   }
 
-  /// The model's feature for each column, or nothing if there are no further ones.
+  /// The model's feature for each column, or nothing if the page has no more columns than the model has features.
   std::vector<std::int32_t> sources() const {
     if (schema_.features == features_) return {};
     std::vector<std::int32_t> found(schema_.features);

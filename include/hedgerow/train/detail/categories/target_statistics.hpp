@@ -39,8 +39,8 @@ CategoryStatistic out_of_fold_means(const HostArray<Totals<2>>& sums, const Cons
   return statistic;
 }
 
-/// How many rows a category has, to within half an octave. Counts that differ only by chance could only mislead, and
-/// give nothing. The shared code counts as a single row.
+/// How many rows a category has, to within half an octave. It is empty if the counts differ only by chance, since
+/// they would then mislead. The shared code counts as a single row.
 inline std::optional<CategoryStatistic> row_counts(const CodedFeature& coded, const HostArray<std::int64_t>& rows) {
   Real present = 0, sum = 0, squares = 0;
   for (const std::int32_t category : coded.category_of) {

@@ -135,7 +135,7 @@ class Run {
     return config_.parameters.multi_strategy == MultiStrategy::multi_output_tree ? training_.rows().outputs() : 1;
   }
 
-  /// What all of a round's trees are told whose outputs begin with this one.
+  /// The options of the round's trees for this output, or with vector leaves for all the outputs from it on.
   TreeOptions options_for(int output, Index round, double eta) {
     ScoredRows<BackendT>& rows = training_.rows();
     const Targets targets = rows.targets();

@@ -63,9 +63,9 @@ inline Categories extend_categories(const Categories& known, Categories found) {
   return found;
 }
 
-/// `known` are the lists of a model to be continued, which also code the rows if no rank has lists of its own.
-/// Also makes the rows read by it. A rank with no rows need not know the features, and takes the others' word. One with
-/// sparse rows and no names need not know of features beyond its last.
+/// Returns the schema that all ranks share, and makes the rows read by it. `known` are the lists of a model to be
+/// continued, which also code the rows if no rank has lists of its own. A rank with no rows need not know the features.
+/// One with sparse rows and no names need not know of features beyond its last.
 template <Backend BackendT>
 Schema agree_on_schema(const Team<BackendT>& team, CheckedData<BackendT>& rows, const Dataset& data,
                        const Categories& known) {

@@ -24,7 +24,7 @@ struct EarlierModel {
 template <Backend BackendT>
 class TrainingSet {
  public:
-  /// Checks the data, which must last until `release_features`.
+  /// Checks the data, which must last until `rows().data().release()`.
   TrainingSet(const TrainerConfig<BackendT>& config, const Dataset& data, const EarlierModel& earlier = {})
       : config_(&config), rows_(config.team, "train", data, config.objective, &narrowing_) {
     const Team<BackendT>& team = config.team;

@@ -14,7 +14,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The calls but `layout` and `histogram_bytes` are collective.
+/// All calls but `layout` and `histogram_bytes` are collective.
 template <Backend BackendT>
 class TreeSource {
  public:
@@ -35,7 +35,7 @@ class TreeSource {
   virtual Index histogram_bytes() const = 0;
 };
 
-/// Is given the training rows and the parameters by the page's columns, and sets its last argument.
+/// It is given the training rows and the parameters by the page's columns, and sets its last argument.
 template <Backend BackendT>
 using MakeTreeSource =
     FunctionRef<const TrainingRows<BackendT>&, const Parameters&, std::unique_ptr<TreeSource<BackendT>>&>;
