@@ -6,13 +6,15 @@
 #include <utility>
 #include <vector>
 
+#include <hedgerow/model/detail/node_order.hpp>
 #include <hedgerow/model/detail/predict/conditions.hpp>
 #include <hedgerow/model/slice.hpp>
 
 namespace hedgerow::inline v1 {
 namespace detail {
 
-/// With the code after the feature's last, if that goes right too. It is empty if the split can stay as it is.
+/// A split's set of codes, with the code after the feature's last if unseen names go right. `levels` is the number of
+/// the feature's categories. The result is empty if the split can stay as it is.
 inline std::vector<std::int32_t> codes_going_right(const Tree& tree, const TreeNode& split, Index levels) {
   std::vector<std::int32_t> codes;
   if (levels == 0) return codes;
@@ -34,9 +36,10 @@ inline std::vector<std::int32_t> codes_going_right(const Tree& tree, const TreeN
 inline Forest without_names(const Forest& forest) {
   Forest coded = slice(forest, {});
   for (Tree& tree : coded.trees) {
-    for (TreeNode& split : tree.nodes) {
-      const Index levels =
-          split.is_leaf() || coded.categories.empty() ? 0 : detail::length(coded.categories[split.feature]);
+    for (const std::int32_t at : detail::reachable_nodes(tree)) {
+      TreeNode& split = tree.nodes[at];
+      if (split.is_leaf() || coded.categories.empty()) continue;
+      const Index levels = detail::length(coded.categories[split.feature]);
       std::vector<std::int32_t> codes = detail::codes_going_right(tree, split, levels);
       if (codes.empty()) continue;
       split.threshold = 0;
