@@ -37,8 +37,8 @@ class VectorWalk {
     const Index cells = BackendT::memory == Memory::host ? Tuning::cpu_batch_leaves : Tuning::gpu_batch_leaves;
     const Index most_rows = max(cells / max<Index>(trees, 1), Tuning::least_batch_rows);
     const Index step = divide_up(work.out.rows, max<Index>(1, divide_up(work.out.rows, most_rows)));
-    const Index stride =
-        round_up(step, 32) + (BackendT::memory == Memory::host ? 16 : 32);  // which spreads over a cache
+    // The padding keeps the trees' columns out of one cache set, and leaves the room that LeafVectorWork promises.
+    const Index stride = round_up(step, 32) + (BackendT::memory == Memory::host ? 16 : 32);
     Buffer<float, BackendT> found(*context_, trees * stride);
     for (Index first = 0; first < work.out.rows; first += step) {
       const Index rows = min(step, work.out.rows - first);
@@ -59,6 +59,8 @@ class VectorWalk {
     constexpr Index width = SumLeafVectors<BackendT::memory>::width;
     const Index size = length(tree.nodes), outputs = length(tree.vector_values) / size,
                 padded = round_up(outputs, width);
+    // A walk gives each leaf's number as a float.
+    require(size <= Index{1} << 24, "a tree has ", size, " nodes, but with vector leaves the most is 2^24");
     std::int32_t first_leaf = 0;
     while (!tree.nodes[first_leaf].is_leaf()) ++first_leaf;
     const LeafTable table{length(values), first_leaf, static_cast<std::int32_t>(size - first_leaf),
