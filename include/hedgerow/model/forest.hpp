@@ -132,6 +132,9 @@ inline TreeRange trees_in(const RoundRange& range, std::span<const Index> round_
   return {trees_before(range.begin), trees_before(end)};
 }
 
+/// How many trees predictions use by default.
+inline Index best_trees(const Forest& forest) { return trees_in({}, forest.round_ends, forest.best_rounds()).end; }
+
 inline void require_base_margin(bool needed, bool given) {
   require(given || !needed,
           "the model was trained with a base_margin for each row, and its trees only add to that: give these rows "

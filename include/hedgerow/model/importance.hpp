@@ -26,8 +26,7 @@ struct Importance {
 inline std::map<Index, Importance> feature_importance(const Forest& forest) {
   detail::check_forest(forest);
   std::map<Index, Importance> features;
-  const detail::TreeRange trees = detail::trees_in({}, forest.round_ends, forest.best_rounds());
-  for (const Tree& tree : std::span<const Tree>(forest.trees).subspan(0, trees.end)) {
+  for (const Tree& tree : std::span<const Tree>(forest.trees).subspan(0, detail::best_trees(forest))) {
     for (const std::int32_t at : detail::reachable_nodes(tree)) {
       const TreeNode& node = tree.nodes[at];
       if (node.is_leaf()) continue;

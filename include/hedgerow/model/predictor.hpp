@@ -127,8 +127,8 @@ class Predictor {
   /// Calls `visit(first_row, result)` on batches of row-major results in backend memory.
   void for_each_result(const Features& features, const PredictOptions& options, Index most_rows,
                        detail::FunctionRef<Index, MatrixView<const float>> visit) const {
-    // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
     const Index width = columns(options), step = detail::min(most_rows, detail::batch_rows(width));
+    // A GPU needs more rows of wide SHAP values to keep it busy than one batch holds.
     const Index at_once = step * (BackendT::memory == Memory::device && options.needs_shap() ? 4 : 1);
     Buffer<float, BackendT> cells(*context_);
     for_each_part(features, options, [&](Index first, const Part& part) {
@@ -143,7 +143,7 @@ class Predictor {
     });
   }
 
-  /// Predicts into host memory.
+  /// The same, with each batch copied to host memory.
   void for_each_result_on_host(const Features& features, const PredictOptions& options, Index most_rows,
                                detail::FunctionRef<Index, MatrixView<const float>> visit) const {
     detail::HostArray<float> on_host;
@@ -159,6 +159,7 @@ class Predictor {
     context_->synchronize();
   }
 
+  /// The caller's base margins, checked and in backend memory. The view is empty if there are none.
   InputView own_margins(const PredictOptions& options, Index rows, Buffer<float, BackendT>& storage) const {
     const InputView& given = options.base_margin;
     detail::require_base_margin(needs_base_margin_ && options.output != Output::leaf && rows > 0, !given.empty());

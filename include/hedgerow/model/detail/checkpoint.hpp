@@ -13,8 +13,6 @@ namespace hedgerow::inline v1::detail {
 
 inline constexpr const char* latest_weights_attribute = "latest_weights";
 
-inline Index best_trees(const Forest& forest) { return trees_in({}, forest.round_ends, forest.best_rounds()).end; }
-
 /// Each tree's weight after the last round.
 inline std::vector<float> latest_weights(const Forest& forest) {
   std::vector<float> weights;
@@ -27,7 +25,8 @@ inline std::vector<float> latest_weights(const Forest& forest) {
   return weights;
 }
 
-/// `best` is read only if the forest has gone on past its best round.
+/// Gives the trees their weights. If the forest has gone on past its best round, the trees up to that round get their
+/// `best` weights, and the attribute keeps their `latest`. Otherwise `best` is not read.
 inline void store_weights(std::span<const float> latest, std::span<const float> best, Forest& forest) {
   const Index held = forest.best_rounds() < forest.rounds() ? best_trees(forest) : 0;
   bool differ = false;

@@ -18,6 +18,7 @@ namespace hedgerow::inline v1::detail {
 enum class Link { identity, logit, log, log1p, gaps };
 enum class Transform { identity, sigmoid, exp, expm1, step, softmax, best_class, sorted, gaps };
 
+/// What one of XGBoost's names for an objective implies.
 struct Task {
   std::string_view objective;
   Link link;

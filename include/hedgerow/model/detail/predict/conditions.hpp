@@ -83,7 +83,8 @@ inline bool unseen_goes_right(const Tree& tree, const TreeNode& split, Index lev
          tree.nodes[split.right].cover > tree.nodes[split.left].cover;
 }
 
-/// Collects the sets of the splits that it is shown. The first set is empty.
+/// Gives each split its `bound`, as `goes_left` takes it, and collects the categorical splits' KeySets. The first set
+/// is empty.
 class SplitBounds {
  public:
   /// The code after the last of a feature's `categories` stands for any that the model never saw.
@@ -123,6 +124,7 @@ class SplitBounds {
   std::map<std::pair<Index, std::string_view>, Index> places_;
 };
 
+/// The place of the first item that is not below the given one.
 template <class Items>
 Index place_in(const Items& sorted, typename Items::value_type item) {
   return std::lower_bound(sorted.data(), sorted.data() + sorted.size(), item) - sorted.data();

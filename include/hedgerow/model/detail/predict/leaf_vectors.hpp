@@ -1,7 +1,6 @@
 // Adding up the vectors of the leaves that some rows have reached.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <span>
 

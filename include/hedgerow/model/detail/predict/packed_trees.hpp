@@ -102,8 +102,8 @@ inline HostArray<Keyed> order_by_output(std::span<const Tree> trees) {
   return order;
 }
 
-/// The trees in host memory, in that order and with their weights applied. The nodes that a root reaches come breadth
-/// first.
+/// The trees in host memory, in the order of `order_by_output` and with their weights applied. The nodes that a root
+/// reaches come breadth first.
 struct Packing {
   Packing(std::span<const Tree> given, const Categories& categories) {
     for (const Keyed next : order_by_output(given)) {
@@ -152,7 +152,7 @@ struct Packing {
   HostArray<std::int32_t> ids;
   SplitBounds bounds;
   HostArray<float> vectors;
-  Index outputs = 0;  // the length of each
+  Index outputs = 0;  // the length of each vector, or 0 if there are none
 
  private:
   std::uint32_t add_leaf(const Tree& tree, Index id) {

@@ -1,4 +1,4 @@
-// Taking rows through trees, on a backend with no tuned walk.
+// What a walk of rows through trees is given, and the version for a backend that has no tuned one.
 #pragma once
 
 #include <hedgerow/model/detail/predict/margins.hpp>
@@ -7,11 +7,13 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// A walk writes margins to `out`, or with `leaves` the number of each row's leaf in each tree. Of a forest with vector
+/// leaves it can give only those numbers.
 struct WalkWork {
   RowSource features;
   TreeRange range;
   MatrixView<float> out;                      // a column for each output, or with `leaves` for each tree of the range
-  bool leaves;                                // which is all that a walk can give of trees with vector leaves
+  bool leaves;                                // whether to write the leaves' numbers
   InputView start = {};                       // the margins before any tree
   Transform transform = Transform::identity;  // applied in place to the margins after the last
 };

@@ -21,7 +21,8 @@ void each_lane(const Step& step) {
   step(0), step(1), step(2), step(3), step(4), step(5), step(6), step(7);
 }
 
-/// The two ways down a group's trees. `update` gives a cell of the output the effect of a leaf.
+/// The way down a PaddedGroup, in which a child's place is computed. In this and in ByLinks, `update` gives a cell of
+/// the output the effect of a leaf.
 struct ByPlace {
   static constexpr bool may_end_early = false;
   PaddedGroup nodes;
@@ -41,6 +42,7 @@ struct ByPlace {
   }
 };
 
+/// The way down any other group, in which a child's place is loaded from its parent.
 template <bool Categorical>
 struct ByLinks {
   static constexpr bool may_end_early = true;

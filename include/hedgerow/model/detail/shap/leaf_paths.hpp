@@ -17,7 +17,7 @@ struct alignas(16) PathCondition {
 
 /// A feature on the way to a leaf.
 struct alignas(16) PathFeature {
-  Real passing;  // z
+  Real passing;  // the share of the cover that passes its conditions: z in shap_pass.hpp
   std::int32_t first_condition, conditions;
   std::int32_t column;
 };

@@ -67,7 +67,7 @@ struct AddPart {
   /// Takes the rows from `row` through a pass of the part.
   template <int Count>
   HEDGEROW_HOST_DEVICE void add(Index part, const ShapPass& pass, Index row, Lines<ShapLevel> stack) const {
-    const PlainShapMemory memory{stack, work.tables.terms + pass.first_term};
+    const ReferenceShapMemory memory{stack, work.tables.terms + pass.first_term};
     const Lines<const Key> keys = work.keys.from_row(row);
     const std::uint32_t* sets = work.tables.sets;
     const auto walk = [&](auto walker) {
@@ -85,8 +85,8 @@ struct AddPart {
       }
     };
     const Lines<Real> sums = work.sums_of(part).from_row(row);
-    if (work.pairs) return walk(ShapWalker<Count, true, PlainShapMemory>(work.tables, pass, memory, sums));
-    walk(ShapWalker<Count, false, PlainShapMemory>(work.tables, pass, memory, sums));
+    if (work.pairs) return walk(ShapWalker<Count, true, ReferenceShapMemory>(work.tables, pass, memory, sums));
+    walk(ShapWalker<Count, false, ReferenceShapMemory>(work.tables, pass, memory, sums));
   }
 };
 
@@ -127,7 +127,7 @@ struct ClearCells {
   }
 };
 
-/// An item is a row and a column, and the one after the last column is the bias.
+/// An item is a row and a column. The column after the last stands for the bias.
 struct WriteShap {
   ShapWork work;
   const std::int32_t* features;
@@ -266,7 +266,8 @@ class Shap final : public Explainer {
     return min(std::clamp<Index>(work / (2 * cells + 256), 1, 64), selection.passes);
   }
 
-  /// An odd number of cache lines apart, a row's cells do not compete for one set of a cache.
+  /// The distance between a row's cells. On a CPU it is an odd number of cache lines, so that they do not compete for
+  /// one set of a cache.
   static Index stride_for(Index rows, bool only_scalars) {
     const Index padded = only_scalars ? rows : round_up(rows, VectorShap<BackendT>::stretch);
     if (padded < 256) return padded;

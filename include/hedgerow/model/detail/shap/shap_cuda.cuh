@@ -5,7 +5,6 @@
 // window's steps and terms to shared memory, and each thread finds its row's way at all those splits at once.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include <hedgerow/core/detail/tuning.hpp>
@@ -33,7 +32,7 @@ struct WarpShapLevel {
   ShapMark marks[warp_size];
 };
 
-/// As PlainShapMemory.
+/// As ReferenceShapMemory, with the stack and a window of the terms in shared memory.
 struct SharedShapMemory {
   struct Level {
     WarpShapLevel* warp;

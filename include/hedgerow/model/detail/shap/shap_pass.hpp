@@ -38,7 +38,8 @@ struct Quad {
 ///
 /// It has terms for a row that follows its first child, for one that follows its second, and if the feature was tested
 /// above, for one that failed there. They are the children's two slopes, the factor of the next split, and the other
-/// factor. Where both children are leaves they are just the sum of slope times factor, and the sum of the factors.
+/// factor. A *twig* is a split whose children are both leaves. Its terms are just the sum of slope times factor, and
+/// the sum of the factors.
 struct alignas(16) ShapStep {
   static constexpr int failed_above = 2, terms_of_twig = 2, terms_of_branch = 4;
 
@@ -49,7 +50,7 @@ struct alignas(16) ShapStep {
   std::int32_t earlier;  // the depth of the last split above on the same feature, or -1
   std::int32_t closes;   // how many of the splits above end with this one
   std::uint32_t passed;  // the terms, at that split, of a row that follows it this way
-  std::uint8_t leaves;
+  std::uint8_t leaves;   // how many of its children are leaves
   bool left_is_first, categorical;
 
   int cases() const { return earlier < 0 ? 2 : 3; }
@@ -105,7 +106,7 @@ struct ShapView {
 using TwoTerms = std::array<Quad, 2>;
 
 /// Where a walker keeps its stack and finds its terms, and how it adds to its sums. A backend may have a better way.
-struct PlainShapMemory {
+struct ReferenceShapMemory {
   struct Level {
     ShapLevel* rows;
 

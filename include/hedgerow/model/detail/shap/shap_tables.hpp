@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <utility>
@@ -47,7 +48,7 @@ class CoveredTree {
   const std::int32_t* ids_;
 };
 
-/// One without vector leaves. They are in order of output, and their passes follow one another.
+/// A tree without vector leaves. Such trees are in order of output, and their passes follow one another.
 struct ShapTree {
   Index number, first_pass, passes, steps;
   int output;
@@ -76,7 +77,7 @@ class ShapTables {
   HostArray<ShapPass> passes;
   HostArray<ShapStep> steps;
   HostArray<Quad> terms;
-  int levels = 0;
+  int levels = 0;  ///< The most splits that a walker keeps on its stack.
 
  private:
   /// The last split on a feature on the way down.

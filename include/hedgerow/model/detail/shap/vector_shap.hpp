@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+#include <utility>
 
 #include <hedgerow/model/detail/shap/vector_terms.hpp>
 
@@ -37,7 +37,10 @@ struct TermPlan {
       sort_by_key(by_cell);
       for (const auto [cell, coefficient] : by_cell) {
         const auto place = static_cast<std::int32_t>(terms.size());
-        if (chunk.cells == 0 || cells.back().cell != cell) cells.push_back({cell, place, place}), ++chunk.cells;
+        if (chunk.cells == 0 || cells.back().cell != cell) {
+          cells.push_back({cell, place, place});
+          ++chunk.cells;
+        }
         ++cells.back().end;
         terms.push_back({static_cast<std::int32_t>(coefficient), vectors[coefficient]});
       }

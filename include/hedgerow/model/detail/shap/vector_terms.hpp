@@ -11,7 +11,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Those of a path: one for each feature and, with `pairs`, after each feature's one for each earlier feature.
+/// How many of a path's coefficients come before a feature's own. With `pairs`, each feature's own is followed by one
+/// for its pair with each earlier feature.
 HEDGEROW_HOST_DEVICE inline Index coefficients_before(Index feature, bool pairs) {
   return pairs ? feature * (feature + 1) / 2 : feature;
 }
@@ -66,7 +67,7 @@ struct FindCoefficients {
  private:
   using AtPoints = Real[Quad::points][stretch];
 
-  /// By a feature's f, or by its r.
+  /// Multiplies the values by the f of feature `at`, or with `by_slope` by its r.
   HEDGEROW_HOST_DEVICE void multiply(AtPoints& values, Index at, const QuadraturePoint* points, Index row,
                                      bool by_slope) const {
     const PathFeature feature = of.features[at];

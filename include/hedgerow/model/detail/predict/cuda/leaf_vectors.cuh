@@ -11,6 +11,7 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// The 32 outputs of a leaf's vector that one block adds up.
 struct VectorSlab {
   static constexpr int parts = 8, width = 4, most_threads = 768;  // with more, the sums would not fit in registers
 
@@ -25,8 +26,8 @@ HEDGEROW_DETAIL_KERNEL void __launch_bounds__(Slab::most_threads, 1)
   extern __shared__ uint4 slab_memory[];
   using Part = Floats<Slab::width>;
   const auto half = static_cast<int>(at_once * work.largest_table);  // in vectors
-  int* const origins =
-      reinterpret_cast<int*>(reinterpret_cast<Slab*>(slab_memory) + 2 * half);  // of each tree's node 0
+  // After the two halves comes, for each of their trees, the place that the vector of its node 0 would have.
+  int* const origins = reinterpret_cast<int*>(reinterpret_cast<Slab*>(slab_memory) + 2 * half);
   const auto outputs = static_cast<int>(work.margins.columns), trees = static_cast<int>(work.trees.size());
   const int parts = (outputs + Slab::width - 1) / Slab::width;
   const auto first_part = static_cast<int>(blockIdx.x % slabs * Slab::parts),

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
 
 #include <hedgerow/core/detail/tuning.hpp>
 #include <hedgerow/model/detail/predict/cuda/copied_rows.cuh>
