@@ -95,8 +95,8 @@ struct PoissonLoss {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::poisson, "labels of 0 or more, and finite predictions"}.of(team,
-                                                                                                                rows);
+    const detail::MeanLoss loss{name(), detail::Formula::poisson, "labels of 0 or more, and finite predictions"};
+    return loss.of(team, rows);
   }
 };
 
@@ -106,8 +106,8 @@ struct GammaLoss {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::gamma, "labels of 0 or more, and finite predictions"}.of(team,
-                                                                                                              rows);
+    const detail::MeanLoss loss{name(), detail::Formula::gamma, "labels of 0 or more, and finite predictions"};
+    return loss.of(team, rows);
   }
 };
 
@@ -117,8 +117,8 @@ struct GammaDeviance {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::gamma_deviance, "labels and finite predictions of 0 or more"}.of(
-        team, rows);
+    const detail::MeanLoss loss{name(), detail::Formula::gamma_deviance, "labels and finite predictions of 0 or more"};
+    return loss.of(team, rows);
   }
 };
 
@@ -131,8 +131,9 @@ struct TweedieLoss {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::tweedie, "labels of 0 or more, and finite predictions"}.of(
-        team, rows, variance_power);
+    const std::string own_name = name();
+    const detail::MeanLoss loss{own_name, detail::Formula::tweedie, "labels of 0 or more, and finite predictions"};
+    return loss.of(team, rows, variance_power);
   }
 };
 
@@ -154,10 +155,10 @@ struct LogLoss {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(),
-                            of_margins ? detail::Formula::cross_entropy_of_margin : detail::Formula::cross_entropy,
-                            "labels from 0 to 1"}
-        .of(team, rows);
+    const detail::MeanLoss loss{name(),
+                                of_margins ? detail::Formula::cross_entropy_of_margin : detail::Formula::cross_entropy,
+                                "labels from 0 to 1"};
+    return loss.of(team, rows);
   }
 };
 
@@ -172,8 +173,9 @@ struct ErrorRate {
 
   template <Backend BackendT>
   Real evaluate(const Team<BackendT>& team, const Evaluation& rows) const {
-    return detail::MeanLoss{name(), detail::Formula::mistake, "labels from 0 to 1"}.of(team, rows,
-                                                                                       static_cast<float>(threshold));
+    const std::string own_name = name();
+    const detail::MeanLoss loss{own_name, detail::Formula::mistake, "labels from 0 to 1"};
+    return loss.of(team, rows, static_cast<float>(threshold));
   }
 };
 

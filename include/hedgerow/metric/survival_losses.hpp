@@ -97,8 +97,7 @@ struct CoxLoss {
     const detail::RiskView risks = sets.view();
     const Real events = team.sum(risks.size, detail::EventTerm{risks, true});
     require(events > 0,
-            "eval_metric=cox-nloglik does not fit these labels: it needs an event, which is a "
-            "label above 0");
+            "eval_metric=cox-nloglik does not fit these labels: it needs an event, which is a label above 0");
     return team.sum(risks.size, detail::EventTerm{risks, false}) / events;
   }
 };

@@ -136,7 +136,7 @@ class Softprob {
   template <Backend BackendT>
   void check(DeviceContext<BackendT>& context, const Targets& targets) const {
     detail::refuse_upper_labels("a multiclass objective", targets);
-    detail::check_labels(context, targets, detail::IsClass{classes_},
+    detail::check_labels(context, targets, detail::IsWholeBelow{classes_},
                          join("num_class=", classes_, " needs whole labels from 0 to ", classes_ - 1));
   }
 

@@ -9,7 +9,8 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Collective, as are the functions below. Tells whether the rows have groups, which a rank with none cannot see.
+/// Checks the labels and the predictions, and returns whether any rank's rows have groups. Collective, as are the
+/// functions below.
 template <Backend BackendT>
 bool check_for_area(const Team<BackendT>& team, const Evaluation& rows, CurveKind kind, std::string_view name) {
   const bool grouped = team.all_reduce(rows.targets.groups(), Reduction::max) > 0;
@@ -27,7 +28,7 @@ bool check_for_area(const Team<BackendT>& team, const Evaluation& rows, CurveKin
     if (targets == outputs) {
       check_labels(team.context(), rows.targets, IsFromZeroTo{1}, join(user, " needs labels from 0 to 1"));
     } else {
-      check_labels(team.context(), rows.targets, IsWholeUpTo{static_cast<float>(outputs - 1)},
+      check_labels(team.context(), rows.targets, IsWholeBelow{outputs},
                    join(user, " needs whole labels from 0 to ", outputs - 1, ", one for each output"));
     }
   });

@@ -9,7 +9,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// Sorts from the highest value down. It is never the greatest Key.
+/// Sorts from the highest value down. It is never the greatest Key, so PlaceByCounting can add 1 to it.
 HEDGEROW_HOST_DEVICE inline Key descending_key(float value) { return ~key_of(value); }
 
 /// Sorts by group first. With 64-bit values it is the sketch's sort, which is so compiled only once.

@@ -11,7 +11,7 @@
 
 namespace hedgerow::inline v1::detail {
 
-/// The least normal one. A parameter must fit a float, since XGBoost reads it from a model file into one.
+/// The least normal float. A parameter must fit a float, since XGBoost reads it from a model file into one.
 inline constexpr float least_float = std::numeric_limits<float>::min();
 
 inline void check_positive(std::string_view name, double value) {

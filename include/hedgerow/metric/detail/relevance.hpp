@@ -7,23 +7,12 @@
 #include <string_view>
 
 #include <hedgerow/metric/detail/group_order.hpp>
+#include <hedgerow/metric/detail/label_rules.hpp>
 #include <hedgerow/metric/metric.hpp>
 
 namespace hedgerow::inline v1::detail {
 
 inline constexpr Index whole_list = std::numeric_limits<Index>::max();
-
-struct IsWholeUpTo {
-  float most;
-  HEDGEROW_HOST_DEVICE bool operator()(float label) const {
-    return label >= 0 && label <= most && label == static_cast<float>(static_cast<Index>(label));
-  }
-};
-
-struct IsFromZeroTo {
-  float most;
-  HEDGEROW_HOST_DEVICE bool operator()(float label) const { return label >= 0 && label <= most; }
-};
 
 struct IsUnordered {
   Targets targets;
@@ -53,14 +42,14 @@ void check_ranked_predictions(DeviceContext<BackendT>& context, const Evaluation
 
 template <Backend BackendT>
 void check_hits(DeviceContext<BackendT>& context, const Targets& targets, std::string_view user) {
-  check_labels(context, targets, IsWholeUpTo{1}, join(user, " needs labels of 0 or 1. For grades, use NDCG"));
+  check_labels(context, targets, IsWholeBelow{2}, join(user, " needs labels of 0 or 1. For grades, use NDCG"));
 }
 
 template <Backend BackendT>
 void check_grades(DeviceContext<BackendT>& context, const Targets& targets, bool exponential_gain,
                   std::string_view user) {
   if (exponential_gain) {
-    check_labels(context, targets, IsWholeUpTo{31},
+    check_labels(context, targets, IsWholeBelow{32},
                  join(user, " needs whole labels from 0 to 31. For others, set ndcg_exp_gain=false"));
   } else {
     check_labels(context, targets, IsFromZeroTo{largest_float}, join(user, " needs labels that are not negative"));

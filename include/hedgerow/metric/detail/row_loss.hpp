@@ -4,17 +4,11 @@
 #include <span>
 #include <string_view>
 
+#include <hedgerow/metric/detail/label_rules.hpp>
 #include <hedgerow/metric/metric.hpp>
 #include <hedgerow/model/detail/links.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-struct IsClass {
-  Index classes;
-  HEDGEROW_HOST_DEVICE bool operator()(float label) const {
-    return label >= 0 && label < static_cast<float>(classes) && label == static_cast<float>(static_cast<int>(label));
-  }
-};
 
 enum class Formula {
   squared,
@@ -36,7 +30,7 @@ enum class Formula {
   class_mistake,
 };
 
-/// Bounded as in XGBoost, so that one certain mistake does not make a mean infinite.
+/// The negative logarithm, bounded as in XGBoost so that one certain mistake does not make a mean infinite.
 HEDGEROW_HOST_DEVICE inline Real surprise(Real probability) { return -log(max(probability, 1e-16)); }
 
 /// Keeps a prediction where log(1 + prediction) is finite.
@@ -101,10 +95,11 @@ struct RowLoss {
       case Formula::mistake:
         return !share ? refused : p > parameter ? 1 - y : y;
       case Formula::class_cross_entropy:
-        return IsClass{predictions.columns}(label) ? surprise(predictions(row, static_cast<Index>(label))) : refused;
+        if (!IsWholeBelow{predictions.columns}(label)) return refused;
+        return surprise(predictions(row, static_cast<Index>(label)));
       case Formula::class_mistake:
-        return !IsClass{predictions.columns}(label) ? refused
-                                                    : best_class(predictions, row) != static_cast<Index>(label);
+        if (!IsWholeBelow{predictions.columns}(label)) return refused;
+        return best_class(predictions, row) != static_cast<Index>(label) ? 1 : 0;
     }
     return refused;
   }
