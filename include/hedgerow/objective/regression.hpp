@@ -183,7 +183,8 @@ struct RoundLoss<PseudoHuber> {
   }
 };
 
-/// Rows with all but the highest predictions weigh at least 1.
+/// The Hessian falls with the square of the prediction. It is rescaled so that all but the rows of the highest
+/// predictions weigh at least 1.
 template <>
 struct RoundLoss<SquaredLogError> {
   template <Backend BackendT>
@@ -193,8 +194,8 @@ struct RoundLoss<SquaredLogError> {
     return {loss, square(1 + predictions.quantile(0.95))};
   }
 
-  /// Trees add values, so a step that suits large labels can take a new row with a small one below -1. On held-out
-  /// rows that began at a ratio of about 30, and from 70 it could be worse than a constant.
+  /// Trees add values, so a step that suits large labels can take a new row with a small one below -1. That happens
+  /// once the labels span a ratio of about 30, and from 70 the model can be worse than a constant on held-out rows.
   template <Backend BackendT>
   static void check_spread(const Team<BackendT>& team, const Targets& targets) {
     const float low = label_quantile(team, targets, 0.05), high = label_quantile(team, targets, 0.95);

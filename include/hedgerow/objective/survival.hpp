@@ -110,7 +110,8 @@ struct Cox {
 };
 
 /// The logarithm of a time is the margin plus `scale` times the noise. A row's time lies from its label to its upper
-/// label: they are equal for an exact time, and may be 0, or minus infinity, and infinity.
+/// label, which are equal for an exact time. The label may be 0, or minus infinity for the same, and the upper label
+/// may be infinite.
 struct AcceleratedFailureTime {
   Noise noise = Noise::normal;
   double scale = 1;  ///< Above 0.
@@ -135,11 +136,10 @@ struct AcceleratedFailureTime {
     detail::require_upper_labels(name(), targets);
     const auto row = detail::find_first(context, targets.rows(), detail::IsBadInterval{targets});
     if (!row) return;
-    throw InputError(join("row ", *row, " (counting from 0) has the label ",
-                          context.download(std::span<const float>(&targets.labels(*row, 0), 1))[0],
-                          " and the upper label ", context.download(targets.upper_labels.subspan(*row, 1))[0],
-                          ": survival:aft needs a label of 0 or more, and an upper label above 0 that is not "
-                          "below it"));
+    throw InputError(
+        join("row ", *row, " (counting from 0) has the label ", context.download(&targets.labels(*row, 0)),
+             " and the upper label ", context.download(&targets.upper_labels[*row]),
+             ": survival:aft needs a label of 0 or more, and an upper label above 0 that is not below it"));
   }
 
   /// The lowest decile of the times. It follows their unit, and lies below nearly all the rows that are censored on the

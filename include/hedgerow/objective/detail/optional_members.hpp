@@ -1,8 +1,6 @@
 // The members that a loss or an objective may leave out, and what stands in for them.
 #pragma once
 
-#include <concepts>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -54,7 +52,8 @@ NamedValues parameters_of([[maybe_unused]] const ObjectiveT& objective) {
   }
 }
 
-/// The objective that a model file names, for one whose own name is `name`.
+/// The objective that a model file names, for one whose own name is `name`. Those of ours that have a link or a
+/// transform define `saved_as` too, so that a type which derives from one and takes another name keeps them.
 template <class ObjectiveT>
 std::string saved_name_of([[maybe_unused]] const ObjectiveT& objective, const std::string& name) {
   static_assert(HasSavedName<ObjectiveT> || !declares_saved_as<ObjectiveT>,

@@ -10,12 +10,13 @@
 
 namespace hedgerow::inline v1::detail {
 
+/// Turns each place's integer sums into its row's gradient pair.
 struct WritePulls {
   Places ranked;
   PairRules rules;
   const Pull* of_places;
   const std::int64_t* of_groups;
-  Real shrinkage;  // by which the pulls are too small
+  Real divisor;  // by which the correction of position bias has divided the pulls, or 1
   Real per_mean_weight;
   MatrixView<GradientPair> gradients;
 
@@ -23,14 +24,14 @@ struct WritePulls {
   HEDGEROW_HOST_DEVICE Real damping(const Contest& contest) const {
     if (!rules.normalise) return 1;
     if (rules.sampled) return 1 / Real(static_cast<double>(rules.count));
-    const Real total = 2 * shrinkage * static_cast<double>(of_groups[contest.group.number]) / contest.scale;
+    const Real total = 2 * divisor * static_cast<double>(of_groups[contest.group.number]) / contest.scale;
     return total > 0 ? log1p(total) / (total * std::numbers::ln2) : 1;
   }
 
   HEDGEROW_HOST_DEVICE Real unit_at(Index place) const {
     const Contest contest(ranked, rules, place);
-    const bool diverged = ranked.counts(place) && !contest.held;  // which the trainer reports when it sees NaN
-    return diverged ? not_a_number : damping(contest) * per_mean_weight * shrinkage / contest.scale;
+    const bool diverged = ranked.counts(place) && !contest.is_usable;  // which the trainer reports when it sees NaN
+    return diverged ? not_a_number : damping(contest) * per_mean_weight * divisor / contest.scale;
   }
 
   HEDGEROW_HOST_DEVICE void operator()(Share share) const {
@@ -91,20 +92,20 @@ void pair_gradients(const Team<BackendT>& team, const GroupOrder<BackendT>& orde
   const auto sums_by = [&]<class SwapT>(const SwapT* changes) {
     return PairSums<BackendT, SwapT>{ranked, rules, contenders.data(), changes, of_places.data(), of_groups.data()};
   };
-  Real shrinkage = 1;
+  Real divisor = 1;
   if (bias_norm) {
     const PositionBias bias = find_position_bias(team, sums_by(swaps), place_of_row.data(), *bias_norm);
     Buffer<DebiasedSwap<Swap>, BackendT> debiased(context, rows);
     context.for_each(rows, DebiasSwap<Swap>{ranked, bias, swaps, debiased.data()});
     add_pulls(context, order, sums_by(debiased.data()), place_of_row.data(), random);
-    shrinkage = bias.shrinkage();
+    divisor = bias.divisor();
   } else {
     add_pulls(context, order, sums_by(swaps), place_of_row.data(), random);
   }
 
   const Real per_mean_weight = inverse_mean_weight(team, targets);
-  context.for_each_share(
-      rows, WritePulls{ranked, rules, of_places.data(), of_groups.data(), shrinkage, per_mean_weight, out});
+  context.for_each_share(rows,
+                         WritePulls{ranked, rules, of_places.data(), of_groups.data(), divisor, per_mean_weight, out});
 }
 
 }  // namespace hedgerow::inline v1::detail

@@ -1,4 +1,4 @@
-// The pairs of a group's top rows with all below them, in vectors of a CPU.
+// The pairs of a group's top rows with all below them, in a CPU's vector instructions.
 #pragma once
 
 #include <cstdint>
@@ -70,7 +70,7 @@ struct PairWithTop {
     for (Index begin = item * tile; begin < tile_end;) {
       const Contest contest(sums.ranked, sums.rules, begin);
       const Index end = min(tile_end, contest.group.end);
-      if (contest.held) pair(contest, begin, end);
+      if (contest.is_usable) pair(contest, begin, end);
       begin = end;
     }
   }

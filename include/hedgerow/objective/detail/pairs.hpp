@@ -17,6 +17,7 @@ struct PairRules {
   bool by_score_gap;
 };
 
+/// What a pair needs to know of each of its rows.
 struct alignas(16) Contender {
   float label, score;
   Real odds;  // against the group's best row. Their ratios spare each pair an exponential
@@ -31,7 +32,7 @@ struct FindContender {
   }
 };
 
-/// The gradient and the Hessian, at a contest's scale.
+/// The gradient, which the papers call lambda, and the Hessian, as integers at their group's scale.
 using Pull = Totals<2>;
 
 /// What all of a group's pairs share.
@@ -42,7 +43,7 @@ struct Contest {
     const Real best = ranked.value(group.begin), worst = ranked.value(group.end - 1);
     const Real pairs_per_row = static_cast<double>(rules.sampled ? rules.count : min(rules.count, group.size()));
     scale = scale_for_sum(pairs_per_row * static_cast<double>(group.size()) / least_gap);
-    held = ranked.counts(place) && is_finite(best - worst);
+    is_usable = ranked.counts(place) && is_finite(best - worst);
     by_score_gap = rules.by_score_gap && best != worst;
   }
 
@@ -54,6 +55,7 @@ struct Contest {
   template <bool HasOdds>
   HEDGEROW_HOST_DEVICE Pull pull(const Contender& upper, const Contender& lower, Real change) const {
     const Real gap = abs(Real(upper.score) - lower.score);
+    // The model's probability that the lower row is the better.
     const Real upset = HasOdds ? lower.odds / (upper.odds + lower.odds) : sigmoid(-gap);
     const Real stake = change * scale / pick(by_score_gap, gap + least_gap, 1);
     const Real gradient = (pick(lower.label > upper.label, 1, 0) - upset) * stake;
@@ -62,7 +64,8 @@ struct Contest {
 
   RowGroup group;
   Real scale;
-  bool held, by_score_gap;
+  bool is_usable;  // false if the group has no weight, or scores that are not finite
+  bool by_score_gap;
 };
 
 template <class BackendT, class Swap>
@@ -107,7 +110,7 @@ struct PairFromBothEnds {
     };
     for (Index place = share.begin; place < share.end; place += share.step) {
       const Contest contest(sums.ranked, sums.rules, place);
-      if (!contest.held) continue;
+      if (!contest.is_usable) continue;
       const RowGroup group = contest.group;
       const Index top = min(sums.rules.count, group.size()), upper = group.begin + (place - group.begin) % top;
       if (upper != last_upper) flush();
@@ -166,7 +169,7 @@ struct PairAtRandom {
     const std::uint64_t key = ideal.keys[item];
     const Index first = partition_point(group.begin, item, [&](Index i) { return ideal.keys[i] != key; });
     const Index alike = partition_point(item, group.end, [&](Index i) { return ideal.keys[i] == key; }) - first;
-    if (!contest.held || alike == group.size()) return;
+    if (!contest.is_usable || alike == group.size()) return;
     const Index row = ideal.rows[item], place = place_of_row[row];
     const RandomKey draws = random[ideal.targets.id(row)];
     Pull mine;

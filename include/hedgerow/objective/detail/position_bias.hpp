@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 
 #include <hedgerow/objective/detail/pairs.hpp>
 
@@ -44,7 +43,7 @@ struct AddPairLosses {
     if (position >= shown) return;
     const Index better = place_of_row[group.begin + position];
     const Contest contest(pairs.ranked, pairs.rules, better);
-    if (!contest.held) return;
+    if (!contest.is_usable) return;
     const Real weight = scale * targets.weight(better);
     if (position == shown - 1) BackendT::atomic_add(&totals.groups(position), whole_part(weight));
     for (Index other = 0; other < shown; ++other) {
@@ -111,8 +110,8 @@ struct PositionBias {
     return bias;
   }
 
-  /// A DebiasedSwap's change is this many times too small, which keeps it at most 1.
-  Real shrinkage() const { return 1 / (better.least() * worse.least()); }
+  /// A DebiasedSwap's change is divided by this, which keeps it at most 1. The gradients are multiplied by it again.
+  Real divisor() const { return 1 / (better.least() * worse.least()); }
 };
 
 /// Collective. Blocks.
