@@ -83,7 +83,7 @@ endif()
 
 hedgerow_add_tests(host_tests host support/heap.cpp)
 hedgerow_add_unit(host_tests host_tests cpp
-  model/importance_test.cpp model/slice_test.cpp
+  model/coded_test.cpp model/importance_test.cpp model/slice_test.cpp
   core/containers_test.cpp data/narrowing_rule_test.cpp core/device_test.cpp core/exact_test.cpp core/unsigned128_test.cpp collective/threads_test.cpp train/booster_test.cpp io/model_file_test.cpp
   io/model_damage_test.cpp io/model_syntax_test.cpp model/forest_test.cpp
   io/cuts_json_test.cpp io/objective_document_test.cpp train/named_test.cpp

@@ -131,7 +131,7 @@ TEST_F(CudaRules, ADownloadDoesNotWaitForTheWorkThatFollowsIt) {
   Gate gate;
   int found[2] = {};
   context().download(first.data(), 2, found, [&] {
-    EXPECT_EQ(context().download(second.data()), 3) << "while the first download has the mailbox";
+    EXPECT_EQ(context().download(second.data()), 3) << "while the first download has the staging memory";
     ASSERT_EQ(cudaLaunchHostFunc(context().backend().stream(), Gate::hold, &gate), cudaSuccess);
   });
   gate.release.set_value();

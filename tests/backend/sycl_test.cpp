@@ -32,6 +32,11 @@ TEST_F(OnSycl, ABoosterOpensTheDeviceThatIsNamed) {
   }
 }
 
+TEST_F(OnSycl, RanksKnowThatTheyShareADevice) {
+  EXPECT_NE(context().backend().memory_name(), "");
+  EXPECT_EQ(Context(test_options()).backend().memory_name(), context().backend().memory_name());
+}
+
 TEST_F(OnSycl, AnAbsentDeviceIsAnError) {
   EXPECT_REFUSED(hr::make_booster<hr::Sycl>(settings_for("sycl:gpu:63")), "sycl:gpu:63 does not exist");
   EXPECT_REFUSED(hr::make_booster<hr::Sycl>(settings_for("sycl:tpu")), "sycl:tpu", "sycl:gpu:N");

@@ -66,7 +66,7 @@ struct Grouped : hr::Cpu {
 
 TEST(ThreadGroups, OfSeveralLanesScanAndSort) {
   Grouped backend({.threads = 1});
-  for (const Index count : {Index{2}, Index{9001}}) {
+  for (const Index count : {Index{0}, Index{2}, Index{9001}}) {
     Random random(count);
     std::vector<std::uint32_t> keys(count), totals(count + 1), expected_totals(count + 1);
     for (std::uint32_t& key : keys) key = static_cast<std::uint32_t>(random.below(300) << 9);

@@ -247,6 +247,7 @@ TEST_F(Rounds, TheCallersGradientsGiveTheObjectivesModelFromEitherMemory) {
     EXPECT_REFUSED(trainer.step(gradients, std::vector<float>(5)), "600 by 1", "5 by 1");
     EXPECT_REFUSED(trainer.step(gradients, std::vector(table.rows(), infinite)), "not a finite number");
     EXPECT_REFUSED(trainer.step(ones, std::vector<float>(table.rows(), -2)), "Hessian of row", "is -2", "negative");
+    EXPECT_REFUSED(trainer.step(ones, hr::row_major(ones.data(), -1, 1)), "Hessians");
     const auto there = upload(gradients);
     trainer.step(
         round % 2 == 0 ? hr::InputView(gradients) : hr::row_major(there.data(), table.rows(), 1, Tested::memory), ones);

@@ -100,6 +100,16 @@ TEST_F(Growers, EveryNaNGradientIsAnError) {
   }
 }
 
+TEST_F(Growers, CheckTheConstraintsOnEachTable) {
+  hr::Grower grower(context(), {.monotone_constraints = {1}});
+  const auto pairs = upload(std::vector(50, hr::GradientPair{1, 1}));
+  const auto grow_on = [&](const CodedTable& coded_table) {
+    return grower.grow(hr::BinnedMatrix(context(), coded_table.cuts, coded_table.table.view()), pairs.span());
+  };
+  EXPECT_EQ(grow_on(CodedTable(50, {9, 9}, {1})).nodes.size(), 1U);
+  EXPECT_REFUSED(grow_on(CodedTable(50, {9, 9}, {0})), "feature 0", "no order");
+}
+
 TEST_F(Growers, AGammaAboveEveryGainLeavesTheRoot) {
   const hr::Parameters options{.gamma = 1e9};
   const Grown grown = grow(options);

@@ -57,7 +57,8 @@ class Comparison {
       const int feature = random_.below(coded_.table.features);
       const auto code = static_cast<std::uint16_t>(random_.below(hr::detail::length(coded_.cuts[feature])));
       route = {{feature, code, random_.below(2) == 0}, pair, pairs + pair};
-      if (coded_.cuts.categorical(feature)) route.rule.kind = hr::SplitKind::lowest;
+      if (coded_.cuts.categorical(feature) && random_.below(4) > 0) route.rule.kind = hr::SplitKind::lowest;
+      if (route.rule.kind == hr::SplitKind::threshold && random_.below(8) == 0) route.rule.code = 4000;
       if (random_.below(2) == 0) std::swap(route.left, route.right);
       ++pair;
     }
@@ -74,7 +75,7 @@ class Comparison {
       const int code = coded_.code(row, rule.feature);
       const Index bit = (positions_[row] - first_id_) * page_.view().layout.set_words * 32 + code - 1;
       const auto present_left = [&] {
-        return coded_.cuts.categorical(rule.feature) ? (sets_[bit / 32] >> bit % 32 & 1) == 0 : code <= rule.code;
+        return rule.kind == hr::SplitKind::threshold ? code <= rule.code : (sets_[bit / 32] >> bit % 32 & 1) == 0;
       };
       positions_[row] = next_id + ((code == 0 ? rule.missing_left : present_left()) ? left : right);
     }
@@ -131,7 +132,7 @@ TEST_F(Partitions, TunedAndPlainLoopsEqualTheDefinition) {
 
 TEST_F(Partitions, HoldForMoreIdsThanTwoBytesAndMoreTilesThanBlocks) {
   const CodedTable shallow(2000003, {255, 9}), deep(5002, {255, 100, 30});
-  Comparison(context(), shallow).grow(4, true, false);
+  Comparison(context(), shallow).grow(6, true, false);
   for (const Tested::Options& options : lesser_options()) {
     Context lesser(options);
     Comparison(lesser, deep).grow(18, true, true);

@@ -25,7 +25,7 @@ enum {
   HEDGEROW_OTHER_ERROR = 4
 };
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char* hedgerow_version(void);
 
 /* The message of this thread's last call that failed. It lasts until the thread's next failure. */

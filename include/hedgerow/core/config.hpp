@@ -14,7 +14,7 @@
 namespace hedgerow::inline v1 {
 
 /// Of the library. All ranks must have the same.
-inline constexpr std::string_view version = "0.1.0";
+inline constexpr std::string_view version = "0.2.0";
 
 /// Every size and offset.
 using Index = std::int64_t;

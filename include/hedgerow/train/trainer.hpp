@@ -120,8 +120,8 @@ class Trainer {
   CrossValidation cross_validate(const Dataset& data, Index rounds, const FoldOptions& options = {});
 
   /// Collective. Bins the features as `fit` would. In `Dataset::bins`, the result gives the same models to any trainer
-  /// with the same binning, `max_bin`, `absent` and `cat_encoding`, which then need not bin. Target statistics remain
-  /// those of this trainer's objective and seed, and of this data's base margins, groups and row ids.
+  /// with the same binning, `max_bin`, `absent` and `cat_encoding`, which then need not bin. With target encoding, the
+  /// objective, the seed and all else that is known of the rows must be the same too.
   BinnedFeatures bin(const Dataset& data);
 
   /// The same for validation rows, given the bins of the training rows.

@@ -100,7 +100,11 @@ class Grower {
 
   void take_pages(const AnyPages<BackendT>& pages) {
     finisher_.clear();
-    if (features_ != detail::length(pages.layout().features())) prepare(pages.layout());
+    if (features_ != detail::length(pages.layout().features())) {
+      prepare(pages.layout());
+    } else if (!parameters().monotone_constraints.empty()) {
+      detail::check_against_features(parameters(), pages.layout());  // other features may now be categorical
+    }
     partitioners_.prepare(pages, [&] { return make_stage(partition_stage_, setup_); });
   }
 

@@ -149,7 +149,7 @@ TEST_F(AbsentZeros, CannotChangeTheirMeaning) {
   const hr::Forest forest = with_zeros.fit(table.dataset(), 1);
   EXPECT_REFUSED(without.fit(table.dataset(), 1, {.from = &forest}), "trained with absent=zero");
   hr::Dataset data{.labels = table.y, .bins = without.bin(table.dataset())};
-  EXPECT_REFUSED(with_zeros.fit(data, 1), "another value of absent");
+  EXPECT_REFUSED(with_zeros.fit(data, 1), "this value of absent");
   data = hr::Dataset{};
   data.batches = [&](const auto& visit) {
     for (const CompressOptions options : {zeros, CompressOptions{}})

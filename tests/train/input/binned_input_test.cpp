@@ -137,6 +137,38 @@ TEST_F(BinnedInput, IsRefusedWhereItWouldGiveAnotherModel) {
   EXPECT_REFUSED(encoder.fit(with_bins(relabelled, encoded.bins), 1), "these are others");
 }
 
+TEST_F(BinnedInput, WithTargetStatisticsServesOnlyWhatTheyWereTakenFrom) {
+  const LevelTable levels({});
+  const hr::Parameters encoding{.cat_encoding = hr::CatEncoding::target};
+  hr::HistTrainer encoder(context(), hr::SquaredError{}, encoding);
+  const hr::Dataset encoded = with_bins(levels.table, encoder.bin(levels.dataset()));
+  EXPECT_EQ(encoder.fit(encoded, 2), encoder.fit(levels.dataset(), 2));
+
+  hr::Parameters reseeded = encoding;
+  reseeded.seed = 1;
+  EXPECT_REFUSED(hr::HistTrainer(context(), hr::SquaredError{}, reseeded).fit(encoded, 1), "these are others");
+  EXPECT_REFUSED(hr::HistTrainer(context(), hr::AbsoluteError{}, encoding).fit(encoded, 1), "these are others");
+
+  const std::vector<float> ones(levels.table.rows(), 1), twos(levels.table.rows(), 2);
+  std::vector<Index> numbers(levels.table.rows());
+  std::iota(numbers.begin(), numbers.end(), 1);
+  std::vector<hr::Dataset> others(3, encoded);
+  others[0].base_margin = ones;
+  others[1].row_ids = numbers;
+  others[2].groups = numbers;
+  for (const hr::Dataset& other : others) EXPECT_REFUSED(encoder.fit(other, 1), "these are others");
+
+  std::vector<float> times = levels.table.y;
+  for (float& time : times) time = time > levels.table.y[0] ? 0.5F : 0.125F;
+  hr::Dataset intervals = levels.dataset();
+  intervals.labels = times;
+  intervals.upper_labels = ones;
+  hr::HistTrainer survival(context(), hr::AcceleratedFailureTime{}, encoding);
+  const hr::Dataset longer{
+      .labels = times, .weights = intervals.weights, .upper_labels = twos, .bins = survival.bin(intervals)};
+  EXPECT_REFUSED(survival.fit(longer, 1), "these are others");
+}
+
 TEST_F(BinnedInput, ABinningPolicyMayHaveASketchOfItsOwn) {
   const Table table = Table::random({});
   const Compressed<> sparse(table);

@@ -35,6 +35,12 @@ inline Index parts_for(Index count, GroupLimits limits) {
   return max<Index>(1, min(count / Tuning::simple_items_per_task, 4 * limits.at_once));
 }
 
+/// Gives every lane the sum of all lanes' values, and waits.
+template <class ThreadGroup, class ValueT>
+HEDGEROW_HOST_DEVICE ValueT sum_over(const ThreadGroup& group, const ValueT& mine) {
+  return group.scan(mine, Plus{}).total;
+}
+
 /// Sums `term(item)`, and waits. The result's `before` is the sum of the items before this lane's `share_of` them.
 template <class ThreadGroup, class Term>
 HEDGEROW_HOST_DEVICE Scanned<Index> sum_up(const ThreadGroup& group, Index count, Term term) {

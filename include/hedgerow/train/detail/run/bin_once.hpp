@@ -20,7 +20,7 @@ BinnedFeatures bin_training_rows(const TrainerConfig<BackendT>& config, const Da
       [&] { require(memo.matrix != nullptr, "the binning policy made no matrix with TrainingRows::bin"); });
   BinnedSchema columns = *training.columns();
   columns.sketched_bins = memo.sketched_bins;
-  columns.targets = fingerprint_for(columns.coding, config.team.context(), training.rows().targets());
+  columns.statistics = statistics_fingerprint(columns.coding, config, training.rows());
   BinnedFeatures bins(*memo.matrix);
   bins.schema = std::make_shared<BinnedSchema>(std::move(columns));
   return bins;

@@ -3,7 +3,6 @@
 
 #include <hedgerow/data/binned_matrix.hpp>
 #include <hedgerow/data/dataset.hpp>
-#include <hedgerow/data/targets.hpp>
 #include <hedgerow/train/detail/categories/page_coding.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -13,26 +12,9 @@ struct BinnedSchema {
   PageCoding coding;
   CatEncoding encoding = CatEncoding::native;
   std::vector<std::uint8_t> zero_features = {};  // as zero_features.hpp finds them, or none unless absent=zero
-  int sketched_bins = 0;      // the max_bin that the sketch was given, or 0 if the cuts came from elsewhere
-  std::uint64_t targets = 0;  // the fingerprint of those that the coding's statistics were taken from
+  int sketched_bins = 0;         // the max_bin that the sketch was given, or 0 if the cuts came from elsewhere
+  std::uint64_t statistics = 0;  // the fingerprint of what the coding's statistics were taken from
 };
-
-struct HashTargets {
-  Targets targets;
-
-  HEDGEROW_HOST_DEVICE std::uint64_t operator()(Index row) const {
-    RandomKey hash = RandomKey(row)[key_of(targets.weight(row))];
-    for (Index column = 0; column < targets.labels.columns; ++column) hash = hash[key_of(targets.labels(row, column))];
-    if (!targets.upper_labels.empty()) hash = hash[key_of(targets.upper_labels[row])];
-    return hash.bits();
-  }
-};
-
-/// Of this rank's labels, upper labels and weights, or 0 if the coding does not depend on them. Blocks.
-template <Backend BackendT>
-std::uint64_t fingerprint_for(const PageCoding& coding, DeviceContext<BackendT>& context, const Targets& targets) {
-  return coding.has_statistics() ? context.reduce(targets.rows(), HashTargets{targets}, Plus{}, std::uint64_t{0}) : 0;
-}
 
 template <Backend BackendT>
 const BinnedMatrix<BackendT>& matrix_of(DeviceContext<BackendT>& context, const BinnedFeatures& bins) {

@@ -46,6 +46,7 @@ class ScoredRows {
   const std::string& name() const { return name_; }
   CheckedData<BackendT>& data() { return *data_; }
   Targets targets() const { return data_->targets(); }
+  MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
   int outputs() const { return outputs_; }
 
   /// An output's margins are contiguous, since each tree updates one.
@@ -134,8 +135,6 @@ class ScoredRows {
   }
 
  private:
-  MatrixView<const float> base_margin() { return data_->target_columns().base_margin(); }
-
   void for_each_batch(FunctionRef<const RowBatch&, Index> visit) {
     Index first = 0;
     data_->for_each_batch(

@@ -10,6 +10,7 @@
 #include <hedgerow/train/detail/run/binned_schema.hpp>
 #include <hedgerow/train/detail/run/label_precision.hpp>
 #include <hedgerow/train/detail/run/memory_plan.hpp>
+#include <hedgerow/train/detail/run/statistics_fingerprint.hpp>
 #include <hedgerow/train/detail/run/zero_features.hpp>
 
 namespace hedgerow::inline v1::detail {
@@ -108,10 +109,10 @@ class TrainingSet {
       require(columns_->encoding == config_->parameters.cat_encoding || schema().categories.empty(),
               "the bins were made for another cat_encoding: bin the features with this trainer's");
       require(columns_->zero_features.empty() == (config_->parameters.absent == Absent::missing),
-              "the bins were made for another value of absent: bin the features with this trainer's");
-      require(fingerprint_for(coding(), team.context(), rows_.targets()) == columns_->targets,
-              "with cat_encoding=target, bins hold statistics of the labels and weights that they were made with, "
-              "and these are others: bin the features again");
+              "the bins were not made with this value of absent: bin the features with this trainer");
+      require(statistics_fingerprint(coding(), *config_, rows_) == columns_->statistics,
+              "with cat_encoding=target, bins hold statistics of the labels. They depend on the weights, base margins, "
+              "groups, row ids, seed and objective too, and these are others: bin the features again");
     });
   }
 

@@ -25,7 +25,7 @@ HEDGEROW_HOST_DEVICE inline SplitKind kind_of(const FeatureBins& bins, int code)
 /// The codes below this have gains. Among many categories, the best single one would often be so by chance.
 HEDGEROW_HOST_DEVICE inline int scored_codes(const FeatureBins& bins, const Regularisation& rules) {
   if (!bins.categorical) return bins.codes - 1;
-  return bins.codes - 1 < rules.max_cat_to_onehot ? bins.codes : 1;
+  return is_one_hot(bins, rules) ? bins.codes : 1;
 }
 
 /// Adds a batch to the level's gains and pooled histogram, which have an item for each cell of the layout. An item of

@@ -25,11 +25,6 @@ struct CategoryRank {
   HEDGEROW_HOST_DEVICE static int code(Index rank) { return static_cast<int>(rank & code_mask); }
 };
 
-template <class ThreadGroup, class ValueT>
-HEDGEROW_HOST_DEVICE ValueT sum_over(const ThreadGroup& group, const ValueT& mine) {
-  return group.scan(mine, Plus{}).total;
-}
-
 /// Two sums that one scan adds up.
 template <class First, class Second>
 struct SumPair {

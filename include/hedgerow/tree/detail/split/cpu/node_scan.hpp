@@ -89,8 +89,7 @@ class NodeScan {
  private:
   template <class Left>
   void describe(Index feature, Left& left) const {
-    const std::int32_t* const sources = search_.limits.sources;
-    left.source = sources == nullptr ? static_cast<int>(feature) : sources[feature];
+    left.source = search_.source_of(feature);
     left.cuts = search_.layout.cuts + search_.layout.features[feature].first_cell + 1;
   }
 
