@@ -24,6 +24,7 @@ from tempfile import TemporaryDirectory
 
 from adapters import OURS, PEERS
 from contest import Rules, compete, say
+from job import is_cpu
 from options import count, job_parser, make_jobs, positive, require_program
 from report import print_report
 from results import Race, merge, save
@@ -32,7 +33,7 @@ from worker import Worker
 
 
 def hardware(device: str) -> str:
-    if device == "cpu":
+    if is_cpu(device):
         names = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
         return str(names[0]) if names else platform.machine()
     with suppress(OSError, subprocess.CalledProcessError):
@@ -79,7 +80,7 @@ def parse_arguments() -> argparse.Namespace:
     if unknown := set(args.workloads) - set(WORKLOADS) - set(GROUPS):
         parser.error(f"no workload is called {', '.join(sorted(unknown))}: choose from {choices}")
     if args.rounds is None:
-        args.rounds = 20 if args.device == "cpu" else 100
+        args.rounds = 20 if is_cpu(args.device) else 100
     if args.rounds < 0:
         parser.error("--rounds must be 0 or more")
     if args.save and (args.save.is_dir() or not os.access(args.save.parent, os.W_OK)):

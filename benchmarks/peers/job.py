@@ -17,6 +17,10 @@ TRANSLATED = {"tree_method", "objective", "num_class", "eta", "max_depth", "max_
 TRANSLATED |= {"subsample", "eval_metric"}
 
 
+def is_cpu(device: str) -> bool:
+    return device in ("cpu", "sycl:cpu")
+
+
 class Unsupported(Exception):
     """The library cannot run this job."""
 
@@ -33,7 +37,7 @@ class Job:
 
     @property
     def on_gpu(self) -> bool:
-        return self.device != "cpu"
+        return not is_cpu(self.device)
 
     @property
     def ordinal(self) -> int:

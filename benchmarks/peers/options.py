@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from job import Job
+from job import Job, is_cpu
 from tables.files import write_table
 from tables.real import MissingData
 from tables.workloads import WORKLOADS
@@ -68,7 +68,7 @@ def _jobs_on_one_table(args: argparse.Namespace, folder: Path, names: list[str])
     jobs = {}
     for name in names:
         workload = WORKLOADS[name].but(**dict(args.set))
-        scale = args.scale or (0.1 if args.device == "cpu" and workload.shrinks else 1)
+        scale = args.scale or (0.1 if is_cpu(args.device) and workload.shrinks else 1)
         try:
             table = write_table(folder, workload, scale, args.seed, args.data)
         except MissingData as reason:
