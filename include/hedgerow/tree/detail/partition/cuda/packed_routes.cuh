@@ -57,7 +57,7 @@ struct alignas(8) NarrowRoute {
   __device__ static NarrowRoute of(const Route& route, const PageView& page) {
     const std::uint32_t first = route.rule.missing_left ? 0 : 1,
                         offset = page.layout.features[route.rule.feature].offset;
-    const std::uint32_t last = min<std::uint32_t>(route.rule.code, 255);  // no code of the page is higher
+    const auto last = min<std::uint32_t>(route.rule.code, 255);  // no code of the page is higher
     return {offset << 11 | 1U << 10 | first << 9 | (last + 1 - first), PackedChildren::of(route)};
   }
 
