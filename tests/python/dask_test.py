@@ -157,7 +157,7 @@ def test_a_failure_on_one_worker_gives_its_cause(client):
         (hedgerow.InputError, "y must hold numbers", Regressor(), np.array([*y[:-1], "word"], object)),
         (hedgerow.Error, "(?s)rank 1: .*ZeroDivisionError", Regressor(objective=fails_on_one), y),
         (hedgerow.InputError, "max_depth", Regressor(max_depth=-1), y),
-        (hedgerow.InputError, "how GPUs talk", Regressor(collective="staged"), y),
+        (hedgerow.InputError, "how CUDA's GPUs talk", Regressor(collective="staged"), y),
     ]:
         with pytest.raises(kind, match=cause):
             model.fit(spread(client, X), spread(client, labels))
