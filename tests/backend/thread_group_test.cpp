@@ -77,7 +77,7 @@ TEST(ThreadGroups, OfSeveralLanesScanAndSort) {
     std::vector<Index> places(count);
     std::iota(places.begin(), places.end(), 0);
     std::vector<Index> expected_places = places;
-    std::ranges::stable_sort(expected_places, {}, [&](Index place) { return keys[place]; });
+    std::ranges::sort(expected_places, {}, [&](Index place) { return std::pair{keys[place], place}; });
     hr::sort_on_groups(backend, std::span(keys), std::span(places));
     EXPECT_EQ(places, expected_places);
   }

@@ -110,7 +110,7 @@ class hr::port::Walk<Toy> : public hr::port::ReferenceWalk<Toy> {
 namespace {
 
 hr::Settings settings_for(const char* objective, int classes) {
-  hr::Settings settings{.objective = objective, .parameters = {.alpha = 0.1}};
+  hr::Settings settings{.parameters = {.alpha = 0.1}, .objective = objective};
   settings.set("device", "Toy:0");
   settings.set("num_round", "8");
   if (classes > 2) settings.num_class = classes;

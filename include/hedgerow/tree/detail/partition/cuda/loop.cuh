@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 
+#include <hedgerow/backend/detail/group/thread_group.hpp>
 #include <hedgerow/tree/detail/partition/cuda/packed_routes.cuh>
 #include <hedgerow/tree/detail/partition/cuda/sample.cuh>
 

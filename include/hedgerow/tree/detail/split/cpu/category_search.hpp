@@ -23,7 +23,7 @@ class CategoryScan {
 
   /// Writes the split's set too.
   [[gnu::noinline]] Split<channels> operator()(Index feature, const FeatureCells<channels>& cells) const {
-    const SingleThread group;
+    const SingleThread group{};
     NodeCategories<SingleThread, StatisticT, CriterionT> categories(group, search_, node_, feature, cells, scratch_);
     Split<channels> best;
     if (categories.empty()) return best;
