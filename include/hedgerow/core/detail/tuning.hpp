@@ -96,6 +96,8 @@ struct Tuning {
   static constexpr Index few_codes_for_warp = 16;
   /// That takes a launch, which only so many of them in a batch repay.
   static constexpr Index least_short_items = 4096;
+  /// A lane of a thread group bounds so many thresholds at once. A longer run is seldom ruled out in a small node.
+  static constexpr int codes_per_ceiling = 8;
   /// A CPU searches so many cells in the time of a message. Ranks divide a larger batch among them.
   static constexpr Index cells_per_message = Index{1} << 15;
 

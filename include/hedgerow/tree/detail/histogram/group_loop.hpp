@@ -39,10 +39,13 @@ struct SlotTile {
     }
   }
 
-  template <class Work>
-  HEDGEROW_HOST_DEVICE Index cell_in_histogram(const Work& work, Index node, Index cell) const {
-    const Index slot = static_cast<std::uint32_t>(cell) / static_cast<std::uint32_t>(stride);
-    return work.feature_in(node, first + slot).first_cell + cell - slot * stride;
+  /// Calls `visit(first in the tile, first in the histogram, count)` for cells that are consecutive in both.
+  template <class Work, class Visit>
+  HEDGEROW_HOST_DEVICE void for_each_run(const Work& work, Index node, Visit visit) const {
+    for (Index slot = 0; slot < count; ++slot) {
+      const FeatureBins bins = work.feature_in(node, first + slot);
+      visit(slot * stride, bins.first_cell, bins.codes);
+    }
   }
 };
 
@@ -69,9 +72,9 @@ struct CellTile {
     }
   }
 
-  template <class Work>
-  HEDGEROW_HOST_DEVICE Index cell_in_histogram(const Work&, Index, Index cell) const {
-    return first + cell;
+  template <class Work, class Visit>
+  HEDGEROW_HOST_DEVICE void for_each_run(const Work&, Index, Visit visit) const {
+    visit(0, first, count);
   }
 };
 
@@ -136,17 +139,18 @@ struct SumTile {
   HEDGEROW_HOST_DEVICE void flush(const ThreadGroup& group, Tile tile, Index node, bool has_all_rows,
                                   Totals<ChannelCount>* cells) const {
     Totals<ChannelCount>* const histogram = work.histogram_of(node);
-    for (Index cell = group.lane(); cell < tile.cells(); cell += ThreadGroup::lanes()) {
-      const Totals<ChannelCount> sum = cells[cell];
-      if (sum == Totals<ChannelCount>{}) continue;
-      cells[cell] = {};
-      Totals<ChannelCount>& total = histogram[tile.cell_in_histogram(work, node, cell)];
-      if (has_all_rows) {
-        total = total + sum;
-      } else {
-        for (int c = 0; c < ChannelCount; ++c) BackendT::atomic_add(&total[c], sum[c]);
+    tile.for_each_run(work, node, [&](Index in_tile, Index in_histogram, Index count) {
+      for (Index at = group.lane(); at < count; at += ThreadGroup::lanes()) {
+        const Totals<ChannelCount> sum = cells[in_tile + at];
+        cells[in_tile + at] = {};
+        Totals<ChannelCount>& total = histogram[in_histogram + at];
+        if (has_all_rows) {
+          total = total + sum;
+        } else if (!(sum == Totals<ChannelCount>{})) {
+          for (int c = 0; c < ChannelCount; ++c) BackendT::atomic_add(&total[c], sum[c]);
+        }
       }
-    }
+    });
   }
 };
 

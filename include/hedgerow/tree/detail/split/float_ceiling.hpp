@@ -7,6 +7,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 #include <hedgerow/tree/split_search.hpp>
 
@@ -84,5 +85,22 @@ class FloatCeiling {
   std::int32_t least_weight_;
   float alpha_, lambda_, bar_ = 0;
 };
+
+/// In place of a FloatCeiling, for a criterion that has none.
+struct NoCeiling {
+  template <class Search>
+  HEDGEROW_HOST_DEVICE NoCeiling(const Search&, Index) {}
+
+  HEDGEROW_HOST_DEVICE void raise_to(Real) {}
+
+  template <class Sums>
+  HEDGEROW_HOST_DEVICE bool passes(const Sums&, const Sums&, const Sums&) const {
+    return true;
+  }
+};
+
+template <class StatisticT, class CriterionT>
+using CeilingFor =
+    std::conditional_t<HasFloatCeiling<StatisticT, CriterionT> && StatisticT::channels == 2, FloatCeiling, NoCeiling>;
 
 }  // namespace hedgerow::inline v1::detail

@@ -1,45 +1,48 @@
-// The numeric search for groups of threads. A group takes one feature of one node, and each lane some of its codes.
+// The numeric search for groups of threads. A group takes some features of a node and of its sibling, whose cells it
+// derives as it goes.
 #pragma once
 
 #include <span>
 #include <type_traits>
 #include <utility>
 
-#include <hedgerow/backend/detail/group/thread_group.hpp>
-#include <hedgerow/tree/detail/split/numeric_search.hpp>
+#include <hedgerow/tree/detail/split/group_scan.hpp>
 
 namespace hedgerow::inline v1::detail {
 
-struct BetterSplit {
-  template <int ChannelCount>
-  HEDGEROW_HOST_DEVICE Split<ChannelCount> operator()(const Split<ChannelCount>& a,
-                                                      const Split<ChannelCount>& b) const {
-    return better(b, a) ? b : a;
-  }
-};
-
+/// An item is one of so many parts of the slots, for a node whose histogram is built and for any sibling whose
+/// histogram is pending.
 template <class StatisticT, class CriterionT>
-struct SearchFeatureInGroup {
+struct SearchSlotsInGroup {
   static constexpr int channels = StatisticT::channels;
 
   SplitSearch<StatisticT, CriterionT> search;
+  Subtraction<channels> pending;
+  Index built, parts;
   Split<channels>* out;
 
   template <class ThreadGroup>
   HEDGEROW_HOST_DEVICE void operator()(const ThreadGroup& group, Index item) const {
-    const Index node = item / search.slots(), slot = item % search.slots(), feature = search.limits.lists(node, slot);
-    if (search.is_categorical(feature)) return;
-    Split<channels> best;
-    if (search.scans(node, feature)) {
-      const Totals<channels>* const cells = search.cells_of(node, slot);
-      const Share mine = share_of(group, search.layout.features[feature].codes);
-      const auto begin = static_cast<int>(mine.begin), end = static_cast<int>(mine.end);
-      const Scanned<Totals<channels>> present = group.scan(search.sum(cells, begin, end), Plus{});
-      BestSplitTracker<StatisticT, CriterionT> tracker = search.tracker(node, feature);
-      scan_thresholds(tracker, cells, begin, end, present.before, present.total);
-      best = group.scan(tracker.best(), BetterSplit{}).total;
+    const Index pair = item / parts, sides = pending.parent_histograms == nullptr ? 1 : 2;
+    const Share slots = even_part(search.slots(), item % parts, parts);
+    for (Index node = pair; node < sides * built; node += built) {
+      GroupScan<StatisticT, CriterionT> scan(search, node);
+      for (Index slot = slots.begin; slot < slots.end; ++slot) {
+        const Index feature = search.limits.lists(node, slot);
+        if (search.is_categorical(feature)) continue;
+        Split<channels> best;
+        if (search.scans(node, feature)) best = scan(group, feature, cells_of(pair, node, slot));
+        if (group.lane() == 0) out[node * search.slots() + slot] = best;
+      }
     }
-    if (group.lane() == 0) out[item] = best;
+  }
+
+  HEDGEROW_HOST_DEVICE FeatureCells<channels> cells_of(Index pair, Index node, Index slot) const {
+    const Index cells = search.node_cells(), first = search.first_cell(slot, search.limits.lists(node, slot));
+    const Index at = pair * cells + first;
+    if (node == pair) return {search.histograms + at};
+    return {search.histograms + at, pending.parent_histograms + pending.parents[pair] * cells + first,
+            pending.kept ? pending.derived + at : nullptr};
   }
 };
 
@@ -70,9 +73,16 @@ class GroupSplitLoop : public ReferenceSplitLoop<BackendT> {
                Split<StatisticT::channels>* candidates) {
     if (search.layout.most_numeric_codes <= Tuning::few_codes_for_warp)
       return ReferenceSplitLoop<BackendT>::search(search, pending, candidates);
-    subtract(this->context(), std::exchange(pending, {}), search.histograms, length(search.nodes) / 2,
-             search.node_cells());
-    for_each_group(this->context(), search.items(), SearchFeatureInGroup<StatisticT, CriterionT>{search, candidates},
+    if (needs_unsearched_cells(search, pending)) {
+      subtract(this->context(), std::exchange(pending, {}), search.histograms, length(search.nodes) / 2,
+               search.node_cells());
+    }
+    const Index built = length(search.nodes) / (pending.parent_histograms == nullptr ? 1 : 2);
+    // The more features a group takes, the higher its bar gets.
+    const Index groups = Tuning::ranges_per_thread * group_limits(this->context()).at_once;
+    const Index parts = min(divide_up(groups, max<Index>(built, 1)), search.slots());
+    for_each_group(this->context(), built * parts,
+                   SearchSlotsInGroup<StatisticT, CriterionT>{search, pending, built, parts, candidates},
                    GroupShape{GroupShape::fewest_lanes});
     return search.slots();
   }

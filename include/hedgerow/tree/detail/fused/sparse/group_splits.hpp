@@ -2,24 +2,11 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include <hedgerow/backend/detail/functors.hpp>
 #include <hedgerow/tree/detail/split/float_ceiling.hpp>
 
 namespace hedgerow::inline v1::detail {
-
-/// In place of a FloatCeiling, for a criterion that has none.
-struct NoCeiling {
-  template <class Search>
-  HEDGEROW_HOST_DEVICE NoCeiling(const Search&, Index) {}
-
-  HEDGEROW_HOST_DEVICE void raise_to(Real) {}
-  HEDGEROW_HOST_DEVICE bool passes(const Totals<2>&, const Totals<2>&, const Totals<2>&) const { return true; }
-};
-
-template <class StatisticT, class CriterionT>
-using CeilingFor = std::conditional_t<HasFloatCeiling<StatisticT, CriterionT>, FloatCeiling, NoCeiling>;
 
 template <class StatisticT, class CriterionT>
 struct GroupSplits {
