@@ -40,6 +40,7 @@ class OnSycl(CommandTest):
     def test_a_device_that_cannot_be_had_is_named(self):
         self.assert_refused(f"{TRAIN} device=sycl:gpu:63", "sycl:gpu:63 does not exist")
         self.assert_refused(f"{TRAIN} device=sycl:fpga", "sycl:gpu:N")
+        self.assert_refused(f"{TRAIN} device=gpu", "no CUDA. Use device=cpu or device=sycl")
         self.assert_refused(f"{TRAIN} device=sycl collective=nccl", "collective=nccl")
 
     def test_work_on_the_cpu_loads_no_driver(self):

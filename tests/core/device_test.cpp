@@ -22,7 +22,7 @@ TEST(Device, ReadsEverySpelling) {
 TEST(Device, RefusesAllElse) {
   for (const char* typed : {"", "0", ":", "cuda:", "cuda:-1", "cuda:1x", "cuda:0,1", "cuda:4294967296", " cpu",
                             "sycl::0", "sycl:gpu:", "sycl:0:gpu", "sycl:gpu:cpu"}) {
-    EXPECT_REFUSED(Device::parse(typed), typed, "cuda:N");
+    EXPECT_REFUSED(Device::parse(typed), typed, "cuda:N", "sycl:gpu:N");
   }
 }
 
@@ -70,7 +70,7 @@ TEST(Device, SyclsOrdinalsFollowTheSameRules) {
   EXPECT_EQ(choose_among(4, {}, "3"), 3);
   EXPECT_EQ(choose_among(4, 1, "3"), 1);
   EXPECT_REFUSED(choose_among(0, {}, nullptr), "sycl:gpu does not exist");
-  EXPECT_REFUSED(choose_among(2, 2, nullptr), "sycl:gpu:2 does not exist");
+  EXPECT_REFUSED(choose_among(2, 2, nullptr), "sycl:gpu:2 does not exist", "from 0", "sees 2");
   EXPECT_REFUSED(choose_among(2, {}, "2"), "device=sycl:gpu:N");
 }
 

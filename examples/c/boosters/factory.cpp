@@ -24,7 +24,8 @@ void check_backend(const hr::Device& device) {
   require(device.backend == "cpu" || device.backend == "cuda" || device.backend == "sycl", "device='", device.name(),
           "' is not a device: write cpu, cuda, cuda:N, sycl, sycl:cpu, sycl:gpu or sycl:gpu:N, with N from 0");
   require(device.backend != "cuda" || cuda_is_linked, "device ", device.name(),
-          " cannot be used: this build has no CUDA. Use device=cpu, or build where nvcc is installed");
+          " cannot be used: this build has no CUDA. Use device=cpu", sycl_is_linked ? " or device=sycl" : "",
+          ", or build where nvcc is installed");
   require(device.backend != "sycl" || sycl_is_linked, "device ", device.name(),
           " cannot be used: this build has no SYCL. Use device=cpu, or build with icpx and -DHEDGEROW_SYCL=ON");
 }

@@ -105,8 +105,8 @@ class DeviceContext {
       backend_.check_placement(data, place, what);
     } else {
       require(place == Memory::host || place == memory, what,
-              ": the view is in device memory, which a CPU context never touches. Copy it to the host, or use "
-              "device=cuda");
+              ": the view is in device memory, which a CPU context never touches. Copy it to the host, or work on "
+              "its device, as with device=cuda or device=sycl");
     }
   }
 

@@ -29,7 +29,7 @@ struct Device {
     if (device.backend == "gpu") device.backend = "cuda";
     if (!rest.empty()) device.ordinal = parse_number<int>(rest.substr(0, rest.size() - 1));
     require(!device.backend.empty() && (rest.empty() || device.ordinal >= 0), "device='", text,
-            "' is not a device: write a name such as cpu, cuda or cuda:N, with N from 0");
+            "' is not a device: write a name such as cpu, cuda, cuda:N or sycl:gpu:N, with N from 0");
     return device;
   }
 

@@ -13,8 +13,8 @@ namespace hedgerow::inline v1::detail {
 template <class Environment>
 int choose_sycl_ordinal(std::string_view name, std::optional<int> requested, int visible, Environment environment) {
   require(requested.value_or(0) >= 0 && requested.value_or(0) < visible, "device ", name,
-          requested ? join(":", *requested) : "", " does not exist: this process sees ", visible,
-          " of that kind. Check the drivers with sycl-ls, and ONEAPI_DEVICE_SELECTOR, or use device=cpu");
+          requested ? join(":", *requested) : "", " does not exist: this process sees ", visible, " named ", name,
+          ", and they count from 0. Check the drivers with sycl-ls, and ONEAPI_DEVICE_SELECTOR, or use device=cpu");
   return requested ? *requested : launchers_choice(name, visible, environment);
 }
 
