@@ -53,10 +53,11 @@ class GroupScan {
     Totals<channels> through = below, low = below, high = below;
     for (int code = max(begin, 1); code < end; ++code) {
       through = through + cells[code];
-      low[0] = min(low[0], through[0]);
-      high[0] = max(high[0], through[0]);
+      for (int c = 0; c < channels; ++c) {
+        low[c] = min(low[c], through[c]);
+        high[c] = max(high[c], through[c]);
+      }
     }
-    high[StatisticT::weight] = through[StatisticT::weight];
     const Totals<channels> whole = tracker.whole(), missing = whole - present;
     if (ceiling_.passes(low + missing, high + missing, whole) ||
         (!(missing == Totals<channels>{}) && ceiling_.passes(low, high, whole))) {
